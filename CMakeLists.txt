@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(regblame VERSION 0.1.0 DESCRIPTION "git blame for GPU registers" LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+
+include(GNUInstallDirs)
+include(cmake/dev/dependencies.cmake)
+include(cmake/dev/targets.cmake)
+
+foreach(folder IN ITEMS system protocol core storage wrapper daemon cli)
+  add_subdirectory(${folder})
+endforeach()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

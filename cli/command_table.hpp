@@ -1,0 +1,34 @@
+#pragma once
+// What each command takes. The parser, the help, the manual pages and the completions are all made from this.
+
+#include <variant>
+
+#include "cli/options.hpp"
+
+namespace regblame::cli {
+
+struct Parameter {
+  std::string name;  ///< "--kernel", "-o,--output", or in capitals for an argument
+  std::variant<std::string Options::*, core::Strings Options::*, std::int64_t Options::*, bool Options::*> field;
+  std::string value_name;
+  std::string help;
+  bool required = false;
+  std::int64_t least = 1;
+  std::int64_t most = 1'000'000;
+};
+
+struct CommandSpec {
+  std::string name;
+  std::string summary;  ///< empty for one that only the CMake module calls
+  Exit (*run)(Session&);
+  core::Strings formats;  ///< besides text
+  std::vector<Parameter> parameters;
+  core::Strings examples;
+};
+
+const std::vector<CommandSpec>& command_table();
+
+/// What every command takes, --format and --json aside.
+const std::vector<Parameter>& common_parameters();
+
+}  // namespace regblame::cli

@@ -1,0 +1,73 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "cli/commands/commands.hpp"
+#include "cli/format/findings.hpp"
+#include "cli/format/records.hpp"
+#include "cli/format/wording.hpp"
+#include "core/names/name.hpp"
+
+namespace regblame::cli {
+namespace {
+
+/// Instances of a template that rose at the same step share one entry, and each keeps a line of its own.
+void print_blame(Session& session, const core::Blame& blame) {
+  const Format format = session.options().format;
+  const auto step_of = [](const core::Finding& finding) {
+    return core::parse_name(finding.current.symbol).base + finding.after.arch + finding.after.source +
+           core::join(attribution_lines(finding.attribution), "");
+  };
+  std::map<std::string, std::vector<const core::Finding*>> steps;
+  for (const core::Finding& finding : blame.findings) steps[step_of(finding)].push_back(&finding);
+  core::Kernels shown;
+  for (const core::Finding& finding : blame.findings) {
+    shown.insert(shown.end(), {finding.before, finding.after});
+    const auto& together = steps[step_of(finding)];
+    if (together[0] != &finding) continue;
+    print_finding(finding, session.block_size(finding.after), format);
+    for (const std::string& line : cause_lines(finding.attribution.cause)) print_remark("  " + line, format);
+    for (std::size_t at = 1; at < together.size(); ++at) print_remark("  also " + headline_of(*together[at]), format);
+    say("");
+  }
+  for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
+  std::string summary = fmt::format("build '{}': {} rose, {} never did in what is measured", blame.build,
+                                    core::count_of(blame.findings.size(), "kernel"), blame.steady.size());
+  if (!blame.findings.empty() && !blame.findings[0].attribution.cause.files.empty()) {
+    const core::Finding& worst = blame.findings[0];
+    summary += fmt::format(
+        "\nfind the lines: regblame bisect {}{}", core::shell_word(core::shorten(name_of(worst.current), 60)),
+        worst.metric == core::Metric::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
+  }
+  for (const std::string& line : core::split(summary, "\n")) print_remark(line, format, Tone::faint);
+}
+
+}  // namespace
+
+Exit run_blame(Session& session) {
+  const Options& options = session.options();
+  session.git();
+  session.budget();
+  auto blame = session.ask<core::Blame>("blame", session.question(session.range(options.second), options.first));
+  Session::require_history(blame.build);
+  if (blame.findings.empty() && blame.steady.empty() && !options.first.empty()) session.fail_unmatched(options.first);
+  sort_worst_first(blame.findings);
+  if (options.format == Format::json) {
+    print_json({{"build", blame.build},
+                {"findings", Json::list(blame.findings,
+                                        [&](const core::Finding& finding) {
+                                          return json_of_finding(finding, session.block_size(finding.after));
+                                        })},
+                {"unmeasured", Json::list(blame.unmeasured, json_of_unmeasured)}});
+    return fine;
+  }
+  if (options.format == Format::csv) {
+    print_table(csv_of_findings(blame.findings), options.format);
+  } else {
+    print_blame(session, blame);
+  }
+  print_unmeasured(blame.unmeasured, " now", options.format);
+  return fine;
+}
+
+}  // namespace regblame::cli

@@ -1,0 +1,122 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands/commands.hpp"
+#include "cli/format/records.hpp"
+#include "cli/format/wording.hpp"
+
+namespace regblame::cli {
+namespace {
+
+std::string sparkline(const std::vector<core::LogPoint>& points) {
+  constexpr std::string_view bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr std::size_t longest = 40;
+  std::vector<std::int64_t> values;
+  for (std::size_t at = points.size() - std::min(points.size(), longest); at < points.size(); ++at) {
+    if (const core::Figure& registers = points[at].kernel.registers) values.push_back(*registers);
+  }
+  if (values.size() < 2) return {};
+  const auto [least, most] = std::ranges::minmax(values);
+  std::string line = "  ";
+  for (const std::int64_t value : values) line += bars[(value - least) * 7 / std::max<std::int64_t>(most - least, 1)];
+  return fmt::format("{} {}..{} registers", line, least, most);
+}
+
+/// What the commit beside a point does not say.
+std::string qualification(const core::LogPoint& point, const core::Kernel* before) {
+  core::Strings parts{caveat_of(point.kernel)};
+  const core::Attribution& attribution = point.attribution;
+  if (before != nullptr) parts.push_back(former_name(*before, point.kernel, point.match));
+  if (attribution.cause.kind && attribution.cause.kind != core::CauseKind::source)
+    parts.push_back(core::join(cause_lines(attribution.cause), "; "));
+  if (attribution.candidates.size() > 1)
+    parts.push_back(fmt::format("one of {} commits", attribution.candidates.size()));
+  if (before != nullptr && attribution.candidates.empty()) parts.emplace_back("no commit did this");
+  std::erase(parts, "");
+  return parts.empty() ? "" : "[" + core::join(parts, "; ") + "] ";
+}
+
+void print_series(const core::Series& series, std::size_t first, Format format) {
+  print_remark(fmt::format("{}  {}  {}{}{}", brief_name(series.latest), series.latest.arch, series.latest.source,
+                           series.removed ? " (removed since)" : "", sparkline(series.points)),
+               format, Tone::strong);
+  Table table{{{"commit"}, {"date"}}};
+  add_metric_columns(table.columns);
+  table.columns.push_back({"subject", Content::prose});
+  for (std::size_t at = series.points.size(); at-- > first;) {
+    const core::LogPoint& point = series.points[at];
+    const core::Kernel* before = at > 0 ? &series.points[at - 1].kernel : nullptr;
+    std::vector<Cell> row{{short_id(point.commit.id), Tone::caution}, point.commit.date};
+    for (const core::Metric metric : core::all_metrics) row.push_back(step_cell(before, &point.kernel, metric));
+    row.emplace_back(qualification(point, before) + point.commit.subject);
+    table.rows.push_back(std::move(row));
+  }
+  if (table.rows.empty()) print_remark("no change in this range", format);
+  print_table(table, format);
+}
+
+Json json_of_point(const core::LogPoint& point) {
+  const core::Attribution& attribution = point.attribution;
+  return json_of_commit(point.commit)
+      .add({{"kernel", json_of_kernel(point.kernel)},
+            {"match", point.match ? Json(name_of(*point.match)) : Json()},
+            {"cause", attribution.cause.kind ? Json(name_of(*attribution.cause.kind)) : Json()},
+            {"candidates", Json::list(attribution.candidates, [](const core::Commit& commit) { return commit.id; })}});
+}
+
+}  // namespace
+
+Exit run_log(Session& session) {
+  const Options& options = session.options();
+  Range range = session.range(options.second);
+  if (range.to.empty()) range.to = session.git().find_commit("HEAD").value_or("");
+  if (range.to.empty())
+    throw std::runtime_error("there is no commit yet; 'regblame show' has the working tree's figures");
+  session.budget();
+  auto log = session.ask<core::KernelLog>("log", session.question(range, options.first));
+  if (log.series.empty()) {
+    if (session.ask<core::Snapshot>("show", session.question({}, options.first)).kernels.empty())
+      session.fail_unmatched(options.first);
+    note(fmt::format("'{}' is measured only in the working tree, at no commit here", options.first));
+  }
+  std::ranges::stable_sort(log.series, std::greater(), [](const core::Series& series) {
+    return std::pair(!series.removed, series.latest.registers);
+  });
+  // As in git, A..B leaves A out; its figures are only what the first change is measured from.
+  const auto first_of = [&](const core::Series& series) -> std::size_t {
+    return series.points.at(0).commit.id == log.boundary ? 1 : 0;
+  };
+
+  if (options.format == Format::json) {
+    print_json({{"build", log.build},
+                {"series", Json::list(log.series, [&](const core::Series& series) {
+                   return Json::object(
+                       {{"name", name_of(series.latest)},
+                        {"arch", Json::known(series.latest.arch)},
+                        {"source", Json::known(series.latest.source)},
+                        {"removed", series.removed},
+                        {"points", Json::list(std::span(series.points).subspan(first_of(series)), json_of_point)}});
+                 })}});
+  } else if (options.format == Format::csv) {
+    Table table{{{"commit"}, {"date"}, {"author"}, {"subject"}}};
+    add_kernel_columns(table.columns);
+    for (const core::Series& series : log.series) {
+      for (const core::LogPoint& point : std::span(series.points).subspan(first_of(series))) {
+        add_kernel_cells(table.rows.emplace_back(std::vector<Cell>{point.commit.id, point.commit.date,
+                                                                   point.commit.author, point.commit.subject}),
+                         &point.kernel);
+      }
+    }
+    print_table(table, options.format);
+  } else {
+    for (const core::Series& series : log.series) {
+      print_series(series, first_of(series), options.format);
+      say("");
+    }
+    print_remark(fmt::format("build '{}'", log.build), options.format, Tone::faint);
+  }
+  return fine;
+}
+
+}  // namespace regblame::cli

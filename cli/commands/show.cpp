@@ -1,0 +1,36 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/format/listing.hpp"
+#include "cli/format/records.hpp"
+#include "cli/format/wording.hpp"
+
+namespace regblame::cli {
+
+Exit run_show(Session& session) {
+  const Options& options = session.options();
+  const std::string commit = session.commit(options.first);
+  auto snapshot = session.ask<core::Snapshot>("show", session.question({"", commit}, options.kernel));
+  sort_worst_first(snapshot.kernels);
+  if (snapshot.build.empty()) note(how_to_begin);
+  if (options.format == Format::json) {
+    print_json({{"build", Json::known(snapshot.build)},
+                {"commit", Json::known(commit)},
+                {"kernels", Json::list(snapshot.kernels, json_of_kernel)},
+                {"unmeasured", Json::list(snapshot.unmeasured, json_of_unmeasured)}});
+    return fine;
+  }
+  if (!snapshot.build.empty() && options.format != Format::csv) {
+    const std::string others =
+        snapshot.other_builds.empty() ? "" : fmt::format(" (also: {})", core::join(snapshot.other_builds, ", "));
+    const std::string matching = options.kernel.empty() ? "" : fmt::format(" like '{}'", options.kernel);
+    print_remark(fmt::format("{}{} in {}, build '{}'{}", core::count_of(snapshot.kernels.size(), "kernel"), matching,
+                             state_name(commit), snapshot.build, others),
+                 options.format, Tone::strong);
+  }
+  print_kernels(snapshot.kernels, options.format, !options.all && options.kernel.empty());
+  print_unmeasured(snapshot.unmeasured, "", options.format);
+  return fine;
+}
+
+}  // namespace regblame::cli

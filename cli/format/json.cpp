@@ -1,0 +1,50 @@
+#include "cli/format/json.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace regblame::cli {
+
+using Value = nlohmann::ordered_json;
+
+Json::Json() : value_(std::make_shared<Value>()) {}
+Json::Json(bool value) : value_(std::make_shared<Value>(value)) {}
+Json::Json(std::int64_t value) : value_(std::make_shared<Value>(value)) {}
+Json::Json(std::string_view value) : value_(std::make_shared<Value>(value)) {}
+Json::Json(double value)
+    : value_(std::make_shared<Value>(value == std::floor(value) ? Value(std::llround(value)) : Value(value))) {}
+
+Json Json::object(Members members) {
+  Json made;
+  *made.value_ = Value::object();
+  made.value_->get_ref<Value::object_t&>().reserve(members.size());
+  return made.add(members);
+}
+
+Json Json::array(std::initializer_list<Json> items) {
+  Json made;
+  *made.value_ = Value::array();
+  for (const Json& item : items) made.push(item);
+  return made;
+}
+
+void Json::push(const Json& item) {
+  value_->push_back(std::move(*item.value_));
+}
+
+Json& Json::add(Members members) {
+  for (const auto& [key, member] : members) (*value_)[std::string(key)] = std::move(*member.value_);
+  return *this;
+}
+
+std::string Json::dump(int indent) const {
+  return value_->dump(indent, ' ', true, Value::error_handler_t::replace);
+}
+
+void print_json(Json::Members members) {
+  fmt::print("{}\n", Json::object({{"schema", 1}}).add(members).dump());
+}
+
+}  // namespace regblame::cli

@@ -1,0 +1,25 @@
+#pragma once
+// Text for a person at a terminal.
+
+#include "core/text.hpp"
+
+namespace regblame::cli {
+
+enum class Tone { plain, strong, faint, worse, better, caution };
+
+/// Spells out control characters, and adds colour if standard output is a terminal and NO_COLOR is not set.
+std::string paint(std::string_view text, Tone tone = Tone::plain);
+
+/// A painted line on standard output.
+void say(std::string_view text, Tone tone = Tone::plain);
+
+/// "regblame: note: ..." on standard error, for what does not belong in the output itself.
+void note(std::string_view text);
+
+/// COLUMNS, else the terminal's width; generous where the output goes to a file.
+std::size_t screen_width();
+
+/// In characters, not bytes.
+std::size_t width_of(std::string_view text);
+
+}  // namespace regblame::cli

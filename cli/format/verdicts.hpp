@@ -1,0 +1,23 @@
+#pragma once
+// What check found, in each format.
+
+#include "cli/format/listing.hpp"
+#include "core/budget/judge.hpp"
+
+namespace regblame::cli {
+
+struct CheckResult {
+  std::string commit;
+  core::Snapshot snapshot;
+  core::Judgement judgement;
+  core::Strings doubts;  ///< why it cannot pass even with no violation, the unmeasured units aside
+  std::string base;
+  std::optional<core::Comparison> comparison;
+  bool has_budget = false;
+
+  Exit status() const;
+};
+
+void print_check(const CheckResult& result, Format format, const BlockSizes& block_size);
+
+}  // namespace regblame::cli

@@ -1,0 +1,57 @@
+// regblame: the command line.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/command_table.hpp"
+#include "cli/session.hpp"
+#include "core/command/nvhpc.hpp"
+#include "system/foreground.hpp"
+
+namespace {
+
+using namespace regblame;
+
+/// "regblame nvcc ..." launches, as ccache users expect.
+bool is_compiler(const std::string& word) {
+  if (word.starts_with('-') || std::ranges::count(cli::command_table(), word, &cli::CommandSpec::name) > 0)
+    return false;
+  return core::contains(word, "/") || word.starts_with("nvcc") || word.ends_with("ccache") ||
+         core::may_be_nvhpc(word) || core::contains(word, "++") || word.ends_with("cc") || word.ends_with("fortran") ||
+         word == "clang";
+}
+
+void print_error(std::string_view lead, std::string_view message) {
+  core::Strings lines = core::split(message, "\n");
+  std::ranges::transform(lines, lines.begin(), core::printable);
+  std::fflush(stdout);
+  system::write_all(2, std::string(lead) + core::join(lines, "\n") + "\n");
+}
+
+}  // namespace
+
+int main(int count, char** words) try {
+  core::Strings arguments(words + 1, words + count);
+  if (!arguments.empty() && is_compiler(arguments[0])) {
+    arguments.insert(arguments.begin(), (system::own_executable().parent_path() / "regblame-launch").string());
+    system::become(arguments);
+  }
+  cli::Exit status = cli::fine;
+  if (const auto options = cli::parse_arguments(arguments, status)) {
+    std::error_code error;
+    if (!options->folder.empty()) fs::current_path(options->folder, error);
+    if (error) throw std::system_error(error, "cannot change to " + options->folder);
+    cli::Session session(*options);
+    status = options->run(session);
+  }
+  if (std::fflush(stdout) != 0) system::throw_errno("cannot write the output");
+  return status;
+} catch (const core::FileError& error) {
+  print_error("", error.what());
+  return cli::cannot_tell;
+} catch (const std::exception& error) {
+  print_error("regblame: error: ", error.what());
+  return cli::cannot_tell;
+}

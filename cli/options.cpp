@@ -1,0 +1,102 @@
+#include "cli/options.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "cli/command_table.hpp"
+
+namespace regblame::cli {
+namespace {
+
+void add_parameter(CLI::App& app, const Parameter& parameter, Options& options) {
+  CLI::Option* const option = std::visit(
+      [&]<class Field>(Field Options::*field) {
+        if constexpr (std::is_same_v<Field, bool>) {
+          return app.add_flag(parameter.name, options.*field, parameter.help);
+        } else if constexpr (std::is_same_v<Field, std::int64_t>) {
+          return app.add_option(parameter.name, options.*field, parameter.help)
+              ->check(CLI::Range(parameter.least, parameter.most).description(""));
+        } else {
+          return app.add_option(parameter.name, options.*field, parameter.help)->allow_extra_args(false);
+        }
+      },
+      parameter.field);
+  option->type_name(parameter.value_name)->required(parameter.required);
+}
+
+struct FormatChoice {
+  std::string name = "text";
+  bool json = false;
+};
+
+void add_common(CLI::App& app, Options& options, FormatChoice& format, const core::Strings& formats) {
+  for (const Parameter& parameter : common_parameters()) add_parameter(app, parameter, options);
+  app.add_option("--format", format.name, "text" + std::string(formats.empty() ? "" : ", ") + core::join(formats, ", "))
+      ->type_name("FORMAT");
+  app.add_flag("--json", format.json, "Short for --format json")->group(formats.empty() ? "" : "Options");
+}
+
+Format chosen_format(const FormatChoice& choice, const CommandSpec& command) {
+  const std::string name = choice.json ? "json" : core::lowercase(choice.name);
+  if (name != "text" && std::ranges::count(command.formats, name) == 0) {
+    throw std::runtime_error(fmt::format("'{}' has no format '{}'; use text{}{}", command.name, name,
+                                         command.formats.empty() ? "" : ", ", core::join(command.formats, ", ")));
+  }
+  const core::Strings names{"text", "json", "csv", "markdown", "sarif"};
+  return static_cast<Format>(std::ranges::find(names, name) - names.begin());
+}
+
+}  // namespace
+
+std::optional<Options> parse_arguments(const core::Strings& arguments, Exit& status) {
+  Options options;
+  FormatChoice format;
+  CLI::App app("git blame for GPU registers", "regblame");
+  app.set_version_flag("--version", "regblame " REGBLAME_VERSION);
+  app.require_subcommand(0, 1);
+  add_common(app, options, format, {"json", "csv", "markdown"});
+  core::Strings names;
+  for (const CommandSpec& command : command_table()) {
+    CLI::App& sub =
+        *app.add_subcommand(command.name, command.summary)->group(command.summary.empty() ? "" : "Commands");
+    for (const Parameter& parameter : command.parameters) add_parameter(sub, parameter, options);
+    add_common(sub, options, format, command.formats);
+    sub.footer("Example:\n  regblame " + core::join(command.examples, "\n  regblame "));
+    if (!command.summary.empty()) names.push_back(command.name);
+  }
+  app.footer(
+      "Example:\n"
+      "  cmake -B build -DCMAKE_CUDA_COMPILER_LAUNCHER=regblame-launch && cmake --build build\n"
+      "  regblame blame\n\n"
+      "Exit status: 0 fine, 1 a budget is broken or something got worse, 2 wrong use, bad input or cannot tell.");
+
+  try {
+    app.parse(core::Strings(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& asked) {
+    app.exit(asked);
+    status = fine;
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    if (const core::Strings stray = app.remaining(); chosen.empty() && !stray.empty() && !stray[0].starts_with('-')) {
+      throw std::runtime_error(
+          fmt::format("'{}' is not a command; did you mean '{}'?", stray[0], core::nearest(stray[0], names)));
+    }
+    throw std::runtime_error(
+        fmt::format("{}; see 'regblame {}--help'", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " "));
+  }
+  for (const CommandSpec& command : command_table()) {
+    if (!app.got_subcommand(command.name)) continue;
+    options.run = command.run;
+    options.format = chosen_format(format, command);
+    return options;
+  }
+  fmt::print(stderr, "{}", app.help());
+  status = cannot_tell;
+  return std::nullopt;
+}
+
+}  // namespace regblame::cli

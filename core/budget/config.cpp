@@ -1,0 +1,96 @@
+#include "core/budget/config.hpp"
+
+#include <fmt/core.h>
+
+#include "core/budget/toml_table.hpp"
+
+namespace regblame::core {
+namespace {
+
+constexpr std::int64_t largest_limit = std::int64_t{1} << 40;
+
+std::optional<Level> level_named(std::string_view text) {
+  const std::string name = lowercase(trim(text));
+  if (name == "warning") return Level::warn;
+  for (const Level level : {Level::error, Level::warn, Level::off}) {
+    if (name == name_of(level)) return level;
+  }
+  return std::nullopt;
+}
+
+Rule read_rule(const TomlTable& table) {
+  Rule rule;
+  rule.where = table.where();
+  rule.kernel = table.text("kernel").value_or("");
+  rule.source = table.text("source").value_or("");
+  rule.arch = canonical_arch(table.text("arch").value_or(""));
+  rule.strict = table.boolean("strict");
+  for (const Limit limit : {Limit::registers, Limit::spill_bytes, Limit::stack_bytes, Limit::shared_bytes,
+                            Limit::min_blocks_per_sm, Limit::threads}) {
+    const std::string key(name_of(limit));
+    const auto value = limit == Limit::threads ? table.integer(key, 1, 1024) : table.integer(key, 0, largest_limit);
+    if (value) rule.limits[limit] = {static_cast<double>(*value), table.where(key)};
+  }
+  if (const auto share = table.number("min_occupancy")) {
+    if (!(*share >= 0 && *share <= 1)) table.fail("min_occupancy", "from 0 to 1; for 50% write 0.5");
+    rule.limits[Limit::min_occupancy] = {*share, table.where("min_occupancy")};
+  }
+  if (const auto level = table.text("level")) {
+    rule.level = level_named(*level);
+    if (!rule.level) table.fail("level", R"("error", "warn" or "off")");
+  }
+  return rule;
+}
+
+}  // namespace
+
+std::string_view name_of(Level level) {
+  constexpr std::string_view names[] = {"error", "warn", "off"};
+  return names[static_cast<std::size_t>(level)];
+}
+
+std::string_view name_of(Limit limit) {
+  constexpr std::string_view names[] = {"registers",         "spill_bytes",   "stack_bytes", "shared_bytes",
+                                        "min_blocks_per_sm", "min_occupancy", "threads"};
+  return names[static_cast<std::size_t>(limit)];
+}
+
+Config parse_config(std::string_view text) {
+  const toml::table document = parse_toml(text, config_name);
+  const TomlTable top(document, config_name, {"budget", "pair", "build_files"});
+  Config config;
+  config.build_files = top.texts("build_files");
+  for (const TomlTable& table :
+       top.tables("budget", {"kernel", "source", "arch", "registers", "spill_bytes", "stack_bytes", "shared_bytes",
+                             "min_blocks_per_sm", "min_occupancy", "threads", "level", "strict"})) {
+    config.rules.push_back(read_rule(table));
+  }
+  for (const TomlTable& table : top.tables("pair", {"before", "after", "same"})) {
+    config.pairs.push_back(
+        {table.required_text("before"), table.required_text("after"), table.boolean("same").value_or(true)});
+  }
+  return config;
+}
+
+std::optional<Level> parse_level_variable(const std::string& value) {
+  const auto level = level_named(value);
+  if (!level && !trim(value).empty())
+    throw FileError("regblame", fmt::format("REGBLAME_BUDGET is '{}'; use error, warn or off", printable(value)));
+  return level;
+}
+
+Config with_variables(Config config, const std::string& max_registers, const std::string& level) {
+  config.level = parse_level_variable(level);
+  if (trim(max_registers).empty()) return config;
+  const auto most = to_integer(trim(max_registers));
+  if (!most || *most < 0 || *most > largest_limit) {
+    throw FileError("regblame",
+                    fmt::format("REGBLAME_MAX_REGISTERS is '{}'; it must be a whole number", printable(max_registers)));
+  }
+  Rule& rule = config.rules.emplace_back();
+  rule.where = "REGBLAME_MAX_REGISTERS";
+  rule.limits[Limit::registers] = {static_cast<double>(*most), rule.where};
+  return config;
+}
+
+}  // namespace regblame::core

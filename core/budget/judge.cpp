@@ -1,0 +1,240 @@
+#include "core/budget/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/names/name.hpp"
+
+namespace regblame::core {
+namespace {
+
+constexpr std::int64_t assumed_threads = 256;
+
+struct Demand {
+  Setting setting;
+  Level level = Level::error;
+  bool strict = false;
+};
+using Demands = std::map<Limit, Demand>;
+
+/// Every matching rule applies, and for one limit the last wins. A level belongs to its own rule's limits;
+/// a rule with no limits sets it for those above.
+Demands demands_on(const Kernel& kernel, const Config& config, std::set<const Rule*>* used = nullptr) {
+  Demands demands;
+  std::optional<KernelName> name;
+  for (const Rule& rule : config.rules) {
+    if (!rule.arch.empty() && !glob_matches(rule.arch, kernel.arch)) continue;
+    if (!rule.source.empty() && !path_matches(rule.source, kernel.source)) continue;
+    if (!rule.kernel.empty() && !glob_matches(rule.kernel, kernel.symbol) &&
+        !name_glob_matches(rule.kernel, name ? *name : name.emplace(parse_name(kernel.symbol)))) {
+      continue;
+    }
+    if (used != nullptr) used->insert(&rule);
+    for (const auto& [limit, setting] : rule.limits)
+      demands[limit] = {setting, rule.level.value_or(Level::error), rule.strict.value_or(false)};
+    if (!rule.limits.empty()) continue;
+    for (auto& [limit, demand] : demands)
+      demand = {demand.setting, rule.level.value_or(demand.level), rule.strict.value_or(demand.strict)};
+  }
+  return demands;
+}
+
+BlockSize block_size(const Kernel& kernel, const Demands& demands, std::int64_t threads) {
+  if (threads > 0) return {threads, "given"};
+  if (const auto rule = demands.find(Limit::threads); rule != demands.end())
+    return {std::llround(rule->second.setting.value), "budget"};
+  return kernel.launch_bound ? BlockSize{*kernel.launch_bound, "launch_bounds"} : BlockSize{assumed_threads, "assumed"};
+}
+
+bool is_floor(Limit limit) {
+  return limit >= Limit::min_blocks_per_sm;
+}
+bool is_beyond(Limit limit, double value, double bound) {
+  return is_floor(limit) ? value < bound : value > bound;
+}
+
+std::optional<double> measure(const Kernel& kernel, Limit limit, std::int64_t threads) {
+  if (!is_floor(limit)) {
+    const Figure value = value_of(kernel, static_cast<Metric>(limit));
+    return value ? std::optional(static_cast<double>(*value)) : std::nullopt;
+  }
+  const auto occupancy = occupancy_of(kernel, threads);
+  if (!occupancy) return std::nullopt;
+  if (limit == Limit::min_occupancy) return occupancy->share;
+  return static_cast<double>(limit == Limit::threads ? occupancy->max_threads_per_block : occupancy->blocks_per_sm);
+}
+
+/// For each offender, the allowance that was written for it, whatever it was called then.
+std::vector<const Allowance*> allowances_for(const Kernels& offenders, const Kernels& kernels, const Budget& budget) {
+  std::vector<const Allowance*> found(offenders.size());
+  if (offenders.empty() || budget.allowances.empty()) return found;
+  const auto key = [](const Kernel& kernel) { return std::tuple(kernel.source, kernel.arch, kernel.symbol); };
+  Kernels current;
+  std::ranges::transform(offenders, std::back_inserter(current), as_in_lock);
+  // The allowance of a kernel that is still there, and has come within its budget, is not for another to take.
+  std::set<std::tuple<std::string, std::string, std::string>> mended;
+  for (const Kernel& kernel : kernels) mended.insert(key(as_in_lock(kernel)));
+  for (const Kernel& kernel : current) mended.erase(key(kernel));
+
+  Kernels listed;
+  std::vector<const Allowance*> owners;
+  std::map<std::pair<std::string, std::string>, const Allowance*> by_name;
+  for (const Allowance& allowance : budget.allowances) {
+    const KernelName name = parse_name(allowance.kernel.symbol);
+    if (name.places.empty() && mended.contains(key(allowance.kernel))) continue;
+    listed.push_back(allowance.kernel);
+    owners.push_back(&allowance);
+    if (name.places.empty()) by_name.emplace(std::pair(allowance.kernel.arch, name.signature), &allowance);
+  }
+  for (const KernelPair& pair : pair_kernels(listed, current, {budget.config.pairs}))
+    found[pair.after] = owners[pair.before];
+  for (std::size_t at = 0; at < current.size(); ++at) {  // a header's kernel, now in one more file
+    const auto namesake = by_name.find({current[at].arch, current[at].symbol});
+    if (found[at] == nullptr && namesake != by_name.end()) found[at] = namesake->second;
+  }
+  return found;
+}
+
+/// False if the allowance covers the violation.
+bool apply_allowance(Violation& violation, const Allowance* allowance, bool strict) {
+  if (allowance != nullptr && allowance->allowed.contains(violation.limit)) {
+    const Setting& allowed = allowance->allowed.at(violation.limit);
+    if (!is_beyond(violation.limit, violation.value, allowed.value)) return false;
+    if (is_beyond(violation.limit, allowed.value, violation.bound)) {
+      std::tie(violation.bound, violation.where, violation.over_allowance) =
+          std::tuple(allowed.value, allowed.where, true);
+    }
+  }
+  if (strict) return true;
+  if (violation.kernel.debug) violation.leniency = "this is a -G build";
+  if (allowance != nullptr && !allowance->kernel.toolchain.empty() &&
+      allowance->kernel.toolchain != violation.kernel.toolchain) {
+    violation.leniency = "its allowance was made with " + allowance->kernel.toolchain;
+  }
+  if (!violation.leniency.empty()) violation.level = Level::warn;
+  return true;
+}
+
+std::string short_name(const Kernel& kernel) {
+  return shorten(parse_name(kernel.symbol).readable, 100);
+}
+
+}  // namespace
+
+bool Judgement::fails() const {
+  return std::ranges::count(violations, Level::error, &Violation::level) > 0;
+}
+
+BlockSize block_size_for(const Kernel& kernel, const Config& config, std::int64_t threads) {
+  return block_size(kernel, demands_on(kernel, config), threads);
+}
+
+std::optional<Setting> limit_for(const Kernel& kernel, const Config& config, Limit limit) {
+  const Demands demands = demands_on(kernel, config);
+  return demands.contains(limit) ? std::optional(demands.at(limit).setting) : std::nullopt;
+}
+
+Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threads) {
+  Judgement judgement;
+  if (budget.config.level == Level::off) return judgement;
+  std::set<const Rule*> used;
+  Kernels offenders;
+  std::vector<std::vector<std::pair<Violation, bool>>> offences;
+  for (const Kernel& kernel : kernels) {
+    const Demands demands = demands_on(kernel, budget.config, &used);
+    const BlockSize block = block_size(kernel, demands, threads);
+    std::vector<std::pair<Violation, bool>> own;
+    for (const auto& [limit, demand] : demands) {
+      if (demand.level == Level::off) continue;
+      const auto value = measure(kernel, limit, block.threads);
+      if (!value) {
+        judgement.undecided.push_back(fmt::format("{} on {}: its figure for '{}' is not known ({})", short_name(kernel),
+                                                  kernel.arch, name_of(limit), demand.setting.where));
+      } else if (is_beyond(limit, *value, demand.setting.value)) {
+        own.push_back(
+            {{kernel, limit, *value, demand.setting.value, demand.level, demand.setting.where, block, false, "", {}},
+             demand.strict});
+      }
+    }
+    if (own.empty()) continue;
+    offenders.push_back(kernel);
+    offences.push_back(std::move(own));
+  }
+  const auto allowances = allowances_for(offenders, kernels, budget);
+  for (std::size_t at = 0; at < offenders.size(); ++at) {
+    for (auto& [violation, strict] : offences[at]) {
+      const bool stands = apply_allowance(violation, allowances[at], strict || budget.config.level == Level::error);
+      violation.level = budget.config.level.value_or(violation.level);
+      (stands ? judgement.violations : judgement.accepted).push_back(std::move(violation));
+    }
+  }
+  std::ranges::stable_sort(judgement.violations, {}, [](const Violation& violation) {
+    return std::pair(violation.level,
+                     -std::abs(violation.value - violation.bound) / std::max({violation.value, violation.bound, 1.0}));
+  });
+  for (const Rule& rule : budget.config.rules) {
+    if (!used.contains(&rule)) judgement.idle_rules.push_back(&rule);
+  }
+  return judgement;
+}
+
+std::string summary_of(const Violation& violation) {
+  const Kernel& kernel = violation.kernel;
+  const std::string name = short_name(kernel);
+  const std::string on = kernel.arch.empty() ? "" : " on " + kernel.arch;
+  std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";
+  if (violation.before) bound_is = "the base had";
+  const std::string place = violation.where.empty() ? "" : " (" + violation.where + ")";
+  switch (violation.limit) {
+    case Limit::threads:
+      return fmt::format("{} cannot launch with {} threads{}; its largest block is {}{}", name, violation.block.threads,
+                         on, violation.value, place);
+    case Limit::min_blocks_per_sm:
+      return fmt::format("{} fits {} per SM{}; {} {}{}", name,
+                         count_of(static_cast<std::size_t>(violation.value), "block"), on, bound_is, violation.bound,
+                         place);
+    case Limit::min_occupancy:
+      return fmt::format("{} reaches {:.3g}% occupancy{}; {} {:.3g}%{}", name, 100 * violation.value, on, bound_is,
+                         100 * violation.bound, place);
+    default:
+      return fmt::format("{} uses {}{}; {} {}{}", name,
+                         quantity(static_cast<Metric>(violation.limit), std::llround(violation.value)), on, bound_is,
+                         violation.bound, place);
+  }
+}
+
+namespace {
+
+std::string diagnostic_for(const Violation& violation) {
+  const Kernel& kernel = violation.kernel;
+  Strings lines{fmt::format("{}: {}: {}", kernel.source.empty() ? "regblame" : kernel.source,
+                            violation.level == Level::error ? "error" : "warning", summary_of(violation))};
+  const bool local_memory = violation.limit == Limit::spill_bytes || violation.limit == Limit::stack_bytes;
+  if (!local_memory)
+    lines.push_back(consequence(violation.before ? &*violation.before : nullptr, kernel, violation.block));
+  if (local_memory)
+    std::ranges::copy_if(kernel.notes, std::back_inserter(lines),
+                         [](const std::string& note) { return contains(note, "spills"); });
+  if (!violation.leniency.empty()) lines.push_back("only a warning, since " + violation.leniency);
+  const std::string metric = local_memory || violation.limit == Limit::shared_bytes
+                                 ? " --metric " + std::string(name_of(violation.limit))
+                                 : "";
+  lines.push_back("find the cause: regblame bisect " + shell_word(short_name(kernel)) + metric);
+  for (std::string& line : lines) line = printable(line);
+  return join(lines, "\n  ") + "\n";
+}
+
+}  // namespace
+
+std::string diagnostics_for(const std::vector<Violation>& violations, std::size_t most) {
+  std::string text;
+  for (std::size_t at = 0; at < std::min(violations.size(), most); ++at) text += diagnostic_for(violations[at]);
+  if (violations.size() > most)
+    text += fmt::format("regblame: note: and {} more; 'regblame check' lists them all\n", violations.size() - most);
+  return text;
+}
+
+}  // namespace regblame::core

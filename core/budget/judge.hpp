@@ -1,0 +1,52 @@
+#pragma once
+// Holds kernels to the rules of regblame.toml and the allowances of regblame.lock.
+
+#include "core/budget/lock.hpp"
+#include "core/occupancy.hpp"
+
+namespace regblame::core {
+
+struct Budget {
+  Config config;
+  std::vector<Allowance> allowances;
+};
+
+struct Violation {
+  Kernel kernel;
+  Limit limit = Limit::registers;
+  double value = 0;  ///< for `threads`, the largest block that can launch
+  double bound = 0;
+  Level level = Level::error;
+  std::string where;
+  BlockSize block;
+  bool over_allowance = false;
+  std::string leniency;          ///< why it is only a warning
+  std::optional<Kernel> before;  ///< set where the bound is the base's figure
+};
+
+struct Judgement {
+  std::vector<Violation> violations;    ///< worst first
+  std::vector<Violation> accepted;      ///< over a rule, but within an allowance
+  Strings undecided;                    ///< limits whose figure is not known
+  std::vector<const Rule*> idle_rules;  ///< those that matched no kernel
+
+  bool fails() const;
+};
+
+/// `threads` is a block size from the command line, or 0.
+Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threads = 0);
+
+/// From the command line, else a rule, else the kernel's launch bounds, else 256.
+BlockSize block_size_for(const Kernel& kernel, const Config& config, std::int64_t threads);
+
+/// The limit that the rules set for a kernel.
+std::optional<Setting> limit_for(const Kernel& kernel, const Config& config, Limit limit);
+
+/// "blur<5> uses 72 registers on sm_90; the budget is 64 (regblame.toml:7)"
+std::string summary_of(const Violation& violation);
+
+/// As a compiler would say them, each with its consequence and what to do next; past `most`, only how many more.
+/// Safe for a terminal.
+std::string diagnostics_for(const std::vector<Violation>& violations, std::size_t most = 20);
+
+}  // namespace regblame::core

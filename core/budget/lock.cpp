@@ -1,0 +1,94 @@
+#include "core/budget/lock.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <sstream>
+
+#include "core/budget/toml_table.hpp"
+#include "core/names/name.hpp"
+
+namespace regblame::core {
+namespace {
+
+constexpr std::int64_t lock_version = 1;
+constexpr std::int64_t largest_figure = std::int64_t{1} << 42;
+
+constexpr std::pair<const char*, Figure Kernel::*> seen_figures[] = {{"registers", &Kernel::registers},
+                                                                     {"stack", &Kernel::stack_bytes},
+                                                                     {"stores", &Kernel::spill_store_bytes},
+                                                                     {"loads", &Kernel::spill_load_bytes},
+                                                                     {"shared", &Kernel::shared_bytes}};
+
+std::string text_line(std::string_view key, const std::string& value) {
+  if (value.empty()) return {};
+  std::ostringstream line;
+  line << key << " = " << toml::toml_formatter(toml::value(value), toml::format_flags::allow_unicode_strings) << '\n';
+  return line.str();
+}
+
+}  // namespace
+
+Kernel as_in_lock(const Kernel& kernel) {
+  Kernel kept;
+  kept.symbol = parse_name(kernel.symbol).signature;
+  std::tie(kept.source, kept.variant, kept.arch, kept.toolchain) =
+      std::tie(kernel.source, kernel.variant, kernel.arch, kernel.toolchain);
+  for (const auto& [key, figure] : seen_figures) kept.*figure = kernel.*figure;
+  return kept;
+}
+
+std::vector<Allowance> parse_lock(std::string_view text) {
+  const toml::table document = parse_toml(text, lock_name);
+  if (document["version"].value_or(lock_version) > lock_version) {
+    throw FileError(std::string(lock_name) + ":1", "it was written by a newer regblame; upgrade to read it");
+  }
+  const TomlTable top(document, lock_name, {"version", "allow"});
+  top.integer("version", 1, lock_version);
+  std::vector<Allowance> allowances;
+  for (const TomlTable& table :
+       top.tables("allow", {"kernel", "source", "output", "arch", "toolchain", "seen", "registers", "spill_bytes",
+                            "stack_bytes", "shared_bytes", "min_blocks_per_sm", "min_occupancy", "threads"})) {
+    Allowance& allowance = allowances.emplace_back();
+    Kernel& kernel = allowance.kernel;
+    kernel.symbol = table.required_text("kernel");
+    kernel.source = table.text("source").value_or("");
+    kernel.variant = table.text("output").value_or("");
+    kernel.arch = table.text("arch").value_or("");
+    kernel.toolchain = table.text("toolchain").value_or("");
+    for (const TomlTable& seen : table.tables("seen", {"registers", "stack", "stores", "loads", "shared"})) {
+      for (const auto& [key, figure] : seen_figures)
+        kernel.*figure = seen.integer(key, -largest_figure, largest_figure);
+    }
+    for (const Limit limit : all_limits) {
+      const std::string key(name_of(limit));
+      if (const auto value = table.number(key)) allowance.allowed[limit] = {*value, table.where(key)};
+    }
+  }
+  return allowances;
+}
+
+std::string format_lock(const std::vector<Allowance>& allowances) {
+  std::set<std::string> blocks;
+  for (const Allowance& allowance : allowances) {
+    const Kernel& kernel = allowance.kernel;
+    std::string block = "\n[[allow]]\n" + text_line("source", kernel.source) + text_line("kernel", kernel.symbol) +
+                        text_line("arch", kernel.arch) + text_line("output", kernel.variant) +
+                        text_line("toolchain", kernel.toolchain);
+    for (const auto& [limit, setting] : allowance.allowed)
+      block += fmt::format("{} = {}\n", name_of(limit), setting.value);
+    Strings seen;
+    for (const auto& [key, figure] : seen_figures) {
+      if (const Figure& value = kernel.*figure) seen.push_back(fmt::format("{} = {}", key, *value));
+    }
+    blocks.insert(block + "seen = { " + join(seen, ", ") + " }\n");
+  }
+  std::string text = fmt::format(
+      "# Written by 'regblame accept'. These kernels may stay over their budget, but not grow.\n"
+      "# After a merge conflict, keep either side and run it again.\nversion = {}\n",
+      lock_version);
+  for (const std::string& block : blocks) text += block;
+  return text;
+}
+
+}  // namespace regblame::core

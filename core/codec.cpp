@@ -1,0 +1,95 @@
+#include "core/codec.hpp"
+
+#include <boost/pfr/core.hpp>
+#include <nlohmann/json.hpp>
+
+#include "core/history/answers.hpp"
+
+namespace regblame::core {
+namespace {
+
+using nlohmann::json;
+
+template <class Type>
+constexpr bool is_optional = false;
+template <class Type>
+constexpr bool is_optional<std::optional<Type>> = true;
+template <class Type>
+constexpr bool is_vector = false;
+template <class Type>
+constexpr bool is_vector<std::vector<Type>> = true;
+
+template <class Value>
+json packed(const Value& value) {
+  if constexpr (std::is_same_v<Value, TextList>) {
+    return value.packed();
+  } else if constexpr (is_optional<Value>) {
+    return value ? packed(*value) : json();
+  } else if constexpr (is_vector<Value>) {
+    json::array_t list;
+    list.reserve(value.size());
+    for (const auto& item : value) list.push_back(packed(item));
+    return list;
+  } else if constexpr (std::is_aggregate_v<Value>) {
+    json::array_t list;
+    list.reserve(boost::pfr::tuple_size_v<Value>);
+    boost::pfr::for_each_field(value, [&](const auto& field) { list.push_back(packed(field)); });
+    return list;
+  } else {
+    return value;
+  }
+}
+
+template <class Value>
+void unpack(const json& from, Value& value) {
+  if constexpr (std::is_same_v<Value, TextList>) {
+    value = TextList::unpack(from.get_ref<const std::string&>());
+  } else if constexpr (is_optional<Value>) {
+    if (!from.is_null()) unpack(from, value.emplace());
+  } else if constexpr (is_vector<Value>) {
+    for (const json& item : from.get_ref<const json::array_t&>()) unpack(item, value.emplace_back());
+  } else if constexpr (std::is_aggregate_v<Value>) {
+    const auto& list = from.get_ref<const json::array_t&>();
+    boost::pfr::for_each_field(value, [&](auto& field, std::size_t place) {
+      if (place < list.size()) unpack(list[place], field);
+    });
+  } else {
+    from.get_to(value);
+  }
+}
+
+}  // namespace
+
+template <class Value>
+std::string encode(const Value& value) {
+  std::string bytes;
+  json::to_cbor(packed(value), bytes);
+  return bytes;
+}
+
+template <class Value>
+Value decode(std::string_view bytes) {
+  Value value{};
+  try {
+    unpack(json::from_cbor(bytes), value);
+  } catch (const json::exception& error) {
+    throw std::runtime_error(std::string("malformed record: ") + error.what());
+  }
+  return value;
+}
+
+#define REGBLAME_CODEC(Type)                \
+  template std::string encode(const Type&); \
+  template Type decode<Type>(std::string_view)
+
+REGBLAME_CODEC(Blame);
+REGBLAME_CODEC(Comparison);
+REGBLAME_CODEC(KernelLog);
+REGBLAME_CODEC(Kernels);
+REGBLAME_CODEC(LinkPart);
+REGBLAME_CODEC(Question);
+REGBLAME_CODEC(Recipe);
+REGBLAME_CODEC(Record);
+REGBLAME_CODEC(Snapshot);
+
+}  // namespace regblame::core

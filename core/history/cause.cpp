@@ -1,0 +1,63 @@
+#include "core/history/cause.hpp"
+
+#include <algorithm>
+
+namespace regblame::core {
+namespace {
+
+Strings flags_for(const Measurement& measurement, const std::string& arch) {
+  Strings flags = measurement.flags.items();
+  flags.insert(flags.end(), measurement.link_flags.items().begin(), measurement.link_flags.items().end());
+  std::erase_if(flags, [&](const std::string& flag) {
+    return contains(flag, "-gencode=") && std::ranges::count(split(flag, ",=[]\"\\"), arch) == 0;
+  });
+  return flags;
+}
+
+Strings missing_from(const Strings& flags, const Strings& others) {
+  Strings missing;
+  std::ranges::copy_if(flags, std::back_inserter(missing),
+                       [&](const std::string& flag) { return std::ranges::count(others, flag) == 0; });
+  return missing;
+}
+
+}  // namespace
+
+std::string_view name_of(CauseKind kind) {
+  constexpr std::string_view names[] = {"source", "flags", "toolchain", "generated", "mixed"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
+bool is_input_of(const Measurement& measurement, const std::string& path) {
+  return std::ranges::binary_search(measurement.inputs.items(), path);
+}
+
+Cause cause_between(const Measurement& before, const Measurement& after, const Strings& changed,
+                    const std::string& arch) {
+  Cause cause;
+  if (before.origin == Origin::logged || after.origin == Origin::logged) return cause;
+  std::ranges::copy_if(changed, std::back_inserter(cause.files),
+                       [&](const std::string& path) { return is_input_of(before, path) || is_input_of(after, path); });
+  const Strings old_flags = flags_for(before, arch);
+  const Strings new_flags = flags_for(after, arch);
+  cause.flags_removed = missing_from(old_flags, new_flags);
+  cause.flags_added = missing_from(new_flags, old_flags);
+  if (!cause.has_flags() && old_flags != new_flags && cause.files.empty()) {  // the last of two -D or -O wins
+    cause.flags_removed = old_flags;
+    cause.flags_added = new_flags;
+  }
+  if (before.toolchain != after.toolchain)
+    std::tie(cause.toolchain_before, cause.toolchain_after) = std::tie(before.toolchain, after.toolchain);
+
+  std::vector<CauseKind> kinds;
+  if (!cause.files.empty()) kinds.push_back(CauseKind::source);
+  if (cause.has_flags()) kinds.push_back(CauseKind::flags);
+  if (before.toolchain != after.toolchain) kinds.push_back(CauseKind::toolchain);
+  cause.generated = generated_differences(before, after);
+  // With nothing else to explain it, what is left is a header outside the repository.
+  if (!cause.generated.empty() || kinds.empty()) kinds.push_back(CauseKind::generated);
+  cause.kind = kinds.size() == 1 ? kinds[0] : CauseKind::mixed;
+  return cause;
+}
+
+}  // namespace regblame::core

@@ -1,0 +1,108 @@
+#pragma once
+// One compile of one unit, keyed by what it read and not by the commit that was checked out.
+
+#include "core/command/command.hpp"
+#include "core/digest.hpp"
+#include "core/report/ptxas.hpp"
+
+namespace regblame::core {
+
+enum class Origin { built, scanned, replayed, logged };
+
+/// As `content` or `build_files`: the state that was compiled is not known, so no tree matches it.
+inline constexpr Digest unmatchable{0, 1};
+
+struct Measurement {
+  std::int64_t time = 0;  ///< nanoseconds since 1970
+  std::string build;
+  std::string source;  ///< relative to the root where it lies there; empty for a log that names none
+  std::string output;
+  TextList flags;       ///< portable
+  TextList link_flags;  ///< of the device link and the other objects in it
+  std::string toolchain;
+
+  TextList inputs;     ///< the paths that a commit must hold, sorted
+  Digest content;      ///< the sum of their file_digest()s
+  TextList generated;  ///< "DIGEST PATH" of each input that no commit holds, sorted by path
+  Digest build_files;  ///< the sum of the build files' file_digest()s
+  std::string head;
+
+  Origin origin = Origin::built;
+  Stage stage = Stage::final;
+  bool imported = false;
+  bool pinned = false;  ///< it holds for `head` alone, whatever the files are
+  std::string problem;  ///< why there are no figures, or why they belong to no state
+
+  // Where storage keeps the rest. Equal sets of kernels have one number.
+  std::int64_t kernel_set = 0;
+  std::int64_t recipe = 0;
+  Digest identity;
+};
+
+/// Equal for measurements of which only the newer need be kept. The figures are part of it: they stand in for the
+/// toolkit's and the system's headers, which are never read.
+Digest identity_of(const Measurement& measurement, const Kernels& kernels);
+
+/// Whether the same files would give the same figures under both.
+bool same_settings(const Measurement& one, const Measurement& other);
+
+/// The generated inputs that both read, with different content.
+Strings generated_differences(const Measurement& one, const Measurement& other);
+
+std::string generated_entry(const Digest& content, std::string_view path);
+std::string_view generated_path(std::string_view entry);
+
+/// Fills in what a kernel takes from its measurement.
+Kernels described(Kernels kernels, const Measurement& measurement, const std::string& variant, bool assumed);
+
+/// A compile, as it can be run again. Paths are absolute.
+struct Invocation {
+  Family family = Family::nvcc;
+  std::string compiler;
+  std::string folder;
+  std::string source;
+  Strings flags;
+  Strings environment;  ///< NAME=VALUE, of the few variables that shape a compile
+};
+
+/// How to make a measurement again. It never leaves this machine.
+struct Recipe {
+  std::int64_t user = 0;
+  std::string machine;
+  Places places;
+  std::vector<Invocation> compiles;  ///< the unit's own comes first; the rest are linked with it
+  std::optional<Strings> link_flags;
+};
+
+/// A measurement with all that belongs to it.
+struct Record {
+  Measurement measurement;
+  Kernels kernels;
+  std::optional<Recipe> recipe;
+};
+
+/// A relocatable object, as its device link needs to know it.
+struct LinkPart {
+  Record record;
+  std::vector<DeviceFunction> functions;
+  std::vector<Digest> input_digests;  ///< beside the measurement's inputs
+};
+
+/// What a build system said of one object, under one state of the build files.
+struct Listing {
+  std::int64_t time = 0;
+  std::string build;
+  Digest build_files;
+  std::string source;
+  std::string output;
+  bool live = true;
+  Digest flags;  ///< of its command, where that is known to be current
+};
+
+/// Whether a tracked file can hold compiler flags, whatever regblame.toml says.
+bool is_build_file(std::string_view path);
+
+/// Whether it is one by regblame.toml's globs alone.
+bool is_extra_build_file(const std::string& path, const Strings& globs);
+
+}  // namespace regblame::core

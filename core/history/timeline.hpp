@@ -1,0 +1,81 @@
+#pragma once
+// One line of first parents, and for each unit the measurements along it. Places count back from the newest state.
+
+#include "core/history/answers.hpp"
+#include "core/history/tree_state.hpp"
+
+namespace regblame::core {
+
+/// An empty id means that the file is not there.
+struct PathChange {
+  std::string path;
+  std::string before;
+  std::string after;
+};
+using PathChanges = std::vector<PathChange>;
+
+/// A commit, or the working tree.
+struct State {
+  std::string commit;                          ///< empty for the working tree
+  std::string second_parent;                   ///< empty unless it is a merge
+  std::shared_ptr<const PathChanges> changes;  ///< from the next older state; none for the oldest
+};
+
+/// A run of states in which a unit has one measurement, or is not in the build.
+struct Point {
+  const Measurement* measurement = nullptr;
+  std::size_t newest = 0;
+  std::size_t oldest = 0;
+  /// The next older point is the same files under other settings, measured later: a bridge, not a change.
+  bool bridges = false;
+};
+
+class Timeline {
+ public:
+  struct Track {
+    std::string source;
+    std::string variant;
+  };
+
+  /// `tree` is that of the first state.
+  Timeline(const BuildIndex& index, TreeState tree, std::vector<State> states);
+
+  const std::vector<State>& states() const { return states_; }
+  const std::vector<Track>& tracks() const { return tracks_; }
+
+  /// Newest first. States in which the unit is unmeasured, or only assumed, lie between points.
+  /// Neighbours have equal flags and toolchain wherever the measurements allow.
+  const std::vector<Point>& points(std::size_t track) const;
+
+  /// Only the ids of the commits are filled in.
+  Attribution attribute(const Point& before, const Point& after, const std::string& arch) const;
+
+  /// The paths that differ between two states.
+  Strings changed_between(std::size_t older, std::size_t newer) const;
+
+  /// The state at which a point's figures were first seen.
+  std::size_t first_seen(const Point& point, const Point* older) const;
+
+ private:
+  struct Span {
+    std::size_t newest = 0;
+    std::size_t oldest = 0;
+    std::optional<UnitState> unit;  ///< nothing where the unit is not in the build
+  };
+
+  void note(std::size_t track, std::size_t place, const UnitState* unit);
+  std::optional<std::size_t> place_of(const std::string& commit) const;
+  Distance distance_from(std::size_t place) const;
+  std::vector<Point> make_points(std::size_t track) const;
+  bool touches_build_files(const State& state) const;
+  std::vector<std::size_t> suspects(const Point& before, const Point& after, const Cause& cause) const;
+
+  const BuildIndex* index_;
+  std::vector<State> states_;
+  std::vector<Track> tracks_;
+  std::vector<std::vector<Span>> spans_;
+  mutable std::unordered_map<std::string_view, std::size_t> places_;
+  mutable std::vector<std::optional<std::vector<Point>>> points_;
+};
+
+}  // namespace regblame::core

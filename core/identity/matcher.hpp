@@ -1,0 +1,72 @@
+#pragma once
+// The state that the steps of pair_kernels() share, and the steps.
+
+#include <map>
+
+#include "core/identity/pairing.hpp"
+#include "core/names/name.hpp"
+
+namespace regblame::core {
+
+struct Candidate {
+  const Kernel* kernel = nullptr;
+  std::size_t place = 0;
+  KernelName name;
+  bool settled = false;  ///< paired, or known to have no partner
+};
+
+using Candidates = std::vector<Candidate*>;
+
+struct Group {
+  Candidates before;
+  Candidates after;
+  bool two_sided() const { return !before.empty() && !after.empty(); }
+  bool one_to_one() const { return before.size() == 1 && after.size() == 1; }
+};
+
+using GroupKey = std::function<std::string(const Candidate&)>;
+
+/// The unsettled members by key. An empty key leaves a member out.
+std::map<std::string, Group> group_by(const Group& group, const GroupKey& key);
+
+/// Works on the kernels of one architecture.
+class Matcher {
+ public:
+  Matcher(Group all, const PairingHints& hints, std::vector<KernelPair>& pairs)
+      : all_(std::move(all)), hints_(hints), pairs_(pairs) {}
+
+  /// The settled too.
+  const Group& all() const { return all_; }
+  const PairingHints& hints() const { return hints_; }
+
+  /// Does nothing if either is settled, or if a rule forbids the pair.
+  void pair(Candidate* before, Candidate* after, Match match);
+
+  /// Pairs those that are alone with their key on both sides.
+  void pair_unique(const Group& group, const GroupKey& key, Match match);
+
+  /// Pairs those that are strictly each other's best, with a score of at least `least`.
+  void pair_best(const Group& group, const std::function<int(const Candidate&, const Candidate&)>& score, int least,
+                 Match match);
+
+ private:
+  Group all_;
+  const PairingHints& hints_;
+  std::vector<KernelPair>& pairs_;
+};
+
+/// For each row, the column that is strictly its best while it is strictly that column's, at `least` or more.
+std::vector<std::pair<std::size_t, std::size_t>> mutual_best(std::size_t rows, std::size_t columns,
+                                                             const std::function<int(std::size_t, std::size_t)>& score,
+                                                             int least);
+
+/// Lambdas of one function, or loops of one procedure, whose numbers shift when one is added above. Settles them all.
+void pair_sequence(Matcher& matcher, Group group);
+
+/// Instances of one template. `family` holds the settled ones too.
+void pair_instances(Matcher& matcher, const Group& family, Match match);
+
+/// Kernels, and whole families of them, whose name is gone with those whose name is new.
+void pair_renamed(Matcher& matcher);
+
+}  // namespace regblame::core

@@ -1,0 +1,137 @@
+#include "core/identity/pairing.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/identity/matcher.hpp"
+
+namespace regblame::core {
+namespace {
+
+/// Most steps of history change figures alone, and need no name to be demangled.
+bool pairs_in_order(std::span<const Kernel> before, std::span<const Kernel> after) {
+  return std::ranges::equal(before, after, [](const Kernel& one, const Kernel& other) {
+    const bool may_shift = contains(one.symbol, "Ul") || contains(one.symbol, "lambda");
+    return one.symbol == other.symbol && one.arch == other.arch && one.source == other.source &&
+           one.variant == other.variant && !(may_shift && figures_differ(one, other));
+  });
+}
+
+void pair_forced(Matcher& matcher) {
+  for (const PairRule& rule : matcher.hints().rules) {
+    if (!rule.same) continue;
+    // A rule speaks of the step at which the old name went and the new one came, not of those where both stay.
+    const auto chosen = [](const Candidates& side, const std::string& glob, const Candidates& other_side) {
+      std::set<std::string> staying;
+      for (const Candidate* candidate : other_side) staying.insert(candidate->name.signature);
+      Candidates found;
+      std::ranges::copy_if(side, std::back_inserter(found), [&](const Candidate* candidate) {
+        return !staying.contains(candidate->name.signature) && name_glob_matches(glob, candidate->name);
+      });
+      return found;
+    };
+    const Group& all = matcher.all();
+    const Group named{chosen(all.before, rule.before, all.after), chosen(all.after, rule.after, all.before)};
+    if (named.one_to_one()) matcher.pair(named.before[0], named.after[0], Match::forced);
+    pair_instances(matcher, named, Match::forced);
+  }
+}
+
+int common_parameters(const Candidate& one, const Candidate& other) {
+  const auto list = [](const std::string& text) {
+    return text.size() < 2 ? Strings{} : split_list(text.substr(1, text.size() - 2));
+  };
+  const Strings first = list(one.name.parameters);
+  const Strings second = list(other.name.parameters);
+  const auto leading = std::ranges::mismatch(first, second).in1 - first.begin();
+  const auto trailing =
+      std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend()).first - first.rbegin();
+  return static_cast<int>(leading + trailing);
+}
+
+/// The steps that need the same name, among kernels that `scope` puts together.
+void pair_named(Matcher& matcher, const GroupKey& scope, Match same, Match new_parameters) {
+  const auto by = [&](std::string KernelName::*part, bool placed_only) {
+    return [&scope, part, placed_only](const Candidate& candidate) {
+      if (!placed_only) return scope(candidate) + candidate.name.*part;
+      return candidate.name.places.empty() ? "" : scope(candidate) + without_places(candidate.name.*part);
+    };
+  };
+  for (const auto part : {&KernelName::signature, &KernelName::readable}) {
+    for (const auto& [key, group] : group_by(matcher.all(), by(part, true))) {
+      if (group.two_sided()) pair_sequence(matcher, group);
+    }
+  }
+  for (const auto& [key, group] : group_by(matcher.all(), by(&KernelName::signature, false))) {
+    if (group.one_to_one()) {
+      matcher.pair(group.before[0], group.after[0], same);
+    } else if (same == Match::symbol && group.before.size() == group.after.size()) {
+      // A log names no sources, so a header's kernel is there once for each file that includes it.
+      for (std::size_t at = 0; at < group.before.size(); ++at) matcher.pair(group.before[at], group.after[at], same);
+    }
+  }
+  for (const auto& [key, group] : group_by(matcher.all(), by(&KernelName::readable, false))) {
+    matcher.pair_best(group, common_parameters, group.one_to_one() ? 0 : 1, new_parameters);
+  }
+}
+
+void pair_templates(Matcher& matcher, const GroupKey& scope) {
+  std::map<std::string, Group> families;
+  for (const auto side : {&Group::before, &Group::after}) {
+    for (Candidate* candidate : matcher.all().*side) {
+      if (!candidate->name.placed_by_line)
+        (families[scope(*candidate) + candidate->name.base].*side).push_back(candidate);
+    }
+  }
+  for (const auto& [key, family] : families) pair_instances(matcher, family, Match::template_arguments);
+}
+
+void pair_architecture(Matcher& matcher) {
+  const GroupKey unit = [](const Candidate& candidate) {
+    return candidate.kernel->source + '\n' + candidate.kernel->variant + '\n';
+  };
+  const GroupKey source = [](const Candidate& candidate) { return candidate.kernel->source + '\n'; };
+  const GroupKey anywhere = [](const Candidate&) { return "\n"; };
+  pair_forced(matcher);
+  pair_named(matcher, unit, Match::symbol, Match::parameters);
+  pair_named(matcher, source, Match::symbol, Match::parameters);
+  pair_named(matcher, anywhere, Match::moved, Match::moved);
+  pair_templates(matcher, unit);
+  pair_templates(matcher, anywhere);
+  pair_renamed(matcher);
+}
+
+}  // namespace
+
+std::string_view name_of(Match match) {
+  constexpr std::string_view names[] = {"symbol",   "parameters", "template_arguments", "moved", "renamed",
+                                        "position", "forced"};
+  return names[static_cast<std::size_t>(match)];
+}
+
+std::vector<KernelPair> pair_kernels(std::span<const Kernel> before, std::span<const Kernel> after,
+                                     const PairingHints& hints) {
+  std::vector<KernelPair> pairs;
+  if (before.empty() || after.empty()) return pairs;
+  if (pairs_in_order(before, after)) {
+    for (std::size_t place = 0; place < before.size(); ++place) pairs.push_back({place, place, Match::symbol});
+    return pairs;
+  }
+  std::vector<Candidate> candidates;
+  candidates.reserve(before.size() + after.size());
+  std::map<std::string, Group> by_arch;
+  for (const auto& [kernels, side] : {std::pair(before, &Group::before), std::pair(after, &Group::after)}) {
+    for (std::size_t place = 0; place < kernels.size(); ++place) {
+      candidates.push_back({&kernels[place], place, parse_name(kernels[place].symbol)});
+      (by_arch[kernels[place].arch].*side).push_back(&candidates.back());
+    }
+  }
+  for (auto& [arch, group] : by_arch) {
+    Matcher matcher(std::move(group), hints, pairs);
+    pair_architecture(matcher);
+  }
+  std::ranges::sort(pairs, {}, &KernelPair::after);
+  return pairs;
+}
+
+}  // namespace regblame::core

@@ -1,0 +1,144 @@
+// Renames. No single sign is proof, so signs are added up, and a pair needs `enough` of them.
+
+#include <algorithm>
+#include <set>
+
+#include "core/identity/matcher.hpp"
+
+namespace regblame::core {
+namespace {
+
+constexpr int enough = 4;
+
+/// "layerNormKernel_v2" is {layer, norm}.
+Strings words_of(const std::string& leaf) {
+  std::string spaced;
+  for (std::size_t at = 0; at < leaf.size(); ++at) {
+    const auto upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+    if (at > 0 && ((upper(leaf[at]) && !upper(leaf[at - 1])) || is_digit(leaf[at]) != is_digit(leaf[at - 1])))
+      spaced += '_';
+    spaced += leaf[at];
+  }
+  Strings words = split(lowercase(spaced), "_");
+  if (!words.empty() && is_digit(words.back()[0])) words.pop_back();
+  std::erase_if(words, [](const std::string& word) {
+    return word == "kernel" || word == "k" || word == "v" || word == "impl" || word == "cuda" || word == "gpu" ||
+           word == "new";
+  });
+  return words;
+}
+
+/// "fwd" for "forward".
+bool abbreviates(const std::string& brief, const std::string& full) {
+  if (brief.size() < 3 || brief[0] != full[0]) return brief == full;
+  std::size_t matched = 0;
+  for (const char c : full) matched += matched < brief.size() && brief[matched] == c ? 1U : 0U;
+  return matched == brief.size();
+}
+
+struct Relatives {
+  Candidates members;
+  Strings words;
+  std::set<std::string> parameters;
+  std::set<Strings> arguments;
+  std::multiset<std::string> figures;
+  const Candidate& first() const { return *members[0]; }
+};
+
+int name_evidence(const Relatives& before, const Relatives& after) {
+  if (before.first().name.leaf == after.first().name.leaf) return enough + 1;
+  if (before.words.empty() || after.words.empty()) return 0;
+  if (join(before.words, "") == join(after.words, "")) return enough;
+  std::size_t common = 0;
+  for (const std::string& word : before.words) {
+    common +=
+        std::ranges::any_of(
+            after.words, [&](const std::string& other) { return abbreviates(word, other) || abbreviates(other, word); })
+            ? 1U
+            : 0U;
+  }
+  const std::size_t total = before.words.size() + after.words.size();
+  // A word that is added may be a refinement; one that is replaced, as forward by backward, may be another kernel.
+  if (common >= std::min(before.words.size(), after.words.size()) && 3 * common >= total) return 3;
+  return 4 * common >= total ? 1 : 0;
+}
+
+int shape_evidence(const Relatives& before, const Relatives& after) {
+  int evidence = 0;
+  const Candidate& sample = before.first();
+  if (before.parameters == after.parameters) evidence += std::ranges::count(sample.name.parameters, ',') >= 5 ? 2 : 1;
+  if (before.arguments == after.arguments && !sample.name.arguments.empty())
+    evidence += before.arguments.size() >= 3 ? 2 : 1;
+  // Small kernels have the same figures by chance.
+  const bool telling = sample.kernel->registers > 32 || sample.kernel->shared_bytes > 0 ||
+                       sample.kernel->stack_bytes > 0 || before.members.size() >= 3;
+  const bool rare = sample.kernel->registers > 64 || sample.kernel->spill_store_bytes > 0;
+  if (before.figures == after.figures) evidence += 1 + (telling ? 1 : 0) + (rare ? 1 : 0);
+  return evidence;
+}
+
+int evidence_for(const Relatives& before, const Relatives& after, const PairingHints& hints) {
+  if (before.first().name.placed_by_line != after.first().name.placed_by_line) return 0;
+  const int by_name = name_evidence(before, after);
+  int evidence = by_name + shape_evidence(before, after);
+  if (hints.source_likeness) {
+    if (const auto alike = hints.source_likeness(before.first().name.leaf, after.first().name.leaf)) {
+      if (*alike >= 0.8) return evidence + (*alike > 0.97 ? enough + 1 : 3);
+      if (*alike >= 0.55) return evidence + 2;
+      if (*alike < 0.3 && by_name < enough) evidence -= 2;
+    }
+  }
+  return evidence;
+}
+
+/// The families of one side whose name the other side does not have.
+std::vector<Relatives> strangers(const Candidates& side, const Candidates& other_side) {
+  std::set<std::string> known;
+  for (const Candidate* candidate : other_side) known.insert(candidate->name.base);
+  std::map<std::string, Relatives> families;
+  for (Candidate* candidate : side) {
+    if (candidate->settled || known.contains(candidate->name.base)) continue;
+    Relatives& family = families[candidate->name.base];
+    if (family.members.empty()) family.words = words_of(candidate->name.leaf);
+    family.members.push_back(candidate);
+    family.parameters.insert(candidate->name.parameters);
+    family.arguments.insert(candidate->name.arguments);
+    family.figures.insert(figures_key(*candidate->kernel));
+  }
+  std::vector<Relatives> found;
+  found.reserve(families.size());
+  for (auto& [base, family] : families) found.push_back(std::move(family));
+  return found;
+}
+
+void pair_relatives(Matcher& matcher, const Group& family) {
+  const auto place = [](const Candidate& candidate) {
+    return candidate.kernel->source + '\n' + candidate.kernel->variant + '\n';
+  };
+  if (family.before[0]->name.placed_by_line) {
+    const auto kind = [](const Candidate& candidate) {
+      return without_places(candidate.name.readable.substr(candidate.name.base.size()));
+    };
+    for (const auto& [key, loops] : group_by(family, kind)) {
+      if (loops.two_sided()) pair_sequence(matcher, loops);
+    }
+    return;
+  }
+  for (const auto& [key, in_unit] : group_by(family, place)) pair_instances(matcher, in_unit, Match::renamed);
+  pair_instances(matcher, family, Match::renamed);
+}
+
+}  // namespace
+
+void pair_renamed(Matcher& matcher) {
+  const std::vector<Relatives> gone = strangers(matcher.all().before, matcher.all().after);
+  const std::vector<Relatives> come = strangers(matcher.all().after, matcher.all().before);
+  const auto score = [&](std::size_t row, std::size_t column) {
+    return evidence_for(gone[row], come[column], matcher.hints());
+  };
+  for (const auto& [row, column] : mutual_best(gone.size(), come.size(), score, enough)) {
+    pair_relatives(matcher, {gone[row].members, come[column].members});
+  }
+}
+
+}  // namespace regblame::core

@@ -1,0 +1,219 @@
+#include "core/names/name.hpp"
+
+#define HAVE_DECL_BASENAME 1  // or libiberty declares its own, against glibc's
+#include <libiberty/demangle.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace regblame::core {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::string_view line_mark = " at line ";
+
+/// "__nv_static_25__c2de202b_4_a_cu_09d379b9__Z4statPf" is _Z4statPf in relocatable code; 25 is the hash's length.
+std::string_view without_static_prefix(std::string_view symbol) {
+  constexpr std::string_view lead = "__nv_static_";
+  const auto digits = symbol.starts_with(lead) ? between(symbol, lead, "_") : std::nullopt;
+  const auto length = digits ? to_integer(*digits) : std::nullopt;
+  if (!digits || !length || *length < 0) return symbol;
+  const std::size_t start = lead.size() + digits->size() + static_cast<std::size_t>(*length) + 2;
+  return start < symbol.size() ? symbol.substr(start) : symbol;
+}
+
+std::string demangle(std::string_view symbol) {
+  // The demangler keeps its work on the stack, and back-references let a short symbol grow without bound.
+  constexpr std::size_t longest_symbol = 16000;
+  constexpr std::size_t longest_name = std::size_t{1} << 20;
+  std::string mangled(symbol);
+  if (!mangled.starts_with("_Z") || mangled.size() > longest_symbol) return mangled;
+  std::string name;
+  const auto append = [](const char* piece, std::size_t size, void* target) {
+    if (static_cast<std::string*>(target)->append(piece, size).size() > longest_name) throw std::length_error("name");
+  };
+  try {
+    const int options = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT;
+    if (cplus_demangle_v3_callback(mangled.c_str(), options, append, &name) != 0) return name;
+  } catch (const std::length_error&) {
+    return mangled;
+  }
+  return mangled;
+}
+
+/// A namespace that changes with the checkout, the toolkit or the list of architectures.
+bool is_unstable_scope(std::string_view word) {
+  if (word.starts_with("_GLOBAL__N_") || word.starts_with("_INTERNAL_") || word == "__cxx11") return true;
+  return std::ranges::any_of(std::initializer_list<std::string_view>{"CUB_", "THRUST_", "_V_", "__"}, [&](auto lead) {
+    return word.starts_with(lead) && word.size() > lead.size() && is_digit(word[lead.size()]);
+  });
+}
+
+std::string stabilise(std::string_view demangled) {
+  const std::string text = replace_all(demangled, "(anonymous namespace)::", "");
+  std::string stable;
+  for (std::size_t at = 0; at < text.size();) {
+    std::size_t end = at;
+    while (end < text.size() && is_word_character(text[end])) ++end;
+    std::string_view word(text.data() + at, end - at);
+    if (word.empty()) {
+      if (text[at] != ' ' || text[at + 1] != '>') stable += text[at];
+      ++at;
+    } else if (text.compare(end, 2, "::") == 0 && is_unstable_scope(word)) {
+      at = end + 2;
+    } else {
+      const std::size_t suffix = word.find_first_not_of("0123456789");  // 4ul
+      if (suffix > 0 && word.find_first_not_of("ul", suffix) == npos) word = word.substr(0, suffix);
+      stable += word;
+      at = end;
+    }
+  }
+  return stable;
+}
+
+/// Follows nesting a character at a time, in either direction. Inside parentheses < and > may be operators.
+class Nesting {
+ public:
+  void step(char c, int direction) {
+    if (c == '(' || c == '{' || c == '[') round_ += direction;
+    if (c == ')' || c == '}' || c == ']') round_ -= direction;
+    if (round_ == 0 && c == '<') angle_ += direction;
+    if (round_ == 0 && c == '>') angle_ -= direction;
+  }
+  bool outside() const { return round_ == 0 && angle_ == 0; }
+
+ private:
+  int round_ = 0;
+  int angle_ = 0;
+};
+
+/// Where the bracket that ends `text` was opened.
+std::size_t opening_bracket(std::string_view text) {
+  Nesting nesting;
+  for (std::size_t at = text.size(); at-- > 0;) {
+    nesting.step(text[at], -1);
+    if (nesting.outside()) return at;
+  }
+  return npos;
+}
+
+std::size_t after_last_outside(std::string_view text, char wanted) {
+  Nesting nesting;
+  for (std::size_t at = text.size(); at-- > 0;) {
+    nesting.step(text[at], -1);
+    if (nesting.outside() && text[at] == wanted) return at + 1;
+  }
+  return 0;
+}
+
+/// "run(float*)::{lambda(int)#2}" becomes "run::lambda#2".
+std::string with_short_lambdas(std::string_view text) {
+  std::string shown;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("::")) {
+      if (shown.ends_with(") const")) shown.resize(shown.size() - 6);
+      if (shown.ends_with(')')) shown.resize(std::min(opening_bracket(shown), shown.size()));
+    }
+    shown += text[at];
+    if (text[at] != '}') continue;
+    const std::size_t open = opening_bracket(shown);
+    const std::size_t mark = shown.rfind('#');
+    if (open != npos && mark != npos && mark > open && shown.compare(open, 7, "{lambda") == 0) {
+      shown.pop_back();
+      shown.replace(open, mark - open, "lambda");
+    }
+  }
+  return shown;
+}
+
+KernelName parse_cpp(std::string_view symbol) {
+  const std::string text = stabilise(demangle(without_static_prefix(symbol)));
+  KernelName name;
+  std::string_view head = text;
+  if (const std::size_t open = text.ends_with(')') ? opening_bracket(text) : npos; open != npos && open > 0) {
+    name.parameters = text.substr(open);
+    head = head.substr(0, open);
+    if (head.ends_with('>')) head.remove_prefix(after_last_outside(head, ' '));  // a return type, in a demangled log
+  }
+  name.signature = std::string(head) + name.parameters;
+  name.base = name.readable = with_short_lambdas(head);
+  if (const std::size_t open = name.base.ends_with('>') ? opening_bracket(name.base) : npos; open != npos && open > 0) {
+    name.arguments = split_list(std::string_view(name.base).substr(open + 1, name.base.size() - open - 2));
+    name.base.resize(open);
+  }
+  name.leaf = name.base.substr(after_last_outside(name.base, ':'));
+  for (std::size_t at = 0; (at = head.find('#', at)) != npos;) {
+    ++at;
+    name.places.push_back(to_integer(head.substr(at, head.find_first_not_of("0123456789", at) - at)).value_or(0));
+  }
+  return name;
+}
+
+/// Takes `lead` and a number off the end of `text`.
+std::optional<std::int64_t> take_number(std::string_view& text, std::string_view lead) {
+  const std::size_t start = text.find_last_not_of("0123456789") + 1;
+  const auto number = to_integer(text.substr(start));
+  if (!number || start <= lead.size() || !text.substr(0, start).ends_with(lead)) return std::nullopt;
+  text = text.substr(0, start - lead.size());
+  return number;
+}
+
+/// The kernels that OpenACC, OpenMP and do concurrent make of loops: PROC_LINE_gpu[__red] and
+/// nvkernel_PROC_F1L<LINE>_K.
+std::optional<KernelName> parse_loop(std::string_view symbol) {
+  std::optional<std::int64_t> line;
+  std::string_view kind = "loop";
+  if (symbol.starts_with("nvkernel_")) {
+    symbol.remove_prefix(9);
+    if (symbol.ends_with('_')) symbol.remove_suffix(1);
+    if (take_number(symbol, "_")) line = take_number(symbol, "L");
+    if (!take_number(symbol, "_F")) return std::nullopt;
+  } else if (symbol.ends_with("_gpu") || symbol.ends_with("_gpu__red")) {
+    if (symbol.ends_with("__red")) kind = "reduction of loop";
+    symbol = symbol.substr(0, symbol.rfind("_gpu"));
+    line = take_number(symbol, "_");
+  }
+  if (!line) return std::nullopt;
+  while (symbol.size() > 1 && symbol.ends_with('_') && !symbol.starts_with("_Z")) symbol.remove_suffix(1);
+  KernelName name = parse_cpp(symbol);
+  const std::string where = ", " + std::string(kind) + std::string(line_mark) + std::to_string(*line);
+  name.readable += where;
+  name.signature += where;
+  name.places = {*line};
+  name.placed_by_line = true;
+  return name;
+}
+
+}  // namespace
+
+KernelName parse_name(std::string_view symbol) {
+  if (auto loop = parse_loop(symbol)) return std::move(*loop);
+  KernelName name = parse_cpp(symbol);
+  const bool fortran =
+      name.signature == symbol && symbol.size() > 1 && symbol.ends_with('_') && !symbol.starts_with('_');
+  if (fortran) name.readable = name.base = name.leaf = symbol.substr(0, symbol.size() - 1);
+  return name;
+}
+
+std::string without_places(std::string_view name) {
+  std::string bare;
+  for (const char c : name) {
+    if (!is_digit(c) || !(bare.ends_with('#') || bare.ends_with(line_mark))) bare += c;
+  }
+  return bare;
+}
+
+Strings split_list(std::string_view list) {
+  Strings items;
+  Nesting nesting;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at <= list.size() && !list.empty(); ++at) {
+    if (at < list.size()) nesting.step(list[at], 1);
+    if (at < list.size() && (list[at] != ',' || !nesting.outside())) continue;
+    items.emplace_back(trim(list.substr(start, at - start)));
+    start = at + 1;
+  }
+  return items;
+}
+
+}  // namespace regblame::core

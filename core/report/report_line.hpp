@@ -1,0 +1,42 @@
+#pragma once
+// Single lines of what ptxas and nvlink print, however a terminal, a CI service or an editor has dressed them.
+
+#include "core/text.hpp"
+
+namespace regblame::core {
+
+enum class LineKind {
+  other,
+  module,      ///< "0 bytes gmem": ptxas or nvlink begins on one file and architecture
+  entry,       ///< "Compiling entry function"
+  properties,  ///< "Function properties for"
+  frame,       ///< "0 bytes stack frame, ..."
+  used,        ///< "Used 32 registers, ..."
+  time,        ///< "Compile time"
+  overriding,  ///< "Overriding maximum register limit"
+  note,        ///< a loss of performance, or a stack of unknown size
+  failure,
+};
+
+struct ReportLine {
+  LineKind kind = LineKind::other;
+  bool from_nvlink = false;
+  std::string job;   ///< MSBuild's "2>", which tells parallel jobs apart
+  std::string text;  ///< what follows "ptxas info :"
+};
+
+ReportLine classify_line(std::string_view line);
+
+/// With no escape sequences and no blanks at the ends, and single blanks between words.
+std::string plain_line(std::string_view line);
+
+/// Which reports the user's own command would have printed.
+struct ShownReports {
+  bool ptxas = false;
+  bool nvlink = false;
+};
+
+/// The output without the lines that only our flags caused. Every other byte stays.
+std::string without_report(std::string_view output, ShownReports shown);
+
+}  // namespace regblame::core

@@ -1,0 +1,31 @@
+#pragma once
+// A rough map of C++ source: its words, and where its top-level definitions lie. It parses nothing, so it is used only
+// to weigh evidence and to choose what to try first; verdicts come from the compiler.
+
+#include "core/text.hpp"
+
+namespace regblame::core {
+
+struct Token {
+  std::string_view text;  ///< a word, or one other character
+  std::size_t line = 0;   ///< from 1
+};
+
+/// Without comments and the insides of literals. The tokens point into `source`.
+std::vector<Token> tokens_of(std::string_view source);
+
+/// A function, type, variable or macro at namespace level.
+struct Definition {
+  std::string name;
+  std::size_t first_line = 0;
+  std::size_t last_line = 0;
+  Strings tokens;
+};
+
+/// In order of their lines.
+std::vector<Definition> outline(std::string_view source);
+
+/// From 0 to 1: how much of two definitions is the same, their own names aside.
+double likeness(const Definition& one, const Definition& other);
+
+}  // namespace regblame::core

@@ -1,0 +1,15 @@
+#pragma once
+// A device link gives each of its units a second, final measurement, whose inputs are those of all its objects.
+
+#include "daemon/archive.hpp"
+#include "daemon/compile/job.hpp"
+#include "daemon/workspace.hpp"
+
+namespace regblame::daemon {
+
+/// `parts` are the sources that the command compiled itself. The other objects are known by their content, not their
+/// names, since an object may be older than its source.
+std::vector<core::Record> link_records(const Job& job, const core::Measurement& common, const core::Report& report,
+                                       std::vector<core::LinkPart> parts, Archive& archive, Workspace& workspace);
+
+}  // namespace regblame::daemon

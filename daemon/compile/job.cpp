@@ -1,0 +1,174 @@
+#include "daemon/compile/job.hpp"
+
+#include <algorithm>
+
+#include "core/command/nvhpc.hpp"
+#include "system/checkout.hpp"
+
+namespace regblame::daemon {
+namespace {
+
+/// The only variables that are stored. The rest may hold secrets.
+constexpr const char* shaping_variables[] = {"PATH",
+                                             "CPATH",
+                                             "CPLUS_INCLUDE_PATH",
+                                             "C_INCLUDE_PATH",
+                                             "NVCC_CCBIN",
+                                             "LD_LIBRARY_PATH",
+                                             "CONDA_PREFIX",
+                                             "CONDA_BUILD_SYSROOT",
+                                             "NVHPC_CUDA_HOME",
+                                             "OMPI_FC",
+                                             "MPICH_FC",
+                                             "PE_ENV"};
+
+bool is_cache(std::string_view program) {
+  const std::string_view name = core::file_name(program);
+  return name == "ccache" || name == "sccache" || name == "buildcache" || name == "regblame-launch";
+}
+
+/// Looks past the links that caches put on PATH under the compiler's name.
+std::optional<fs::path> find_compiler(const protocol::Compile& request, const std::string& word) {
+  const std::string search_path = system::variable(request.environment, "PATH");
+  for (const std::string& name : {word, std::string(core::file_name(word))}) {
+    for (const fs::path& program : system::find_programs(name, search_path, request.folder)) {
+      if (!is_cache(system::real_path(program).native())) return program.lexically_normal();
+    }
+    if (!system::is_present(fs::path(request.folder) / word)) break;
+  }
+  return std::nullopt;
+}
+
+bool is_configure_probe(std::string_view path) {
+  return std::ranges::any_of(std::initializer_list<std::string_view>{"/CMakeScratch/", "/CMakeTmp/", "/CompilerId",
+                                                                     "/meson-private/", "/conftest."},
+                             [&](std::string_view mark) { return core::contains(path, mark); });
+}
+
+core::CommandContext context_of(const protocol::Compile& request) {
+  const auto read_file = [](const std::string& path) {
+    // A pipe can be read only once, and that is for the compiler.
+    if (const auto stamp = system::stamp_of(path.c_str()); !stamp || !stamp->regular)
+      throw std::runtime_error(path + " is not a regular file");
+    return system::read_file(path, std::size_t{64} << 20);
+  };
+  return {[&request](const std::string& path) { return system::real_path(fs::path(request.folder) / path).string(); },
+          read_file, [&request](const std::string& name) { return system::variable(request.environment, name); }};
+}
+
+std::string toolkit_of(const std::string& compiler) {
+  const fs::path prefix = system::real_path(compiler).parent_path().parent_path();
+  return system::is_present(prefix / "nvvm") || system::is_present(prefix / "include_acc") ? prefix.string() : "";
+}
+
+}  // namespace
+
+std::vector<const system::Outcome*> probe(const protocol::Compile& request,
+                                          const std::vector<core::Strings>& commands) {
+  std::vector<const system::Outcome*> outcomes;
+  ProbesNeeded missing;
+  for (const core::Strings& command : commands) {
+    const auto done = std::ranges::find(request.probes, command, &protocol::Probe::arguments);
+    if (done == request.probes.end()) {
+      missing.commands.push_back(command);
+    } else {
+      outcomes.push_back(&done->outcome);
+    }
+  }
+  if (!missing.commands.empty()) throw ProbesNeeded(std::move(missing));
+  return outcomes;
+}
+
+system::Outcome Toolchains::remembered(const protocol::Compile& request, const core::Strings& command) {
+  // A script such as ftn becomes another compiler when another module is loaded.
+  const system::FileStamp stamp = system::stamp_of(command.at(0).c_str()).value_or(system::FileStamp{});
+  std::string key = core::join(command, "\n") + std::to_string(stamp.inode) + " " + std::to_string(stamp.changed_at);
+  for (const char* name : shaping_variables) key += "\n" + system::variable(request.environment, name);
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = known_.find(key); known != known_.end()) return known->second;
+  const system::Outcome& outcome = *probe(request, {command}).front();
+  return outcome.signal != 0 ? outcome : known_[key] = outcome;
+}
+
+bool Toolchains::understand_nvhpc(Job& job, const core::Strings& arguments) {
+  const protocol::Compile& request = *job.request;
+  job.command = core::parse_nvhpc(arguments, context_of(request));
+  if (job.command.product == core::Product::nothing) return false;
+  const system::Outcome version = remembered(request, {job.compiler, "--version"});
+  job.toolchain = core::nvhpc_version(version.out + version.err);
+  if (job.toolchain.empty()) return false;  // mpif90 and ftn may be gfortran
+  for (const std::string& flag : core::nvhpc_report_flags(job.command)) {
+    // An unknown switch is an error, so each is tried once for each compiler.
+    if (remembered(request, {job.compiler, flag, "--version"}).status == 0) job.report_flags.push_back(flag);
+  }
+  if (job.report_flags.empty()) job.skip_reason = "the compiler takes no flag for a resource report";
+  return true;
+}
+
+std::optional<Job> Toolchains::understand(const protocol::Compile& request) {
+  const auto word = std::ranges::find_if_not(request.arguments, is_cache);
+  if (word == request.arguments.end()) return std::nullopt;
+  const std::string_view name = core::file_name(*word);
+  const bool nvcc = name == "nvcc" || name.starts_with("nvcc-") || name.starts_with("nvcc.");
+  const auto compiler = nvcc || core::may_be_nvhpc(name) ? find_compiler(request, *word) : std::nullopt;
+  if (!compiler) return std::nullopt;
+
+  Job job;
+  job.request = &request;
+  job.compiler = compiler->string();
+  const core::Strings arguments(word + 1, request.arguments.end());
+  try {
+    if (nvcc) {
+      job.command = core::parse_nvcc(arguments, context_of(request));
+    } else if (!understand_nvhpc(job, arguments)) {
+      return std::nullopt;
+    }
+  } catch (const std::runtime_error&) {
+    job.skip_reason = "an options file could not be read";
+    return job;
+  }
+  const core::CompileCommand& command = job.command;
+  if (command.product == core::Product::nothing || (command.sources.empty() && !core::links_device_code(command)))
+    return std::nullopt;
+  const std::string output = core::output_for(command, command.sources.empty() ? "" : command.sources[0]);
+  if (is_configure_probe(output) || std::ranges::any_of(command.sources, is_configure_probe)) return std::nullopt;
+  if (command.runs_program) job.skip_reason = "the command also runs the program (--run)";
+  if (nvcc) {
+    const system::Outcome version = remembered(request, {job.compiler, "--version"});
+    job.toolchain =
+        "nvcc " + std::string(core::trim(core::between(version.out, ", V", "\n").value_or("of unknown version")));
+    job.report_flags = core::report_flags(command);
+  }
+  job.places = {request.root, "", toolkit_of(job.compiler)};
+  std::tie(job.build, job.places.build_tree) = build_of(output, request.root);
+  if (const std::string named = system::variable(request.environment, "REGBLAME_BUILD"); !named.empty())
+    job.build = named;
+  return job;
+}
+
+std::pair<std::string, std::string> build_of(const fs::path& output, const fs::path& root) {
+  const auto tree = system::build_tree_around(output.parent_path(), root);
+  if (!tree) return {".", ""};
+  std::string name = tree->lexically_relative(root).string();
+  // Ninja Multi-Config keeps objects in TARGET.dir/CONFIGURATION.
+  const auto configuration = core::between(output.native(), ".dir/", "/");
+  if (configuration && system::is_present(*tree / "CMakeFiles" / ("impl-" + std::string(*configuration) + ".ninja")))
+    name.append(":").append(*configuration);
+  return {name, tree->string()};
+}
+
+std::string output_name(const std::string& output, const core::Places& places) {
+  return system::path_within(output, places.build_tree.empty() ? places.root : places.build_tree)
+      .value_or(std::string(core::file_name(output)));
+}
+
+core::Invocation invocation_of(const Job& job, const std::string& source) {
+  core::Invocation invocation{job.command.family, job.compiler, job.request->folder, source, job.command.flags, {}};
+  for (const char* name : shaping_variables) {
+    const std::string value = system::variable(job.request->environment, name);
+    if (!value.empty()) invocation.environment.push_back(name + ("=" + value));
+  }
+  return invocation;
+}
+
+}  // namespace regblame::daemon

@@ -1,0 +1,54 @@
+#pragma once
+// A forwarded command, understood: which compiler, what it is asked for, and in which build.
+
+#include <mutex>
+
+#include "core/history/measurement.hpp"
+#include "protocol/messages.hpp"
+
+namespace regblame::daemon {
+
+/// Thrown to have the launcher run commands and ask again. The daemon runs nothing that a client sent.
+struct ProbesNeeded {
+  std::vector<core::Strings> commands;
+};
+
+/// The outcomes of these commands, in order. Throws ProbesNeeded until the request holds them all.
+std::vector<const system::Outcome*> probe(const protocol::Compile& request, const std::vector<core::Strings>& commands);
+
+struct Job {
+  const protocol::Compile* request = nullptr;
+  std::string compiler;  ///< absolute; never a cache
+  std::string toolchain;
+  core::CompileCommand command;
+  core::Strings report_flags;
+  core::Places places;
+  std::string build;
+  std::string skip_reason;  ///< set if device code is compiled, but cannot be measured
+};
+
+/// Remembers what compilers said of themselves.
+class Toolchains {
+ public:
+  /// Nothing for a command that is none of our business. Throws ProbesNeeded.
+  std::optional<Job> understand(const protocol::Compile& request);
+
+ private:
+  /// The outcome of a probe that depends on the compiler alone, and is run once.
+  system::Outcome remembered(const protocol::Compile& request, const core::Strings& command);
+  bool understand_nvhpc(Job& job, const core::Strings& arguments);
+
+  std::mutex mutex_;
+  std::map<std::string, system::Outcome> known_;
+};
+
+/// The name of the build that an output belongs to, and its tree if it has one.
+std::pair<std::string, std::string> build_of(const fs::path& output, const fs::path& root);
+
+/// An output as measurements name it.
+std::string output_name(const std::string& output, const core::Places& places);
+
+/// How to compile one source of a job again.
+core::Invocation invocation_of(const Job& job, const std::string& source);
+
+}  // namespace regblame::daemon

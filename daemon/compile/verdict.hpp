@@ -1,0 +1,12 @@
+#pragma once
+// The budget's say in one compile.
+
+#include "daemon/compile/job.hpp"
+#include "daemon/workspace.hpp"
+
+namespace regblame::daemon {
+
+/// Adds the budget's errors and warnings. An error, or a budget file that cannot be read, fails the compile.
+void add_judgement(protocol::Verdict& verdict, const Job& job, const core::Kernels& kernels, Workspace& workspace);
+
+}  // namespace regblame::daemon

@@ -1,0 +1,49 @@
+#include "daemon/service.hpp"
+
+#include <unistd.h>
+
+#include "core/codec.hpp"
+#include "daemon/query/kernels.hpp"
+#include "protocol/framing.hpp"
+
+namespace regblame::daemon {
+namespace {
+
+template <auto Answer>
+std::string encoded(History& history, const core::Question& question) {
+  return core::encode(Answer(history, question));
+}
+
+constexpr std::pair<std::string_view, std::string (*)(History&, const core::Question&)> queries[] = {
+    {"blame", encoded<blame>},
+    {"diff", encoded<diff>},
+    {"log", encoded<log>},
+    {"show", encoded<show>},
+};
+
+}  // namespace
+
+std::string Service::answer_query(const protocol::Query& query) {
+  protocol::check_cbor(query.body);
+  const auto question = core::decode<core::Question>(query.body);
+  if (!question.root.starts_with('/')) throw std::runtime_error("malformed message: no root");
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(question.root);
+  const std::scoped_lock lock(query_mutex_);
+  History history(archive_, *workspace, cache_, question.build);
+  for (const auto& [name, answer] : queries) {
+    if (name == query.name) return answer(history, question);
+  }
+  throw std::runtime_error("the daemon knows no query named '" + query.name + "'");
+}
+
+protocol::Reply Service::answer(const protocol::Request& request) {
+  try {
+    if (const auto* compile = std::get_if<protocol::Compile>(&request)) return recorder_.answer(*compile);
+    if (const auto* query = std::get_if<protocol::Query>(&request)) return protocol::Answer{answer_query(*query)};
+    return protocol::Running{::getpid()};
+  } catch (const std::exception& error) {
+    return protocol::Refusal{error.what()};
+  }
+}
+
+}  // namespace regblame::daemon

@@ -1,0 +1,29 @@
+#pragma once
+// Messages as bytes: "RGB", a version byte, a little-endian length of four bytes, and that much CBOR.
+
+#include <string>
+#include <string_view>
+
+#include "protocol/messages.hpp"
+
+namespace regblame::protocol {
+
+inline constexpr char version = 1;
+inline constexpr std::size_t header_size = 8;
+inline constexpr std::size_t largest_message = std::size_t{256} << 20;
+
+std::string frame(const Request& request);
+std::string frame(const Reply& reply);
+
+/// The length that a header announces. Throws on another program's bytes, another version, or too great a length.
+std::size_t body_size(std::string_view header);
+
+/// Both throw on anything that frame() could not have written.
+Request parse_request(std::string_view body);
+Reply parse_reply(std::string_view body);
+
+/// Throws unless `bytes` is CBOR of bounded depth whose lengths are all stated and all fit.
+/// The CBOR reader recurses and trusts lengths, so this comes first.
+void check_cbor(std::string_view bytes);
+
+}  // namespace regblame::protocol

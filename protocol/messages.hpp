@@ -1,0 +1,79 @@
+#pragma once
+// What clients and the daemon say to each other. Each request stands alone, so any daemon can answer it,
+// also one that was started in the middle of a compile.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "system/process.hpp"
+
+namespace regblame::protocol {
+
+/// A short, silent command that the launcher ran for the daemon, such as "nvcc --version".
+struct Probe {
+  std::vector<std::string> arguments;
+  system::Outcome outcome;
+};
+
+/// Sent before the compiler runs, and again with its outcome.
+struct Compile {
+  std::string root;
+  std::string folder;
+  std::vector<std::string> arguments;
+  system::Environment environment;
+  std::string scratch;  ///< a file name that the daemon may have the compiler write to
+  std::int64_t started_at = 0;
+  std::vector<Probe> probes;
+  std::optional<system::Outcome> outcome;
+};
+
+/// A question from the command line. The protocol does not look inside.
+struct Query {
+  std::string name;
+  std::string body;
+};
+
+struct Status {};
+struct Stop {};
+
+using Request = std::variant<Compile, Query, Status, Stop>;
+
+/// Run these, and send the request again with their results.
+struct ProbesWanted {
+  std::vector<std::vector<std::string>> commands;
+};
+
+struct Plan {
+  bool watch = false;  ///< false: run the user's command, and do not come back
+  bool keep_output = false;
+  std::vector<std::string> arguments;
+};
+
+struct Verdict {
+  std::string out;
+  std::string err;
+  bool fail = false;
+  std::vector<std::string> remove;  ///< outputs that must not outlive a failure
+};
+
+struct Answer {
+  std::string body;
+};
+
+struct Running {
+  int pid = 0;
+};
+
+/// The request was heard and is being worked on. It tells a busy daemon from a frozen one.
+struct Working {};
+
+struct Refusal {
+  std::string message;
+};
+
+using Reply = std::variant<ProbesWanted, Plan, Verdict, Answer, Running, Working, Refusal>;
+
+}  // namespace regblame::protocol

@@ -1,0 +1,116 @@
+#include "protocol/project.hpp"
+
+#include <strings.h>
+
+#include "system/checkout.hpp"
+#include "system/process.hpp"
+
+namespace regblame::protocol {
+namespace {
+
+using system::Checkout;
+using system::is_present;
+using system::path_within;
+
+std::optional<fs::path> source_folder(const fs::path& folder, const std::vector<std::string>& arguments) {
+  for (const std::string& argument : arguments) {
+    const std::size_t dot = argument.rfind('.');
+    if (dot == std::string::npos || argument.starts_with('-')) continue;
+    for (const char* suffix : {".cu", ".cuf", ".cpp", ".cc", ".cxx", ".c", ".f90", ".f95", ".f03", ".f08", ".f"}) {
+      if (::strcasecmp(argument.c_str() + dot, suffix) == 0 && is_present(folder / argument)) {
+        return system::real_path(folder / argument).parent_path();
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// The source tree that the build tree around `folder` was configured from.
+std::optional<fs::path> configured_source(const fs::path& folder) {
+  std::optional<fs::path> source;
+  for (fs::path at = folder; at.has_relative_path(); at = at.parent_path()) {
+    std::string home = system::cmake_cache_entry(at, "CMAKE_HOME_DIRECTORY");
+    if (const auto meson = system::read_file_if_present(at / "meson-info/meson-info.json")) {
+      constexpr std::string_view key = R"("source": ")";
+      if (const std::size_t start = meson->find(key); start != std::string::npos) {
+        home = meson->substr(start + key.size(), meson->find('"', start + key.size()) - start - key.size());
+      }
+    }
+    if (!home.empty() && is_present(home)) source = system::real_path(home);
+    // A linked worktree is a project of its own, wherever it lies.
+    if (const auto checkout = system::checkout_at(at); checkout && checkout->git_folder != checkout->common_folder)
+      break;
+  }
+  return source;
+}
+
+std::optional<Checkout> top_checkout(const fs::path& anchor, const fs::path& folder) {
+  auto checkout = system::checkout_around(anchor);
+  while (checkout && checkout->root.has_relative_path()) {
+    const auto outer = system::checkout_around(checkout->root.parent_path());
+    if (!outer) break;
+    // A build that runs in the outer tree and reaches into a clone that the outer tree keeps as a dependency.
+    const bool vendored = checkout->git_folder == checkout->common_folder &&
+                          path_within(checkout->root.native(), folder.native()) && checkout->root != folder &&
+                          path_within(folder.native(), outer->root.native());
+    if (!vendored && !system::is_submodule(*checkout, *outer)) break;
+    checkout = outer;
+  }
+  return checkout;
+}
+
+fs::path root_without_git(const fs::path& folder, const std::optional<fs::path>& source) {
+  for (fs::path at = source.value_or(folder); at.has_relative_path(); at = at.parent_path()) {
+    if (is_present(at / "regblame.toml")) return at;
+  }
+  fs::path root = folder;
+  if (source && !path_within(source->native(), folder.native())) {
+    // Built beside the sources, as in "cd build && nvcc ../src/a.cu", or somewhere else altogether.
+    root = path_within(source->native(), folder.parent_path().native()) ? folder.parent_path() : *source;
+  }
+  while (root.has_relative_path() && is_present(root.parent_path() / "Makefile")) root = root.parent_path();
+  return root;
+}
+
+fs::path database_without_git(const fs::path& root) {
+  fs::path state = system::variable("XDG_STATE_HOME");
+  if (!state.is_absolute()) state = fs::path("/") / system::variable("HOME") / ".local/state";
+  return state / "regblame" / root.relative_path() / "history.db";
+}
+
+Project project_at(const fs::path& root) {
+  if (const std::string named = system::variable("REGBLAME_DB"); !named.empty())
+    return {root, system::real_path(named)};
+  if (const auto checkout = system::checkout_around(root))
+    return {root, checkout->common_folder / "regblame/history.db"};
+  return {root, database_without_git(root)};
+}
+
+}  // namespace
+
+Project project_of_compile(const fs::path& folder, const std::vector<std::string>& arguments) {
+  if (const std::string named = system::variable("REGBLAME_ROOT"); !named.empty())
+    return project_at(system::real_path(named));
+  const auto configured = configured_source(folder);
+  if (configured) {
+    if (const auto checkout = top_checkout(*configured, *configured)) return project_at(checkout->root);
+  }
+  const auto source = source_folder(folder, arguments);
+  if (const auto checkout = top_checkout(source.value_or(folder), folder)) return project_at(checkout->root);
+  if (configured) return project_at(root_without_git(*configured, std::nullopt));
+  if (const auto checkout = top_checkout(folder, folder)) return project_at(checkout->root);
+  return project_at(root_without_git(folder, source));
+}
+
+Project project_around(const fs::path& folder) {
+  Project project = project_of_compile(folder, {});
+  if (project.database != database_without_git(project.root) || !system::variable("REGBLAME_ROOT").empty())
+    return project;
+  for (fs::path at = project.root; at.has_relative_path(); at = at.parent_path()) {
+    if (is_present(database_without_git(at))) return project_at(at);
+    if (is_present(at / "regblame.toml")) break;
+  }
+  return project;
+}
+
+}  // namespace regblame::protocol

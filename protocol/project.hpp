@@ -1,0 +1,23 @@
+#pragma once
+// Which project a command belongs to, and so which database and which daemon.
+
+#include <string>
+#include <vector>
+
+#include "system/files.hpp"
+
+namespace regblame::protocol {
+
+struct Project {
+  fs::path root;
+  fs::path database;
+};
+
+/// The project of a compile that runs in `folder`. Submodules and fetched dependencies belong to the top project.
+/// REGBLAME_ROOT and REGBLAME_DB override what is found.
+Project project_of_compile(const fs::path& folder, const std::vector<std::string>& arguments);
+
+/// The project that a person in `folder` means.
+Project project_around(const fs::path& folder);
+
+}  // namespace regblame::protocol

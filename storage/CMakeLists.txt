@@ -1,0 +1,1 @@
+regblame_add_library(regblame_core PRIVATE SQLiteCpp SQLite::SQLite3)

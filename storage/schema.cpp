@@ -1,0 +1,71 @@
+#include "storage/schema.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/core.h>
+
+#include "storage/store.hpp"
+
+namespace regblame::storage {
+namespace {
+
+// Step N takes version N to N + 1. A released step never changes.
+constexpr const char* migrations[] = {R"sql(
+  -- Lists of flags and paths; each item ends with a null byte.
+  CREATE TABLE lists (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, items BLOB NOT NULL);
+  CREATE TABLE recipes (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, body BLOB NOT NULL);
+  CREATE TABLE symbols (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, symbol TEXT NOT NULL);
+  CREATE TABLE kernel_sets (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE);
+  CREATE TABLE kernels (
+    kernel_set INTEGER NOT NULL, position INTEGER NOT NULL, symbol INTEGER NOT NULL, arch TEXT NOT NULL,
+    registers INTEGER, stack_bytes INTEGER, spill_store_bytes INTEGER, spill_load_bytes INTEGER, shared_bytes INTEGER,
+    constant_bytes INTEGER, local_bytes INTEGER, barriers INTEGER, frame_bytes INTEGER, callee_spill_bytes INTEGER,
+    launch_bound INTEGER, notes TEXT NOT NULL, before_link INTEGER NOT NULL,
+    PRIMARY KEY (kernel_set, position)) WITHOUT ROWID;
+  -- Which sources ever held a symbol, so that one kernel's history is found without reading all.
+  CREATE TABLE source_symbols (symbol INTEGER NOT NULL, source TEXT NOT NULL, PRIMARY KEY (symbol, source)) WITHOUT ROWID;
+  CREATE TABLE measurements (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, identity BLOB NOT NULL UNIQUE, time INTEGER NOT NULL, build TEXT NOT NULL,
+    source TEXT NOT NULL, output TEXT NOT NULL, flags INTEGER NOT NULL, link_flags INTEGER NOT NULL,
+    toolchain TEXT NOT NULL, inputs INTEGER NOT NULL, content BLOB NOT NULL, generated INTEGER NOT NULL,
+    build_files BLOB NOT NULL, head TEXT NOT NULL, origin INTEGER NOT NULL, before_link INTEGER NOT NULL,
+    imported INTEGER NOT NULL, pinned INTEGER NOT NULL, problem TEXT NOT NULL, kernel_set INTEGER NOT NULL,
+    recipe INTEGER NOT NULL);
+  CREATE TABLE listings (
+    build TEXT NOT NULL, build_files BLOB NOT NULL, source TEXT NOT NULL, output TEXT NOT NULL, time INTEGER NOT NULL,
+    live INTEGER NOT NULL, flags BLOB NOT NULL, PRIMARY KEY (build, build_files, source, output)) WITHOUT ROWID;
+  -- Relocatable objects by their content, until their device link.
+  CREATE TABLE objects (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, path TEXT NOT NULL, body BLOB NOT NULL);
+  CREATE INDEX objects_by_path ON objects (path);
+  CREATE TABLE skips (reason TEXT PRIMARY KEY, count INTEGER NOT NULL);
+  -- Grows when measurements are dropped or listings change, which a reader's copy cannot see from ids alone.
+  CREATE TABLE epochs (removals INTEGER NOT NULL, listings INTEGER NOT NULL);
+  INSERT INTO epochs VALUES (0, 0);
+)sql"};
+
+constexpr int current_version = static_cast<int>(std::size(migrations));
+
+int checked_version(SQLite::Database& database) {
+  const int version = database.execAndGet("PRAGMA user_version").getInt();
+  if (version > current_version) {
+    throw NewerSchema(fmt::format("{} was written by a newer regblame (schema {}; this one reads {}); upgrade regblame",
+                                  database.getFilename(), version, current_version));
+  }
+  return version;
+}
+
+}  // namespace
+
+void migrate(SQLite::Database& database, bool write_ahead_log) {
+  const int version = checked_version(database);
+  // Fails at once while another process is switching it too; the mode that it has then is as good.
+  database.tryExec(write_ahead_log ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = DELETE");
+  database.exec("PRAGMA synchronous = NORMAL");
+  if (version == current_version) return;
+  SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
+  for (int step = std::max(checked_version(database), 0); step < current_version; ++step)
+    database.exec(migrations[step]);
+  database.exec(fmt::format("PRAGMA user_version = {}", current_version));
+  transaction.commit();
+}
+
+}  // namespace regblame::storage

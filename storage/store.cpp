@@ -1,0 +1,257 @@
+#include "storage/store.hpp"
+
+#include "core/codec.hpp"
+#include "storage/connection.hpp"
+
+namespace regblame::storage {
+
+using namespace core;
+
+namespace {
+
+constexpr Figure Kernel::*figure_columns[] = {
+    &Kernel::registers,    &Kernel::stack_bytes,        &Kernel::spill_store_bytes, &Kernel::spill_load_bytes,
+    &Kernel::shared_bytes, &Kernel::constant_bytes,     &Kernel::local_bytes,       &Kernel::barriers,
+    &Kernel::frame_bytes,  &Kernel::callee_spill_bytes, &Kernel::launch_bound};
+
+std::optional<std::int64_t> first_integer(Rows rows) {
+  return rows.next() ? std::optional(rows.integer()) : std::nullopt;
+}
+
+Stage stage_from(bool before_link) {
+  return before_link ? Stage::before_link : Stage::final;
+}
+
+Digest digest_of_set(const Kernels& kernels) {
+  std::string bytes;
+  for (const Kernel& kernel : kernels) {
+    bytes +=
+        TextList({kernel.symbol, kernel.arch, join(kernel.notes, "\n"), std::string(name_of(kernel.stage))}).packed();
+    for (const auto column : figure_columns)
+      bytes += (kernel.*column ? std::to_string((kernel.*column).value_or(0)) : "") + ",";
+  }
+  return digest_of(bytes);
+}
+
+}  // namespace
+
+Store::Store(const std::string& path, bool write_ahead_log)
+    : connection_(std::make_unique<Connection>(path, write_ahead_log)) {}
+
+Store::~Store() = default;
+
+std::int64_t Store::intern(const TextList& list) {
+  if (const auto id = first_integer(connection_->query("SELECT id FROM lists WHERE digest = ?", list.digest())))
+    return *id;
+  return connection_->execute("INSERT INTO lists (digest, items) VALUES (?, ?)", list.digest(), Bytes{list.packed()});
+}
+
+std::int64_t Store::intern(const Recipe& recipe) {
+  const std::string body = encode(recipe);
+  if (const auto id = first_integer(connection_->query("SELECT id FROM recipes WHERE digest = ?", digest_of(body))))
+    return *id;
+  return connection_->execute("INSERT INTO recipes (digest, body) VALUES (?, ?)", digest_of(body), Bytes{body});
+}
+
+std::int64_t Store::intern(const Kernels& kernels) {
+  const Digest digest = digest_of_set(kernels);
+  if (const auto id = first_integer(connection_->query("SELECT id FROM kernel_sets WHERE digest = ?", digest)))
+    return *id;
+  const std::int64_t set = connection_->execute("INSERT INTO kernel_sets (digest) VALUES (?)", digest);
+  std::int64_t position = 0;
+  for (const Kernel& kernel : kernels) {
+    const Digest key = digest_of(kernel.symbol);
+    auto symbol = first_integer(connection_->query("SELECT id FROM symbols WHERE digest = ?", key));
+    if (!symbol)
+      symbol = connection_->execute("INSERT INTO symbols (digest, symbol) VALUES (?, ?)", key, kernel.symbol);
+    Rows insert = connection_->query("INSERT INTO kernels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                     set, position++, symbol, kernel.arch);
+    for (const auto column : figure_columns) insert.bind(kernel.*column);
+    insert.bind(join(kernel.notes, "\n"));
+    insert.bind(kernel.stage == Stage::before_link);
+    insert.next();
+  }
+  return set;
+}
+
+bool Store::add_one(const Record& record) {
+  const Measurement& m = record.measurement;
+  const Digest identity = identity_of(m, record.kernels);
+  const auto known_at = first_integer(connection_->query("SELECT time FROM measurements WHERE identity = ?", identity));
+  if (known_at && (m.imported || *known_at > m.time)) return false;
+  const std::int64_t kernel_set = intern(record.kernels);
+  connection_->execute("INSERT OR IGNORE INTO source_symbols SELECT symbol, ? FROM kernels WHERE kernel_set = ?",
+                       m.source, kernel_set);
+  connection_->execute(
+      "INSERT OR REPLACE INTO measurements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      identity, m.time, m.build, m.source, m.output, intern(m.flags), intern(m.link_flags), m.toolchain,
+      intern(m.inputs), m.content, intern(m.generated), m.build_files, m.head, static_cast<std::int64_t>(m.origin),
+      m.stage == Stage::before_link, m.imported, m.pinned, m.problem, kernel_set,
+      record.recipe ? intern(*record.recipe) : 0);
+  return !known_at;
+}
+
+std::size_t Store::add(const std::vector<Record>& records) {
+  auto transaction = connection_->write();
+  std::size_t added = 0;
+  for (const Record& record : records) added += add_one(record) ? 1U : 0U;
+  transaction.commit();
+  return added;
+}
+
+std::size_t Store::add(const std::vector<Listing>& listings) {
+  auto transaction = connection_->write();
+  std::size_t changed = 0;
+  for (const Listing& row : listings) {
+    connection_->execute(
+        "INSERT INTO listings VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET time = excluded.time, live = "
+        "excluded.live, flags = excluded.flags "
+        "WHERE excluded.time > time AND (excluded.live <> live OR (excluded.flags <> flags AND excluded.flags <> "
+        "zeroblob(16)))",
+        row.build, row.build_files, row.source, row.output, row.time, row.live, row.flags);
+    changed += static_cast<std::size_t>(connection_->database().getChanges());
+  }
+  if (changed > 0) connection_->execute("UPDATE epochs SET listings = listings + 1");
+  transaction.commit();
+  return changed;
+}
+
+const TextList& Store::list(std::int64_t id) {
+  if (const auto known = lists_.find(id); known != lists_.end()) return known->second;
+  Rows rows = connection_->query("SELECT items FROM lists WHERE id = ?", id);
+  return lists_.emplace(id, TextList::unpack(rows.next() ? rows.text() : "")).first->second;
+}
+
+const std::string& Store::symbol(std::int64_t id) {
+  if (const auto known = symbols_.find(id); known != symbols_.end()) return known->second;
+  Rows rows = connection_->query("SELECT symbol FROM symbols WHERE id = ?", id);
+  return symbols_.emplace(id, rows.next() ? rows.text() : "").first->second;
+}
+
+News Store::news(Position& position) {
+  const auto transaction = connection_->read();
+  Position now = position;
+  if (Rows epochs = connection_->query("SELECT removals, listings FROM epochs"); epochs.next()) {
+    now.removals = epochs.integer();
+    now.listings = epochs.integer();
+  }
+  News news;
+  news.from_start = now.removals != position.removals;
+  if (news.from_start) now.measurement = 0;
+  for (Rows rows = connection_->query("SELECT * FROM measurements WHERE id > ? ORDER BY id", now.measurement);
+       rows.next();) {
+    now.measurement = rows.integer();
+    const Digest identity = rows.digest();
+    news.measurements.push_back({rows.integer(),
+                                 rows.text(),
+                                 rows.text(),
+                                 rows.text(),
+                                 list(rows.integer()),
+                                 list(rows.integer()),
+                                 rows.text(),
+                                 list(rows.integer()),
+                                 rows.digest(),
+                                 list(rows.integer()),
+                                 rows.digest(),
+                                 rows.text(),
+                                 static_cast<Origin>(rows.integer()),
+                                 stage_from(rows.flag()),
+                                 rows.flag(),
+                                 rows.flag(),
+                                 rows.text(),
+                                 rows.integer(),
+                                 rows.integer(),
+                                 identity});
+  }
+  if (now.listings != position.listings) {
+    std::vector<Listing>& listings = news.listings.emplace();
+    for (Rows rows = connection_->query("SELECT time, build, build_files, source, output, live, flags FROM listings");
+         rows.next();) {
+      listings.push_back(
+          {rows.integer(), rows.text(), rows.digest(), rows.text(), rows.text(), rows.flag(), rows.digest()});
+    }
+  }
+  position = now;
+  return news;
+}
+
+Kernels Store::kernels(std::int64_t kernel_set) {
+  Kernels kernels;
+  for (Rows rows = connection_->query("SELECT * FROM kernels WHERE kernel_set = ? ORDER BY position", kernel_set);
+       rows.next();) {
+    Kernel& kernel = kernels.emplace_back();
+    rows.integer();
+    rows.integer();
+    kernel.symbol = symbol(rows.integer());
+    kernel.arch = rows.text();
+    for (const auto column : figure_columns) kernel.*column = rows.figure();
+    kernel.notes = split(rows.text(), "\n");
+    kernel.stage = stage_from(rows.flag());
+  }
+  return kernels;
+}
+
+std::optional<Recipe> Store::recipe(std::int64_t id) {
+  Rows rows = connection_->query("SELECT body FROM recipes WHERE id = ?", id);
+  return rows.next() ? std::optional(decode<Recipe>(rows.text())) : std::nullopt;
+}
+
+std::set<std::string> Store::sources_with(const std::function<bool(const std::string&)>& wanted) {
+  std::set<std::string> sources;
+  for (Rows rows = connection_->query(
+           "SELECT source, symbols.symbol FROM source_symbols JOIN symbols ON id = source_symbols.symbol");
+       rows.next();) {
+    std::string source = rows.text();
+    if (!sources.contains(source) && wanted(rows.text())) sources.insert(std::move(source));
+  }
+  return sources;
+}
+
+void Store::add_object(const Digest& content, const std::string& path, const LinkPart& part) {
+  auto transaction = connection_->write();
+  connection_->execute("INSERT OR REPLACE INTO objects VALUES (NULL, ?, ?, ?)", content, path, Bytes{encode(part)});
+  // A few older ones stay, for archives that were not made again.
+  connection_->execute(
+      "DELETE FROM objects WHERE id IN (SELECT id FROM objects WHERE path = ? ORDER BY id DESC LIMIT -1 OFFSET 3)",
+      path);
+  transaction.commit();
+}
+
+std::optional<LinkPart> Store::object(const Digest& content) {
+  Rows rows = connection_->query("SELECT body FROM objects WHERE digest = ?", content);
+  return rows.next() ? std::optional(decode<LinkPart>(rows.text())) : std::nullopt;
+}
+
+void Store::count_skip(const std::string& reason) {
+  connection_->execute("INSERT INTO skips VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1", reason);
+}
+
+std::map<std::string, std::int64_t> Store::skips() {
+  std::map<std::string, std::int64_t> counts;
+  for (Rows rows = connection_->query("SELECT reason, count FROM skips"); rows.next();) {
+    const std::string reason = rows.text();
+    counts[reason] = rows.integer();
+  }
+  return counts;
+}
+
+void Store::remove(const std::vector<Digest>& identities) {
+  auto transaction = connection_->write();
+  for (const Digest& identity : identities)
+    connection_->execute("DELETE FROM measurements WHERE identity = ?", identity);
+  connection_->database().exec(R"sql(
+    DELETE FROM kernel_sets WHERE id NOT IN (SELECT kernel_set FROM measurements);
+    DELETE FROM kernels WHERE kernel_set NOT IN (SELECT id FROM kernel_sets);
+    DELETE FROM symbols WHERE id NOT IN (SELECT symbol FROM kernels);
+    DELETE FROM source_symbols WHERE symbol NOT IN (SELECT id FROM symbols);
+    DELETE FROM recipes WHERE id NOT IN (SELECT recipe FROM measurements);
+    DELETE FROM lists WHERE id NOT IN (SELECT flags FROM measurements UNION SELECT link_flags FROM measurements
+                                       UNION SELECT inputs FROM measurements UNION SELECT generated FROM measurements);
+    DELETE FROM listings WHERE build NOT IN (SELECT build FROM measurements);
+    UPDATE epochs SET removals = removals + 1, listings = listings + 1;
+  )sql");
+  transaction.commit();
+  connection_->database().exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+}
+
+}  // namespace regblame::storage

@@ -1,0 +1,81 @@
+#pragma once
+// The history database. Several processes may have it open; one Store is for one thread at a time.
+
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "core/history/measurement.hpp"
+
+namespace regblame::storage {
+
+class Connection;
+
+struct NewerSchema : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Whether an error from a Store says that the file is not a sound database.
+bool means_damage(const std::exception& error);
+
+/// What a reader has seen so far.
+struct Position {
+  std::int64_t measurement = 0;
+  std::int64_t removals = -1;
+  std::int64_t listings = -1;
+};
+
+struct News {
+  bool from_start = false;                             ///< forget all earlier measurements
+  std::vector<core::Measurement> measurements;         ///< each takes the place of any with its identity
+  std::optional<std::vector<core::Listing>> listings;  ///< all of them, if any changed
+};
+
+class Store {
+ public:
+  Store(const std::string& path, bool write_ahead_log);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  /// In one transaction. A repeated measurement replaces the earlier one, unless it is an import. Returns how many
+  /// were not there before.
+  std::size_t add(const std::vector<core::Record>& records);
+
+  /// Of two listings of one object, the newer stays. Returns how many changed anything.
+  std::size_t add(const std::vector<core::Listing>& listings);
+
+  /// Moves `position` on.
+  News news(Position& position);
+
+  core::Kernels kernels(std::int64_t kernel_set);
+  std::optional<core::Recipe> recipe(std::int64_t id);
+
+  /// The sources that ever held a kernel with a symbol that `wanted` takes.
+  std::set<std::string> sources_with(const std::function<bool(const std::string& symbol)>& wanted);
+
+  void add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part);
+  std::optional<core::LinkPart> object(const core::Digest& content);
+
+  void count_skip(const std::string& reason);
+  std::map<std::string, std::int64_t> skips();
+
+  /// Drops these measurements and all that only they used, and gives the space back.
+  void remove(const std::vector<core::Digest>& identities);
+
+ private:
+  bool add_one(const core::Record& record);
+  std::int64_t intern(const core::TextList& list);
+  std::int64_t intern(const core::Kernels& kernels);
+  std::int64_t intern(const core::Recipe& recipe);
+  const core::TextList& list(std::int64_t id);
+  const std::string& symbol(std::int64_t id);
+
+  std::unique_ptr<Connection> connection_;
+  // Ids are never used twice, so what was read once stays true.
+  std::unordered_map<std::int64_t, core::TextList> lists_;
+  std::unordered_map<std::int64_t, std::string> symbols_;
+};
+
+}  // namespace regblame::storage

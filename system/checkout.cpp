@@ -1,0 +1,58 @@
+#include "system/checkout.hpp"
+
+namespace regblame::system {
+namespace {
+
+std::string line_from(const std::string& text, std::size_t start) {
+  return text.substr(start, text.find_first_of("\r\n", start) - start);
+}
+
+}  // namespace
+
+std::optional<Checkout> checkout_at(const fs::path& folder) {
+  fs::path git_folder = folder / ".git";
+  const auto stamp = stamp_of(git_folder);
+  if (!stamp) return std::nullopt;
+  if (stamp->regular) {
+    const std::string link = read_file(git_folder);
+    constexpr std::string_view lead = "gitdir: ";
+    if (!link.starts_with(lead)) return std::nullopt;
+    git_folder = real_path(folder / line_from(link, lead.size()));
+  }
+  if (!is_present(git_folder / "HEAD")) return std::nullopt;
+  const auto common = read_file_if_present(git_folder / "commondir");
+  return Checkout{folder, git_folder, common ? real_path(git_folder / line_from(*common, 0)) : git_folder};
+}
+
+std::optional<Checkout> checkout_around(const fs::path& folder) {
+  for (fs::path at = folder;; at = at.parent_path()) {
+    if (auto checkout = checkout_at(at)) return checkout;
+    if (!at.has_relative_path()) return std::nullopt;
+  }
+}
+
+bool is_submodule(const Checkout& inner, const Checkout& outer) {
+  if (path_within(inner.git_folder.native(), (outer.git_folder / "modules").native())) return true;
+  const auto listed = read_file_if_present(outer.root / ".gitmodules");
+  const auto path = path_within(inner.root.native(), outer.root.native());
+  return listed && path && (*listed + "\n").find("path = " + *path + "\n") != std::string::npos;
+}
+
+std::optional<fs::path> build_tree_around(const fs::path& folder, const fs::path& root) {
+  std::optional<fs::path> outermost;
+  for (fs::path at = folder; at.has_relative_path(); at = at.parent_path()) {
+    if (is_present(at / "CMakeCache.txt") || is_present(at / "build.ninja") || is_present(at / "meson-info")) {
+      outermost = at;
+    }
+    if (at == root) break;
+  }
+  return outermost;
+}
+
+std::string cmake_cache_entry(const fs::path& build_tree, const std::string& name) {
+  const std::string cache = read_file_if_present(build_tree / "CMakeCache.txt").value_or("");
+  const std::size_t entry = cache.find("\n" + name + ":");
+  return entry == std::string::npos ? "" : line_from(cache, cache.find('=', entry) + 1);
+}
+
+}  // namespace regblame::system

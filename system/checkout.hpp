@@ -1,0 +1,32 @@
+#pragma once
+// Finding git checkouts and build trees from the files on disk. It runs before every compile, so it starts no process.
+
+#include <optional>
+
+#include "system/files.hpp"
+
+namespace regblame::system {
+
+struct Checkout {
+  fs::path root;
+  fs::path git_folder;     ///< HEAD and the index
+  fs::path common_folder;  ///< what linked worktrees share
+};
+
+/// The checkout whose top is exactly `folder`.
+std::optional<Checkout> checkout_at(const fs::path& folder);
+
+/// The nearest checkout that holds `folder`.
+std::optional<Checkout> checkout_around(const fs::path& folder);
+
+/// Whether `inner` is listed as a submodule of `outer`.
+bool is_submodule(const Checkout& inner, const Checkout& outer);
+
+/// The outermost ancestor of `folder` that holds CMakeCache.txt, build.ninja or meson-info.
+/// The search does not go above `root`.
+std::optional<fs::path> build_tree_around(const fs::path& folder, const fs::path& root = {});
+
+/// The value of an entry in a build tree's CMakeCache.txt; empty if there is none.
+std::string cmake_cache_entry(const fs::path& build_tree, const std::string& name);
+
+}  // namespace regblame::system

@@ -1,0 +1,105 @@
+#include "system/files.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+
+namespace regblame::system {
+
+std::optional<std::string> read_file_if_present(const fs::path& path, std::size_t limit) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
+  if (!file) throw_errno("cannot read " + path.string());
+  return read_all(file.get(), path.string(), limit);
+}
+
+std::string read_file(const fs::path& path, std::size_t limit) {
+  auto bytes = read_file_if_present(path, limit);
+  if (!bytes) throw std::runtime_error("cannot read " + path.string() + ": no such file");
+  return std::move(*bytes);
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  if (path.has_parent_path()) fs::create_directories(path.parent_path());
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file || !write_all(file.get(), bytes)) throw_errno("cannot write " + path.string());
+}
+
+void replace_file(const fs::path& path, std::string_view bytes) {
+  // Renaming over /dev/stdout or a link would replace the wrong thing.
+  if (const auto status = fs::symlink_status(path); fs::exists(status) && !fs::is_regular_file(status)) {
+    write_file(path, bytes);
+    return;
+  }
+  const fs::path draft = path.string() + "." + std::to_string(::gettid()) + ".tmp";
+  try {
+    write_file(draft, bytes);
+    fs::rename(draft, path);
+  } catch (const std::system_error& error) {
+    ::unlink(draft.c_str());
+    throw std::system_error(error.code(), "cannot write " + path.string());
+  }
+}
+
+std::optional<FileStamp> stamp_of(const char* path) {
+  struct stat status {};
+  if (::stat(path, &status) != 0) return std::nullopt;
+  return FileStamp{status.st_ino, status.st_size, status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec,
+                   S_ISREG(status.st_mode)};
+}
+
+std::int64_t now() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+fs::path real_path(const fs::path& path) {
+  std::error_code unreadable;
+  fs::path real = fs::weakly_canonical(fs::absolute(path), unreadable);
+  if (unreadable) real = fs::absolute(path).lexically_normal();
+  return real.has_filename() ? real : real.parent_path();
+}
+
+std::optional<std::string> path_within(std::string_view path, std::string_view folder) {
+  if (folder.empty() || !path.starts_with(folder)) return std::nullopt;
+  if (path.size() == folder.size()) return ".";
+  if (folder == "/") return std::string(path.substr(1));
+  if (path[folder.size()] != '/') return std::nullopt;
+  return std::string(path.substr(folder.size() + 1));
+}
+
+bool is_on_network(const fs::path& folder) {
+  // NFS, GPFS, Lustre, SMB, CIFS, SMB2, Ceph, BeeGFS, PanFS, AFS, 9p and FUSE.
+  constexpr std::array<std::uint32_t, 12> kinds{0x6969,     0x47504653, 0x0BD00BD0, 0x517B,     0xFF534D42, 0xFE534D42,
+                                                0x00C36400, 0x19830326, 0xAAD7AAEA, 0x5346414F, 0x01021997, 0x65735546};
+  struct statfs status {};
+  return ::statfs(folder.c_str(), &status) == 0 &&
+         std::ranges::find(kinds, static_cast<std::uint32_t>(status.f_type)) != kinds.end();
+}
+
+Descriptor lock_file(const fs::path& path, bool wait) {
+  Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!file) throw_errno("cannot open " + path.string());
+  if (::flock(file.get(), wait ? LOCK_EX : LOCK_EX | LOCK_NB) == 0) return file;
+  if (errno != EWOULDBLOCK) throw_errno("cannot lock " + path.string());
+  return {};
+}
+
+TemporaryFolder::TemporaryFolder(const std::string& prefix) {
+  std::string name = (fs::temp_directory_path() / (prefix + "XXXXXX")).string();
+  if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot make the folder " + name);
+  path_ = real_path(name);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace regblame::system

@@ -1,0 +1,74 @@
+#pragma once
+// Files and paths.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "system/descriptor.hpp"
+
+namespace regblame {
+namespace fs = std::filesystem;
+}
+
+namespace regblame::system {
+
+std::string read_file(const fs::path& path, std::size_t limit = std::string::npos);
+
+/// Nothing if there is no such file; any other failure throws.
+std::optional<std::string> read_file_if_present(const fs::path& path, std::size_t limit = std::string::npos);
+
+/// Makes missing folders, and writes in place.
+void write_file(const fs::path& path, std::string_view bytes);
+
+/// Readers see the old bytes or the new ones, never a part.
+void replace_file(const fs::path& path, std::string_view bytes);
+
+/// What changes whenever a file does.
+struct FileStamp {
+  std::uint64_t inode = 0;
+  std::int64_t size = 0;
+  std::int64_t changed_at = 0;  ///< ctime, which no tool can set back; on the scale of now()
+  bool regular = false;
+  bool operator==(const FileStamp&) const = default;
+};
+std::optional<FileStamp> stamp_of(const char* path);
+inline std::optional<FileStamp> stamp_of(const fs::path& path) {
+  return stamp_of(path.c_str());
+}
+
+inline bool is_present(const fs::path& path) {
+  return stamp_of(path).has_value();
+}
+
+/// Nanoseconds since 1970.
+std::int64_t now();
+
+/// Absolute, with links resolved as far as the path exists, and no closing slash.
+fs::path real_path(const fs::path& path);
+
+/// `path` relative to `folder` ("." for the folder itself), if it lies there. Both are taken as written.
+std::optional<std::string> path_within(std::string_view path, std::string_view folder);
+
+/// True on NFS, GPFS, Lustre and their like, where processes cannot share a mapped file.
+bool is_on_network(const fs::path& folder);
+
+/// Holds an exclusive lock while it lives. Empty if `wait` is false and another process has it.
+Descriptor lock_file(const fs::path& path, bool wait);
+
+/// A private folder that is removed with all it holds.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(const std::string& prefix = "regblame-");
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace regblame::system

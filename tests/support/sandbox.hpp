@@ -1,0 +1,81 @@
+#pragma once
+// A user's machine in small: a folder with a space in its name, a home, a git repository, and regblame on PATH.
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "core/text.hpp"
+#include "system/process.hpp"
+
+namespace regblame::test {
+
+using nlohmann::json;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::UnorderedElementsAre;
+
+/// Registers, stack, spill stores, spill loads and shared memory, by "ARCH SYMBOL" with the hashes blanked.
+using Figures = std::map<std::string, std::array<std::int64_t, 5>>;
+
+/// Reads ptxas's and nvlink's lines with no code of the product's.
+Figures figures_in_report(const std::string& report);
+Figures figures_in(const json& kernels);
+
+/// A kernel that holds `values` floats at once, so that its registers grow with them.
+std::string kernel(const std::string& name, const std::string& values, const std::string& attributes = "");
+inline std::string kernel(const std::string& name, int values, const std::string& attributes = "") {
+  return kernel(name, std::to_string(values), attributes);
+}
+
+/// One that cannot keep them all.
+inline std::string spilling_kernel(const std::string& name, int values) {
+  return kernel(name, values, "__launch_bounds__(1024, 2)");
+}
+
+/// The member `key` of each item.
+std::vector<json> each(const json& items, const std::string& key);
+
+/// The toolkit of that name that scripts/setup put beside the sources; empty if it is not there.
+std::string extra_nvcc(const std::string& name);
+
+class Sandbox : public testing::Test {
+ protected:
+  Sandbox();
+  ~Sandbox() override;
+
+  /// With bash, in the project.
+  system::Outcome sh(const std::string& script);
+  /// Standard output; the test ends here if the script fails.
+  std::string ok(const std::string& script);
+  /// "regblame ARGUMENTS --json", which must exit with `status`.
+  json ask(const std::string& arguments, int status = 0);
+
+  void write(const std::string& path, const std::string& text);
+  std::string read(const std::string& path);
+  bool exists(const std::string& path);
+  /// Commits everything, and returns the id.
+  std::string commit(const std::string& subject);
+  std::string head();
+
+  /// Through the launcher, for sm_80.
+  void compile(const std::string& arguments);
+  /// The registers of the one kernel that matches.
+  std::int64_t registers(const std::string& pattern, const std::string& revision = "");
+  /// What bare nvcc says of a source, for sm_80 unless `arguments` say otherwise.
+  Figures bare(const std::string& arguments);
+  std::int64_t bare_registers(const std::string& arguments);
+
+  /// Puts a stand-in first on PATH under that name. Its sources are lines of "NAME REGISTERS".
+  void use_stand_in(const std::string& name = "nvcc");
+
+  system::TemporaryFolder scratch_{"rb-"};
+  system::TemporaryFolder runtime_{"rb-run-"};
+  fs::path project_ = scratch_.path() / "my project";
+  system::Environment environment_;
+};
+
+}  // namespace regblame::test

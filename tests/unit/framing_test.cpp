@@ -1,0 +1,57 @@
+#include "protocol/framing.hpp"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/random.hpp"
+
+namespace regblame::protocol {
+namespace {
+
+std::string sample_body() {
+  return frame(Request{Compile{"/r\xff",
+                               "/r",
+                               {"nvcc", std::string("a\0b", 3)},
+                               {{"A", "\xfe"}},
+                               "",
+                               7,
+                               {},
+                               system::Outcome{1, 0, "", "\x80"}}})
+      .substr(header_size);
+}
+
+TEST(Framing, BytesThatAreNotUtf8PassThrough) {
+  const Compile compile = std::get<Compile>(parse_request(sample_body()));
+  EXPECT_EQ(compile.root, "/r\xff");
+  EXPECT_EQ(compile.arguments.at(1).size(), 3);
+  EXPECT_EQ(compile.outcome.value().err, "\x80");
+}
+
+TEST(Framing, AnotherVersionOrAHugeLengthIsRefusedAtTheHeader) {
+  EXPECT_EQ(body_size(std::string("RGB\x01\x05\0\0\0", 8)), 5);
+  EXPECT_THROW(body_size(std::string("RGB\x02\x05\0\0\0", 8)), std::runtime_error);
+  EXPECT_THROW(body_size("RGB\x01\xff\xff\xff\x7f"), std::runtime_error);
+  EXPECT_THROW(body_size("GET / HT"), std::runtime_error);
+}
+
+TEST(Framing, DeepNestingAndFalseLengthsAreRefused) {
+  for (const char opener : {'\x81', '\x9f', '\x7f', '\xc1'})
+    EXPECT_THROW(parse_request(std::string(1'000'000, opener)), std::runtime_error);
+  EXPECT_THROW(parse_request("\x9b\x0f\xff\xff\xff\xff\xff\xff\xff"), std::runtime_error);
+}
+
+TEST(Framing, ADamagedMessageIsReadOrRefused) {
+  test::Random random(10);
+  int refused = 0;
+  for (int round = 0; round < 3000; ++round) {
+    try {
+      parse_request(random.damaged(sample_body()));
+    } catch (const std::runtime_error& error) {
+      EXPECT_THAT(error.what(), testing::StartsWith("malformed message"));
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 1000);
+}
+
+}  // namespace
+}  // namespace regblame::protocol

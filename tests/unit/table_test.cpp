@@ -1,0 +1,26 @@
+#include "cli/format/table.hpp"
+
+#include <gmock/gmock.h>
+
+namespace regblame::cli {
+namespace {
+
+const Table hostile{{{"name", Content::name}, {"spills", Content::number}}, {{"=cmd|<script>\x1b[2J,\"x\"", "-56"}}};
+
+TEST(Tables, WhateverACellHoldsStaysText) {
+  EXPECT_EQ(as_csv(hostile), "name,spills\n\"'=cmd|<script>\\x1b[2J,\"\"x\"\"\",-56\n");
+  EXPECT_THAT(as_markdown(hostile), testing::HasSubstr("| =cmd&#124;&lt;script&gt;&#92;x1b&#91;2J,\"x\" | -56 |"));
+  EXPECT_THAT(as_text(hostile, 80), testing::Not(testing::HasSubstr("\x1b[2J")));
+}
+
+TEST(Tables, TextIsAlignedAndFitted) {
+  const Table table{{{"kernel", Content::name}, {"unused"}, {"n", Content::number}},
+                    {{"a::very::long::scope::name<inner<float, double>>", "", "7"}, {"b", "", "128"}}};
+  EXPECT_EQ(as_text(table, 32),
+            "kernel                         n\n"
+            "name<inner<float, double>>     7\n"
+            "b                            128\n");
+}
+
+}  // namespace
+}  // namespace regblame::cli
