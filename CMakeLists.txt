@@ -10,7 +10,7 @@ include(GNUInstallDirs)
 include(cmake/dev/dependencies.cmake)
 include(cmake/dev/targets.cmake)
 
-foreach(folder IN ITEMS system protocol core storage wrapper daemon cli)
+foreach(folder IN ITEMS system protocol core storage replay wrapper daemon cli)
   add_subdirectory(${folder})
 endforeach()
 

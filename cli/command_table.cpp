@@ -15,6 +15,8 @@ std::vector<CommandSpec> make_command_table() {
   const Parameter threads{
       "--threads", &Options::threads, "N", "The block size that occupancy is worked out for", false, 1, 1024};
   const Parameter metric{"--metric", &Options::metric, "M", "registers (the default), spills, stack or shared"};
+  const Parameter jobs{"-j,--jobs", &Options::jobs, "N", "Compiles at once; by default, one for each core", false, 1,
+                       1024};
   const Parameter range{"RANGE", &Options::second, "", "A..B, or a commit for all history up to it"};
   return {
       {"show",
@@ -47,6 +49,25 @@ std::vector<CommandSpec> make_command_table() {
        tables,
        {pattern_argument(false), range, metric, threads},
        {"blame", "blame advect --metric spills"}},
+      {"bisect",
+       "Recompile to find the commit behind an increase, then the lines",
+       run_bisect,
+       tables,
+       {pattern_argument(true),
+        range,
+        metric,
+        threads,
+        {"--max-compiles", &Options::max_compiles, "N", "Give the best answer so far after so many (40)", false, 0}},
+       {"bisect advect", "bisect attention v2.0..HEAD --metric spills"}},
+      {"backfill",
+       "Measure commits that nobody built",
+       run_backfill,
+       {"json"},
+       {{"RANGE", &Options::first, "", range.help, true},
+        jobs,
+        {"--command", &Options::command, "CMD",
+         "Run this build in each commit, instead of replaying today's compiles"}},
+       {"backfill HEAD~200..", "backfill v1.0.. --command 'cmake -B build && cmake --build build'"}},
       {"check",
        "Do the budgets hold",
        run_check,

@@ -9,6 +9,7 @@
 #include "cli/session.hpp"
 #include "core/command/nvhpc.hpp"
 #include "system/foreground.hpp"
+#include "system/interrupt.hpp"
 
 namespace {
 
@@ -48,6 +49,8 @@ int main(int count, char** words) try {
   }
   if (std::fflush(stdout) != 0) system::throw_errno("cannot write the output");
   return status;
+} catch (const system::Interrupted& interrupt) {
+  system::die_of(interrupt.signal);
 } catch (const core::FileError& error) {
   print_error("", error.what());
   return cli::cannot_tell;

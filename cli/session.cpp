@@ -84,6 +84,12 @@ void Session::require_history(const std::string& build) {
   if (build.empty()) throw std::runtime_error(how_to_begin);
 }
 
+void Session::fail_unreplayable(const std::string& pattern) {
+  if (ask<core::Snapshot>("show", question({}, pattern)).kernels.empty()) fail_unmatched(pattern);
+  throw std::runtime_error(fmt::format(
+      "no command for '{}' was recorded on this machine, and no other is ever run; build it here once", pattern));
+}
+
 void Session::fail_unmatched(const std::string& pattern) {
   core::Question everything = question();
   everything.arch.clear();

@@ -51,6 +51,8 @@ class Session {
   static void require_history(const std::string& build);
   /// Says that nothing matches, and what would.
   [[noreturn]] void fail_unmatched(const std::string& pattern);
+  /// The same, or that the kernel was never built on this machine.
+  [[noreturn]] void fail_unreplayable(const std::string& pattern);
 
  private:
   Options options_;

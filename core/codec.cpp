@@ -91,5 +91,9 @@ REGBLAME_CODEC(Question);
 REGBLAME_CODEC(Recipe);
 REGBLAME_CODEC(Record);
 REGBLAME_CODEC(Snapshot);
+REGBLAME_CODEC(Gaps);
+REGBLAME_CODEC(Trial);
+REGBLAME_CODEC(std::size_t);
+REGBLAME_CODEC(std::vector<ReplayableUnit>);
 
 }  // namespace regblame::core

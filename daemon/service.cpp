@@ -4,6 +4,7 @@
 
 #include "core/codec.hpp"
 #include "daemon/query/kernels.hpp"
+#include "daemon/query/replays.hpp"
 #include "protocol/framing.hpp"
 
 namespace regblame::daemon {
@@ -17,7 +18,10 @@ std::string encoded(History& history, const core::Question& question) {
 constexpr std::pair<std::string_view, std::string (*)(History&, const core::Question&)> queries[] = {
     {"blame", encoded<blame>},
     {"diff", encoded<diff>},
+    {"gaps", encoded<gaps>},
     {"log", encoded<log>},
+    {"replayable", encoded<replayable>},
+    {"replayed", encoded<add_replayed>},
     {"show", encoded<show>},
 };
 

@@ -39,7 +39,8 @@ Outcome Git::attempt(std::vector<std::string> arguments, std::string input, cons
   arguments.insert(arguments.begin(), {"git", "--no-optional-locks", "-c", "core.fsmonitor="});
   Environment environment = current_environment();
   // Set inside hooks, where they would point every call at the hook's repository.
-  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"})
+  for (const char* name :
+       {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_DIFF_OPTS"})
     environment.erase(name);
   environment["GIT_FLUSH"] = "0";
   for (const auto& [name, value] : more) environment[name] = value;
@@ -181,6 +182,14 @@ std::optional<std::string> Git::blob(const std::string& path, const std::string&
   const auto owner = checkout_around((root_ / path).parent_path());
   Outcome read = Git(owner ? owner->root : root_).attempt({"cat-file", "blob", id});
   return read.status == 0 ? std::optional(std::move(read.out)) : std::nullopt;
+}
+
+std::vector<std::string> Git::changed_files() const {
+  const std::string prefix = line({"rev-parse", "--show-prefix"});
+  auto paths =
+      split_output(output({"status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "."}), '\0');
+  for (std::string& path : paths) path.erase(0, 3 + prefix.size());
+  return paths;
 }
 
 bool Git::is_clean() const {

@@ -62,6 +62,8 @@ class Git {
 
   /// The bytes of a blob. `path` says in which submodule to look.
   std::optional<std::string> blob(const std::string& path, const std::string& id) const;
+  /// The files that differ from HEAD, or are untracked and not ignored.
+  std::vector<std::string> changed_files() const;
   /// Whether every tracked file is as HEAD has it.
   bool is_clean() const;
 

@@ -5,6 +5,9 @@
 
 namespace regblame::cli {
 
+Exit run_backfill(Session& session);
+Exit run_bisect(Session& session);
+
 Exit run_blame(Session& session);
 Exit run_check(Session& session);
 Exit run_daemon(Session& session);

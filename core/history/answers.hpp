@@ -15,6 +15,9 @@ struct Question {
   std::string to;    ///< a commit id; empty: the working tree
   Metric metric = Metric::registers;
   bool with_unchanged = false;
+  // For the questions that store something.
+  std::vector<Record> records;
+  std::vector<Listing> listings;
 };
 
 struct Commit {
@@ -103,6 +106,36 @@ struct KernelLog {
   std::string build;
   std::vector<Series> series;
   std::string boundary;  ///< the commit just before a range
+};
+
+/// A unit as it was built on this machine, by this user.
+struct ReplayableUnit {
+  Measurement measurement;
+  std::string variant;
+  Recipe recipe;
+  Kernels kernels;
+};
+
+/// A unit that a commit has, and that nobody measured there.
+struct Gap {
+  std::string commit;
+  std::string source;
+  std::string variant;
+};
+
+struct Gaps {
+  std::string build;
+  std::size_t commits = 0;
+  /// Newest first. Of several with the same known inputs, only the first.
+  std::vector<Gap> gaps;
+};
+
+/// What a recompile gave, and for which files.
+struct Trial {
+  Strings files;  ///< from the root where they lie there
+  std::vector<Digest> contents;
+  Kernels kernels;
+  std::string errors;  ///< not empty if it did not compile
 };
 
 }  // namespace regblame::core

@@ -21,6 +21,16 @@ Strings missing_from(const Strings& flags, const Strings& others) {
   return missing;
 }
 
+CauseKind kind_of(const Cause& cause) {
+  std::vector<CauseKind> kinds;
+  if (!cause.files.empty()) kinds.push_back(CauseKind::source);
+  if (cause.has_flags()) kinds.push_back(CauseKind::flags);
+  if (cause.toolchain_before != cause.toolchain_after) kinds.push_back(CauseKind::toolchain);
+  // With nothing else to explain it, what is left is a header outside the repository.
+  if (!cause.generated.empty() || kinds.empty()) kinds.push_back(CauseKind::generated);
+  return kinds.size() == 1 ? kinds[0] : CauseKind::mixed;
+}
+
 }  // namespace
 
 std::string_view name_of(CauseKind kind) {
@@ -49,14 +59,14 @@ Cause cause_between(const Measurement& before, const Measurement& after, const S
   if (before.toolchain != after.toolchain)
     std::tie(cause.toolchain_before, cause.toolchain_after) = std::tie(before.toolchain, after.toolchain);
 
-  std::vector<CauseKind> kinds;
-  if (!cause.files.empty()) kinds.push_back(CauseKind::source);
-  if (cause.has_flags()) kinds.push_back(CauseKind::flags);
-  if (before.toolchain != after.toolchain) kinds.push_back(CauseKind::toolchain);
   cause.generated = generated_differences(before, after);
-  // With nothing else to explain it, what is left is a header outside the repository.
-  if (!cause.generated.empty() || kinds.empty()) kinds.push_back(CauseKind::generated);
-  cause.kind = kinds.size() == 1 ? kinds[0] : CauseKind::mixed;
+  cause.kind = kind_of(cause);
+  return cause;
+}
+
+Cause cause_without_source(Cause cause) {
+  cause.files.clear();
+  cause.kind = kind_of(cause);
   return cause;
 }
 

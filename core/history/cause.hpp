@@ -27,4 +27,7 @@ bool is_input_of(const Measurement& measurement, const std::string& path);
 Cause cause_between(const Measurement& before, const Measurement& after, const Strings& changed,
                     const std::string& arch);
 
+/// What is left once a compile has cleared the source changes.
+Cause cause_without_source(Cause cause);
+
 }  // namespace regblame::core

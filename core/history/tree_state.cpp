@@ -188,7 +188,10 @@ std::vector<UnitState> TreeState::variants_of(const SourceIndex& source, const M
     const auto repeats = [&](const UnitState& other) {
       return !other.candidates.empty() && other.candidates[0]->flags == unit.candidates[0]->flags;
     };
-    if (unit.candidates.empty() ? sibling.second.contains(best.build_files) : std::ranges::none_of(units, repeats)) {
+    const auto twin = unit.candidates.empty() ? units.end() : std::ranges::find_if(units, repeats);
+    if (twin != units.end()) {
+      if (twin->candidates[0]->time < unit.candidates[0]->time) *twin = std::move(unit);
+    } else if (!unit.candidates.empty() || sibling.second.contains(best.build_files)) {
       units.push_back(std::move(unit));
     }
   }

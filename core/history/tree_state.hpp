@@ -44,7 +44,7 @@ class TreeState {
   std::vector<UnitState> units() const;
 
   Digest build_files() const;
-  /// Differs between two trees if any file that the source has ever read does.
+  /// Differs between two trees if a file that the source has ever read does.
   Digest content_key(std::size_t source) const;
 
  private:

@@ -48,6 +48,7 @@ std::string shorten(const std::string& readable, std::size_t width) {
   const std::string_view end = name.ends_with('>') && name.find('<') + 4 < width ? "...>" : "...";
   std::size_t kept = std::max(width, end.size() + 1) - end.size();
   while (kept > 1 && kept < name.size() && (static_cast<unsigned char>(name[kept]) & 0xC0U) == 0x80) --kept;
+  while (kept > 1 && name[kept - 1] == '.') --kept;
   return name.substr(0, kept).append(end);
 }
 
@@ -56,7 +57,7 @@ Pattern::Pattern(const std::string& text)
       signature_(contains(text, "_Z") || text.ends_with('_') ? parse_name(text).signature : "") {}
 
 bool Pattern::matches(const std::string& symbol) const {
-  if (text_.empty() || text_ == symbol) return true;
+  if (text_.empty() || text_ == squeezed(symbol)) return true;
   const KernelName name = parse_name(symbol);
   if (name.signature == signature_) return true;
   const std::string readable = squeezed(name.readable);

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <cstring>
+#include <map>
 
 namespace regblame::core {
 namespace {
@@ -63,11 +64,14 @@ std::size_t read_cubin(std::string_view cubin, std::map<std::pair<int, std::stri
 
 }  // namespace
 
-std::map<std::pair<int, std::string>, std::int64_t> launch_bounds_in(std::string_view binary) {
+void add_launch_bounds(Kernels& kernels, std::string_view binary) {
   std::map<std::pair<int, std::string>, std::int64_t> bounds;
   for (std::size_t at = 0; (at = binary.find(ELFMAG, at)) != std::string_view::npos;)
     at += read_cubin(binary.substr(at), bounds);
-  return bounds;
+  for (Kernel& kernel : kernels) {
+    const auto found = bounds.find({arch_number(kernel.arch).value_or(0), kernel.symbol});
+    if (found != bounds.end()) kernel.launch_bound = found->second;
+  }
 }
 
 std::vector<std::string_view> objects_in(std::string_view file) {

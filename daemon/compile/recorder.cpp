@@ -57,14 +57,6 @@ std::string read_output(const std::string& path) {
   return stamp && stamp->regular && stamp->size < largest ? system::read_file(path) : "";
 }
 
-void add_launch_bounds(core::Kernels& kernels, std::string_view binary) {
-  const auto bounds = core::launch_bounds_in(binary);
-  for (core::Kernel& kernel : kernels) {
-    const auto found = bounds.find({core::arch_number(kernel.arch).value_or(0), kernel.symbol});
-    if (found != bounds.end()) kernel.launch_bound = found->second;
-  }
-}
-
 /// What all the measurements of one command share.
 core::Measurement common_part(const Job& job, Workspace& workspace) {
   core::Measurement m;
@@ -140,7 +132,7 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
     const std::string output = core::output_for(command, command.sources[at]);
     part.record.measurement.output = output_name(output, job.places);
     const std::string binary = read_output(output);
-    add_launch_bounds(part.record.kernels, binary);
+    core::add_launch_bounds(part.record.kernels, binary);
     records.push_back(part.record);
     if (!command.relocatable || links) continue;
     archive_.try_with_store([&](storage::Store& store) {
@@ -153,7 +145,7 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
     std::vector<core::Record> linked = link_records(
         job, common, report, command.relocatable ? parts : std::vector<core::LinkPart>{}, archive_, workspace);
     const std::string binary = linked.empty() ? "" : read_output(core::output_for(command, ""));
-    for (core::Record& record : linked) add_launch_bounds(record.kernels, binary);
+    for (core::Record& record : linked) core::add_launch_bounds(record.kernels, binary);
     if (!linked.empty() && command.relocatable) first_judged = records.size();
     std::ranges::move(linked, std::back_inserter(records));
   }

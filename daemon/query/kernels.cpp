@@ -35,18 +35,19 @@ class MergeDescent {
  public:
   MergeDescent(History& history, std::string arch) : history_(history), arch_(std::move(arch)) {}
 
-  void narrow(core::Finding& finding, const core::Timeline& line) {
+  /// Whether the finding now names an ordinary commit. A range, or another merge, says no more than this merge does.
+  bool narrow(core::Finding& finding, const core::Timeline& line) {
     core::Attribution& attribution = finding.attribution;
-    if (!attribution.commit) return;
+    if (!attribution.commit) return false;
     const auto merge = std::ranges::find(line.states(), attribution.commit->id, &core::State::commit);
-    if (merge->second_parent.empty() || merge + 1 == line.states().end()) return;
+    if (merge->second_parent.empty()) return true;
     Side& side = side_of(merge->second_parent, (merge + 1)->commit);
     std::optional<core::Finding> inner = same_step(side, finding);
-    if (!inner) return;
-    narrow(*inner, side.timeline);
+    if (!inner || !narrow(*inner, side.timeline)) return false;
     inner->attribution.merged_in = attribution.commit;
     std::tie(inner->attribution.good, inner->attribution.bad) = std::tie(attribution.good, attribution.bad);
     attribution = std::move(inner->attribution);
+    return true;
   }
 
  private:
@@ -80,7 +81,7 @@ class MergeDescent {
         return value_of(one, finding.metric) == value_of(other, finding.metric);
       };
       if (inner && same(inner->before, finding.before) && same(inner->after, finding.after) &&
-          !inner->attribution.candidates.empty() && inner->attribution.cause.kind == finding.attribution.cause.kind) {
+          inner->attribution.cause.kind == finding.attribution.cause.kind) {
         return inner;
       }
     }

@@ -229,9 +229,11 @@ TEST_F(History, BlameGoesIntoAMergedSideThatIsMeasured) {
   write("a.cu", kernel("k", 40) + "// a remark\n");
   commit("remark");
   compile("a.cu");
+  ok("git checkout -q main && git merge -q --no-ff topic -m merge");
+  EXPECT_EQ(only_finding()["commit"], head());
   ok("git checkout -q " + guilty);
   compile("a.cu");
-  ok("git checkout -q main && git merge -q --no-ff topic -m merge");
+  ok("git checkout -q main");
   EXPECT_EQ(only_finding()["commit"], guilty);
   EXPECT_EQ(only_finding()["merged_in"], head());
 }

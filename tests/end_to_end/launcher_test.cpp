@@ -118,17 +118,18 @@ TEST_F(Launcher, ItDiesOfTheSignalThatTheCompilerDiedOf) {
 
 TEST_F(Launcher, CtrlCLeavesNoCompilerRunning) {
   write("slow.cu", "#include <cub/cub.cuh>\n" + kernel("k", 8));
-  // A terminal's Ctrl-C goes to the whole job; kill goes to the launcher alone.
-  for (const auto& [send, status] : {std::pair("kill -INT -- -$job", "130"), std::pair("kill -TERM $job", "143")}) {
-    const std::string said =
-        ok(std::string("set -m; regblame-launch nvcc -arch=sm_80 -c slow.cu & job=$!\n"
-                       "until pgrep -g $job -x cc1plus >/dev/null; do sleep 0.01; done\n") +
-           send +
-           "\nwait $job; echo $?; pgrep -g $job -x nvcc\n"
-           "for _ in {1..600}; do pgrep -g $job -r R,S,D >/dev/null || exit 0; sleep 0.1; done; exit 1");
-    EXPECT_EQ(core::trim(said), status);
+  const auto interrupted = [&](const std::string& compiler, const std::string& send) {
+    return ok("set -m; " + compiler +
+              " -arch=sm_80 -c slow.cu & job=$!\nuntil pgrep -g $job -x cicc >/dev/null; do sleep 0.01; done\n" + send +
+              "\nwait $job; echo $?; pgrep -g $job -x nvcc\n"
+              "for _ in {1..600}; do pgrep -g $job -r R,S,D >/dev/null || exit 0; sleep 0.1; done; exit 1");
+  };
+  // A terminal's Ctrl-C goes to the whole job; kill goes to the launcher alone. nvcc catches both, and exits by itself.
+  for (const char* send : {"kill -INT -- -$job", "kill -TERM $job"}) {
+    EXPECT_THAT(interrupted("regblame-launch nvcc", send), testing::MatchesRegex("[1-9][0-9]*\n"));
     EXPECT_FALSE(exists("slow.o"));
   }
+  EXPECT_EQ(interrupted("regblame-launch nvcc", "kill -TERM $job"), interrupted("nvcc", "kill -TERM $job"));
 }
 
 TEST_F(Launcher, SecretsInTheEnvironmentAreNotStored) {

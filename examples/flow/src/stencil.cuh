@@ -23,7 +23,7 @@ __device__ Real slope(const Real* field, Grid grid, int row, int column, int dow
   for (int k = 1; k <= Reach; ++k) {
     const Real ahead = sample(field, grid, row + k * down, column + k * right);
     const Real behind = sample(field, grid, row - k * down, column - k * right);
-    sum += weight * (ahead - behind) / k;
+    sum += weight / k * (ahead - behind);
     weight *= -Real(Reach - k) / (Reach + k + 1);
   }
   return sum;

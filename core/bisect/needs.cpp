@@ -1,0 +1,174 @@
+#include "core/bisect/needs.hpp"
+
+#include <algorithm>
+
+namespace regblame::core {
+namespace {
+
+using Words = std::set<std::string>;
+
+bool mentions(const Strings& tokens, const std::string& word) {
+  return std::ranges::find(tokens, word) != tokens.end();
+}
+
+/// Names that follow a type, and that a value, a size or the end of the statement follows.
+Words declared_in(const Strings& tokens) {
+  Words names;
+  for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
+    std::size_t type = at - 1;
+    const bool pointer = type > 0 && (tokens[type] == "*" || tokens[type] == "&");
+    if (pointer) --type;
+    const bool starts_statement =
+        type == 0 || contains(";{}(,", tokens[type - 1]) || is_word_character(tokens[type - 1][0]);
+    const bool typed = (is_word_character(tokens[type][0]) && tokens[type] != "return" && tokens[type] != "else" &&
+                        (!pointer || starts_statement)) ||
+                       (tokens[type] == ">" && contains("=;[", tokens[at + 1]));
+    if (typed && is_word_character(tokens[at][0]) && !is_digit(tokens[at][0]) && contains("=;[,){(", tokens[at + 1]))
+      names.insert(tokens[at]);
+  }
+  return names;
+}
+
+std::ptrdiff_t openings(const Strings& tokens) {
+  std::ptrdiff_t open = 0;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    const std::string& token = tokens[at];
+    const bool directive = at > 0 && tokens[at - 1] == "#";
+    if (token == "{" || token == "(" || (directive && token.starts_with("if"))) ++open;
+    if (token == "}" || token == ")" || (directive && token == "endif")) --open;
+  }
+  return open;
+}
+
+Words names_of(const std::vector<Definition>& definitions) {
+  Words names;
+  for (const Definition& definition : definitions) names.insert(definition.name);
+  return names;
+}
+
+/// Whether a signature changed in a way that its callers must follow.
+bool changes_calls(const Piece& piece) {
+  return piece.in_signature &&
+         (std::ranges::count(piece.removed, ",") != std::ranges::count(piece.added, ",") ||
+          mentions(piece.removed, "(") || mentions(piece.added, "(") || mentions(piece.added, "template"));
+}
+
+Selection reach(Selection from, const std::vector<Selection>& edges, const Selection& within) {
+  std::vector<std::size_t> waiting(from.begin(), from.end());
+  while (!waiting.empty()) {
+    const std::size_t piece = waiting.back();
+    waiting.pop_back();
+    for (const std::size_t next : edges[piece]) {
+      if (within.contains(next) && from.insert(next).second) waiting.push_back(next);
+    }
+  }
+  return from;
+}
+
+}  // namespace
+
+Needs::Needs(const Patch& patch) : needs_(patch.pieces().size()), needed_by_(patch.pieces().size()) {
+  add_balances(patch);
+  add_names(patch);
+}
+
+void Needs::add(std::size_t piece, std::size_t needed) {
+  needs_[piece].insert(needed);
+  needed_by_[needed].insert(piece);
+}
+
+/// A piece that opens a bracket or an #if goes with the one that closes it.
+void Needs::add_balances(const Patch& patch) {
+  std::ptrdiff_t open = 0;
+  std::size_t first = 0;
+  for (std::size_t number = 0; number < patch.pieces().size(); ++number) {
+    const Piece& piece = patch.pieces()[number];
+    const std::ptrdiff_t step = openings(piece.added) - openings(piece.removed);
+    if (step == 0) continue;
+    if (open == 0 || patch.pieces()[first].file != piece.file) std::tie(first, open) = std::pair(number, 0);
+    add(number, first);
+    add(first, number);
+    open += step;
+  }
+}
+
+void Needs::add_names(const Patch& patch) {
+  const std::vector<Piece>& pieces = patch.pieces();
+  const Words old_names = names_of(patch.old_definitions());
+  const Words new_names = names_of(patch.new_definitions());
+  std::map<std::string, Selection> adding;
+  std::map<std::string, Selection> removing;
+  for (std::size_t number = 0; number < pieces.size(); ++number) {
+    for (const std::string& token : pieces[number].added) adding[token].insert(number);
+    for (const std::string& token : pieces[number].removed) removing[token].insert(number);
+  }
+  for (std::size_t number = 0; number < pieces.size(); ++number) {
+    const Piece& piece = pieces[number];
+    const Words came = declared_in(piece.added);
+    const Words went = declared_in(piece.removed);
+    const auto nearby = [&](std::size_t other) {
+      return pieces[other].file == piece.file && pieces[other].scope == piece.scope;
+    };
+    for (const std::string& name : came) {
+      for (const std::size_t user : went.contains(name) ? Selection{} : adding[name]) {
+        const bool own_declaration = declared_in(pieces[user].added).contains(name);
+        if (user > number && nearby(user) && !own_declaration && !mentions(pieces[user].removed, name))
+          add(user, number);
+      }
+    }
+    for (const std::string& name : went) {
+      for (const std::size_t user : came.contains(name) ? Selection{} : removing[name]) {
+        if (!old_names.contains(name) && !nearby(user)) continue;
+        if (!old_names.contains(name) || !new_names.contains(name)) add(number, user);
+        if (declared_in(pieces[user].added).contains(name)) add(user, number);  // the declaration moved
+      }
+    }
+    if (piece.scope.empty()) continue;
+    const bool is_new = !old_names.contains(piece.scope);
+    if (!(is_new && (piece.in_signature || piece.removed.empty())) && !changes_calls(piece)) continue;
+    for (const std::size_t caller : adding[piece.scope]) {
+      if (nearby(caller)) continue;
+      add(caller, number);
+      if (!piece.removed.empty()) add(number, caller);
+    }
+  }
+}
+
+Selection Needs::with_needs(Selection wanted, const Selection& within) const {
+  return reach(std::move(wanted), needs_, within);
+}
+
+Selection Needs::without(const Selection& within, Selection unwanted) const {
+  Selection rest;
+  std::ranges::set_difference(within, reach(std::move(unwanted), needed_by_, within), std::inserter(rest, rest.end()));
+  return rest;
+}
+
+std::vector<Selection> circles_around(const Patch& patch, const Strings& kernel_words) {
+  std::multimap<std::string, const Definition*> by_name;
+  for (const auto* definitions : {&patch.old_definitions(), &patch.new_definitions()}) {
+    for (const Definition& definition : *definitions) by_name.emplace(definition.name, &definition);
+  }
+  const Words own(kernel_words.begin(), kernel_words.end());
+  Words reached = own;
+  for (Strings waiting = kernel_words; !waiting.empty();) {
+    const std::string name = waiting.back();
+    waiting.pop_back();
+    for (auto [at, end] = by_name.equal_range(name); at != end; ++at) {
+      for (const std::string& token : at->second->tokens) {
+        if (by_name.contains(token) && reached.insert(token).second) waiting.push_back(token);
+      }
+    }
+  }
+  std::vector<Selection> circles(3);
+  for (std::size_t number = 0; number < patch.pieces().size(); ++number) {
+    const Piece& piece = patch.pieces()[number];
+    if (piece.added == piece.removed) continue;
+    if (own.contains(piece.scope)) circles[0].insert(number);
+    if (reached.contains(piece.scope)) circles[1].insert(number);
+    circles[2].insert(number);
+  }
+  return circles;
+}
+
+}  // namespace regblame::core

@@ -1,0 +1,218 @@
+#include "core/bisect/patch.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace regblame::core {
+namespace {
+
+/// One version of a file, by line.
+struct Text {
+  explicit Text(std::string_view source) : tokens(lines_of(source).size() + 1), definitions(outline(source)) {
+    for (const Token& token : tokens_of(source)) tokens[token.line - 1].emplace_back(token.text);
+  }
+  Strings tokens_in(std::size_t start, std::size_t count) const {
+    Strings found;
+    for (const Strings& line : std::span(tokens).subspan(start, count))
+      found.insert(found.end(), line.begin(), line.end());
+    return found;
+  }
+  /// The definition around the first of these lines that holds code, and whether that line is before its body.
+  std::pair<std::string, bool> scope_of(std::size_t start, std::size_t count) const {
+    std::size_t line = start;
+    while (line < start + count && tokens[line].empty()) ++line;
+    const auto after = std::ranges::upper_bound(definitions, line + 1, {}, &Definition::first_line);
+    if (line == start + count || after == definitions.begin() || (after - 1)->last_line < line + 1) return {};
+    const std::size_t first = (after - 1)->first_line - 1;
+    std::size_t body = first;
+    while (body < line && std::ranges::count(tokens[body], "{") == 0) ++body;
+    return {(after - 1)->name, body == line};
+  }
+  std::vector<Strings> tokens;
+  std::vector<Definition> definitions;
+};
+
+double line_likeness(const Strings& one, const Strings& other) {
+  const auto words = [](const Strings& tokens) {
+    std::multiset<std::string_view> found;
+    for (const std::string& token : tokens) {
+      if (is_word_character(token[0])) found.insert(token);
+    }
+    return found;
+  };
+  const auto first = words(one);
+  const auto second = words(other);
+  std::vector<std::string_view> common;
+  std::ranges::set_intersection(first, second, std::back_inserter(common));
+  return common.empty() ? 0
+                        : 2.0 * static_cast<double>(common.size()) / static_cast<double>(first.size() + second.size());
+}
+
+/// The old and new lines of a hunk that are most alike, in order, as offsets into it.
+std::vector<std::pair<std::size_t, std::size_t>> counterparts(const LineChange& hunk, const Text& before,
+                                                              const Text& after) {
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  constexpr std::size_t most_cells = 40'000;
+  if (hunk.old_count * hunk.new_count > most_cells) return pairs;
+  std::vector<std::vector<double>> best(hunk.old_count + 1, std::vector<double>(hunk.new_count + 1));
+  for (std::size_t i = hunk.old_count; i-- > 0;) {
+    for (std::size_t j = hunk.new_count; j-- > 0;) {
+      const double alike = line_likeness(before.tokens[hunk.old_start + i], after.tokens[hunk.new_start + j]);
+      best[i][j] = std::max({best[i + 1][j], best[i][j + 1], alike >= 0.5 ? alike + best[i + 1][j + 1] : 0});
+    }
+  }
+  for (std::size_t i = 0, j = 0; i < hunk.old_count && j < hunk.new_count;) {
+    if (best[i][j] == best[i + 1][j]) {
+      ++i;
+    } else if (best[i][j] == best[i][j + 1]) {
+      ++j;
+    } else {
+      pairs.emplace_back(i++, j++);
+    }
+  }
+  return pairs;
+}
+
+/// Lines that were only added, or only removed, are cut after each whole statement or definition.
+void add_run(std::vector<LineChange>& parts, LineChange run, const Text& before, const Text& after) {
+  if (run.old_count > 0 && run.new_count > 0) return parts.push_back(run);
+  const bool adds = run.new_count > 0;
+  std::size_t& start = adds ? run.new_start : run.old_start;
+  const std::size_t end = start + run.old_count + run.new_count;
+  std::ptrdiff_t depth = 0;
+  for (std::size_t line = start; line < end; ++line) {
+    const Strings& tokens = (adds ? after : before).tokens[line];
+    depth += std::ranges::count(tokens, "{") + std::ranges::count(tokens, "(") - std::ranges::count(tokens, "}") -
+             std::ranges::count(tokens, ")");
+    if (line + 1 < end && (depth > 0 || tokens.empty() || (tokens.back() != ";" && tokens.back() != "}"))) continue;
+    (adds ? run.new_count : run.old_count) = line + 1 - start;
+    parts.push_back(run);
+    start = line + 1;
+  }
+}
+
+std::vector<LineChange> split_hunk(const LineChange& hunk, const Text& before, const Text& after) {
+  std::vector<LineChange> parts;
+  auto pairs = counterparts(hunk, before, after);
+  pairs.emplace_back(hunk.old_count, hunk.new_count);
+  std::size_t old_done = 0;
+  std::size_t new_done = 0;
+  for (const auto& [i, j] : pairs) {
+    if (i - old_done == j - new_done) {  // lines were rewritten one for one
+      while (old_done < i) parts.push_back({hunk.old_start + old_done++, 1, hunk.new_start + new_done++, 1});
+    }
+    add_run(parts, {hunk.old_start + old_done, i - old_done, hunk.new_start + new_done, j - new_done}, before, after);
+    if (i < hunk.old_count) parts.push_back({hunk.old_start + i, 1, hunk.new_start + j, 1});
+    std::tie(old_done, new_done) = std::pair(i + 1, j + 1);
+  }
+  return parts;
+}
+
+void append_lines(std::string& text, const std::vector<std::string_view>& lines, std::size_t start, std::size_t count,
+                  std::string_view mark = {}) {
+  for (const std::string_view line : std::span(lines).subspan(start, count)) {
+    if (!text.empty() && !text.ends_with('\n')) text += '\n';
+    text.append(mark).append(line);
+  }
+}
+
+}  // namespace
+
+std::vector<LineChange> parse_diff(std::string_view diff) {
+  std::vector<LineChange> changes;
+  for (const std::string_view line : lines_of(diff)) {
+    const Strings ranges =
+        line.starts_with("@@ -") ? split(between(line, "@@ -", " @@").value_or(""), " +") : Strings{};
+    if (ranges.size() != 2) continue;
+    const auto range = [](const std::string& text) {
+      const std::size_t comma = text.find(',');
+      const auto start = static_cast<std::size_t>(to_integer(text.substr(0, comma)).value_or(1));
+      const auto count =
+          static_cast<std::size_t>(comma == std::string::npos ? 1 : to_integer(text.substr(comma + 1)).value_or(0));
+      return std::pair(count == 0 ? start : start - 1, count);  // an empty range names the line before it
+    };
+    changes.push_back(
+        {range(ranges[0]).first, range(ranges[0]).second, range(ranges[1]).first, range(ranges[1]).second});
+  }
+  return changes;
+}
+
+std::optional<std::size_t> line_after(std::size_t line, const std::vector<LineChange>& changes) {
+  std::size_t moved = line;
+  for (const LineChange& change : changes) {
+    if (change.old_start >= line) break;
+    if (line <= change.old_start + change.old_count) return std::nullopt;
+    moved = moved + change.new_count - change.old_count;
+  }
+  return moved;
+}
+
+Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
+  std::size_t hunk = 0;
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    const Text before(files_[file].before);
+    const Text after(files_[file].after);
+    for (const LineChange& change : files_[file].changes) {
+      ++hunk;
+      for (const LineChange& part : split_hunk(change, before, after)) {
+        auto scope = after.scope_of(part.new_start, part.new_count);
+        if (scope.first.empty()) scope = before.scope_of(part.old_start, part.old_count);
+        pieces_.push_back({file, hunk, part, scope.first, before.tokens_in(part.old_start, part.old_count),
+                           after.tokens_in(part.new_start, part.new_count), scope.second});
+      }
+    }
+    old_definitions_.insert(old_definitions_.end(), before.definitions.begin(), before.definitions.end());
+    new_definitions_.insert(new_definitions_.end(), after.definitions.begin(), after.definitions.end());
+  }
+}
+
+Selection Patch::everything() const {
+  Selection all;
+  for (std::size_t number = 0; number < pieces_.size(); ++number) all.insert(number);
+  return all;
+}
+
+std::map<std::string, std::string> Patch::apply(const Selection& selection) const {
+  std::map<std::string, std::string> texts;
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    const auto before = lines_of(files_[file].before);
+    const auto after = lines_of(files_[file].after);
+    std::string& text = texts[files_[file].path];
+    std::size_t done = 0;
+    for (const std::size_t number : selection) {
+      if (pieces_[number].file != file) continue;
+      const LineChange& lines = pieces_[number].lines;
+      append_lines(text, before, done, lines.old_start - done);
+      append_lines(text, after, lines.new_start, lines.new_count);
+      done = lines.old_start + lines.old_count;
+    }
+    append_lines(text, before, done, before.size() - done);
+  }
+  return texts;
+}
+
+std::vector<Hunk> Patch::hunks(const Selection& selection,
+                               const std::function<bool(std::size_t, std::size_t)>& joins) const {
+  std::vector<Piece> joined;
+  for (const std::size_t number : selection) {
+    const Piece& piece = pieces_[number];
+    if (number > 0 && selection.contains(number - 1) && pieces_[number - 1].hunk == piece.hunk &&
+        joins(number - 1, number)) {
+      joined.back().lines.old_count += piece.lines.old_count;
+      joined.back().lines.new_count += piece.lines.new_count;
+    } else {
+      joined.push_back(piece);
+    }
+  }
+  std::vector<Hunk> shown;
+  for (const Piece& piece : joined) {
+    const FileDiff& file = files_[piece.file];
+    std::string patch;
+    append_lines(patch, lines_of(file.before), piece.lines.old_start, piece.lines.old_count, "-");
+    append_lines(patch, lines_of(file.after), piece.lines.new_start, piece.lines.new_count, "+");
+    shown.push_back({file.path, piece.lines.new_start + 1, patch.ends_with('\n') ? patch : patch + "\n"});
+  }
+  return shown;
+}
+
+}  // namespace regblame::core

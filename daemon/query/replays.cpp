@@ -1,0 +1,97 @@
+#include "daemon/query/replays.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/names/name.hpp"
+
+namespace regblame::daemon {
+namespace {
+
+/// A database can be copied or shared; only our own commands are ever run.
+std::optional<core::Recipe> own_recipe(History& history, const core::Measurement& m) {
+  if (m.recipe == 0 || m.imported) return std::nullopt;
+  auto recipe = history.archive().with_store([&](storage::Store& store) { return store.recipe(m.recipe); });
+  const bool own = recipe && recipe->user == ::geteuid() && recipe->machine == system::machine_name();
+  return own && !recipe->compiles.empty() && system::is_present(recipe->compiles[0].compiler) ? recipe : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<core::ReplayableUnit> replayable(History& history, const core::Question& question) {
+  std::vector<core::ReplayableUnit> units;
+  const auto& sources = history.index().sources();
+  if (sources.empty()) return units;
+  const core::Pattern pattern(question.pattern);
+  const auto wanted = history.archive().with_store([&](storage::Store& store) {
+    return store.sources_with([&](const std::string& symbol) { return pattern.matches(symbol); });
+  });
+  const core::TreeState tree = history.tree(question.to);
+  for (std::size_t number = 0; number < sources.size(); ++number) {
+    const core::SourceIndex& source = sources[number];
+    if (!question.pattern.empty() && !wanted.contains(source.path)) continue;
+    core::Measurements choices = source.all;
+    std::ranges::stable_partition(
+        choices, [](const core::Measurement* m) { return m->stage == core::Stage::final && m->problem.empty(); });
+    for (const core::UnitState& unit : tree.units_of(number)) {
+      core::Measurements here = unit.candidates;
+      std::erase_if(here, [&](const core::Measurement* m) { return m->stage != choices.front()->stage; });
+      choices.insert(choices.begin(), here.begin(), here.end());
+    }
+    std::set<std::string> variants;
+    for (const core::Measurement* m : choices) {
+      const std::string variant = source.siblings.empty() ? "" : m->output;
+      if (variants.contains(variant)) continue;
+      if (auto recipe = own_recipe(history, *m)) {
+        variants.insert(variant);
+        units.push_back(
+            {*m, variant, std::move(*recipe), core::described(history.loader(question.arch)(*m), *m, variant, false)});
+      }
+    }
+  }
+  return units;
+}
+
+core::Gaps gaps(History& history, const core::Question& question) {
+  std::vector<core::State> states = history.states(question.to, question.from);
+  if (!question.from.empty() && !states.back().changes) states.pop_back();  // as in git, A..B leaves A out
+  core::Gaps found{history.index().build(), states.size(), {}};
+  core::TreeState tree = history.tree(question.to);
+  std::set<std::tuple<std::size_t, std::string, core::Digest, core::Digest>> seen;
+  for (std::size_t place = 0; place < states.size(); ++place) {
+    const std::string& commit = states[place].commit;
+    if (place > 0) {
+      for (const core::PathChange& change : *states[place - 1].changes)
+        tree.change(change.path, change.after, change.before);
+      tree.set_commit(commit);
+    }
+    for (const std::size_t number : tree.take_changed_sources()) {
+      const core::SourceIndex& source = history.index().sources()[number];
+      for (const core::UnitState& unit : tree.units_of(number)) {
+        if (unit.standing == core::Standing::measured || source.pinned.contains(commit)) continue;
+        if (seen.emplace(number, unit.variant, tree.content_key(number), tree.build_files()).second)
+          found.gaps.push_back({commit, unit.source, unit.variant});
+      }
+    }
+  }
+  return found;
+}
+
+std::size_t add_replayed(History& history, const core::Question& question) {
+  std::vector<core::Record> records = question.records;
+  for (core::Record& record : records) {
+    core::Measurement& m = record.measurement;
+    const Blobs& files = history.files(m.head);
+    m.build_files = history.tree(m.head).build_files();
+    m.content = {};
+    for (const std::string& path : m.inputs.items()) {
+      const auto file = files.find(path);
+      if (file == files.end()) throw std::runtime_error(path + " is not in commit " + m.head);
+      m.content += core::file_digest(path, file->second);
+    }
+  }
+  return history.archive().with_store([&](storage::Store& store) { return store.add(records); });
+}
+
+}  // namespace regblame::daemon

@@ -1,0 +1,79 @@
+#include "replay/backfill.hpp"
+
+#include <algorithm>
+
+#include "system/interrupt.hpp"
+
+namespace regblame::replay {
+
+std::string first_error(std::string_view output) {
+  const core::Strings lines = core::split(output, "\r\n");
+  const auto error = std::ranges::find_if(
+      lines, [](const std::string& line) { return core::contains(core::lowercase(line), "error"); });
+  return lines.empty() ? "it gave no message"
+                       : core::plain_line(error != lines.end() ? *error : lines.back()).substr(0, 300);
+}
+
+core::Record replay_at(Compiler& compiler, const std::string& commit, std::vector<core::Trial>& earlier,
+                       bool& compiled) {
+  compiler.prepare({commit});
+  const auto known = std::ranges::find_if(earlier, [&](const core::Trial& trial) { return compiler.holds(trial); });
+  compiled = known == earlier.end();
+  const core::Trial trial = compiled ? compiler.compile({}) : *known;
+
+  core::Record record{compiler.unit().measurement, trial.kernels, std::nullopt};
+  core::Measurement& m = record.measurement;
+  std::tie(m.time, m.head, m.origin, m.pinned) =
+      std::tuple(system::now(), commit, core::Origin::replayed, !trial.errors.empty());
+  m.problem = m.pinned ? "it does not compile with today's command: " + first_error(trial.errors) : "";
+  if (compiled && !m.pinned) earlier.push_back(trial);
+  core::Strings inputs;
+  std::map<std::string, core::Digest> generated;
+  for (std::size_t at = 0; at < trial.files.size(); ++at) {
+    const std::string& file = trial.files[at];
+    if (!file.starts_with('/') && !compiler.scratch().is_lent(file)) {
+      inputs.push_back(file);
+      continue;
+    }
+    const core::Places& places = compiler.unit().recipe.places;
+    generated[system::path_within(file, places.build_tree) ? fs::path(file).lexically_relative(places.root).string()
+                                                           : file] = trial.contents[at];
+  }
+  core::Strings entries;
+  for (const auto& [path, content] : generated) entries.push_back(core::generated_entry(content, path));
+  m.inputs = core::TextList(std::move(inputs));
+  m.generated = core::TextList(std::move(entries));
+  return record;
+}
+
+CommandRunner::CommandRunner(const fs::path& project_root, const fs::path& database, const std::string& build,
+                             std::string command)
+    : scratch_(project_root), environment_(system::current_environment()), command_(std::move(command)) {
+  const fs::path launcher = system::own_executable().parent_path() / "regblame-launch";
+  std::erase_if(environment_, [](const auto& entry) {
+    return entry.first == "GIT_DIR" || entry.first == "GIT_WORK_TREE" || entry.first == "GIT_INDEX_FILE";
+  });
+  environment_["REGBLAME_DB"] = database;
+  environment_["REGBLAME_ROOT"] = scratch_.root();
+  environment_["REGBLAME_BUDGET"] = "off";
+  if (!build.empty()) environment_["REGBLAME_BUILD"] = build;
+  environment_.erase("REGBLAME_DISABLE");
+  // CMake takes a launcher, and must find the real compiler; any other build finds links to the launcher on PATH.
+  environment_.emplace("CMAKE_CUDA_COMPILER_LAUNCHER", launcher);
+  if (const auto nvcc = system::find_program("nvcc")) environment_.emplace("CUDACXX", *nvcc);
+  fs::create_directories(scratch_.file("links"));
+  for (const char* name : {"nvcc", "nvfortran", "nvc++"}) {
+    if (system::find_program(name)) fs::create_symlink(launcher, scratch_.file("links") / name);
+  }
+  environment_["PATH"] =
+      scratch_.file("links").string() + ":" + launcher.parent_path().string() + ":" + environment_["PATH"];
+}
+
+system::Outcome CommandRunner::run_at(const std::string& commit) {
+  scratch_.show({commit});
+  system::Outcome outcome = system::run({{"sh", "-c", command_}, scratch_.root(), environment_, ""});
+  system::throw_if_interrupted();
+  return outcome;
+}
+
+}  // namespace regblame::replay

@@ -1,0 +1,64 @@
+#pragma once
+// Runs a recorded compile again on a scratch checkout, skipping the host compiler where it can.
+// Nothing here passes through the launcher, so nothing is recorded or judged.
+
+#include "core/history/answers.hpp"
+#include "replay/scratch.hpp"
+#include "system/process.hpp"
+
+namespace regblame::replay {
+
+struct Variation {
+  std::string arch{};     ///< empty: all that the command has
+  core::Strings flags{};  ///< each takes the place of a recorded one of the same name
+};
+
+class Compiler {
+ public:
+  Compiler(core::ReplayableUnit unit, Scratch& scratch) : unit_(std::move(unit)), scratch_(scratch) {}
+
+  const core::ReplayableUnit& unit() const { return unit_; }
+  Scratch& scratch() const { return scratch_; }
+
+  /// Shows a version, with today's generated files. `source` is the unit's name there, if it had another.
+  void prepare(const Version& version, const std::string& source = {});
+
+  core::Trial compile(const Variation& variation);
+
+  /// Whether a trial read the very files that are shown now.
+  bool holds(const core::Trial& trial);
+
+  /// Equal for compiles that differ in their inputs alone.
+  core::Digest key(const Variation& variation) const;
+
+  /// The unit's own compile, as far as `ending` says.
+  system::Outcome run_own(const Variation& variation, const core::Strings& ending);
+  /// A tool beside the recorded compiler, else on PATH.
+  std::optional<fs::path> find_tool(const std::string& name) const;
+
+  /// The code that the last compile() made.
+  fs::path product() const { return scratch_.file("product"); }
+
+ private:
+  struct Part {
+    core::Trial trial;
+    std::string report;
+  };
+
+  std::string moved(const std::string& text) const;
+  core::Strings flags_for(const core::Strings& recorded, const Variation& variation) const;
+  system::Outcome run(const core::Invocation& invocation, const core::Strings& flags,
+                      const core::Strings& ending) const;
+  Part compile_part(std::size_t number, const Variation& variation, const core::Strings& ending);
+  core::Trial compile_and_link(const Variation& variation);
+  void add_inputs(core::Trial& trial, const core::Strings& files);
+  core::Digest content_of(const std::string& file);
+
+  core::ReplayableUnit unit_;
+  Scratch& scratch_;
+  std::string source_;
+  std::map<std::string, core::Digest> contents_;
+  std::map<std::pair<std::size_t, core::Digest>, Part> parts_;
+};
+
+}  // namespace regblame::replay

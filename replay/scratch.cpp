@@ -1,0 +1,94 @@
+#include "replay/scratch.hpp"
+
+#include <algorithm>
+
+#include "core/digest.hpp"
+#include "system/git.hpp"
+#include "system/interrupt.hpp"
+
+namespace regblame::replay {
+namespace {
+
+bool may_be_included(const std::string& path) {
+  const core::Strings suffixes{".cu",  ".cuh", ".h",   ".hh", ".hpp", ".hxx", ".inc", ".inl",
+                               ".ipp", ".tpp", ".def", ".c",  ".cc",  ".cpp", ".cuf", ".f90"};
+  return std::ranges::count(suffixes, core::lowercase(core::extension(path))) > 0;
+}
+
+}  // namespace
+
+Version working_version(const fs::path& root, const std::string& head, const core::Strings& inputs) {
+  core::Strings paths = inputs;
+  if (system::checkout_around(root))
+    std::ranges::copy_if(system::Git(root).changed_files(), std::back_inserter(paths), may_be_included);
+  Version version{head, {}};
+  for (const std::string& path : paths) {
+    if (!fs::is_directory(root / path)) version.overlay[path] = system::read_file_if_present(root / path);
+  }
+  return version;
+}
+
+Scratch::Scratch(const fs::path& project_root)
+    : project_root_(project_root), checkout_(system::checkout_around(project_root)) {
+  system::defer_interrupts();
+  root_ = system::real_path(file("tree") / (checkout_ ? project_root.lexically_relative(checkout_->root) : "."));
+  fs::create_directories(root_);
+}
+
+void Scratch::check_out(const system::Checkout& original, const fs::path& copy, const std::string& commit) {
+  // The layout of a linked worktree, without the entry in the repository that would make it one.
+  const fs::path git_folder = file("git") / core::to_hex(core::digest_of(copy.native()));
+  system::write_file(git_folder / "commondir", original.common_folder.string() + "\n");
+  system::write_file(git_folder / "HEAD", commit + "\n");
+  system::write_file(copy / ".git", "gitdir: " + git_folder.string() + "\n");
+  const system::Git git(copy);
+  const system::Outcome done =
+      git.attempt({"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null",
+                   "read-tree", "-u", "--reset", "--no-recurse-submodules", commit},
+                  "", {{"GIT_DIR", git_folder}, {"GIT_WORK_TREE", copy}});
+  system::throw_if_interrupted();
+  if (done.status != 0) throw std::runtime_error("cannot check out " + commit + ": " + done.err);
+  if (!system::is_present(copy / ".gitmodules")) return;
+  for (const system::TreeEntry& entry : system::Git(original.root).entries(commit)) {
+    const auto inner = entry.submodule ? system::checkout_at(original.root / entry.path) : std::nullopt;
+    if (!inner) continue;
+    if (system::Git(inner->root).find_commit(entry.id)) {
+      check_out(*inner, copy / entry.path, entry.id);
+    } else {
+      fs::remove_all(copy / entry.path);  // better no compile than one with another commit's files
+    }
+  }
+}
+
+void Scratch::put(const std::string& path, const std::optional<std::string>& text) {
+  // A tracked link may lead out of the scratch folder, to a file of the user's.
+  const fs::path target = system::real_path(root_ / path);
+  if (!system::path_within(target.native(), folder_.path().native())) return;
+  std::optional<std::string> present = system::read_file_if_present(target);
+  if (present == text) return;
+  displaced_.try_emplace(target.lexically_relative(root_).string(), std::move(present));
+  if (text) {
+    system::write_file(target, *text);
+  } else {
+    fs::remove(target);
+  }
+}
+
+void Scratch::show(const Version& version) {
+  for (const auto& [path, text] : Overlay(displaced_)) put(path, text);
+  displaced_.clear();
+  lent_.clear();
+  if (checkout_ && !version.commit.empty() && version.commit != commit_) {
+    commit_.clear();
+    check_out(*checkout_, file("tree"), version.commit);
+    commit_ = version.commit;
+  }
+  for (const auto& [path, text] : version.overlay) put(path, text);
+}
+
+void Scratch::lend(const std::string& path, const std::string& text) {
+  put(path, text);
+  lent_.insert(path);
+}
+
+}  // namespace regblame::replay

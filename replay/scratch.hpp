@@ -1,0 +1,54 @@
+#pragma once
+// A checkout in a temporary folder. It borrows the repository's objects and settings, but git does not know of it:
+// the user's tree, index, refs and list of worktrees are never written, so a kill leaves nothing to mend.
+
+#include <map>
+#include <set>
+
+#include "core/text.hpp"
+#include "system/checkout.hpp"
+
+namespace regblame::replay {
+
+/// Texts to put over a commit, by path from the root. Nothing means that the file is not there.
+using Overlay = std::map<std::string, std::optional<std::string>>;
+
+/// A commit, perhaps changed. With no commit, the overlay alone.
+struct Version {
+  std::string commit;
+  Overlay overlay{};
+};
+
+/// HEAD with the user's changes to sources and headers. `inputs` are known to matter, whatever their names.
+Version working_version(const fs::path& root, const std::string& head, const core::Strings& inputs);
+
+class Scratch {
+ public:
+  explicit Scratch(const fs::path& project_root);
+
+  const fs::path& project_root() const { return project_root_; }
+  /// Stands for the project's root.
+  const fs::path& root() const { return root_; }
+  /// For outputs; outside the checkout.
+  fs::path file(const std::string& name) const { return folder_.path() / name; }
+
+  void show(const Version& version);
+
+  /// Adds a file that no commit holds, until the next show().
+  void lend(const std::string& path, const std::string& text);
+  bool is_lent(const std::string& path) const { return lent_.contains(path); }
+
+ private:
+  void check_out(const system::Checkout& original, const fs::path& copy, const std::string& commit);
+  void put(const std::string& path, const std::optional<std::string>& text);
+
+  fs::path project_root_;
+  std::optional<system::Checkout> checkout_;
+  system::TemporaryFolder folder_;
+  fs::path root_;
+  std::string commit_;
+  Overlay displaced_;
+  std::set<std::string> lent_;
+};
+
+}  // namespace regblame::replay

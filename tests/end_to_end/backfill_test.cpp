@@ -1,0 +1,65 @@
+#include "tests/support/sandbox.hpp"
+
+namespace regblame::test {
+namespace {
+
+class Backfill : public Sandbox {};
+
+TEST_F(Backfill, OnlyChangedUnitsAreCompiledAndABrokenCommitIsNoted) {
+  write("a.cu", "#include \"old.h\"\n" + kernel("k", "SIZE"));
+  write("old.h", "#define SIZE 4\n");
+  write("b.cu", kernel("other", 8));
+  const std::string first = commit("start");
+  const std::int64_t smallest = bare_registers("a.cu");
+  write("old.h", "#define SIZE 20\n");
+  const std::string second = commit("a header that is gone today");
+  write("a.cu", "broken");
+  const std::string broken = commit("broken");
+  write("a.cu", kernel("k", 20));
+  commit("mended");
+  write("README", "words");
+  commit("unrelated");
+  write("a.cu", kernel("k", 40));
+  const std::string last = commit("grow");
+  compile("a.cu b.cu");
+
+  const json done = ask("backfill HEAD");
+  EXPECT_EQ(done["compiles"], 4);
+  EXPECT_THAT(each(done["skipped"], "commit"), ElementsAre(broken));
+  EXPECT_THAT(each(ask("log k")["series"].at(0)["points"], "commit"), ElementsAre(first, second, last));
+  EXPECT_EQ(registers("k", first), smallest);
+  EXPECT_EQ(ask("show --kernel k " + first)["kernels"][0]["basis"], "replayed");
+  EXPECT_THAT(ask("show " + broken)["unmeasured"].at(0)["reason"], HasSubstr("does not compile"));
+  EXPECT_EQ(ask("backfill HEAD")["compiles"], 0);
+}
+
+TEST_F(Backfill, AfterCtrlCItGoesOnWhereItWas) {
+  for (int size = 4; size <= 10; ++size) {
+    write("a.cu", kernel("k", size));
+    commit("change");
+  }
+  compile("a.cu");
+  EXPECT_EQ(
+      ok("set -m; regblame backfill HEAD -j1 2> progress & job=$!; until grep -qs 2/6 progress; do sleep 0.01; done\n"
+         "kill -INT -- -$job; wait $job; echo $?; ls $TMPDIR | grep regblame; true"),
+      "130\n");
+  EXPECT_THAT(ask("backfill HEAD")["compiles"], testing::AllOf(testing::Gt(0), testing::Le(4)));
+  EXPECT_EQ(ask("show HEAD~6")["kernels"].size(), 1);
+}
+
+TEST_F(Backfill, WithACommandEachCommitHasItsOwnFlags) {
+  write("a.cu", kernel("k", "SIZE"));
+  write("Makefile", "a.o: a.cu Makefile\n\tnvcc -arch=sm_80 -DSIZE=10 -c a.cu\n");
+  commit("start");
+  ok("sed -i s/10/40/ Makefile");
+  const std::string flags = commit("widen");
+  EXPECT_EQ(ask("backfill HEAD --command make")["measured"], 2);
+  const json finding = ask("blame")["findings"].at(0);
+  EXPECT_EQ(finding["cause"], "flags");
+  EXPECT_EQ(finding["commit"], flags);
+  EXPECT_FALSE(exists("a.o"));
+  EXPECT_EQ(ask("backfill HEAD --command make")["compiles"], 0);
+}
+
+}  // namespace
+}  // namespace regblame::test

@@ -1,0 +1,78 @@
+#include <gmock/gmock.h>
+
+#include "core/bisect/hunk_search.hpp"
+#include "tests/support/random.hpp"
+
+namespace regblame::core {
+namespace {
+
+TEST(Patch, NoPieceGivesTheParentAndAllGiveTheChild) {
+  test::Random random(12);
+  const auto lines = [&](std::size_t count) {
+    std::string text;
+    for (; count > 0; --count)
+      text +=
+          random.one_of({"int a = b;", "f(a, b);", "}", "void g() {", "", "/* x", "*/", "#if A", "\"", "int a = c;"}) +
+          "\n";
+    return text;
+  };
+  for (int round = 0; round < 500; ++round) {
+    const LineChange change{random.below(3), random.below(6), 0, random.below(6)};
+    const std::string head = lines(change.old_start);
+    const std::string tail = lines(random.below(3));
+    const FileDiff file{"f",
+                        head + lines(change.old_count) + tail,
+                        head + lines(change.new_count) + tail,
+                        {{change.old_start, change.old_count, change.old_start, change.new_count}}};
+    const Patch patch({file});
+    EXPECT_EQ(patch.apply({}).at("f"), file.before);
+    EXPECT_EQ(patch.apply(patch.everything()).at("f"), file.after);
+  }
+}
+
+TEST(Patch, LineNumbersFollowADiff) {
+  const auto changes = parse_diff("--- a\n+++ b\n@@ -0,0 +1,2 @@\n+x\n+@@ -9 +9 @@\n@@ -3 +5,0 @@ f()\n-y\n");
+  EXPECT_EQ(line_after(1, changes), 3);
+  EXPECT_EQ(line_after(3, changes), std::nullopt);
+  EXPECT_EQ(line_after(4, changes), 5);
+}
+
+/// Sixty-four functions of one changed line each.
+Patch wide_patch() {
+  FileDiff file{"f", "", "", {}};
+  for (std::size_t line = 0; line < 64; ++line) {
+    file.before += "void f" + std::to_string(line) + "() {\n  use(1);\n}\n";
+    file.after += "void f" + std::to_string(line) + "() {\n  use(2);\n}\n";
+    file.changes.push_back({3 * line + 1, 1, 3 * line + 1, 1});
+  }
+  return Patch({file});
+}
+
+TEST(HunkSearch, OneCauseAmongManyIsFoundInFewCompilesAndFewerInTheKernel) {
+  for (const auto& [kernel, most] : {std::pair("elsewhere", 13), std::pair("f41", 2)}) {
+    int compiles = 0;
+    const auto value = [&](const Selection& selection) { return ++compiles, Figure(selection.contains(41) ? 40 : 32); };
+    const HunkResult result = find_hunks(wide_patch(), {kernel}, 32, 40, {value, [] { return 100; }});
+    EXPECT_EQ(result.verdict, HunkVerdict::single);
+    EXPECT_EQ(result.hunks.at(0).line, 3 * 41 + 2);
+    EXPECT_LE(compiles, most);
+  }
+}
+
+TEST(HunkSearch, WhatItNamesIsAlwaysEnoughHoweverEarlyItIsStopped) {
+  for (std::size_t allowed = 0; allowed < 60; ++allowed) {
+    std::size_t left = allowed;
+    const auto value = [&](const Selection& selection) {
+      return --left, Figure(selection.contains(5) && selection.contains(50) ? 40 : 32);
+    };
+    const HunkResult result = find_hunks(wide_patch(), {}, 32, 40, {value, [&] { return left; }});
+    EXPECT_LE(left, allowed);
+    EXPECT_THAT(result.verdict, testing::AnyOf(HunkVerdict::joint, HunkVerdict::undetermined));
+    for (const std::size_t piece : result.hunks.empty() ? Selection{} : Selection{5, 50}) {
+      EXPECT_THAT(result.hunks, testing::Contains(testing::Field(&Hunk::line, 3 * piece + 2)));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace regblame::core
