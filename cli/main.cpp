@@ -44,7 +44,7 @@ int main(int count, char** words) try {
     std::error_code error;
     if (!options->folder.empty()) fs::current_path(options->folder, error);
     if (error) throw std::system_error(error, "cannot change to " + options->folder);
-    cli::Session session(*options);
+    cli::Session session(*options, protocol::project_around(fs::current_path()));
     status = options->run(session);
   }
   if (std::fflush(stdout) != 0) system::throw_errno("cannot write the output");

@@ -7,6 +7,7 @@
 #include <CLI/Formatter.hpp>
 
 #include "cli/command_table.hpp"
+#include "system/process.hpp"
 
 namespace regblame::cli {
 namespace {
@@ -56,6 +57,16 @@ std::optional<Options> parse_arguments(const core::Strings& arguments, Exit& sta
   FormatChoice format;
   CLI::App app("git blame for GPU registers", "regblame");
   app.set_version_flag("--version", "regblame " REGBLAME_VERSION);
+  app.add_flag_callback(
+      "--cmake-include",
+      [] {
+        throw CLI::CallForVersion(
+            (system::own_executable().parent_path() / REGBLAME_MODULE_FOLDER / "regblameInclude.cmake")
+                .lexically_normal()
+                .string(),
+            0);
+      },
+      "Print the file to give to -DCMAKE_PROJECT_INCLUDE");
   app.require_subcommand(0, 1);
   add_common(app, options, format, {"json", "csv", "markdown"});
   core::Strings names;

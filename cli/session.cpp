@@ -13,11 +13,8 @@ const char* const how_to_begin =
     "  make -B NVCC='regblame-launch nvcc'\n"
     "or measure a build tree that you have: regblame scan BUILD_DIR";
 
-Session::Session(Options options)
-    : options_(std::move(options)),
-      project_(protocol::project_around(fs::current_path())),
-      git_(project_.root),
-      client_(project_.database) {}
+Session::Session(Options options, protocol::Project project)
+    : options_(std::move(options)), project_(std::move(project)), git_(project_.root), client_(project_.database) {}
 
 bool Session::has_git() const {
   return system::checkout_around(project_.root) && system::find_program("git");

@@ -19,7 +19,7 @@ struct Range {
 
 class Session {
  public:
-  explicit Session(Options options);
+  Session(Options options, protocol::Project project);
 
   const Options& options() const { return options_; }
   const protocol::Project& project() const { return project_; }

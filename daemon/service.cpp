@@ -5,6 +5,7 @@
 #include "core/codec.hpp"
 #include "daemon/query/kernels.hpp"
 #include "daemon/query/replays.hpp"
+#include "daemon/query/upkeep.hpp"
 #include "protocol/framing.hpp"
 
 namespace regblame::daemon {
@@ -19,7 +20,10 @@ constexpr std::pair<std::string_view, std::string (*)(History&, const core::Ques
     {"blame", encoded<blame>},
     {"diff", encoded<diff>},
     {"gaps", encoded<gaps>},
+    {"list", encoded<list_objects>},
     {"log", encoded<log>},
+    {"logged", encoded<add_logged>},
+    {"overview", encoded<overview>},
     {"replayable", encoded<replayable>},
     {"replayed", encoded<add_replayed>},
     {"show", encoded<show>},
@@ -33,7 +37,7 @@ std::string Service::answer_query(const protocol::Query& query) {
   if (!question.root.starts_with('/')) throw std::runtime_error("malformed message: no root");
   const std::shared_ptr<Workspace> workspace = workspaces_.at(question.root);
   const std::scoped_lock lock(query_mutex_);
-  History history(archive_, *workspace, cache_, question.build);
+  History history(archive_, *workspace, cache_, question.build, query.name == "list");
   for (const auto& [name, answer] : queries) {
     if (name == query.name) return answer(history, question);
   }

@@ -49,6 +49,20 @@ std::optional<fs::path> build_tree_around(const fs::path& folder, const fs::path
   return outermost;
 }
 
+std::pair<std::string, std::string> build_of(const fs::path& output, const fs::path& root) {
+  const auto tree = build_tree_around(output.parent_path(), root);
+  if (!tree) return {".", ""};
+  std::string name = tree->lexically_relative(root).string();
+  // Ninja Multi-Config keeps objects in TARGET.dir/CONFIGURATION.
+  fs::path above;
+  for (const fs::path& part : output.lexically_relative(*tree)) {
+    if (above.extension() == ".dir" && is_present(*tree / "CMakeFiles" / ("impl-" + part.string() + ".ninja")))
+      name += ":" + part.string();
+    above = part;
+  }
+  return {name, tree->string()};
+}
+
 std::string cmake_cache_entry(const fs::path& build_tree, const std::string& name) {
   const std::string cache = read_file_if_present(build_tree / "CMakeCache.txt").value_or("");
   const std::size_t entry = cache.find("\n" + name + ":");

@@ -26,6 +26,9 @@ bool is_submodule(const Checkout& inner, const Checkout& outer);
 /// The search does not go above `root`.
 std::optional<fs::path> build_tree_around(const fs::path& folder, const fs::path& root = {});
 
+/// The name of the build that an output belongs to, and its tree if it has one.
+std::pair<std::string, std::string> build_of(const fs::path& output, const fs::path& root);
+
 /// The value of an entry in a build tree's CMakeCache.txt; empty if there is none.
 std::string cmake_cache_entry(const fs::path& build_tree, const std::string& name);
 

@@ -114,13 +114,13 @@ Tally run_user_command(Session& session, core::Question question) {
     question.build = known ? build : "";
     const auto snapshot = session.ask<core::Snapshot>("show", question);
     const auto is_real = [](const core::Kernel& kernel) { return kernel.basis == core::Basis::measured; };
-    if (!known || snapshot.units == 0 || !snapshot.unmeasured.empty() ||
+    if (!known || snapshot.sources.empty() || !snapshot.unmeasured.empty() ||
         !std::ranges::all_of(snapshot.kernels, is_real)) {
       const system::Outcome outcome = runner.run_at(question.to);
       ++tally.compiles;
       const auto after = session.ask<core::Snapshot>("show", question);
       known = !after.build.empty() && (build.empty() || after.build == build);
-      if (outcome.status != 0 || after.units == 0) {
+      if (outcome.status != 0 || after.sources.empty()) {
         tally.skipped.push_back({question.to, "",
                                  outcome.status != 0
                                      ? "the build fails: " + replay::first_error(outcome.out + outcome.err)

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cli/build_trees.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/format/findings.hpp"
 #include "cli/format/records.hpp"
@@ -48,6 +49,7 @@ Exit run_blame(Session& session) {
   const Options& options = session.options();
   session.git();
   session.budget();
+  consult_ninja(session);
   auto blame = session.ask<core::Blame>("blame", session.question(session.range(options.second), options.first));
   Session::require_history(blame.build);
   if (blame.findings.empty() && blame.steady.empty() && !options.first.empty()) session.fail_unmatched(options.first);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "cli/build_trees.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/format/verdicts.hpp"
 #include "cli/format/wording.hpp"
@@ -35,6 +36,7 @@ Exit run_check(Session& session) {
   const core::Budget& budget = session.budget();
   CheckResult result;
   result.commit = session.commit(options.first);
+  consult_ninja(session);
   result.snapshot = session.ask<core::Snapshot>("show", session.question({"", result.commit}));
   result.judgement = core::judge(result.snapshot.kernels, budget, options.threads);
   result.doubts = doubts_about(result, !options.arch.empty());

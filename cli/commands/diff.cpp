@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "cli/build_trees.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/format/listing.hpp"
 #include "cli/format/records.hpp"
@@ -40,6 +41,7 @@ Exit run_diff(Session& session) {
   core::Question question = session.question(range, options.kernel);
   question.with_unchanged = options.all;
   session.budget();
+  consult_ninja(session);
   auto comparison = session.ask<core::Comparison>("diff", question);
   sort_worst_first(comparison.changes);
   if (comparison.build.empty()) note(how_to_begin);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "cli/build_trees.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/format/listing.hpp"
 #include "cli/format/records.hpp"
@@ -10,6 +11,7 @@ namespace regblame::cli {
 Exit run_show(Session& session) {
   const Options& options = session.options();
   const std::string commit = session.commit(options.first);
+  consult_ninja(session);
   auto snapshot = session.ask<core::Snapshot>("show", session.question({"", commit}, options.kernel));
   sort_worst_first(snapshot.kernels);
   if (snapshot.build.empty()) note(how_to_begin);

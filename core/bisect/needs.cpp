@@ -11,24 +11,6 @@ bool mentions(const Strings& tokens, const std::string& word) {
   return std::ranges::find(tokens, word) != tokens.end();
 }
 
-/// Names that follow a type, and that a value, a size or the end of the statement follows.
-Words declared_in(const Strings& tokens) {
-  Words names;
-  for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
-    std::size_t type = at - 1;
-    const bool pointer = type > 0 && (tokens[type] == "*" || tokens[type] == "&");
-    if (pointer) --type;
-    const bool starts_statement =
-        type == 0 || contains(";{}(,", tokens[type - 1]) || is_word_character(tokens[type - 1][0]);
-    const bool typed = (is_word_character(tokens[type][0]) && tokens[type] != "return" && tokens[type] != "else" &&
-                        (!pointer || starts_statement)) ||
-                       (tokens[type] == ">" && contains("=;[", tokens[at + 1]));
-    if (typed && is_word_character(tokens[at][0]) && !is_digit(tokens[at][0]) && contains("=;[,){(", tokens[at + 1]))
-      names.insert(tokens[at]);
-  }
-  return names;
-}
-
 std::ptrdiff_t openings(const Strings& tokens) {
   std::ptrdiff_t open = 0;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
@@ -122,6 +104,11 @@ void Needs::add_names(const Patch& patch) {
         if (!old_names.contains(name) || !new_names.contains(name)) add(number, user);
         if (declared_in(pieces[user].added).contains(name)) add(user, number);  // the declaration moved
       }
+    }
+    // Nothing says who used a header that is no longer included.
+    const bool drops_header = piece.added.empty() && piece.removed.size() > 1 && piece.removed[1] == "include";
+    for (std::size_t user = 0; drops_header && user < pieces.size(); ++user) {
+      if (!pieces[user].removed.empty()) add(number, user);
     }
     if (piece.scope.empty()) continue;
     const bool is_new = !old_names.contains(piece.scope);

@@ -75,7 +75,16 @@ std::vector<std::pair<std::size_t, std::size_t>> counterparts(const LineChange& 
 
 /// Lines that were only added, or only removed, are cut after each whole statement or definition.
 void add_run(std::vector<LineChange>& parts, LineChange run, const Text& before, const Text& after) {
-  if (run.old_count > 0 && run.new_count > 0) return parts.push_back(run);
+  if (run.old_count > 0 && run.new_count > 0) {
+    // Old variables made way for new ones. Taken apart, the new can be tried while the old still have users.
+    const auto went = declared_in(before.tokens_in(run.old_start, run.old_count));
+    const auto came = declared_in(after.tokens_in(run.new_start, run.new_count));
+    const bool unrelated = !went.empty() && !came.empty() &&
+                           std::ranges::none_of(went, [&](const std::string& name) { return came.contains(name); });
+    if (!unrelated) return parts.push_back(run);
+    add_run(parts, {run.old_start, run.old_count, run.new_start, 0}, before, after);
+    return add_run(parts, {run.old_start + run.old_count, 0, run.new_start, run.new_count}, before, after);
+  }
   const bool adds = run.new_count > 0;
   std::size_t& start = adds ? run.new_start : run.old_start;
   const std::size_t end = start + run.old_count + run.new_count;

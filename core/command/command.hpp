@@ -53,6 +53,9 @@ struct CommandContext {
   std::function<std::string(const std::string& name)> variable;
 };
 
+/// By the program's name.
+bool is_nvcc(std::string_view name);
+
 /// `arguments` follow the compiler's name. Options files and NVCC_*_FLAGS are read too.
 CompileCommand parse_nvcc(const Strings& arguments, const CommandContext& context);
 

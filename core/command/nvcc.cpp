@@ -202,6 +202,10 @@ class NvccParser {
 
 }  // namespace
 
+bool is_nvcc(std::string_view name) {
+  return name == "nvcc" || name.starts_with("nvcc-") || name.starts_with("nvcc.");
+}
+
 CompileCommand parse_nvcc(const Strings& arguments, const CommandContext& context) {
   NvccParser parser(context);
   parser.read(split_words(context.variable("NVCC_PREPEND_FLAGS"), false), 0);

@@ -6,18 +6,47 @@
 
 namespace regblame::core {
 
+/// One output of a build system. Paths are absolute.
+struct ListedObject {
+  std::string output;
+  Strings sources;  ///< empty if it is not known to be a GPU compile
+  std::string compiler;
+  std::optional<Strings> flags;
+  bool required = true;  ///< the default target builds it
+};
+
+struct ObjectList {
+  std::string tree;
+  std::int64_t generated_at = 0;  ///< it is void if a build file has changed since
+  bool just_built = false;
+  std::vector<ListedObject> objects;
+};
+
 struct Question {
   std::string root;
-  std::string build;  ///< empty: the latest
-  std::string arch;   ///< a glob; empty: all
-  std::string pattern;
-  std::string from;  ///< a commit id; empty: the beginning of history
-  std::string to;    ///< a commit id; empty: the working tree
+  std::string build{};  ///< empty: the latest
+  std::string arch{};   ///< a glob; empty: all
+  std::string pattern{};
+  std::string from{};  ///< a commit id; empty: the beginning of history
+  std::string to{};    ///< a commit id; empty: the working tree
   Metric metric = Metric::registers;
   bool with_unchanged = false;
   // For the questions that store something.
-  std::vector<Record> records;
-  std::vector<Listing> listings;
+  std::vector<Record> records{};
+  ObjectList listed{};
+};
+
+struct SkipCount {
+  std::string reason;
+  std::int64_t count = 0;
+};
+
+struct Overview {
+  std::string build;
+  Strings builds;
+  std::size_t measurements = 0;
+  std::size_t spooled = 0;
+  std::vector<SkipCount> skips;
 };
 
 struct Commit {
@@ -37,7 +66,7 @@ struct Snapshot {
   Strings other_builds;
   Kernels kernels;
   std::vector<Unmeasured> unmeasured;
-  std::size_t units = 0;  ///< how many were measured
+  Strings sources;  ///< of the units that were measured
 };
 
 enum class ChangeStatus { changed, added, removed, same };

@@ -73,7 +73,7 @@ Snapshot snapshot_of(const TreeView& tree, const KernelLoader& load) {
   for (const UnitState& unit : tree.units) {
     if (unit.standing == Standing::unmeasured) continue;
     side.add(unit, *preferred(unit, tree.distance), load);
-    ++snapshot.units;
+    snapshot.sources.push_back(unit.source);
   }
   snapshot.kernels = std::move(side.kernels);
   snapshot.unmeasured = unmeasured_of(tree);

@@ -43,6 +43,9 @@ class TreeState {
   std::vector<UnitState> units_of(std::size_t source) const;
   std::vector<UnitState> units() const;
 
+  /// Every measurement whose inputs this tree holds, whatever its flags.
+  Measurements matches_of(const SourceIndex& source) const;
+
   Digest build_files() const;
   /// Differs between two trees if a file that the source has ever read does.
   Digest content_key(std::size_t source) const;
@@ -52,7 +55,7 @@ class TreeState {
   bool is_left_out(const SourceIndex& source) const;
   bool is_exact(const Measurement& measurement) const;
   bool is_confirmed(const SourceIndex& source, const Measurement& measurement) const;
-  Measurements matches_of(const SourceIndex& source) const;
+
   UnitState settle(const SourceIndex& source, std::string variant, const Measurements& matches) const;
   std::vector<UnitState> variants_of(const SourceIndex& source, const Measurements& matches,
                                      const Measurement& best) const;

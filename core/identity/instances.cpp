@@ -25,17 +25,20 @@ bool is_neutral(const std::string& argument) {
   return argument == "false" || argument == "0" || argument == "void" || argument.ends_with(")0");
 }
 
-/// Of the instances that one old instance could have become: the only one, the only one with neutral new arguments,
-/// or else the only one with its figures.
+/// Of the instances that one old instance could have become: the only one, else the only one with its parameters,
+/// with neutral new arguments, or with its figures.
 Candidate* heir_of(const Candidate& shorter, const Candidates& longer, std::size_t start, std::size_t count) {
   if (longer.size() == 1) return longer[0];
   Candidates neutral;
+  Candidates same_parameters;
   Candidates alike;
   for (Candidate* candidate : longer) {
     const auto added = std::span(candidate->name.arguments).subspan(start, count);
     if (std::ranges::all_of(added, is_neutral)) neutral.push_back(candidate);
+    if (candidate->name.parameters == shorter.name.parameters) same_parameters.push_back(candidate);
     if (!figures_differ(*candidate->kernel, *shorter.kernel)) alike.push_back(candidate);
   }
+  if (same_parameters.size() == 1) return same_parameters[0];
   if (neutral.size() == 1) return neutral[0];
   return alike.size() == 1 ? alike[0] : nullptr;
 }

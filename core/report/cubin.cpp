@@ -37,6 +37,11 @@ std::optional<std::int64_t> max_threads(std::string_view attributes) {
   return std::nullopt;
 }
 
+/// From version 8 of the format on, the architecture is one byte higher in the flags.
+int arch_of(const Elf64_Ehdr& header) {
+  return static_cast<int>((header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8U : 0U)) & 0xFFU);
+}
+
 /// Returns how many bytes of `cubin` its section headers reach to.
 std::size_t read_cubin(std::string_view cubin, std::map<std::pair<int, std::string>, std::int64_t>& bounds) {
   const auto header = value_at<Elf64_Ehdr>(cubin, 0);
@@ -47,8 +52,7 @@ std::size_t read_cubin(std::string_view cubin, std::map<std::pair<int, std::stri
   const auto table = section(header->e_shstrndx);
   if (!table) return 1;
   const std::string_view names = part_of(cubin, table->sh_offset, table->sh_size);
-  // From version 8 of the format on, the architecture is one byte higher in the flags.
-  const auto arch = static_cast<int>((header->e_flags >> (header->e_ident[EI_ABIVERSION] >= 8 ? 8U : 0U)) & 0xFFU);
+  const int arch = arch_of(*header);
   for (std::size_t number = 0; number < header->e_shnum; ++number) {
     const auto entry = section(number);
     if (!entry) break;
@@ -72,6 +76,12 @@ void add_launch_bounds(Kernels& kernels, std::string_view binary) {
     const auto found = bounds.find({arch_number(kernel.arch).value_or(0), kernel.symbol});
     if (found != bounds.end()) kernel.launch_bound = found->second;
   }
+}
+
+std::string cubin_architecture(std::string_view file) {
+  const auto header = value_at<Elf64_Ehdr>(file, 0);
+  return header && file.starts_with(ELFMAG) && header->e_machine == EM_CUDA ? "sm_" + std::to_string(arch_of(*header))
+                                                                            : "";
 }
 
 std::vector<std::string_view> objects_in(std::string_view file) {

@@ -9,6 +9,9 @@ namespace regblame::core {
 /// Compressed cubins, which relocatable code has, give nothing.
 void add_launch_bounds(Kernels& kernels, std::string_view binary);
 
+/// Empty unless the file is a lone cubin.
+std::string cubin_architecture(std::string_view file);
+
 /// The members of an ar archive, or the file itself if it is not one.
 std::vector<std::string_view> objects_in(std::string_view file);
 

@@ -107,6 +107,22 @@ class ReportParser {
     job.previous = line.kind;
   }
 
+  /// Before CUDA 3 a cubin was text, with lines such as "reg = 23".
+  void read_old_cubin(std::string_view line) {
+    const Strings words = split(line, " ");
+    if (words.size() < 3 || words[words.size() - 2] != "=") {
+      if (line.ends_with("code {") || line.ends_with('}')) in_old_cubin_ = line.ends_with('{');
+      return;
+    }
+    const std::string& key = words[words.size() - 3];
+    if (in_old_cubin_ && key == "name") report_.compiled.emplace_back().symbol = words.back();
+    if (!in_old_cubin_ || report_.compiled.empty()) return;
+    for (const auto& [name, figure] : {std::pair("reg", &Kernel::registers), std::pair("smem", &Kernel::shared_bytes),
+                                       std::pair("lmem", &Kernel::local_bytes), std::pair("bar", &Kernel::barriers)}) {
+      if (key == name) report_.compiled.back().*figure = plausible(words.back());
+    }
+  }
+
   Report finish() {
     for (Kernel& kernel : report_.compiled) {
       charge_callees(kernel, report_.functions);
@@ -250,6 +266,7 @@ class ReportParser {
   }
 
   bool separate_functions_;
+  bool in_old_cubin_ = false;
   Report report_;
   std::map<std::string, Job> jobs_;
   std::unordered_map<std::string, Strings> named_notes_;
@@ -259,11 +276,13 @@ class ReportParser {
 
 Report parse_report(std::string_view text, bool separate_functions) {
   ReportParser parser(separate_functions);
+  const bool old_cubin = contains(text, "code {");
   // A lone carriage return ends a line too: progress bars leave them in saved logs.
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t end = static_cast<std::size_t>(
         std::find_if(text.begin() + at, text.end(), [](char c) { return c == '\n' || c == '\r'; }) - text.begin());
     parser.read(classify_line(text.substr(at, end - at)));
+    if (old_cubin) parser.read_old_cubin(plain_line(text.substr(at, end - at)));
     at = end + 1;
   }
   return parser.finish();

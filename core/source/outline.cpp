@@ -105,6 +105,23 @@ std::vector<Definition> outline(std::string_view source) {
   return definitions;
 }
 
+std::set<std::string> declared_in(const Strings& tokens) {
+  std::set<std::string> names;
+  for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
+    std::size_t type = at - 1;
+    const bool pointer = type > 0 && (tokens[type] == "*" || tokens[type] == "&");
+    if (pointer) --type;
+    const bool starts_statement =
+        type == 0 || contains(";{}(,", tokens[type - 1]) || is_word_character(tokens[type - 1][0]);
+    const bool typed = (is_word_character(tokens[type][0]) && tokens[type] != "return" && tokens[type] != "else" &&
+                        (!pointer || starts_statement)) ||
+                       (tokens[type] == ">" && contains("=;[", tokens[at + 1]));
+    if (typed && is_word_character(tokens[at][0]) && !is_digit(tokens[at][0]) && contains("=;[,){(", tokens[at + 1]))
+      names.insert(tokens[at]);
+  }
+  return names;
+}
+
 double likeness(const Definition& one, const Definition& other) {
   const auto triples = [](const Definition& definition) {
     std::multiset<std::string> found;

@@ -2,6 +2,8 @@
 // A rough map of C++ source: its words, and where its top-level definitions lie. It parses nothing, so it is used only
 // to weigh evidence and to choose what to try first; verdicts come from the compiler.
 
+#include <set>
+
 #include "core/text.hpp"
 
 namespace regblame::core {
@@ -24,6 +26,9 @@ struct Definition {
 
 /// In order of their lines.
 std::vector<Definition> outline(std::string_view source);
+
+/// The names that follow a type, and that a value, a size or the end of the statement follows.
+std::set<std::string> declared_in(const Strings& tokens);
 
 /// From 0 to 1: how much of two definitions is the same, their own names aside.
 double likeness(const Definition& one, const Definition& other);

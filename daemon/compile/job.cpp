@@ -56,11 +56,6 @@ core::CommandContext context_of(const protocol::Compile& request) {
           read_file, [&request](const std::string& name) { return system::variable(request.environment, name); }};
 }
 
-std::string toolkit_of(const std::string& compiler) {
-  const fs::path prefix = system::real_path(compiler).parent_path().parent_path();
-  return system::is_present(prefix / "nvvm") || system::is_present(prefix / "include_acc") ? prefix.string() : "";
-}
-
 }  // namespace
 
 std::vector<const system::Outcome*> probe(const protocol::Compile& request,
@@ -109,7 +104,7 @@ std::optional<Job> Toolchains::understand(const protocol::Compile& request) {
   const auto word = std::ranges::find_if_not(request.arguments, is_cache);
   if (word == request.arguments.end()) return std::nullopt;
   const std::string_view name = core::file_name(*word);
-  const bool nvcc = name == "nvcc" || name.starts_with("nvcc-") || name.starts_with("nvcc.");
+  const bool nvcc = core::is_nvcc(name);
   const auto compiler = nvcc || core::may_be_nvhpc(name) ? find_compiler(request, *word) : std::nullopt;
   if (!compiler) return std::nullopt;
 
@@ -140,21 +135,18 @@ std::optional<Job> Toolchains::understand(const protocol::Compile& request) {
     job.report_flags = core::report_flags(command);
   }
   job.places = {request.root, "", toolkit_of(job.compiler)};
-  std::tie(job.build, job.places.build_tree) = build_of(output, request.root);
+  job.scan_outputs = system::variable(request.environment, "REGBLAME_SCAN_OUTPUTS");
+  std::tie(job.build, job.places.build_tree) = system::build_of(job.usual_place(output), request.root);
+  if (job.places.build_tree.empty())
+    job.places.build_tree = system::variable(request.environment, "REGBLAME_SCAN_TREE");
   if (const std::string named = system::variable(request.environment, "REGBLAME_BUILD"); !named.empty())
     job.build = named;
   return job;
 }
 
-std::pair<std::string, std::string> build_of(const fs::path& output, const fs::path& root) {
-  const auto tree = system::build_tree_around(output.parent_path(), root);
-  if (!tree) return {".", ""};
-  std::string name = tree->lexically_relative(root).string();
-  // Ninja Multi-Config keeps objects in TARGET.dir/CONFIGURATION.
-  const auto configuration = core::between(output.native(), ".dir/", "/");
-  if (configuration && system::is_present(*tree / "CMakeFiles" / ("impl-" + std::string(*configuration) + ".ninja")))
-    name.append(":").append(*configuration);
-  return {name, tree->string()};
+std::string toolkit_of(const std::string& compiler) {
+  const fs::path prefix = system::real_path(compiler).parent_path().parent_path();
+  return system::is_present(prefix / "nvvm") || system::is_present(prefix / "include_acc") ? prefix.string() : "";
 }
 
 std::string output_name(const std::string& output, const core::Places& places) {

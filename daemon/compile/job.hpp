@@ -24,7 +24,12 @@ struct Job {
   core::Strings report_flags;
   core::Places places;
   std::string build;
-  std::string skip_reason;  ///< set if device code is compiled, but cannot be measured
+  std::string skip_reason;   ///< set if device code is compiled, but cannot be measured
+  std::string scan_outputs;  ///< set by scan: the folder under which each output lies, at its whole usual path
+
+  std::string usual_place(const std::string& output) const {
+    return scan_outputs.empty() ? output : output.substr(std::min(scan_outputs.size(), output.size()));
+  }
 };
 
 /// Remembers what compilers said of themselves.
@@ -42,8 +47,8 @@ class Toolchains {
   std::map<std::string, system::Outcome> known_;
 };
 
-/// The name of the build that an output belongs to, and its tree if it has one.
-std::pair<std::string, std::string> build_of(const fs::path& output, const fs::path& root);
+/// The folder of the toolkit that a compiler belongs to; empty for a script that stands somewhere else.
+std::string toolkit_of(const std::string& compiler);
 
 /// An output as measurements name it.
 std::string output_name(const std::string& output, const core::Places& places);

@@ -62,6 +62,7 @@ core::Measurement common_part(const Job& job, Workspace& workspace) {
   core::Measurement m;
   m.time = job.request->started_at;
   m.build = job.build;
+  m.origin = job.scan_outputs.empty() ? core::Origin::built : core::Origin::scanned;
   m.toolchain = job.toolchain;
   m.flags = core::TextList(core::portable_flags(job.command.flags, job.places));
   m.head = workspace.head();
@@ -130,10 +131,13 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
   for (std::size_t at = 0; at < reports.size(); ++at) {
     core::LinkPart& part = parts.emplace_back(measure(job, common, reports[at], dependencies[at], workspace));
     const std::string output = core::output_for(command, command.sources[at]);
-    part.record.measurement.output = output_name(output, job.places);
+    part.record.measurement.output = output_name(job.usual_place(output), job.places);
     const std::string binary = read_output(output);
     core::add_launch_bounds(part.record.kernels, binary);
     records.push_back(part.record);
+    if (const core::Measurement& m = part.record.measurement; !m.problem.empty() && m.stage == core::Stage::final) {
+      archive_.try_with_store([&](storage::Store& store) { store.count_skip(m.problem); });
+    }
     if (!command.relocatable || links) continue;
     archive_.try_with_store([&](storage::Store& store) {
       const auto objects = core::objects_in(binary);

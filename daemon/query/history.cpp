@@ -45,7 +45,7 @@ Definitions definitions_in(const system::Git& git, const core::PathChanges& chan
 
 }  // namespace
 
-History::History(Archive& archive, Workspace& workspace, HistoryCache& cache, const std::string& build)
+History::History(Archive& archive, Workspace& workspace, HistoryCache& cache, const std::string& build, bool may_be_new)
     : archive_(archive), workspace_(workspace), cache_(cache) {
   if (auto contents = archive.contents(); contents != cache.contents) {
     cache.builds = builds_by_age(*contents);
@@ -53,9 +53,9 @@ History::History(Archive& archive, Workspace& workspace, HistoryCache& cache, co
     cache.index.reset();
   }
   std::string name = cache.builds.empty() ? "" : cache.builds.front();
-  if (!build.empty() && !cache.builds.empty()) {
+  if (!build.empty() && (may_be_new || !cache.builds.empty())) {
     name = build.size() > 1 && build.ends_with('/') ? build.substr(0, build.size() - 1) : build;
-    if (std::ranges::count(cache.builds, name) == 0) {
+    if (!may_be_new && std::ranges::count(cache.builds, name) == 0) {
       throw std::runtime_error(
           fmt::format("there is no build named '{}'; there is: {}", build, core::join(cache.builds, ", ")));
     }

@@ -19,8 +19,8 @@ struct HistoryCache {
 
 class History {
  public:
-  /// An empty `build` means the latest. Throws if there is none of that name.
-  History(Archive& archive, Workspace& workspace, HistoryCache& cache, const std::string& build);
+  /// An empty `build` means the latest. Throws if there is none of that name, unless it `may_be_new`.
+  History(Archive& archive, Workspace& workspace, HistoryCache& cache, const std::string& build, bool may_be_new);
 
   const core::BuildIndex& index() const { return *index_; }
   const core::Strings& builds() const { return cache_.builds; }

@@ -75,16 +75,16 @@ Sandbox::Sandbox() {
   fs::create_directories(project_);
   fs::create_directories(scratch_.path() / "home");
   fs::create_directories(scratch_.path() / "tmp");
-  environment_ = {
-      {"PATH", REGBLAME_BIN_DIR ":" + fs::path(REGBLAME_NVCC).parent_path().string() + ":" + system::variable("PATH")},
-      {"HOME", scratch_.path() / "home"},
-      {"TMPDIR", scratch_.path() / "tmp"},
-      {"XDG_RUNTIME_DIR", runtime_.path()},
-      {"SOURCES", REGBLAME_SOURCE_DIR},
-      {"LANG", "C.UTF-8"},
-      {"TERM", "xterm"},
-      {"GIT_CONFIG_NOSYSTEM", "1"},
-      {"REGBLAME_IDLE_SECONDS", "60"}};
+  environment_ = {{"PATH", REGBLAME_BIN_DIR ":" + fs::path(REGBLAME_NVCC).parent_path().string() + ":" +
+                               system::variable("PATH") + ":" REGBLAME_SOURCE_DIR "/.tools/utilities/bin"},
+                  {"HOME", scratch_.path() / "home"},
+                  {"TMPDIR", scratch_.path() / "tmp"},
+                  {"XDG_RUNTIME_DIR", runtime_.path()},
+                  {"SOURCES", REGBLAME_SOURCE_DIR},
+                  {"LANG", "C.UTF-8"},
+                  {"TERM", "xterm"},
+                  {"GIT_CONFIG_NOSYSTEM", "1"},
+                  {"REGBLAME_IDLE_SECONDS", "60"}};
   for (const char* name : {"ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"})
     environment_[name] = system::variable(name);
   system::write_file(scratch_.path() / "home/.gitconfig",

@@ -46,6 +46,11 @@ TEST(Pairing, AnAppendedTemplateArgumentMostLikelyHasItsNeutralValue) {
               ElementsAre("0>1 template_arguments", "1>2 template_arguments"));
 }
 
+TEST(Pairing, AKernelThatBecameATemplateIsTheInstanceWithItsParameters) {
+  EXPECT_THAT(paired({"k(double*)=8"}, {"k<float>(float*)=8", "k<double>(double*)=8"}),
+              ElementsAre("0>1 template_arguments"));
+}
+
 TEST(Pairing, AChangeThatRepeatsAcrossAFamilyIsFollowed) {
   EXPECT_THAT(paired({"k<float, 4>()=8", "k<double, 4>()=9"}, {"k<double, 8>()=20", "k<float, 8>()=21"}),
               ElementsAre("1>0 template_arguments", "0>1 template_arguments"));

@@ -1,0 +1,96 @@
+// What the CMake module runs after a build. It fails only on a violation, or on a budget file that cannot be read.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/build_trees.hpp"
+#include "cli/commands/commands.hpp"
+#include "system/checkout.hpp"
+
+namespace regblame::cli {
+namespace {
+
+/// CMake names an object after its source, with "_" for a space and "__" for "..".
+std::optional<std::string> source_of(const std::string& object, const core::Strings& sources) {
+  const std::string stem = object.substr(0, object.size() - core::extension(object).size());
+  std::optional<std::string> best;
+  std::ptrdiff_t longest = 0;
+  for (const std::string& source : sources) {
+    const std::string spelt = core::replace_all(source, " ", "_");
+    const std::ptrdiff_t common =
+        std::mismatch(stem.rbegin(), stem.rend(), spelt.rbegin(), spelt.rend()).first - stem.rbegin();
+    if (common > longest && core::file_name(stem) == core::file_name(spelt))
+      std::tie(best, longest) = std::tie(source, common);
+  }
+  return best;
+}
+
+/// Lines of "KEY VALUE": "tree" once, then for each target "target required|optional", its "source"s and its "object"s.
+core::ObjectList read_object_list(const std::string& text) {
+  core::ObjectList list{"", 0, true, {}};
+  core::Strings sources;
+  bool required = true;
+  for (const std::string& line : core::split(text, "\n")) {
+    const std::string key = line.substr(0, line.find(' '));
+    const std::string value = line.substr(std::min(key.size() + 1, line.size()));
+    if (key == "tree") list.tree = system::real_path(value).string();
+    if (key == "target") std::tie(sources, required) = std::pair(core::Strings{}, value == "required");
+    if (key == "source" && value.ends_with(".cu")) sources.push_back(value);
+    if (key != "object" || value.empty()) continue;
+    core::ListedObject& object = list.objects.emplace_back();
+    object.output = system::real_path(value).string();
+    object.required = required;
+    if (const auto source = source_of(value, sources)) object.sources = {system::real_path(*source).string()};
+  }
+  return list;
+}
+
+core::Snapshot snapshot_after(Session& session, core::ObjectList list) {
+  core::Question question = session.question();
+  question.build = build_named_for(session, list.objects.at(0).output);
+  // A project inside a superbuild sees only its own objects, and must not drop the others'.
+  if (system::build_tree_around(list.tree, session.project().root) == list.tree) {
+    question.listed = std::move(list);
+    session.ask<std::string>("list", question);
+    question.listed = {};
+  }
+  const core::Strings builds = session.ask<core::Overview>("overview", core::Question{question.root}).builds;
+  return std::ranges::count(builds, question.build) > 0 ? session.ask<core::Snapshot>("show", question)
+                                                        : core::Snapshot{};
+}
+
+}  // namespace
+
+Exit run_gate(Session& session) {
+  if (system::is_on(system::variable("REGBLAME_DISABLE"))) return fine;
+  const auto warn = [](const std::string& text) {
+    fmt::print(stderr, "regblame: warning: {}\n", core::printable(text));
+  };
+  core::Snapshot snapshot;
+  try {
+    core::ObjectList list = read_object_list(system::read_file(session.options().first));
+    if (!list.objects.empty()) snapshot = snapshot_after(session, std::move(list));
+  } catch (const std::exception& error) {
+    warn(fmt::format("the budget was not checked after the build: {}", error.what()));
+    return fine;
+  }
+  const auto level = core::parse_level_variable(system::variable("REGBLAME_BUDGET"));
+  if (level == core::Level::off) return fine;
+  if (!snapshot.unmeasured.empty()) {
+    const core::Unmeasured& first = snapshot.unmeasured[0];
+    warn(fmt::format("{} not measured, such as {}: {}; see 'regblame doctor'",
+                     core::count_of(snapshot.unmeasured.size(), "unit"), first.source, first.reason));
+  }
+  try {
+    const core::Judgement judgement = core::judge(snapshot.kernels, session.budget());
+    fmt::print(stderr, "{}", core::diagnostics_for(judgement.violations));
+    return judgement.fails() ? broken : fine;
+  } catch (const core::FileError& error) {
+    if (level != core::Level::warn) throw;
+    warn(error.what());
+    return fine;
+  }
+}
+
+}  // namespace regblame::cli

@@ -1,0 +1,18 @@
+# The CMake module. It is laid out in the build tree as it is when installed, so that both work alike.
+
+set(module_folder share/cmake/regblame)
+file(RELATIVE_PATH module_to_programs "${CMAKE_INSTALL_PREFIX}/${module_folder}" "${CMAKE_INSTALL_FULL_BINDIR}")
+file(RELATIVE_PATH programs_to_module "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_PREFIX}/${module_folder}")
+target_compile_definitions(regblame_cli PRIVATE REGBLAME_MODULE_FOLDER="${programs_to_module}")
+
+file(CONFIGURE OUTPUT "${module_folder}/regblameLocation.cmake" @ONLY CONTENT [[
+get_filename_component(_regblame_programs "${CMAKE_CURRENT_LIST_DIR}/@module_to_programs@" ABSOLUTE)
+set_property(GLOBAL PROPERTY regblame_program_folder "${_regblame_programs}")
+]])
+foreach(name IN ITEMS regblameConfig.cmake regblameInclude.cmake)
+  configure_file("cmake/${name}" "${module_folder}/${name}" COPYONLY)
+endforeach()
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file("${module_folder}/regblameConfigVersion.cmake" COMPATIBILITY AnyNewerVersion
+                                 ARCH_INDEPENDENT)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/${module_folder}/" DESTINATION "${module_folder}")

@@ -1,0 +1,1 @@
+regblame_add_library(regblame_system PRIVATE nlohmann_json::nlohmann_json)

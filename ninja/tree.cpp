@@ -1,0 +1,74 @@
+#include "ninja/tree.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "system/checkout.hpp"
+#include "system/git.hpp"
+
+namespace regblame::ninja {
+
+std::optional<Tree> Tree::at(const fs::path& folder, const std::string& configuration) {
+  const std::string manifest = configuration.empty() ? "build.ninja" : "build-" + configuration + ".ninja";
+  if (!system::is_present(folder / manifest)) return std::nullopt;
+  // The tree's own: a newer Ninja deletes an older one's log.
+  const std::string own = system::cmake_cache_entry(folder, "CMAKE_MAKE_PROGRAM");
+  const auto program = system::find_program(own.empty() ? "ninja" : own);
+  return program ? std::optional(Tree(system::real_path(folder), program->string(), manifest)) : std::nullopt;
+}
+
+std::int64_t Tree::generated_at() const {
+  return system::stamp_of(folder_ / manifest_).value_or(system::FileStamp{}).changed_at;
+}
+
+std::string Tree::tool(const std::string& name) const {
+  // Without -n, "deps" may rewrite the logs.
+  const system::Outcome outcome = system::run({{program_, "-f", manifest_, "-n", "-t", name}, folder_});
+  if (outcome.status != 0)
+    throw std::runtime_error("Ninja cannot read " + (folder_ / manifest_).string() + ": " + outcome.err);
+  return outcome.out;
+}
+
+std::vector<Edge> Tree::edges() const {
+  std::vector<Edge> found = parse_compile_commands(tool("compdb"), "the output of 'ninja -t compdb'");
+  const auto lines = system::split_output(tool("commands"), '\n');
+  const std::set<std::string> by_default(lines.begin(), lines.end());
+  std::erase_if(found, [](const Edge& edge) { return edge.command.empty(); });
+  for (Edge& edge : found) edge.by_default = by_default.contains(edge.command);
+  return found;
+}
+
+std::map<fs::path, std::vector<std::string>> Tree::headers() const {
+  std::map<fs::path, std::vector<std::string>> found;
+  fs::path output;
+  for (const std::string& line : system::split_output(tool("deps"), '\n')) {
+    if (line.starts_with("    ")) {
+      found[output].push_back((folder_ / line.substr(4)).lexically_normal().string());
+    } else if (const std::size_t end = line.rfind(": #deps"); end != std::string::npos) {
+      output = (folder_ / line.substr(0, end)).lexically_normal();
+    }
+  }
+  return found;
+}
+
+std::vector<Edge> parse_compile_commands(std::string_view text, const std::string& name) {
+  const auto shallow = [&](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
+    if (depth > 8) throw std::runtime_error(name + " is nested too deeply to be a compilation database");
+    return true;
+  };
+  std::vector<Edge> edges;
+  try {
+    const auto entries = nlohmann::json::parse(text, shallow);
+    for (const auto& entry : entries.get_ref<const nlohmann::json::array_t&>()) {
+      const fs::path folder = entry.at("directory").get<std::string>();
+      const std::string output = entry.value("output", "");
+      edges.push_back({folder, output.empty() ? fs::path() : (folder / output).lexically_normal(),
+                       entry.value("command", ""), entry.value("arguments", std::vector<std::string>{}), true});
+    }
+  } catch (const nlohmann::json::exception& error) {
+    throw std::runtime_error(name + " is not a compilation database: " + error.what());
+  }
+  return edges;
+}
+
+}  // namespace regblame::ninja

@@ -1,0 +1,49 @@
+#pragma once
+// What a build tree builds. Only those of Ninja's tools are used that write nothing, so it is safe inside a build.
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "system/files.hpp"
+
+namespace regblame::ninja {
+
+struct Edge {
+  fs::path folder;
+  fs::path output;                     ///< absolute; empty if compile_commands.json leaves it out
+  std::string command;                 ///< for a shell
+  std::vector<std::string> arguments;  ///< instead of `command`, where compile_commands.json has them
+  bool by_default = true;
+};
+
+class Tree {
+ public:
+  /// Nothing if the folder has no build.ninja, or there is no Ninja to read it.
+  /// `configuration` chooses among those of a multi-config tree.
+  static std::optional<Tree> at(const fs::path& folder, const std::string& configuration = {});
+
+  const fs::path& folder() const { return folder_; }
+  /// When its manifest was last written.
+  std::int64_t generated_at() const;
+
+  /// Throws if Ninja cannot read the tree.
+  std::vector<Edge> edges() const;
+
+  /// For each output that was built, the files that its compile read.
+  std::map<fs::path, std::vector<std::string>> headers() const;
+
+ private:
+  Tree(fs::path folder, std::string program, std::string manifest)
+      : folder_(std::move(folder)), program_(std::move(program)), manifest_(std::move(manifest)) {}
+  std::string tool(const std::string& name) const;
+
+  fs::path folder_;
+  std::string program_;
+  std::string manifest_;
+};
+
+/// The entries of a compile_commands.json. Throws if it is not one; `name` is for that message.
+std::vector<Edge> parse_compile_commands(std::string_view text, const std::string& name);
+
+}  // namespace regblame::ninja

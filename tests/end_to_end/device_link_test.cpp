@@ -1,0 +1,87 @@
+// Relocatable code, whose true figures come from the link.
+
+#include "tests/support/sandbox.hpp"
+
+namespace regblame::test {
+namespace {
+
+class DeviceLink : public Sandbox {
+ protected:
+  DeviceLink() {
+    write("outer.cu",
+          "__device__ void inner(volatile float*);\n__global__ void outer(float* p) {\n  __shared__ float s[256];\n  "
+          "inner(s);\n  inner(p);\n}\nint main() { outer<<<1, 1>>>(nullptr); }\n");
+    write_callee(10);
+  }
+  void write_callee(int values) {
+    write("inner.cu", core::replace_all(kernel("inner", values, "__noinline__"), "__global__", "__device__"));
+  }
+  void link() { ok("regblame-launch nvcc -arch=sm_80 -dlink outer.o inner.o -o linked.o"); }
+
+  void expect_bare_figures(const std::string& nvcc, const std::string& flags) {
+    write_callee(60);
+    const std::string command = nvcc + " -rdc=true " + flags + " outer.cu inner.cu -dlink -o linked.o";
+    const Figures expected = figures_in_report(ok(command + " -Xptxas -v --resource-usage 2>&1"));
+    EXPECT_EQ(ok("rm -rf .git/regblame; regblame-launch " + command + " 2>&1"), "");
+    const json kernels = ask("show")["kernels"];
+    EXPECT_EQ(figures_in(kernels), expected) << command;
+    EXPECT_THAT(each(kernels, "stage"), testing::Each("final"));
+    EXPECT_THAT(each(kernels, "source"), testing::Each("outer.cu"));
+  }
+};
+
+TEST_F(DeviceLink, AChangeToACalleeInAnotherFileIsBlamedAndBisected) {
+  commit("start");
+  compile("-rdc=true outer.cu inner.cu");
+  EXPECT_EQ(ask("show")["kernels"].at(0)["stage"], "before_link");
+  EXPECT_THAT(ask("check", 2)["doubts"].at(0), HasSubstr("cannot vouch"));
+  link();
+  EXPECT_EQ(ask("check")["passed"], true);
+  write_callee(100);
+  const std::string grown = commit("grow the callee");
+  link();  // with a stale object, whose figures are still the parent's
+  EXPECT_EQ(ask("show HEAD")["kernels"].at(0)["stage"], "before_link");
+  EXPECT_THAT(ask("diff HEAD~ HEAD")["changes"], IsEmpty());
+  compile("-rdc=true inner.cu");
+  link();
+  EXPECT_GT(registers("outer"), 100);
+  EXPECT_EQ(ask("blame")["findings"].at(0)["commit"], grown);
+  const json finding = ask("bisect outer")["findings"].at(0);
+  EXPECT_THAT(each(finding["hunks"], "file"), ElementsAre("inner.cu"));
+  EXPECT_EQ(finding["after"]["registers"], registers("outer"));
+
+  EXPECT_EQ(sh("ar rc libinner.a inner.o && REGBLAME_MAX_REGISTERS=64 regblame-launch nvcc -arch=sm_80 outer.o -L. "
+               "-linner -o program.out")
+                .status,
+            1);
+  EXPECT_FALSE(exists("program.out"));
+}
+
+TEST_F(DeviceLink, FiguresEqualThoseOfBareNvlink) {
+  expect_bare_figures("nvcc", "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90");
+}
+
+TEST_F(DeviceLink, SoDoThoseOfCuda12) {
+  const std::string nvcc = extra_nvcc("cuda-12.0");
+  if (nvcc.empty()) GTEST_SKIP() << "needs CUDA 12.0 from scripts/setup";
+  expect_bare_figures(nvcc, "-arch=sm_90");
+}
+
+TEST_F(DeviceLink, WithLinkTimeOptimisationTheFiguresComeAtTheLink) {
+  const std::string nvcc = extra_nvcc("cuda-13.2");
+  if (nvcc.empty()) GTEST_SKIP() << "needs CUDA 13.2 from scripts/setup, whose LTO links work";
+  const std::string compiler = "regblame-launch " + nvcc + " -arch=sm_80 -dlto ";
+  commit("start");
+  ok(compiler + "-dc outer.cu && " + compiler + "-dc inner.cu");
+  EXPECT_THAT(ask("show")["unmeasured"].at(0)["reason"], HasSubstr("device link"));
+  const std::string objects = "-dlink outer.o inner.o -o linked.o";
+  EXPECT_EQ(ok(compiler + objects + " 2>&1"), "");
+  const json shown = ask("show");
+  EXPECT_THAT(shown["unmeasured"], IsEmpty());
+  EXPECT_THAT(each(shown["kernels"], "source"), ElementsAre("outer.cu"));
+  EXPECT_EQ(figures_in(shown["kernels"]),
+            figures_in_report(ok(nvcc + " -arch=sm_80 -dlto -Xptxas -v " + objects + " 2>&1")));
+}
+
+}  // namespace
+}  // namespace regblame::test
