@@ -91,6 +91,8 @@ REGBLAME_CODEC(Question);
 REGBLAME_CODEC(Recipe);
 REGBLAME_CODEC(Record);
 REGBLAME_CODEC(Snapshot);
+REGBLAME_CODEC(Export);
+REGBLAME_CODEC(std::vector<Digest>);
 REGBLAME_CODEC(Overview);
 REGBLAME_CODEC(std::string);
 REGBLAME_CODEC(Gaps);

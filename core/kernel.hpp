@@ -47,6 +47,12 @@ struct Kernel {
 
 using Kernels = std::vector<Kernel>;
 
+/// In the order of the database's columns and of an export's fields.
+inline constexpr Figure Kernel::*stored_figures[] = {
+    &Kernel::registers,    &Kernel::stack_bytes,        &Kernel::spill_store_bytes, &Kernel::spill_load_bytes,
+    &Kernel::shared_bytes, &Kernel::constant_bytes,     &Kernel::local_bytes,       &Kernel::barriers,
+    &Kernel::frame_bytes,  &Kernel::callee_spill_bytes, &Kernel::launch_bound};
+
 enum class Metric { registers, spill_bytes, stack_bytes, shared_bytes };
 inline constexpr Metric all_metrics[] = {Metric::registers, Metric::spill_bytes, Metric::stack_bytes,
                                          Metric::shared_bytes};

@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "core/codec.hpp"
+#include "daemon/query/garbage.hpp"
 #include "daemon/query/kernels.hpp"
 #include "daemon/query/replays.hpp"
+#include "daemon/query/sharing.hpp"
 #include "daemon/query/upkeep.hpp"
 #include "protocol/framing.hpp"
 
@@ -19,6 +21,10 @@ std::string encoded(History& history, const core::Question& question) {
 constexpr std::pair<std::string_view, std::string (*)(History&, const core::Question&)> queries[] = {
     {"blame", encoded<blame>},
     {"diff", encoded<diff>},
+    {"export", encoded<export_history>},
+    {"gc", encoded<collect_garbage>},
+    {"identities", encoded<identities>},
+    {"import", encoded<import_history>},
     {"gaps", encoded<gaps>},
     {"list", encoded<list_objects>},
     {"log", encoded<log>},

@@ -75,18 +75,6 @@ std::optional<core::Kernel> Bisector::follow(const Version& version, const std::
   return std::nullopt;
 }
 
-std::vector<core::LineChange> Bisector::changes_between(const std::string& before, const std::string& after) {
-  const Scratch& scratch = trials_.compiler().scratch();
-  system::write_file(scratch.file("before"), before);
-  system::write_file(scratch.file("after"), after);
-  const system::Outcome diff =
-      system::Git(scratch.file(""))
-          .attempt({"diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=0",
-                    "--inter-hunk-context=0", "--diff-algorithm=histogram", "before", "after"});
-  if (diff.status > 1) throw std::runtime_error("git diff failed: " + diff.err);
-  return core::parse_diff(diff.out);
-}
-
 core::Patch Bisector::patch_between(const std::string& good, const std::string& bad, core::Strings& files) {
   std::set<std::string> paths;
   for (const std::string& commit : {good, bad}) {
@@ -107,7 +95,7 @@ core::Patch Bisector::patch_between(const std::string& good, const std::string& 
     return (diff.before == diff.after && diff.path != source) || (former != source && diff.path == former);
   });
   for (core::FileDiff& diff : diffs) {
-    diff.changes = changes_between(diff.before, diff.after);
+    diff.changes = trials_.compiler().scratch().diff(diff.before, diff.after);
     if (!diff.changes.empty()) files.push_back(diff.path);
   }
   return core::Patch(std::move(diffs));
@@ -144,7 +132,7 @@ void Bisector::renumber(Bisection& result, const std::string& bad, const std::st
   };
   for (core::Hunk& hunk : result.lines.hunks) {
     const std::string before = text_at(bad, hunk.file);
-    hunk.line = core::line_after(hunk.line, changes_between(before, text_at(merge, hunk.file))).value_or(hunk.line);
+    hunk.line = core::line_after(hunk.line, scratch.diff(before, text_at(merge, hunk.file))).value_or(hunk.line);
   }
 }
 

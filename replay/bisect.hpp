@@ -36,7 +36,7 @@ class Bisector {
   const Version& version_of(const std::string& commit);
   core::Kernels kernels_of(const Version& version, const std::string& what);
   std::optional<core::Kernel> follow(const Version& version, const std::string& what);
-  std::vector<core::LineChange> changes_between(const std::string& before, const std::string& after);
+
   core::Patch patch_between(const std::string& good, const std::string& bad, core::Strings& files);
   void find_lines(Bisection& result, const std::string& good, const std::string& bad);
   void renumber(Bisection& result, const std::string& bad, const std::string& merge);

@@ -86,6 +86,16 @@ void Scratch::show(const Version& version) {
   for (const auto& [path, text] : version.overlay) put(path, text);
 }
 
+std::vector<core::LineChange> Scratch::diff(const std::string& before, const std::string& after) const {
+  system::write_file(file("before"), before);
+  system::write_file(file("after"), after);
+  const system::Outcome diff = system::Git(file("")).attempt(
+      {"diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=0",
+       "--inter-hunk-context=0", "--diff-algorithm=histogram", "before", "after"});
+  if (diff.status > 1) throw std::runtime_error("git diff failed: " + diff.err);
+  return core::parse_diff(diff.out);
+}
+
 void Scratch::lend(const std::string& path, const std::string& text) {
   put(path, text);
   lent_.insert(path);

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "core/text.hpp"
+#include "core/bisect/patch.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::replay {
@@ -33,6 +33,9 @@ class Scratch {
   fs::path file(const std::string& name) const { return folder_.path() / name; }
 
   void show(const Version& version);
+
+  /// By git's diff, with no context.
+  std::vector<core::LineChange> diff(const std::string& before, const std::string& after) const;
 
   /// Adds a file that no commit holds, until the next show().
   void lend(const std::string& path, const std::string& text);

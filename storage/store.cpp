@@ -9,11 +9,6 @@ using namespace core;
 
 namespace {
 
-constexpr Figure Kernel::*figure_columns[] = {
-    &Kernel::registers,    &Kernel::stack_bytes,        &Kernel::spill_store_bytes, &Kernel::spill_load_bytes,
-    &Kernel::shared_bytes, &Kernel::constant_bytes,     &Kernel::local_bytes,       &Kernel::barriers,
-    &Kernel::frame_bytes,  &Kernel::callee_spill_bytes, &Kernel::launch_bound};
-
 std::optional<std::int64_t> first_integer(Rows rows) {
   return rows.next() ? std::optional(rows.integer()) : std::nullopt;
 }
@@ -27,7 +22,7 @@ Digest digest_of_set(const Kernels& kernels) {
   for (const Kernel& kernel : kernels) {
     bytes +=
         TextList({kernel.symbol, kernel.arch, join(kernel.notes, "\n"), std::string(name_of(kernel.stage))}).packed();
-    for (const auto column : figure_columns)
+    for (const auto column : stored_figures)
       bytes += (kernel.*column ? std::to_string((kernel.*column).value_or(0)) : "") + ",";
   }
   return digest_of(bytes);
@@ -66,7 +61,7 @@ std::int64_t Store::intern(const Kernels& kernels) {
       symbol = connection_->execute("INSERT INTO symbols (digest, symbol) VALUES (?, ?)", key, kernel.symbol);
     Rows insert = connection_->query("INSERT INTO kernels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                                      set, position++, symbol, kernel.arch);
-    for (const auto column : figure_columns) insert.bind(kernel.*column);
+    for (const auto column : stored_figures) insert.bind(kernel.*column);
     insert.bind(join(kernel.notes, "\n"));
     insert.bind(kernel.stage == Stage::before_link);
     insert.next();
@@ -184,7 +179,7 @@ Kernels Store::kernels(std::int64_t kernel_set) {
     rows.integer();
     kernel.symbol = symbol(rows.integer());
     kernel.arch = rows.text();
-    for (const auto column : figure_columns) kernel.*column = rows.figure();
+    for (const auto column : stored_figures) kernel.*column = rows.figure();
     kernel.notes = split(rows.text(), "\n");
     kernel.stage = stage_from(rows.flag());
   }

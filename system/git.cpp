@@ -70,8 +70,10 @@ std::optional<std::string> Git::find_commit(const std::string& revision) const {
 
 std::string Git::commit(const std::string& revision) const {
   auto id = find_commit(revision);
-  if (!id) throw std::runtime_error("'" + revision + "' is not a commit of this repository");
-  return *id;
+  if (id) return *id;
+  const bool shallow = line({"rev-parse", "--is-shallow-repository"}) == "true";
+  throw std::runtime_error("'" + revision + "' is not a commit of this " +
+                           (shallow ? "shallow clone; fetch it, with 'git fetch --unshallow'" : "repository"));
 }
 
 std::string Git::merge_base(const std::string& one, const std::string& other) const {

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "cli/build_trees.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/format/verdicts.hpp"
+#include "cli/format/sarif.hpp"
 #include "cli/format/wording.hpp"
+#include "core/budget/regression.hpp"
 
 namespace regblame::cli {
 namespace {
@@ -29,6 +31,29 @@ core::Strings doubts_about(const CheckResult& result, bool filtered) {
   return doubts;
 }
 
+void compare_with_base(Session& session, CheckResult& result) {
+  const Options& options = session.options();
+  result.base = session.git().merge_base(options.base, result.commit.empty() ? "HEAD" : result.commit);
+  core::Comparison& comparison =
+      result.comparison.emplace(session.ask<core::Comparison>("diff", session.question({result.base, result.commit})));
+  sort_worst_first(comparison.changes);
+  std::vector<core::Violation>& violations = result.judgement.violations;
+  std::ranges::move(core::regressions(comparison.changes, session.budget().config, result.judgement, options.threads),
+                    std::back_inserter(violations));
+  std::ranges::stable_sort(violations, {}, &core::Violation::level);
+  if (!comparison.unmeasured_before.empty()) {
+    result.doubts.push_back(
+        fmt::format("to measure the base: regblame pull, or regblame backfill {0}~..{0}", short_id(result.base)));
+  }
+  for (const core::Change& change : comparison.changes) {
+    if (change.status == core::ChangeStatus::changed && got_worse(change) &&
+        !core::threads_per_sm(change.latest().arch)) {
+      result.doubts.push_back(
+          fmt::format("{} grew, and occupancy on '{}' is unknown", brief_name(change.latest()), change.latest().arch));
+    }
+  }
+}
+
 }  // namespace
 
 Exit run_check(Session& session) {
@@ -41,7 +66,12 @@ Exit run_check(Session& session) {
   result.judgement = core::judge(result.snapshot.kernels, budget, options.threads);
   result.doubts = doubts_about(result, !options.arch.empty());
   result.has_budget = !budget.config.rules.empty();
-  print_check(result, options.format, [&](const core::Kernel& kernel) { return session.block_size(kernel); });
+  if (!options.base.empty()) compare_with_base(session, result);
+  if (options.format == Format::sarif) {
+    print_sarif(result, session.project().root);
+  } else {
+    print_check(result, options.format, [&](const core::Kernel& kernel) { return session.block_size(kernel); });
+  }
   return result.status();
 }
 

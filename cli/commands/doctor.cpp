@@ -62,8 +62,10 @@ std::vector<TreeCommand> commands_in(const fs::path& tree) {
     for (const char* recipes : {"build.make", "dlink.txt"}) {
       for (const std::string& line :
            core::split(system::read_file_if_present(fs::path(folder) / recipes).value_or(""), "\n")) {
-        const std::string whole =
+        std::string whole =
             core::replace_all(line, "$(CUDA_FLAGS)", core::between(flags, "\nCUDA_FLAGS =", "\n").value_or(""));
+        for (const char* variable : {"$(CUDA_DEFINES)", "$(CUDA_INCLUDES)"})
+          whole = core::replace_all(whole, variable, "");
         TreeCommand command = replay::understand(
             {whole.starts_with("\tcd ") ? tree : fs::path(folder).parent_path().parent_path(), {}, whole, {}, true});
         if (!command.compiler.empty() && !core::contains(line, " -S ")) commands.push_back(std::move(command));

@@ -7,6 +7,7 @@
 #include "cli/format/listing.hpp"
 #include "cli/format/records.hpp"
 #include "cli/format/wording.hpp"
+#include "core/explain/reading.hpp"
 #include "core/names/name.hpp"
 #include "core/report/cubin.hpp"
 #include "core/report/cuobjdump.hpp"
@@ -118,13 +119,28 @@ Exit run_inspect(Session& session) {
     note(
         "lines of parallel jobs are mixed in this log; what could belong to either kernel is left unknown. Build with "
         "Ninja, or make -O");
+  const auto reading_of = [&](const core::Kernel& kernel) {
+    return core::read_out(kernel, core::block_size_for(kernel, {}, options.threads));
+  };
+  const auto json_of = [&](const core::Kernel& kernel) {
+    return options.explain ? json_of_kernel(kernel).add({{"explanation", Json::list(reading_of(kernel))}})
+                           : json_of_kernel(kernel);
+  };
   if (options.format == Format::json) {
-    print_json({{"kernels", Json::list(found.kernels, json_of_kernel)},
+    print_json({{"kernels", Json::list(found.kernels, json_of)},
                 {"unmeasured", Json::list(found.unmeasured, json_of_unmeasured)},
                 {"mixed", found.mixed}});
     return fine;
   }
   sort_worst_first(found.kernels);
+  if (options.explain) {
+    for (const core::Kernel& kernel : found.kernels) {
+      say(brief_name(kernel) + "  " + kernel.arch, Tone::strong);
+      std::ranges::for_each(reading_of(kernel), say_wrapped);
+    }
+    if (found.device_functions > 0) say(core::about_device_functions(found.device_functions));
+    return fine;
+  }
   print_kernels(found.kernels, options.format, !options.all && options.kernel.empty());
   if (found.kernels.empty()) print_remark("no kernels", options.format);
   return fine;

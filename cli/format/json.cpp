@@ -39,8 +39,17 @@ Json& Json::add(Members members) {
   return *this;
 }
 
+Json& Json::add(const Json& object) {
+  value_->update(*object.value_);
+  return *this;
+}
+
 std::string Json::dump(int indent) const {
   return value_->dump(indent, ' ', true, Value::error_handler_t::replace);
+}
+
+void print_json(const Json& object) {
+  fmt::print("{}\n", Json::object({{"schema", 1}}).add(object).dump());
 }
 
 void print_json(Json::Members members) {

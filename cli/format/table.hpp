@@ -34,7 +34,7 @@ std::string as_text(const Table& table, std::size_t width);
 std::string as_csv(const Table& table);
 
 /// Stops before it grows past `most_bytes`, and says how many rows are left out.
-std::string as_markdown(const Table& table, std::size_t most_bytes = 50'000);
+std::string as_markdown(const Table& table, std::size_t most_bytes = 40'000);
 
 std::string markdown_text(std::string_view text);
 

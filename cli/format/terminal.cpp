@@ -22,6 +22,16 @@ void say(std::string_view text, Tone tone) {
   fmt::print("{}\n", paint(text, tone));
 }
 
+void say_wrapped(std::string_view text) {
+  const std::size_t width = std::min<std::size_t>(screen_width(), 110);
+  std::string line = " ";
+  for (const std::string& word : core::split(text, " ")) {
+    if (line.size() > 3 && width_of(line) + width_of(word) >= width) say(std::exchange(line, "   "));
+    line += " " + word;
+  }
+  say(line);
+}
+
 void note(std::string_view text) {
   std::fflush(stdout);
   core::Strings lines = core::split(text, "\n");

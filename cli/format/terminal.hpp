@@ -13,6 +13,9 @@ std::string paint(std::string_view text, Tone tone = Tone::plain);
 /// A painted line on standard output.
 void say(std::string_view text, Tone tone = Tone::plain);
 
+/// A sentence, indented and broken between words to fit.
+void say_wrapped(std::string_view text);
+
 /// "regblame: note: ..." on standard error, for what does not belong in the output itself.
 void note(std::string_view text);
 

@@ -26,7 +26,7 @@ Json json_of_violation(const Violation& violation) {
                        {"limit", limit},
                        {"level", name_of(violation.level)},
                        {"where", Json::known(violation.where)},
-                       {"against_base", violation.before.has_value()},
+                       {"against_base", violation.against_base},
                        {"message", summary_of(violation)},
                        {"occupancy", json_of_occupancy(violation.kernel, violation.block)}});
 }

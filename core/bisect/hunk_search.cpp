@@ -33,7 +33,10 @@ class HunkSearch {
       if (starved_) return undetermined(causes.empty() ? cause : guilty);
       causes.push_back(cause);
       guilty.insert(cause.begin(), cause.end());
-      rest = needs_.without(rest, cause);
+      // What depends on the cause is reverted with it only if there is no other way.
+      const Selection safe = needs_.without(rest, cause);
+      std::erase_if(rest, [&](std::size_t piece) { return cause.contains(piece); });
+      if (!value(rest)) rest = safe;
       remaining = value(rest);
       if (starved_) return undetermined(guilty);
     }

@@ -132,6 +132,14 @@ BlockSize block_size_for(const Kernel& kernel, const Config& config, std::int64_
   return block_size(kernel, demands_on(kernel, config), threads);
 }
 
+Level level_for(const Kernel& kernel, const Config& config) {
+  std::set<const Rule*> matching;  // ordered by address, which is the order of the file
+  demands_on(kernel, config, &matching);
+  Level level = Level::error;
+  for (const Rule* rule : matching) level = rule->limits.empty() ? rule->level.value_or(level) : level;
+  return level;
+}
+
 std::optional<Setting> limit_for(const Kernel& kernel, const Config& config, Limit limit) {
   const Demands demands = demands_on(kernel, config);
   return demands.contains(limit) ? std::optional(demands.at(limit).setting) : std::nullopt;
@@ -154,9 +162,18 @@ Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threa
         judgement.undecided.push_back(fmt::format("{} on {}: its figure for '{}' is not known ({})", short_name(kernel),
                                                   kernel.arch, name_of(limit), demand.setting.where));
       } else if (is_beyond(limit, *value, demand.setting.value)) {
-        own.push_back(
-            {{kernel, limit, *value, demand.setting.value, demand.level, demand.setting.where, block, false, "", {}},
-             demand.strict});
+        own.push_back({{kernel,
+                        limit,
+                        *value,
+                        demand.setting.value,
+                        demand.level,
+                        demand.setting.where,
+                        block,
+                        false,
+                        "",
+                        {},
+                        false},
+                       demand.strict});
       }
     }
     if (own.empty()) continue;
@@ -186,7 +203,7 @@ std::string summary_of(const Violation& violation) {
   const std::string name = short_name(kernel);
   const std::string on = kernel.arch.empty() ? "" : " on " + kernel.arch;
   std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";
-  if (violation.before) bound_is = "the base had";
+  if (violation.against_base) bound_is = "the base had";
   const std::string place = violation.where.empty() ? "" : " (" + violation.where + ")";
   switch (violation.limit) {
     case Limit::threads:

@@ -21,7 +21,8 @@ struct Violation {
   BlockSize block;
   bool over_allowance = false;
   std::string leniency;          ///< why it is only a warning
-  std::optional<Kernel> before;  ///< set where the bound is the base's figure
+  std::optional<Kernel> before;  ///< as the base has it
+  bool against_base = false;
 };
 
 struct Judgement {
@@ -38,6 +39,9 @@ Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threa
 
 /// From the command line, else a rule, else the kernel's launch bounds, else 256.
 BlockSize block_size_for(const Kernel& kernel, const Config& config, std::int64_t threads);
+
+/// Of a regression: that of the last matching rule that sets a level and no limit.
+Level level_for(const Kernel& kernel, const Config& config);
 
 /// The limit that the rules set for a kernel.
 std::optional<Setting> limit_for(const Kernel& kernel, const Config& config, Limit limit);

@@ -20,9 +20,7 @@ std::string without_absolute_paths(std::string_view flag) {
       continue;
     }
     const std::size_t end = std::min(flag.find_first_of(",\"'", at), flag.size());
-    Strings parts = split(flag.substr(at, end - at), "/");
-    if (parts.size() > 2) parts.erase(parts.begin(), parts.end() - 2);
-    portable += "<outside>/" + join(parts, "/");
+    portable += portable_path(std::string(flag.substr(at, end - at)));
     at = end;
   }
   return portable;
@@ -38,8 +36,10 @@ bool links_device_code(const CompileCommand& command) {
 Strings report_flags(const CompileCommand& command) {
   // One word: ccache drops a lone "-v" and then stops caching.
   Strings flags{"-Xptxas=-v"};
-  // nvlink reports only through this, and on a relocatable compile it would cause a warning.
-  if (links_device_code(command) && !command.shown.nvlink) flags.emplace_back("--resource-usage");
+  if (!links_device_code(command) || command.shown.nvlink) return flags;
+  // On a relocatable compile --resource-usage would cause a warning. It reaches nvlink only with -dlink or -rdc=true.
+  flags.emplace_back(command.product == Product::device_link || command.relocatable ? "--resource-usage"
+                                                                                    : "-Xnvlink=-v");
   return flags;
 }
 
@@ -74,6 +74,13 @@ Strings portable_flags(const Strings& flags, const Places& places) {
     portable.push_back(without_absolute_paths(flag));
   }
   return portable;
+}
+
+std::string portable_path(const std::string& path) {
+  if (!path.starts_with('/')) return path;
+  Strings parts = split(path, "/");
+  if (parts.size() > 2) parts.erase(parts.begin(), parts.end() - 2);
+  return "<outside>/" + join(parts, "/");
 }
 
 bool is_architecture_flag(std::string_view flag) {

@@ -78,6 +78,9 @@ struct Places {
 /// Flags as they are compared and shared: with no absolute path in them.
 Strings portable_flags(const Strings& flags, const Places& places);
 
+/// An absolute path as "<outside>/" and its last two parts; any other as it is.
+std::string portable_path(const std::string& path);
+
 /// Replaces a folder at the start of any path in `text`.
 std::string replace_folder(std::string_view text, std::string_view folder, std::string_view replacement);
 

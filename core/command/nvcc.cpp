@@ -63,7 +63,7 @@ class NvccParser {
     if (command_.link_time_optimised) command_.relocatable = true;
     if (command_.relocatable) command_.flags.emplace_back("-rdc=true");
     if (resource_usage_) {
-      command_.shown.nvlink = true;
+      command_.shown.nvlink = command_.shown.nvlink || command_.relocatable || command_.product == Product::device_link;
       command_.shown.ptxas = command_.shown.ptxas || !command_.relocatable;
     }
     if (!writes_depfile_) {

@@ -34,6 +34,17 @@ struct Question {
   // For the questions that store something.
   std::vector<Record> records{};
   ObjectList listed{};
+  std::string text{};
+  std::string text_name{};
+  std::vector<Digest> known{};
+  std::int64_t keep_since = 0;
+  bool dry_run = false;
+};
+
+struct Export {
+  std::string text;
+  std::vector<Digest> identities;
+  std::size_t measurements = 0;
 };
 
 struct SkipCount {

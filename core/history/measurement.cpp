@@ -15,10 +15,10 @@ Digest identity_of(const Measurement& m, const Kernels& kernels) {
   for (const Kernel& kernel : kernels) {
     if (!m.pinned) figures += digest_of(kernel.arch + " " + figures_key(kernel));
   }
-  return TextList({m.build, m.source, m.output, to_hex(m.flags.digest()), to_hex(m.link_flags.digest()), m.toolchain,
-                   to_hex(m.inputs.digest()), to_hex(m.content), to_hex(m.generated.digest()), to_hex(figures),
-                   to_hex(m.build_files), m.head, std::to_string(static_cast<int>(m.origin)),
-                   std::string(name_of(m.stage)), m.pinned ? "pinned" : ""})
+  return TextList({m.build, portable_path(m.source), portable_path(m.output), to_hex(m.flags.digest()),
+                   to_hex(m.link_flags.digest()), m.toolchain, to_hex(m.inputs.digest()), to_hex(m.content),
+                   to_hex(portable_generated(m.generated).digest()), to_hex(figures), to_hex(m.build_files), m.head,
+                   std::to_string(static_cast<int>(m.origin)), std::string(name_of(m.stage)), m.pinned ? "pinned" : ""})
       .digest();
 }
 
@@ -33,6 +33,13 @@ std::string generated_entry(const Digest& content, std::string_view path) {
 
 std::string_view generated_path(std::string_view entry) {
   return entry.substr(std::min(entry_path_start, entry.size()));
+}
+
+TextList portable_generated(const TextList& generated) {
+  Strings entries;
+  for (const std::string& entry : generated.items())
+    entries.push_back(entry.substr(0, entry_path_start) + portable_path(std::string(generated_path(entry))));
+  return TextList(std::move(entries));
 }
 
 Strings generated_differences(const Measurement& one, const Measurement& other) {

@@ -51,6 +51,8 @@ Strings generated_differences(const Measurement& one, const Measurement& other);
 
 std::string generated_entry(const Digest& content, std::string_view path);
 std::string_view generated_path(std::string_view entry);
+/// With no absolute path.
+TextList portable_generated(const TextList& generated);
 
 /// Fills in what a kernel takes from its measurement.
 Kernels described(Kernels kernels, const Measurement& measurement, const std::string& variant, bool assumed);

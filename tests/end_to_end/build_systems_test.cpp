@@ -43,7 +43,8 @@ TEST_F(BuildSystems, ALinkNamedNvccDoesNotLoopWithCcachesOwn) {
 }
 
 TEST_F(BuildSystems, MesonTakesTheLauncherInANativeFile) {
-  write("meson.build", "project('p', 'cuda')\nstatic_library('p', 'a.cu', cuda_args: ['-arch=sm_80'])\n");
+  write("meson.build", "project('p', 'cuda')\nexecutable('p', 'a.cu', cuda_args: ['-arch=sm_80'])\n");
+  write("a.cu", read("a.cu") + "int main() {}\n");
   write("regblame.ini", "[binaries]\ncuda = ['regblame-launch', 'nvcc']\n");
   commit("start");
   ok("meson setup --buildtype=release --native-file regblame.ini ../outside && ninja -C ../outside");

@@ -36,7 +36,8 @@ TEST(NvccCommand, ResourceUsageIsAddedOnlyWhereDeviceCodeIsLinked) {
   for (const char* line : {"-c a.cu", "-dc a.cu", "-rdc=true -c a.cu", "-dlto -dc a.cu", "-ptx a.cu", "a.cu"}) {
     EXPECT_THAT(report_flags(parsed(line)), ElementsAre("-Xptxas=-v")) << line;
   }
-  for (const char* line : {"-dlink a.o", "-rdc=true a.cu", "a.o b.o"})
+  EXPECT_THAT(report_flags(parsed("a.o b.o")), ElementsAre("-Xptxas=-v", "-Xnvlink=-v"));
+  for (const char* line : {"-dlink a.o", "-rdc=true a.cu"})
     EXPECT_THAT(report_flags(parsed(line)), ElementsAre("-Xptxas=-v", "--resource-usage")) << line;
 }
 

@@ -1,0 +1,27 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/format/json.hpp"
+#include "cli/format/terminal.hpp"
+
+namespace regblame::cli {
+
+Exit run_gc(Session& session) {
+  const Options& options = session.options();
+  core::Question question{session.project().root.string()};
+  question.keep_since = system::now() - options.keep_days * 86'400'000'000'000;
+  question.dry_run = options.dry_run;
+  const auto dropped = session.ask<std::size_t>("gc", question);
+  const std::size_t kept =
+      session.ask<core::Overview>("overview", question).measurements - (options.dry_run ? dropped : 0);
+  if (!options.dry_run) fs::remove_all(session.project().database.string() + ".trials");
+  if (options.format == Format::json) {
+    print_json({{"dropped", dropped}, {"kept", kept}, {"dry_run", options.dry_run}});
+  } else {
+    say(fmt::format("{} {}, {} {}", options.dry_run ? "would drop" : "dropped", core::count_of(dropped, "measurement"),
+                    options.dry_run ? "and keep" : "and kept", kept));
+  }
+  return fine;
+}
+
+}  // namespace regblame::cli

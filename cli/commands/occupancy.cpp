@@ -1,0 +1,43 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/format/records.hpp"
+
+namespace regblame::cli {
+
+Exit run_occupancy(Session& session) {
+  const Options& options = session.options();
+  if (options.arch.empty()) throw std::runtime_error("--arch is required; see 'regblame occupancy --help'");
+  core::Kernel kernel;
+  kernel.arch = core::canonical_arch(options.arch);
+  kernel.registers = options.registers;
+  kernel.shared_bytes = options.shared;
+  const core::BlockSize block{options.threads, "given"};
+  const auto occupancy = core::occupancy_of(kernel, block.threads);
+  const auto steps = core::occupancy_steps(kernel, block.threads);
+  if (options.format == Format::json) {
+    const Json listed = Json::list(steps, [](const core::OccupancyStep& step) {
+      return Json::object({{"registers", step.registers}, {"blocks_per_sm", step.blocks_per_sm}});
+    });
+    print_json(json_of_occupancy(kernel, block).add({{"arch", kernel.arch}, {"steps", listed}}));
+  }
+  if (!occupancy)
+    throw std::runtime_error(
+        fmt::format("the limits of '{}' are unknown; those of sm_50 to sm_121 are known", options.arch));
+  if (options.format == Format::json) return fine;
+
+  say(fmt::format("{}, {} registers, {}", kernel.arch, options.registers, core::consequence(nullptr, kernel, block)),
+      Tone::strong);
+  if (occupancy->launches)
+    say(fmt::format("occupancy {:.3g}%, limited by {}", 100 * occupancy->share,
+                    core::replace_all(occupancy->limiter, "_", " ")));
+  Table table{{{"registers up to", Content::number}, {"blocks/SM", Content::number}, {""}}};
+  for (const core::OccupancyStep& step : steps) {
+    table.rows.push_back({std::to_string(step.registers), std::to_string(step.blocks_per_sm),
+                          step.blocks_per_sm == occupancy->blocks_per_sm ? "<- now" : ""});
+  }
+  print_table(table, options.format);
+  return fine;
+}
+
+}  // namespace regblame::cli

@@ -1,0 +1,105 @@
+// export, import, push and pull.
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+#include "cli/commands/commands.hpp"
+#include "cli/format/json.hpp"
+#include "cli/format/terminal.hpp"
+#include "cli/shared_history.hpp"
+#include "core/history/exchange.hpp"
+
+namespace regblame::cli {
+namespace {
+
+Exit tell(const Session& session, std::size_t measurements, const std::string& sentence) {
+  if (session.options().format == Format::json) {
+    print_json({{"measurements", measurements}});
+  } else {
+    say(fmt::format(fmt::runtime(sentence), core::count_of(measurements, "measurement")));
+  }
+  return fine;
+}
+
+std::size_t take_in(Session& session, std::string text, const std::string& name) {
+  core::Question question{session.project().root.string()};
+  question.text = std::move(text);
+  question.text_name = name;
+  return session.ask<std::size_t>("import", question);
+}
+
+/// Every build, unless --build names one.
+core::Export export_of(Session& session, std::vector<core::Digest> known) {
+  core::Question question{session.project().root.string(), session.options().build};
+  question.known = std::move(known);
+  return session.ask<core::Export>("export", question);
+}
+
+}  // namespace
+
+Exit run_export(Session& session) {
+  const core::Export made = export_of(session, {});
+  if (session.options().first == "-") {
+    fmt::print("{}", made.text);
+    return fine;
+  }
+  system::replace_file(session.options().first, made.text);
+  return tell(session, made.measurements, "exported {}");
+}
+
+Exit run_import(Session& session) {
+  const std::string& file = session.options().first;
+  const std::string name = file == "-" ? "the input" : file;
+  std::string text = file == "-" ? system::read_all(STDIN_FILENO, name, core::largest_export)
+                                 : system::read_file(file, core::largest_export);
+  return tell(session, take_in(session, std::move(text), name), "took in {} not known before");
+}
+
+Exit run_pull(Session& session) {
+  SharedHistory shared(session.git(), session.options().first);
+  if (!shared.fetch()) note(fmt::format("'{}' has no history yet; 'regblame push' puts it there", shared.remote()));
+  const auto own =
+      session.ask<std::vector<core::Digest>>("identities", core::Question{session.project().root.string()});
+  const std::set<core::Digest> known(own.begin(), own.end());
+  std::size_t added = 0;
+  bool refused = false;
+  for (const auto& [name, identities] : shared.catalogue()) {
+    if (std::ranges::all_of(identities, [&](const core::Digest& identity) { return known.contains(identity); }))
+      continue;
+    try {
+      added += take_in(session, shared.read(name), name + ".jsonl");
+    } catch (const std::runtime_error& error) {
+      note(fmt::format("left out: {}", error.what()));  // one bad file must not keep everyone from the rest
+      refused = true;
+    }
+  }
+  tell(session, added, "pulled {}");
+  return refused ? cannot_tell : fine;
+}
+
+Exit run_push(Session& session) {
+  constexpr int most_attempts = 64;
+  SharedHistory shared(session.git(), session.options().first);
+  std::minstd_rand jitter(static_cast<unsigned>(::getpid()));
+  shared.fetch();
+  for (int attempt = 1, unmoved = 0;; ++attempt) {
+    std::vector<core::Digest> known;
+    for (const auto& [name, identities] : shared.catalogue())
+      known.insert(known.end(), identities.begin(), identities.end());
+    const core::Export addition = export_of(session, std::move(known));
+    const std::string complaint = addition.identities.empty() ? "" : shared.push(addition);
+    if (complaint.empty()) return tell(session, addition.measurements, "pushed {}");
+    // If nobody else has pushed meanwhile, the refusal is meant.
+    const std::string before = shared.tip();
+    std::this_thread::sleep_for(std::chrono::milliseconds(50 + jitter() % 400));
+    shared.fetch();
+    unmoved = shared.tip() == before ? unmoved + 1 : 0;
+    if (unmoved == 3 || attempt == most_attempts) throw std::runtime_error(complaint);
+  }
+}
+
+}  // namespace regblame::cli

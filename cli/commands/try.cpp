@@ -1,0 +1,155 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands/commands.hpp"
+#include "cli/format/progress.hpp"
+#include "cli/format/records.hpp"
+#include "cli/format/wording.hpp"
+#include "cli/what_if.hpp"
+#include "replay/backfill.hpp"
+#include "replay/sweep.hpp"
+
+namespace regblame::cli {
+namespace {
+
+struct Variant {
+  std::string flags;
+  core::Kernels kernels;
+  std::string error;
+};
+
+struct Tried {
+  std::vector<Variant> variants;
+  std::optional<replay::Advice> advice;
+  core::Strings notes;
+};
+
+void try_flags(Session& session, const Subject& subject, replay::Compiler& compiler, Tried& tried) {
+  const core::Pattern pattern(session.options().first);
+  const bool one_arch =
+      std::ranges::count(subject.kernels, subject.kernels[0].arch, &core::Kernel::arch) == std::ssize(subject.kernels);
+  Progress progress;
+  compiler.prepare(subject.version);
+  for (const std::string& flags : session.options().with) {
+    progress.show("compiling with " + flags);
+    const core::Trial trial =
+        compiler.compile(variation_of(flags, subject.unit, one_arch ? subject.kernels[0].arch : ""));
+    core::Kernels kernels = core::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
+    std::erase_if(kernels, [&](const core::Kernel& kernel) { return !pattern.matches(kernel.symbol); });
+    const bool bounded =
+        std::ranges::any_of(kernels, [](const core::Kernel& kernel) { return kernel.launch_bound.has_value(); });
+    if (bounded && core::contains(flags, "maxrregcount") && !core::contains(flags, "override-directive-values")) {
+      tried.notes.push_back(
+          fmt::format("{} loses to __launch_bounds__, unless -Xptxas=--override-directive-values goes with it", flags));
+    }
+    if (kernels.empty() && trial.errors.empty())
+      tried.notes.push_back(fmt::format("with {} there is no such kernel", flags));
+    tried.variants.push_back(
+        {flags, std::move(kernels), trial.errors.empty() ? "" : replay::first_error(trial.errors)});
+  }
+}
+
+void try_caps(Session& session, const Subject& subject, replay::Compiler& compiler, Tried& tried) {
+  const core::Kernel& kernel = subject.kernels[0];
+  const core::BlockSize block = session.block_size(kernel);
+  const replay::Sweep sweep = replay::sweep(compiler, subject.version, kernel, block);
+  for (const replay::SweepStep& step : sweep.steps) {
+    core::Kernel capped = step.kernel;
+    capped.launch_bound = kernel.launch_bound;
+    tried.variants.push_back(
+        {fmt::format("-maxrregcount={}{}", step.cap, kernel.launch_bound ? " -Xptxas=--override-directive-values" : ""),
+         {capped},
+         ""});
+  }
+  tried.advice = sweep.advice;
+  if (subject.kernels.size() > 1)
+    tried.notes.push_back(fmt::format("swept the worst of {} kernels that match", subject.kernels.size()));
+  if (!sweep.advice) return tried.notes.push_back(sweep.remark);
+  const core::Kernel& best = sweep.advice->kernel;
+  tried.notes.push_back(fmt::format("best without spills: {}, compiled to confirm: {} registers, {}",
+                                    sweep.advice->text, figure_or_mark(best.registers),
+                                    core::consequence(&kernel, best, block)));
+  if (sweep.advice->text.starts_with('-')) {
+    tried.notes.push_back(
+        fmt::format("that flag caps every kernel of {}{}", kernel.source,
+                    block.origin == "assumed" ? "; give --threads to get __launch_bounds__ for this one" : ""));
+  }
+  tried.notes.emplace_back("fewer registers are not always faster: time it");
+}
+
+Table table_of(Session& session, const std::vector<Variant>& variants, Format format) {
+  Table table{{{"kernel", Content::name}, {"flags", Content::prose}, {"arch"}}};
+  add_metric_columns(table.columns);
+  table.columns.insert(table.columns.end(),
+                       {{"threads", Content::number}, {"blocks/SM", Content::number}, {"occupancy", Content::number}});
+  std::map<std::string, std::vector<std::vector<Cell>>> by_kernel;
+  for (const Variant& variant : variants) {
+    for (const core::Kernel& kernel : variant.kernels) {
+      auto& rows = by_kernel[core::parse_name(kernel.symbol).signature];
+      const core::BlockSize block = session.block_size(kernel);
+      const auto occupancy = core::occupancy_of(kernel, block.threads);
+      std::vector<Cell> row{rows.empty() || format == Format::csv ? name_of(kernel) : "", variant.flags, kernel.arch};
+      for (const core::Metric metric : core::all_metrics) row.push_back(step_cell(nullptr, &kernel, metric));
+      row.emplace_back(
+          fmt::format("{}{}", block.threads, block.origin == "assumed" && format != Format::csv ? " (assumed)" : ""));
+      row.emplace_back(occupancy ? std::to_string(occupancy->launches ? occupancy->blocks_per_sm : 0) : "?");
+      row.push_back(occupancy && !occupancy->launches
+                        ? Cell("cannot launch", Tone::worse)
+                        : Cell(occupancy ? fmt::format("{:.0f}%", 100 * occupancy->share) : "?"));
+      rows.push_back(std::move(row));
+    }
+  }
+  for (auto& [name, rows] : by_kernel) std::ranges::move(rows, std::back_inserter(table.rows));
+  return table;
+}
+
+}  // namespace
+
+Exit run_try(Session& session) {
+  const Options& options = session.options();
+  if (options.with.empty() && !options.sweep)
+    throw std::runtime_error("give --with FLAGS or --sweep; see 'regblame try --help'");
+  const auto subject = subject_of(session);
+  if (!subject) session.fail_unreplayable(options.first);
+  replay::Scratch scratch(session.project().root);
+  replay::Compiler compiler(subject->unit, scratch);
+  Tried tried;
+  try_flags(session, *subject, compiler, tried);
+  if (options.sweep) try_caps(session, *subject, compiler, tried);
+  const auto stale = session.ask<core::Snapshot>("show", session.question()).unmeasured;
+  if (std::ranges::count(stale, subject->unit.measurement.source, &core::Unmeasured::source) > 0)
+    tried.notes.emplace_back("the files have changed since the recorded figures were made");
+
+  const auto json_of = [&](const core::Kernel& kernel) {
+    return json_of_kernel(kernel).add({{"occupancy", json_of_occupancy(kernel, session.block_size(kernel))}});
+  };
+  if (options.format == Format::json) {
+    print_json({{"recorded", Json::list(subject->kernels, json_of)},
+                {"variants", Json::list(tried.variants,
+                                        [&](const Variant& variant) {
+                                          return Json::object({{"flags", variant.flags},
+                                                               {"kernels", Json::list(variant.kernels, json_of)},
+                                                               {"error", Json::known(variant.error)}});
+                                        })},
+                {"advice", tried.advice
+                               ? Json::object({{"text", tried.advice->text}, {"kernel", json_of(tried.advice->kernel)}})
+                               : Json()},
+                {"notes", Json::list(tried.notes)}});
+  } else {
+    std::vector<Variant> shown = tried.variants;
+    shown.insert(shown.begin(),
+                 {"as recorded", options.with.empty() ? core::Kernels{subject->kernels[0]} : subject->kernels, ""});
+    print_table(table_of(session, shown, options.format), options.format);
+    for (const std::string& line : tried.notes) print_remark(line, options.format);
+  }
+  Exit status = fine;
+  for (const Variant& variant : tried.variants) {
+    if (variant.error.empty()) continue;
+    note(fmt::format("with {} it does not compile: {}", variant.flags, variant.error));
+    status = cannot_tell;
+  }
+  return status;
+}
+
+}  // namespace regblame::cli

@@ -1,0 +1,274 @@
+#include "core/history/exchange.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "core/budget/config.hpp"
+
+namespace regblame::core {
+namespace {
+
+using nlohmann::json;
+
+constexpr const char* format_name = "regblame-history";
+constexpr int format_version = 1;
+constexpr std::array<std::string_view, 4> origin_names{"built", "scanned", "replayed", "logged"};
+
+/// JSON holds only Unicode and paths are bytes, so all but plain ASCII is written as %XX.
+std::string escaped(std::string_view text) {
+  std::string plain;
+  for (const char c : text)
+    plain += c == '%' || c < ' ' || c > '~' ? fmt::format("%{:02X}", static_cast<unsigned char>(c)) : std::string(1, c);
+  return plain;
+}
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::runtime_error(what);
+}
+
+std::string unescaped(const json& value) {
+  const auto& plain = value.get_ref<const std::string&>();
+  std::string text;
+  for (std::size_t at = 0; at < plain.size(); ++at) {
+    unsigned byte = static_cast<unsigned char>(plain[at]);
+    if (byte == '%') {
+      require(at + 2 < plain.size() && std::from_chars(&plain[at + 1], &plain[at + 3], byte, 16).ptr == &plain[at + 3],
+              "a % is not followed by two hex digits");
+      at += 2;
+    }
+    require(byte != 0, "a text holds a null byte");
+    text += static_cast<char>(byte);
+  }
+  return text;
+}
+
+json escaped_list(const Strings& items) {
+  json list = json::array();
+  for (const std::string& item : items) list.push_back(escaped(item));
+  return list;
+}
+
+Strings unescaped_list(const json& list) {
+  Strings items;
+  for (const json& item : list.get_ref<const json::array_t&>()) items.push_back(unescaped(item));
+  return items;
+}
+
+Digest digest_in(const json& value) {
+  const auto digest = digest_from_hex(value.get_ref<const std::string&>());
+  if (!digest) throw std::runtime_error("a digest is not 32 hex digits");
+  return *digest;
+}
+
+std::int64_t integer_in(const json& value, std::int64_t largest) {
+  require(value.is_number_integer() && value <= largest && value >= -largest,
+          "a figure is not a whole number of a sane size");
+  return value.get<std::int64_t>();
+}
+
+Kernel kernel_in(const json& row) {
+  require(row.is_array() && row.size() >= 4 + std::size(stored_figures), "a kernel has too few fields");
+  Kernel kernel;
+  kernel.symbol = unescaped(row[0]);
+  kernel.arch = unescaped(row[1]);
+  kernel.stage = row[2].get<bool>() ? Stage::before_link : Stage::final;
+  kernel.notes = unescaped_list(row[3]);
+  std::size_t place = 4;
+  for (const auto figure : stored_figures) {
+    if (const json& value = row[place++]; !value.is_null()) kernel.*figure = integer_in(value, std::int64_t{1} << 44);
+  }
+  return kernel;
+}
+
+class ExportReader {
+ public:
+  void read(const json& line) {
+    if (line.contains("format")) {
+      require(!lines_, "the export before this one is cut short");
+      require(line["format"] == format_name, "this is not a regblame export");
+      require(line.at("version") == format_version, "it was written by a newer regblame; upgrade to read it");
+      lines_ = 0;
+      return;
+    }
+    if (!lines_) throw std::runtime_error("this is not a regblame export");
+    if (line.contains("end")) {
+      require(line["end"] == *lines_, "lines are missing from this export");
+      lines_.reset();
+      return;
+    }
+    ++*lines_;
+    if (line.contains("list")) {
+      const TextList list(unescaped_list(line.at("items")));
+      require(list.digest() == digest_in(line["list"]), "a list does not match its digest");
+      lists_.emplace(list.digest(), list);
+    } else if (line.contains("listed")) {
+      found.listings.push_back({time_in(line), unescaped(line.at("build")), digest_in(line.at("build_files")),
+                                path_in(line["listed"]), unescaped(line.at("output")), line.at("live").get<bool>(),
+                                digest_in(line.at("flags"))});
+    } else {
+      read_record(line);
+    }
+  }
+
+  bool complete() const { return !lines_; }
+
+  Import found;
+
+ private:
+  static std::int64_t time_in(const json& line) { return integer_in(line.at("time"), std::int64_t{4} << 60); }
+
+  static std::string path_in(const json& value) {
+    std::string path = unescaped(value);
+    require(!path.starts_with('/'), "a path is absolute");
+    return path;
+  }
+
+  const TextList& list_in(const json& value) const {
+    const auto list = lists_.find(digest_in(value));
+    require(list != lists_.end(), "a list is used before it is given");
+    return list->second;
+  }
+
+  void read_record(const json& line) {
+    Record& record = found.records.emplace_back();
+    Measurement& m = record.measurement;
+    const auto* const origin = std::ranges::find(origin_names, line.at("origin").get<std::string>());
+    require(origin != origin_names.end(), "a measurement has an unknown origin");
+    m = {time_in(line),
+         unescaped(line.at("build")),
+         path_in(line.at("source")),
+         unescaped(line.at("output")),
+         list_in(line.at("flags")),
+         list_in(line.at("link_flags")),
+         unescaped(line.at("toolchain")),
+         list_in(line.at("inputs")),
+         digest_in(line.at("content")),
+         list_in(line.at("generated")),
+         digest_in(line.at("build_files")),
+         line.at("head").get<std::string>(),
+         static_cast<Origin>(origin - origin_names.begin()),
+         line.at("before_link").get<bool>() ? Stage::before_link : Stage::final,
+         true,
+         line.at("pinned").get<bool>(),
+         unescaped(line.at("problem")),
+         0,
+         0,
+         {}};
+    require(m.head.size() <= 64 && m.head.find_first_not_of("0123456789abcdef") == std::string::npos &&
+                !(m.pinned && m.head.empty()),
+            "a commit id is not one");
+    if (checked_.insert(m.inputs.digest()).second) {
+      const auto leaves_root = [](const std::string& path) {
+        return path.starts_with('/') || contains("/" + path + "/", "/../");
+      };
+      require(std::ranges::is_sorted(m.inputs.items()) && std::ranges::none_of(m.inputs.items(), leaves_root),
+              "inputs are not sorted paths inside the root");
+    }
+    for (const json& row : line.at("kernels").get_ref<const json::array_t&>()) record.kernels.push_back(kernel_in(row));
+    require(identity_of(m, record.kernels) == digest_in(line.at("measurement")),
+            "a measurement does not match its digest");
+  }
+
+  std::optional<std::size_t> lines_;
+  std::map<Digest, TextList> lists_;
+  std::set<Digest> checked_;
+};
+
+}  // namespace
+
+Digest identity_of(const Listing& listing) {
+  return TextList({listing.build, to_hex(listing.build_files), portable_path(listing.source), listing.output,
+                   listing.live ? "live" : "", to_hex(listing.flags)})
+      .digest();
+}
+
+bool is_shareable(const Measurement& m) {
+  return m.content != unmatchable && !(m.pinned && !m.problem.empty());
+}
+
+ExportWriter::ExportWriter() : text_(json{{"format", format_name}, {"version", format_version}}.dump() + "\n") {}
+
+std::string ExportWriter::name_of_list(const TextList& list) {
+  if (written_.insert(list.digest()).second) {
+    text_ += json{{"list", to_hex(list.digest())}, {"items", escaped_list(list.items())}}.dump() + "\n";
+    ++lines_;
+  }
+  return to_hex(list.digest());
+}
+
+void ExportWriter::add(const Measurement& m, const Kernels& kernels) {
+  json rows = json::array();
+  for (const Kernel& kernel : kernels) {
+    json& row = rows.emplace_back(json::array({escaped(kernel.symbol), escaped(kernel.arch),
+                                               kernel.stage == Stage::before_link, escaped_list(kernel.notes)}));
+    for (const auto figure : stored_figures)
+      row.push_back(kernel.*figure ? json((kernel.*figure).value_or(0)) : json());
+  }
+  const json line{{"measurement", to_hex(m.identity)},
+                  {"time", m.time},
+                  {"build", escaped(m.build)},
+                  {"source", escaped(portable_path(m.source))},
+                  {"output", escaped(portable_path(m.output))},
+                  {"flags", name_of_list(m.flags)},
+                  {"link_flags", name_of_list(m.link_flags)},
+                  {"toolchain", escaped(m.toolchain)},
+                  {"inputs", name_of_list(m.inputs)},
+                  {"content", to_hex(m.content)},
+                  {"generated", name_of_list(portable_generated(m.generated))},
+                  {"build_files", to_hex(m.build_files)},
+                  {"head", m.head},
+                  {"origin", origin_names.at(static_cast<std::size_t>(m.origin))},
+                  {"before_link", m.stage == Stage::before_link},
+                  {"pinned", m.pinned},
+                  {"problem", escaped(m.problem)},
+                  {"kernels", std::move(rows)}};
+  text_ += line.dump() + "\n";
+  ++lines_;
+}
+
+void ExportWriter::add(const Listing& listing) {
+  text_ += json{{"listed", escaped(portable_path(listing.source))},
+                {"time", listing.time},
+                {"build", escaped(listing.build)},
+                {"build_files", to_hex(listing.build_files)},
+                {"output", escaped(listing.output)},
+                {"live", listing.live},
+                {"flags", to_hex(listing.flags)}}
+               .dump() +
+           "\n";
+  ++lines_;
+}
+
+std::string ExportWriter::finish() {
+  return std::move(text_ += json{{"end", lines_}}.dump() + "\n");
+}
+
+Import parse_export(std::string_view text, const std::string& name) {
+  if (trim(text).empty()) throw FileError(name, "it is empty");
+  const auto shallow = [](int depth, json::parse_event_t, json&) {
+    require(depth <= 8, "it is nested more than 8 deep");
+    return true;
+  };
+  ExportReader reader;
+  std::size_t number = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view line = text.substr(at, text.find('\n', at) - at);
+    at += line.size() + 1;
+    ++number;
+    try {
+      require(line.size() <= std::size_t{64} << 20, "a line is longer than the limit of 64 MiB");
+      if (!trim(line).empty()) reader.read(json::parse(line, shallow));
+    } catch (const std::exception& error) {
+      const bool foreign = reader.complete() && dynamic_cast<const json::exception*>(&error) != nullptr;
+      throw FileError(fmt::format("{}:{}", name, number),
+                      foreign ? "this is not a regblame export" : std::string(error.what()).substr(0, 300));
+    }
+  }
+  if (!reader.complete()) throw FileError(name, "it is cut short");
+  return std::move(reader.found);
+}
+
+}  // namespace regblame::core

@@ -1,0 +1,52 @@
+#include "daemon/query/sharing.hpp"
+
+#include "core/history/exchange.hpp"
+
+namespace regblame::daemon {
+
+std::vector<core::Digest> identities(History& history, const core::Question&) {
+  std::vector<core::Digest> found;
+  for (const auto& m : history.contents().measurements) found.push_back(m->identity);
+  for (const core::Listing& listing : history.contents().listings) found.push_back(identity_of(listing));
+  return found;
+}
+
+core::Export export_history(History& history, const core::Question& question) {
+  const std::set<core::Digest> known(question.known.begin(), question.known.end());
+  const auto wanted = [&](const core::Digest& identity, const std::string& build) {
+    return !known.contains(identity) && (question.build.empty() || build == history.index().build());
+  };
+  core::Export made;
+  core::ExportWriter writer;
+  const core::KernelLoader load = history.loader("");
+  for (const auto& m : history.contents().measurements) {
+    if (!is_shareable(*m) || !wanted(m->identity, m->build)) continue;
+    writer.add(*m, load(*m));
+    made.identities.push_back(m->identity);
+    ++made.measurements;
+  }
+  for (const core::Listing& listing : history.contents().listings) {
+    if (!wanted(identity_of(listing), listing.build)) continue;
+    writer.add(listing);
+    made.identities.push_back(identity_of(listing));
+  }
+  made.text = writer.finish();
+  if (made.text.size() > core::largest_export)
+    throw std::runtime_error(
+        "the export is larger than the limit of 200 MiB; share one --build at a time, or run 'regblame gc'");
+  return made;
+}
+
+std::size_t import_history(History& history, const core::Question& question) {
+  core::Import arrived = core::parse_export(question.text, question.text_name);
+  // Another machine's clock must not make its measurements the newest for ever.
+  const std::int64_t now = system::now();
+  for (core::Record& record : arrived.records) record.measurement.time = std::min(record.measurement.time, now);
+  for (core::Listing& listing : arrived.listings) listing.time = std::min(listing.time, now);
+  return history.archive().with_store([&](storage::Store& store) {
+    store.add(arrived.listings);
+    return store.add(arrived.records);
+  });
+}
+
+}  // namespace regblame::daemon

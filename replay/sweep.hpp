@@ -1,0 +1,29 @@
+#pragma once
+// A register cap at each occupancy step, by running ptxas alone on PTX that is made once.
+
+#include "core/occupancy.hpp"
+#include "replay/compiler.hpp"
+
+namespace regblame::replay {
+
+struct SweepStep {
+  std::int64_t cap = 0;
+  core::Kernel kernel;
+};
+
+/// Something to paste, and what a whole compile with that very thing gave.
+struct Advice {
+  std::string text;
+  core::Kernel kernel;
+};
+
+struct Sweep {
+  std::vector<SweepStep> steps;  ///< from the highest cap down
+  std::optional<Advice> advice;
+  std::string remark;  ///< why there is no advice
+};
+
+/// `kernel` is one of the compiler's unit, as it was recorded.
+Sweep sweep(Compiler& compiler, const Version& version, const core::Kernel& kernel, const core::BlockSize& block);
+
+}  // namespace regblame::replay

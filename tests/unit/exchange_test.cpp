@@ -1,0 +1,105 @@
+#include "core/history/exchange.hpp"
+
+#include <gmock/gmock.h>
+
+#include "core/budget/lock.hpp"
+#include "core/explain/disassembly.hpp"
+#include "core/report/cuobjdump.hpp"
+#include "tests/support/random.hpp"
+
+namespace regblame::core {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+Record any_record(test::Random& random) {
+  const auto text = [&] { return random.text("ab %\"\\\xff\x1b", 8); };
+  Record record;
+  Measurement& m = record.measurement;
+  std::tie(m.build, m.source, m.toolchain) = std::tuple(text(), text(), text());
+  m.inputs = TextList({m.source});
+  m.generated = TextList({generated_entry({}, "/home/someone/lib/config.h")});
+  Kernel& kernel = record.kernels.emplace_back();
+  std::tie(kernel.symbol, kernel.arch, kernel.registers, kernel.spill_load_bytes) =
+      std::tuple(text(), "sm_80", random.number(255), -random.number(99));
+  m.identity = identity_of(m, record.kernels);
+  return record;
+}
+
+std::string export_of(const Record& record) {
+  ExportWriter writer;
+  writer.add(record.measurement, record.kernels);
+  return writer.finish();
+}
+
+TEST(Export, AnyRecordComesBackWithNoAbsolutePathHoweverTheFileWasSaved) {
+  test::Random random(13);
+  for (int round = 0; round < 100; ++round) {
+    const Record record = any_record(random);
+    EXPECT_THAT(export_of(record), Not(HasSubstr("/home")));
+    const Record back =
+        parse_export("\xEF\xBB\xBF" + replace_all(export_of(record), "\n", "\r\n\r\n"), "f").records.at(0);
+    EXPECT_EQ(back.kernels, record.kernels);
+    EXPECT_EQ(back.measurement.source, record.measurement.source);
+  }
+}
+
+TEST(Export, ADamagedFileIsRefusedOrKeepsItsFigures) {
+  test::Random random(14);
+  const Record record = any_record(random);
+  for (int round = 0; round < 1000; ++round) {
+    try {
+      for (const Record& back : parse_export(random.damaged(export_of(record)), "f").records)
+        EXPECT_EQ(figures_key(back.kernels.at(0)), figures_key(record.kernels[0]));
+    } catch (const FileError& error) {
+      EXPECT_THAT(error.what(), testing::StartsWith("f:"));
+    }
+  }
+}
+
+TEST(Export, ACutNewerOrDeeplyNestedFileIsRefusedByName) {
+  test::Random random(15);
+  const std::string whole = export_of(any_record(random));
+  const auto refused = [](const std::string& text, const char* why) {
+    EXPECT_THAT([&] { parse_export(text, "f"); }, testing::ThrowsMessage<FileError>(HasSubstr(why)));
+  };
+  refused(whole.substr(0, whole.rfind('{')), "cut short");
+  refused(replace_all(whole, "\"version\":1", "\"version\":2"), "newer regblame");
+  refused(std::string(1'000'000, '['), "nested more than 8");
+  refused("hello\n", "not a regblame export");
+}
+
+TEST(Lock, AnyAllowanceComesBackAndIsWrittenTheSameAgain) {
+  test::Random random(16);
+  for (int round = 0; round < 100; ++round) {
+    Allowance allowance;
+    allowance.kernel.symbol = random.text("ab<> \"'\\\n#", 12);
+    allowance.kernel.registers = random.number(255);
+    allowance.allowed[Limit::min_occupancy].value = static_cast<double>(random.below(48)) / 48;
+    const std::vector<Allowance> back = parse_lock(format_lock({allowance}));
+    EXPECT_EQ(back.at(0).kernel, allowance.kernel);
+    EXPECT_EQ(back[0].allowed.at(Limit::min_occupancy).value, allowance.allowed[Limit::min_occupancy].value);
+  }
+}
+
+TEST(Dumps, DamagedOnesGiveNoMoreThanTheyHave) {
+  test::Random random(17);
+  const std::string dump = "arch = sm_90\n Function k:\n  REG:24 STACK:8 SHARED:2048 CONSTANT[0]:472\n";
+  const std::string code =
+      "\n.text.k:\n.L_0:\n//## File \"a\", line 4 inlined at \"b\", line 9\n /*0010*/ STL [R1], R0 ; // | 3 |\n "
+      "/*0020*/ @P0 BRA `(.L_0) ;\n";
+  EXPECT_EQ(parse_resource_dump(dump).at(0).shared_bytes, 1024);
+  const Instruction store = parse_disassembly(code, code, "k").at(0);
+  EXPECT_TRUE(store.in_loop);
+  EXPECT_EQ(store.live_registers, 3);
+  EXPECT_EQ(store.lines, (std::vector<SourceLine>{{"a", 4}, {"b", 9}}));
+  for (int round = 0; round < 2000; ++round) {
+    for (const Kernel& kernel : parse_resource_dump(random.damaged(dump))) EXPECT_FALSE(kernel.spill_store_bytes);
+    const std::string damaged = random.damaged(code);
+    EXPECT_LE(parse_disassembly(damaged, code, "k").size(), lines_of(damaged).size());
+  }
+}
+
+}  // namespace
+}  // namespace regblame::core
