@@ -111,7 +111,9 @@ std::optional<Advice> confirm(Compiler& compiler, const Version& version, const 
                            : with_bounds(version, compiler, core::parse_name(kernel.symbol).leaf, bounds);
   if (auto advice = bounded ? attempt(*bounded, {}, bounds) : std::nullopt) return advice;
   const std::string cap = fmt::format("-maxrregcount={}", best.cap);
-  return attempt(version, {cap}, cap);
+  if (auto advice = kernel.launch_bound ? std::nullopt : attempt(version, {cap}, cap)) return advice;
+  const std::string as_swept = "-Xptxas=" + cap + (kernel.launch_bound ? ",--override-directive-values" : "");
+  return attempt(version, {as_swept}, as_swept);
 }
 
 }  // namespace

@@ -57,8 +57,9 @@ void try_caps(Session& session, const Subject& subject, replay::Compiler& compil
   for (const replay::SweepStep& step : sweep.steps) {
     core::Kernel capped = step.kernel;
     capped.launch_bound = kernel.launch_bound;
+    // Not nvcc's own -maxrregcount, which also changes the PTX.
     tried.variants.push_back(
-        {fmt::format("-maxrregcount={}{}", step.cap, kernel.launch_bound ? " -Xptxas=--override-directive-values" : ""),
+        {fmt::format("-Xptxas=-maxrregcount={}{}", step.cap, kernel.launch_bound ? ",--override-directive-values" : ""),
          {capped},
          ""});
   }

@@ -1,6 +1,8 @@
 // What do the figures mean? One kernel with shared memory and a function that is not inlined.
 
-__device__ __noinline__ float weight(float x) { return 1 / (1 + x * x); }
+__device__ __noinline__ float weight(float x) {
+  return 1 / (1 + x * x);
+}
 
 __global__ void smooth(float* values) {
   __shared__ float tile[258];

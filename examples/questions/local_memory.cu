@@ -6,8 +6,14 @@ __global__ void histogram(int* out, const unsigned char* bytes, int count) {
   out[threadIdx.x] = bins[threadIdx.x % 32];
 }
 
-__global__ void wave(double* values) { values[threadIdx.x] = sin(values[threadIdx.x]); }
+__global__ void wave(double* values) {
+  values[threadIdx.x] = sin(values[threadIdx.x]);
+}
 
-__device__ int paths(int steps) { return steps < 2 ? 1 : paths(steps - 1) + paths(steps - 2); }
+__device__ int paths(int steps) {
+  return steps < 2 ? 1 : paths(steps - 1) + paths(steps - 2);
+}
 
-__global__ void count_paths(int* steps) { steps[threadIdx.x] = paths(steps[threadIdx.x]); }
+__global__ void count_paths(int* steps) {
+  steps[threadIdx.x] = paths(steps[threadIdx.x]);
+}

@@ -1,4 +1,4 @@
-// What does each option cost, and which cap should I set?
+// What does each option cost?
 
 __global__ void react(double* state, int steps) {
   double u = state[threadIdx.x];

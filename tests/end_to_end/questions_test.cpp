@@ -33,7 +33,7 @@ TEST_F(Questions, WhyDoesItUseLocalMemory) {
   if (lacks_disassembler()) GTEST_SKIP() << "needs nvdisasm from scripts/setup";
   build_example("local_memory.cu");
   for (const auto& [name, use, line] :
-       {std::tuple("histogram", "indexed_array", 5), std::tuple("wave", "math_slow_path", 9)}) {
+       {std::tuple("histogram", "indexed_array", 5), std::tuple("wave", "math_slow_path", 10)}) {
     const json report = ask(std::string("explain ") + name)["reports"].at(0);
     EXPECT_THAT(report["spills"], IsEmpty());
     EXPECT_THAT(each(report["local_uses"], "use"), testing::Each(use));
@@ -94,19 +94,17 @@ TEST_F(Questions, WhyDoesItNotLaunchWithDebugging) {
 }
 
 TEST_F(Questions, WhichCapShouldISet) {
-  ok("cp \"$SOURCES/examples/questions/options.cu\" .");
-  compile("-DCHEMISTRY -DRADIATION options.cu");
-  const json swept = ask("try react --sweep --threads 256");
+  build_example("caps.cu");
+  const json swept = ask("try diffuse --sweep --threads 256");
   EXPECT_GE(swept["variants"].size(), 6);
   for (const json& variant : swept["variants"]) {
-    EXPECT_EQ(figures_in(variant["kernels"]),
-              bare("-DCHEMISTRY -DRADIATION options.cu " + variant["flags"].get<std::string>()))
+    EXPECT_EQ(figures_in(variant["kernels"]), bare("caps.cu " + variant["flags"].get<std::string>()))
         << variant["flags"];
   }
   const std::string advice = swept["advice"]["text"];
   EXPECT_THAT(advice, testing::StartsWith("__launch_bounds__(256, "));
-  write("pasted.cu", core::replace_all(read("options.cu"), "void react", "void " + advice + " react"));
-  const auto pasted = bare("-DCHEMISTRY -DRADIATION pasted.cu").begin()->second;
+  write("pasted.cu", core::replace_all(read("caps.cu"), "void diffuse", "void " + advice + " diffuse"));
+  const auto pasted = bare("pasted.cu").begin()->second;
   EXPECT_EQ(swept["advice"]["kernel"]["registers"], pasted[0]);
   EXPECT_EQ(pasted[2], 0);
 }

@@ -4,7 +4,9 @@
 
 #include "flow.cuh"
 
-__device__ inline int wrap(int index, int size) { return index < 0 ? index + size : index - (index >= size) * size; }
+__device__ inline int wrap(int index, int size) {
+  return index < 0 ? index + size : index - (index >= size) * size;
+}
 
 template <class Real>
 __device__ Real sample(const Real* field, Grid grid, int row, int column) {
