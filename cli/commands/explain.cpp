@@ -209,13 +209,13 @@ Exit run_explain(Session& session) {
                  })}});
     return fine;
   }
-  constexpr std::size_t most_kernels = 3;
-  for (std::size_t at = 0; at < std::min(reports.size(), most_kernels); ++at) {
+  constexpr std::size_t most_reports = 3;
+  for (std::size_t at = 0; at < std::min(reports.size(), most_reports); ++at) {
     if (at > 0) say("");
     print_report(reports[at], options.base);
   }
-  if (reports.size() > most_kernels)
-    note(fmt::format("{} more kernels match; narrow the pattern", reports.size() - most_kernels));
+  if (reports.size() > most_reports)
+    note(fmt::format("{} more kernels match; narrow the pattern", reports.size() - most_reports));
   return fine;
 }
 

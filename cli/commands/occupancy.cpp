@@ -19,7 +19,7 @@ Exit run_occupancy(Session& session) {
     const Json listed = Json::list(steps, [](const core::OccupancyStep& step) {
       return Json::object({{"registers", step.registers}, {"blocks_per_sm", step.blocks_per_sm}});
     });
-    print_json(json_of_occupancy(kernel, block).add({{"arch", kernel.arch}, {"steps", listed}}));
+    print_json_object(json_of_occupancy(kernel, block).add({{"arch", kernel.arch}, {"steps", listed}}));
   }
   if (!occupancy)
     throw std::runtime_error(

@@ -39,7 +39,7 @@ Json& Json::add(Members members) {
   return *this;
 }
 
-Json& Json::add(const Json& object) {
+Json& Json::merge(const Json& object) {
   value_->update(*object.value_);
   return *this;
 }
@@ -48,8 +48,8 @@ std::string Json::dump(int indent) const {
   return value_->dump(indent, ' ', true, Value::error_handler_t::replace);
 }
 
-void print_json(const Json& object) {
-  fmt::print("{}\n", Json::object({{"schema", 1}}).add(object).dump());
+void print_json_object(const Json& object) {
+  fmt::print("{}\n", Json::object({{"schema", 1}}).merge(object).dump());
 }
 
 void print_json(Json::Members members) {

@@ -41,7 +41,7 @@ class Json {
 
   void push(const Json& item);
   Json& add(Members members);
-  Json& add(const Json& object);
+  Json& merge(const Json& object);
 
   /// Bytes that are not UTF-8 become U+FFFD.
   std::string dump(int indent = 2) const;
@@ -52,6 +52,6 @@ class Json {
 
 /// One object on standard output, with "schema" in front.
 void print_json(Json::Members members);
-void print_json(const Json& object);
+void print_json_object(const Json& object);
 
 }  // namespace regblame::cli

@@ -34,8 +34,9 @@ class NvccParser {
         value = word.substr(equals + 1);
       } else if (option != nullptr && option->value != Value::none && at + 1 < words.size()) {
         value = words[++at];
-      } else if (option == nullptr && (option = joined_option(word)) != nullptr) {
-        value = word.substr(option->name.size());
+      } else if (option == nullptr) {
+        option = joined_option(word);
+        if (option != nullptr) value = word.substr(option->name.size());
       }
       if (option != nullptr) {
         take(*option, value, depth);

@@ -72,8 +72,8 @@ Match how_paired(const Candidate& before, const Candidate& after) {
 }  // namespace
 
 void pair_sequence(Matcher& matcher, Group group) {
-  for (const auto side : {&Group::before, &Group::after}) {
-    std::ranges::stable_sort(group.*side, [](const Candidate* one, const Candidate* other) {
+  for (auto* side : {&group.before, &group.after}) {
+    std::ranges::stable_sort(*side, [](const Candidate* one, const Candidate* other) {
       return std::tie(one->name.places, one->name.signature) < std::tie(other->name.places, other->name.signature);
     });
   }
