@@ -15,6 +15,7 @@ foreach(folder IN ITEMS system protocol core storage ninja replay wrapper daemon
 endforeach()
 include(cmake/dev/install.cmake)
 
+add_subdirectory(tests/benchmarks)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -19,7 +19,7 @@ struct Parameter {
 
 struct CommandSpec {
   std::string name;
-  std::string summary;  ///< empty for one that only the CMake module calls
+  std::string summary;  ///< empty for one that only CMake calls
   Exit (*run)(Session&);
   core::Strings formats;  ///< besides text
   std::vector<Parameter> parameters;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -36,7 +37,15 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 std::string read_all(int descriptor, const std::string& name, std::size_t limit) {
+  const auto require_fit = [&](std::size_t size) {
+    if (size > limit)
+      throw std::runtime_error(name + " is larger than the limit of " + std::to_string(limit >> 20) + " MiB");
+  };
   std::string bytes;
+  if (struct stat status{}; ::fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+    require_fit(static_cast<std::size_t>(status.st_size));
+    bytes.reserve(static_cast<std::size_t>(status.st_size));
+  }
   std::array<char, 65536> buffer;
   while (true) {
     const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
@@ -44,9 +53,7 @@ std::string read_all(int descriptor, const std::string& name, std::size_t limit)
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw_errno("cannot read " + name);
     bytes.append(buffer.data(), static_cast<std::size_t>(count));
-    if (bytes.size() > limit) {
-      throw std::runtime_error(name + " is larger than the limit of " + std::to_string(limit >> 20) + " MiB");
-    }
+    require_fit(bytes.size());
   }
 }
 

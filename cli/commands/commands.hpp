@@ -21,6 +21,7 @@ Exit run_import(Session& session);
 Exit run_init(Session& session);
 Exit run_inspect(Session& session);
 Exit run_log(Session& session);
+Exit run_manual(Session& session);
 Exit run_occupancy(Session& session);
 Exit run_pull(Session& session);
 Exit run_push(Session& session);

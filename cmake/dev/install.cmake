@@ -1,3 +1,5 @@
+# What is installed beside the programs, and the packages.
+
 # The CMake module. It is laid out in the build tree as it is when installed, so that both work alike.
 
 set(module_folder share/cmake/regblame)
@@ -16,3 +18,20 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file("${module_folder}/regblameConfigVersion.cmake" COMPATIBILITY AnyNewerVersion
                                  ARCH_INDEPENDENT)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/${module_folder}/" DESTINATION "${module_folder}")
+
+set(manual "${PROJECT_BINARY_DIR}/manual")
+add_custom_command(OUTPUT "${manual}/regblame.1" COMMAND regblame manual "${manual}" DEPENDS regblame VERBATIM)
+add_custom_target(manual_pages ALL DEPENDS "${manual}/regblame.1")
+install(DIRECTORY "${manual}/" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1" FILES_MATCHING PATTERN "*.1")
+install(FILES "${manual}/regblame" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES "${manual}/_regblame" DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions")
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The regblame developers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS git)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

@@ -1,0 +1,6 @@
+add_executable(generate_history generate_history.cpp)
+target_link_libraries(generate_history PRIVATE regblame_storage regblame_system)
+set_target_properties(generate_history PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+if(NOT BUILD_TESTING)
+  set_target_properties(generate_history PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

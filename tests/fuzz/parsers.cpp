@@ -1,0 +1,90 @@
+// A libFuzzer target for each parser: the program's name says which. A parser may refuse its input, and nothing else.
+
+#include <cerrno>
+
+#include "core/bisect/hunk_search.hpp"
+#include "core/budget/lock.hpp"
+#include "core/command/nvhpc.hpp"
+#include "core/explain/analysis.hpp"
+#include "core/history/exchange.hpp"
+#include "core/identity/pairing.hpp"
+#include "core/names/name.hpp"
+#include "core/report/cubin.hpp"
+#include "core/report/cuobjdump.hpp"
+#include "protocol/framing.hpp"
+
+namespace {
+
+using namespace regblame::core;
+
+void fuzz_command(std::string_view input) {
+  const CommandContext context{[](const std::string& path) { return "/p/" + path; },
+                               [&](const std::string&) { return std::string(input.substr(0, 100)); },
+                               [](const std::string&) { return ""; }};
+  portable_flags(parse_nvcc(split_words(input), context).flags, {"/p", "/p/b", "/t"});
+  parse_nvhpc(split_words(input), context);
+  parse_depfile(input);
+}
+
+void fuzz_names(std::string_view input) {
+  Kernels kernels;
+  for (const std::string& symbol : split(input, "\n")) {
+    shorten(parse_name(symbol).readable, 30);
+    kernels.emplace_back().symbol = symbol;
+  }
+  pair_kernels(std::span(kernels).first(kernels.size() / 2), std::span(kernels).subspan(kernels.size() / 2));
+}
+
+void fuzz_source(std::string_view input) {
+  const std::string before(input.substr(0, input.size() / 2));
+  const std::string after(input.substr(input.size() / 2));
+  const Patch patch({{"f", before, after, {{0, lines_of(before).size(), 0, lines_of(after).size()}}}});
+  std::size_t left = 10;
+  find_hunks(
+      patch, {"k"}, 0, 1,
+      {[&](const Selection& chosen) { return --left, Figure(chosen.contains(1) ? 1 : 0); }, [&] { return left; }});
+  with_launch_bounds(input, "k", "b");
+  references_in(input);
+  parse_diff(input);
+}
+
+void fuzz_binary(std::string_view input) {
+  Kernels kernels(1);
+  std::tie(kernels[0].symbol, kernels[0].arch) = std::pair("k", "sm_80");
+  add_launch_bounds(kernels, input);
+  marked_spills(cubin_for(input, "sm_80"), "k");
+  objects_in(input);
+}
+
+void fuzz_report(std::string_view input) {
+  final_kernels(parse_report(input));
+  without_report(input, {});
+  parse_resource_dump(input);
+  analyse({}, parse_disassembly(input, input, "k"), {}, [](const SourceLine&) { return "sin("; });
+}
+
+const std::map<std::string_view, void (*)(std::string_view)> parsers{
+    {"fuzz_binary", fuzz_binary},
+    {"fuzz_budget",
+     [](std::string_view input) {
+       contains(input, "allow") ? void(format_lock(parse_lock(input))) : void(parse_config(input));
+     }},
+    {"fuzz_command", fuzz_command},
+    {"fuzz_export", [](std::string_view input) { parse_export(input, "f"); }},
+    {"fuzz_message", [](std::string_view input) { regblame::protocol::parse_request(input); }},
+    {"fuzz_names", fuzz_names},
+    {"fuzz_report", fuzz_report},
+    {"fuzz_source", fuzz_source},
+};
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const auto parser = parsers.at(program_invocation_short_name);
+  try {
+    parser({reinterpret_cast<const char*>(data), size});
+  } catch (const std::runtime_error&) {
+    return 0;
+  }
+  return 0;
+}
