@@ -164,6 +164,26 @@ void Workspace::hash(const Files& files) {
   }
 }
 
+/// Starting git costs as much as hashing dozens of sources, and a build soon asks for those beside this one.
+void Workspace::hash_with_neighbours(const Files& files) {
+  constexpr std::size_t most_neighbours = 64;
+  constexpr std::int64_t largest_neighbour = 64 << 10;
+  if (files.empty()) return;
+  Files more = files;
+  const fs::path suffix = fs::path(files.front().first).extension();
+  auto next = tracked_.upper_bound(files.front().first);
+  for (std::size_t count = 0; count < most_neighbours && next != tracked_.end(); ++count, ++next) {
+    if (!next->first.ends_with(suffix.native()) || files_.contains(next->first)) continue;
+    File* const file = look_at(next->first);
+    if (file != nullptr && file->stamp.size <= largest_neighbour) more.emplace_back(next->first, file);
+  }
+  try {
+    hash(more);
+  } catch (const std::runtime_error&) {
+    hash(files);  // a neighbour that cannot be read is not this compile's trouble
+  }
+}
+
 std::string Workspace::name_of(const std::string& path, const core::Places& places) const {
   if (auto inside = path_within(path, root_.native())) return std::move(*inside);
   return path_within(path, places.build_tree) ? fs::path(path).lexically_relative(root_).string() : path;
@@ -202,7 +222,7 @@ Inputs Workspace::inputs(const core::Strings& files, const core::Places& places,
 
   Files fresh;
   std::ranges::copy_if(inside, std::back_inserter(fresh), [](const auto& entry) { return entry.second->blob.empty(); });
-  hash(fresh);
+  hash_with_neighbours(fresh);
   for (const auto& [path, file] : fresh) {
     if (file->stamp.regular && stamp_of(root_ / path) != file->stamp) found.edited = path;  // while it was being hashed
   }

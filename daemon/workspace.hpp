@@ -77,6 +77,7 @@ class Workspace {
   fs::path owner_of(const std::string& path) const;
   void sort_out(const Files& files);
   void hash(const Files& files);
+  void hash_with_neighbours(const Files& files);
   const core::Digest& content_of(const std::string& path, File& file);
 
   const fs::path root_;
