@@ -13,7 +13,8 @@ Digest digest_of(std::string_view bytes) {
 }
 
 Digest file_digest(std::string_view path, std::string_view blob_id) {
-  return blob_id.empty() ? Digest{} : digest_of(std::string(path).append(1, '\0').append(blob_id));
+  thread_local std::string bytes;  // called for each header of each compile
+  return blob_id.empty() ? Digest{} : digest_of(bytes.assign(path).append(1, '\0').append(blob_id));
 }
 
 std::string to_hex(const Digest& digest) {

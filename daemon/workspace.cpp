@@ -87,22 +87,29 @@ void Workspace::refresh_tracked() {
   index_files_ = std::move(watched);
 }
 
-Workspace::File* Workspace::look_at(const std::string& path, const std::optional<system::FileStamp>& stamp) {
+Workspace::Entry* Workspace::look_at(const std::string& path, const std::optional<system::FileStamp>& stamp) {
   if (!stamp) return nullptr;
-  File& file = files_[path];
+  Entry& entry = *files_.try_emplace(path).first;
+  File& file = entry.second;
   if (file.stamp != *stamp || !file.settled) file = {*stamp, "", std::nullopt, std::nullopt, is_settled(*stamp)};
-  return &file;
+  return &entry;
 }
 
-Workspace::File* Workspace::look_at(const std::string& path) {
+Workspace::Entry* Workspace::look_at(const std::string& path) {
   return look_at(path, stamp_of((path.starts_with('/') ? path : root_.native() + "/" + path).c_str()));
 }
 
-const Workspace::Spelling& Workspace::resolve(const std::string& spelt, std::uint64_t inode) {
-  Spelling& spelling = spellings_[spelt];
-  if (spelling.inode == inode && !spelling.real.empty()) return spelling;
-  spelling = {inode, system::real_path(spelt).string(), {}};
-  if (spelling.real == spelt) return spelling;
+Workspace::Spelling Workspace::resolve(const std::string& spelt, std::uint64_t inode,
+                                       const core::Places& places) const {
+  const std::string real = system::real_path(spelt).string();
+  Spelling spelling{inode,
+                    &places,
+                    is_system_header(real, places),
+                    path_within(real, places.root).has_value(),
+                    places.build_tree != places.root && path_within(real, places.build_tree),
+                    name_of(real, places),
+                    {}};
+  if (real == spelt || spelling.of_system) return spelling;
   for (fs::path at = spelt; at.has_relative_path(); at = at.parent_path()) {
     std::error_code gone;
     if (!fs::is_symlink(at, gone)) continue;
@@ -120,16 +127,17 @@ fs::path Workspace::owner_of(const std::string& path) const {
 /// Decides whether each file inside the root is one that a commit must hold.
 void Workspace::sort_out(const Files& files) {
   std::map<fs::path, core::Strings> untracked;
-  for (const auto& [path, file] : files) {
-    if (file->committable) continue;
-    file->committable = true;
+  for (Entry* const entry : files) {
+    auto& [path, file] = *entry;
+    if (file.committable) continue;
+    file.committable = true;
     if (!checkout_ || tracked_.contains(path)) continue;
     const fs::path owner = owner_of(path);
     const std::string folder = path_within(owner.native(), root_.native()).value_or(".") + "/";
     const auto inside = tracked_.lower_bound(folder);
     // A clone that is no submodule is a fetched dependency.
-    file->committable = owner == checkout_->root || (inside != tracked_.end() && inside->first.starts_with(folder));
-    if (*file->committable) untracked[owner].push_back((root_ / path).lexically_relative(owner).string());
+    file.committable = owner == checkout_->root || (inside != tracked_.end() && inside->first.starts_with(folder));
+    if (*file.committable) untracked[owner].push_back((root_ / path).lexically_relative(owner).string());
   }
   for (const auto& [owner, paths] : untracked) {
     for (const std::string& path : system::Git(owner).ignored(paths))
@@ -137,7 +145,8 @@ void Workspace::sort_out(const Files& files) {
   }
 }
 
-const core::Digest& Workspace::content_of(const std::string& path, File& file) {
+const core::Digest& Workspace::content_of(Entry& entry) {
+  auto& [path, file] = entry;
   if (file.content) return *file.content;
   return file.content.emplace(
       core::digest_of(file.stamp.regular ? system::read_file_if_present(root_ / path).value_or("") : ""));
@@ -145,17 +154,18 @@ const core::Digest& Workspace::content_of(const std::string& path, File& file) {
 
 void Workspace::hash(const Files& files) {
   std::map<fs::path, std::pair<core::Strings, std::vector<File*>>> by_owner;
-  for (const auto& [path, file] : files) {
-    if (!file->blob.empty()) continue;
+  for (Entry* const entry : files) {
+    auto& [path, file] = *entry;
+    if (!file.blob.empty()) continue;
     const fs::path whole = root_ / path;
     if (!checkout_) {
-      file->blob = core::to_hex(content_of(path, *file));
+      file.blob = core::to_hex(content_of(*entry));
     } else if (fs::is_symlink(whole)) {
-      file->blob = git_.line({"hash-object", "--stdin"}, fs::read_symlink(whole).string());
-    } else if (file->stamp.regular) {
+      file.blob = git_.line({"hash-object", "--stdin"}, fs::read_symlink(whole).string());
+    } else if (file.stamp.regular) {
       const fs::path owner = owner_of(path);
       by_owner[owner].first.push_back(whole.lexically_relative(owner).string());
-      by_owner[owner].second.push_back(file);
+      by_owner[owner].second.push_back(&file);
     }
   }
   for (const auto& [owner, batch] : by_owner) {
@@ -170,12 +180,12 @@ void Workspace::hash_with_neighbours(const Files& files) {
   constexpr std::int64_t largest_neighbour = 64 << 10;
   if (files.empty()) return;
   Files more = files;
-  const fs::path suffix = fs::path(files.front().first).extension();
-  auto next = tracked_.upper_bound(files.front().first);
+  const fs::path suffix = fs::path(files.front()->first).extension();
+  auto next = tracked_.upper_bound(files.front()->first);
   for (std::size_t count = 0; count < most_neighbours && next != tracked_.end(); ++count, ++next) {
     if (!next->first.ends_with(suffix.native()) || files_.contains(next->first)) continue;
-    File* const file = look_at(next->first);
-    if (file != nullptr && file->stamp.size <= largest_neighbour) more.emplace_back(next->first, file);
+    Entry* const entry = look_at(next->first);
+    if (entry != nullptr && entry->second.stamp.size <= largest_neighbour) more.push_back(entry);
   }
   try {
     hash(more);
@@ -192,42 +202,48 @@ std::string Workspace::name_of(const std::string& path, const core::Places& plac
 Inputs Workspace::inputs(const core::Strings& files, const core::Places& places, std::int64_t started_at) {
   const std::scoped_lock lock(mutex_);
   refresh_tracked();
+  const auto known = std::ranges::find(places_, places);
+  const core::Places& lasting = known != places_.end() ? *known : places_.emplace_back(places);
   Inputs found;
   Files inside;
   Files generated;
   for (const std::string& spelt : files) {
-    if (const auto known = spellings_.find(spelt);
-        known != spellings_.end() && is_system_header(known->second.real, places))
-      continue;
+    Spelling& spelling = spellings_[spelt];
+    if (spelling.places == &lasting && spelling.of_system) continue;
     const auto stamp = stamp_of(spelt.c_str());
-    const Spelling& spelling = resolve(spelt, stamp ? stamp->inode : 0);
-    if (is_system_header(spelling.real, places)) continue;
-    std::string name = name_of(spelling.real, places);
-    if (!stamp || changed_since(*stamp, started_at)) found.edited = name;
+    const std::uint64_t inode = stamp ? stamp->inode : 0;
+    if (spelling.places != &lasting || spelling.inode != inode) spelling = resolve(spelt, inode, lasting);
+    if (spelling.of_system) continue;
+    if (!stamp || changed_since(*stamp, started_at)) found.edited = spelling.name;
     if (!stamp) continue;
-    File* const file = look_at(name, stamp);
-    const bool in_build_tree =
-        places.build_tree != places.root && path_within(spelling.real, places.build_tree) && !tracked_.contains(name);
-    (in_build_tree || !path_within(spelling.real, places.root) ? generated : inside)
-        .emplace_back(std::move(name), file);
+    const bool is_generated = !spelling.in_root || (spelling.in_build_tree && !tracked_.contains(spelling.name));
+    (is_generated ? generated : inside).push_back(look_at(spelling.name, stamp));
     for (const std::string& link : spelling.links) {
-      if (File* const linked = tracked_.contains(link) ? look_at(link) : nullptr) inside.emplace_back(link, linked);
+      if (Entry* const linked = tracked_.contains(link) ? look_at(link) : nullptr) inside.push_back(linked);
     }
   }
   sort_out(inside);
   const auto ignored =
-      std::ranges::partition(inside, [](const auto& entry) { return entry.second->committable == true; });
+      std::ranges::partition(inside, [](const Entry* entry) { return entry->second.committable == true; });
   generated.insert(generated.end(), ignored.begin(), ignored.end());
   inside.erase(ignored.begin(), ignored.end());
 
   Files fresh;
-  std::ranges::copy_if(inside, std::back_inserter(fresh), [](const auto& entry) { return entry.second->blob.empty(); });
+  std::ranges::copy_if(inside, std::back_inserter(fresh),
+                       [](const Entry* entry) { return entry->second.blob.empty(); });
   hash_with_neighbours(fresh);
-  for (const auto& [path, file] : fresh) {
-    if (file->stamp.regular && stamp_of(root_ / path) != file->stamp) found.edited = path;  // while it was being hashed
+  for (const Entry* const entry : fresh) {
+    const auto& [path, file] = *entry;
+    if (file.stamp.regular && stamp_of(root_ / path) != file.stamp) found.edited = path;  // while it was being hashed
   }
-  for (auto& [path, file] : inside) found.committable.emplace(std::move(path), file->blob);
-  for (const auto& [path, file] : generated) found.generated.emplace(path, content_of(path, *file));
+  std::ranges::sort(inside, {}, &Entry::first);
+  inside.erase(std::unique(inside.begin(), inside.end()), inside.end());
+  found.committable.reserve(inside.size());
+  for (const Entry* const entry : inside) {
+    found.committable.push_back(entry->first);
+    found.digests.push_back(core::file_digest(entry->first, entry->second.blob));
+  }
+  for (Entry* const entry : generated) found.generated.emplace(entry->first, content_of(*entry));
   return found;
 }
 
@@ -236,21 +252,21 @@ Blobs Workspace::blobs(const core::Strings& paths) {
   refresh_checkout();
   Files present;
   for (const std::string& path : paths) {
-    if (File* const file = path.empty() || path.starts_with('/') || path.starts_with("../") ? nullptr : look_at(path))
-      present.emplace_back(path, file);
+    if (Entry* const entry = path.empty() || path.starts_with('/') || path.starts_with("../") ? nullptr : look_at(path))
+      present.push_back(entry);
   }
   hash(present);
   Blobs found;
-  for (const auto& [path, file] : present) {
-    if (!file->blob.empty()) found.emplace(path, file->blob);
+  for (const Entry* const entry : present) {
+    if (!entry->second.blob.empty()) found.emplace(entry->first, entry->second.blob);
   }
   return found;
 }
 
 std::optional<core::Digest> Workspace::content(const std::string& path) {
   const std::scoped_lock lock(mutex_);
-  File* const file = look_at(path);
-  return file != nullptr ? std::optional(content_of(path, *file)) : std::nullopt;
+  Entry* const entry = look_at(path);
+  return entry != nullptr ? std::optional(content_of(*entry)) : std::nullopt;
 }
 
 Blobs Workspace::build_files(const core::Strings& globs, std::int64_t started_at, bool* edited) {
@@ -265,15 +281,15 @@ Blobs Workspace::build_files(const core::Strings& globs, std::int64_t started_at
   Blobs found;
   Files present;
   for (const std::string& path : build_file_paths_->second) {
-    if (File* const file = look_at(path)) {
-      present.emplace_back(path, file);
-      if (edited != nullptr && changed_since(file->stamp, started_at)) *edited = true;
+    if (Entry* const entry = look_at(path)) {
+      present.push_back(entry);
+      if (edited != nullptr && changed_since(entry->second.stamp, started_at)) *edited = true;
     } else if (!tracked_[path].empty()) {
       found.emplace(path, tracked_[path]);
     }
   }
   hash(present);
-  for (const auto& [path, file] : present) found.emplace(path, file->blob);
+  for (const Entry* const entry : present) found.emplace(entry->first, entry->second.blob);
   return found;
 }
 
@@ -321,15 +337,13 @@ core::Digest sum_of(const Blobs& blobs) {
   return sum;
 }
 
-void set_inputs(core::Measurement& measurement, const Inputs& inputs) {
-  core::Strings paths;
+void set_inputs(core::Measurement& measurement, Inputs inputs) {
   core::Strings generated;
-  paths.reserve(inputs.committable.size());
-  for (const auto& [path, id] : inputs.committable) paths.push_back(path);
   for (const auto& [path, content] : inputs.generated) generated.push_back(core::generated_entry(content, path));
-  measurement.inputs = core::TextList(std::move(paths));
+  measurement.inputs = core::TextList(std::move(inputs.committable));
   measurement.generated = core::TextList(std::move(generated));
-  measurement.content = sum_of(inputs.committable);
+  measurement.content = {};
+  for (const core::Digest& digest : inputs.digests) measurement.content += digest;
   if (inputs.edited.empty()) return;
   measurement.content = core::unmatchable;
   measurement.problem = inputs.edited + " changed during its last compile";

@@ -2,6 +2,7 @@
 // What the daemon knows of one working tree. Each answer costs a stat for each file; git is run only for what changed.
 // Safe for several threads.
 
+#include <list>
 #include <mutex>
 #include <unordered_map>
 
@@ -17,7 +18,8 @@ using Blobs = std::map<std::string, std::string>;
 
 /// What a compile read, sorted as docs/history.md says.
 struct Inputs {
-  Blobs committable;
+  core::Strings committable;          ///< sorted
+  std::vector<core::Digest> digests;  ///< of each of those, with its blob id
   std::map<std::string, core::Digest> generated;
   std::string edited;  ///< a file that changed after the compile began
 };
@@ -61,24 +63,30 @@ class Workspace {
     std::optional<bool> committable;
     bool settled = false;  ///< old enough that a further change would show in the stamp
   };
+  /// A path as a compiler spelt it, and all that follows from it while the file and the places stay the same.
   struct Spelling {
     std::uint64_t inode = 0;
-    std::string real;
+    const core::Places* places = nullptr;
+    bool of_system = false;
+    bool in_root = false;
+    bool in_build_tree = false;
+    std::string name;
     core::Strings links;  ///< the symbolic links inside the root that lead to it
   };
   using Stamps = std::vector<std::optional<system::FileStamp>>;
-  using Files = std::vector<std::pair<std::string, File*>>;
+  using Entry = std::pair<const std::string, File>;
+  using Files = std::vector<Entry*>;
 
   void refresh_checkout();
   void refresh_tracked();
-  File* look_at(const std::string& path, const std::optional<system::FileStamp>& stamp);
-  File* look_at(const std::string& path);
-  const Spelling& resolve(const std::string& spelt, std::uint64_t inode);
+  Entry* look_at(const std::string& path, const std::optional<system::FileStamp>& stamp);
+  Entry* look_at(const std::string& path);
+  Spelling resolve(const std::string& spelt, std::uint64_t inode, const core::Places& places) const;
   fs::path owner_of(const std::string& path) const;
   void sort_out(const Files& files);
   void hash(const Files& files);
   void hash_with_neighbours(const Files& files);
-  const core::Digest& content_of(const std::string& path, File& file);
+  const core::Digest& content_of(Entry& entry);
 
   const fs::path root_;
   const system::Git git_;
@@ -92,6 +100,7 @@ class Workspace {
   std::optional<std::pair<core::Strings, core::Strings>> build_file_paths_;  ///< the globs, and what they give
   std::unordered_map<std::string, File> files_;
   std::unordered_map<std::string, Spelling> spellings_;
+  std::list<core::Places> places_;
   std::pair<std::string, std::string> budget_texts_;
   std::shared_ptr<const core::Budget> budget_;
 };
@@ -102,7 +111,7 @@ core::Strings build_file_globs(Workspace& workspace);
 core::Digest sum_of(const Blobs& blobs);
 
 /// Puts what was read into a measurement.
-void set_inputs(core::Measurement& measurement, const Inputs& inputs);
+void set_inputs(core::Measurement& measurement, Inputs inputs);
 
 class Workspaces {
  public:

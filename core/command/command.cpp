@@ -96,6 +96,9 @@ Strings parse_depfile(std::string_view text) {
     word.clear();
   };
   for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::size_t start = at;
+    while (at + 1 < text.size() && (text[at] > ':' ? text[at] != '\\' : text[at] > '$' && text[at] != ':')) ++at;
+    word.append(text, start, at - start);  // most bytes mean only themselves
     const char c = text[at];
     const char next = at + 1 < text.size() ? text[at + 1] : '\n';
     if (c == '\\' && (next == '\n' || next == '\r')) {

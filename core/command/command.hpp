@@ -73,6 +73,7 @@ struct Places {
   std::string root;
   std::string build_tree;
   std::string toolkit;
+  bool operator==(const Places&) const = default;
 };
 
 /// Flags as they are compared and shared: with no absolute path in them.

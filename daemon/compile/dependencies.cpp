@@ -14,9 +14,10 @@ bool one_depfile_will_do(const core::CompileCommand& command) {
 }
 
 core::Strings absolute_files(std::string_view depfile, const std::string& folder) {
+  const std::string prefix = folder + "/";
   core::Strings files = core::parse_depfile(depfile);
   for (std::string& file : files) {
-    if (!file.starts_with('/')) file.insert(0, folder + "/");
+    if (!file.starts_with('/')) file.insert(0, prefix);
   }
   return files;
 }
@@ -101,7 +102,10 @@ std::vector<Dependencies> dependencies_of(const Job& job, Workspace& workspace) 
     for (const std::string& source : sources) all.push_back(from_text(job, source));
     return all;
   }
-  if (core::Strings files = from_depfile(job, workspace); !files.empty()) return {{sources[0], std::move(files)}};
+  if (core::Strings files = from_depfile(job, workspace); !files.empty()) {
+    all.push_back({sources[0], std::move(files)});
+    return all;
+  }
   std::vector<core::Strings> commands;
   for (const std::string& source : sources) commands.push_back(side_command(job, source, {"-M"}));
   for (const system::Outcome* listed : probe(*job.request, commands)) {

@@ -81,15 +81,14 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
   m.problem = why_no_figures(job.command, report);
   if (job.command.relocatable && (!report.compiled.empty() || job.command.link_time_optimised))
     m.stage = core::Stage::before_link;
-  const Inputs inputs =
-      workspace.inputs(dependencies.files.empty() ? core::Strings{dependencies.source} : dependencies.files, job.places,
-                       job.request->started_at);
-  set_inputs(m, inputs);
+  const core::Strings alone{dependencies.source};
+  Inputs inputs =
+      workspace.inputs(dependencies.files.empty() ? alone : dependencies.files, job.places, job.request->started_at);
+  if (job.command.relocatable) part.input_digests = inputs.digests;
+  set_inputs(m, std::move(inputs));
   if (dependencies.files.empty())
     std::tie(m.content, m.problem) = std::pair(core::unmatchable, "the compiler did not list its headers");
-  if (job.command.relocatable) {
-    for (const auto& [path, id] : inputs.committable) part.input_digests.push_back(core::file_digest(path, id));
-  }
+
   part.record.measurement = std::move(m);
   part.record.recipe = {::geteuid(), system::machine_name(), job.places, {invocation_of(job, dependencies.source)}, {}};
   return part;
