@@ -37,7 +37,7 @@ void add_local_memory(Strings& lines, const Kernel& kernel) {
                         : ""));
   }
   if (const std::int64_t stack = kernel.stack_bytes.value_or(0); stack > 0) {
-    std::string_view holds = "spills, arrays indexed at run time, call frames";
+    std::string_view holds = "any spills, arrays indexed at run time and call frames";
     if (spills == 0)
       holds = "no spills, so arrays indexed at run time, call frames or the slow path of a math function";
     const auto resident = threads_per_sm(kernel.arch);
