@@ -29,18 +29,32 @@ std::pair<const Measurement*, const Measurement*> crossing(const UnitState& newe
 }  // namespace
 
 Timeline::Timeline(const BuildIndex& index, TreeState tree, std::vector<State> states)
-    : index_(&index), states_(std::move(states)) {
-  std::vector<std::map<std::string, std::size_t>> tracks_of(index.sources().size());
-  for (std::size_t number = 0; number < tracks_of.size(); ++number) {
+    : index_(&index),
+      first_tree_(std::move(tree)),
+      states_(std::move(states)),
+      tracks_of_(index.sources().size()),
+      waiting_(index.sources().size(), true) {
+  for (std::size_t number = 0; number < tracks_of_.size(); ++number) {
     const SourceIndex& source = index.sources()[number];
     for (const Measurement* m : source.all) {
       const std::string variant = source.siblings.empty() ? "" : m->output;
-      if (tracks_of[number].emplace(variant, tracks_.size()).second) tracks_.push_back({source.path, variant});
+      if (tracks_of_[number].emplace(variant, tracks_.size()).second) tracks_.push_back({source.path, variant});
       if (source.siblings.empty()) break;
     }
+    source_of_.resize(tracks_.size(), number);
   }
   spans_.resize(tracks_.size());
   points_.resize(tracks_.size());
+}
+
+void Timeline::expect_only(const std::vector<std::size_t>& tracks) const {
+  std::vector<bool> sources(waiting_.size());
+  for (const std::size_t track : tracks) sources[source_of_[track]] = waiting_[source_of_[track]];
+  walk(sources);
+}
+
+void Timeline::walk(const std::vector<bool>& sources) const {
+  TreeState tree = first_tree_;
   for (std::size_t place = 0; place < states_.size(); ++place) {
     if (place > 0) {
       if (states_[place - 1].commit.empty()) tree.set_staleness({});
@@ -49,8 +63,9 @@ Timeline::Timeline(const BuildIndex& index, TreeState tree, std::vector<State> s
       tree.set_commit(states_[place].commit);
     }
     for (const std::size_t source : tree.take_changed_sources()) {
+      if (!sources[source]) continue;
       const std::vector<UnitState> units = tree.units_of(source);
-      for (const auto& [variant, track] : tracks_of[source]) {
+      for (const auto& [variant, track] : tracks_of_[source]) {
         auto unit = std::ranges::find(units, variant, &UnitState::variant);
         if (unit == units.end()) unit = std::ranges::find(units, "", &UnitState::variant);
         note(track, place, unit == units.end() ? nullptr : &*unit);
@@ -60,9 +75,11 @@ Timeline::Timeline(const BuildIndex& index, TreeState tree, std::vector<State> s
   for (std::vector<Span>& spans : spans_) {
     if (!spans.empty() && spans.back().oldest == still_open) spans.back().oldest = states_.size() - 1;
   }
+  for (std::size_t source = 0; source < sources.size(); ++source)
+    waiting_[source] = waiting_[source] && !sources[source];
 }
 
-void Timeline::note(std::size_t track, std::size_t place, const UnitState* unit) {
+void Timeline::note(std::size_t track, std::size_t place, const UnitState* unit) const {
   std::vector<Span>& spans = spans_[track];
   const bool gap = unit != nullptr && unit->standing != Standing::measured;
   if (!spans.empty() && spans.back().oldest == still_open) {
@@ -90,6 +107,7 @@ Distance Timeline::distance_from(std::size_t place) const {
 }
 
 const std::vector<Point>& Timeline::points(std::size_t track) const {
+  if (waiting_[source_of_[track]]) walk(std::vector(waiting_));
   std::optional<std::vector<Point>>& points = points_[track];
   return points ? *points : points.emplace(make_points(track));
 }

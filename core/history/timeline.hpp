@@ -43,6 +43,9 @@ class Timeline {
   const std::vector<State>& states() const { return states_; }
   const std::vector<Track>& tracks() const { return tracks_; }
 
+  /// Saves work if few tracks will be asked about: the first question about any other finds the points of all.
+  void expect_only(const std::vector<std::size_t>& tracks) const;
+
   /// Newest first. States in which the unit is unmeasured, or only assumed, lie between points.
   /// Neighbours have equal flags and toolchain wherever the measurements allow.
   const std::vector<Point>& points(std::size_t track) const;
@@ -63,7 +66,8 @@ class Timeline {
     std::optional<UnitState> unit;  ///< nothing where the unit is not in the build
   };
 
-  void note(std::size_t track, std::size_t place, const UnitState* unit);
+  void walk(const std::vector<bool>& sources) const;
+  void note(std::size_t track, std::size_t place, const UnitState* unit) const;
   std::optional<std::size_t> place_of(const std::string& commit) const;
   Distance distance_from(std::size_t place) const;
   std::vector<Point> make_points(std::size_t track) const;
@@ -71,9 +75,13 @@ class Timeline {
   std::vector<std::size_t> suspects(const Point& before, const Point& after, const Cause& cause) const;
 
   const BuildIndex* index_;
+  TreeState first_tree_;
   std::vector<State> states_;
   std::vector<Track> tracks_;
-  std::vector<std::vector<Span>> spans_;
+  std::vector<std::size_t> source_of_;                         ///< by track
+  std::vector<std::map<std::string, std::size_t>> tracks_of_;  ///< by source, then variant
+  mutable std::vector<bool> waiting_;                          ///< by source: its spans are not known yet
+  mutable std::vector<std::vector<Span>> spans_;
   mutable std::unordered_map<std::string_view, std::size_t> places_;
   mutable std::vector<std::optional<std::vector<Point>>> points_;
 };

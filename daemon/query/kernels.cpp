@@ -27,6 +27,7 @@ std::vector<std::size_t> tracks_with(History& history, const core::Timeline& tim
   for (std::size_t track = 0; track < timeline.tracks().size(); ++track) {
     if (sources.contains(timeline.tracks()[track].source)) tracks.push_back(track);
   }
+  timeline.expect_only(tracks);
   return tracks;
 }
 
