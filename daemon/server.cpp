@@ -64,8 +64,9 @@ class Session : public std::enable_shared_from_this<Session> {
   }
 
   void read_body(std::size_t size) {
-    // The buffer grows with what arrives, not with what was announced.
+    // Past what one read takes, the buffer grows with what arrives, not with what was announced.
     bytes_ = std::string();
+    bytes_.reserve(std::min<std::size_t>(size, 64 << 10));
     asio::async_read(socket_, asio::dynamic_buffer(bytes_), asio::transfer_exactly(size),
                      [self = shared_from_this()](Error error, std::size_t) {
                        if (!error) self->or_refuse([&] { self->start_work(protocol::parse_request(self->bytes_)); });
