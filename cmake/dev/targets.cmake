@@ -17,7 +17,9 @@ target_compile_options(regblame_options INTERFACE -Wall -Wextra -Wpedantic -Wsha
                        $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
 if(REGBLAME_SANITIZE)
   target_compile_options(regblame_options INTERFACE -fsanitize=${REGBLAME_SANITIZE} -fno-sanitize-recover=all)
-  target_link_options(regblame_options INTERFACE -fsanitize=${REGBLAME_SANITIZE})
+  # As a shared library beside ASan's, GCC's UBSan ignores log_path.
+  target_link_options(regblame_options INTERFACE -fsanitize=${REGBLAME_SANITIZE}
+                      "$<$<CXX_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 endif()
 
 # The sources of the current folder, its main.cpp aside, as the library regblame_<folder>.

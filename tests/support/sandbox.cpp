@@ -85,8 +85,9 @@ Sandbox::Sandbox() {
                   {"TERM", "xterm"},
                   {"GIT_CONFIG_NOSYSTEM", "1"},
                   {"REGBLAME_IDLE_SECONDS", "60"}};
+  // Nobody reads a daemon's standard error, and a client makes up for its death, so reports go to files.
   for (const char* name : {"ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"})
-    environment_[name] = system::variable(name);
+    environment_[name] = "log_path='" + (scratch_.path() / "sanitizer").string() + "':" + system::variable(name);
   system::write_file(scratch_.path() / "home/.gitconfig",
                      "[user]\nname = Tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n[protocol "
                      "\"file\"]\nallow = always\n");
@@ -100,6 +101,9 @@ Sandbox::~Sandbox() {
       if (const int process = system::peer_process(socket.get()); process > 0 && process != ::getpid())
         ::kill(process, SIGKILL);
     }
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(scratch_.path())) {
+    if (entry.path().stem() == "sanitizer") ADD_FAILURE() << system::read_file(entry.path());
   }
 }
 
