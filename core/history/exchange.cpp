@@ -6,8 +6,6 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "core/budget/config.hpp"
-
 namespace regblame::core {
 namespace {
 
@@ -89,7 +87,8 @@ class ExportReader {
     if (line.contains("format")) {
       require(!lines_, "the export before this one is cut short");
       require(line["format"] == format_name, "this is not a regblame export");
-      require(line.at("version") == format_version, "it was written by a newer regblame; upgrade to read it");
+      require(line.at("version").is_number() && line["version"] >= 1, "its version is not a number from 1 up");
+      require(line["version"] == format_version, "it was written by a newer regblame; upgrade to read it");
       lines_ = 0;
       return;
     }
@@ -247,7 +246,7 @@ std::string ExportWriter::finish() {
 }
 
 Import parse_export(std::string_view text, const std::string& name) {
-  if (trim(text).empty()) throw FileError(name, "it is empty");
+  if (trim(text).empty()) throw std::runtime_error(name + " is empty");
   const auto shallow = [](int depth, json::parse_event_t, json&) {
     require(depth <= 8, "it is nested more than 8 deep");
     return true;
@@ -262,12 +261,13 @@ Import parse_export(std::string_view text, const std::string& name) {
       require(line.size() <= std::size_t{64} << 20, "a line is longer than the limit of 64 MiB");
       if (!trim(line).empty()) reader.read(json::parse(line, shallow));
     } catch (const std::exception& error) {
-      const bool foreign = reader.complete() && dynamic_cast<const json::exception*>(&error) != nullptr;
-      throw FileError(fmt::format("{}:{}", name, number),
-                      foreign ? "this is not a regblame export" : std::string(error.what()).substr(0, 300));
+      std::string_view why = error.what();
+      if (dynamic_cast<const json::exception*>(&error) != nullptr)
+        why = reader.complete() ? "this is not a regblame export" : why.substr(why.find("] ") + 2);  // past its id
+      throw std::runtime_error(fmt::format("{}:{}: {}", name, number, why.substr(0, 300)));
     }
   }
-  if (!reader.complete()) throw FileError(name, "it is cut short");
+  if (!reader.complete()) throw std::runtime_error(name + " is cut short");
   return std::move(reader.found);
 }
 

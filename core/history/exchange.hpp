@@ -35,7 +35,7 @@ struct Import {
   std::vector<Listing> listings;
 };
 
-/// Takes several exports one after another too. Throws FileError, with `name` and the line, on anything amiss.
+/// Takes several exports one after another too. Throws, with `name` and the line, on anything amiss.
 Import parse_export(std::string_view text, const std::string& name);
 
 }  // namespace regblame::core

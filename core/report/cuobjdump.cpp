@@ -32,7 +32,8 @@ bool read_figures(Kernel& kernel, std::string_view line) {
 Kernels parse_resource_dump(std::string_view text, std::size_t* functions) {
   Kernels kernels;
   Kernel next;
-  for (const std::string_view raw : lines_of(text)) {
+  while (!text.empty()) {
+    const std::string_view raw = take_log_line(text);
     if (!contains(raw, "arch") && !contains(raw, "Function") && !contains(raw, "REG:")) continue;
     const std::string line = plain_line(raw);
     if (const std::size_t at = line.find("arch = "); at != std::string::npos) {

@@ -277,13 +277,10 @@ class ReportParser {
 Report parse_report(std::string_view text, bool separate_functions) {
   ReportParser parser(separate_functions);
   const bool old_cubin = contains(text, "code {");
-  // A lone carriage return ends a line too: progress bars leave them in saved logs.
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t end = static_cast<std::size_t>(
-        std::find_if(text.begin() + at, text.end(), [](char c) { return c == '\n' || c == '\r'; }) - text.begin());
-    parser.read(classify_line(text.substr(at, end - at)));
-    if (old_cubin) parser.read_old_cubin(plain_line(text.substr(at, end - at)));
-    at = end + 1;
+  while (!text.empty()) {
+    const std::string_view line = take_log_line(text);
+    parser.read(classify_line(line));
+    if (old_cubin) parser.read_old_cubin(plain_line(line));
   }
   return parser.finish();
 }

@@ -1,5 +1,7 @@
 #include "core/report/report_line.hpp"
 
+#include <algorithm>
+
 namespace regblame::core {
 namespace {
 
@@ -46,6 +48,12 @@ std::string job_of(std::string_view prefix) {
 }
 
 }  // namespace
+
+std::string_view take_log_line(std::string_view& text) {
+  const std::string_view line(text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
 
 std::string plain_line(std::string_view line) {
   std::string plain;

@@ -27,6 +27,9 @@ struct ReportLine {
 
 ReportLine classify_line(std::string_view line);
 
+/// Cuts the first line off `text`. A lone carriage return ends one too: progress bars leave them in saved logs.
+std::string_view take_log_line(std::string_view& text);
+
 /// With no escape sequences and no blanks at the ends, and single blanks between words.
 std::string plain_line(std::string_view line);
 

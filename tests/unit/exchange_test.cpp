@@ -52,8 +52,8 @@ TEST(Export, ADamagedFileIsRefusedOrKeepsItsFigures) {
     try {
       for (const Record& back : parse_export(random.damaged(export_of(record)), "f").records)
         EXPECT_EQ(figures_key(back.kernels.at(0)), figures_key(record.kernels[0]));
-    } catch (const FileError& error) {
-      EXPECT_THAT(error.what(), testing::StartsWith("f:"));
+    } catch (const std::runtime_error& error) {
+      EXPECT_THAT(error.what(), testing::ContainsRegex("^f(:[0-9]+:| is) "));
     }
   }
 }
@@ -62,10 +62,12 @@ TEST(Export, ACutNewerOrDeeplyNestedFileIsRefusedByName) {
   test::Random random(15);
   const std::string whole = export_of(any_record(random));
   const auto refused = [](const std::string& text, const char* why) {
-    EXPECT_THAT([&] { parse_export(text, "f"); }, testing::ThrowsMessage<FileError>(HasSubstr(why)));
+    EXPECT_THAT([&] { parse_export(text, "f"); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr(why)));
   };
   refused(whole.substr(0, whole.rfind('{')), "cut short");
   refused(replace_all(whole, "\"version\":1", "\"version\":2"), "newer regblame");
+  refused(replace_all(whole, "\"version\":1", R"("version":"1")"), "f:1: its version is not a number");
+  refused(replace_all(whole, "\"toolchain\"", "\"tools\""), ": key 'toolchain' not found");
   refused(std::string(1'000'000, '['), "nested more than 8");
   refused("hello\n", "not a regblame export");
 }
@@ -89,7 +91,8 @@ TEST(Dumps, DamagedOnesGiveNoMoreThanTheyHave) {
   const std::string code =
       "\n.text.k:\n.L_0:\n//## File \"a\", line 4 inlined at \"b\", line 9\n /*0010*/ STL [R1], R0 ; // | 3 |\n "
       "/*0020*/ @P0 BRA `(.L_0) ;\n";
-  EXPECT_EQ(parse_resource_dump(dump).at(0).shared_bytes, 1024);
+  for (const char* ending : {"\n", "\r\n", "\r"})
+    EXPECT_EQ(parse_resource_dump(replace_all(dump, "\n", ending)).at(0).shared_bytes, 1024);
   const Instruction store = parse_disassembly(code, code, "k").at(0);
   EXPECT_TRUE(store.in_loop);
   EXPECT_EQ(store.live_registers, 3);
