@@ -54,6 +54,7 @@ void unpack(const json& from, Value& value) {
       if (place < list.size()) unpack(list[place], field);
     });
   } else {
+    if (from.is_number_float()) throw std::runtime_error("malformed record: a number is not whole");
     from.get_to(value);
   }
 }

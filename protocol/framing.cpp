@@ -119,6 +119,8 @@ void check_cbor(std::string_view bytes) {
     std::uint64_t argument = static_cast<unsigned char>(bytes[0]) & 31U;
     const std::size_t width = argument < 24 ? 0 : std::size_t{1} << (argument - 24);
     require(major != 6 && argument < 28 && width < bytes.size());  // no tags, no open-ended items
+    // Cast to the integer that is expected, one that is out of range would be undefined behaviour.
+    if (major == 7 && width > 1) throw std::runtime_error("malformed message: a number is not whole");
     if (width > 0) argument = 0;
     for (std::size_t i = 1; i <= width; ++i) argument = argument << 8U | static_cast<unsigned char>(bytes[i]);
     bytes.remove_prefix(1 + width);

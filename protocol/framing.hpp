@@ -22,7 +22,7 @@ std::size_t body_size(std::string_view header);
 Request parse_request(std::string_view body);
 Reply parse_reply(std::string_view body);
 
-/// Throws unless `bytes` is CBOR of bounded depth whose lengths are all stated and all fit.
+/// Throws unless `bytes` is CBOR of bounded depth, with no floats, whose lengths are all stated and all fit.
 /// The CBOR reader recurses and trusts lengths, so this comes first.
 void check_cbor(std::string_view bytes);
 

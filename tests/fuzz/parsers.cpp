@@ -4,8 +4,10 @@
 
 #include "core/bisect/hunk_search.hpp"
 #include "core/budget/lock.hpp"
+#include "core/codec.hpp"
 #include "core/command/nvhpc.hpp"
 #include "core/explain/analysis.hpp"
+#include "core/history/answers.hpp"
 #include "core/history/exchange.hpp"
 #include "core/identity/pairing.hpp"
 #include "core/names/name.hpp"
@@ -24,6 +26,13 @@ void fuzz_command(std::string_view input) {
   portable_flags(parse_nvcc(split_words(input), context).flags, {"/p", "/p/b", "/t"});
   parse_nvhpc(split_words(input), context);
   parse_depfile(input);
+}
+
+void fuzz_message(std::string_view input) {
+  regblame::protocol::check_cbor(input);
+  if (input.size() % 3 == 0) regblame::protocol::parse_request(input);
+  if (input.size() % 3 == 1) decode<Question>(input);
+  if (input.size() % 3 == 2) decode<Record>(input);
 }
 
 void fuzz_names(std::string_view input) {
@@ -71,7 +80,7 @@ const std::map<std::string_view, void (*)(std::string_view)> parsers{
      }},
     {"fuzz_command", fuzz_command},
     {"fuzz_export", [](std::string_view input) { parse_export(input, "f"); }},
-    {"fuzz_message", [](std::string_view input) { regblame::protocol::parse_request(input); }},
+    {"fuzz_message", fuzz_message},
     {"fuzz_names", fuzz_names},
     {"fuzz_report", fuzz_report},
     {"fuzz_source", fuzz_source},

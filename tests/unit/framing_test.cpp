@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "core/codec.hpp"
 #include "tests/support/random.hpp"
 
 namespace regblame::protocol {
@@ -37,6 +38,13 @@ TEST(Framing, DeepNestingAndFalseLengthsAreRefused) {
   for (const char opener : {'\x81', '\x9f', '\x7f', '\xc1'})
     EXPECT_THROW(parse_request(std::string(1'000'000, opener)), std::runtime_error);
   EXPECT_THROW(parse_request("\x9b\x0f\xff\xff\xff\xff\xff\xff\xff"), std::runtime_error);
+}
+
+TEST(Framing, AFloatIsRefusedInAMessageAndInARecord) {
+  const std::string far_out_of_range = "\xfa\xfa\xfa\x02\x31";
+  const auto is_refused = testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("not whole"));
+  EXPECT_THAT([&] { parse_request("\x81" + far_out_of_range); }, is_refused);
+  EXPECT_THAT([&] { core::decode<std::size_t>(far_out_of_range); }, is_refused);
 }
 
 TEST(Framing, ADamagedMessageIsReadOrRefused) {
