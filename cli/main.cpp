@@ -48,6 +48,7 @@ int main(int count, char** words) try {
     status = options->run(session);
   }
   if (std::fflush(stdout) != 0) system::throw_errno("cannot write the output");
+  system::throw_if_interrupted();
   return status;
 } catch (const system::Interrupted& interrupt) {
   system::die_of(interrupt.signal);

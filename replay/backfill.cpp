@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "system/interrupt.hpp"
-
 namespace regblame::replay {
 
 std::string first_error(std::string_view output) {
@@ -71,9 +69,7 @@ CommandRunner::CommandRunner(const fs::path& project_root, const fs::path& datab
 
 system::Outcome CommandRunner::run_at(const std::string& commit) {
   scratch_.show({commit});
-  system::Outcome outcome = system::run({{"sh", "-c", command_}, scratch_.root(), environment_, ""});
-  system::throw_if_interrupted();
-  return outcome;
+  return system::run({{"sh", "-c", command_}, scratch_.root(), environment_, ""});
 }
 
 }  // namespace regblame::replay

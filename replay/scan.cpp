@@ -52,7 +52,6 @@ class Scanner {
     words.insert(words.end(), objects.begin(), objects.end());
     words.insert(words.end(), {"-o", output});
     const system::Outcome outcome = system::run({words, command.edge.folder, environment_, ""});
-    system::throw_if_interrupted();
     return outcome.status == 0 ? "" : first_error(outcome.err + outcome.out);
   }
 
@@ -75,14 +74,13 @@ class Scanner {
 
   const ScanSettings& settings_;
   system::Environment environment_;
-  system::TemporaryFolder outputs_;
+  system::TemporaryFolder outputs_ = system::scratch_folder();
   std::map<fs::path, const TreeCommand*> producers_;
 };
 
 }  // namespace
 
 std::vector<ScanFailure> scan_tree(const std::vector<TreeCommand>& commands, const ScanSettings& settings) {
-  system::defer_interrupts();
   const Scanner scanner(commands, settings);
   std::array<std::vector<const TreeCommand*>, 2> stages;
   for (const TreeCommand& command : commands) {

@@ -29,8 +29,7 @@ Version working_version(const fs::path& root, const std::string& head, const cor
 }
 
 Scratch::Scratch(const fs::path& project_root)
-    : project_root_(project_root), checkout_(system::checkout_around(project_root)) {
-  system::defer_interrupts();
+    : project_root_(project_root), checkout_(system::checkout_around(project_root)), folder_(system::scratch_folder()) {
   root_ = system::real_path(file("tree") / (checkout_ ? project_root.lexically_relative(checkout_->root) : "."));
   fs::create_directories(root_);
 }
@@ -46,7 +45,6 @@ void Scratch::check_out(const system::Checkout& original, const fs::path& copy, 
       git.attempt({"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null",
                    "read-tree", "-u", "--reset", "--no-recurse-submodules", commit},
                   "", {{"GIT_DIR", git_folder}, {"GIT_WORK_TREE", copy}});
-  system::throw_if_interrupted();
   if (done.status != 0) throw std::runtime_error("cannot check out " + commit + ": " + done.err);
   if (!system::is_present(copy / ".gitmodules")) return;
   for (const system::TreeEntry& entry : system::Git(original.root).entries(commit)) {

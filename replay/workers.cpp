@@ -7,9 +7,12 @@
 #include <future>
 #include <vector>
 
+#include "system/interrupt.hpp"
+
 namespace regblame::replay {
 
 void run_jobs(std::size_t count, std::size_t workers, const std::function<void(std::size_t, std::size_t)>& job) {
+  system::defer_interrupts();  // the threads inherit it
   // A batch job is given only some of its node's cores.
   if (cpu_set_t cores{}; workers == 0)
     workers = ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;

@@ -1,1 +1,1 @@
-regblame_add_library()
+regblame_add_library(Threads::Threads)

@@ -124,7 +124,10 @@ void die_of(int signal) {
   const rlimit no_core{0, 0};  // the program's core file is the one that matters
   ::setrlimit(RLIMIT_CORE, &no_core);
   std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
   std::raise(signal);
+  ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
   ::_exit(128 + signal);
 }
 

@@ -10,6 +10,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "system/interrupt.hpp"
+
 namespace regblame::system {
 namespace {
 
@@ -84,6 +86,7 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
 }
 
 Outcome run(const Command& command) {
+  throw_if_interrupted();
   const Descriptor in = memory_file();
   const Descriptor out = memory_file();
   const Descriptor err = memory_file();
@@ -103,6 +106,7 @@ Outcome run(const Command& command) {
   while (::waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw_errno("cannot wait for " + command.arguments[0]);
   }
+  throw_if_interrupted();
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, contents_of(out), contents_of(err)};
 }

@@ -35,7 +35,7 @@ struct Outcome {
   std::string err;
 };
 
-/// Safe to call from several threads.
+/// Safe to call from several threads. After a deferred interrupt it throws Interrupted, and gives no outcome.
 Outcome run(const Command& command);
 
 /// Starts a program in a session of its own, in "/", with no descriptor of ours but `input` as its standard input,

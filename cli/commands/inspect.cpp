@@ -11,6 +11,7 @@
 #include "core/names/name.hpp"
 #include "core/report/cubin.hpp"
 #include "core/report/cuobjdump.hpp"
+#include "system/interrupt.hpp"
 
 namespace regblame::cli {
 namespace {
@@ -35,7 +36,7 @@ Inspection from_binary(const std::string& bytes, const std::string& name) {
   if (!tool)
     throw std::runtime_error(name +
                              " is a binary, and reading it takes cuobjdump, which is neither on PATH nor beside nvcc");
-  const system::TemporaryFolder folder;
+  const system::TemporaryFolder folder = system::scratch_folder();
   system::write_file(folder.path() / "binary", bytes);
   const system::Outcome dump = system::run({{*tool, "--dump-resource-usage", folder.path() / "binary"}});
   // The dump of a lone cubin names no architecture.
