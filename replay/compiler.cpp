@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/report/cubin.hpp"
-#include "system/interrupt.hpp"
+#include "core/report/stopped.hpp"
 
 namespace regblame::replay {
 namespace {
@@ -97,8 +97,8 @@ system::Outcome Compiler::run(const core::Invocation& invocation, const Strings&
   }
   environment["REGBLAME_DISABLE"] = "1";
   system::Outcome outcome = system::run(command);
-  system::throw_if_interrupted();
-  if (outcome.signal != 0 || outcome.status == 127)
+  const bool stopped = outcome.status != 0 && core::was_stopped(outcome.status, outcome.err);
+  if (stopped || outcome.signal != 0 || outcome.status == 127)
     throw std::runtime_error("the compiler did not run to its end: " + complaint_of(outcome));
   return outcome;
 }

@@ -44,7 +44,29 @@ TEST_F(Backfill, AfterCtrlCItGoesOnWhereItWas) {
          "kill -INT -- -$job; wait $job; echo $?; ls $TMPDIR | grep regblame; true"),
       "130\n");
   EXPECT_THAT(ask("backfill HEAD")["compiles"], testing::AllOf(testing::Gt(0), testing::Le(4)));
-  EXPECT_EQ(ask("show HEAD~6")["kernels"].size(), 1);
+  for (int back = 1; back <= 6; ++back) EXPECT_THAT(ask("show HEAD~" + std::to_string(back))["unmeasured"], IsEmpty());
+}
+
+TEST_F(Backfill, ACompileThatWasStoppedIsNotTakenForABrokenCommit) {
+  write("a.cu", "#include \"" + (scratch_.path() / "held.h").string() + "\"\n" + kernel("k", 8));
+  const std::string first = commit("start");
+  write("a.cu", kernel("k", 20));
+  commit("grow");
+  compile("a.cu");
+  // A header that is a pipe holds the compile still, from when both ends are open until ours is closed.
+  const auto stopped_by = [&](const std::string& send) {
+    return ok(
+        "mkfifo ../pipe; mv ../pipe ../held.h; set -m; regblame backfill HEAD 2>&1 & job=$!\n"
+        "exec 3> ../held.h; rm ../held.h; touch ../held.h\n" +
+        send + "; exec 3>&-; wait $job; echo exit $?; ls $TMPDIR | grep regblame; true");
+  };
+  for (const char* send : {"pkill -KILL -g $job -x cc1plus", "pkill -TERM -g $job -x nvcc"})
+    ASSERT_THAT(stopped_by(send), testing::AllOf(HasSubstr("did not run to its end"), testing::EndsWith("exit 2\n")));
+  ASSERT_EQ(stopped_by("kill -INT -- -$job"), "exit 130\n");
+  ASSERT_EQ(stopped_by("kill -TERM -- -$job"), "exit 143\n");
+
+  EXPECT_EQ(ask("backfill HEAD")["measured"], 1);
+  EXPECT_EQ(ask("show " + first)["kernels"].size(), 1);
 }
 
 TEST_F(Backfill, WithACommandEachCommitHasItsOwnFlags) {

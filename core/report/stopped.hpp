@@ -1,0 +1,11 @@
+#pragma once
+// Tells a compile that was stopped from outside, as when memory runs out, from one that failed on its source.
+
+#include <string_view>
+
+namespace regblame::core {
+
+/// Of a compile that failed. A stage that crashed is not stopped: it would crash on that source again.
+bool was_stopped(int status, std::string_view output);
+
+}  // namespace regblame::core
