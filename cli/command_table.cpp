@@ -18,6 +18,8 @@ std::vector<CommandSpec> make_command_table() {
   const Parameter jobs{"-j,--jobs", &Options::jobs, "N", "Compiles at once; by default, one for each core", false, 1,
                        1024};
   const Parameter every_instance{"--all", &Options::all, "", "List every instance of a template"};
+  const Parameter build_command{"--command", &Options::command, "BUILD",
+                                "Your build; it is run in a scratch checkout of each side that is not measured"};
   const Parameter remote{"REMOTE", &Options::first, "", "A remote or a URL; by default, origin"};
   const Parameter range{"RANGE", &Options::second, "", "A..B, or a commit for all history up to it"};
   return {
@@ -92,15 +94,23 @@ std::vector<CommandSpec> make_command_table() {
        {"json", "csv", "markdown", "sarif"},
        {{"REV", &Options::first, "", "A commit; by default, the working tree"},
         {"--base", &Options::base, "REV", "Also compare with the merge base of this commit"},
+        build_command,
         threads},
-       {"check", "check --base origin/main --format markdown"}},
+       {"check", "check --base origin/main --command 'cmake -B build && cmake --build build'"}},
       {"init",
        "Write a regblame.toml that today's build passes",
        run_init,
        {"json"},
        {{"--force", &Options::force, "", "Replace the one that is there"}},
        {"init"}},
-      {"accept", "Write today's exceptions to regblame.lock", run_accept, {"json"}, {}, {"accept"}},
+      {"accept",
+       "Write today's exceptions to regblame.lock",
+       run_accept,
+       {"json"},
+       {{"--base", &Options::base, "REV", "Also accept what got worse since the merge base of this commit"},
+        build_command,
+        threads},
+       {"accept", "accept --base origin/main"}},
       {"occupancy",
        "Blocks per SM, the limiter, and the steps",
        run_occupancy,

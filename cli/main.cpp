@@ -34,6 +34,7 @@ void print_error(std::string_view lead, std::string_view message) {
 }  // namespace
 
 int main(int count, char** words) try {
+  system::prepare_to_supervise();
   core::Strings arguments(words + 1, words + count);
   if (!arguments.empty() && is_compiler(arguments[0])) {
     arguments.insert(arguments.begin(), (system::own_executable().parent_path() / "regblame-launch").string());

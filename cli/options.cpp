@@ -101,6 +101,7 @@ std::optional<Options> parse_arguments(const core::Strings& arguments, Exit& sta
   }
   for (const CommandSpec& command : command_table()) {
     if (!app.got_subcommand(command.name)) continue;
+    options.name = command.name;
     options.run = command.run;
     options.format = chosen_format(format, command);
     return options;

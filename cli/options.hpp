@@ -13,6 +13,7 @@ enum Exit { fine = 0, broken = 1, cannot_tell = 2 };
 class Session;
 
 struct Options {
+  std::string name;  ///< of the command
   Exit (*run)(Session&) = nullptr;
   Format format = Format::text;
   std::string folder;

@@ -17,7 +17,7 @@ Session::Session(Options options, protocol::Project project)
     : options_(std::move(options)), project_(std::move(project)), git_(project_.root), client_(project_.database) {}
 
 bool Session::has_git() const {
-  return system::checkout_around(project_.root) && system::find_program("git");
+  return system::checkout_around(project_.root) && git_.is_installed();
 }
 
 const system::Git& Session::git() const {
@@ -58,7 +58,9 @@ core::Question Session::question(const Range& range, const std::string& pattern)
 }
 
 std::string Session::ask_bytes(const std::string& name, const core::Question& question) {
-  return std::get<protocol::Answer>(client_.ask(protocol::Query{name, core::encode(question)})).body;
+  return std::get<protocol::Answer>(
+             client_.ask(protocol::Query{name, core::encode(question), system::current_environment()}))
+      .body;
 }
 
 const core::Budget& Session::budget() {
@@ -70,7 +72,8 @@ const core::Budget& Session::budget() {
       core::with_variables(core::parse_config(text_of(core::config_name, core::largest_config)),
                            system::variable("REGBLAME_MAX_REGISTERS"), system::variable("REGBLAME_BUDGET"));
   return budget_.emplace(
-      core::Budget{std::move(config), core::parse_lock(text_of(core::lock_name, core::largest_lock))});
+      core::Budget{std::move(config), core::parse_lock(text_of(core::lock_name, core::largest_lock)),
+                   [root = project_.root](const std::string& path) { return system::read_regular_file(root / path); }});
 }
 
 core::BlockSize Session::block_size(const core::Kernel& kernel) {

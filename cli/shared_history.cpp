@@ -21,9 +21,23 @@ bool SharedHistory::fetch() {
   if (git_.output({"ls-remote", remote_, shared_ref}).empty()) return false;
   const std::string local = "refs/regblame/fetched/" + core::to_hex(core::digest_of(remote_)).substr(0, 12);
   git_.output({"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc",
-               remote_, fmt::format("+{}:{}", shared_ref, local)});
+               "--no-filter", remote_, fmt::format("+{}:{}", shared_ref, local)});
   tip_ = git_.commit(local);
+  fetch_missing_files();
   return true;
+}
+
+/// An earlier fetch into a partial clone may have left files out, and git would then ask for them one at a time.
+void SharedHistory::fetch_missing_files() const {
+  std::string missing;
+  for (const std::string& line :
+       core::split(git_.output({"rev-list", "--objects", "--no-walk", "--missing=print", tip_}), "\n")) {
+    if (line.starts_with('?')) missing += line.substr(1) + "\n";
+  }
+  if (missing.empty()) return;
+  git_.attempt({"-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
+                "--no-recurse-submodules", "--no-auto-gc", "--filter=blob:none", "--stdin", remote_},
+               missing);
 }
 
 std::map<std::string, std::vector<core::Digest>> SharedHistory::catalogue() const {

@@ -29,6 +29,8 @@ class SharedHistory {
   const std::string& tip() const { return tip_; }
 
  private:
+  void fetch_missing_files() const;
+
   const system::Git& git_;
   std::string remote_;
   std::string tip_;

@@ -3,6 +3,7 @@
 #include <boost/pfr/core.hpp>
 #include <nlohmann/json.hpp>
 
+#include "core/command/plan.hpp"
 #include "core/history/answers.hpp"
 
 namespace regblame::core {
@@ -19,21 +20,27 @@ constexpr bool is_vector = false;
 template <class Type>
 constexpr bool is_vector<std::vector<Type>> = true;
 
+/// A long list is written once, and after that as its number.
+constexpr std::size_t shortest_shared_list = 4;
+using ListNumbers = std::map<Digest, std::size_t>;
+
 template <class Value>
-json packed(const Value& value) {
+json packed(const Value& value, ListNumbers& lists) {
   if constexpr (std::is_same_v<Value, TextList>) {
-    return value.packed();
+    if (value.items().size() < shortest_shared_list) return value.packed();
+    const auto [list, is_new] = lists.emplace(value.digest(), lists.size());
+    return is_new ? json(value.packed()) : json(list->second);
   } else if constexpr (is_optional<Value>) {
-    return value ? packed(*value) : json();
+    return value ? packed(*value, lists) : json();
   } else if constexpr (is_vector<Value>) {
     json::array_t list;
     list.reserve(value.size());
-    for (const auto& item : value) list.push_back(packed(item));
+    for (const auto& item : value) list.push_back(packed(item, lists));
     return list;
   } else if constexpr (std::is_aggregate_v<Value>) {
     json::array_t list;
     list.reserve(boost::pfr::tuple_size_v<Value>);
-    boost::pfr::for_each_field(value, [&](const auto& field) { list.push_back(packed(field)); });
+    boost::pfr::for_each_field(value, [&](const auto& field) { list.push_back(packed(field, lists)); });
     return list;
   } else {
     return value;
@@ -41,17 +48,22 @@ json packed(const Value& value) {
 }
 
 template <class Value>
-void unpack(const json& from, Value& value) {
+void unpack(const json& from, Value& value, std::vector<TextList>& lists) {
   if constexpr (std::is_same_v<Value, TextList>) {
+    if (from.is_number_unsigned() && from.get<std::size_t>() < lists.size()) {
+      value = lists[from.get<std::size_t>()];
+      return;
+    }
     value = TextList::unpack(from.get_ref<const std::string&>());
+    if (value.items().size() >= shortest_shared_list) lists.push_back(value);
   } else if constexpr (is_optional<Value>) {
-    if (!from.is_null()) unpack(from, value.emplace());
+    if (!from.is_null()) unpack(from, value.emplace(), lists);
   } else if constexpr (is_vector<Value>) {
-    for (const json& item : from.get_ref<const json::array_t&>()) unpack(item, value.emplace_back());
+    for (const json& item : from.get_ref<const json::array_t&>()) unpack(item, value.emplace_back(), lists);
   } else if constexpr (std::is_aggregate_v<Value>) {
     const auto& list = from.get_ref<const json::array_t&>();
     boost::pfr::for_each_field(value, [&](auto& field, std::size_t place) {
-      if (place < list.size()) unpack(list[place], field);
+      if (place < list.size()) unpack(list[place], field, lists);
     });
   } else {
     if (from.is_number_float()) throw std::runtime_error("malformed record: a number is not whole");
@@ -64,7 +76,8 @@ void unpack(const json& from, Value& value) {
 template <class Value>
 std::string encode(const Value& value) {
   std::string bytes;
-  json::to_cbor(packed(value), bytes);
+  ListNumbers lists;
+  json::to_cbor(packed(value, lists), bytes);
   return bytes;
 }
 
@@ -72,7 +85,8 @@ template <class Value>
 Value decode(std::string_view bytes) {
   Value value{};
   try {
-    unpack(json::from_cbor(bytes), value);
+    std::vector<TextList> lists;
+    unpack(json::from_cbor(bytes), value, lists);
   } catch (const json::exception& error) {
     throw std::runtime_error(std::string("malformed record: ") + error.what());
   }
@@ -84,6 +98,7 @@ Value decode(std::string_view bytes) {
   template Type decode<Type>(std::string_view)
 
 REGBLAME_CODEC(Blame);
+REGBLAME_CODEC(CompilePlan);
 REGBLAME_CODEC(Comparison);
 REGBLAME_CODEC(KernelLog);
 REGBLAME_CODEC(Kernels);

@@ -31,8 +31,9 @@ std::optional<Digest> digest_from_hex(std::string_view text) {
 
 TextList::TextList(Strings items) {
   static const auto none = std::make_shared<const Strings>();
+  static const Digest digest_of_none = digest_of("");
   items_ = items.empty() ? none : std::make_shared<const Strings>(std::move(items));
-  digest_ = digest_of(packed());
+  digest_ = items_->empty() ? digest_of_none : digest_of(packed());
 }
 
 TextList TextList::unpack(std::string_view packed) {

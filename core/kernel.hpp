@@ -41,6 +41,7 @@ struct Kernel {
   std::string toolchain;
   Basis basis = Basis::measured;
   bool debug = false;
+  bool link_failed = false;
 
   bool operator==(const Kernel&) const = default;
 };

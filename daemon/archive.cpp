@@ -1,9 +1,9 @@
 #include "daemon/archive.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
-#include "core/codec.hpp"
-#include "protocol/client.hpp"
+#include <algorithm>
 
 namespace regblame::daemon {
 namespace {
@@ -11,33 +11,30 @@ namespace {
 /// After a failure the database is left alone for so long, or each compile would wait for its lock.
 constexpr std::int64_t rest_after_failure = 10'000'000'000;
 
-/// Never brings back the .git of a repository that was deleted.
-void make_folder(const fs::path& folder) {
-  for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
-    if (above.filename() == ".git" && !system::is_present(above)) throw std::runtime_error(above.string() + " is gone");
-  }
-  fs::create_directories(folder);
+/// Locked while a query, in any daemon, writes to the database.
+fs::path notice_of(const fs::path& database) {
+  return database.string() + ".writing";
+}
+
+bool may_write(const fs::path& path) {
+  return ::access(path.c_str(), W_OK) == 0 || errno == ENOENT;
 }
 
 }  // namespace
 
-storage::Store& Archive::store() {
+storage::Store& LazyStore::get() {
   const auto stamp = system::stamp_of(database_);
-  if (store_ && (!stamp || stamp->inode != inode_)) close();
-  if (store_) return *store_;
-  make_folder(database_.parent_path());
-  store_ = std::make_unique<storage::Store>(database_.string(), !system::is_on_network(database_.parent_path()));
+  if (store_ && stamp && stamp->inode == inode_) return *store_;
+  close();
+  make_database_folder(database_.parent_path());
+  store_ =
+      std::make_unique<storage::Store>(database_.string(), !system::is_on_network(database_.parent_path()), patience_);
   inode_ = system::stamp_of(database_).value_or(system::FileStamp{}).inode;
+  ++generation_;
   return *store_;
 }
 
-void Archive::close() {
-  store_.reset();
-  position_ = {};
-  contents_.reset();
-}
-
-std::string Archive::set_aside() {
+std::string LazyStore::set_aside() {
   const bool replaced = store_ && system::stamp_of(database_).value_or(system::FileStamp{}).inode != inode_;
   const std::string aside = fmt::format("{}.damaged-{}", database_.string(), system::now());
   for (const char* suffix : {"-wal", "-shm", ""}) {
@@ -49,100 +46,144 @@ std::string Archive::set_aside() {
                      fs::path(aside).filename().string());
 }
 
-/// Beside the database, or else on this machine's own disk.
-std::vector<fs::path> Archive::spool_folders() const {
-  std::vector<fs::path> folders{database_.string() + ".spool"};
-  try {
-    folders.push_back(protocol::endpoint_of(database_).spool);
-  } catch (const std::exception&) {
-    return folders;
-  }
-  return folders;
-}
+Journal::Journal(const fs::path& database)
+    : database_(database), spool_(database), store_(database, [this] {
+        gave_way_ = system::is_locked(notice_of(database_));
+        return !gave_way_;
+      }) {}
 
-std::vector<fs::path> Archive::spool_files() const {
-  std::vector<fs::path> files;
-  for (const fs::path& folder : spool_folders()) {
-    std::error_code absent;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
-      if (entry.path().extension() == ".record") files.push_back(entry.path());
-    }
-  }
-  return files;
-}
-
-std::size_t Archive::spooled() const {
-  return spool_files().size();
-}
-
-void Archive::spool(const core::Record& record) const {
-  const std::string bytes = core::encode(record);
-  const std::vector<fs::path> folders = spool_folders();
-  for (const fs::path& folder : folders) {
-    try {
-      make_folder(folder);
-      system::replace_file(folder / (core::to_hex(core::digest_of(bytes)) + ".record"), bytes);
-      return;
-    } catch (const std::exception&) {
-      if (&folder == &folders.back()) throw;
-    }
-  }
-}
-
-void Archive::take_in_spool() {
-  for (const fs::path& file : spool_files()) {
-    const auto bytes = system::read_file_if_present(file);
-    if (!bytes) continue;  // another daemon was quicker
-    std::error_code ignored;
-    if (core::to_hex(core::digest_of(*bytes)) == file.stem()) {
-      store().add(std::vector{core::decode<core::Record>(*bytes)});
-      fs::remove(file, ignored);
-    } else {
-      fs::rename(file, file.string() + ".damaged", ignored);
-    }
-  }
-  for (const fs::path& folder : spool_folders()) {
-    std::error_code not_empty;
-    fs::remove(folder, not_empty);
-  }
-}
-
-std::string Archive::record(const std::vector<core::Record>& records) {
+std::string Journal::record(const std::vector<core::Record>& records) {
   const std::scoped_lock lock(mutex_);
   std::string warning;
   for (int attempt = 0; attempt < 2 && system::now() >= resting_until_; ++attempt) {
     try {
-      store().add(records);
-      if (std::exchange(resting_until_, 0) != 0) take_in_spool();
+      gave_way_ = false;
+      store_.get().add(records);
+      if (std::exchange(resting_until_, 0) != 0) spool_.remove(Spool::copy_into(store_.get(), spool_.files()));
       return warning;
     } catch (const std::exception& error) {
+      if (gave_way_) break;
       if (attempt == 0 && storage::means_damage(error)) {
-        warning = set_aside();
+        warning = store_.set_aside();
         continue;
       }
-      close();
+      store_.close();
       resting_until_ = system::now() + rest_after_failure;
-      if (spooled() == 0)
+      const auto is_record = [](const fs::path& file) { return file.extension() == ".record"; };
+      if (std::ranges::none_of(spool_.files(), is_record))
         warning = fmt::format("cannot write {}: {}; figures are spooled, and will be taken in later",
                               database_.string(), error.what());
     }
   }
-  for (const core::Record& record : records) spool(record);
+  for (const core::Record& record : records) spool_.add(record);
   return warning;
 }
 
-void Archive::try_with_store(const std::function<void(storage::Store&)>& work) {
+bool Journal::try_with_store(const std::function<void(storage::Store&)>& work) {
   const std::scoped_lock lock(mutex_);
+  if (system::now() < resting_until_) return false;
   try {
-    if (system::now() >= resting_until_) work(store());
+    work(store_.get());
+    return true;
   } catch (const std::exception& error) {
-    if (!storage::means_damage(error)) close();
+    if (!storage::means_damage(error) && !storage::means_busy(error)) store_.close();
+    return false;
   }
 }
 
+void Journal::add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part) {
+  if (!try_with_store([&](storage::Store& store) { store.add_object(content, path, part); }))
+    spool_.add_object(content, part);
+}
+
+std::optional<core::LinkPart> Journal::object(const core::Digest& content) {
+  // The spool first: a query moves objects from there to the database.
+  std::optional<core::LinkPart> part = spool_.object(content);
+  if (!part) try_with_store([&](storage::Store& store) { part = store.object(content); });
+  return part;
+}
+
+void Journal::count_skip(const std::string& reason, const core::Strings& sources) {
+  try_with_store([&](storage::Store& store) { store.count_skip(reason, sources); });
+}
+
+Archive::Archive(const fs::path& database) : database_(database), spool_(database), store_(database, {}) {}
+
+system::Descriptor Archive::announce_writing() const {
+  return system::share_lock(notice_of(database_));
+}
+
+void Archive::add_listings(const std::vector<core::Listing>& listings) {
+  if (copy_) {
+    if (copy_->store.get().add(listings) > 0)
+      unsaved_listings_.insert(unsaved_listings_.end(), listings.begin(), listings.end());
+    return;
+  }
+  try {
+    write([&](storage::Store& store) { store.add(listings); });
+  } catch (const std::exception&) {
+    unsaved_listings_.insert(unsaved_listings_.end(), listings.begin(), listings.end());
+  }
+}
+
+/// False if the database cannot be written.
+bool Archive::take_in_spool() {
+  if (!may_write(database_) || !may_write(database_.parent_path())) return false;
+  try {
+    store_.get();
+    const std::vector<fs::path> files = spool_.files();
+    if (files.empty() && unsaved_listings_.empty()) return true;
+    write([&](storage::Store& store) {
+      store.add(unsaved_listings_);
+      spool_.remove(Spool::copy_into(store, files));
+    });
+    unsaved_listings_.clear();
+    return true;
+  } catch (const storage::NewerSchema&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (storage::means_damage(error)) throw std::runtime_error(store_.set_aside());
+    store_.close();
+    return false;
+  }
+}
+
+Archive::Origin Archive::origin() const {
+  return {system::stamp_of(database_), system::stamp_of(database_.string() + "-wal"), spool_.files()};
+}
+
+/// SQLite cannot even read a database with a write-ahead log in a folder that it may not write in.
+void Archive::refresh_copy() {
+  constexpr int most_attempts = 5;
+  for (int attempt = 0; attempt < most_attempts && !(copy_ && copy_->origin == origin()); ++attempt) {
+    copy_.reset();
+    contents_.reset();
+    auto copy = std::make_unique<Copy>();
+    copy->origin = origin();
+    for (const std::string suffix : {"", "-wal"}) {
+      const fs::path file = database_.string() + suffix;
+      const bool is_private = !copy->origin.spooled.empty() && ::access(file.c_str(), R_OK) != 0;
+      if (is_private || !fs::is_regular_file(file)) continue;
+      const fs::path duplicate = copy->folder.path() / ("history.db" + suffix);
+      fs::copy_file(file, duplicate);
+      fs::permissions(duplicate, fs::perms::owner_read | fs::perms::owner_write);
+    }
+    const Origin after = origin();
+    const bool is_whole = after.database == copy->origin.database && after.log == copy->origin.log;
+    if (!is_whole) continue;
+    Spool::copy_into(copy->store.get(), copy->origin.spooled);
+    copy->store.get().add(unsaved_listings_);
+    copy_ = std::move(copy);
+    return;
+  }
+  if (!copy_) throw std::runtime_error("it cannot be written, and kept changing while it was copied; try again");
+}
+
 void Archive::refresh() {
-  storage::Store& opened = store();
-  storage::News news = opened.news(position_);
+  storage::Store& store = reader();
+  if (!copy_ && std::exchange(generation_, store_.generation()) != store_.generation()) contents_.reset();
+  if (!contents_) position_ = {};
+  storage::News news = store.news(position_);
   if (contents_ && !news.from_start && news.measurements.empty() && !news.listings) return;
   // Queries that are under way keep the copy that they have.
   contents_ = contents_ ? std::make_shared<Contents>(*contents_) : std::make_shared<Contents>();
@@ -152,7 +193,7 @@ void Archive::refresh() {
     places_.clear();
   }
   for (core::Measurement& measurement : news.measurements) {
-    const auto [place, is_new] = places_.emplace(measurement.identity, all.size());
+    const auto [place, is_new] = places_.emplace(std::pair(measurement.identity, measurement.checkout), all.size());
     if (is_new) all.emplace_back();
     all[place->second] = std::make_shared<const core::Measurement>(std::move(measurement));
   }
@@ -160,23 +201,22 @@ void Archive::refresh() {
 }
 
 std::shared_ptr<const Contents> Archive::contents() {
-  const std::scoped_lock lock(mutex_);
-  if (!system::is_present(database_) && spooled() == 0) return std::make_shared<const Contents>();
+  if (!system::is_present(database_) && spooled() == 0 && unsaved_listings_.empty())
+    return std::make_shared<const Contents>();
+  const bool is_writable = take_in_spool();
   try {
-    try {
-      take_in_spool();
-      resting_until_ = 0;
-    } catch (const std::exception& error) {
-      if (storage::means_damage(error)) throw;
-      close();  // what cannot be written may still be read
+    if (!is_writable) {
+      refresh_copy();
+    } else if (copy_) {
+      copy_.reset();
+      contents_.reset();
     }
     refresh();
   } catch (const storage::NewerSchema&) {
     throw;
   } catch (const std::exception& error) {
-    throw std::runtime_error(storage::means_damage(error)
-                                 ? set_aside()
-                                 : fmt::format("cannot read {}: {}", database_.string(), error.what()));
+    if (is_writable && storage::means_damage(error)) throw std::runtime_error(store_.set_aside());
+    throw std::runtime_error(fmt::format("cannot read {}: {}", database_.string(), error.what()));
   }
   return contents_;
 }

@@ -1,14 +1,63 @@
 #pragma once
-// The database as the daemon uses it: opened when needed, with a spool for when it cannot be written,
-// and with a copy of the measurements in memory for queries. Safe for several threads.
+// The database as the daemon uses it. Compiles and queries each have a connection of their own, and where a query is
+// writing, a compile spools: it never waits for one.
 
 #include <mutex>
 
 #include "core/history/build_index.hpp"
-#include "storage/store.hpp"
-#include "system/files.hpp"
+#include "daemon/spool.hpp"
+#include "system/socket.hpp"
 
 namespace regblame::daemon {
+
+/// A connection that is opened when it is needed, and again if the file is replaced.
+class LazyStore {
+ public:
+  LazyStore(fs::path database, storage::Patience patience)
+      : database_(std::move(database)), patience_(std::move(patience)) {}
+
+  /// Throws if it cannot be opened.
+  storage::Store& get();
+  void close() { store_.reset(); }
+  /// Grows each time that it is opened.
+  std::size_t generation() const { return generation_; }
+
+  /// Renames a damaged database. Returns what to tell the user.
+  std::string set_aside();
+
+ private:
+  fs::path database_;
+  storage::Patience patience_;
+  std::unique_ptr<storage::Store> store_;
+  std::uint64_t inode_ = 0;
+  std::size_t generation_ = 0;
+};
+
+/// What compiles write. Safe for several threads.
+class Journal {
+ public:
+  explicit Journal(const fs::path& database);
+
+  /// Once it returns, the records are in the database or in the spool. Returns a warning for the user, once for each
+  /// spell of trouble. Throws only if there is nowhere to put them.
+  std::string record(const std::vector<core::Record>& records);
+
+  void add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part);
+  std::optional<core::LinkPart> object(const core::Digest& content);
+
+  /// Failure is silent.
+  void count_skip(const std::string& reason, const core::Strings& sources);
+
+ private:
+  bool try_with_store(const std::function<void(storage::Store&)>& work);
+
+  fs::path database_;
+  Spool spool_;
+  std::mutex mutex_;
+  LazyStore store_;
+  bool gave_way_ = false;
+  std::int64_t resting_until_ = 0;
+};
 
 /// All that is recorded, at one moment.
 struct Contents {
@@ -16,48 +65,60 @@ struct Contents {
   std::vector<core::Listing> listings;
 };
 
+/// What queries read and write, with a copy of the measurements in memory. For one thread at a time.
 class Archive {
  public:
-  explicit Archive(fs::path database) : database_(std::move(database)) {}
+  explicit Archive(const fs::path& database);
   const fs::path& database() const { return database_; }
 
-  /// Once it returns, the records are in the database or in the spool. Returns a warning for the user, once for each
-  /// spell of trouble. Throws only if there is nowhere to put them.
-  std::string record(const std::vector<core::Record>& records);
-
-  /// Takes in what was spooled first. The same object is returned until something changes.
+  /// With what was spooled. The same object is returned until something changes.
   std::shared_ptr<const Contents> contents();
 
-  /// Runs `work` with the store to itself. Throws if the database cannot be opened.
+  /// The store that contents() came from: the database, or where that cannot be written, a private copy of it.
+  storage::Store& reader() { return copy_ ? copy_->store.get() : store_.get(); }
+
+  /// Throws if the database cannot be written.
   template <class Work>
-  auto with_store(Work work) {
-    const std::scoped_lock lock(mutex_);
-    return work(store());
+  auto write(Work work) {
+    storage::Store& store = store_.get();
+    const system::Descriptor notice = announce_writing();
+    return work(store);
   }
 
-  /// For what a build can do without: failure is silent, and a database in trouble is not waited for.
-  void try_with_store(const std::function<void(storage::Store&)>& work);
+  /// Where the database cannot be written, they last as long as this object.
+  void add_listings(const std::vector<core::Listing>& listings);
 
-  std::size_t spooled() const;
+  std::size_t spooled() const { return spool_.files().size(); }
 
  private:
-  storage::Store& store();
-  void close();
-  std::string set_aside();
-  std::vector<fs::path> spool_folders() const;
-  std::vector<fs::path> spool_files() const;
-  void spool(const core::Record& record) const;
-  void take_in_spool();
+  /// The database's files and the spool's, as they were at one moment.
+  struct Origin {
+    std::optional<system::FileStamp> database;
+    std::optional<system::FileStamp> log;
+    std::vector<fs::path> spooled;
+    bool operator==(const Origin&) const = default;
+  };
+  struct Copy {
+    Origin origin;
+    system::TemporaryFolder folder{"regblame-copy-", system::private_runtime_folder()};
+    LazyStore store{folder.path() / "history.db", {}};
+  };
+
+  system::Descriptor announce_writing() const;
+  bool take_in_spool();
+  Origin origin() const;
+  void refresh_copy();
   void refresh();
 
   fs::path database_;
-  std::mutex mutex_;
-  std::unique_ptr<storage::Store> store_;
-  std::uint64_t inode_ = 0;
-  std::int64_t resting_until_ = 0;
+  Spool spool_;
+  LazyStore store_;
+  std::unique_ptr<Copy> copy_;
+  std::vector<core::Listing> unsaved_listings_;
+  std::size_t generation_ = 0;
   storage::Position position_;
   std::shared_ptr<Contents> contents_;
-  std::map<core::Digest, std::size_t> places_;
+  std::map<std::pair<core::Digest, std::string>, std::size_t> places_;
 };
 
 }  // namespace regblame::daemon

@@ -38,10 +38,13 @@ void run_shared(const fs::path& database, system::Descriptor starter) {
   const protocol::Endpoint endpoint = protocol::endpoint_of(database);
   const system::Descriptor lock = become_the_only_one(endpoint);
   if (!lock) return;
-  rlimit files{};
-  ::getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;  // one for each compile that is under way
-  ::setrlimit(RLIMIT_NOFILE, &files);
+  // It takes a file for each compile that is under way, and the limits of its first client are not those of the others.
+  for (const auto resource : {RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_CPU}) {
+    rlimit limit{};
+    ::getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    ::setrlimit(resource, &limit);
+  }
   system::Descriptor listener = system::listen_on(endpoint.socket);
   starter = system::Descriptor();
 

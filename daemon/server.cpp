@@ -69,29 +69,41 @@ class Session : public std::enable_shared_from_this<Session> {
     bytes_.reserve(std::min<std::size_t>(size, 64 << 10));
     asio::async_read(socket_, asio::dynamic_buffer(bytes_), asio::transfer_exactly(size),
                      [self = shared_from_this()](Error error, std::size_t) {
-                       if (!error) self->or_refuse([&] { self->start_work(protocol::parse_request(self->bytes_)); });
+                       if (!error) self->start_work();
                      });
   }
 
-  void start_work(protocol::Request request) {
-    if (std::holds_alternative<protocol::Stop>(request)) return server_.stop();
-    const bool query = std::holds_alternative<protocol::Query>(request);
+  void start_work() {
+    const bool query = protocol::is_query(bytes_);
     // A build must not hang on a daemon that is alive but stuck.
     beats_left_ = query ? -1 : 60;
     beat();
-    asio::post(query ? server_.queries : server_.compiles, [self = shared_from_this(), request = std::move(request),
+    asio::post(query ? server_.queries : server_.compiles, [self = shared_from_this(), body = std::move(bytes_),
                                                             busy = asio::make_work_guard(server_.io)]() mutable {
-      std::string reply;
-      try {
-        reply = protocol::frame(self->server_.handler(request));
-      } catch (const std::exception& error) {
-        reply = protocol::frame(protocol::Reply{protocol::Refusal{error.what()}});
-      }
+      std::optional<std::string> reply = self->reply_to(std::move(body));
       asio::io_context& io = self->server_.io;
       asio::post(io, [session = std::move(self), reply = std::move(reply)]() mutable {
-        session->send(std::move(reply), true);
+        if (!reply) return session->stop_server();
+        session->send(std::move(*reply), true);
       });
     });
+  }
+
+  /// Nothing if the daemon is asked to stop.
+  std::optional<std::string> reply_to(std::string body) const {
+    try {
+      const protocol::Request request = protocol::parse_request(std::exchange(body, {}));
+      if (std::holds_alternative<protocol::Stop>(request)) return std::nullopt;
+      return protocol::frame(server_.handler(request));
+    } catch (const std::exception& error) {
+      return protocol::frame(protocol::Reply{protocol::Refusal{error.what()}});
+    }
+  }
+
+  void stop_server() {
+    beats_left_ = 0;
+    pulse_.cancel();
+    server_.stop();
   }
 
   void beat() {

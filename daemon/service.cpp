@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/codec.hpp"
+#include "daemon/query/base.hpp"
 #include "daemon/query/garbage.hpp"
 #include "daemon/query/kernels.hpp"
 #include "daemon/query/replays.hpp"
@@ -19,7 +20,9 @@ std::string encoded(History& history, const core::Question& question) {
 }
 
 constexpr std::pair<std::string_view, std::string (*)(History&, const core::Question&)> queries[] = {
+    {"base", encoded<against_base>},
     {"blame", encoded<blame>},
+    {"built", encoded<list_built>},
     {"diff", encoded<diff>},
     {"export", encoded<export_history>},
     {"gc", encoded<collect_garbage>},
@@ -41,9 +44,9 @@ std::string Service::answer_query(const protocol::Query& query) {
   protocol::check_cbor(query.body);
   const auto question = core::decode<core::Question>(query.body);
   if (!question.root.starts_with('/')) throw std::runtime_error("malformed message: no root");
-  const std::shared_ptr<Workspace> workspace = workspaces_.at(question.root);
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(question.root, query.environment);
   const std::scoped_lock lock(query_mutex_);
-  History history(archive_, *workspace, cache_, question.build, query.name == "list");
+  History history(archive_, workspace, cache_, question.build, query.name == "list" || query.name == "built");
   for (const auto& [name, answer] : queries) {
     if (name == query.name) return answer(history, question);
   }

@@ -8,7 +8,7 @@ namespace regblame::daemon {
 
 class Service {
  public:
-  explicit Service(const fs::path& database) : archive_(database), recorder_(archive_, workspaces_) {}
+  explicit Service(const fs::path& database) : recorder_(database), archive_(database) {}
 
   /// A failure becomes a Refusal.
   protocol::Reply answer(const protocol::Request& request);
@@ -16,10 +16,11 @@ class Service {
  private:
   std::string answer_query(const protocol::Query& query);
 
+  Recorder recorder_;
+  // Queries share nothing with compiles, so that no compile waits for one.
+  std::mutex query_mutex_;
   Archive archive_;
   Workspaces workspaces_;
-  Recorder recorder_;
-  std::mutex query_mutex_;
   HistoryCache cache_;
 };
 

@@ -9,22 +9,15 @@ using system::stamp_of;
 
 namespace {
 
-constexpr std::int64_t second = 1'000'000'000;
+/// What a folder of a compile's inputs is to the project.
+struct InputFolder {
+  const ResolvedPath* resolved = nullptr;
+  bool of_system = false;
+};
 
-/// A file written twice within one tick of the file system's clock keeps its stamp.
-bool is_settled(const system::FileStamp& stamp) {
-  const std::int64_t tick = stamp.changed_at % second == 0 ? 2 * second : second / 50;
-  return std::abs(system::now() - stamp.changed_at) > tick;
-}
-
-/// A time in the future comes from a file server's clock, and says nothing.
-bool changed_since(const system::FileStamp& stamp, std::int64_t time) {
-  return time > 0 && stamp.changed_at > time && stamp.changed_at <= system::now();
-}
-
-bool is_system_header(const std::string& path, const core::Places& places) {
-  if (path_within(path, places.toolkit) && !path_within(places.root, places.toolkit)) return true;
-  return path.starts_with("/usr/") && !path_within(path, places.root) && !path_within(path, places.build_tree);
+bool shapes_git(const std::string& variable) {
+  return variable == "PATH" || variable == "HOME" || variable == "XDG_CONFIG_HOME" || variable == "LD_LIBRARY_PATH" ||
+         variable == "SUDO_UID" || variable.starts_with("GIT_CONFIG_");
 }
 
 std::vector<std::optional<system::FileStamp>> stamps_of(const std::vector<fs::path>& paths) {
@@ -37,7 +30,7 @@ std::vector<std::optional<system::FileStamp>> stamps_of(const std::vector<fs::pa
 
 void Workspace::refresh_checkout() {
   auto found = system::checkout_around(root_);
-  if (found && !checkout_ && !system::find_program("git")) found.reset();
+  if (!git_.is_installed()) found.reset();
   if (found.has_value() != checkout_.has_value()) files_.clear();
   checkout_ = std::move(found);
 }
@@ -67,12 +60,17 @@ void Workspace::refresh_tracked() {
   refresh_checkout();
   if (checkout_ && !index_files_.empty() && stamps_of(index_files_) == index_stamps_) return;
   tracked_.clear();
-  build_file_paths_.reset();
+  untracked_.forget();
+  flag_file_paths_.reset();
+  setup_.began_at = 0;
   index_files_.clear();
-  for (auto& [path, file] : files_) file.committable.reset();
+  for (auto& [path, file] : files_) {
+    file.committable.reset();
+    if (file.has_crlf) file.blob.clear();
+  }
   if (!checkout_) return;
-  std::vector<fs::path> watched{checkout_->git_folder / "index", root_ / ".gitignore",
-                                checkout_->common_folder / "info/exclude"};
+  std::vector<fs::path> watched{checkout_->git_folder / "index", root_ / ".gitignore", root_ / ".gitattributes",
+                                checkout_->common_folder / "config", checkout_->common_folder / "info/exclude"};
   index_stamps_ = stamps_of(watched);
   for (system::TreeEntry& entry : git_.tracked_files())
     tracked_.emplace_hint(tracked_.end(), std::move(entry.path), std::move(entry.id));
@@ -91,32 +89,37 @@ Workspace::Entry* Workspace::look_at(const std::string& path, const std::optiona
   if (!stamp) return nullptr;
   Entry& entry = *files_.try_emplace(path).first;
   File& file = entry.second;
-  if (file.stamp != *stamp || !file.settled) file = {*stamp, "", std::nullopt, std::nullopt, is_settled(*stamp)};
+  if (file.stamp != *stamp || !file.settled) {
+    file = {};
+    file.stamp = *stamp;
+    file.settled = is_settled(*stamp);
+  }
   return &entry;
 }
 
 Workspace::Entry* Workspace::look_at(const std::string& path) {
-  return look_at(path, stamp_of((path.starts_with('/') ? path : root_.native() + "/" + path).c_str()));
+  return look_at(path, system::own_stamp_of((root_.native() + "/" + path).c_str()));
 }
 
-Workspace::Spelling Workspace::resolve(const std::string& spelt, std::uint64_t inode,
-                                       const core::Places& places) const {
-  const std::string real = system::real_path(spelt).string();
-  Spelling spelling{inode,
-                    &places,
-                    is_system_header(real, places),
-                    path_within(real, places.root).has_value(),
-                    places.build_tree != places.root && path_within(real, places.build_tree),
-                    name_of(real, places),
-                    {}};
-  if (real == spelt || spelling.of_system) return spelling;
-  for (fs::path at = spelt; at.has_relative_path(); at = at.parent_path()) {
-    std::error_code gone;
-    if (!fs::is_symlink(at, gone)) continue;
-    if (auto link = path_within((system::real_path(at.parent_path()) / at.filename()).native(), root_.native()))
-      spelling.links.push_back(std::move(*link));
+void Workspace::add_links(const ResolvedPath& path, Files& inside) {
+  for (const std::string& link : path.links) {
+    const auto name = path_within(link, root_.native());
+    if (Entry* const entry = name && tracked_.contains(*name) ? look_at(*name) : nullptr) inside.push_back(entry);
   }
-  return spelling;
+}
+
+/// nvcc lists each name that a #line gives, whether or not there is such a file.
+bool Workspace::is_named_by_a_line_directive(const std::string& path, const Files& files) const {
+  const std::string ending = std::string(core::file_name(path)) + '"';
+  const auto names_it = [&](std::string_view line) {
+    return core::trim(line).starts_with('#') && core::contains(line, ending) &&
+           !core::contains(line.substr(0, line.find('"')), "include");
+  };
+  return std::ranges::any_of(files, [&](const Entry* entry) {
+    const std::string text =
+        entry->second.stamp.regular ? system::read_file_if_present(root_ / entry->first).value_or("") : "";
+    return core::contains(text, ending) && std::ranges::any_of(core::lines_of(text), names_it);
+  });
 }
 
 fs::path Workspace::owner_of(const std::string& path) const {
@@ -140,7 +143,7 @@ void Workspace::sort_out(const Files& files) {
     if (*file.committable) untracked[owner].push_back((root_ / path).lexically_relative(owner).string());
   }
   for (const auto& [owner, paths] : untracked) {
-    for (const std::string& path : system::Git(owner).ignored(paths))
+    for (const std::string& path : git_.in(owner).ignored(paths))
       files_[(owner / path).lexically_relative(root_).string()].committable = false;
   }
 }
@@ -152,25 +155,57 @@ const core::Digest& Workspace::content_of(Entry& entry) {
       core::digest_of(file.stamp.regular ? system::read_file_if_present(root_ / path).value_or("") : ""));
 }
 
+const core::Digest& Workspace::code_of(Entry& entry) {
+  auto& [path, file] = entry;
+  if (file.code) return *file.code;
+  const std::string text = file.stamp.regular ? system::read_file_if_present(root_ / path).value_or("") : "";
+  std::string code = path;
+  for (const std::string_view line : core::effective_lines(text)) code.append("\n").append(line);
+  return file.code.emplace(core::digest_of(code));
+}
+
 void Workspace::hash(const Files& files) {
-  std::map<fs::path, std::pair<core::Strings, std::vector<File*>>> by_owner;
+  std::map<fs::path, Files> by_owner;
+  std::map<fs::path, fs::path> owners;  // by folder
   for (Entry* const entry : files) {
     auto& [path, file] = *entry;
     if (!file.blob.empty()) continue;
-    const fs::path whole = root_ / path;
     if (!checkout_) {
       file.blob = core::to_hex(content_of(*entry));
-    } else if (fs::is_symlink(whole)) {
-      file.blob = git_.line({"hash-object", "--stdin"}, fs::read_symlink(whole).string());
+    } else if (file.stamp.link) {
+      file.blob = git_.line({"hash-object", "--stdin"}, fs::read_symlink(root_ / path).string());
     } else if (file.stamp.regular) {
-      const fs::path owner = owner_of(path);
-      by_owner[owner].first.push_back(whole.lexically_relative(owner).string());
-      by_owner[owner].second.push_back(&file);
+      const auto [owner, is_new] = owners.try_emplace(fs::path(path).parent_path());
+      if (is_new) owner->second = owner_of(path);
+      by_owner[owner->second].push_back(entry);
     }
   }
-  for (const auto& [owner, batch] : by_owner) {
-    const core::Strings ids = system::Git(owner).blob_ids(batch.first);
-    for (std::size_t at = 0; at < batch.second.size(); ++at) batch.second[at]->blob = ids.at(at);
+  for (const auto& [owner, batch] : by_owner) hash_in(owner, batch);
+}
+
+/// Where there is much to read, the index spares it for the files that are untouched.
+void Workspace::hash_in(const fs::path& owner, const Files& files) {
+  constexpr std::int64_t cost_of_opening = 16 << 10;
+  constexpr std::int64_t cost_of_asking = 8 << 20;
+  std::int64_t cost = 0;
+  for (const Entry* const entry : files) cost += cost_of_opening + entry->second.stamp.size;
+  const system::Git git = git_.in(owner);
+  const Blobs untouched = cost > cost_of_asking ? git.untouched_ids() : Blobs{};
+  core::Strings paths;
+  std::vector<File*> waiting;
+  for (Entry* const entry : files) {
+    std::string path = (root_ / entry->first).lexically_relative(owner).string();
+    if (const auto known = untouched.find(path); known != untouched.end()) {
+      entry->second.blob = known->second;
+      continue;
+    }
+    paths.push_back(std::move(path));
+    waiting.push_back(&entry->second);
+  }
+  const std::vector<system::HashedFile> hashed = git.hash_files(paths);
+  for (std::size_t at = 0; at < waiting.size(); ++at) {
+    waiting[at]->blob = hashed[at].id;
+    waiting[at]->has_crlf = hashed[at].has_crlf;
   }
 }
 
@@ -202,25 +237,41 @@ std::string Workspace::name_of(const std::string& path, const core::Places& plac
 Inputs Workspace::inputs(const core::Strings& files, const core::Places& places, std::int64_t started_at) {
   const std::scoped_lock lock(mutex_);
   refresh_tracked();
-  const auto known = std::ranges::find(places_, places);
-  const core::Places& lasting = known != places_.end() ? *known : places_.emplace_back(places);
+  const bool toolkit_is_conda = !places.toolkit.empty() && system::is_present(places.toolkit + "/conda-meta");
+  PathResolver resolver(started_at);
+  std::string folder_spelt = "\n";
+  InputFolder folder;
   Inputs found;
   Files inside;
   Files generated;
+  core::Strings missing;
   for (const std::string& spelt : files) {
-    Spelling& spelling = spellings_[spelt];
-    if (spelling.places == &lasting && spelling.of_system) continue;
-    const auto stamp = stamp_of(spelt.c_str());
-    const std::uint64_t inode = stamp ? stamp->inode : 0;
-    if (spelling.places != &lasting || spelling.inode != inode) spelling = resolve(spelt, inode, lasting);
-    if (spelling.of_system) continue;
-    if (!stamp || changed_since(*stamp, started_at)) found.edited = spelling.name;
-    if (!stamp) continue;
-    const bool is_generated = !spelling.in_root || (spelling.in_build_tree && !tracked_.contains(spelling.name));
-    (is_generated ? generated : inside).push_back(look_at(spelling.name, stamp));
-    for (const std::string& link : spelling.links) {
-      if (Entry* const linked = tracked_.contains(link) ? look_at(link) : nullptr) inside.push_back(linked);
+    const std::size_t slash = spelt.rfind('/');
+    if (spelt.compare(0, slash, folder_spelt) != 0) {
+      folder_spelt = spelt.substr(0, slash);
+      folder.resolved = &resolver.folder(folder_spelt);
+      folder.of_system = core::is_system_folder(folder.resolved->real, places, toolkit_is_conda);
     }
+    if (folder.of_system) continue;
+    const ResolvedPath path = resolver.entry(*folder.resolved, std::string_view(spelt).substr(slash + 1));
+    const std::string name = name_of(path.real, places);
+    if (!path.stamp) {
+      missing.push_back(name);
+      continue;
+    }
+    if (path.rerouted || changed_since(*path.stamp, started_at)) found.edited = name;
+    const bool in_root = !name.starts_with('/') && !name.starts_with("../");
+    const bool in_build_tree = places.build_tree != places.root && path_within(path.real, places.build_tree);
+    if (!in_root || (in_build_tree && !tracked_.contains(name))) {
+      generated.push_back(look_at(name, path.stamp));
+    } else {
+      inside.push_back(look_at(name, path.stamp));
+    }
+    add_links(path, inside);
+  }
+  for (const std::string& name : missing) {
+    if (!is_named_by_a_line_directive(name, inside) && !is_named_by_a_line_directive(name, generated))
+      found.edited = name;
   }
   sort_out(inside);
   const auto ignored =
@@ -249,7 +300,7 @@ Inputs Workspace::inputs(const core::Strings& files, const core::Places& places,
 
 Blobs Workspace::blobs(const core::Strings& paths) {
   const std::scoped_lock lock(mutex_);
-  refresh_checkout();
+  refresh_tracked();
   Files present;
   for (const std::string& path : paths) {
     if (Entry* const entry = path.empty() || path.starts_with('/') || path.starts_with("../") ? nullptr : look_at(path))
@@ -265,42 +316,97 @@ Blobs Workspace::blobs(const core::Strings& paths) {
 
 std::optional<core::Digest> Workspace::content(const std::string& path) {
   const std::scoped_lock lock(mutex_);
-  Entry* const entry = look_at(path);
+  Entry* const entry = look_at(path, stamp_of(root_ / path));
   return entry != nullptr ? std::optional(content_of(*entry)) : std::nullopt;
 }
 
-Blobs Workspace::build_files(const core::Strings& globs, std::int64_t started_at, bool* edited) {
+const Workspace::SetupScan& Workspace::scan_setup(const core::Strings& globs, Blobs* blobs) {
+  SetupScan scan{};
+  scan.began_at = system::now();
+  scan.globs = globs;
+  scan.state.setup = core::no_setup;
+  if (!flag_file_paths_ || flag_file_paths_->first != globs) {
+    core::Strings& paths = flag_file_paths_.emplace(globs, core::Strings{}).second;
+    for (const auto& [path, id] : tracked_) {
+      if (core::may_hold_flags(path) || core::is_extra_build_file(path, globs) || core::is_missing_submodule(path))
+        paths.push_back(path);
+    }
+  }
+  const auto count = [&](const std::string& path, const std::string& id, Entry* entry) {
+    if (blobs != nullptr) blobs->emplace(path, id);
+    if (core::is_missing_submodule(path)) return;
+    const system::FileStamp stamp = entry != nullptr ? entry->second.stamp : system::FileStamp{};
+    const auto is_newer = [&](const system::FileStamp& newest) {
+      return changed_since(stamp, std::max<std::int64_t>(newest.changed_at, 1));
+    };
+    const bool is_extra = core::is_extra_build_file(path, globs);
+    if (!is_extra || core::may_hold_flags(path)) scan.state.setup += core::file_digest(path, id);
+    if (is_newer(scan.newest)) scan.newest = stamp;
+    if (core::is_shell_script(path)) scan.shell_scripts.emplace(path, id);
+    if (!is_extra && !core::is_build_file(path)) return;
+    scan.state.build_files += core::file_digest(path, id);
+    scan.state.build_code += entry != nullptr ? code_of(*entry) : core::file_digest(path, id);
+    if (is_newer(scan.newest_build_file)) scan.newest_build_file = stamp;
+  };
+  const auto count_all = [&](const core::Strings& paths) {
+    Files present;
+    for (const std::string& path : paths) {
+      if (Entry* const entry = core::is_missing_submodule(path) ? nullptr : look_at(path)) {
+        present.push_back(entry);
+      } else if (const auto left_out = tracked_.find(path); left_out != tracked_.end() && !left_out->second.empty()) {
+        count(path, left_out->second, nullptr);
+      }
+    }
+    hash(present);
+    for (Entry* const entry : present) count(entry->first, entry->second.blob, entry);
+  };
+  count_all(flag_file_paths_->second);
+  if (checkout_) scan.untracked = untracked_.find(globs, scan.state.setup);
+  count_all(scan.untracked);
+  return setup_ = std::move(scan);
+}
+
+Blobs Workspace::flag_files(const core::Strings& globs) {
   const std::scoped_lock lock(mutex_);
   refresh_tracked();
-  if (!build_file_paths_ || build_file_paths_->first != globs) {
-    core::Strings& paths = build_file_paths_.emplace(globs, core::Strings{}).second;
-    for (const auto& [path, id] : tracked_) {
-      if (core::is_build_file(path) || core::is_extra_build_file(path, globs)) paths.push_back(path);
-    }
-  }
   Blobs found;
-  Files present;
-  for (const std::string& path : build_file_paths_->second) {
-    if (Entry* const entry = look_at(path)) {
-      present.push_back(entry);
-      if (edited != nullptr && changed_since(entry->second.stamp, started_at)) *edited = true;
-    } else if (!tracked_[path].empty()) {
-      found.emplace(path, tracked_[path]);
-    }
-  }
-  hash(present);
-  for (const Entry* const entry : present) found.emplace(entry->first, entry->second.blob);
+  scan_setup(globs, &found);
   return found;
 }
 
-core::Strings Workspace::tracked_under(const std::string& folder) {
+SetupState Workspace::setup(const core::Strings& globs, std::int64_t since) {
   const std::scoped_lock lock(mutex_);
   refresh_tracked();
-  core::Strings paths;
-  const std::string prefix = folder == "." ? "" : folder + "/";
-  for (auto at = tracked_.lower_bound(prefix); at != tracked_.end() && at->first.starts_with(prefix); ++at)
-    paths.push_back(at->first);
-  return paths;
+  const bool is_recent = since > 0 && setup_.began_at > since && setup_.globs == globs;
+  const SetupScan& scan = is_recent ? setup_ : scan_setup(globs, nullptr);
+  SetupState state = scan.state;
+  state.build_files_edited = changed_since(scan.newest_build_file, since);
+  state.setup_edited = changed_since(scan.newest, since);
+  return state;
+}
+
+core::TextList Workspace::scripts_naming(const core::Strings& words) {
+  const std::scoped_lock lock(mutex_);
+  if (setup_.shell_scripts.empty()) return {};
+  const auto [known, is_new] =
+      scripts_naming_.try_emplace(core::Digest(setup_.state.setup) += core::TextList(words).digest());
+  if (!is_new) return known->second;
+  core::Strings entries;
+  for (const auto& [path, id] : setup_.shell_scripts) {
+    const std::string text = system::read_regular_file(root_ / path).value_or("");
+    const auto names_one = [&](std::string_view line) {
+      return std::ranges::any_of(words, [&](const std::string& word) { return core::contains(line, word); });
+    };
+    if (std::ranges::any_of(core::effective_lines(text), names_one))
+      entries.push_back(core::generated_entry(core::file_digest(path, id), path));
+  }
+  return known->second = core::TextList(std::move(entries));
+}
+
+core::Strings Workspace::untracked_scripts(const core::Strings& globs) {
+  const std::scoped_lock lock(mutex_);
+  refresh_tracked();
+  return scan_setup(globs, nullptr).untracked;
 }
 
 std::shared_ptr<const core::Budget> Workspace::budget() {
@@ -317,7 +423,8 @@ std::shared_ptr<const core::Budget> Workspace::budget() {
   const std::scoped_lock lock(mutex_);
   if (!budget_ || texts != budget_texts_) {
     budget_ = std::make_shared<const core::Budget>(
-        core::Budget{core::parse_config(texts.first), core::parse_lock(texts.second)});
+        core::Budget{core::parse_config(texts.first), core::parse_lock(texts.second),
+                     [root = root_](const std::string& path) { return system::read_regular_file(root / path); }});
     budget_texts_ = std::move(texts);
   }
   return budget_;
@@ -329,12 +436,6 @@ core::Strings build_file_globs(Workspace& workspace) {
   } catch (const core::FileError&) {
     return {};
   }
-}
-
-core::Digest sum_of(const Blobs& blobs) {
-  core::Digest sum;
-  for (const auto& [path, id] : blobs) sum += core::file_digest(path, id);
-  return sum;
 }
 
 void set_inputs(core::Measurement& measurement, Inputs inputs) {
@@ -349,13 +450,19 @@ void set_inputs(core::Measurement& measurement, Inputs inputs) {
   measurement.problem = inputs.edited + " changed during its last compile";
 }
 
-std::shared_ptr<Workspace> Workspaces::at(const std::string& root) {
-  const std::scoped_lock lock(mutex_);
-  if (!known_.contains(root)) {
-    std::erase_if(known_, [](const auto& entry) { return !system::is_present(entry.first); });
-    known_[root] = std::make_shared<Workspace>(root);
+std::shared_ptr<Workspace> Workspaces::at(const std::string& root, const system::Environment& environment) {
+  std::string key = root;
+  for (const auto& [name, value] : environment) {
+    if (shapes_git(name)) key.append(1, '\0').append(name).append("=").append(value);
   }
-  return known_[root];
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = known_.find(key); known != known_.end()) return known->second;
+  constexpr std::size_t most_kept = 32;
+  std::erase_if(known_, [](const auto& entry) { return !system::is_present(entry.second->root()); });
+  if (known_.size() >= most_kept) known_.clear();
+  system::Environment shared = environment;
+  std::erase_if(shared, [](const auto& entry) { return entry.first.starts_with("GIT_") && !shapes_git(entry.first); });
+  return known_[key] = std::make_shared<Workspace>(system::Git(root, shared));
 }
 
 }  // namespace regblame::daemon

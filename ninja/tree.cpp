@@ -8,10 +8,22 @@
 
 namespace regblame::ninja {
 
+namespace {
+
+std::string escaped(const std::string& path) {
+  std::string text;
+  for (const char c : path) {
+    if (c == '$' || c == ' ' || c == ':') text += '$';
+    text += c;
+  }
+  return text;
+}
+
+}  // namespace
+
 std::optional<Tree> Tree::at(const fs::path& folder, const std::string& configuration) {
   const std::string manifest = configuration.empty() ? "build.ninja" : "build-" + configuration + ".ninja";
   if (!system::is_present(folder / manifest)) return std::nullopt;
-  // The tree's own: a newer Ninja deletes an older one's log.
   const std::string own = system::cmake_cache_entry(folder, "CMAKE_MAKE_PROGRAM");
   const auto program = system::find_program(own.empty() ? "ninja" : own);
   return program ? std::optional(Tree(system::real_path(folder), program->string(), manifest)) : std::nullopt;
@@ -21,17 +33,24 @@ std::int64_t Tree::generated_at() const {
   return system::stamp_of(folder_ / manifest_).value_or(system::FileStamp{}).changed_at;
 }
 
-std::string Tree::tool(const std::string& name) const {
-  // Without -n, "deps" may rewrite the logs.
-  const system::Outcome outcome = system::run({{program_, "-f", manifest_, "-n", "-t", name}, folder_});
+fs::path Tree::log_folder() const {
+  constexpr std::string_view binding = "builddir = ";
+  for (const std::string& line : system::split_output(system::read_file(folder_ / manifest_), '\n')) {
+    if (line.starts_with(binding)) return folder_ / line.substr(binding.size());
+  }
+  return folder_;
+}
+
+std::string Tree::tool(const std::string& name, const fs::path& manifest) const {
+  const system::Outcome outcome = system::run({{program_, "-f", manifest, "-t", name}, folder_});
   if (outcome.status != 0)
     throw std::runtime_error("Ninja cannot read " + (folder_ / manifest_).string() + ": " + outcome.err);
   return outcome.out;
 }
 
 std::vector<Edge> Tree::edges() const {
-  std::vector<Edge> found = parse_compile_commands(tool("compdb"), "the output of 'ninja -t compdb'");
-  const auto lines = system::split_output(tool("commands"), '\n');
+  std::vector<Edge> found = parse_compile_commands(tool("compdb", manifest_), "the output of 'ninja -t compdb'");
+  const auto lines = system::split_output(tool("commands", manifest_), '\n');
   const std::set<std::string> by_default(lines.begin(), lines.end());
   std::erase_if(found, [](const Edge& edge) { return edge.command.empty(); });
   for (Edge& edge : found) edge.by_default = by_default.contains(edge.command);
@@ -40,8 +59,14 @@ std::vector<Edge> Tree::edges() const {
 
 std::map<fs::path, std::vector<std::string>> Tree::headers() const {
   std::map<fs::path, std::vector<std::string>> found;
+  // This tool opens the logs, and deletes those of another version of Ninja, with -n too. So it is given a copy.
+  const system::TemporaryFolder logs;
+  std::error_code never_built;
+  fs::copy_file(log_folder() / ".ninja_deps", logs.path() / ".ninja_deps", never_built);
+  const fs::path manifest = logs.path() / "build.ninja";
+  system::write_file(manifest, "include " + escaped(manifest_) + "\nbuilddir = " + escaped(logs.path()) + "\n");
   fs::path output;
-  for (const std::string& line : system::split_output(tool("deps"), '\n')) {
+  for (const std::string& line : system::split_output(tool("deps", manifest), '\n')) {
     if (line.starts_with("    ")) {
       found[output].push_back((folder_ / line.substr(4)).lexically_normal().string());
     } else if (const std::size_t end = line.rfind(": #deps"); end != std::string::npos) {

@@ -1,5 +1,5 @@
 #pragma once
-// What a build tree builds. Only those of Ninja's tools are used that write nothing, so it is safe inside a build.
+// What a build tree builds. No tool of Ninja's gets to open the tree's logs, so it is safe inside a build.
 
 #include <map>
 #include <optional>
@@ -36,7 +36,8 @@ class Tree {
  private:
   Tree(fs::path folder, std::string program, std::string manifest)
       : folder_(std::move(folder)), program_(std::move(program)), manifest_(std::move(manifest)) {}
-  std::string tool(const std::string& name) const;
+  fs::path log_folder() const;
+  std::string tool(const std::string& name, const fs::path& manifest) const;
 
   fs::path folder_;
   std::string program_;

@@ -58,10 +58,17 @@ bool has_ended(const Endpoint& endpoint, std::chrono::seconds patience) {
 }  // namespace
 
 Endpoint endpoint_of(const fs::path& database) {
+  const fs::path folder = system::private_runtime_folder();
+  const auto stem_for = [&](const std::string& release) {
+    return (folder / std::to_string(std::hash<std::string>{}(database.string() + '\0' + release))).string();
+  };
   // With the release in the name, a daemon of another one is never met; it ends when it has been idle.
-  const std::size_t key = std::hash<std::string>{}(database.string() + '\0' + REGBLAME_VERSION);
-  const std::string stem = (system::private_runtime_folder() / std::to_string(key)).string();
-  return {stem + ".sock", stem + ".lock", stem + ".stalled", stem + ".spool"};
+  const std::string stem = stem_for(REGBLAME_VERSION "/" + std::to_string(version));
+  // The spool keeps the name that the first release gave it, so that an upgrade leaves no record behind.
+  return {.socket = stem + ".sock",
+          .lock = stem + ".lock",
+          .stalled = stem + ".stalled",
+          .spool = stem_for("0.1.0") + ".spool"};
 }
 
 Client::Client(fs::path database)

@@ -11,17 +11,18 @@ namespace regblame::protocol {
 using nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, arguments, outcome)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, name, body)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, name, body, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProbesWanted, commands)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, watch, keep_output, arguments)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, watch, arguments, job, warning)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, out, err, fail, remove)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, body)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Running, pid)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refusal, message)
 
 void to_json(json& value, const Compile& compile) {
-  value = json::array({compile.root, compile.folder, compile.arguments, compile.environment, compile.scratch,
-                       compile.started_at, compile.probes, compile.outcome ? json(*compile.outcome) : json()});
+  value =
+      json::array({compile.root, compile.folder, compile.arguments, compile.environment, compile.scratch,
+                   compile.started_at, compile.probes, compile.outcome ? json(*compile.outcome) : json(), compile.job});
 }
 
 void from_json(const json& value, Compile& compile) {
@@ -33,6 +34,7 @@ void from_json(const json& value, Compile& compile) {
   value.at(5).get_to(compile.started_at);
   value.at(6).get_to(compile.probes);
   if (!value.at(7).is_null()) compile.outcome = value.at(7).get<system::Outcome>();
+  value.at(8).get_to(compile.job);
 }
 
 namespace {
@@ -91,6 +93,10 @@ std::string frame(const Reply& reply) {
 }
 Request parse_request(std::string_view body) {
   return parsed<Request>(body);
+}
+bool is_query(std::string_view body) {
+  // In CBOR, a list of two items and a small number take a byte each.
+  return body.size() > 1 && static_cast<std::size_t>(body[1]) == Request(Query{}).index();
 }
 Reply parse_reply(std::string_view body) {
   return parsed<Reply>(body);

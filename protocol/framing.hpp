@@ -8,7 +8,7 @@
 
 namespace regblame::protocol {
 
-inline constexpr char version = 1;
+inline constexpr char version = 2;
 inline constexpr std::size_t header_size = 8;
 inline constexpr std::size_t largest_message = std::size_t{256} << 20;
 
@@ -21,6 +21,9 @@ std::size_t body_size(std::string_view header);
 /// Both throw on anything that frame() could not have written.
 Request parse_request(std::string_view body);
 Reply parse_reply(std::string_view body);
+
+/// Without parsing it, which for an import takes long.
+bool is_query(std::string_view body);
 
 /// Throws unless `bytes` is CBOR of bounded depth, with no floats, whose lengths are all stated and all fit.
 /// The CBOR reader recurses and trusts lengths, so this comes first.

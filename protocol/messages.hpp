@@ -26,14 +26,16 @@ struct Compile {
   system::Environment environment;
   std::string scratch;  ///< a file name that the daemon may have the compiler write to
   std::int64_t started_at = 0;
-  std::vector<Probe> probes;
-  std::optional<system::Outcome> outcome;
+  std::vector<Probe> probes{};
+  std::optional<system::Outcome> outcome{};
+  std::string job{};  ///< the plan's, handed back
 };
 
 /// A question from the command line. The protocol does not look inside.
 struct Query {
   std::string name;
   std::string body;
+  system::Environment environment{};
 };
 
 struct Status {};
@@ -48,8 +50,9 @@ struct ProbesWanted {
 
 struct Plan {
   bool watch = false;  ///< false: run the user's command, and do not come back
-  bool keep_output = false;
-  std::vector<std::string> arguments;
+  std::vector<std::string> arguments{};
+  std::string job{};  ///< the command as the daemon understood it before the compiler ran
+  std::string warning{};
 };
 
 struct Verdict {

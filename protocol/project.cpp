@@ -44,16 +44,24 @@ std::optional<fs::path> configured_source(const fs::path& folder) {
   return source;
 }
 
+/// Whether a clone inside another's tree is that project's dependency, and not a project of its own.
+bool is_vendored(const Checkout& inner, const Checkout& outer, const fs::path& folder) {
+  const bool is_worktree = inner.git_folder != inner.common_folder;
+  if (is_worktree || !path_within(folder.native(), outer.root.native())) return false;
+  const bool runs_inside = path_within(folder.native(), inner.root.native()).has_value();
+  if (!runs_inside && path_within(inner.root.native(), folder.native())) return true;
+  const bool outer_has_budget = is_present(outer.root / "regblame.toml");
+  if (!runs_inside && outer_has_budget) return true;
+  const bool stands_alone = is_present(inner.root / "regblame.toml") || is_present(inner.git_folder / "regblame");
+  return !stands_alone && (outer_has_budget || !runs_inside);
+}
+
 std::optional<Checkout> top_checkout(const fs::path& anchor, const fs::path& folder) {
   auto checkout = system::checkout_around(anchor);
   while (checkout && checkout->root.has_relative_path()) {
     const auto outer = system::checkout_around(checkout->root.parent_path());
     if (!outer) break;
-    // A build that runs in the outer tree and reaches into a clone that the outer tree keeps as a dependency.
-    const bool vendored = checkout->git_folder == checkout->common_folder &&
-                          path_within(checkout->root.native(), folder.native()) && checkout->root != folder &&
-                          path_within(folder.native(), outer->root.native());
-    if (!vendored && !system::is_submodule(*checkout, *outer)) break;
+    if (!is_vendored(*checkout, *outer, folder) && !system::is_submodule(*checkout, *outer)) break;
     checkout = outer;
   }
   return checkout;

@@ -67,8 +67,8 @@ CommandRunner::CommandRunner(const fs::path& project_root, const fs::path& datab
       scratch_.file("links").string() + ":" + launcher.parent_path().string() + ":" + environment_["PATH"];
 }
 
-system::Outcome CommandRunner::run_at(const std::string& commit) {
-  scratch_.show({commit});
+system::Outcome CommandRunner::run_at(const Version& version) {
+  scratch_.show(version);
   return system::run({{"sh", "-c", command_}, scratch_.root(), environment_, ""});
 }
 

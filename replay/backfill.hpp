@@ -16,7 +16,8 @@ class CommandRunner {
   /// An empty `build` leaves the name to the build's own folder.
   CommandRunner(const fs::path& project_root, const fs::path& database, const std::string& build, std::string command);
 
-  system::Outcome run_at(const std::string& commit);
+  const fs::path& root() const { return scratch_.root(); }
+  system::Outcome run_at(const Version& version);
 
  private:
   Scratch scratch_;

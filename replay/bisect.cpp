@@ -21,24 +21,21 @@ core::Attribution attribution_of(const Culprit& culprit, const system::Git& git)
   const auto described = [](const system::CommitDetails& details) {
     return core::Commit{details.id, details.author, details.date, details.subject};
   };
-  std::ranges::transform(git.details(commits), std::back_inserter(attribution.candidates), described);
-  if (commits.size() == 1 && !attribution.uncommitted) attribution.commit = attribution.candidates.at(0);
+  core::set_candidates(attribution, commits);
+  commits.resize(attribution.described.size());
+  std::ranges::transform(git.details(commits), attribution.described.begin(), described);
+  if (commits.size() == 1 && !attribution.uncommitted) attribution.commit = attribution.described.at(0);
   if (!culprit.merged_in.empty()) attribution.merged_in = described(git.details({culprit.merged_in}).at(0));
   return attribution;
 }
 
 }  // namespace
 
-Bisector::Bisector(Trials& trials, const system::Git& git, std::vector<core::PairRule> rules)
-    : trials_(trials), git_(git), hints_{std::move(rules), {}} {}
+Bisector::Bisector(Trials& trials, const system::Git& git, Version working, std::vector<core::PairRule> rules)
+    : trials_(trials), git_(git), hints_{std::move(rules), {}}, versions_{{"", std::move(working)}} {}
 
 const Version& Bisector::version_of(const std::string& commit) {
-  if (!versions_.contains(commit)) {
-    versions_[commit] = commit.empty() ? working_version(git_.root(), git_.commit("HEAD"),
-                                                         trials_.compiler().unit().measurement.inputs.items())
-                                       : Version{commit};
-  }
-  return versions_[commit];
+  return versions_.try_emplace(commit, Version{commit}).first->second;
 }
 
 core::Kernels Bisector::kernels_of(const Version& version, const std::string& what) {
@@ -153,7 +150,7 @@ std::optional<Bisection> Bisector::run(const core::Kernel& kernel, core::Metric 
                               const auto found = kernel_at(commit);
                               return found ? value_of(*found, metric) : std::nullopt;
                             },
-                            [&](const std::string& path) { return files_read_.contains(path); }};
+                            [&](const std::string& path) { return files_read_.contains(path); }, version_of("").commit};
   if (!good) good = find_lower(git_, bad, *target, oracle);
   if (!good) return std::nullopt;
   kernels_at(*good);

@@ -15,8 +15,9 @@ struct Bisection {
 
 class Bisector {
  public:
-  /// `trials` are of the unit and architecture of the kernels that it will be asked about.
-  Bisector(Trials& trials, const system::Git& git, std::vector<core::PairRule> rules);
+  /// `trials` are of the unit and architecture of the kernels that it will be asked about. `working` is the working
+  /// tree as it was when the search began.
+  Bisector(Trials& trials, const system::Git& git, Version working, std::vector<core::PairRule> rules);
 
   /// The kernels of a commit, or with none of the working tree. Throws if it does not compile.
   core::Kernels kernels_at(const std::string& commit);

@@ -9,10 +9,11 @@ namespace {
 
 using system::CommitNode;
 
-/// The first parents from `bad` back to `good`, oldest first; with `reads`, only those that change a file of the unit.
+/// The first parents from `bad` back to `good`, oldest first; with `only_readers`, only those that change a file of the
+/// unit.
 std::vector<CommitNode> suspects_between(const system::Git& git, const std::string& good, const std::string& bad,
-                                         const std::function<bool(const std::string&)>& reads) {
-  const std::string head = bad.empty() ? git.commit("HEAD") : bad;
+                                         const CommitOracle& oracle, bool only_readers) {
+  const std::string head = bad.empty() ? oracle.head : bad;
   std::vector<CommitNode> line = git.first_parents(head, good);
   std::erase_if(line, [](const CommitNode& node) { return node.parents.empty(); });
   std::vector<std::pair<std::string, std::string>> pairs;
@@ -20,7 +21,8 @@ std::vector<CommitNode> suspects_between(const system::Git& git, const std::stri
   const auto changes = git.changes(pairs);
   std::vector<CommitNode> suspects;
   for (std::size_t at = line.size(); at-- > 0;) {
-    if (!reads || std::ranges::any_of(changes[at], reads, &system::FileChange::path)) suspects.push_back(line[at]);
+    if (!only_readers || std::ranges::any_of(changes[at], oracle.reads, &system::FileChange::path))
+      suspects.push_back(line[at]);
   }
   if (bad.empty()) suspects.push_back({"", {head}});
   return suspects;
@@ -57,10 +59,10 @@ std::optional<CommitNode> halve(std::vector<CommitNode> line, std::int64_t targe
 }
 
 void narrow(const system::Git& git, std::int64_t target, const CommitOracle& oracle, Culprit& culprit) {
-  auto found = halve(suspects_between(git, culprit.good, culprit.bad, oracle.reads), target, oracle, culprit);
+  auto found = halve(suspects_between(git, culprit.good, culprit.bad, oracle, true), target, oracle, culprit);
   // Both cost no compile, unless the commits in between read files that neither end does.
   if (found && (oracle.value(found->parents[0]) >= target || oracle.value(found->id) < target)) {
-    found = halve(suspects_between(git, culprit.good, culprit.bad, {}), target, oracle, culprit);
+    found = halve(suspects_between(git, culprit.good, culprit.bad, oracle, false), target, oracle, culprit);
   }
   if (!found) return;
   const core::Figure of_parent = oracle.value(found->parents[0]);
@@ -95,7 +97,7 @@ Culprit find_commit(const system::Git& git, const std::string& good, const std::
 
 std::optional<std::string> find_lower(const system::Git& git, const std::string& bad, std::int64_t target,
                                       const CommitOracle& oracle) {
-  std::vector<CommitNode> line = suspects_between(git, "", bad, oracle.reads);
+  std::vector<CommitNode> line = suspects_between(git, "", bad, oracle, true);
   std::ranges::reverse(line);
   // Where the kernel is not there, the stride went too far: what is left lies between that and the last one.
   std::size_t end = line.size();

@@ -12,6 +12,8 @@ struct CommitOracle {
   std::function<core::Figure(const std::string& commit)> value;
   /// Whether the unit is known to read that file.
   std::function<bool(const std::string& path)> reads;
+  /// What the working tree was on when the search began. The user may have gone on to another since.
+  std::string head;
 };
 
 struct Culprit {

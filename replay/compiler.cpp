@@ -138,14 +138,15 @@ bool Compiler::holds(const core::Trial& trial) {
 
 void Compiler::add_inputs(core::Trial& trial, const Strings& files) {
   const core::Places& places = unit_.recipe.places;
+  const bool toolkit_is_conda = system::is_present(places.toolkit + "/conda-meta");
   std::set<std::string> names(trial.files.begin(), trial.files.end());
   for (const std::string& spelt : files) {
     const std::string path = system::real_path(scratch_.root() / spelt).string();
     const auto inside = path_within(path, scratch_.root().native());
-    if (!inside && path_within(path, places.toolkit)) continue;
-    if (!inside && path_within(path, places.root))
+    if (!inside && core::is_system_folder(fs::path(path).parent_path(), places, toolkit_is_conda)) continue;
+    if (!inside && path_within(path, places.root) && system::is_present(path) && !path_within(path, places.toolkit))
       trial.errors = "it reads " + path + " by that full path, so an older version cannot be put in its place";
-    if (inside || !path.starts_with("/usr/")) names.insert(inside.value_or(path));
+    if (system::is_present(path)) names.insert(inside.value_or(path));  // a #line may name any file
   }
   trial.files.assign(names.begin(), names.end());
   trial.contents.clear();

@@ -1,9 +1,11 @@
 #include "replay/scratch.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "core/digest.hpp"
-#include "system/git.hpp"
+#include "core/history/file_kinds.hpp"
 #include "system/interrupt.hpp"
 
 namespace regblame::replay {
@@ -24,6 +26,26 @@ Version working_version(const fs::path& root, const std::string& head, const cor
   Version version{head, {}};
   for (const std::string& path : paths) {
     if (!fs::is_directory(root / path)) version.overlay[path] = system::read_file_if_present(root / path);
+  }
+  return version;
+}
+
+Version whole_working_version(const system::Git& git) {
+  Version version{git.commit("HEAD"), {}};
+  const core::Strings untracked =
+      system::split_output(git.output({"ls-files", "-z", "--others", "--exclude-standard"}), '\0');
+  const std::set<std::string> not_added(untracked.begin(), untracked.end());
+  for (const std::string& path : git.changed_files()) {
+    const fs::path file = git.root() / path;
+    if (not_added.contains(path)) {
+      const bool is_generated =
+          system::build_tree_around(file.parent_path(), git.root()).value_or(git.root()) != git.root();
+      if (is_generated || !(may_be_included(path) || core::is_script(path))) continue;
+    } else if (fs::is_directory(fs::symlink_status(file))) {
+      throw std::runtime_error("the submodule " + path +
+                               " has changes, which a scratch checkout cannot have; commit them first");
+    }
+    version.overlay[path] = system::read_regular_file(file);
   }
   return version;
 }
@@ -67,6 +89,8 @@ void Scratch::put(const std::string& path, const std::optional<std::string>& tex
   displaced_.try_emplace(target.lexically_relative(root_).string(), std::move(present));
   if (text) {
     system::write_file(target, *text);
+    if (::access((project_root_ / path).c_str(), X_OK) == 0)
+      fs::permissions(target, fs::perms::owner_exec, fs::perm_options::add);
   } else {
     fs::remove(target);
   }

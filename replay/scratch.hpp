@@ -7,6 +7,7 @@
 
 #include "core/bisect/patch.hpp"
 #include "system/checkout.hpp"
+#include "system/git.hpp"
 
 namespace regblame::replay {
 
@@ -21,6 +22,10 @@ struct Version {
 
 /// HEAD with the user's changes to sources and headers. `inputs` are known to matter, whatever their names.
 Version working_version(const fs::path& root, const std::string& head, const core::Strings& inputs);
+
+/// HEAD with all of the user's changes, and the sources and scripts that are not added yet. Throws if a submodule
+/// differs.
+Version whole_working_version(const system::Git& git);
 
 class Scratch {
  public:

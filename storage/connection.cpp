@@ -5,15 +5,23 @@
 
 #include <array>
 #include <cstring>
+#include <thread>
 
 #include "storage/schema.hpp"
 
 namespace regblame::storage {
 
-constexpr int busy_timeout_ms = 3000;
-
-Connection::Connection(const std::string& path, bool write_ahead_log)
-    : database_(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX, busy_timeout_ms) {
+Connection::Connection(const std::string& path, bool write_ahead_log, Patience patience)
+    : patience_(std::move(patience)),
+      database_(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX) {
+  const auto wait = [](void* self, int times) {
+    constexpr int most_waits = 1500;
+    const Patience& may_wait = static_cast<Connection*>(self)->patience_;
+    if (times >= most_waits || (may_wait && !may_wait())) return 0;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    return 1;
+  };
+  ::sqlite3_busy_handler(database_.getHandle(), wait, this);
   migrate(database_, write_ahead_log);
 }
 
@@ -29,6 +37,12 @@ core::Digest Rows::digest() {
   return {be64toh(words[0]), be64toh(words[1])};
 }
 
+std::optional<core::Digest> Rows::digest_or_null() {
+  const bool is_null = statement_->getColumn(column_).isNull();
+  const core::Digest value = digest();
+  return is_null ? std::nullopt : std::optional(value);
+}
+
 core::Figure Rows::figure() {
   const SQLite::Column column = statement_->getColumn(column_++);
   return column.isNull() ? std::nullopt : core::Figure(column.getInt64());
@@ -37,6 +51,11 @@ core::Figure Rows::figure() {
 bool means_damage(const std::exception& error) {
   const auto* const failure = dynamic_cast<const SQLite::Exception*>(&error);
   return failure != nullptr && (failure->getErrorCode() == SQLITE_CORRUPT || failure->getErrorCode() == SQLITE_NOTADB);
+}
+
+bool means_busy(const std::exception& error) {
+  const auto* const failure = dynamic_cast<const SQLite::Exception*>(&error);
+  return failure != nullptr && failure->getErrorCode() == SQLITE_BUSY;
 }
 
 }  // namespace regblame::storage

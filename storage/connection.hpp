@@ -33,6 +33,7 @@ class Rows {
   void bind(const core::Figure& value) { value ? bind(*value) : statement_->bind(++bound_); }
   void bind(bool value) { bind(std::int64_t{value ? 1 : 0}); }
   void bind(const core::Digest& value);
+  void bind(const std::optional<core::Digest>& value) { value ? bind(*value) : statement_->bind(++bound_); }
 
   bool next() {
     column_ = 0;
@@ -45,6 +46,7 @@ class Rows {
   bool flag() { return integer() != 0; }
   core::Figure figure();
   core::Digest digest();
+  std::optional<core::Digest> digest_or_null();
 
  private:
   SQLite::Statement* statement_;
@@ -54,7 +56,7 @@ class Rows {
 
 class Connection {
  public:
-  Connection(const std::string& path, bool write_ahead_log);
+  Connection(const std::string& path, bool write_ahead_log, Patience patience);
 
   /// `sql` must be a literal: statements are kept by its address.
   template <class... Values>
@@ -76,6 +78,7 @@ class Connection {
   SQLite::Database& database() { return database_; }
 
  private:
+  Patience patience_;
   SQLite::Database database_;
   std::unordered_map<const char*, SQLite::Statement> statements_;
 };

@@ -3,6 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
 
+#include "core/codec.hpp"
 #include "storage/store.hpp"
 
 namespace regblame::storage {
@@ -40,6 +41,33 @@ constexpr const char* migrations[] = {R"sql(
   -- Grows when measurements are dropped or listings change, which a reader's copy cannot see from ids alone.
   CREATE TABLE epochs (removals INTEGER NOT NULL, listings INTEGER NOT NULL);
   INSERT INTO epochs VALUES (0, 0);
+)sql",
+                                      R"sql(
+  -- Two checkouts that make the same measurement each keep their own, so the identity is no longer unique.
+  ALTER TABLE measurements RENAME TO old_measurements;
+  CREATE TABLE measurements (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, identity BLOB NOT NULL, time INTEGER NOT NULL, build TEXT NOT NULL,
+    source TEXT NOT NULL, output TEXT NOT NULL, flags INTEGER NOT NULL, link_flags INTEGER NOT NULL,
+    toolchain TEXT NOT NULL, inputs INTEGER NOT NULL, content BLOB NOT NULL, generated INTEGER NOT NULL,
+    build_files BLOB NOT NULL, head TEXT NOT NULL, origin INTEGER NOT NULL, before_link INTEGER NOT NULL,
+    imported INTEGER NOT NULL, pinned INTEGER NOT NULL, problem TEXT NOT NULL, kernel_set INTEGER NOT NULL,
+    recipe INTEGER NOT NULL, setup BLOB, build_code BLOB NOT NULL, checkout TEXT NOT NULL, made INTEGER NOT NULL,
+    architectures TEXT NOT NULL, build_scripts INTEGER NOT NULL, UNIQUE (identity, checkout));
+  INSERT INTO measurements
+    SELECT m.*, NULL, zeroblob(16), coalesce((SELECT root FROM recipe_roots WHERE id = m.recipe), ''), 0,
+           coalesce((SELECT group_concat(DISTINCT arch || ' ') FROM kernels WHERE kernel_set = m.kernel_set), ''), 0
+    FROM old_measurements AS m;
+  DROP TABLE old_measurements;
+
+  ALTER TABLE listings RENAME TO old_listings;
+  CREATE TABLE listings (
+    build TEXT NOT NULL, build_files BLOB NOT NULL, source TEXT NOT NULL, output TEXT NOT NULL, time INTEGER NOT NULL,
+    live INTEGER NOT NULL, flags BLOB NOT NULL, checkout TEXT NOT NULL,
+    PRIMARY KEY (build, build_files, source, output, checkout)) WITHOUT ROWID;
+  INSERT INTO listings SELECT *, '' FROM old_listings;
+  DROP TABLE old_listings;
+
+  CREATE TABLE skipped_sources (reason TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (reason, source)) WITHOUT ROWID;
 )sql"};
 
 constexpr int current_version = static_cast<int>(std::size(migrations));
@@ -53,6 +81,19 @@ int checked_version(SQLite::Database& database) {
   return version;
 }
 
+/// Version 1 knew a measurement's checkout only through its recipe.
+void list_recipe_roots(SQLite::Database& database) {
+  database.exec("CREATE TEMP TABLE recipe_roots (id INTEGER PRIMARY KEY, root TEXT NOT NULL)");
+  SQLite::Statement recipes(database, "SELECT id, body FROM recipes");
+  SQLite::Statement insert(database, "INSERT INTO recipe_roots VALUES (?, ?)");
+  while (recipes.executeStep()) {
+    insert.bind(1, recipes.getColumn(0).getInt64());
+    insert.bind(2, core::decode<core::Recipe>(recipes.getColumn(1).getString()).places.root);
+    insert.exec();
+    insert.reset();
+  }
+}
+
 }  // namespace
 
 void migrate(SQLite::Database& database, bool write_ahead_log) {
@@ -62,8 +103,10 @@ void migrate(SQLite::Database& database, bool write_ahead_log) {
   database.exec("PRAGMA synchronous = NORMAL");
   if (version == current_version) return;
   SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
-  for (int step = std::max(checked_version(database), 0); step < current_version; ++step)
+  for (int step = std::max(checked_version(database), 0); step < current_version; ++step) {
+    if (step == 1) list_recipe_roots(database);
     database.exec(migrations[step]);
+  }
   database.exec(fmt::format("PRAGMA user_version = {}", current_version));
   transaction.commit();
 }

@@ -1,5 +1,7 @@
 #include "storage/store.hpp"
 
+#include <algorithm>
+
 #include "core/codec.hpp"
 #include "storage/connection.hpp"
 
@@ -28,10 +30,17 @@ Digest digest_of_set(const Kernels& kernels) {
   return digest_of(bytes);
 }
 
+/// As the second migration writes them: each followed by a blank, so that one with no name is there too.
+std::string architectures_of(const Kernels& kernels) {
+  std::set<std::string> names;
+  for (const Kernel& kernel : kernels) names.insert(kernel.arch + " ");
+  return join({names.begin(), names.end()}, ",");
+}
+
 }  // namespace
 
-Store::Store(const std::string& path, bool write_ahead_log)
-    : connection_(std::make_unique<Connection>(path, write_ahead_log)) {}
+Store::Store(const std::string& path, bool write_ahead_log, Patience patience)
+    : connection_(std::make_unique<Connection>(path, write_ahead_log, std::move(patience))) {}
 
 Store::~Store() = default;
 
@@ -72,18 +81,26 @@ std::int64_t Store::intern(const Kernels& kernels) {
 bool Store::add_one(const Record& record) {
   const Measurement& m = record.measurement;
   const Digest identity = identity_of(m, record.kernels);
-  const auto known_at = first_integer(connection_->query("SELECT time FROM measurements WHERE identity = ?", identity));
-  if (known_at && (m.imported || *known_at > m.time)) return false;
+  const std::string& checkout = m.checkout.empty() && record.recipe ? record.recipe->places.root : m.checkout;
+  const bool is_known =
+      first_integer(connection_->query("SELECT 1 FROM measurements WHERE identity = ?", identity)).has_value();
+  if (is_known) {
+    const auto known_at = first_integer(
+        connection_->query("SELECT time FROM measurements WHERE identity = ? AND checkout = ?", identity, checkout));
+    if (m.imported || known_at > m.time) return false;
+  }
   const std::int64_t kernel_set = intern(record.kernels);
   connection_->execute("INSERT OR IGNORE INTO source_symbols SELECT symbol, ? FROM kernels WHERE kernel_set = ?",
                        m.source, kernel_set);
   connection_->execute(
-      "INSERT OR REPLACE INTO measurements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO measurements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?, ?, ?, ?, ?, ?)",
       identity, m.time, m.build, m.source, m.output, intern(m.flags), intern(m.link_flags), m.toolchain,
       intern(m.inputs), m.content, intern(m.generated), m.build_files, m.head, static_cast<std::int64_t>(m.origin),
       m.stage == Stage::before_link, m.imported, m.pinned, m.problem, kernel_set,
-      record.recipe ? intern(*record.recipe) : 0);
-  return !known_at;
+      record.recipe ? intern(*record.recipe) : 0, m.setup, m.build_code, checkout, static_cast<std::int64_t>(m.made),
+      architectures_of(record.kernels), m.build_scripts.items().empty() ? 0 : intern(m.build_scripts));
+  return !is_known;
 }
 
 std::size_t Store::add(const std::vector<Record>& records) {
@@ -99,11 +116,11 @@ std::size_t Store::add(const std::vector<Listing>& listings) {
   std::size_t changed = 0;
   for (const Listing& row : listings) {
     connection_->execute(
-        "INSERT INTO listings VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET time = excluded.time, live = "
+        "INSERT INTO listings VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET time = excluded.time, live = "
         "excluded.live, flags = excluded.flags "
         "WHERE excluded.time > time AND (excluded.live <> live OR (excluded.flags <> flags AND excluded.flags <> "
         "zeroblob(16)))",
-        row.build, row.build_files, row.source, row.output, row.time, row.live, row.flags);
+        row.build, row.build_files, row.source, row.output, row.time, row.live, row.flags, row.checkout);
     changed += static_cast<std::size_t>(connection_->database().getChanges());
   }
   if (changed > 0) connection_->execute("UPDATE epochs SET listings = listings + 1");
@@ -123,6 +140,46 @@ const std::string& Store::symbol(std::int64_t id) {
   return symbols_.emplace(id, rows.next() ? rows.text() : "").first->second;
 }
 
+const TextList& Store::architectures(const std::string& column) {
+  const auto [entry, is_new] = architectures_.try_emplace(column);
+  if (!is_new) return entry->second;
+  Strings names;
+  for (const std::string& name : split(column, ",")) names.emplace_back(trim(name));
+  std::ranges::sort(names);
+  return entry->second = TextList(std::move(names));
+}
+
+Measurement Store::measurement_in(Rows& rows) {
+  Measurement m;
+  m.identity = rows.digest();
+  m.time = rows.integer();
+  m.build = rows.text();
+  m.source = rows.text();
+  m.output = rows.text();
+  m.flags = list(rows.integer());
+  m.link_flags = list(rows.integer());
+  m.toolchain = rows.text();
+  m.inputs = list(rows.integer());
+  m.content = rows.digest();
+  m.generated = list(rows.integer());
+  m.build_files = rows.digest();
+  m.head = rows.text();
+  m.origin = static_cast<Origin>(rows.integer());
+  m.stage = stage_from(rows.flag());
+  m.imported = rows.flag();
+  m.pinned = rows.flag();
+  m.problem = rows.text();
+  m.kernel_set = rows.integer();
+  m.recipe = rows.integer();
+  m.setup = rows.digest_or_null();
+  m.build_code = rows.digest();
+  m.checkout = rows.text();
+  m.made = static_cast<Made>(rows.integer());
+  m.architectures = architectures(rows.text());
+  m.build_scripts = list(rows.integer());
+  return m;
+}
+
 News Store::news(Position& position) {
   const auto transaction = connection_->read();
   Position now = position;
@@ -136,34 +193,15 @@ News Store::news(Position& position) {
   for (Rows rows = connection_->query("SELECT * FROM measurements WHERE id > ? ORDER BY id", now.measurement);
        rows.next();) {
     now.measurement = rows.integer();
-    const Digest identity = rows.digest();
-    news.measurements.push_back({rows.integer(),
-                                 rows.text(),
-                                 rows.text(),
-                                 rows.text(),
-                                 list(rows.integer()),
-                                 list(rows.integer()),
-                                 rows.text(),
-                                 list(rows.integer()),
-                                 rows.digest(),
-                                 list(rows.integer()),
-                                 rows.digest(),
-                                 rows.text(),
-                                 static_cast<Origin>(rows.integer()),
-                                 stage_from(rows.flag()),
-                                 rows.flag(),
-                                 rows.flag(),
-                                 rows.text(),
-                                 rows.integer(),
-                                 rows.integer(),
-                                 identity});
+    news.measurements.push_back(measurement_in(rows));
   }
   if (now.listings != position.listings) {
     std::vector<Listing>& listings = news.listings.emplace();
-    for (Rows rows = connection_->query("SELECT time, build, build_files, source, output, live, flags FROM listings");
+    for (Rows rows =
+             connection_->query("SELECT time, build, build_files, source, output, live, flags, checkout FROM listings");
          rows.next();) {
-      listings.push_back(
-          {rows.integer(), rows.text(), rows.digest(), rows.text(), rows.text(), rows.flag(), rows.digest()});
+      listings.push_back({rows.integer(), rows.text(), rows.digest(), rows.text(), rows.text(), rows.flag(),
+                          rows.digest(), rows.text()});
     }
   }
   position = now;
@@ -217,23 +255,32 @@ std::optional<LinkPart> Store::object(const Digest& content) {
   return rows.next() ? std::optional(decode<LinkPart>(rows.text())) : std::nullopt;
 }
 
-void Store::count_skip(const std::string& reason) {
-  connection_->execute("INSERT INTO skips VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1", reason);
-}
-
-std::map<std::string, std::int64_t> Store::skips() {
-  std::map<std::string, std::int64_t> counts;
-  for (Rows rows = connection_->query("SELECT reason, count FROM skips"); rows.next();) {
-    const std::string reason = rows.text();
-    counts[reason] = rows.integer();
-  }
-  return counts;
-}
-
-void Store::remove(const std::vector<Digest>& identities) {
+void Store::count_skip(const std::string& reason, const Strings& sources) {
   auto transaction = connection_->write();
-  for (const Digest& identity : identities)
-    connection_->execute("DELETE FROM measurements WHERE identity = ?", identity);
+  connection_->execute("INSERT INTO skips VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1", reason);
+  for (const std::string& source : sources)
+    connection_->execute("INSERT OR IGNORE INTO skipped_sources VALUES (?, ?)", reason, source);
+  transaction.commit();
+}
+
+std::map<std::string, Skips> Store::skips() {
+  std::map<std::string, Skips> found;
+  for (Rows rows = connection_->query("SELECT reason, count FROM skips"); rows.next();) {
+    Skips& skips = found[rows.text()];
+    skips.count = rows.integer();
+  }
+  for (Rows rows = connection_->query("SELECT reason, source FROM skipped_sources"); rows.next();) {
+    Skips& skips = found[rows.text()];
+    skips.sources.push_back(rows.text());
+  }
+  return found;
+}
+
+void Store::remove(const std::vector<const Measurement*>& measurements) {
+  auto transaction = connection_->write();
+  for (const Measurement* m : measurements)
+    connection_->execute("DELETE FROM measurements WHERE identity = ? AND checkout = ? AND time = ?", m->identity,
+                         m->checkout, m->time);
   connection_->database().exec(R"sql(
     DELETE FROM kernel_sets WHERE id NOT IN (SELECT kernel_set FROM measurements);
     DELETE FROM kernels WHERE kernel_set NOT IN (SELECT id FROM kernel_sets);
@@ -241,7 +288,8 @@ void Store::remove(const std::vector<Digest>& identities) {
     DELETE FROM source_symbols WHERE symbol NOT IN (SELECT id FROM symbols);
     DELETE FROM recipes WHERE id NOT IN (SELECT recipe FROM measurements);
     DELETE FROM lists WHERE id NOT IN (SELECT flags FROM measurements UNION SELECT link_flags FROM measurements
-                                       UNION SELECT inputs FROM measurements UNION SELECT generated FROM measurements);
+                                       UNION SELECT inputs FROM measurements UNION SELECT generated FROM measurements
+                                       UNION SELECT build_scripts FROM measurements);
     DELETE FROM listings WHERE build NOT IN (SELECT build FROM measurements);
     UPDATE epochs SET removals = removals + 1, listings = listings + 1;
   )sql");

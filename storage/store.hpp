@@ -11,6 +11,7 @@
 namespace regblame::storage {
 
 class Connection;
+class Rows;
 
 struct NewerSchema : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -18,6 +19,17 @@ struct NewerSchema : std::runtime_error {
 
 /// Whether an error from a Store says that the file is not a sound database.
 bool means_damage(const std::exception& error);
+
+/// Whether it says that somebody else is writing.
+bool means_busy(const std::exception& error);
+
+/// Asked again and again while somebody else holds the database, for three seconds at most: is it worth waiting?
+using Patience = std::function<bool()>;
+
+struct Skips {
+  std::int64_t count = 0;
+  core::Strings sources;
+};
 
 /// What a reader has seen so far.
 struct Position {
@@ -28,19 +40,19 @@ struct Position {
 
 struct News {
   bool from_start = false;                             ///< forget all earlier measurements
-  std::vector<core::Measurement> measurements;         ///< each takes the place of any with its identity
+  std::vector<core::Measurement> measurements;         ///< each takes the place of any with its identity and checkout
   std::optional<std::vector<core::Listing>> listings;  ///< all of them, if any changed
 };
 
 class Store {
  public:
-  Store(const std::string& path, bool write_ahead_log);
+  Store(const std::string& path, bool write_ahead_log, Patience patience = {});
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   ~Store();
 
-  /// In one transaction. A repeated measurement replaces the earlier one, unless it is an import. Returns how many
-  /// were not there before.
+  /// In one transaction. A measurement that a checkout repeats replaces the earlier one; an import replaces none.
+  /// Returns how many were not there before.
   std::size_t add(const std::vector<core::Record>& records);
 
   /// Of two listings of one object, the newer stays. Returns how many changed anything.
@@ -58,11 +70,11 @@ class Store {
   void add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part);
   std::optional<core::LinkPart> object(const core::Digest& content);
 
-  void count_skip(const std::string& reason);
-  std::map<std::string, std::int64_t> skips();
+  void count_skip(const std::string& reason, const core::Strings& sources = {});
+  std::map<std::string, Skips> skips();
 
   /// Drops these measurements and all that only they used, and gives the space back.
-  void remove(const std::vector<core::Digest>& identities);
+  void remove(const std::vector<const core::Measurement*>& measurements);
 
  private:
   bool add_one(const core::Record& record);
@@ -71,11 +83,14 @@ class Store {
   std::int64_t intern(const core::Recipe& recipe);
   const core::TextList& list(std::int64_t id);
   const std::string& symbol(std::int64_t id);
+  const core::TextList& architectures(const std::string& column);
+  core::Measurement measurement_in(Rows& rows);
 
   std::unique_ptr<Connection> connection_;
   // Ids are never used twice, so what was read once stays true.
   std::unordered_map<std::int64_t, core::TextList> lists_;
   std::unordered_map<std::int64_t, std::string> symbols_;
+  std::unordered_map<std::string, core::TextList> architectures_;
 };
 
 }  // namespace regblame::storage

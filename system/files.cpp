@@ -1,5 +1,6 @@
 #include "system/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -10,8 +11,24 @@
 #include <array>
 #include <cerrno>
 #include <chrono>
+#include <memory>
 
 namespace regblame::system {
+namespace {
+
+std::optional<FileStamp> stamp_with(const char* path, int flags) {
+  struct stat status {};
+  if (::fstatat(AT_FDCWD, path, &status, flags) != 0) return std::nullopt;
+  const auto nanoseconds = [](const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
+  return FileStamp{.inode = status.st_ino,
+                   .size = status.st_size,
+                   .changed_at = nanoseconds(status.st_ctim),
+                   .regular = S_ISREG(status.st_mode),
+                   .link = S_ISLNK(status.st_mode),
+                   .renamed = nanoseconds(status.st_ctim) != nanoseconds(status.st_mtim)};
+}
+
+}  // namespace
 
 std::optional<std::string> read_file_if_present(const fs::path& path, std::size_t limit) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -24,6 +41,10 @@ std::string read_file(const fs::path& path, std::size_t limit) {
   auto bytes = read_file_if_present(path, limit);
   if (!bytes) throw std::runtime_error("cannot read " + path.string() + ": no such file");
   return std::move(*bytes);
+}
+
+std::optional<std::string> read_regular_file(const fs::path& path) {
+  return stamp_of(path).value_or(FileStamp{}).regular ? read_file_if_present(path) : std::nullopt;
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
@@ -49,10 +70,26 @@ void replace_file(const fs::path& path, std::string_view bytes) {
 }
 
 std::optional<FileStamp> stamp_of(const char* path) {
-  struct stat status {};
-  if (::stat(path, &status) != 0) return std::nullopt;
-  return FileStamp{status.st_ino, status.st_size, status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec,
-                   S_ISREG(status.st_mode)};
+  return stamp_with(path, 0);
+}
+
+std::optional<FileStamp> own_stamp_of(const char* path) {
+  return stamp_with(path, AT_SYMLINK_NOFOLLOW);
+}
+
+std::vector<FolderEntry> entries_of(const fs::path& folder) {
+  // A directory_iterator parses a path for each entry, and this runs for each compile.
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
+  std::vector<FolderEntry> entries;
+  while (const dirent* const entry = stream ? ::readdir(stream.get()) : nullptr) {
+    const std::string_view name = entry->d_name;
+    if (name == "." || name == "..") continue;
+    std::error_code gone;
+    const bool is_folder = entry->d_type == DT_UNKNOWN ? fs::is_directory(fs::symlink_status(folder / name, gone))
+                                                       : entry->d_type == DT_DIR;
+    entries.push_back({std::string(name), is_folder});
+  }
+  return entries;
 }
 
 std::int64_t now() {
@@ -91,8 +128,19 @@ Descriptor lock_file(const fs::path& path, bool wait) {
   return {};
 }
 
-TemporaryFolder::TemporaryFolder(const std::string& prefix) {
-  std::string name = (fs::temp_directory_path() / (prefix + "XXXXXX")).string();
+Descriptor share_lock(const fs::path& path) {
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666));
+  if (!file || ::flock(file.get(), LOCK_SH) != 0) return {};
+  return file;
+}
+
+bool is_locked(const fs::path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file && ::flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+TemporaryFolder::TemporaryFolder(const std::string& prefix, const fs::path& parent) {
+  std::string name = (parent / (prefix + "XXXXXX")).string();
   if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot make the folder " + name);
   path_ = real_path(name);
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "system/descriptor.hpp"
 
@@ -20,6 +21,9 @@ std::string read_file(const fs::path& path, std::size_t limit = std::string::npo
 /// Nothing if there is no such file; any other failure throws.
 std::optional<std::string> read_file_if_present(const fs::path& path, std::size_t limit = std::string::npos);
 
+/// Nothing unless it is a regular file.
+std::optional<std::string> read_regular_file(const fs::path& path);
+
 /// Makes missing folders, and writes in place.
 void write_file(const fs::path& path, std::string_view bytes);
 
@@ -32,6 +36,8 @@ struct FileStamp {
   std::int64_t size = 0;
   std::int64_t changed_at = 0;  ///< ctime, which no tool can set back; on the scale of now()
   bool regular = false;
+  bool link = false;
+  bool renamed = false;  ///< its last change was to its name or rights, not to what it holds
   bool operator==(const FileStamp&) const = default;
 };
 std::optional<FileStamp> stamp_of(const char* path);
@@ -39,9 +45,20 @@ inline std::optional<FileStamp> stamp_of(const fs::path& path) {
   return stamp_of(path.c_str());
 }
 
+/// Of a symbolic link itself.
+std::optional<FileStamp> own_stamp_of(const char* path);
+
 inline bool is_present(const fs::path& path) {
   return stamp_of(path).has_value();
 }
+
+struct FolderEntry {
+  std::string name;
+  bool is_folder = false;  ///< a link to one is none
+};
+
+/// Empty if the folder cannot be read.
+std::vector<FolderEntry> entries_of(const fs::path& folder);
 
 /// Nanoseconds since 1970.
 std::int64_t now();
@@ -58,10 +75,16 @@ bool is_on_network(const fs::path& folder);
 /// Holds an exclusive lock while it lives. Empty if `wait` is false and another process has it.
 Descriptor lock_file(const fs::path& path, bool wait);
 
+/// Holds a lock that others may hold too. Empty where the file cannot be made or locked.
+Descriptor share_lock(const fs::path& path);
+
+/// Whether anybody holds a lock on it. Makes no file.
+bool is_locked(const fs::path& path);
+
 /// A private folder that is removed with all it holds.
 class TemporaryFolder {
  public:
-  explicit TemporaryFolder(const std::string& prefix = "regblame-");
+  explicit TemporaryFolder(const std::string& prefix = "regblame-", const fs::path& parent = fs::temp_directory_path());
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();

@@ -17,59 +17,57 @@
 namespace regblame::system {
 namespace {
 
-/// Stands in for one of our output streams.
+/// Stands in for one of our output streams: a terminal where ours is one, else a pipe. Unlike a file, neither loses
+/// what was written when a child opens /dev/stderr anew.
 class Capture {
  public:
   explicit Capture(int stream) {
-    termios settings{};
-    winsize size{};
-    int master = -1;
-    int slave = -1;
-    if (::tcgetattr(stream, &settings) == 0) {
-      ::ioctl(stream, TIOCGWINSZ, &size);
-      settings.c_oflag &= ~static_cast<tcflag_t>(OPOST);  // the real terminal adds the carriage returns
-      if (::openpty(&master, &slave, nullptr, &settings, &size) == 0) {
-        terminal_ = Descriptor(master);
-        sink_ = Descriptor(slave);
-        ::fcntl(master, F_SETFD, FD_CLOEXEC);
-        ::fcntl(slave, F_SETFD, FD_CLOEXEC);
-        ::fcntl(master, F_SETFL, O_NONBLOCK);
-        return;
-      }
-    }
-    sink_ = memory_file();
+    std::array<int, 2> ends{};
+    if (!open_terminal_like(stream, ends) && ::pipe(ends.data()) != 0) throw_errno("cannot make a pipe");
+    source_ = Descriptor(ends[0]);
+    sink_ = Descriptor(ends[1]);
+    for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
+    ::fcntl(source_.get(), F_SETFL, O_NONBLOCK);
   }
 
   int sink() const { return sink_.get(); }
-  int terminal() const { return terminal_.get(); }
+  int source() const { return source_.get(); }
 
   void drain() {
-    std::array<char, 4096> buffer;
+    std::array<char, 16384> buffer;
     ssize_t count = 0;
-    while (terminal_ && (count = ::read(terminal_.get(), buffer.data(), buffer.size())) > 0) {
+    while ((count = ::read(source_.get(), buffer.data(), buffer.size())) > 0) {
       text_.append(buffer.data(), static_cast<std::size_t>(count));
     }
   }
 
   std::string finish() {
     drain();
-    return terminal_ ? text_ : contents_of(sink_);
+    return std::move(text_);
   }
 
  private:
-  Descriptor terminal_;
+  static bool open_terminal_like(int stream, std::array<int, 2>& ends) {
+    termios settings{};
+    winsize size{};
+    if (::tcgetattr(stream, &settings) != 0) return false;
+    ::ioctl(stream, TIOCGWINSZ, &size);
+    settings.c_oflag &= ~static_cast<tcflag_t>(OPOST);  // the real terminal adds the carriage returns
+    return ::openpty(&ends[0], &ends[1], nullptr, &settings, &size) == 0;
+  }
+
+  Descriptor source_;
   Descriptor sink_;
   std::string text_;
 };
 
 /// Waits for the child itself, never for the end of its output: a cache's server may inherit that and live on.
-int supervise(pid_t child, const Descriptor& signals, Capture& err, Capture* out) {
+int supervise(pid_t child, const Descriptor& signals, Capture& out, Capture& err) {
   while (true) {
-    std::array<pollfd, 3> waiting{
-        {{signals.get(), POLLIN, 0}, {err.terminal(), POLLIN, 0}, {out != nullptr ? out->terminal() : -1, POLLIN, 0}}};
+    std::array<pollfd, 3> waiting{{{signals.get(), POLLIN, 0}, {out.source(), POLLIN, 0}, {err.source(), POLLIN, 0}}};
     ::poll(waiting.data(), waiting.size(), -1);
+    out.drain();
     err.drain();
-    if (out != nullptr) out->drain();
     signalfd_siginfo received{};
     while (::read(signals.get(), &received, sizeof received) > 0) {
       // What the terminal sent has reached the whole process group already.
@@ -82,12 +80,21 @@ int supervise(pid_t child, const Descriptor& signals, Capture& err, Capture* out
   }
 }
 
+/// What SIGCHLD did when this process began. A program that we run in our place gets it back.
+sighandler_t inherited_child_action = SIG_DFL;
+
 }  // namespace
 
-Outcome run_in_foreground(const std::vector<std::string>& arguments, bool keep_output) {
+void prepare_to_supervise() {
+  inherited_child_action = std::signal(SIGCHLD, SIG_DFL);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY | O_CLOEXEC);  // takes the lowest free number
+  }
+}
+
+Outcome run_in_foreground(const std::vector<std::string>& arguments) {
+  Capture out(STDOUT_FILENO);
   Capture err(STDERR_FILENO);
-  std::optional<Capture> out;
-  if (keep_output) out.emplace(STDOUT_FILENO);
 
   sigset_t handled;
   sigset_t original;
@@ -102,18 +109,19 @@ Outcome run_in_foreground(const std::vector<std::string>& arguments, bool keep_o
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     ::sigprocmask(SIG_SETMASK, &original, nullptr);
     ::dup2(err.sink(), STDERR_FILENO);
-    if (out) ::dup2(out->sink(), STDOUT_FILENO);
+    ::dup2(out.sink(), STDOUT_FILENO);
     become(arguments);
   }
-  const int status = child > 0 ? supervise(child, signals, err, out ? &*out : nullptr) : 0;
+  const int status = child > 0 ? supervise(child, signals, out, err) : 0;
   ::sigprocmask(SIG_SETMASK, &original, nullptr);
   if (child < 0) throw_errno("cannot start " + arguments[0]);
 
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, out ? out->finish() : "", err.finish()};
+  return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, out.finish(), err.finish()};
 }
 
 void become(const std::vector<std::string>& arguments) {
+  std::signal(SIGCHLD, inherited_child_action);
   ::execvp(arguments.at(0).c_str(), c_strings(arguments).data());
   const int error = errno;
   write_all(STDERR_FILENO, "regblame: error: cannot run " + arguments[0] + ": " + std::strerror(error) + "\n");

@@ -8,10 +8,13 @@
 
 namespace regblame::system {
 
-/// Runs a program with all our descriptors, and hands it the signals that we get. Its standard error is kept instead
-/// of shown, and its standard output too if `keep_output`; where ours is a terminal, it sees one.
-/// If we are killed, so is the program.
-Outcome run_in_foreground(const std::vector<std::string>& arguments, bool keep_output);
+/// Undoes what a parent can leave behind to our harm: with SIGCHLD ignored no child can be waited for, and the number
+/// of a closed standard stream would go to the next socket. A program that we run still gets SIGCHLD as it was left.
+void prepare_to_supervise();
+
+/// Runs a program with all our descriptors, and hands it the signals that we get. Its two output streams are kept
+/// instead of shown; where ours is a terminal, it sees one. If we are killed, so is the program.
+Outcome run_in_foreground(const std::vector<std::string>& arguments);
 
 /// Becomes the program; if that fails, says why and exits as a shell would.
 [[noreturn]] void become(const std::vector<std::string>& arguments);

@@ -35,14 +35,29 @@ std::vector<std::string> split_output(std::string_view output, char separator) {
   return pieces;
 }
 
-Outcome Git::attempt(std::vector<std::string> arguments, std::string input, const Environment& more) const {
-  arguments.insert(arguments.begin(), {"git", "--no-optional-locks", "-c", "core.fsmonitor="});
-  Environment environment = current_environment();
+Git::Git(fs::path root, const Environment& environment) : root_(std::move(root)) {
+  // A hermetic build leaves git off PATH, and is in a repository all the same.
+  const auto programs = find_programs("git", variable(environment, "PATH") + ":/usr/local/bin:/usr/bin:/bin", "/");
+  if (!programs.empty()) program_ = programs.front();
+  Environment own = environment;
   // Set inside hooks, where they would point every call at the hook's repository.
   for (const char* name :
        {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_DIFF_OPTS"})
-    environment.erase(name);
-  environment["GIT_FLUSH"] = "0";
+    own.erase(name);
+  own["GIT_FLUSH"] = "0";
+  environment_ = std::make_shared<const Environment>(std::move(own));
+}
+
+Git Git::in(fs::path root) const {
+  Git other = *this;
+  other.root_ = std::move(root);
+  return other;
+}
+
+Outcome Git::attempt(std::vector<std::string> arguments, std::string input, const Environment& more) const {
+  arguments.insert(arguments.begin(),
+                   {is_installed() ? program_ : "git", "--no-optional-locks", "-c", "core.fsmonitor="});
+  Environment environment = *environment_;
   for (const auto& [name, value] : more) environment[name] = value;
   return run({std::move(arguments), root_, std::move(environment), std::move(input)});
 }
@@ -135,12 +150,11 @@ std::vector<TreeEntry> Git::files(const std::string& commit) const {
   return found;
 }
 
-/// A submodule commit that is not on this machine counts as empty, which leaves its units unmeasured.
 void Git::add_submodule_changes(const FileChange& link, std::vector<FileChange>& changes) const {
-  if (!checkout_at(root_ / link.path)) return;
-  const Git inner(root_ / link.path);
-  const bool had = !link.before.empty() && inner.find_commit(link.before);
-  const bool has = !link.after.empty() && inner.find_commit(link.after);
+  const Git inner = in(root_ / link.path);
+  const bool is_checked_out = checkout_at(inner.root()).has_value();
+  const bool had = is_checked_out && !link.before.empty() && inner.find_commit(link.before);
+  const bool has = is_checked_out && !link.after.empty() && inner.find_commit(link.after);
   if (had && has) {
     const auto inside = inner.changes({{link.before, link.after}});
     for (const FileChange& file : inside.front())
@@ -150,6 +164,8 @@ void Git::add_submodule_changes(const FileChange& link, std::vector<FileChange>&
       changes.push_back({link.path + "/" + file.path, had ? file.id : "", has ? file.id : ""});
     }
   }
+  const FileChange missing{link.path + "/", had ? "" : link.before, has ? "" : link.after};
+  if (missing.before != missing.after) changes.push_back(missing);
 }
 
 std::vector<std::vector<FileChange>> Git::changes(const std::vector<std::pair<std::string, std::string>>& pairs) const {
@@ -182,8 +198,48 @@ std::vector<std::vector<FileChange>> Git::changes(const std::vector<std::pair<st
 
 std::optional<std::string> Git::blob(const std::string& path, const std::string& id) const {
   const auto owner = checkout_around((root_ / path).parent_path());
-  Outcome read = Git(owner ? owner->root : root_).attempt({"cat-file", "blob", id});
+  Outcome read = in(owner ? owner->root : root_).attempt({"cat-file", "blob", id});
   return read.status == 0 ? std::optional(std::move(read.out)) : std::nullopt;
+}
+
+std::vector<std::string> Git::blobs(const std::vector<TreeEntry>& files, std::size_t largest) const {
+  std::map<fs::path, std::vector<std::size_t>> by_owner;
+  for (std::size_t at = 0; at < files.size(); ++at) {
+    const auto owner = checkout_around((root_ / files[at].path).parent_path());
+    if (!files[at].id.empty()) by_owner[owner ? owner->root : root_].push_back(at);
+  }
+  std::vector<std::string> texts(files.size());
+  for (const auto& [owner, places] : by_owner) {
+    const auto ask = [&, git = in(owner)](const char* what, const std::vector<std::size_t>& asked) {
+      std::string ids;
+      for (const std::size_t at : asked) ids += files[at].id + "\n";
+      return git.attempt({"cat-file", std::string(what) + "=%(objectsize)"}, ids).out;
+    };
+    const auto sizes = split_output(ask("--batch-check", places), '\n');
+    std::vector<std::size_t> small;
+    for (std::size_t at = 0; at < sizes.size(); ++at) {
+      if (!sizes[at].ends_with("missing") && std::stoull(sizes[at]) <= largest) small.push_back(places.at(at));
+    }
+    const std::string answer = ask("--batch", small);
+    std::size_t start = 0;
+    for (const std::size_t at : small) {
+      const std::size_t end = answer.find('\n', start);
+      if (end == std::string::npos) break;
+      texts[at] = answer.substr(end + 1, std::stoull(answer.substr(start, end - start)));
+      start = end + texts[at].size() + 2;
+    }
+  }
+  return texts;
+}
+
+std::set<std::string> Git::known_commits(const std::vector<std::string>& ids) const {
+  if (ids.empty()) return {};
+  std::string input;
+  for (const std::string& id : ids) input += id + "\n";
+  // Unlike cat-file, it does not make a partial clone fetch what it lacks.
+  const auto found = split_output(
+      output({"rev-list", "--no-walk=unsorted", "--ignore-missing", "--missing=allow-any", "--stdin"}, input), '\n');
+  return {found.begin(), found.end()};
 }
 
 std::vector<std::string> Git::changed_files() const {
@@ -207,18 +263,69 @@ std::vector<TreeEntry> Git::tracked_files() const {
       // A conflict has three rows.
       if (found.empty() || found.back().path != path) found.push_back({path, words[0] == "S" ? words.at(2) : ""});
     } else if (checkout_at(root_ / path)) {
-      for (const TreeEntry& inner : Git(root_ / path).tracked_files())
+      for (const TreeEntry& inner : in(root_ / path).tracked_files())
         found.push_back({path + "/" + inner.path, inner.id});
+    } else {
+      found.push_back({path + "/", words.at(2)});
     }
   }
   return found;
 }
 
-std::vector<std::string> Git::blob_ids(const std::vector<std::string>& paths) const {
+/// "git add" leaves the line endings of a file alone if the index has it with CRLF, unless an attribute says that it is
+/// text. hash-object does not look at the index.
+std::set<std::string> Git::kept_with_crlf(const std::vector<std::string>& paths) const {
   if (paths.empty()) return {};
-  std::string input;
-  for (const std::string& path : paths) input += quoted_line(path);
-  return split_output(output({"hash-object", "--stdin-paths"}, input), '\n');
+  constexpr std::size_t most_named = 1000;
+  std::vector<std::string> arguments{"--literal-pathspecs", "ls-files", "--eol", "-z", "--"};
+  if (paths.size() <= most_named) arguments.insert(arguments.end(), paths.begin(), paths.end());
+  std::set<std::string> kept;
+  for (const std::string& row : split_output(output(arguments), '\0')) {
+    const std::string facts = row.substr(0, row.find('\t'));
+    const bool has_crlf = facts.starts_with("i/crlf") || facts.starts_with("i/mixed");
+    const bool is_always_text =
+        facts.find("attr/text") != std::string::npos && facts.find("text=auto") == std::string::npos;
+    if (has_crlf && !is_always_text) kept.insert(row.substr(facts.size() + 1));
+  }
+  return kept;
+}
+
+std::vector<HashedFile> Git::hash_files(const std::vector<std::string>& paths) const {
+  constexpr std::int64_t largest_text = 64 << 20;
+  std::vector<HashedFile> files(paths.size());
+  std::vector<std::string> with_crlf;
+  for (std::size_t at = 0; at < paths.size(); ++at) {
+    if (stamp_of(root_ / paths[at]).value_or(FileStamp{}).size > largest_text) continue;
+    const std::string text = read_regular_file(root_ / paths[at]).value_or("");
+    files[at].has_crlf = text.find("\r\n") != std::string::npos && text.find('\0') == std::string::npos;
+    if (files[at].has_crlf) with_crlf.push_back(paths[at]);
+  }
+  const std::set<std::string> kept = kept_with_crlf(with_crlf);
+  for (const bool as_they_are : {false, true}) {
+    std::string input;
+    std::vector<std::size_t> places;
+    for (std::size_t at = 0; at < paths.size(); ++at) {
+      if (kept.contains(paths[at]) != as_they_are) continue;
+      input += quoted_line(paths[at]);
+      places.push_back(at);
+    }
+    if (places.empty()) continue;
+    const auto hashed =
+        split_output(output({"hash-object", "--stdin-paths", as_they_are ? "--no-filters" : "--filters"}, input), '\n');
+    for (std::size_t at = 0; at < places.size(); ++at) files[places[at]].id = hashed.at(at);
+  }
+  return files;
+}
+
+std::map<std::string, std::string> Git::untouched_ids() const {
+  std::map<std::string, std::string> ids;
+  for (const std::string& row : split_output(output({"ls-files", "-z", "-v", "--stage"}), '\0')) {
+    const auto words = split_output(std::string_view(row).substr(0, row.find('\t')), ' ');  // tag, mode, id, stage
+    if (words.at(0) == "H" && words.at(1) != submodule_mode) ids.emplace(row.substr(row.find('\t') + 1), words.at(2));
+  }
+  const std::string touched = output({"diff-files", "--name-only", "-z", "--relative", "--ignore-submodules"});
+  for (const std::string& path : split_output(touched, '\0')) ids.erase(path);
+  return ids;
 }
 
 std::vector<std::string> Git::ignored(const std::vector<std::string>& paths) const {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "protocol/client.hpp"
+#include "protocol/framing.hpp"
 #include "protocol/project.hpp"
 #include "system/foreground.hpp"
 
@@ -48,6 +49,25 @@ class ScratchFile {
   std::string name_;
 };
 
+/// Output that would not fit in a message is cut down to the lines that may be the report's. Returns the others.
+std::string take_flood(std::string& output) {
+  if (output.size() < protocol::largest_message / 8) return {};
+  std::string report;
+  std::string others;
+  for (std::string_view rest = output; !rest.empty();) {
+    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+    const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
+    if (has("ptxas") || has("nvlink") || has("stack frame")) {
+      report += line;
+    } else {
+      others += line;
+    }
+    rest.remove_prefix(line.size());
+  }
+  output = std::move(report);
+  return others;
+}
+
 system::Outcome deliver(const protocol::Verdict& verdict, system::Outcome outcome) {
   if (verdict.fail) {
     outcome.status = 1;
@@ -68,17 +88,28 @@ std::optional<system::Outcome> watch(const std::vector<std::string>& command) {
   const protocol::Project project = protocol::project_of_compile(folder, command);
   protocol::Client client(project.database);
   const ScratchFile scratch;
-  protocol::Compile compile{project.root, folder, command, system::current_environment(), scratch.name(), 0, {}, {}};
-  const auto plan = ask<protocol::Plan>(client, compile);
+  protocol::Compile compile{.root = project.root,
+                            .folder = folder,
+                            .arguments = command,
+                            .environment = system::current_environment(),
+                            .scratch = scratch.name()};
+  auto plan = ask<protocol::Plan>(client, compile);
+  system::write_all(STDERR_FILENO, plan.warning);
   if (!plan.watch) return std::nullopt;
 
   ::setenv("REGBLAME_DISABLE", "1", 1);  // the compiler may be a script that calls us again
   compile.started_at = system::now();
-  compile.outcome = system::run_in_foreground(plan.arguments, plan.keep_output);
+  compile.job = std::move(plan.job);
+  compile.outcome = system::run_in_foreground(plan.arguments);
+  const std::string flood_out = take_flood(compile.outcome->out);
+  const std::string flood_err = take_flood(compile.outcome->err);
   try {
-    return deliver(ask<protocol::Verdict>(client, compile), *compile.outcome);
+    auto verdict = ask<protocol::Verdict>(client, compile);
+    verdict.out.insert(0, flood_out);
+    verdict.err.insert(0, flood_err);
+    return deliver(verdict, *compile.outcome);
   } catch (const std::exception& error) {
-    deliver({compile.outcome->out, compile.outcome->err, false, {}}, *compile.outcome);
+    deliver({flood_out + compile.outcome->out, flood_err + compile.outcome->err, false, {}}, *compile.outcome);
     warn_unmeasured(error);
     return compile.outcome;
   }
@@ -87,6 +118,7 @@ std::optional<system::Outcome> watch(const std::vector<std::string>& command) {
 }  // namespace
 
 int launch(const std::vector<std::string>& command) {
+  system::prepare_to_supervise();
   std::optional<system::Outcome> outcome;
   try {
     if (!system::is_on(system::variable("REGBLAME_DISABLE"))) outcome = watch(command);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cli/build_trees.hpp"
+#include "cli/checker.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/format/records.hpp"
 #include "cli/format/wording.hpp"
@@ -30,15 +31,48 @@ spill_bytes = 0
 # level = "warn"  # or "error", the default
 )";
 
+/// Leaves the kernels whose figures may be written down.
+void keep_acceptable(core::Snapshot& snapshot) {
+  std::erase_if(snapshot.unsure, [](const core::Unmeasured& unit) { return unit.lack != core::Lack::own_build; });
+  std::erase_if(snapshot.kernels, [&](const core::Kernel& kernel) {
+    return kernel.debug || kernel.link_failed || doubt_about(kernel, snapshot.unsure) != nullptr;
+  });
+  std::ranges::copy(snapshot.unsure, std::back_inserter(snapshot.unmeasured));
+}
+
 core::Snapshot todays_figures(Session& session) {
   consult_ninja(session);
   auto snapshot = session.ask<core::Snapshot>("show", session.question());
-  std::erase_if(snapshot.kernels, [](const core::Kernel& kernel) { return kernel.debug; });
+  keep_acceptable(snapshot);
   return snapshot;
 }
 
+using Offenders = std::map<core::Strings, core::Allowance>;
+
+core::Allowance& allowance_in(Offenders& offenders, const core::Kernel& kernel) {
+  core::Allowance& allowance = offenders[{kernel.source, kernel.variant, kernel.arch, kernel.symbol}];
+  allowance.kernel = core::as_in_lock(kernel);
+  return allowance;
+}
+
+/// A loss that was accepted against a base breaks no rule. It stays for as long as its kernel keeps its figures.
+Offenders accepted_losses(const core::Kernels& kernels, const core::Budget& budget) {
+  Offenders kept;
+  const std::vector<const core::Allowance*> allowances = core::allowances_of(kernels, budget);
+  for (std::size_t at = 0; at < kernels.size(); ++at) {
+    const core::Allowance* const old = allowances[at];
+    if (old == nullptr || !old->against_base || core::figures_differ(old->kernel, kernels[at])) continue;
+    core::Allowance& allowance = allowance_in(kept, kernels[at]);
+    allowance.allowed = old->allowed;
+    allowance.against_base = true;
+  }
+  return kept;
+}
+
 /// Today's offenders at today's figures. The allowances of what this build does not show stay as they are.
-std::vector<core::Allowance> allowances_for(const core::Snapshot& snapshot, core::Budget budget, const fs::path& root) {
+std::vector<core::Allowance> allowances_for(const core::Snapshot& snapshot, const std::vector<core::Violation>& losses,
+                                            core::Budget budget, const fs::path& root) {
+  Offenders offenders = accepted_losses(snapshot.kernels, budget);
   std::vector<core::Allowance> allowances = std::exchange(budget.allowances, {});
   std::set<std::string> sources(snapshot.sources.begin(), snapshot.sources.end());
   std::set<std::string> architectures;
@@ -49,20 +83,22 @@ std::vector<core::Allowance> allowances_for(const core::Snapshot& snapshot, core
            (sources.contains(old.kernel.source) || !system::is_present(root / old.kernel.source));
   });
   budget.config.level.reset();
-  std::map<core::Strings, core::Allowance> offenders;
-  for (const core::Violation& violation : core::judge(snapshot.kernels, budget).violations) {
-    const core::Kernel& kernel = violation.kernel;
-    core::Allowance& allowance = offenders[{kernel.source, kernel.variant, kernel.arch, kernel.symbol}];
-    allowance.kernel = core::as_in_lock(kernel);
-    allowance.allowed[violation.limit].value = violation.value;
+  for (const core::Violation& violation : core::judge(snapshot.kernels, budget).violations)
+    allowance_in(offenders, violation.kernel).allowed[violation.limit].value = violation.value;
+  for (const core::Violation& loss : losses) {
+    core::Allowance& allowance = allowance_in(offenders, loss.kernel);
+    const bool is_over_a_rule = allowance.allowed.contains(loss.limit);
+    allowance.against_base = allowance.against_base || !is_over_a_rule;
+    allowance.allowed[loss.limit].value = loss.value;
   }
   for (auto& [key, allowance] : offenders) allowances.push_back(std::move(allowance));
   return allowances;
 }
 
-Exit write_lock(Session& session, const core::Snapshot& snapshot) {
+Exit write_lock(Session& session, const core::Snapshot& snapshot, const std::vector<core::Violation>& losses = {}) {
   const fs::path file = session.project().root / core::lock_name;
-  const std::vector<core::Allowance> allowances = allowances_for(snapshot, session.budget(), session.project().root);
+  const std::vector<core::Allowance> allowances =
+      allowances_for(snapshot, losses, session.budget(), session.project().root);
   const std::string text = core::format_lock(allowances);
   const auto before = system::read_file_if_present(file);
   const bool changed = before ? *before != text : !allowances.empty();
@@ -74,23 +110,55 @@ Exit write_lock(Session& session, const core::Snapshot& snapshot) {
     return fine;
   }
   if (!before && !changed) {
-    say("no kernel is over budget, so there is nothing to accept");
+    say(fmt::format("no kernel is over budget{}, so there is nothing to accept",
+                    session.options().base.empty() ? "" : " or worse than in the base"));
   } else {
-    say(fmt::format("{} {}: {} may stay over budget, but not grow", core::lock_name, changed ? "written" : "unchanged",
-                    core::count_of(allowances.size(), "kernel")));
+    say(fmt::format(
+        "{} {}: {} may stay {}, but not grow", core::lock_name, changed ? "written" : "unchanged",
+        core::count_of(allowances.size(), "kernel"),
+        std::ranges::any_of(allowances, &core::Allowance::against_base) ? "at these figures" : "over budget"));
   }
   print_unmeasured(snapshot.unmeasured, ", so left as it was", Format::text);
   return fine;
 }
 
-}  // namespace
-
-Exit run_accept(Session& session) {
-  const core::Snapshot snapshot = todays_figures(session);
+void require_kernels(const core::Snapshot& snapshot) {
   Session::require_history(snapshot.build);
   if (snapshot.kernels.empty())
     throw std::runtime_error(fmt::format(
         "build '{}' has no kernel measured in the working tree, -G builds aside; build it first", snapshot.build));
+}
+
+Exit accept_against_base(Session& session) {
+  core::Budget bare = session.budget();
+  bare.allowances.clear();
+  bare.config.level.reset();
+  CheckResult result = check(session, "", bare);
+  const std::vector<core::Unmeasured> unsure = result.snapshot.unsure;
+  keep_acceptable(result.snapshot);
+  require_kernels(result.snapshot);
+  const std::vector<core::Unmeasured>& unknown = result.comparison.value().unmeasured_before;
+  std::vector<core::Violation> losses = std::move(result.judgement.violations);
+  std::erase_if(losses, [&](const core::Violation& loss) {
+    const bool may_be_old = !loss.before && !unknown.empty();
+    return !loss.against_base || loss.kernel.debug || may_be_old || doubt_about(loss.kernel, unsure) != nullptr;
+  });
+  write_lock(session, result.snapshot, losses);
+  if (unknown.empty() && unsure.empty()) return fine;
+  for (const core::Unmeasured& unit : unknown)
+    note(fmt::format("not measured in the base: {}: {}", unit.source, unit.reason));
+  for (const std::string& doubt : result.doubts) note(doubt);
+  if (!result.remedy.empty()) note(result.remedy);
+  return cannot_tell;
+}
+
+}  // namespace
+
+Exit run_accept(Session& session) {
+  if (!session.options().base.empty()) return accept_against_base(session);
+  if (!session.options().command.empty()) throw std::runtime_error("--command goes with --base");
+  const core::Snapshot snapshot = todays_figures(session);
+  require_kernels(snapshot);
   return write_lock(session, snapshot);
 }
 

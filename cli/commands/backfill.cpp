@@ -112,11 +112,14 @@ Tally run_user_command(Session& session, core::Question question) {
   for (std::size_t at = 0; at < commits.size(); ++at) {
     question.to = commits[at].id;
     question.build = known ? build : "";
-    const auto snapshot = session.ask<core::Snapshot>("show", question);
+    auto snapshot = session.ask<core::Snapshot>("show", question);
+    std::erase_if(snapshot.unmeasured, [](const core::Unmeasured& unit) { return unit.lack == core::Lack::nothing; });
     const auto is_real = [](const core::Kernel& kernel) { return kernel.basis == core::Basis::measured; };
-    if (!known || snapshot.sources.empty() || !snapshot.unmeasured.empty() ||
+    // The last commit is the one that check --base will ask about.
+    const bool needs_own_scripts = at + 1 == commits.size() && snapshot.carried_over;
+    if (!known || needs_own_scripts || snapshot.sources.empty() || !snapshot.unmeasured.empty() ||
         !std::ranges::all_of(snapshot.kernels, is_real)) {
-      const system::Outcome outcome = runner.run_at(question.to);
+      const system::Outcome outcome = runner.run_at({question.to});
       ++tally.compiles;
       const auto after = session.ask<core::Snapshot>("show", question);
       known = !after.build.empty() && (build.empty() || after.build == build);

@@ -21,8 +21,11 @@ constexpr const char* starved =
 
 class Search {
  public:
-  explicit Search(Session& session)
-      : session_(session), scratch_(session.project().root), metric_(core::parse_metric(session.options().metric)) {
+  Search(Session& session, replay::Version working)
+      : session_(session),
+        working_(std::move(working)),
+        scratch_(session.project().root),
+        metric_(core::parse_metric(session.options().metric)) {
     allotment_.most = static_cast<std::size_t>(session.options().max_compiles);
     allotment_.announce = [this](const std::string& what) {
       progress_.show(fmt::format("compile {}: {}", allotment_.used, what));
@@ -93,7 +96,7 @@ class Search {
         : compiler(unit, search.scratch_),
           trials(compiler, arch, former_source, search.session_.project().database.string() + ".trials",
                  search.allotment_),
-          bisector(trials, search.session_.git(), search.session_.budget().config.pairs) {}
+          bisector(trials, search.session_.git(), search.working_, search.session_.budget().config.pairs) {}
     replay::Compiler compiler;
     replay::Trials trials;
     replay::Bisector bisector;
@@ -123,11 +126,12 @@ class Search {
     if (!cause.kind) return result;
     cause = core::cause_without_source(cause);
     if (!cause.has_flags()) attribution.commit.reset();
-    if (cause.kind == core::CauseKind::toolchain) attribution.candidates.clear();
+    if (cause.kind == core::CauseKind::toolchain) core::set_candidates(attribution, {});
     return result;
   }
 
   Session& session_;
+  replay::Version working_;
   replay::Scratch scratch_;
   core::Metric metric_;
   Progress progress_;
@@ -141,16 +145,27 @@ struct Outcome {
   std::size_t compiles = 0;
 };
 
-Outcome search_for(Session& session, const Range& range, core::Blame blame) {
+/// Taken once, before any compile: the user may go on working meanwhile.
+replay::Version working_version_for(Session& session, const std::string& head) {
+  core::Strings inputs;
+  for (const auto& unit :
+       session.ask<std::vector<core::ReplayableUnit>>("replayable", session.question({}, session.options().first)))
+    std::ranges::copy(unit.measurement.inputs.items(), std::back_inserter(inputs));
+  std::ranges::sort(inputs);
+  inputs.erase(std::ranges::unique(inputs).begin(), inputs.end());
+  return replay::working_version(session.project().root, head, inputs);
+}
+
+Outcome search_for(Session& session, const Range& range, const std::string& head, core::Blame blame) {
   Outcome outcome;
-  Search search(session);
+  Search search(session, range.to.empty() ? working_version_for(session, head) : replay::Version{head});
   try {
     // In a range, its two ends decide, whatever was recorded in between.
     if (!range.from.empty() || blame.findings.empty()) outcome.results = search.from_scratch(range);
   } catch (const replay::OutOfCompiles&) {
     if (blame.findings.empty()) throw std::runtime_error(starved);
   } catch (const std::runtime_error&) {
-    if (blame.findings.empty()) throw;
+    if (blame.findings.empty() && blame.added.empty()) throw;
   }
   if (!outcome.results.empty()) blame.findings.clear();
   sort_worst_first(blame.findings);
@@ -171,13 +186,14 @@ Outcome search_for(Session& session, const Range& range, core::Blame blame) {
 
 Exit run_bisect(Session& session) {
   const Options& options = session.options();
-  session.git().commit("HEAD");
+  const std::string head = session.git().commit("HEAD");
   session.budget();
   const Range range = session.range(options.second);
   auto blame = session.ask<core::Blame>("blame", session.question(range, options.first));
   Session::require_history(blame.build);
   const std::string build = blame.build;
-  const Outcome outcome = search_for(session, range, std::move(blame));
+  const std::vector<core::NewKernel> added = blame.added;
+  const Outcome outcome = search_for(session, range, head, std::move(blame));
 
   const auto block_of = [&](const Bisection& result) { return session.block_size(result.finding.after); };
   if (options.format == Format::json) {
@@ -186,6 +202,7 @@ Exit run_bisect(Session& session) {
          {"compiles", outcome.compiles},
          {"findings", Json::list(outcome.results,
                                  [&](const Bisection& result) { return json_of_bisection(result, block_of(result)); })},
+         {"new", Json::list(outcome.results.empty() ? added : std::vector<core::NewKernel>{}, json_of_new_kernel)},
          {"not_bisected", Json::list(outcome.left_out, [&](const core::Finding& finding) {
             return json_of_finding(finding, session.block_size(finding.after));
           })}});
@@ -199,7 +216,10 @@ Exit run_bisect(Session& session) {
     print_bisection(result, block_of(result), options.format);
     say("");
   }
-  if (outcome.results.empty())
+  for (const core::NewKernel& kernel : outcome.results.empty() ? added : std::vector<core::NewKernel>{}) {
+    print_remark(sentence_on(kernel), options.format);
+  }
+  if (outcome.results.empty() && added.empty())
     print_remark(fmt::format("recompiling shows no increase in {} for '{}'",
                              name_of(core::parse_metric(options.metric)), options.first),
                  options.format);

@@ -31,9 +31,16 @@ void print_blame(Session& session, const core::Blame& blame) {
     for (std::size_t at = 1; at < together.size(); ++at) print_remark("  also " + headline_of(*together[at]), format);
     say("");
   }
+  constexpr std::size_t most_new = 10;
+  for (const core::NewKernel& added : std::span(blame.added).first(std::min(blame.added.size(), most_new)))
+    print_remark(sentence_on(added), format);
   for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
-  std::string summary = fmt::format("build '{}': {} rose, {} never did in what is measured", blame.build,
-                                    core::count_of(blame.findings.size(), "kernel"), blame.steady.size());
+  std::string summary =
+      fmt::format("build '{}': {} rose", blame.build, core::count_of(blame.findings.size(), "kernel"));
+  if (!blame.steady.empty() || blame.undecided + blame.added.size() == 0)
+    summary += fmt::format(", {} never did in what is measured", blame.steady.size());
+  if (!blame.added.empty()) summary += fmt::format("; {} new", blame.added.size());
+  if (blame.undecided > 0) summary += fmt::format("; cannot tell for {} more", blame.undecided);
   if (!blame.findings.empty() && !blame.findings[0].attribution.cause.files.empty()) {
     const core::Finding& worst = blame.findings[0];
     summary += fmt::format(
@@ -52,19 +59,26 @@ Exit run_blame(Session& session) {
   consult_ninja(session);
   auto blame = session.ask<core::Blame>("blame", session.question(session.range(options.second), options.first));
   Session::require_history(blame.build);
-  if (blame.findings.empty() && blame.steady.empty() && !options.first.empty()) session.fail_unmatched(options.first);
+  const bool matches_none =
+      blame.findings.empty() && blame.steady.empty() && blame.added.empty() && blame.undecided == 0;
+  if (matches_none && !options.first.empty()) session.fail_unmatched(options.first);
   sort_worst_first(blame.findings);
   if (options.format == Format::json) {
     print_json({{"build", blame.build},
-                {"findings", Json::list(blame.findings,
-                                        [&](const core::Finding& finding) {
-                                          return json_of_finding(finding, session.block_size(finding.after));
-                                        })},
-                {"unmeasured", Json::list(blame.unmeasured, json_of_unmeasured)}});
+                {"findings", long_list()},
+                {"new", Json::list(blame.added, json_of_new_kernel)},
+                {"unmeasured", Json::list(blame.unmeasured, json_of_unmeasured)}},
+               blame.findings.size(), [&](std::size_t at) {
+                 return json_of_finding(blame.findings[at], session.block_size(blame.findings[at].after));
+               });
     return fine;
   }
   if (options.format == Format::csv) {
-    print_table(csv_of_findings(blame.findings), options.format);
+    // Row by row, since each may name thousands of commits.
+    const std::string titles = as_csv(csv_of_findings({}));
+    fmt::print("{}", titles);
+    for (const core::Finding& finding : blame.findings)
+      fmt::print("{}", as_csv(csv_of_findings({finding})).substr(titles.size()));
   } else {
     print_blame(session, blame);
   }

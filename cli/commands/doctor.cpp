@@ -4,9 +4,10 @@
 #include <set>
 
 #include "cli/build_trees.hpp"
+#include "cli/checker.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/format/json.hpp"
-#include "cli/format/terminal.hpp"
+#include "cli/format/wording.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::cli {
@@ -24,6 +25,7 @@ struct Diagnosis {
 struct Examination {
   std::vector<Diagnosis> found;
   Json units = Json::array();
+  core::Config config;
 };
 
 constexpr const char* use_module = "configure with -DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include)";
@@ -100,15 +102,17 @@ void examine_tree(Session& session, const fs::path& tree, const std::set<std::st
       continue;
     }
     const std::string source = fs::path(parsed.sources[0]).lexically_relative(root).string();
-    const bool ptx_only = parsed.architectures.empty() && !parsed.link_time_optimised &&
-                          std::ranges::any_of(parsed.flags, [](const std::string& flag) {
+    const bool ptx_only = parsed.output_suffix != ".ptx" && parsed.architectures.empty() &&
+                          !parsed.link_time_optimised && std::ranges::any_of(parsed.flags, [](const std::string& flag) {
                             return core::is_architecture_flag(flag) && core::contains(flag, "compute_");
                           });
+    if (core::is_turned_off(source, exam.config)) continue;
     const std::ptrdiff_t cache = place_of(command, "ccache");
     if (!is_watched(command)) ++counts["no_launcher"];
     if (cache >= 0 && cache < place_of(command, "regblame")) ++counts["cache_order"];
     if (ptx_only) ++counts["ptx_only"];
-    if (!ninja_tree && is_watched(command) && !measured.contains(source) && system::is_present(command.edge.output))
+    if (!ninja_tree && parsed.output_suffix != ".ptx" && is_watched(command) && !measured.contains(source) &&
+        system::is_present(command.edge.output))
       ++counts["already_built"];
     exam.units.push(Json::object({{"build", name},
                                   {"source", source},
@@ -161,7 +165,8 @@ std::set<fs::path> trees_of(const Session& session, const core::Strings& builds)
 void examine_history(Session& session, Examination& exam) {
   consult_ninja(session);
   const auto overview = session.ask<core::Overview>("overview", session.question());
-  const auto latest = session.ask<core::Snapshot>("show", session.question());
+  auto latest = session.ask<core::Snapshot>("show", session.question());
+  keep_those_that_matter(latest.unmeasured, exam.config);
   for (const fs::path& tree : trees_of(session, overview.builds)) {
     std::set<std::string> measured;
     for (const std::string& build : overview.builds) {
@@ -195,11 +200,20 @@ void examine_history(Session& session, Examination& exam) {
     exam.found.push_back(
         {"spooled", fmt::format("{} cannot be written to the database", core::count_of(overview.spooled, "record")),
          "see that it is writable, unlocked and has room"});
+  for (const std::string& script : overview.untracked_scripts) {
+    exam.found.push_back(
+        {"untracked", script + " is part of the build but not of any commit, so no commit owns what is built with it",
+         "add it to git, or to .gitignore if it holds local settings", false});
+  }
   for (const core::SkipCount& skip : overview.skips) {
-    exam.found.push_back({"unrecorded",
-                          fmt::format("{} went unrecorded: {}",
-                                      core::count_of(static_cast<std::size_t>(skip.count), "compile"), skip.reason),
-                          "", false});
+    const auto is_off = [&](const std::string& source) { return core::is_turned_off(source, exam.config); };
+    if (!skip.sources.empty() && std::ranges::all_of(skip.sources, is_off)) continue;
+    const std::string named = skip.sources.empty() ? "" : " (" + some_of(skip.sources, ", ", 10) + ")";
+    exam.found.push_back(
+        {"unrecorded",
+         fmt::format("{} went unrecorded: {}{}", core::count_of(static_cast<std::size_t>(skip.count), "compile"),
+                     skip.reason, named),
+         "", false});
   }
 }
 
@@ -209,7 +223,7 @@ Exit run_doctor(Session& session) {
   Examination exam;
   examine_tools(exam);
   try {
-    session.budget();
+    exam.config = session.budget().config;
   } catch (const core::FileError& error) {
     exam.found.push_back({"budget_file", error.what(), "mend it; until then every compile fails"});
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/build_trees.hpp"
+#include "cli/checker.hpp"
 #include "cli/commands/commands.hpp"
 #include "system/checkout.hpp"
 
@@ -77,15 +78,23 @@ Exit run_gate(Session& session) {
   }
   const auto level = core::parse_level_variable(system::variable("REGBLAME_BUDGET"));
   if (level == core::Level::off) return fine;
-  if (!snapshot.unmeasured.empty()) {
-    const core::Unmeasured& first = snapshot.unmeasured[0];
-    warn(fmt::format("{} not measured, such as {}: {}; see 'regblame doctor'",
-                     core::count_of(snapshot.unmeasured.size(), "unit"), first.source, first.reason));
-  }
+  std::erase_if(snapshot.unsure, [](const core::Unmeasured& unit) { return unit.lack != core::Lack::own_build; });
+  std::erase_if(snapshot.kernels,
+                [&](const core::Kernel& kernel) { return doubt_about(kernel, snapshot.unsure) != nullptr; });
+  std::ranges::copy(snapshot.unsure, std::back_inserter(snapshot.unmeasured));
   try {
-    const core::Judgement judgement = core::judge(snapshot.kernels, session.budget());
+    keep_those_that_matter(snapshot.unmeasured, session.budget().config);
+    if (!snapshot.unmeasured.empty()) {
+      const core::Unmeasured& first = snapshot.unmeasured[0];
+      warn(fmt::format("{} not measured, such as {}: {}; see 'regblame doctor'",
+                       core::count_of(snapshot.unmeasured.size(), "unit"), first.source, first.reason));
+    }
+    core::Judgement judgement = core::judge(snapshot.kernels, session.budget());
+    mark_new_since_head(session, snapshot.build, judgement.violations);
     fmt::print(stderr, "{}", core::diagnostics_for(judgement.violations));
-    return judgement.fails() ? broken : fine;
+    if (!judgement.fails()) return fine;
+    fmt::print(stderr, "regblame: note: if this is deliberate, run 'regblame accept' and commit regblame.lock\n");
+    return broken;
   } catch (const core::FileError& error) {
     if (level != core::Level::warn) throw;
     warn(error.what());

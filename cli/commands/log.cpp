@@ -30,9 +30,12 @@ std::string qualification(const core::LogPoint& point, const core::Kernel* befor
   if (before != nullptr) parts.push_back(former_name(*before, point.kernel, point.match));
   if (attribution.cause.kind && attribution.cause.kind != core::CauseKind::source)
     parts.push_back(core::join(cause_lines(attribution.cause), "; "));
-  if (attribution.candidates.size() > 1)
-    parts.push_back(fmt::format("one of {} commits", attribution.candidates.size()));
-  if (before != nullptr && attribution.candidates.empty()) parts.emplace_back("no commit did this");
+  if (attribution.merged_in) parts.push_back("merged in " + short_id(attribution.merged_in->id));
+  if (before != nullptr && !attribution.commit) {
+    std::string heading = attribution_lines(attribution).at(0);
+    if (heading.ends_with(':')) heading.pop_back();
+    parts.push_back(std::move(heading));
+  }
   std::erase(parts, "");
   return parts.empty() ? "" : "[" + core::join(parts, "; ") + "] ";
 }
@@ -47,9 +50,11 @@ void print_series(const core::Series& series, std::size_t first, Format format) 
   for (std::size_t at = series.points.size(); at-- > first;) {
     const core::LogPoint& point = series.points[at];
     const core::Kernel* before = at > 0 ? &series.points[at - 1].kernel : nullptr;
-    std::vector<Cell> row{{short_id(point.commit.id), Tone::caution}, point.commit.date};
+    // A step that is not certain stands beside no commit's id or subject.
+    const bool is_certain = before == nullptr || point.attribution.commit;
+    std::vector<Cell> row{{is_certain ? short_id(point.commit.id) : "?", Tone::caution}, point.commit.date};
     for (const core::Metric metric : core::all_metrics) row.push_back(step_cell(before, &point.kernel, metric));
-    row.emplace_back(qualification(point, before) + point.commit.subject);
+    row.emplace_back(qualification(point, before) + (is_certain ? point.commit.subject : ""));
     table.rows.push_back(std::move(row));
   }
   if (table.rows.empty()) print_remark("no change in this range", format);
@@ -62,7 +67,10 @@ Json json_of_point(const core::LogPoint& point) {
       .add({{"kernel", json_of_kernel(point.kernel)},
             {"match", point.match ? Json(name_of(*point.match)) : Json()},
             {"cause", attribution.cause.kind ? Json(name_of(*attribution.cause.kind)) : Json()},
-            {"candidates", Json::list(attribution.candidates, [](const core::Commit& commit) { return commit.id; })}});
+            {"candidates", Json::list(attribution.candidates.items())},
+            {"certain", attribution.commit.has_value()},
+            {"local_setting", attribution.local_setting},
+            {"merged_in", attribution.merged_in ? Json(attribution.merged_in->id) : Json()}});
 }
 
 }  // namespace
@@ -89,23 +97,24 @@ Exit run_log(Session& session) {
   };
 
   if (options.format == Format::json) {
-    print_json({{"build", log.build},
-                {"series", Json::list(log.series, [&](const core::Series& series) {
-                   return Json::object(
-                       {{"name", name_of(series.latest)},
-                        {"arch", Json::known(series.latest.arch)},
-                        {"source", Json::known(series.latest.source)},
-                        {"removed", series.removed},
-                        {"points", Json::list(std::span(series.points).subspan(first_of(series)), json_of_point)}});
-                 })}});
+    print_json({{"build", log.build}, {"series", long_list()}}, log.series.size(), [&](std::size_t at) {
+      const core::Series& series = log.series[at];
+      return Json::object({{"name", name_of(series.latest)},
+                           {"arch", Json::known(series.latest.arch)},
+                           {"source", Json::known(series.latest.source)},
+                           {"removed", series.removed},
+                           {"points", Json::list(std::span(series.points).subspan(first_of(series)), json_of_point)}});
+    });
   } else if (options.format == Format::csv) {
     Table table{{{"commit"}, {"date"}, {"author"}, {"subject"}}};
     add_kernel_columns(table.columns);
+    table.columns.push_back({"certain"});
     for (const core::Series& series : log.series) {
       for (const core::LogPoint& point : std::span(series.points).subspan(first_of(series))) {
         add_kernel_cells(table.rows.emplace_back(std::vector<Cell>{point.commit.id, point.commit.date,
                                                                    point.commit.author, point.commit.subject}),
                          &point.kernel);
+        table.rows.back().emplace_back(point.attribution.commit ? "true" : "false");
       }
     }
     print_table(table, options.format);

@@ -19,7 +19,8 @@ Exit run_show(Session& session) {
     print_json({{"build", Json::known(snapshot.build)},
                 {"commit", Json::known(commit)},
                 {"kernels", Json::list(snapshot.kernels, json_of_kernel)},
-                {"unmeasured", Json::list(snapshot.unmeasured, json_of_unmeasured)}});
+                {"unmeasured", Json::list(snapshot.unmeasured, json_of_unmeasured)},
+                {"unsure", Json::list(snapshot.unsure, json_of_unmeasured)}});
     return fine;
   }
   if (!snapshot.build.empty() && options.format != Format::csv) {
@@ -32,6 +33,8 @@ Exit run_show(Session& session) {
   }
   print_kernels(snapshot.kernels, options.format, !options.all && options.kernel.empty());
   print_unmeasured(snapshot.unmeasured, "", options.format);
+  std::erase_if(snapshot.unsure, [](const core::Unmeasured& unit) { return unit.lack != core::Lack::own_build; });
+  print_unmeasured(snapshot.unsure, " here", options.format);
   return fine;
 }
 

@@ -56,4 +56,18 @@ void print_json(Json::Members members) {
   fmt::print("{}\n", Json::object({{"schema", 1}}).add(members).dump());
 }
 
+Json long_list() {
+  return std::string_view("\0", 1);  // which no text of ours holds
+}
+
+void print_json(Json::Members members, std::size_t count, const std::function<Json(std::size_t)>& item) {
+  const std::string frame = Json::object({{"schema", 1}}).add(members).dump();
+  const std::string mark = long_list().dump();
+  const std::size_t place = frame.find(": " + mark) + 2;
+  fmt::print("{}[", frame.substr(0, place));
+  for (std::size_t at = 0; at < count; ++at)
+    fmt::print("{}\n    {}", at > 0 ? "," : "", core::replace_all(item(at).dump(), "\n", "\n    "));
+  fmt::print("{}]{}\n", count > 0 ? "\n  " : "", frame.substr(place + mark.size()));
+}
+
 }  // namespace regblame::cli

@@ -54,4 +54,8 @@ class Json {
 void print_json(Json::Members members);
 void print_json_object(const Json& object);
 
+/// The same, where the member that holds long_list() has `count` items. Each is made only when it is written.
+void print_json(Json::Members members, std::size_t count, const std::function<Json(std::size_t)>& item);
+Json long_list();
+
 }  // namespace regblame::cli

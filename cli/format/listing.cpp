@@ -31,7 +31,8 @@ std::int64_t growth(const Change& change, Metric metric) {
 
 std::string_view direction_of(const Change& change) {
   if (change.status == ChangeStatus::changed) return got_worse(change) ? "worse" : "better";
-  return change.status == ChangeStatus::same ? "unchanged" : core::name_of(change.status);
+  if (change.status == ChangeStatus::added) return "new";
+  return change.status == ChangeStatus::same ? "unchanged" : "removed";
 }
 
 /// The places of the items with each key, in the order in which the keys first come.
@@ -90,11 +91,13 @@ std::vector<Cell> row_of(const Change& change, const BlockSizes& block_size) {
     row.emplace_back(now ? std::to_string(now->blocks_per_sm) : "?");
   }
   core::Strings remarks = change.status == ChangeStatus::changed ? cause_lines(change.cause) : core::Strings{};
-  if (before == nullptr || after == nullptr)
-    remarks.push_back(fmt::format("{}: {}", core::name_of(change.status), place_of(kernel)));
+  if (before == nullptr) remarks.push_back("new: added to " + place_of(kernel));
+  if (after == nullptr) remarks.push_back("removed: " + place_of(kernel));
   if (before != nullptr && after != nullptr)
     remarks.insert(remarks.begin(), former_name(*before, *after, change.match));
   remarks.push_back(caveat_of(kernel));
+  if (before != nullptr && after != nullptr && before->basis != after->basis && before->basis != core::Basis::measured)
+    remarks.push_back(fmt::format("{} before", core::name_of(before->basis)));
   std::erase(remarks, "");
   row.emplace_back(core::join(remarks, "; "));
   return row;
@@ -225,7 +228,7 @@ std::string totals_of(const core::Comparison& comparison) {
   std::map<std::string_view, std::size_t> counts{{"unchanged", comparison.compared - comparison.changes.size()}};
   for (const Change& change : comparison.changes) ++counts[direction_of(change)];
   core::Strings parts;
-  for (const std::string_view direction : {"worse", "better", "added", "removed", "unchanged"}) {
+  for (const std::string_view direction : {"worse", "better", "new", "removed", "unchanged"}) {
     if (counts[direction] > 0) parts.push_back(fmt::format("{} {}", counts[direction], direction));
   }
   return parts.empty() ? "no kernels to compare" : core::join(parts, ", ");

@@ -20,7 +20,7 @@ Json json_of_differences(const core::Cause& cause) {
                        {"flags_added", Json::list(cause.flags_added)},
                        {"toolchain_before", Json::known(cause.toolchain_before)},
                        {"toolchain_after", Json::known(cause.toolchain_after)},
-                       {"generated", Json::list(cause.generated)}});
+                       {"generated", Json::list(cause.generated.items())}});
 }
 
 Json json_of_both_occupancies(const std::optional<core::Kernel>& before, const std::optional<core::Kernel>& after,
@@ -50,18 +50,24 @@ Json json_of_kernel(const core::Kernel& kernel) {
                        {"launch_bound", kernel.launch_bound},
                        {"stage", name_of(kernel.stage)},
                        {"basis", name_of(kernel.basis)},
+                       {"link_failed", kernel.link_failed},
                        {"toolchain", Json::known(kernel.toolchain)},
                        {"output", Json::known(kernel.variant)},
                        {"notes", Json::list(kernel.notes)}});
 }
 
 Json json_of_unmeasured(const core::Unmeasured& unit) {
-  return Json::object({{"source", Json::known(unit.source)}, {"reason", unit.reason}});
+  return Json::object(
+      {{"source", Json::known(unit.source)}, {"reason", unit.reason}, {"intended", unit.lack == core::Lack::nothing}});
 }
 
 Json json_of_commit(const core::Commit& commit) {
   return Json::object(
       {{"commit", commit.id}, {"author", commit.author}, {"date", commit.date}, {"subject", commit.subject}});
+}
+
+Json json_of_new_kernel(const core::NewKernel& added) {
+  return Json::object({{"kernel", json_of_kernel(added.kernel)}, {"since", Json::known(added.since)}});
 }
 
 Json json_of_occupancy(const core::Kernel& kernel, const core::BlockSize& block) {
@@ -95,21 +101,21 @@ Json json_of_change(const core::Change& change, const core::BlockSize& block) {
 Json json_of_finding(const core::Finding& finding, const core::BlockSize& block) {
   const core::Attribution& attribution = finding.attribution;
   const core::Commit commit = attribution.commit.value_or(core::Commit{});
-  return Json::object(
-      {{"metric", name_of(finding.metric)},
-       {"before", json_of_kernel(finding.before)},
-       {"after", json_of_kernel(finding.after)},
-       {"current", json_of_kernel(finding.current)},
-       {"match", name_of(finding.match)},
-       {"cause", Json::known(name_or_nothing(attribution.cause.kind))},
-       {"commit", Json::known(commit.id)},
-       {"author", Json::known(commit.author)},
-       {"subject", Json::known(commit.subject)},
-       {"merged_in", attribution.merged_in ? Json(attribution.merged_in->id) : Json()},
-       {"candidates", Json::list(attribution.candidates, [](const core::Commit& candidate) { return candidate.id; })},
-       {"uncommitted", attribution.uncommitted},
-       {"differences", json_of_differences(attribution.cause)},
-       {"occupancy", json_of_both_occupancies(finding.before, finding.after, block)}});
+  return Json::object({{"metric", name_of(finding.metric)},
+                       {"before", json_of_kernel(finding.before)},
+                       {"after", json_of_kernel(finding.after)},
+                       {"current", json_of_kernel(finding.current)},
+                       {"match", name_of(finding.match)},
+                       {"cause", Json::known(name_or_nothing(attribution.cause.kind))},
+                       {"commit", Json::known(commit.id)},
+                       {"author", Json::known(commit.author)},
+                       {"subject", Json::known(commit.subject)},
+                       {"merged_in", attribution.merged_in ? Json(attribution.merged_in->id) : Json()},
+                       {"candidates", Json::list(attribution.candidates.items())},
+                       {"uncommitted", attribution.uncommitted},
+                       {"local_setting", attribution.local_setting},
+                       {"differences", json_of_differences(attribution.cause)},
+                       {"occupancy", json_of_both_occupancies(finding.before, finding.after, block)}});
 }
 
 void add_kernel_columns(std::vector<Column>& columns, const std::string& prefix) {
@@ -147,13 +153,11 @@ Table csv_of_findings(const std::vector<core::Finding>& findings) {
                {"candidates"}}};
   for (const core::Finding& finding : findings) {
     const core::Commit commit = finding.attribution.commit.value_or(core::Commit{});
-    core::Strings candidates;
-    for (const core::Commit& candidate : finding.attribution.candidates) candidates.push_back(candidate.id);
     table.rows.push_back(
         {core::parse_name(finding.current.symbol).readable, finding.current.source, finding.current.arch,
          std::string(name_of(finding.metric)), figure_text(value_of(finding.before, finding.metric)),
          figure_text(value_of(finding.after, finding.metric)), name_or_nothing(finding.attribution.cause.kind),
-         commit.id, commit.author, commit.subject, core::join(candidates, " ")});
+         commit.id, commit.author, commit.subject, core::join(finding.attribution.candidates.items(), " ")});
   }
   return table;
 }

@@ -11,6 +11,7 @@ namespace regblame::cli {
 Json json_of_kernel(const core::Kernel& kernel);
 Json json_of_unmeasured(const core::Unmeasured& unit);
 Json json_of_commit(const core::Commit& commit);
+Json json_of_new_kernel(const core::NewKernel& added);
 Json json_of_change(const core::Change& change, const core::BlockSize& block);
 Json json_of_finding(const core::Finding& finding, const core::BlockSize& block);
 

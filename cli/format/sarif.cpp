@@ -76,6 +76,10 @@ void print_sarif(const CheckResult& result, const fs::path& root) {
   core::Strings doubts = result.doubts;
   for (const core::Unmeasured& unit : result.snapshot.unmeasured)
     doubts.push_back(fmt::format("not measured: {}: {}", unit.source, unit.reason));
+  for (const core::Unmeasured& unit :
+       result.comparison ? result.comparison->unmeasured_before : std::vector<core::Unmeasured>{})
+    doubts.push_back(fmt::format("not measured in the base: {}: {}", unit.source, unit.reason));
+  if (!result.remedy.empty()) doubts.push_back(result.remedy);
   const Json invocation = Json::object({{"executionSuccessful", result.status() != cannot_tell},
                                         {"toolExecutionNotifications", Json::list(doubts, [](const std::string& doubt) {
                                            return Json::object({{"level", "warning"}, {"message", message_of(doubt)}});

@@ -27,6 +27,7 @@ Json json_of_violation(const Violation& violation) {
                        {"level", name_of(violation.level)},
                        {"where", Json::known(violation.where)},
                        {"against_base", violation.against_base},
+                       {"new", violation.is_new},
                        {"message", summary_of(violation)},
                        {"occupancy", json_of_occupancy(violation.kernel, violation.block)}});
 }
@@ -77,6 +78,17 @@ void print_doubts(const CheckResult& result, Format format) {
   }
   if (result.doubts.size() > most)
     print_remark(fmt::format("and {} more; --json lists them all", result.doubts.size() - most), format, Tone::caution);
+  print_unmeasured(result.ptx_targets, "", format);
+}
+
+/// What to do next.
+core::Strings advice_on(const CheckResult& result) {
+  core::Strings lines;
+  if (!result.remedy.empty()) lines.push_back(result.remedy);
+  if (!result.judgement.fails()) return lines;
+  const std::string base = result.base.empty() ? "" : " --base " + core::shell_word(result.base_as_given);
+  lines.push_back(fmt::format("if this is deliberate, run 'regblame accept{}' and commit regblame.lock", base));
+  return lines;
 }
 
 }  // namespace
@@ -91,15 +103,18 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
   const std::vector<Violation>& violations = result.judgement.violations;
   if (format == Format::json) {
     const core::Comparison comparison = result.comparison.value_or(core::Comparison{});
+    std::vector<core::Unmeasured> unmeasured = result.snapshot.unmeasured;
+    std::ranges::copy(result.ptx_targets, std::back_inserter(unmeasured));
     print_json({{"build", Json::known(result.snapshot.build)},
                 {"commit", Json::known(result.commit)},
                 {"base", Json::known(result.base)},
                 {"passed", result.status() == fine},
                 {"violations", Json::list(violations, json_of_violation)},
                 {"accepted", Json::list(result.judgement.accepted, json_of_violation)},
-                {"unmeasured", Json::list(result.snapshot.unmeasured, json_of_unmeasured)},
+                {"unmeasured", Json::list(unmeasured, json_of_unmeasured)},
                 {"unmeasured_in_base", Json::list(comparison.unmeasured_before, json_of_unmeasured)},
                 {"doubts", Json::list(result.doubts)},
+                {"advice", Json::list(advice_on(result))},
                 {"changes", Json::list(comparison.changes, [&](const core::Change& change) {
                    return json_of_change(change, block_size(change.latest()));
                  })}});
@@ -115,6 +130,7 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
   if (result.comparison && format != Format::csv) print_changes(result.comparison->changes, format, block_size, true);
   if (format == Format::text) fmt::print("{}", diagnostics_for(violations, violations.size()));
   print_doubts(result, format);
+  for (const std::string& line : advice_on(result)) print_remark(line, format);
   constexpr Tone tones[] = {Tone::better, Tone::worse, Tone::caution};
   if (format == Format::text) say(conclusion_of(result), tones[result.status()]);
 }

@@ -14,6 +14,9 @@ struct CheckResult {
   std::string base;
   std::optional<core::Comparison> comparison;
   bool has_budget = false;
+  std::vector<core::Unmeasured> ptx_targets;  ///< they are listed, and are no reason for doubt
+  std::string base_as_given;
+  std::string remedy;  ///< the command that settles the doubts, if a build can
 
   Exit status() const;
 };

@@ -7,7 +7,6 @@
 #include "core/names/name.hpp"
 
 namespace regblame::cli {
-namespace {
 
 std::string some_of(const core::Strings& items, std::string_view separator, std::size_t most) {
   if (items.size() <= most) return core::join(items, separator);
@@ -15,8 +14,6 @@ std::string some_of(const core::Strings& items, std::string_view separator, std:
                      core::join({items.begin(), items.begin() + static_cast<std::ptrdiff_t>(most)}, separator),
                      items.size() - most);
 }
-
-}  // namespace
 
 std::string name_of(const core::Kernel& kernel) {
   return core::parse_name(kernel.symbol).readable;
@@ -56,6 +53,7 @@ void add_metric_columns(std::vector<Column>& columns) {
 std::string caveat_of(const core::Kernel& kernel) {
   core::Strings caveats;
   if (kernel.stage == core::Stage::before_link) caveats.emplace_back("before link");
+  if (kernel.link_failed) caveats.emplace_back("link failed");
   if (kernel.basis != core::Basis::measured) caveats.emplace_back(core::name_of(kernel.basis));
   return core::join(caveats, ", ");
 }
@@ -66,8 +64,11 @@ core::Strings caveat_legend(const core::Kernels& kernels) {
     lines.emplace_back(
         "before link: relocatable code whose device link was not seen; registers and stack may be higher");
   }
+  if (std::ranges::any_of(kernels, &core::Kernel::link_failed))
+    lines.emplace_back("link failed: these are the figures that the device link gave before it failed");
   if (std::ranges::count(kernels, core::Basis::assumed, &core::Kernel::basis) > 0) {
-    lines.emplace_back("assumed: the same files were compiled under other build files, whose flags may differ");
+    lines.emplace_back(
+        "assumed: the same files were compiled under other build files or scripts, which may hold flags");
   }
   if (std::ranges::count(kernels, core::Basis::replayed, &core::Kernel::basis) > 0) {
     lines.emplace_back("replayed: made by backfill with today's flags, which may not be those of that commit");
@@ -86,7 +87,7 @@ core::Strings cause_lines(const core::Cause& cause) {
   }
   if (!cause.toolchain_after.empty())
     lines.push_back(fmt::format("toolchain: {} -> {}", cause.toolchain_before, cause.toolchain_after));
-  if (!cause.generated.empty()) lines.push_back("generated: " + some_of(cause.generated, ", ", 4));
+  if (!cause.generated.items().empty()) lines.push_back("generated: " + some_of(cause.generated.items(), ", ", 4));
   if (lines.empty() && cause.kind) lines.emplace_back("generated: a header outside the repository");
   return lines;
 }
@@ -115,20 +116,31 @@ core::Strings attribution_lines(const core::Attribution& attribution) {
   const std::string merged = attribution.merged_in ? ", merged in " + short_id(attribution.merged_in->id) : "";
   if (const auto& commit = attribution.commit)
     return {fmt::format("commit {} by {}, {}{}", title_of(*commit), commit->author, commit->date, merged)};
-  const std::vector<core::Commit>& candidates = attribution.candidates;
-  if (candidates.empty()) return {attribution.uncommitted ? "not committed yet" : "no commit did this"};
-  core::Strings lines{
-      fmt::format("{} {}{} in {}..{}{}:", candidates.size() == 1 && !attribution.uncommitted ? "perhaps" : "one of",
-                  core::count_of(candidates.size(), "commit"), attribution.uncommitted ? ", or uncommitted work," : "",
-                  short_id(attribution.good), attribution.bad.empty() ? "HEAD" : short_id(attribution.bad), merged)};
-  if (attribution.good == attribution.bad)
-    lines[0] =
-        fmt::format("perhaps {} between the two builds:", candidates.size() == 1 ? "the commit" : "one of the commits");
-  constexpr std::size_t most = 5;
-  for (std::size_t at = 0; at < std::min(candidates.size(), most); ++at)
-    lines.push_back(fmt::format("  {} by {}", title_of(candidates[at]), candidates[at].author));
-  if (candidates.size() > most) lines.push_back(fmt::format("  and {} older", candidates.size() - most));
+  const std::size_t count = attribution.candidates.items().size();
+  core::Strings others;
+  if (attribution.uncommitted) others.emplace_back("uncommitted work");
+  if (attribution.local_setting) others.emplace_back("a local setting");
+  if (count == 0 && attribution.local_setting)
+    return {attribution.uncommitted ? "uncommitted work, or a local setting" : "a local setting; no commit did this"};
+  if (count == 0) return {attribution.uncommitted ? "not committed yet" : "no commit did this"};
+  std::string heading = count == 1 ? "perhaps 1 commit" : "one of " + core::count_of(count, "commit");
+  if (attribution.good == attribution.bad) {
+    heading += " between the two builds";
+  } else {
+    heading += fmt::format(" in {}..{}", short_id(attribution.good),
+                           attribution.bad.empty() ? "HEAD" : short_id(attribution.bad));
+  }
+  core::Strings lines{heading + merged + (others.empty() ? "" : ", or " + core::join(others, ", or ")) + ":"};
+  for (const core::Commit& candidate : attribution.described)
+    lines.push_back(fmt::format("  {} by {}", title_of(candidate), candidate.author));
+  if (count > attribution.described.size())
+    lines.push_back(fmt::format("  and {} older", count - attribution.described.size()));
   return lines;
+}
+
+std::string sentence_on(const core::NewKernel& added) {
+  return fmt::format("{}  {}  is new since {}, and has not risen: {} registers", brief_name(added.kernel),
+                     added.kernel.arch, short_id(added.since), figure_or_mark(added.kernel.registers));
 }
 
 void print_remark(const std::string& text, Format format, Tone tone) {

@@ -7,6 +7,9 @@
 
 namespace regblame::cli {
 
+/// The first few, and how many more there are.
+std::string some_of(const core::Strings& items, std::string_view separator, std::size_t most);
+
 std::string name_of(const core::Kernel& kernel);
 /// Short enough to head a line.
 std::string brief_name(const core::Kernel& kernel);
@@ -42,6 +45,9 @@ std::string headline_of(const core::Finding& finding);
 
 /// Who did it: the commit, or those that could have.
 core::Strings attribution_lines(const core::Attribution& attribution);
+
+/// "blur  sm_80  is new since 3f9c2e1, and has not risen: 40 registers"
+std::string sentence_on(const core::NewKernel& added);
 
 void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::string& where, Format format);
 

@@ -20,18 +20,26 @@ struct Demand {
 };
 using Demands = std::map<Limit, Demand>;
 
+bool turns_source_off(const Rule& rule) {
+  return rule.level == Level::off && rule.limits.empty() && !rule.source.empty() && rule.kernel.empty() &&
+         rule.arch.empty();
+}
+
 /// Every matching rule applies, and for one limit the last wins. A level belongs to its own rule's limits;
 /// a rule with no limits sets it for those above.
 Demands demands_on(const Kernel& kernel, const Config& config, std::set<const Rule*>* used = nullptr) {
   Demands demands;
   std::optional<KernelName> name;
+  bool is_off = false;
   for (const Rule& rule : config.rules) {
+    if (is_off && rule.source.empty() && rule.kernel.empty()) continue;
     if (!rule.arch.empty() && !glob_matches(rule.arch, kernel.arch)) continue;
     if (!rule.source.empty() && !path_matches(rule.source, kernel.source)) continue;
     if (!rule.kernel.empty() && !glob_matches(rule.kernel, kernel.symbol) &&
         !name_glob_matches(rule.kernel, name ? *name : name.emplace(parse_name(kernel.symbol)))) {
       continue;
     }
+    is_off = is_off || turns_source_off(rule);
     if (used != nullptr) used->insert(&rule);
     for (const auto& [limit, setting] : rule.limits)
       demands[limit] = {setting, rule.level.value_or(Level::error), rule.strict.value_or(false)};
@@ -67,53 +75,36 @@ std::optional<double> measure(const Kernel& kernel, Limit limit, std::int64_t th
   return static_cast<double>(limit == Limit::threads ? occupancy->max_threads_per_block : occupancy->blocks_per_sm);
 }
 
-/// For each offender, the allowance that was written for it, whatever it was called then.
-std::vector<const Allowance*> allowances_for(const Kernels& offenders, const Kernels& kernels, const Budget& budget) {
-  std::vector<const Allowance*> found(offenders.size());
-  if (offenders.empty() || budget.allowances.empty()) return found;
-  const auto key = [](const Kernel& kernel) { return std::tuple(kernel.source, kernel.arch, kernel.symbol); };
-  Kernels current;
-  std::ranges::transform(offenders, std::back_inserter(current), as_in_lock);
-  // The allowance of a kernel that is still there, and has come within its budget, is not for another to take.
-  std::set<std::tuple<std::string, std::string, std::string>> mended;
-  for (const Kernel& kernel : kernels) mended.insert(key(as_in_lock(kernel)));
-  for (const Kernel& kernel : current) mended.erase(key(kernel));
-
-  Kernels listed;
-  std::vector<const Allowance*> owners;
-  std::map<std::pair<std::string, std::string>, const Allowance*> by_name;
-  for (const Allowance& allowance : budget.allowances) {
-    const KernelName name = parse_name(allowance.kernel.symbol);
-    if (name.places.empty() && mended.contains(key(allowance.kernel))) continue;
-    listed.push_back(allowance.kernel);
-    owners.push_back(&allowance);
-    if (name.places.empty()) by_name.emplace(std::pair(allowance.kernel.arch, name.signature), &allowance);
-  }
-  for (const KernelPair& pair : pair_kernels(listed, current, {budget.config.pairs}))
-    found[pair.after] = owners[pair.before];
-  for (std::size_t at = 0; at < current.size(); ++at) {  // a header's kernel, now in one more file
-    const auto namesake = by_name.find({current[at].arch, current[at].symbol});
-    if (found[at] == nullptr && namesake != by_name.end()) found[at] = namesake->second;
-  }
-  return found;
+bool is_broken_at_every_size(const Violation& violation) {
+  return std::ranges::all_of(usual_block_sizes, [&](std::int64_t threads) {
+    const auto value = measure(violation.kernel, violation.limit, threads);
+    return value && is_beyond(violation.limit, *value, violation.bound);
+  });
 }
 
 /// False if the allowance covers the violation.
 bool apply_allowance(Violation& violation, const Allowance* allowance, bool strict) {
-  if (allowance != nullptr && allowance->allowed.contains(violation.limit)) {
+  const bool has_allowance = allowance != nullptr && allowance->allowed.contains(violation.limit);
+  if (has_allowance) {
     const Setting& allowed = allowance->allowed.at(violation.limit);
     if (!is_beyond(violation.limit, violation.value, allowed.value)) return false;
+  }
+  const bool is_guessed =
+      is_floor(violation.limit) && violation.block.origin == "assumed" && !is_broken_at_every_size(violation);
+  if (has_allowance) {
+    const Setting& allowed = allowance->allowed.at(violation.limit);
     if (is_beyond(violation.limit, allowed.value, violation.bound)) {
-      std::tie(violation.bound, violation.where, violation.over_allowance) =
-          std::tuple(allowed.value, allowed.where, true);
+      violation.bound = allowed.value;
+      violation.where = allowed.where;
+      violation.over_allowance = true;
     }
   }
   if (strict) return true;
+  if (is_guessed) violation.leniency = unknown_block_size;
   if (violation.kernel.debug) violation.leniency = "this is a -G build";
-  if (allowance != nullptr && !allowance->kernel.toolchain.empty() &&
-      allowance->kernel.toolchain != violation.kernel.toolchain) {
+  if (has_allowance && !allowance->kernel.toolchain.empty() &&
+      allowance->kernel.toolchain != violation.kernel.toolchain)
     violation.leniency = "its allowance was made with " + allowance->kernel.toolchain;
-  }
   if (!violation.leniency.empty()) violation.level = Level::warn;
   return true;
 }
@@ -140,6 +131,21 @@ Level level_for(const Kernel& kernel, const Config& config) {
   return level;
 }
 
+bool is_turned_off(const std::string& source, const Config& config) {
+  bool is_off = false;
+  for (const Rule& rule : config.rules) {
+    if (rule.source.empty() || !path_matches(rule.source, source)) continue;
+    is_off = turns_source_off(rule) || (is_off && rule.level == Level::off);
+  }
+  return is_off;
+}
+
+bool allowance_covers(const Allowance& allowance, const Kernel& kernel, Limit limit, std::int64_t threads) {
+  const auto allowed = allowance.allowed.find(limit);
+  const auto value = measure(kernel, limit, threads);
+  return allowed != allowance.allowed.end() && value && !is_beyond(limit, *value, allowed->second.value);
+}
+
 std::optional<Setting> limit_for(const Kernel& kernel, const Config& config, Limit limit) {
   const Demands demands = demands_on(kernel, config);
   return demands.contains(limit) ? std::optional(demands.at(limit).setting) : std::nullopt;
@@ -149,43 +155,35 @@ Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threa
   Judgement judgement;
   if (budget.config.level == Level::off) return judgement;
   std::set<const Rule*> used;
-  Kernels offenders;
-  std::vector<std::vector<std::pair<Violation, bool>>> offences;
-  for (const Kernel& kernel : kernels) {
+  std::vector<const Allowance*> allowances;  // worked out at the first violation, which most compiles never have
+  for (std::size_t at = 0; at < kernels.size(); ++at) {
+    const Kernel& kernel = kernels[at];
     const Demands demands = demands_on(kernel, budget.config, &used);
     const BlockSize block = block_size(kernel, demands, threads);
-    std::vector<std::pair<Violation, bool>> own;
     for (const auto& [limit, demand] : demands) {
       if (demand.level == Level::off) continue;
       const auto value = measure(kernel, limit, block.threads);
       if (!value) {
         judgement.undecided.push_back(fmt::format("{} on {}: its figure for '{}' is not known ({})", short_name(kernel),
                                                   kernel.arch, name_of(limit), demand.setting.where));
-      } else if (is_beyond(limit, *value, demand.setting.value)) {
-        own.push_back({{kernel,
-                        limit,
-                        *value,
-                        demand.setting.value,
-                        demand.level,
-                        demand.setting.where,
-                        block,
-                        false,
-                        "",
-                        {},
-                        false},
-                       demand.strict});
       }
-    }
-    if (own.empty()) continue;
-    offenders.push_back(kernel);
-    offences.push_back(std::move(own));
-  }
-  const auto allowances = allowances_for(offenders, kernels, budget);
-  for (std::size_t at = 0; at < offenders.size(); ++at) {
-    for (auto& [violation, strict] : offences[at]) {
-      const bool stands = apply_allowance(violation, allowances[at], strict || budget.config.level == Level::error);
+      if (!value || !is_beyond(limit, *value, demand.setting.value)) continue;
+      Violation violation{.kernel = kernel,
+                          .limit = limit,
+                          .value = *value,
+                          .bound = demand.setting.value,
+                          .level = demand.level,
+                          .where = demand.setting.where,
+                          .block = block};
+      if (allowances.empty()) allowances = allowances_of(kernels, budget);
+      const bool stands =
+          apply_allowance(violation, allowances[at], demand.strict || budget.config.level == Level::error);
       violation.level = budget.config.level.value_or(violation.level);
-      (stands ? judgement.violations : judgement.accepted).push_back(std::move(violation));
+      if (stands) {
+        judgement.violations.push_back(std::move(violation));
+      } else {
+        judgement.accepted.push_back(std::move(violation));
+      }
     }
   }
   std::ranges::stable_sort(judgement.violations, {}, [](const Violation& violation) {
@@ -193,15 +191,17 @@ Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threa
                      -std::abs(violation.value - violation.bound) / std::max({violation.value, violation.bound, 1.0}));
   });
   for (const Rule& rule : budget.config.rules) {
-    if (!used.contains(&rule)) judgement.idle_rules.push_back(&rule);
+    if (!used.contains(&rule) && rule.level != Level::off) judgement.idle_rules.push_back(&rule);
   }
   return judgement;
 }
 
 std::string summary_of(const Violation& violation) {
   const Kernel& kernel = violation.kernel;
-  const std::string name = short_name(kernel);
+  const std::string name = short_name(kernel) + (violation.is_new ? " is new, and" : "");
   const std::string on = kernel.arch.empty() ? "" : " on " + kernel.arch;
+  if (violation.is_new && violation.against_base)
+    return fmt::format("{} uses {}{}", name, quantity(Metric::spill_bytes, std::llround(violation.value)), on);
   std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";
   if (violation.against_base) bound_is = "the base had";
   const std::string place = violation.where.empty() ? "" : " (" + violation.where + ")";
@@ -239,7 +239,11 @@ std::string diagnostic_for(const Violation& violation) {
   const std::string metric = local_memory || violation.limit == Limit::shared_bytes
                                  ? " --metric " + std::string(name_of(violation.limit))
                                  : "";
-  lines.push_back("find the cause: regblame bisect " + shell_word(short_name(kernel)) + metric);
+  if (violation.is_new) {
+    lines.push_back("see what holds its registers: regblame explain " + shell_word(short_name(kernel)));
+  } else {
+    lines.push_back("find the cause: regblame bisect " + shell_word(short_name(kernel)) + metric);
+  }
   for (std::string& line : lines) line = printable(line);
   return join(lines, "\n  ") + "\n";
 }

@@ -1,15 +1,15 @@
 #pragma once
 // Holds kernels to the rules of regblame.toml and the allowances of regblame.lock.
 
-#include "core/budget/lock.hpp"
+#include "core/budget/allowances.hpp"
 #include "core/occupancy.hpp"
 
 namespace regblame::core {
 
-struct Budget {
-  Config config;
-  std::vector<Allowance> allowances;
-};
+/// With no block size known, only what holds at each of these is an error.
+inline constexpr std::int64_t usual_block_sizes[] = {128, 256, 512, 1024};
+inline constexpr const char* unknown_block_size =
+    "its block size is not known, and others fare better; give it as 'threads' in regblame.toml";
 
 struct Violation {
   Kernel kernel;
@@ -17,12 +17,13 @@ struct Violation {
   double value = 0;  ///< for `threads`, the largest block that can launch
   double bound = 0;
   Level level = Level::error;
-  std::string where;
+  std::string where{};
   BlockSize block;
   bool over_allowance = false;
-  std::string leniency;          ///< why it is only a warning
-  std::optional<Kernel> before;  ///< as the base has it
+  std::string leniency{};          ///< why it is only a warning
+  std::optional<Kernel> before{};  ///< as the base has it
   bool against_base = false;
+  bool is_new = false;  ///< the state that it was compared with has no such kernel
 };
 
 struct Judgement {
@@ -42,6 +43,12 @@ BlockSize block_size_for(const Kernel& kernel, const Config& config, std::int64_
 
 /// Of a regression: that of the last matching rule that sets a level and no limit.
 Level level_for(const Kernel& kernel, const Config& config);
+
+/// Whether a rule with no limit turns that source off, and no later one names it again.
+bool is_turned_off(const std::string& source, const Config& config);
+
+/// Whether the allowance has that limit, and the kernel is within it.
+bool allowance_covers(const Allowance& allowance, const Kernel& kernel, Limit limit, std::int64_t threads);
 
 /// The limit that the rules set for a kernel.
 std::optional<Setting> limit_for(const Kernel& kernel, const Config& config, Limit limit);

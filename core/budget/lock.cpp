@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <sstream>
 
@@ -11,7 +12,8 @@
 namespace regblame::core {
 namespace {
 
-constexpr std::int64_t lock_version = 1;
+/// Version 2 adds "against_base", and is written only where that is needed.
+constexpr std::int64_t lock_version = 2;
 constexpr std::int64_t largest_figure = std::int64_t{1} << 42;
 
 constexpr std::pair<const char*, Figure Kernel::*> seen_figures[] = {{"registers", &Kernel::registers},
@@ -46,10 +48,11 @@ std::vector<Allowance> parse_lock(std::string_view text) {
   const TomlTable top(document, lock_name, {"version", "allow"});
   top.integer("version", 1, lock_version);
   std::vector<Allowance> allowances;
-  for (const TomlTable& table :
-       top.tables("allow", {"kernel", "source", "output", "arch", "toolchain", "seen", "registers", "spill_bytes",
-                            "stack_bytes", "shared_bytes", "min_blocks_per_sm", "min_occupancy", "threads"})) {
+  for (const TomlTable& table : top.tables(
+           "allow", {"kernel", "source", "output", "arch", "toolchain", "seen", "registers", "spill_bytes",
+                     "stack_bytes", "shared_bytes", "min_blocks_per_sm", "min_occupancy", "threads", "against_base"})) {
     Allowance& allowance = allowances.emplace_back();
+    allowance.against_base = table.boolean("against_base").value_or(false);
     Kernel& kernel = allowance.kernel;
     kernel.symbol = table.required_text("kernel");
     kernel.source = table.text("source").value_or("");
@@ -77,6 +80,7 @@ std::string format_lock(const std::vector<Allowance>& allowances) {
                         text_line("toolchain", kernel.toolchain);
     for (const auto& [limit, setting] : allowance.allowed)
       block += fmt::format("{} = {}\n", name_of(limit), setting.value);
+    if (allowance.against_base) block += "against_base = true\n";
     Strings seen;
     for (const auto& [key, figure] : seen_figures) {
       if (const Figure& value = kernel.*figure) seen.push_back(fmt::format("{} = {}", key, *value));
@@ -86,7 +90,7 @@ std::string format_lock(const std::vector<Allowance>& allowances) {
   std::string text = fmt::format(
       "# Written by 'regblame accept'. These kernels may stay over their budget, but not grow.\n"
       "# After a merge conflict, keep either side and run it again.\nversion = {}\n",
-      lock_version);
+      std::ranges::any_of(allowances, &Allowance::against_base) ? lock_version : 1);
   for (const std::string& block : blocks) text += block;
   return text;
 }

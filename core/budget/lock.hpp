@@ -11,6 +11,7 @@ inline constexpr std::size_t largest_lock = std::size_t{64} << 20;
 struct Allowance {
   Kernel kernel;  ///< with its signature as its symbol, and the figures by which it is known again after a rename
   std::map<Limit, Setting> allowed;
+  bool against_base = false;  ///< it accepts a loss that no rule may forbid
 };
 
 /// Throws FileError.

@@ -11,64 +11,97 @@ struct Loss {
   std::int64_t bound;
 };
 
-std::vector<Loss> losses_in(const Change& change, const Kernel& after, std::int64_t threads) {
-  std::vector<Loss> losses;
-  const Figure spills = value_of(after, Metric::spill_bytes);
+std::optional<Loss> spill_loss(const Change& change) {
+  const Figure spills = value_of(*change.after, Metric::spill_bytes);
   const Figure old_spills = change.before ? value_of(*change.before, Metric::spill_bytes) : 0;
-  if (spills && old_spills && *spills > std::max<std::int64_t>(*old_spills, 0))
-    losses.push_back({Limit::spill_bytes, *spills, *old_spills});
-  if (!change.before) return losses;
-  const auto now = occupancy_of(after, threads);
-  const auto then = occupancy_of(*change.before, threads);
-  if (!now || !then || !then->launches) return losses;
-  if (!now->launches) {
-    losses.push_back({Limit::threads, now->max_threads_per_block, threads});
-  } else if (now->blocks_per_sm < then->blocks_per_sm) {
-    losses.push_back({Limit::min_blocks_per_sm, now->blocks_per_sm, then->blocks_per_sm});
-  }
-  return losses;
+  if (!spills || !old_spills || *spills <= std::max<std::int64_t>(*old_spills, 0)) return std::nullopt;
+  return Loss{Limit::spill_bytes, *spills, *old_spills};
 }
 
-bool is_accepted(const Kernel& kernel, Limit limit, const Judgement& judgement) {
-  return std::ranges::any_of(judgement.accepted, [&](const Violation& accepted) {
-    const bool same = std::tie(accepted.kernel.symbol, accepted.kernel.arch, accepted.kernel.source) ==
-                      std::tie(kernel.symbol, kernel.arch, kernel.source);
-    return same && (limit == Limit::spill_bytes) == (accepted.limit == Limit::spill_bytes) &&
-           accepted.limit != Limit::stack_bytes;
+std::optional<Loss> occupancy_loss(const Kernel& before, const Kernel& after, std::int64_t threads) {
+  const auto now = occupancy_of(after, threads);
+  const auto then = occupancy_of(before, threads);
+  if (!now || !then || !then->launches) return std::nullopt;
+  if (!now->launches) return Loss{Limit::threads, now->max_threads_per_block, threads};
+  if (now->blocks_per_sm >= then->blocks_per_sm) return std::nullopt;
+  return Loss{Limit::min_blocks_per_sm, now->blocks_per_sm, then->blocks_per_sm};
+}
+
+/// A size with which the base could not launch is none that the kernel is launched with.
+bool is_lost_at_every_size(const Kernel& before, const Kernel& after) {
+  return std::ranges::all_of(usual_block_sizes, [&](std::int64_t threads) {
+    return !occupancy_of(before, threads).value_or(Occupancy{}).launches || occupancy_loss(before, after, threads);
   });
+}
+
+bool is_accepted(const Loss& loss, const Change& change, const Allowance& allowance, std::int64_t threads) {
+  const Kernel& after = *change.after;
+  const auto covers = [&](Limit limit) { return allowance_covers(allowance, after, limit, threads); };
+  if (covers(loss.limit)) return true;
+  if (loss.limit == Limit::spill_bytes) return false;
+  if (loss.limit == Limit::min_blocks_per_sm && covers(Limit::min_occupancy)) return true;
+  Kernel with_accepted_growth = *change.before;
+  if (covers(Limit::registers)) with_accepted_growth.registers = after.registers;
+  if (covers(Limit::shared_bytes)) with_accepted_growth.shared_bytes = after.shared_bytes;
+  const auto launches = [&](const Kernel& kernel) {
+    return occupancy_of(kernel, threads).value_or(Occupancy{}).launches;
+  };
+  if (loss.limit == Limit::threads) return !launches(with_accepted_growth);
+  return launches(with_accepted_growth) && !occupancy_loss(with_accepted_growth, after, threads);
+}
+
+Violation violation_for(const Loss& loss, const Change& change, const Config& config, const BlockSize& block) {
+  const Kernel& kernel = *change.after;
+  Violation violation{.kernel = kernel,
+                      .limit = loss.limit,
+                      .value = static_cast<double>(loss.value),
+                      .bound = static_cast<double>(loss.bound),
+                      .level = level_for(kernel, config),
+                      .block = block,
+                      .before = change.before,
+                      .against_base = true,
+                      .is_new = !change.before};
+  const bool is_guessed = loss.limit != Limit::spill_bytes && block.origin == "assumed";
+  if (is_guessed && !is_lost_at_every_size(*change.before, kernel)) violation.leniency = unknown_block_size;
+  if (kernel.debug) violation.leniency = "this is a -G build";
+  if (!change.cause.toolchain_after.empty())
+    violation.leniency = "the base was built with " + change.cause.toolchain_before;
+  if (!violation.leniency.empty()) violation.level = std::max(violation.level, Level::warn);
+  violation.level = config.level.value_or(violation.level);
+  return violation;
 }
 
 }  // namespace
 
-std::vector<Violation> regressions(const std::vector<Change>& changes, const Config& config, const Judgement& judgement,
-                                   std::int64_t threads) {
-  std::vector<Violation> found;
+Judgement regressions(const std::vector<Change>& changes, const Kernels& kernels, const Budget& budget,
+                      std::int64_t threads) {
+  const auto key_of = [](const Kernel& kernel) {
+    return Strings{kernel.source, kernel.variant, kernel.arch, kernel.symbol};
+  };
+  std::map<Strings, const Allowance*> allowances;
+  const std::vector<const Allowance*> in_order = allowances_of(kernels, budget);
+  for (std::size_t at = 0; at < kernels.size(); ++at) allowances[key_of(kernels[at])] = in_order[at];
+
+  Judgement judgement;
   for (const Change& change : changes) {
-    if (!change.after) continue;
-    const Kernel& kernel = *change.after;
-    const BlockSize block = block_size_for(kernel, config, threads);
-    for (const Loss& loss : losses_in(change, kernel, block.threads)) {
-      Violation violation{kernel,
-                          loss.limit,
-                          static_cast<double>(loss.value),
-                          static_cast<double>(loss.bound),
-                          level_for(kernel, config),
-                          "",
-                          block,
-                          false,
-                          "",
-                          change.before,
-                          true};
-      if (kernel.debug) violation.leniency = "this is a -G build";
-      if (!change.cause.toolchain_after.empty())
-        violation.leniency = "the base was built with " + change.cause.toolchain_before;
-      if (!violation.leniency.empty()) violation.level = std::max(violation.level, Level::warn);
-      violation.level = config.level.value_or(violation.level);
-      if (violation.level != Level::off && !is_accepted(kernel, loss.limit, judgement))
-        found.push_back(std::move(violation));
+    if (!change.after ||
+        (is_turned_off(change.after->source, budget.config) && level_for(*change.after, budget.config) == Level::off))
+      continue;
+    const BlockSize block = block_size_for(*change.after, budget.config, threads);
+    const Allowance* const allowance = allowances[key_of(*change.after)];
+    const auto occupancy = change.before ? occupancy_loss(*change.before, *change.after, block.threads) : std::nullopt;
+    for (const std::optional<Loss>& loss : {spill_loss(change), occupancy}) {
+      if (!loss) continue;
+      Violation violation = violation_for(*loss, change, budget.config, block);
+      if (violation.level == Level::off) continue;
+      if (allowance != nullptr && is_accepted(*loss, change, *allowance, block.threads)) {
+        judgement.accepted.push_back(std::move(violation));
+      } else {
+        judgement.violations.push_back(std::move(violation));
+      }
     }
   }
-  return found;
+  return judgement;
 }
 
 }  // namespace regblame::core

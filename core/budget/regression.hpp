@@ -7,8 +7,9 @@
 
 namespace regblame::core {
 
-/// `judgement` is of the same kernels: what the lock file accepts is no regression.
-std::vector<Violation> regressions(const std::vector<Change>& changes, const Config& config, const Judgement& judgement,
-                                   std::int64_t threads);
+/// `kernels` are all of the newer side, the unchanged too. A loss is accepted if the kernel's allowance covers that
+/// figure, or the very figure that caused it.
+Judgement regressions(const std::vector<Change>& changes, const Kernels& kernels, const Budget& budget,
+                      std::int64_t threads);
 
 }  // namespace regblame::core

@@ -46,10 +46,28 @@ Strings report_flags(const CompileCommand& command) {
 std::string output_for(const CompileCommand& command, const std::string& source) {
   if (!command.output.empty()) return command.output;
   if (command.product == Product::program) return command.output_folder + "/a.out";
-  if (command.product == Product::device_link) return command.output_folder + "/a_dlink.o";
+  if (command.output_suffix == ".a") return command.output_folder + "/a.a";
+  const std::string suffix = command.output_suffix.empty() ? ".o" : command.output_suffix;
+  if (command.product == Product::device_link) return command.output_folder + "/a_dlink" + suffix;
   const std::string_view name = file_name(source);
-  return command.output_folder + "/" + std::string(name.substr(0, name.size() - extension(name).size())) +
-         (command.product == Product::object ? ".o" : ".cubin");
+  return command.output_folder + "/" + std::string(name.substr(0, name.size() - extension(name).size())) + suffix;
+}
+
+bool is_system_folder(const std::string& folder, const Places& places, bool toolkit_is_conda) {
+  const auto lies_in = [](const std::string& path, const std::string& top) {
+    return !top.empty() && (path + "/").starts_with(top + "/");
+  };
+  if (lies_in(folder, places.toolkit) && !lies_in(places.root, places.toolkit) && places.toolkit != "/usr") {
+    const bool is_package = contains(folder.substr(places.toolkit.size()), "/site-packages/") ||
+                            (toolkit_is_conda && lies_in(folder, places.toolkit + "/include"));
+    return !is_package;
+  }
+  if (lies_in(folder, places.root) || lies_in(folder, places.build_tree)) return false;
+  if (folder == "/usr/include" || lies_in(folder, "/usr/lib/gcc") || lies_in(folder, "/usr/lib64/gcc")) return true;
+  if (!lies_in(folder, "/usr/include")) return false;
+  const std::string top = split(folder, "/").at(2);
+  const Strings of_libc{"c++", "bits", "sys", "gnu", "linux", "asm", "asm-generic", "net", "netinet", "arpa", "crt"};
+  return contains(top, "-linux-gnu") || std::ranges::count(of_libc, top) > 0;
 }
 
 std::string replace_folder(std::string_view text, std::string_view folder, std::string_view replacement) {

@@ -30,7 +30,8 @@ struct CompileCommand {
   Strings system_folders;
   std::string output;  ///< empty if the compiler chooses
   std::string output_folder;
-  std::string depfile;  ///< empty if the command writes none
+  std::string output_suffix;  ///< that of -cubin, -fatbin, -ptx or -lib
+  std::string depfile;        ///< empty if the command writes none
   bool depfile_omits_system = false;
   std::size_t host_sources = 0;
 
@@ -75,6 +76,10 @@ struct Places {
   std::string toolkit;
   bool operator==(const Places&) const = default;
 };
+
+/// Whether a folder holds headers of the toolkit, or of the C and C++ libraries. Those are never read: the toolchain
+/// stands for them. A library that merely lies beside them is an input like any other.
+bool is_system_folder(const std::string& folder, const Places& places, bool toolkit_is_conda);
 
 /// Flags as they are compared and shared: with no absolute path in them.
 Strings portable_flags(const Strings& flags, const Places& places);

@@ -148,6 +148,9 @@ class NvccParser {
     if ((name == "-cubin" || name == "-fatbin" || name == "-ptx") && command_.product != Product::device_link) {
       command_.product = Product::device_code;
     }
+    if (name == "-cubin" || name == "-fatbin" || name == "-ptx")
+      command_.output_suffix = "." + std::string(name.substr(1));
+    if (name == "-lib") command_.output_suffix = ".a";
     if (name == "-dc") command_.relocatable = true;
     if (name == "-run") command_.runs_program = true;
     if (name == "-res-usage") resource_usage_ = true;

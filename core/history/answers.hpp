@@ -39,6 +39,10 @@ struct Question {
   std::vector<Digest> known{};
   std::int64_t keep_since = 0;
   bool dry_run = false;
+  // For a comparison with a base.
+  std::string command{};        ///< the user's build
+  std::string base_built_in{};  ///< the scratch checkout in which it has just built the base
+  bool head_built = false;      ///< it has just built the other side too
 };
 
 struct Export {
@@ -50,6 +54,7 @@ struct Export {
 struct SkipCount {
   std::string reason;
   std::int64_t count = 0;
+  Strings sources;
 };
 
 struct Overview {
@@ -58,6 +63,7 @@ struct Overview {
   std::size_t measurements = 0;
   std::size_t spooled = 0;
   std::vector<SkipCount> skips;
+  Strings untracked_scripts{};  ///< in use, but neither added to git nor ignored
 };
 
 struct Commit {
@@ -67,9 +73,20 @@ struct Commit {
   std::string subject;
 };
 
+/// Why a unit has no figures, or none that can be vouched for.
+enum class Lack {
+  compile,    ///< a build would settle it
+  figures,    ///< it was compiled, and gave none
+  nothing,    ///< it is compiled to PTX on purpose
+  flags,      ///< its figures were made under build files or scripts whose flags may differ
+  own_build,  ///< its figures were made somewhere else, with other settings than this build's
+};
+
 struct Unmeasured {
   std::string source;
   std::string reason;
+  Lack lack = Lack::compile;
+  std::string variant{};
 };
 
 struct Snapshot {
@@ -77,7 +94,9 @@ struct Snapshot {
   Strings other_builds;
   Kernels kernels;
   std::vector<Unmeasured> unmeasured;
-  Strings sources;  ///< of the units that were measured
+  Strings sources;                   ///< of the units that were measured
+  std::vector<Unmeasured> unsure{};  ///< units whose kernels are listed, but are no grounds for a verdict
+  bool carried_over = false;         ///< a unit was compiled only under other scripts
 };
 
 enum class ChangeStatus { changed, added, removed, same };
@@ -100,18 +119,28 @@ struct Comparison {
   std::vector<Unmeasured> unmeasured_before;
   std::vector<Unmeasured> unmeasured_after;
   std::size_t compared = 0;  ///< kernels, the unchanged too
+  // Of a comparison with a base.
+  std::vector<Unmeasured> unsure_after{};  ///< units that were not compiled since a script changed
+  bool other_toolchain = false;            ///< a unit of the base was built with another
 };
 
 /// Who made one step of a kernel's history.
 struct Attribution {
   Cause cause;
-  std::optional<Commit> commit;    ///< only if it is certain
-  std::vector<Commit> candidates;  ///< newest first
-  bool uncommitted = false;        ///< changes in the working tree are a candidate too
+  std::optional<Commit> commit;   ///< only if it is certain
+  TextList candidates;            ///< ids, newest first; thousands of kernels may share them
+  std::vector<Commit> described;  ///< the first few of those
+  bool uncommitted = false;       ///< changes in the working tree are a candidate too
+  bool local_setting = false;     ///< so is a flag that is in no commit
   std::optional<Commit> merged_in;
   std::string good;  ///< the last commit with the old figures
   std::string bad;   ///< the first with the new ones; empty for the working tree
 };
+
+inline constexpr std::size_t most_described_candidates = 5;
+
+/// Of those that are to be described, only the ids are filled in.
+void set_candidates(Attribution& attribution, Strings commits);
 
 struct Finding {
   Metric metric = Metric::registers;
@@ -122,15 +151,23 @@ struct Finding {
   Attribution attribution;
 };
 
+/// A kernel that an earlier measured state did not have.
+struct NewKernel {
+  Kernel kernel;
+  std::string since;  ///< the last commit that is known to lack it
+};
+
 struct Blame {
   std::string build;
   std::vector<Finding> findings;
   Kernels steady;  ///< those that match, and never rose
   std::vector<Unmeasured> unmeasured;
+  std::vector<NewKernel> added{};
+  std::size_t undecided = 0;  ///< kernels that did not rise so far, but are not measured now
 };
 
 struct LogPoint {
-  Commit commit;  ///< the first that was measured with these figures
+  Commit commit;  ///< the one that made the step if that is certain, else the first measured with these figures
   Kernel kernel;
   std::optional<Match> match;
   Attribution attribution;

@@ -13,8 +13,9 @@ void find_siblings(SourceIndex& source) {
   std::map<std::pair<Digest, std::string>, std::map<std::string, const Measurement*>> states;
   for (const Measurement* m : source.all) {
     if (!m->problem.empty() && m->stage == Stage::final) continue;
-    states[{m->build_files, to_hex(m->content)}].emplace(m->output, m);
-    states[{m->build_files, "at " + m->head}].emplace(m->output, m);
+    const std::string builder = m->checkout + '\0' + m->build + '\0';
+    states[{m->build_files, builder + to_hex(m->content)}].emplace(m->output, m);
+    states[{m->build_files, builder + "at " + m->head}].emplace(m->output, m);
   }
   for (const auto& [state, by_output] : states) {
     for (const auto& [output, one] : by_output) {
@@ -28,31 +29,93 @@ void find_siblings(SourceIndex& source) {
 
 }  // namespace
 
-BuildIndex::BuildIndex(std::string build, const MeasurementList& measurements, const std::vector<Listing>& listings,
-                       Strings build_file_globs)
-    : build_(std::move(build)), build_file_globs_(std::move(build_file_globs)) {
-  std::set<std::tuple<std::string_view, Digest, std::string_view>> settings;
-  const bool any_to_borrow =
-      std::ranges::any_of(measurements, [&](const auto& m) { return m->imported && m->build != build_; });
-  for (const auto& m : measurements) {
-    if (m->build != build_) continue;
-    kept_.push_back(m);
-    if (any_to_borrow) settings.emplace(m->source, m->flags.digest(), m->toolchain);
-  }
-  for (const auto& m : measurements) {
-    if (m->imported && m->build != build_ && settings.contains({m->source, m->flags.digest(), m->toolchain}))
-      kept_.push_back(m);
-  }
+BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const std::vector<Listing>& listings)
+    : scope_(std::move(scope)) {
+  std::ranges::sort(scope_.earlier_folders);
+  std::ranges::copy_if(measurements, std::back_inserter(kept_), [&](const auto& m) { return is_in_build(m->build); });
+  if (kept_.size() < measurements.size()) borrow(measurements);
   std::ranges::stable_sort(kept_, std::greater(), [](const auto& m) { return m->time; });
+  if (!scope_.architectures.empty()) drop_other_architectures();
   for (const auto& m : kept_) add(*m);
   for (const Listing& listing : listings) {
-    if (listing.build != build_) continue;
-    SourceIndex& source = sources_[source_number(listing.source)];
-    source.listings.emplace(listing.build_files, listing);
-    if (listing.live) source.seen_flags.emplace(listing.build_files, listing.flags, false);
-    listed_.insert(listing.build_files);
+    if (is_in_build(listing.build)) add(listing);
   }
   for (SourceIndex& source : sources_) find_siblings(source);
+}
+
+bool BuildIndex::is_in_build(const std::string& build) const {
+  return build == scope_.build || std::ranges::binary_search(scope_.earlier_folders, build);
+}
+
+bool BuildIndex::is_own(const Measurement& m) const {
+  if (m.imported || m.origin == Origin::replayed || m.origin == Origin::logged) return false;
+  return (m.checkout == scope_.checkout || m.checkout.empty()) && is_in_build(m.build);
+}
+
+void BuildIndex::borrow(const MeasurementList& measurements) {
+  using Settings = std::tuple<std::string_view, Digest, std::string_view>;
+  std::map<Settings, const Measurement*> newest;
+  for (const auto& m : kept_) {
+    const Measurement*& known = newest[{m->source, m->flags.digest(), m->toolchain}];
+    if (known == nullptr || known->time < m->time) known = m.get();
+  }
+  for (const auto& m : measurements) {
+    const auto alike = newest.find({m->source, m->flags.digest(), m->toolchain});
+    if (is_in_build(m->build) || alike == newest.end() || m->origin == Origin::logged) continue;
+    if (m->output == alike->second->output) {
+      kept_.push_back(m);
+      continue;
+    }
+    // It stands for the output that has its flags here.
+    auto renamed = std::make_shared<Measurement>(*m);
+    renamed->output = alike->second->output;
+    kept_.push_back(std::move(renamed));
+  }
+}
+
+/// A compile for other architectures says nothing about these, unless the build files have since dropped them for good.
+void BuildIndex::drop_other_architectures() {
+  const auto is_wanted = [&](const Measurement& m) {
+    const Strings& built = m.architectures.items();
+    return std::ranges::find_first_of(built, scope_.architectures) != built.end();
+  };
+  struct Wanted {
+    std::int64_t newest = 0;
+    std::set<Digest> build_files;
+  };
+  std::map<std::string, Wanted> by_source;
+  for (const auto& m : kept_) {
+    if (!is_wanted(*m)) continue;
+    Wanted& wanted = by_source[m->source];
+    wanted.newest = std::max(wanted.newest, m->time);
+    wanted.build_files.insert(m->build_files);
+  }
+  std::erase_if(kept_, [&](const auto& m) {
+    const auto wanted = by_source.find(m->source);
+    if (m->architectures.items().empty() || is_wanted(*m) || wanted == by_source.end()) return false;
+    return m->time < wanted->second.newest || wanted->second.build_files.contains(m->build_files);
+  });
+}
+
+std::vector<Strings> BuildIndex::architecture_groups() const {
+  std::set<Digest> lists;
+  std::map<std::string, Digest> memberships;
+  for (const auto& m : kept_) {
+    if (!lists.insert(m->architectures.digest()).second) continue;
+    for (const std::string& arch : m->architectures.items()) memberships[arch] += m->architectures.digest();
+  }
+  std::map<Digest, Strings> by_membership;
+  for (const auto& [arch, membership] : memberships) by_membership[membership].push_back(arch);
+  std::vector<Strings> groups;
+  for (auto& [membership, group] : by_membership) groups.push_back(std::move(group));
+  std::ranges::sort(groups);
+  return groups;
+}
+
+const std::set<std::size_t>& BuildIndex::sources_under(const Digest& setup) const {
+  static const std::set<std::size_t> none;
+  const auto found = sources_by_setup_.find(setup);
+  return found == sources_by_setup_.end() ? none : found->second;
 }
 
 std::size_t BuildIndex::source_number(const std::string& path) {
@@ -82,6 +145,28 @@ void BuildIndex::add(const Measurement& m) {
   }
   source.by_content[list->second][m.content].push_back(&m);
   source.seen_flags.emplace(m.build_files, m.flags.digest(), m.origin == Origin::replayed);
+  for (const std::string& entry : m.build_scripts.items()) build_scripts_.emplace(generated_path(entry));
+  if (m.setup) sources_by_setup_[*m.setup].insert(number);
+  if (m.setup && m.origin != Origin::replayed) source.seen_setups.emplace(*m.setup, outcome_of_setup(m));
+  if (!is_own(m)) return;
+  has_own_ = true;
+  source.own.push_back(&m);
+  if (!m.setup) return;
+  Measurements& used = source.own_settings[*m.setup];
+  if (std::ranges::none_of(used, [&](const Measurement* other) { return same_settings(m, *other); }))
+    used.push_back(&m);
+}
+
+void BuildIndex::add(const Listing& listing) {
+  const std::size_t number = source_number(listing.source);
+  SourceIndex& source = sources_[number];
+  source.listings.emplace(listing.build_files, listing);
+  if (listing.live) {
+    source.seen_flags.emplace(listing.build_files, listing.flags, false);
+    source.seen_setups.emplace(listing.build_files, listing.flags);
+  }
+  listed_.insert(listing.build_files);
+  if (listing.checkout == scope_.checkout) listed_here_.insert(listing.build_files);
 }
 
 }  // namespace regblame::core

@@ -1,5 +1,5 @@
 #pragma once
-// The measurements of one build, arranged so that those of a tree are found by lookups alone.
+// The measurements that make up one build's history, arranged so that those of a tree are found by lookups alone.
 
 #include <map>
 #include <set>
@@ -12,10 +12,22 @@ namespace regblame::core {
 using Measurements = std::vector<const Measurement*>;
 using MeasurementList = std::vector<std::shared_ptr<const Measurement>>;
 
+/// Whose history is meant.
+struct Scope {
+  std::string build{};
+  Strings earlier_folders{};  ///< the throw-away builds that this one continues
+  std::string checkout{};     ///< the root of the checkout that asks
+  Strings build_file_globs{};
+  Strings architectures{};  ///< empty: all
+
+  auto operator<=>(const Scope&) const = default;
+};
+
 struct SourceIndex {
   std::string path;
   bool in_tree = false;  ///< false for a generated source, and for a log's
   Measurements all;      ///< newest first, as are the lists below
+  Measurements own;      ///< those compiled in this checkout, into this build
 
   /// By the number of the list of inputs, then by the digest of those inputs.
   std::map<std::size_t, std::map<Digest, Measurements>> by_content;
@@ -23,6 +35,10 @@ struct SourceIndex {
 
   /// (build files, flags, only by a replay): these flags were seen under those build files.
   std::set<std::tuple<Digest, Digest, bool>> seen_flags;
+  /// (setup, outcome_of_setup()): that setup was seen to give these flags and generated files.
+  std::set<std::pair<Digest, Digest>> seen_setups;
+  /// By setup, one of `own` for each of the settings that this checkout has used under it.
+  std::map<Digest, Measurements> own_settings;
   /// For an output, the others that were built beside it with other flags, and under which build files.
   std::map<std::string, std::map<std::string, std::set<Digest>>> siblings;
   std::multimap<Digest, Listing> listings;
@@ -36,31 +52,54 @@ struct PathUse {
 
 class BuildIndex {
  public:
-  /// Takes from `measurements` those of `build`, and imported ones that were made with the same flags and toolchain.
-  BuildIndex(std::string build, const MeasurementList& measurements, const std::vector<Listing>& listings,
-             Strings build_file_globs);
+  /// Takes the measurements of the scope's build, and those from anywhere else that were made of the same source with
+  /// the same flags and toolchain.
+  BuildIndex(Scope scope, const MeasurementList& measurements, const std::vector<Listing>& listings);
 
-  const std::string& build() const { return build_; }
-  const Strings& build_file_globs() const { return build_file_globs_; }
+  const Scope& scope() const { return scope_; }
+  const std::string& build() const { return scope_.build; }
+  const Strings& build_file_globs() const { return scope_.build_file_globs; }
   const std::vector<SourceIndex>& sources() const { return sources_; }
   const std::unordered_map<std::string, PathUse>& paths() const { return paths_; }
   std::size_t list_count() const { return list_users_.size(); }
   const std::vector<std::size_t>& users_of_list(std::size_t list) const { return list_users_[list]; }
-  bool has_listing(const Digest& build_files) const { return listed_.contains(build_files); }
   const std::multimap<std::string, std::size_t>& pinned_sources() const { return pinned_sources_; }
 
+  bool is_build_script(const std::string& path) const { return build_scripts_.contains(path); }
+
+  /// Whether it was compiled in this checkout, into this build.
+  bool is_own(const Measurement& measurement) const;
+  bool has_own() const { return has_own_; }
+
+  /// `state` is a digest of build files, or a setup.
+  bool has_listing(const Digest& state) const { return listed_.contains(state); }
+  bool has_own_listing(const Digest& state) const { return listed_here_.contains(state); }
+
+  /// The sources of which anything is known under that setup.
+  const std::set<std::size_t>& sources_under(const Digest& setup) const;
+
+  /// The architectures, with those together that were always built together.
+  std::vector<Strings> architecture_groups() const;
+
  private:
+  bool is_in_build(const std::string& build) const;
+  void borrow(const MeasurementList& measurements);
+  void drop_other_architectures();
   std::size_t source_number(const std::string& path);
   void add(const Measurement& measurement);
+  void add(const Listing& listing);
 
-  std::string build_;
-  Strings build_file_globs_;
+  Scope scope_;
   MeasurementList kept_;
+  bool has_own_ = false;
   std::vector<SourceIndex> sources_;
   std::unordered_map<std::string, PathUse> paths_;
   std::map<Digest, std::size_t> list_numbers_;
   std::vector<std::vector<std::size_t>> list_users_;
+  std::set<std::string> build_scripts_;
   std::set<Digest> listed_;
+  std::set<Digest> listed_here_;
+  std::map<Digest, std::set<std::size_t>> sources_by_setup_;
   std::multimap<std::string, std::size_t> pinned_sources_;
 };
 

@@ -9,9 +9,16 @@ Strings flags_for(const Measurement& measurement, const std::string& arch) {
   Strings flags = measurement.flags.items();
   flags.insert(flags.end(), measurement.link_flags.items().begin(), measurement.link_flags.items().end());
   std::erase_if(flags, [&](const std::string& flag) {
-    return contains(flag, "-gencode=") && std::ranges::count(split(flag, ",=[]\"\\"), arch) == 0;
+    const bool for_another = contains(flag, "-gencode=") && std::ranges::count(split(flag, ",=[]\"\\"), arch) == 0;
+    const bool is_version_stamp =
+        flag.starts_with("-D") && !measurement.head.empty() && contains(flag, measurement.head.substr(0, 7));
+    return for_another || is_version_stamp;
   });
   return flags;
+}
+
+bool is_outside_folder(const std::string& flag) {
+  return flag.starts_with("-I<outside>") || flag.starts_with("-isystem=<outside>");
 }
 
 Strings missing_from(const Strings& flags, const Strings& others) {
@@ -27,7 +34,7 @@ CauseKind kind_of(const Cause& cause) {
   if (cause.has_flags()) kinds.push_back(CauseKind::flags);
   if (cause.toolchain_before != cause.toolchain_after) kinds.push_back(CauseKind::toolchain);
   // With nothing else to explain it, what is left is a header outside the repository.
-  if (!cause.generated.empty() || kinds.empty()) kinds.push_back(CauseKind::generated);
+  if (!cause.generated.items().empty() || kinds.empty()) kinds.push_back(CauseKind::generated);
   return kinds.size() == 1 ? kinds[0] : CauseKind::mixed;
 }
 
@@ -48,8 +55,14 @@ Cause cause_between(const Measurement& before, const Measurement& after, const S
   if (before.origin == Origin::logged || after.origin == Origin::logged) return cause;
   std::ranges::copy_if(changed, std::back_inserter(cause.files),
                        [&](const std::string& path) { return is_input_of(before, path) || is_input_of(after, path); });
-  const Strings old_flags = flags_for(before, arch);
-  const Strings new_flags = flags_for(after, arch);
+  cause.generated = TextList(generated_differences(before, after));
+  Strings old_flags = flags_for(before, arch);
+  Strings new_flags = flags_for(after, arch);
+  // A folder outside counts through the headers that were read there, wherever it lies.
+  if (cause.generated.items().empty() && before.generated.items().size() == after.generated.items().size()) {
+    std::erase_if(old_flags, is_outside_folder);
+    std::erase_if(new_flags, is_outside_folder);
+  }
   cause.flags_removed = missing_from(old_flags, new_flags);
   cause.flags_added = missing_from(new_flags, old_flags);
   if (!cause.has_flags() && old_flags != new_flags && cause.files.empty()) {  // the last of two -D or -O wins
@@ -59,7 +72,6 @@ Cause cause_between(const Measurement& before, const Measurement& after, const S
   if (before.toolchain != after.toolchain)
     std::tie(cause.toolchain_before, cause.toolchain_after) = std::tie(before.toolchain, after.toolchain);
 
-  cause.generated = generated_differences(before, after);
   cause.kind = kind_of(cause);
   return cause;
 }

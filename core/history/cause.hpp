@@ -15,7 +15,7 @@ struct Cause {
   Strings flags_added;
   std::string toolchain_before;  ///< both empty if they are the same
   std::string toolchain_after;
-  Strings generated;  ///< the inputs in no commit that differ
+  TextList generated;  ///< the inputs in no commit that differ
 
   bool has_flags() const { return !flags_removed.empty() || !flags_added.empty(); }
 };

@@ -10,18 +10,29 @@ using KernelLoader = std::function<Kernels(const Measurement&)>;
 
 /// The units of a tree, and how to choose among their measurements.
 struct TreeView {
-  std::vector<UnitState> units;
-  Distance distance;
+  std::vector<UnitState> units{};
+  Distance distance{};  ///< none for a working tree
+  Digest setup{};
+  Digest scripts{};
 };
 
 std::vector<Unmeasured> unmeasured_of(const TreeView& tree);
 
+/// A commit has the figures of every architecture that it was built for; a working tree, those of its last compile.
 Snapshot snapshot_of(const TreeView& tree, const KernelLoader& load);
 
-/// `changed` are the paths that differ between the trees. A unit is compared through measurements with equal flags and
-/// toolchain where it has such. One that is unmeasured on either side is listed as that, and none of its kernels
-/// is called added or removed.
-Comparison compare(const TreeView& before, const TreeView& after, const Strings& changed, const KernelLoader& load,
-                   const PairingHints& hints);
+/// What a comparison needs besides its two trees.
+struct ComparisonContext {
+  Strings changed{};  ///< the paths that differ between the trees
+  KernelLoader load{};
+  PairingHints hints{};
+  /// The measurements are those to compare, and an architecture that one side lacks was really added or dropped.
+  bool are_chosen = false;
+};
+
+/// A unit whose files differ is compared through measurements with equal flags and toolchain where it has such.
+/// A unit, or an architecture, that is unmeasured on either side is listed as that, and none of its kernels is called
+/// added or removed.
+Comparison compare(const TreeView& before, const TreeView& after, const ComparisonContext& context);
 
 }  // namespace regblame::core

@@ -12,8 +12,14 @@ namespace {
 using nlohmann::json;
 
 constexpr const char* format_name = "regblame-history";
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 constexpr std::array<std::string_view, 4> origin_names{"built", "scanned", "replayed", "logged"};
+constexpr std::array<std::string_view, 3> made_names{"machine_code", "ptx", "failed_link"};
+
+/// Of the lines so far, each as it is written: how a file was saved or indented since makes no difference.
+Digest with_line(const Digest& so_far, const std::string& line) {
+  return digest_of(to_hex(so_far) + line);
+}
 
 /// JSON holds only Unicode and paths are bytes, so all but plain ASCII is written as %XX.
 std::string escaped(std::string_view text) {
@@ -88,17 +94,24 @@ class ExportReader {
       require(!lines_, "the export before this one is cut short");
       require(line["format"] == format_name, "this is not a regblame export");
       require(line.at("version").is_number() && line["version"] >= 1, "its version is not a number from 1 up");
-      require(line["version"] == format_version, "it was written by a newer regblame; upgrade to read it");
+      require(line["version"] == 1 || line["version"] == format_version,
+              "it was written by a newer regblame; upgrade to read it");
+      has_digest_ = line["version"] != 1;
       lines_ = 0;
+      digest_ = with_line({}, line.dump());
       return;
     }
     if (!lines_) throw std::runtime_error("this is not a regblame export");
     if (line.contains("end")) {
       require(line["end"] == *lines_, "lines are missing from this export");
+      if (has_digest_ || line.contains("digest"))
+        require(digest_in(line.at("digest")) == digest_,
+                "this export does not match its digest; it was changed or damaged");
       lines_.reset();
       return;
     }
     ++*lines_;
+    digest_ = with_line(digest_, line.dump());
     if (line.contains("list")) {
       const TextList list(unescaped_list(line.at("items")));
       require(list.digest() == digest_in(line["list"]), "a list does not match its digest");
@@ -106,7 +119,7 @@ class ExportReader {
     } else if (line.contains("listed")) {
       found.listings.push_back({time_in(line), unescaped(line.at("build")), digest_in(line.at("build_files")),
                                 path_in(line["listed"]), unescaped(line.at("output")), line.at("live").get<bool>(),
-                                digest_in(line.at("flags"))});
+                                digest_in(line.at("flags")), imported_checkout});
     } else {
       read_record(line);
     }
@@ -136,26 +149,28 @@ class ExportReader {
     Measurement& m = record.measurement;
     const auto* const origin = std::ranges::find(origin_names, line.at("origin").get<std::string>());
     require(origin != origin_names.end(), "a measurement has an unknown origin");
-    m = {time_in(line),
-         unescaped(line.at("build")),
-         path_in(line.at("source")),
-         unescaped(line.at("output")),
-         list_in(line.at("flags")),
-         list_in(line.at("link_flags")),
-         unescaped(line.at("toolchain")),
-         list_in(line.at("inputs")),
-         digest_in(line.at("content")),
-         list_in(line.at("generated")),
-         digest_in(line.at("build_files")),
-         line.at("head").get<std::string>(),
-         static_cast<Origin>(origin - origin_names.begin()),
-         line.at("before_link").get<bool>() ? Stage::before_link : Stage::final,
-         true,
-         line.at("pinned").get<bool>(),
-         unescaped(line.at("problem")),
-         0,
-         0,
-         {}};
+    m.time = time_in(line);
+    m.build = unescaped(line.at("build"));
+    m.source = path_in(line.at("source"));
+    m.output = unescaped(line.at("output"));
+    m.flags = list_in(line.at("flags"));
+    m.link_flags = list_in(line.at("link_flags"));
+    m.toolchain = unescaped(line.at("toolchain"));
+    m.inputs = list_in(line.at("inputs"));
+    m.content = digest_in(line.at("content"));
+    m.generated = list_in(line.at("generated"));
+    m.build_files = digest_in(line.at("build_files"));
+    m.head = line.at("head").get<std::string>();
+    m.origin = static_cast<Origin>(origin - origin_names.begin());
+    m.stage = line.at("before_link").get<bool>() ? Stage::before_link : Stage::final;
+    m.imported = true;
+    m.pinned = line.at("pinned").get<bool>();
+    m.problem = unescaped(line.at("problem"));
+    if (line.contains("build_scripts")) m.build_scripts = list_in(line["build_scripts"]);
+    if (line.contains("setup")) m.setup = digest_in(line["setup"]);
+    const auto* const made = std::ranges::find(made_names, line.value("made", "machine_code"));
+    require(made != made_names.end(), "a measurement made something unknown");
+    m.made = static_cast<Made>(made - made_names.begin());
     require(m.head.size() <= 64 && m.head.find_first_not_of("0123456789abcdef") == std::string::npos &&
                 !(m.pinned && m.head.empty()),
             "a commit id is not one");
@@ -172,6 +187,8 @@ class ExportReader {
   }
 
   std::optional<std::size_t> lines_;
+  bool has_digest_ = false;
+  Digest digest_;
   std::map<Digest, TextList> lists_;
   std::set<Digest> checked_;
 };
@@ -179,8 +196,8 @@ class ExportReader {
 }  // namespace
 
 Digest identity_of(const Listing& listing) {
-  return TextList({listing.build, to_hex(listing.build_files), portable_path(listing.source), listing.output,
-                   listing.live ? "live" : "", to_hex(listing.flags)})
+  return TextList({listing.build, to_hex(listing.build_files), portable_path(listing.source),
+                   portable_path(listing.output), listing.live ? "live" : "", to_hex(listing.flags)})
       .digest();
 }
 
@@ -188,13 +205,20 @@ bool is_shareable(const Measurement& m) {
   return m.content != unmatchable && !(m.pinned && !m.problem.empty());
 }
 
-ExportWriter::ExportWriter() : text_(json{{"format", format_name}, {"version", format_version}}.dump() + "\n") {}
+ExportWriter::ExportWriter() {
+  write(json{{"format", format_name}, {"version", format_version}}.dump());
+  lines_ = 0;
+}
+
+void ExportWriter::write(const std::string& line) {
+  text_.append(line).push_back('\n');
+  digest_ = with_line(digest_, line);
+  ++lines_;
+}
 
 std::string ExportWriter::name_of_list(const TextList& list) {
-  if (written_.insert(list.digest()).second) {
-    text_ += json{{"list", to_hex(list.digest())}, {"items", escaped_list(list.items())}}.dump() + "\n";
-    ++lines_;
-  }
+  if (written_.insert(list.digest()).second)
+    write(json{{"list", to_hex(list.digest())}, {"items", escaped_list(list.items())}}.dump());
   return to_hex(list.digest());
 }
 
@@ -206,43 +230,43 @@ void ExportWriter::add(const Measurement& m, const Kernels& kernels) {
     for (const auto figure : stored_figures)
       row.push_back(kernel.*figure ? json((kernel.*figure).value_or(0)) : json());
   }
-  const json line{{"measurement", to_hex(m.identity)},
-                  {"time", m.time},
-                  {"build", escaped(m.build)},
-                  {"source", escaped(portable_path(m.source))},
-                  {"output", escaped(portable_path(m.output))},
-                  {"flags", name_of_list(m.flags)},
-                  {"link_flags", name_of_list(m.link_flags)},
-                  {"toolchain", escaped(m.toolchain)},
-                  {"inputs", name_of_list(m.inputs)},
-                  {"content", to_hex(m.content)},
-                  {"generated", name_of_list(portable_generated(m.generated))},
-                  {"build_files", to_hex(m.build_files)},
-                  {"head", m.head},
-                  {"origin", origin_names.at(static_cast<std::size_t>(m.origin))},
-                  {"before_link", m.stage == Stage::before_link},
-                  {"pinned", m.pinned},
-                  {"problem", escaped(m.problem)},
-                  {"kernels", std::move(rows)}};
-  text_ += line.dump() + "\n";
-  ++lines_;
+  json line{{"measurement", to_hex(m.identity)},
+            {"time", m.time},
+            {"build", escaped(m.build)},
+            {"source", escaped(portable_path(m.source))},
+            {"output", escaped(portable_path(m.output))},
+            {"flags", name_of_list(m.flags)},
+            {"link_flags", name_of_list(m.link_flags)},
+            {"toolchain", escaped(m.toolchain)},
+            {"inputs", name_of_list(m.inputs)},
+            {"content", to_hex(m.content)},
+            {"generated", name_of_list(portable_generated(m.generated))},
+            {"build_files", to_hex(m.build_files)},
+            {"head", m.head},
+            {"origin", origin_names.at(static_cast<std::size_t>(m.origin))},
+            {"before_link", m.stage == Stage::before_link},
+            {"pinned", m.pinned},
+            {"problem", escaped(m.problem)},
+            {"kernels", std::move(rows)}};
+  if (m.setup) line["setup"] = to_hex(*m.setup);
+  line["build_scripts"] = name_of_list(m.build_scripts);
+  line["made"] = made_names.at(static_cast<std::size_t>(m.made));
+  write(line.dump());
 }
 
 void ExportWriter::add(const Listing& listing) {
-  text_ += json{{"listed", escaped(portable_path(listing.source))},
-                {"time", listing.time},
-                {"build", escaped(listing.build)},
-                {"build_files", to_hex(listing.build_files)},
-                {"output", escaped(listing.output)},
-                {"live", listing.live},
-                {"flags", to_hex(listing.flags)}}
-               .dump() +
-           "\n";
-  ++lines_;
+  write(json{{"listed", escaped(portable_path(listing.source))},
+             {"time", listing.time},
+             {"build", escaped(listing.build)},
+             {"build_files", to_hex(listing.build_files)},
+             {"output", escaped(portable_path(listing.output))},
+             {"live", listing.live},
+             {"flags", to_hex(listing.flags)}}
+            .dump());
 }
 
 std::string ExportWriter::finish() {
-  return std::move(text_ += json{{"end", lines_}}.dump() + "\n");
+  return std::move(text_ += json{{"end", lines_}, {"digest", to_hex(digest_)}}.dump() + "\n");
 }
 
 Import parse_export(std::string_view text, const std::string& name) {

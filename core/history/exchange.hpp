@@ -23,10 +23,12 @@ class ExportWriter {
   std::string finish();
 
  private:
+  void write(const std::string& line);
   std::string name_of_list(const TextList& list);
 
   std::string text_;
   std::size_t lines_ = 0;
+  Digest digest_;
   std::set<Digest> written_;
 };
 

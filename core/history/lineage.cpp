@@ -22,7 +22,9 @@ Lineage::Step& Lineage::step(const StepKey& key) {
   const Kernels& newer = kernels(track, point);
   const Kernels& older = kernels(track, point + 1);
   std::vector<bool> taken(older.size());
-  for (const KernelPair& pair : pair_kernels(older, newer, hints_(points[point + 1].newest, points[point].oldest))) {
+  const Pairing pairing = pairing_of(older, newer, hints_(points[point + 1].newest, points[point].oldest));
+  made.undecided.insert(pairing.undecided_after.begin(), pairing.undecided_after.end());
+  for (const KernelPair& pair : pairing.pairs) {
     made.links[pair.after] = {{track, point + 1, pair.before}, pair.match};
     taken[pair.before] = true;
   }
@@ -63,8 +65,11 @@ void Lineage::search_elsewhere(const StepKey& key) {
     return found;
   };
   if (lost.empty()) return;
-  for (const KernelPair& pair :
-       pair_kernels(kernels_at(lost), kernels_at(gained), hints_(widest_older, widest_newer))) {
+  const Pairing pairing = pairing_of(kernels_at(lost), kernels_at(gained), hints_(widest_older, widest_newer));
+  for (const std::size_t place : pairing.undecided_after) {
+    if (StepKey(gained[place].track, gained[place].point) == key) step(key).undecided.insert(gained[place].kernel);
+  }
+  for (const KernelPair& pair : pairing.pairs) {
     const Node& from = lost[pair.before];
     const Node& to = gained[pair.after];
     // Within a unit the pairing has had its say; and history must lead backwards.
@@ -83,17 +88,32 @@ std::optional<Lineage::Link> Lineage::previous(const Node& node) {
   return link == current.links.end() ? std::nullopt : std::optional(link->second);
 }
 
-std::optional<Finding> Lineage::latest_increase(const Node& node, Metric metric) {
+std::optional<Finding> Lineage::latest_step(const Node& node, Metric metric, bool upward) {
   Node newer = node;
   for (std::optional<Link> link; (link = previous(newer)); newer = link->node) {
     const Kernel& before = kernel(link->node);
     const Kernel& after = kernel(newer);
-    if (point(newer).bridges || !value_of(before, metric) || value_of(after, metric) <= value_of(before, metric))
-      continue;
+    const Figure from = value_of(before, metric);
+    const Figure to = value_of(after, metric);
+    if (point(newer).bridges || !from || !to || from == to || (to > from) != upward) continue;
     return Finding{metric,       before,      after,
                    kernel(node), link->match, timeline_->attribute(point(link->node), point(newer), after.arch)};
   }
   return std::nullopt;
+}
+
+Lineage::Node Lineage::first_of(Node node) {
+  while (const std::optional<Link> link = previous(node)) node = link->node;
+  return node;
+}
+
+bool Lineage::is_undecided(const Node& first) {
+  return last_without(first) != nullptr && step({first.track, first.point}).undecided.contains(first.kernel);
+}
+
+const Point* Lineage::last_without(const Node& first) const {
+  const std::vector<Point>& points = timeline_->points(first.track);
+  return first.point + 1 < points.size() ? &points[first.point + 1] : nullptr;
 }
 
 Series Lineage::series_from(Node node, std::set<Node>& visited, const std::function<bool(const Kernel&)>& wanted,
@@ -111,6 +131,7 @@ Series Lineage::series_from(Node node, std::set<Node>& visited, const std::funct
       if (!link) break;
       entry.match = link->match;
       entry.attribution = timeline_->attribute(point(link->node), point(node), entry.kernel.arch);
+      if (entry.attribution.commit) entry.commit = *entry.attribution.commit;
     }
     node = link->node;
   }

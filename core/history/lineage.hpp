@@ -35,7 +35,15 @@ class Lineage {
   std::optional<Link> previous(const Node& node);
 
   /// Nothing if the figure never rose.
-  std::optional<Finding> latest_increase(const Node& node, Metric metric);
+  std::optional<Finding> latest_increase(const Node& node, Metric metric) { return latest_step(node, metric, true); }
+  std::optional<Finding> latest_step(const Node& node, Metric metric, bool upward);
+
+  /// Where following a kernel back comes to an end.
+  Node first_of(Node node);
+  /// Whether it has no link there only because there were too many names to pair.
+  bool is_undecided(const Node& first);
+  /// The newest point that is known to lack the kernel; nothing if it is as old as what is measured.
+  const Point* last_without(const Node& first) const;
 
   /// The whole history of every kernel of these tracks that `wanted` takes at any time of its life.
   std::vector<Series> series(const std::vector<std::size_t>& tracks, const std::function<bool(const Kernel&)>& wanted);
@@ -46,6 +54,7 @@ class Lineage {
     std::map<std::size_t, Link> links;  ///< by the newer kernel
     std::vector<std::size_t> added;
     std::vector<std::size_t> removed;
+    std::set<std::size_t> undecided;
     bool searched_elsewhere = false;
   };
 

@@ -3,13 +3,21 @@
 
 #include "core/command/command.hpp"
 #include "core/digest.hpp"
+#include "core/history/file_kinds.hpp"
 #include "core/report/ptxas.hpp"
 
 namespace regblame::core {
 
 enum class Origin { built, scanned, replayed, logged };
 
-/// As `content` or `build_files`: the state that was compiled is not known, so no tree matches it.
+/// What a compile made.
+enum class Made {
+  machine_code,
+  ptx,          ///< as it was asked to: there are no figures, and none are missing
+  failed_link,  ///< the figures are those that the linker gave before it failed
+};
+
+/// As `content`, `build_files` or `setup`: the state that was compiled is not known, so no tree matches it.
 inline constexpr Digest unmatchable{0, 1};
 
 struct Measurement {
@@ -37,7 +45,29 @@ struct Measurement {
   std::int64_t kernel_set = 0;
   std::int64_t recipe = 0;
   Digest identity;
+
+  /// The sum of `no_setup` and the file_digest()s of all files that may hold a flag; for a replay, that of the compile
+  /// whose command it used. The first release did not record it.
+  std::optional<Digest> setup;
+  Digest build_code;     ///< of the build files without their comments
+  std::string checkout;  ///< the root in which it was made; empty for an import, and where that is not known
+  Made made = Made::machine_code;
+  TextList build_scripts;  ///< "DIGEST PATH", by file_digest(), of each shell script that names its compiler or a flag
+  TextList architectures;  ///< of its kernels, sorted; storage fills them in
 };
+
+/// Keeps a setup apart from the digest of build files, where a project has no other script.
+inline constexpr Digest no_setup{1, 0};
+
+/// What its setup gave a compile: its flags, and the content of its generated inputs.
+Digest outcome_of_setup(const Measurement& measurement);
+
+/// Whether an input is made inside the project or its build tree, as opposed to lying outside.
+bool reads_generated_files(const Measurement& measurement);
+bool is_outside(std::string_view generated_path);
+
+/// For a listing, which knows only the name of an output.
+bool is_ptx_file(std::string_view output);
 
 /// Equal for measurements of which only the newer need be kept. The figures are part of it: they stand in for the
 /// toolkit's and the system's headers, which are never read.
@@ -46,7 +76,7 @@ Digest identity_of(const Measurement& measurement, const Kernels& kernels);
 /// Whether the same files would give the same figures under both.
 bool same_settings(const Measurement& one, const Measurement& other);
 
-/// The generated inputs that both read, with different content.
+/// The generated inputs that both read under one file name, wherever they lay, with different content.
 Strings generated_differences(const Measurement& one, const Measurement& other);
 
 std::string generated_entry(const Digest& content, std::string_view path);
@@ -90,21 +120,18 @@ struct LinkPart {
   std::vector<Digest> input_digests;  ///< beside the measurement's inputs
 };
 
-/// What a build system said of one object, under one state of the build files.
+/// What a build system said of one object, in one state of the project.
 struct Listing {
   std::int64_t time = 0;
   std::string build;
-  Digest build_files;
+  Digest build_files;  ///< or the setup, if the build had just run
   std::string source;
   std::string output;
   bool live = true;
-  Digest flags;  ///< of its command, where that is known to be current
+  Digest flags;            ///< of its command, where that is known to be current; for a setup, outcome_of_setup()
+  std::string checkout{};  ///< `imported_checkout` for an import; empty if the first release stored it
 };
 
-/// Whether a tracked file can hold compiler flags, whatever regblame.toml says.
-bool is_build_file(std::string_view path);
-
-/// Whether it is one by regblame.toml's globs alone.
-bool is_extra_build_file(const std::string& path, const Strings& globs);
+inline constexpr const char* imported_checkout = "elsewhere";
 
 }  // namespace regblame::core

@@ -26,12 +26,29 @@ std::pair<const Measurement*, const Measurement*> crossing(const UnitState& newe
   return {entry, favourite};
 }
 
+/// Whether the newer of two measurements of the same files took the other's place with no script changed.
+bool is_same_build_state(const Measurement& one, const Measurement& other) {
+  return one.stage == other.stage && (!one.setup || !other.setup || one.setup == other.setup);
+}
+
+void note_runs(std::vector<Point>& points) {
+  for (std::size_t at = 0; at < points.size(); ++at) {
+    const bool continues = at > 0 && points[at - 1].measurement == points[at].measurement;
+    points[at].run_newest = continues ? points[at - 1].run_newest : points[at].newest;
+  }
+  for (std::size_t at = points.size(); at-- > 0;) {
+    const bool continues = at + 1 < points.size() && points[at + 1].measurement == points[at].measurement;
+    points[at].run_oldest = continues ? points[at + 1].run_oldest : points[at].oldest;
+  }
+}
+
 }  // namespace
 
-Timeline::Timeline(const BuildIndex& index, TreeState tree, std::vector<State> states)
+Timeline::Timeline(const BuildIndex& index, TreeState tree, std::vector<State> states, ScriptChanges script_change)
     : index_(&index),
       first_tree_(std::move(tree)),
       states_(std::move(states)),
+      script_change_(std::move(script_change)),
       tracks_of_(index.sources().size()),
       waiting_(index.sources().size(), true) {
   for (std::size_t number = 0; number < tracks_of_.size(); ++number) {
@@ -55,13 +72,15 @@ void Timeline::expect_only(const std::vector<std::size_t>& tracks) const {
 
 void Timeline::walk(const std::vector<bool>& sources) const {
   TreeState tree = first_tree_;
+  setups_.resize(states_.size());
   for (std::size_t place = 0; place < states_.size(); ++place) {
     if (place > 0) {
-      if (states_[place - 1].commit.empty()) tree.set_staleness({});
+      if (states_[place - 1].commit.empty()) tree.set_working_tree(std::nullopt);
       for (const PathChange& change : *states_[place - 1].changes)
         tree.change(change.path, change.after, change.before);
       tree.set_commit(states_[place].commit);
     }
+    setups_[place] = tree.setup();
     for (const std::size_t source : tree.take_changed_sources()) {
       if (!sources[source]) continue;
       const std::vector<UnitState> units = tree.units_of(source);
@@ -81,7 +100,15 @@ void Timeline::walk(const std::vector<bool>& sources) const {
 
 void Timeline::note(std::size_t track, std::size_t place, const UnitState* unit) const {
   std::vector<Span>& spans = spans_[track];
-  const bool gap = unit != nullptr && unit->standing != Standing::measured;
+  // A link that failed has its say until a newer state is measured.
+  std::optional<UnitState> failed;
+  if (unit != nullptr && unit->failed_link != nullptr) {
+    const Measurements alone{unit->failed_link};
+    const bool is_latest =
+        std::ranges::all_of(spans, [&](const Span& span) { return span.unit && span.unit->candidates == alone; });
+    if (is_latest) unit = &failed.emplace(UnitState{unit->source, unit->variant, Standing::measured, alone});
+  }
+  const bool gap = unit != nullptr && (unit->standing != Standing::measured || unit->other_settings);
   if (!spans.empty() && spans.back().oldest == still_open) {
     const std::optional<UnitState>& current = spans.back().unit;
     if (unit == nullptr ? !current : !gap && current && current->candidates == unit->candidates) return;
@@ -144,13 +171,14 @@ std::vector<Point> Timeline::make_points(std::size_t track) const {
       std::tie(exit, arrival) =
           crossing(*span.unit, entry, *older->unit, preferred(*older->unit, distance_from(older->newest)));
     } else {
-      for (const Measurement* m : span.unit->candidates)
-        exit = m->time < exit->time && m->stage == entry->stage ? m : exit;
+      for (const Measurement* m : span.unit->candidates) {
+        if (m->time < exit->time && is_same_build_state(*m, *entry)) exit = m;
+      }
     }
     // The same files, measured earlier under other settings or with other generated files.
     Measurements earlier;
     std::ranges::copy_if(span.unit->candidates, std::back_inserter(earlier), [&](const Measurement* m) {
-      return m->time < entry->time && m->time > exit->time && m->stage == entry->stage;
+      return m->time < entry->time && m->time > exit->time && is_same_build_state(*m, *entry);
     });
     std::ranges::sort(earlier, std::greater(), &Measurement::time);
     for (const Measurement* m : earlier) {
@@ -163,85 +191,8 @@ std::vector<Point> Timeline::make_points(std::size_t track) const {
     }
     entry = arrival;
   }
+  note_runs(points);
   return points;
-}
-
-Strings Timeline::changed_between(std::size_t older, std::size_t newer) const {
-  std::map<std::string_view, std::pair<std::string_view, std::string_view>> ends;
-  for (std::size_t place = newer; place < older; ++place) {
-    for (const PathChange& change : *states_[place].changes) {
-      ends.try_emplace(change.path, "", change.after).first->second.first = change.before;
-    }
-  }
-  Strings paths;
-  for (const auto& [path, ids] : ends) {
-    if (ids.first != ids.second) paths.emplace_back(path);
-  }
-  return paths;
-}
-
-bool Timeline::touches_build_files(const State& state) const {
-  return state.changes && std::ranges::any_of(*state.changes, [&](const PathChange& change) {
-           return is_build_file(change.path) || is_extra_build_file(change.path, index_->build_file_globs());
-         });
-}
-
-std::size_t Timeline::first_seen(const Point& point, const Point* older) const {
-  if (older == nullptr || older->newest != point.newest) return point.oldest;
-  return std::clamp(place_of(point.measurement->head).value_or(point.newest), point.newest, point.oldest);
-}
-
-std::vector<std::size_t> Timeline::suspects(const Point& before, const Point& after, const Cause& cause) const {
-  const Measurement& older = *before.measurement;
-  const Measurement& newer = *after.measurement;
-  std::size_t first = std::min(after.oldest, before.newest);
-  std::size_t end = before.newest;
-  const bool anything = !cause.kind || cause.kind == CauseKind::generated || !cause.generated.empty();
-  if (anything) {
-    // Nothing says which commit a generated file came from, so it is any between the two builds.
-    const std::size_t built_at = place_of(newer.head).value_or(after.newest);
-    first = std::min(first, built_at);
-    end = std::max(end, std::min(place_of(older.head).value_or(before.oldest), before.oldest));
-    if (first >= end && first > 0 && !states_[first - 1].commit.empty()) --first;  // built first, committed later
-  }
-  std::vector<std::size_t> places;
-  for (std::size_t place = first; place < end; ++place) {
-    const State& state = states_[place];
-    const auto touches_input = [&](const PathChange& change) {
-      return is_input_of(older, change.path) || is_input_of(newer, change.path);
-    };
-    if ((anything && !state.commit.empty()) || (cause.has_flags() && touches_build_files(state)) ||
-        (!cause.files.empty() && std::ranges::any_of(*state.changes, touches_input))) {
-      places.push_back(place);
-    }
-  }
-  return places;
-}
-
-Attribution Timeline::attribute(const Point& before, const Point& after, const std::string& arch) const {
-  Attribution result;
-  const std::size_t first_bad = std::min(after.oldest, before.newest);
-  result.good = states_[before.newest].commit;
-  result.bad = states_[first_bad].commit;
-  const Cause& cause = result.cause =
-      cause_between(*before.measurement, *after.measurement, changed_between(before.newest, first_bad), arch);
-  const std::vector<std::size_t> places = suspects(before, after, cause);
-  for (const std::size_t place : places) {
-    if (states_[place].commit.empty()) {
-      result.uncommitted = true;
-    } else {
-      result.candidates.push_back({states_[place].commit, "", "", ""});
-    }
-  }
-  if (places.size() != 1 || result.uncommitted) return result;
-  // Flags may be a local setting, or a replay's; the toolchain and generated files are never a commit's.
-  const bool replayed = before.measurement->origin == Origin::replayed || after.measurement->origin == Origin::replayed;
-  const bool flags_explained = !cause.has_flags() || (!replayed && touches_build_files(states_[places[0]]));
-  if (flags_explained && cause.toolchain_after.empty() && cause.generated.empty() &&
-      cause.kind != CauseKind::generated) {
-    result.commit = result.candidates[0];
-  }
-  return result;
 }
 
 }  // namespace regblame::core

@@ -2,6 +2,7 @@
 // One line of first parents, and for each unit the measurements along it. Places count back from the newest state.
 
 #include "core/history/answers.hpp"
+#include "core/history/script_change.hpp"
 #include "core/history/tree_state.hpp"
 
 namespace regblame::core {
@@ -28,7 +29,13 @@ struct Point {
   std::size_t oldest = 0;
   /// The next older point is the same files under other settings, measured later: a bridge, not a change.
   bool bridges = false;
+  // How far its neighbours with the same measurement reach.
+  std::size_t run_newest = 0;
+  std::size_t run_oldest = 0;
 };
+
+/// What a state's changes to scripts and build files show.
+using ScriptChanges = std::function<const ScriptChange&(const State&)>;
 
 class Timeline {
  public:
@@ -38,7 +45,7 @@ class Timeline {
   };
 
   /// `tree` is that of the first state.
-  Timeline(const BuildIndex& index, TreeState tree, std::vector<State> states);
+  Timeline(const BuildIndex& index, TreeState tree, std::vector<State> states, ScriptChanges script_change);
 
   const std::vector<State>& states() const { return states_; }
   const std::vector<Track>& tracks() const { return tracks_; }
@@ -46,12 +53,16 @@ class Timeline {
   /// Saves work if few tracks will be asked about: the first question about any other finds the points of all.
   void expect_only(const std::vector<std::size_t>& tracks) const;
 
-  /// Newest first. States in which the unit is unmeasured, or only assumed, lie between points.
+  /// Newest first. States in which the unit is unmeasured, only assumed, or known only under another
+  /// checkout's settings, lie between points.
   /// Neighbours have equal flags and toolchain wherever the measurements allow.
   const std::vector<Point>& points(std::size_t track) const;
 
   /// Only the ids of the commits are filled in.
-  Attribution attribute(const Point& before, const Point& after, const std::string& arch) const;
+  const Attribution& attribute(const Point& before, const Point& after, const std::string& arch) const;
+
+  /// Nothing if the commit is not on this line.
+  std::optional<std::size_t> place_of(const std::string& commit) const;
 
   /// The paths that differ between two states.
   Strings changed_between(std::size_t older, std::size_t newer) const;
@@ -68,15 +79,21 @@ class Timeline {
 
   void walk(const std::vector<bool>& sources) const;
   void note(std::size_t track, std::size_t place, const UnitState* unit) const;
-  std::optional<std::size_t> place_of(const std::string& commit) const;
   Distance distance_from(std::size_t place) const;
   std::vector<Point> make_points(std::size_t track) const;
-  bool touches_build_files(const State& state) const;
-  std::vector<std::size_t> suspects(const Point& before, const Point& after, const Cause& cause) const;
+
+  using Places = std::set<std::size_t>;
+  bool may_change_flags(const State& state) const;
+  Places source_suspects(const Point& before, const Point& after) const;
+  Places flag_suspects(const Point& before, const Point& after) const;
+  Places any_between_builds(const Point& before, const Point& after) const;
+  std::optional<std::size_t> only_place_showing(const Cause& cause, const Places& suspects) const;
+  Attribution work_out(const Point& before, const Point& after, const std::string& arch) const;
 
   const BuildIndex* index_;
   TreeState first_tree_;
   std::vector<State> states_;
+  ScriptChanges script_change_;
   std::vector<Track> tracks_;
   std::vector<std::size_t> source_of_;                         ///< by track
   std::vector<std::map<std::string, std::size_t>> tracks_of_;  ///< by source, then variant
@@ -84,6 +101,8 @@ class Timeline {
   mutable std::vector<std::vector<Span>> spans_;
   mutable std::unordered_map<std::string_view, std::size_t> places_;
   mutable std::vector<std::optional<std::vector<Point>>> points_;
+  mutable std::vector<Digest> setups_;  ///< by place
+  mutable std::map<std::tuple<const Point*, const Point*, std::string>, Attribution> attributions_;
 };
 
 }  // namespace regblame::core

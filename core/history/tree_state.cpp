@@ -1,3 +1,5 @@
+// Which units a tree has. unit_choice.cpp chooses among each one's measurements.
+
 #include "core/history/tree_state.hpp"
 
 #include <algorithm>
@@ -6,39 +8,19 @@
 namespace regblame::core {
 namespace {
 
-template <class Predicate>
-void keep_if_any(Measurements& measurements, Predicate wanted) {
-  if (std::ranges::any_of(measurements, wanted)) std::erase_if(measurements, std::not_fn(wanted));
-}
-
-UnitState unmeasured(const SourceIndex& source, std::string variant, std::string reason) {
-  return {source.path, std::move(variant), Standing::unmeasured, {}, 0, std::move(reason)};
+bool made_ptx(const Measurement* m) {
+  return m->made == Made::ptx || (!m->problem.empty() && is_ptx_file(m->output));
 }
 
 std::string why_unmatched(const SourceIndex& source) {
   if (source.all.empty()) return "it was never compiled through regblame";
-  const Measurement& newest = *source.all.front();
+  const Measurement& newest = source.own.empty() ? *source.all.front() : *source.own.front();
   if (newest.origin == Origin::logged) return "no log was recorded for this commit";
   if (newest.content == unmatchable) return newest.problem;
   return "this version of the file, or of a header that it includes, was never built";
 }
 
 }  // namespace
-
-const Measurement* preferred(const UnitState& unit, const Distance& distance) {
-  const std::size_t rivals = unit.exact > 0 ? unit.exact : unit.candidates.size();
-  const Measurement* best = unit.candidates.at(0);
-  const auto alike = [&](const Measurement* m) {
-    return m->kernel_set == best->kernel_set && same_settings(*m, *best) && m->generated == best->generated;
-  };
-  if (!distance || std::ranges::all_of(unit.candidates, alike)) return best;
-  std::size_t least = std::string::npos;
-  for (std::size_t at = 0; at < rivals; ++at) {
-    const std::size_t steps = distance(unit.candidates[at]->head).value_or(std::string::npos);
-    if (steps < least) std::tie(best, least) = std::tie(unit.candidates[at], steps);
-  }
-  return best;
-}
 
 TreeState::TreeState(const BuildIndex& index)
     : index_(&index), sums_(index.list_count()), present_(index.sources().size()) {}
@@ -48,15 +30,25 @@ void TreeState::mark(std::size_t source) {
 }
 
 void TreeState::change(const std::string& path, std::string_view from, std::string_view to) {
+  if (is_missing_submodule(path)) {
+    missing_submodules_.erase(path);
+    if (!to.empty()) missing_submodules_.insert(path);
+    all_changed_ = true;
+    return;
+  }
   const auto use = index_->paths().find(path);
+  const bool holds_flags = may_hold_flags(path);
   const bool usual = is_build_file(path);
   const bool extra = is_extra_build_file(path, index_->build_file_globs());
-  if (use == index_->paths().end() && !usual && !extra) return;
+  if (use == index_->paths().end() && !holds_flags && !extra) return;
   Digest step = file_digest(path, to);
   step -= file_digest(path, from);
+  if (holds_flags) setup_ += step;
   if (usual) usual_build_files_ += step;
   if (extra) extra_build_files_ += step;
-  all_changed_ = all_changed_ || usual || extra;
+  const bool is_build_script = index_->is_build_script(path);
+  if (is_build_script) build_scripts_[path] += step;
+  all_changed_ = all_changed_ || usual || extra || is_build_script;
   if (use == index_->paths().end()) return;
   for (const std::size_t list : use->second.lists) {
     sums_[list] += step;
@@ -75,12 +67,19 @@ void TreeState::set_commit(const std::string& commit) {
   commit_ = commit;
 }
 
-void TreeState::set_staleness(std::function<bool(const Measurement&)> is_stale) {
-  is_stale_ = std::move(is_stale);
+void TreeState::set_working_tree(std::optional<WorkingTree> working) {
+  working_ = std::move(working);
   all_changed_ = true;
 }
 
 std::vector<std::size_t> TreeState::take_changed_sources() {
+  // Between two setups of which nothing is known, nothing changes.
+  for (const Digest& either : {setup_when_taken_, setup_}) {
+    if (setup_ == setup_when_taken_) break;
+    all_changed_ = all_changed_ || index_->has_listing(either);
+    for (const std::size_t source : index_->sources_under(either)) mark(source);
+  }
+  setup_when_taken_ = setup_;
   std::vector<std::size_t> sources(changed_.begin(), changed_.end());
   if (all_changed_) {
     sources.resize(present_.size());
@@ -95,39 +94,87 @@ Digest TreeState::build_files() const {
   return Digest(usual_build_files_) += extra_build_files_;
 }
 
+Digest TreeState::scripts() const {
+  return Digest(setup_) -= usual_build_files_;
+}
+
 Digest TreeState::content_key(std::size_t source) const {
   Digest key;
   for (const auto& [list, measurements] : index_->sources()[source].by_content) key += sums_[list];
   return key;
 }
 
-/// What was measured before regblame.toml named more build files has a digest without them.
-bool TreeState::is_exact(const Measurement& m) const {
-  return m.pinned || m.build_files == usual_build_files_ || m.build_files == build_files();
+/// This checkout's own word comes first, and nobody else's drops what it has compiled from its working tree.
+std::optional<TreeState::Listed> TreeState::listed_under(const Digest& state, const SourceIndex& source) const {
+  if (!index_->has_listing(state)) return std::nullopt;
+  const bool by_us = index_->has_own_listing(state);
+  Listed found{.objects = {}, .by_setup = state == setup_};
+  for (auto [at, end] = source.listings.equal_range(state); at != end; ++at) {
+    const Listing& listing = at->second;
+    if (by_us && listing.checkout != index_->scope().checkout) continue;
+    if (!by_us && working_ && !source.own.empty() && !listing.checkout.empty()) continue;
+    found.objects.push_back(&listing);
+    found.time = std::max(found.time, listing.time);
+  }
+  return found;
 }
 
-bool TreeState::is_confirmed(const SourceIndex& source, const Measurement& m) const {
-  // A replay shows nothing about the flags that a commit really has, so it vouches only for other replays.
-  return is_exact(m) || source.seen_flags.contains({build_files(), m.flags.digest(), false}) ||
-         (m.origin == Origin::replayed && source.seen_flags.contains({build_files(), m.flags.digest(), true}));
-}
-
-std::vector<const Listing*> TreeState::listings_of(const SourceIndex& source) const {
-  std::vector<const Listing*> listings;
-  for (auto [at, end] = source.listings.equal_range(build_files()); at != end; ++at) listings.push_back(&at->second);
-  return listings;
+std::optional<TreeState::Listed> TreeState::listed(const SourceIndex& source) const {
+  std::optional<Listed> by_setup = listed_under(setup_, source);
+  std::optional<Listed> by_build_files = listed_under(build_files(), source);
+  if (!by_setup || !by_build_files) return by_setup ? by_setup : by_build_files;
+  // A build tree may have been configured anew since it was last built.
+  const bool is_outdated = working_ && by_build_files->time > by_setup->time;
+  return is_outdated || by_setup->objects.empty() ? by_build_files : by_setup;
 }
 
 bool TreeState::is_left_out(const SourceIndex& source) const {
-  if (!index_->has_listing(build_files())) return false;
-  std::int64_t listed_at = 0;
-  for (const Listing* listing : listings_of(source)) {
-    if (listing->live) return false;
-    listed_at = std::max(listed_at, listing->time);
+  const std::optional<Listed> list = listed(source);
+  if (!list || std::ranges::any_of(list->objects, &Listing::live)) return false;
+  const bool is_named = !list->objects.empty();
+  const auto was_built_since = [&](const Measurement* m) {
+    if (m->time <= list->time || m->origin == Origin::replayed || m->pinned) return false;
+    return list->by_setup && is_named ? m->setup == setup_ : is_exact(*m);
+  };
+  const bool by_us = index_->has_own_listing(list->by_setup ? setup_ : build_files());
+  if (working_ && !by_us && !is_named && !source.own.empty() && list->by_setup) return false;
+  return std::ranges::none_of(working_ && by_us ? source.own : source.all, was_built_since);
+}
+
+/// Whether the build makes nothing but PTX of it.
+bool TreeState::is_ptx_target(const SourceIndex& source) const {
+  if (const std::optional<Listed> list = listed(source); list && std::ranges::any_of(list->objects, &Listing::live)) {
+    return std::ranges::all_of(list->objects, [&](const Listing* listing) {
+      const auto last = std::ranges::find(source.all, listing->output, &Measurement::output);
+      return !listing->live || (last != source.all.end() ? made_ptx(*last) : is_ptx_file(listing->output));
+    });
   }
-  return std::ranges::none_of(source.all, [&](const Measurement* m) {
-    return m->time > listed_at && m->origin != Origin::replayed && !m->pinned && is_exact(*m);
-  });
+  const Measurements& compiles = source.own.empty() ? source.all : source.own;
+  if (compiles.empty() || !made_ptx(compiles.front())) return false;
+  return std::ranges::all_of(compiles, made_ptx);
+}
+
+/// A generated source is in no tree. It belongs to the build files under which it was seen.
+bool TreeState::has_generated_source(const SourceIndex& source, const Measurements& matches) const {
+  if (working_ && index_->has_own() && source.own.empty() && source.pinned.empty()) return false;
+  return !matches.empty() || std::ranges::any_of(source.all, [&](const Measurement* m) { return is_exact(*m); });
+}
+
+std::optional<std::string> TreeState::missing_submodule_of(const SourceIndex& source) const {
+  for (const std::string& folder : missing_submodules_) {
+    const auto lies_there = [&](const std::string& path) { return path.starts_with(folder); };
+    if (lies_there(source.path) ||
+        (!source.all.empty() && std::ranges::any_of(source.all[0]->inputs.items(), lies_there)))
+      return folder.substr(0, folder.size() - 1);
+  }
+  return std::nullopt;
+}
+
+UnitState TreeState::unmatched(const SourceIndex& source, std::string variant) const {
+  UnitState unit{.source = source.path, .variant = std::move(variant), .reason = why_unmatched(source)};
+  if (const auto submodule = missing_submodule_of(source))
+    unit.reason = "the submodule " + *submodule + " is not checked out here, or that commit of it is not fetched";
+  return unit;
 }
 
 Measurements TreeState::matches_of(const SourceIndex& source) const {
@@ -136,7 +183,7 @@ Measurements TreeState::matches_of(const SourceIndex& source) const {
     const auto found = by_digest.find(sums_[list]);
     if (found == by_digest.end()) continue;
     std::ranges::copy_if(found->second, std::back_inserter(matches),
-                         [&](const Measurement* m) { return !is_stale_ || !is_stale_(*m); });
+                         [&](const Measurement* m) { return !working_ || !working_->is_stale(*m); });
   }
   if (const auto pinned = source.pinned.find(commit_); pinned != source.pinned.end()) {
     matches.insert(matches.end(), pinned->second.begin(), pinned->second.end());
@@ -144,30 +191,6 @@ Measurements TreeState::matches_of(const SourceIndex& source) const {
   std::ranges::stable_sort(matches, std::greater(),
                            [&](const Measurement* m) { return std::pair(is_exact(*m), m->time); });
   return matches;
-}
-
-UnitState TreeState::settle(const SourceIndex& source, std::string variant, const Measurements& matches) const {
-  if (matches.empty()) return unmeasured(source, std::move(variant), why_unmatched(source));
-  Measurements pool = matches;
-  keep_if_any(pool, [&](const Measurement* m) { return is_confirmed(source, *m); });
-  keep_if_any(pool, [](const Measurement* m) { return m->origin != Origin::replayed; });
-  const Measurements rivals = pool;
-  std::erase_if(pool, [&](const Measurement* m) {
-    return m->stage == Stage::before_link && std::ranges::any_of(rivals, [&](const Measurement* linked) {
-             return linked->stage == Stage::final && linked->problem.empty() && linked->flags == m->flags &&
-                    linked->toolchain == m->toolchain;
-           });
-  });
-  // A side product, such as a .ptx file, does not take the object's place.
-  const Measurement& best = *pool.front();
-  const auto stands = [&](const Measurement* m) {
-    return m->problem.empty() && (best.problem.empty() || m->output != best.output);
-  };
-  if (std::ranges::none_of(pool, stands)) return unmeasured(source, std::move(variant), best.problem);
-  std::erase_if(pool, std::not_fn(stands));
-  const Standing standing = is_confirmed(source, *pool.front()) ? Standing::measured : Standing::assumed;
-  const auto exact = std::ranges::count_if(pool, [&](const Measurement* m) { return is_exact(*m); });
-  return {source.path, std::move(variant), standing, std::move(pool), static_cast<std::size_t>(exact), ""};
 }
 
 std::vector<UnitState> TreeState::variants_of(const SourceIndex& source, const Measurements& matches,
@@ -180,10 +203,12 @@ std::vector<UnitState> TreeState::variants_of(const SourceIndex& source, const M
   std::vector<UnitState> units{of_output(best.output)};
   const auto siblings = source.siblings.find(best.output);
   if (siblings == source.siblings.end()) return units;
-  const auto listings = listings_of(source);
+  const std::vector<const Listing*> listings = listed(source).value_or(Listed{}).objects;
   for (const auto& sibling : siblings->second) {
     const auto is_live = [&](const Listing* listing) { return listing->live && listing->output == sibling.first; };
     if (!listings.empty() && std::ranges::none_of(listings, is_live)) continue;
+    const bool is_built_here = std::ranges::count(source.own, sibling.first, &Measurement::output) > 0;
+    if (working_ && listings.empty() && !source.own.empty() && !is_built_here) continue;
     UnitState unit = of_output(sibling.first);
     const auto repeats = [&](const UnitState& other) {
       return !other.candidates.empty() && other.candidates[0]->flags == unit.candidates[0]->flags;
@@ -200,22 +225,29 @@ std::vector<UnitState> TreeState::variants_of(const SourceIndex& source, const M
 
 std::vector<UnitState> TreeState::units_of(std::size_t number) const {
   const SourceIndex& source = index_->sources()[number];
-  if (!source.pinned.contains(commit_) && !source.all.empty() && source.by_content.empty()) {
-    return {unmeasured(source, "", why_unmatched(source))};
+  const bool has_log = source.pinned.contains(commit_);
+  if (!has_log && !source.all.empty() && source.by_content.empty()) return {unmatched(source, "")};
+  if (!has_log && is_left_out(source)) return {};
+  if (source.in_tree && !present_[number]) {
+    const auto submodule = missing_submodule_of(source);
+    if (submodule && source.path.starts_with(*submodule + "/")) return {unmatched(source, "")};
+    return {};
   }
-  if ((source.in_tree && !present_[number]) || (!source.pinned.contains(commit_) && is_left_out(source))) return {};
   Measurements matches = matches_of(source);
-  if (matches.empty() && !present_[number]) {
-    // A generated source is in no tree. It belongs to the build files under which it was seen.
-    const bool seen = std::ranges::any_of(source.all, [&](const Measurement* m) { return is_exact(*m); });
-    if (!seen) return {};
+  if (!present_[number] && !has_generated_source(source, matches)) return {};
+  if (is_ptx_target(source)) {
+    return {{.source = source.path,
+             .variant = "",
+             .reason = "it is compiled to PTX, which has no figures",
+             .lack = Lack::nothing}};
   }
-  if (!source.siblings.empty()) {
-    const auto listings = listings_of(source);
-    keep_if_any(matches, [&](const Measurement* m) {
-      return std::ranges::any_of(listings,
+  std::erase_if(matches, made_ptx);
+  if (const std::optional<Listed> list = source.siblings.empty() ? std::nullopt : listed(source)) {
+    const auto is_listed = [&](const Measurement* m) {
+      return std::ranges::any_of(list->objects,
                                  [&](const Listing* listing) { return listing->live && listing->output == m->output; });
-    });
+    };
+    if (std::ranges::any_of(matches, is_listed)) std::erase_if(matches, std::not_fn(is_listed));
   }
   UnitState whole = settle(source, "", matches);
   if (source.siblings.empty() || whole.candidates.empty()) return {std::move(whole)};

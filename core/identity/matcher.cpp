@@ -23,6 +23,7 @@ void Matcher::pair(Candidate* before, Candidate* after, Match match) {
   const bool itself = before->name.signature == after->name.signature;
   if (before->settled || after->settled || (!itself && std::ranges::any_of(hints_.rules, forbids))) return;
   before->settled = after->settled = true;
+  before->undecided = after->undecided = false;
   pairs_.push_back({before->place, after->place, match});
 }
 
@@ -35,17 +36,28 @@ void Matcher::pair_unique(const Group& group, const GroupKey& key, Match match) 
 void Matcher::pair_best(const Group& group, const std::function<int(const Candidate&, const Candidate&)>& score,
                         int least, Match match) {
   const Group open = group_by(group, [](const Candidate&) { return "all"; })["all"];
-  const auto cell = [&](std::size_t row, std::size_t column) { return score(*open.before[row], *open.after[column]); };
-  for (const auto& [row, column] : mutual_best(open.before.size(), open.after.size(), cell, least)) {
-    pair(open.before[row], open.after[column], match);
+  if (open.before.size() * open.after.size() > most_comparisons) return give_up(open);
+  const auto score_of = [&](const Cell& cell) { return score(*open.before[cell.row], *open.after[cell.column]); };
+  for (const Cell& cell : mutual_best(all_cells(open.before.size(), open.after.size()), score_of, least)) {
+    pair(open.before[cell.row], open.after[cell.column], match);
   }
 }
 
-std::vector<std::pair<std::size_t, std::size_t>> mutual_best(std::size_t rows, std::size_t columns,
-                                                             const std::function<int(std::size_t, std::size_t)>& score,
-                                                             int least) {
-  constexpr std::size_t most_comparisons = 250'000;  // beyond it, only the steps that look up keys are taken
-  if (rows * columns > most_comparisons) return {};
+void give_up(const Group& group) {
+  for (const auto side : {&Group::before, &Group::after}) {
+    for (Candidate* candidate : group.*side) candidate->undecided = candidate->undecided || !candidate->settled;
+  }
+}
+
+std::vector<Cell> all_cells(std::size_t rows, std::size_t columns) {
+  std::vector<Cell> cells;
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t column = 0; column < columns; ++column) cells.push_back({row, column});
+  }
+  return cells;
+}
+
+std::vector<Cell> mutual_best(const std::vector<Cell>& cells, const std::function<int(const Cell&)>& score, int least) {
   struct Best {
     int score = -1;
     std::size_t partner = 0;
@@ -54,21 +66,21 @@ std::vector<std::pair<std::size_t, std::size_t>> mutual_best(std::size_t rows, s
       if (offered >= score) *this = {offered, by, offered == score};
     }
   };
-  std::vector<Best> of_row(rows);
-  std::vector<Best> of_column(columns);
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t column = 0; column < columns; ++column) {
-      const int value = score(row, column);
-      of_row[row].offer(value, column);
-      of_column[column].offer(value, row);
-    }
+  std::size_t size = 0;
+  for (const Cell& cell : cells) size = std::max({size, cell.row + 1, cell.column + 1});
+  std::vector<Best> of_row(size);
+  std::vector<Best> of_column(size);
+  for (const Cell& cell : cells) {
+    const int value = score(cell);
+    of_row[cell.row].offer(value, cell.column);
+    of_column[cell.column].offer(value, cell.row);
   }
-  std::vector<std::pair<std::size_t, std::size_t>> found;
-  for (std::size_t row = 0; row < rows; ++row) {
+  std::vector<Cell> found;
+  for (std::size_t row = 0; row < size; ++row) {
     const Best& best = of_row[row];
     if (best.score < least || best.tied || of_column[best.partner].tied || of_column[best.partner].partner != row)
       continue;
-    found.emplace_back(row, best.partner);
+    found.push_back({row, best.partner});
   }
   return found;
 }

@@ -12,7 +12,8 @@ struct Candidate {
   const Kernel* kernel = nullptr;
   std::size_t place = 0;
   KernelName name;
-  bool settled = false;  ///< paired, or known to have no partner
+  bool settled = false;    ///< paired, or known to have no partner
+  bool undecided = false;  ///< not paired, and a step gave up on it
 };
 
 using Candidates = std::vector<Candidate*>;
@@ -55,10 +56,22 @@ class Matcher {
   std::vector<KernelPair>& pairs_;
 };
 
-/// For each row, the column that is strictly its best while it is strictly that column's, at `least` or more.
-std::vector<std::pair<std::size_t, std::size_t>> mutual_best(std::size_t rows, std::size_t columns,
-                                                             const std::function<int(std::size_t, std::size_t)>& score,
-                                                             int least);
+/// No step compares more pairs than this, beyond a few for each kernel.
+inline constexpr std::size_t most_comparisons = 250'000;
+
+/// Marks those that are not settled as undecided.
+void give_up(const Group& group);
+
+struct Cell {
+  std::size_t row = 0;
+  std::size_t column = 0;
+  auto operator<=>(const Cell&) const = default;
+};
+
+std::vector<Cell> all_cells(std::size_t rows, std::size_t columns);
+
+/// Those of `cells` that are strictly the best of their row and of their column, at `least` or more.
+std::vector<Cell> mutual_best(const std::vector<Cell>& cells, const std::function<int(const Cell&)>& score, int least);
 
 /// Lambdas of one function, or loops of one procedure, whose numbers shift when one is added above. Settles them all.
 void pair_sequence(Matcher& matcher, Group group);

@@ -109,13 +109,13 @@ std::string_view name_of(Match match) {
   return names[static_cast<std::size_t>(match)];
 }
 
-std::vector<KernelPair> pair_kernels(std::span<const Kernel> before, std::span<const Kernel> after,
-                                     const PairingHints& hints) {
-  std::vector<KernelPair> pairs;
-  if (before.empty() || after.empty()) return pairs;
+Pairing pairing_of(std::span<const Kernel> before, std::span<const Kernel> after, const PairingHints& hints) {
+  Pairing found;
+  std::vector<KernelPair>& pairs = found.pairs;
+  if (before.empty() || after.empty()) return found;
   if (pairs_in_order(before, after)) {
     for (std::size_t place = 0; place < before.size(); ++place) pairs.push_back({place, place, Match::symbol});
-    return pairs;
+    return found;
   }
   std::vector<Candidate> candidates;
   candidates.reserve(before.size() + after.size());
@@ -131,7 +131,17 @@ std::vector<KernelPair> pair_kernels(std::span<const Kernel> before, std::span<c
     pair_architecture(matcher);
   }
   std::ranges::sort(pairs, {}, &KernelPair::after);
-  return pairs;
+  for (std::size_t at = 0; at < candidates.size(); ++at) {
+    if (!candidates[at].undecided) continue;
+    std::vector<std::size_t>& side = at < before.size() ? found.undecided_before : found.undecided_after;
+    side.push_back(candidates[at].place);
+  }
+  return found;
+}
+
+std::vector<KernelPair> pair_kernels(std::span<const Kernel> before, std::span<const Kernel> after,
+                                     const PairingHints& hints) {
+  return pairing_of(before, after, hints).pairs;
 }
 
 }  // namespace regblame::core

@@ -32,8 +32,21 @@ struct PairingHints {
   std::function<std::optional<double>(const std::string& before, const std::string& after)> source_likeness{};
 };
 
+struct Pairing {
+  std::vector<KernelPair> pairs;
+  // Kernels whose partners, if they have any, were too many to look through. They are neither new nor gone.
+  std::vector<std::size_t> undecided_before;
+  std::vector<std::size_t> undecided_after;
+};
+
+inline constexpr const char* too_many_to_pair =
+    "too many kernels changed their names at once to tell which is which; add [[pair]] rules to regblame.toml";
+
 /// Pairs the kernels of two snapshots, strongest evidence first. A kernel is paired at most once, and only within its
 /// architecture; where two candidates are equally likely, neither is taken.
+Pairing pairing_of(std::span<const Kernel> before, std::span<const Kernel> after, const PairingHints& hints = {});
+
+/// The pairs alone.
 std::vector<KernelPair> pair_kernels(std::span<const Kernel> before, std::span<const Kernel> after,
                                      const PairingHints& hints = {});
 

@@ -128,17 +128,73 @@ void pair_relatives(Matcher& matcher, const Group& family) {
   pair_instances(matcher, family, Match::renamed);
 }
 
+/// What a family may have kept through a rename: its last name, each word and number of that, or its shape.
+std::set<std::string> keys_of(const Relatives& family) {
+  const KernelName& name = family.first().name;
+  std::set<std::string> keys{"name " + name.leaf, "words " + join(family.words, ""),
+                             "shape " + name.parameters + *family.figures.begin()};
+  for (std::size_t at = 0; at < family.words.size(); ++at) {
+    keys.insert(family.words[at]);
+    if (at > 0) keys.insert(family.words[at - 1] + " " + family.words[at]);
+    Strings others = family.words;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(at));
+    keys.insert("words " + join(others, ""));
+  }
+  const std::string number = name.leaf.substr(name.leaf.find_last_not_of("0123456789") + 1);
+  if (!number.empty()) keys.insert({number, number + " " + join(family.words, "")});
+  return keys;
+}
+
+/// The pairs that share a key which few others have.
+std::vector<Cell> likely_cells(const std::vector<Relatives>& gone, const std::vector<Relatives>& come) {
+  constexpr std::size_t most_for_a_key = 64;
+  struct Holders {
+    std::vector<std::size_t> rows;
+    std::vector<std::size_t> columns;
+  };
+  std::map<std::string, Holders> by_key;
+  for (std::size_t row = 0; row < gone.size(); ++row) {
+    for (const std::string& key : keys_of(gone[row])) by_key[key].rows.push_back(row);
+  }
+  for (std::size_t column = 0; column < come.size(); ++column) {
+    for (const std::string& key : keys_of(come[column])) by_key[key].columns.push_back(column);
+  }
+  std::set<Cell> cells;
+  for (const auto& [key, holders] : by_key) {
+    if (holders.rows.size() * holders.columns.size() > most_for_a_key) continue;
+    for (const Cell& cell : all_cells(holders.rows.size(), holders.columns.size()))
+      cells.insert({holders.rows[cell.row], holders.columns[cell.column]});
+  }
+  return {cells.begin(), cells.end()};
+}
+
+/// Returns false if there were too many to compare each with each.
+bool pair_best_relatives(Matcher& matcher) {
+  const std::vector<Relatives> gone = strangers(matcher.all().before, matcher.all().after);
+  const std::vector<Relatives> come = strangers(matcher.all().after, matcher.all().before);
+  const bool are_few = gone.size() * come.size() <= most_comparisons;
+  const auto score = [&](const Cell& cell) { return evidence_for(gone[cell.row], come[cell.column], matcher.hints()); };
+  for (const Cell& cell :
+       mutual_best(are_few ? all_cells(gone.size(), come.size()) : likely_cells(gone, come), score, enough))
+    pair_relatives(matcher, {gone[cell.row].members, come[cell.column].members});
+  return are_few;
+}
+
+Candidates members_of(const std::vector<Relatives>& families) {
+  Candidates members;
+  for (const Relatives& family : families) members.insert(members.end(), family.members.begin(), family.members.end());
+  return members;
+}
+
 }  // namespace
 
 void pair_renamed(Matcher& matcher) {
-  const std::vector<Relatives> gone = strangers(matcher.all().before, matcher.all().after);
-  const std::vector<Relatives> come = strangers(matcher.all().after, matcher.all().before);
-  const auto score = [&](std::size_t row, std::size_t column) {
-    return evidence_for(gone[row], come[column], matcher.hints());
-  };
-  for (const auto& [row, column] : mutual_best(gone.size(), come.size(), score, enough)) {
-    pair_relatives(matcher, {gone[row].members, come[column].members});
+  // What the first round leaves of many is mostly few enough for the second.
+  for (int round = 0; round < 2; ++round) {
+    if (pair_best_relatives(matcher)) return;
   }
+  const Group& all = matcher.all();
+  give_up({members_of(strangers(all.before, all.after)), members_of(strangers(all.after, all.before))});
 }
 
 }  // namespace regblame::core

@@ -26,7 +26,10 @@ std::vector<std::pair<Candidate*, Candidate*>> align(const Candidates& few, cons
   // few[i] can only be many[i + skip]; `ahead` is the best score up to that choice, `behind` the best from it on.
   const std::size_t skips = many.size() - few.size() + 1;
   constexpr std::size_t most_cells = 1'000'000;
-  if (few.size() * skips > most_cells) return {};
+  if (few.size() * skips > most_cells) {
+    give_up({few, many});
+    return {};
+  }
   using Table = std::vector<std::vector<int>>;
   Table own(few.size(), std::vector<int>(skips));
   for (std::size_t i = 0; i < few.size(); ++i) {

@@ -95,7 +95,8 @@ class ReportParser {
   explicit ReportParser(bool separate_functions) : separate_functions_(separate_functions) {}
 
   void read(const ReportLine& line) {
-    if (line.kind == LineKind::other) return;
+    if (line.kind == LineKind::link_error && report_.link_error.empty()) report_.link_error = line.text;
+    if (line.kind == LineKind::other || line.kind == LineKind::link_error) return;
     Job& job = jobs_[line.job];
     if (line.kind == LineKind::note) {
       read_note(job, line.text);

@@ -21,6 +21,7 @@ struct Report {
   std::vector<std::size_t> modules;
   /// Lines of parallel jobs were mixed. What could belong to either kernel was left unknown.
   bool mixed = false;
+  std::string link_error{};  ///< nvlink's first
 };
 
 /// `separate_functions`: the code is relocatable or built with -G, so a function's block says nothing about its caller.

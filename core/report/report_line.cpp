@@ -85,6 +85,7 @@ ReportLine classify_line(std::string_view line) {
   LineKind kind = LineKind::other;
   if (heading->severity == "info") kind = kind_of_info(heading->rest);
   if (heading->severity == "fatal") kind = LineKind::failure;
+  if (heading->severity == "error" && heading->tool == "nvlink") kind = LineKind::link_error;
   if (heading->severity == "warning" && contains(heading->rest, "cannot be statically determined"))
     kind = LineKind::note;
   return {kind, heading->tool == "nvlink", job_of(plain.substr(0, heading->start)), std::string(heading->rest)};
@@ -94,8 +95,8 @@ std::string without_report(std::string_view output, ShownReports shown) {
   std::string kept;
   for (const std::string_view line : lines_of(output)) {
     const ReportLine parsed = classify_line(line);
-    const bool ours =
-        parsed.kind != LineKind::other && parsed.kind != LineKind::note && parsed.kind != LineKind::failure;
+    const bool ours = parsed.kind != LineKind::other && parsed.kind != LineKind::note &&
+                      parsed.kind != LineKind::failure && parsed.kind != LineKind::link_error;
     // A diagnostic may quote a line of source that holds the same words.
     const std::string plain = ours ? plain_line(line) : "";
     const bool whole = plain.starts_with("ptxas") || plain.starts_with("nvlink") || plain == parsed.text;

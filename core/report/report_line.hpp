@@ -16,6 +16,7 @@ enum class LineKind {
   overriding,  ///< "Overriding maximum register limit"
   note,        ///< a loss of performance, or a stack of unknown size
   failure,
+  link_error,
 };
 
 struct ReportLine {

@@ -22,20 +22,12 @@ core::Strings absolute_files(std::string_view depfile, const std::string& folder
   return files;
 }
 
-core::Strings from_depfile(const Job& job, Workspace& workspace) {
+/// -MMD leaves out what lies in an -isystem folder, and all that a "#pragma GCC system_header" file includes.
+core::Strings from_depfile(const Job& job) {
   const core::CompileCommand& command = job.command;
+  if (!one_depfile_will_do(command) || command.depfile_omits_system) return {};
   const std::string& path = command.depfile.empty() ? job.request->scratch : command.depfile;
-  const auto stamp = system::stamp_of(path.c_str());
-  if (!one_depfile_will_do(command) || !stamp || !stamp->regular) return {};
-  core::Strings files = absolute_files(system::read_file(path), job.request->folder);
-  if (files.empty() || !command.depfile_omits_system) return files;
-  for (const std::string& folder : command.system_folders) {
-    const auto inside = system::path_within(folder, job.places.root);
-    for (const std::string& file : inside ? workspace.tracked_under(*inside) : core::Strings{}) {
-      if (system::is_present(workspace.root() / file)) files.push_back((workspace.root() / file).string());
-    }
-  }
-  return files;
+  return absolute_files(system::read_regular_file(path).value_or(""), job.request->folder);
 }
 
 /// Follows include lines, line markers and used modules. A module counts through its .mod file.
@@ -95,14 +87,14 @@ core::Strings side_command(const Job& job, const std::string& source, const core
   return words;
 }
 
-std::vector<Dependencies> dependencies_of(const Job& job, Workspace& workspace) {
+std::vector<Dependencies> dependencies_of(const Job& job) {
   const core::Strings& sources = job.command.sources;
   std::vector<Dependencies> all;
   if (job.command.family == core::Family::nvhpc) {
     for (const std::string& source : sources) all.push_back(from_text(job, source));
     return all;
   }
-  if (core::Strings files = from_depfile(job, workspace); !files.empty()) {
+  if (core::Strings files = from_depfile(job); !files.empty()) {
     all.push_back({sources[0], std::move(files)});
     return all;
   }

@@ -2,7 +2,6 @@
 // Which files a compile read.
 
 #include "daemon/compile/job.hpp"
-#include "daemon/workspace.hpp"
 
 namespace regblame::daemon {
 
@@ -15,7 +14,7 @@ struct Dependencies {
 core::Strings depfile_flags(const Job& job);
 
 /// For each source of the job. Throws ProbesNeeded where that takes a run with -M.
-std::vector<Dependencies> dependencies_of(const Job& job, Workspace& workspace);
+std::vector<Dependencies> dependencies_of(const Job& job);
 
 /// A command that compiles one source of a job by itself, as far as `ending` says.
 core::Strings side_command(const Job& job, const std::string& source, const core::Strings& ending);

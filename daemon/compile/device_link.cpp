@@ -27,14 +27,13 @@ core::Strings files_to_link(const core::CompileCommand& command) {
   return files;
 }
 
-void add_objects(Linked& linked, const Job& job, const core::Kernels& kernels, Archive& archive, Workspace& workspace) {
+void add_objects(Linked& linked, const Job& job, const core::Kernels& kernels, Journal& journal, Workspace& workspace) {
   for (const std::string& path : files_to_link(job.command)) {
     if (system::path_within(path, job.places.toolkit)) continue;
     const std::string bytes = system::read_file_if_present(path).value_or("");
     bool has_stranger = false;
     for (const std::string_view object : core::objects_in(bytes)) {
-      std::optional<core::LinkPart> part;
-      archive.try_with_store([&](storage::Store& store) { part = store.object(core::digest_of(object)); });
+      std::optional<core::LinkPart> part = journal.object(core::digest_of(object));
       has_stranger = has_stranger || (!part && core::contains(object, "__nv_relfatbin"));
       if (!part) continue;
       std::set<std::string>& named = linked.named.emplace_back();
@@ -113,14 +112,15 @@ std::optional<core::Recipe> link_recipe(const Job& job, const Linked& linked, st
 }  // namespace
 
 std::vector<core::Record> link_records(const Job& job, const core::Measurement& common, const core::Report& report,
-                                       std::vector<core::LinkPart> parts, Archive& archive, Workspace& workspace) {
+                                       std::vector<core::LinkPart> parts, const std::string& failure, Journal& journal,
+                                       Workspace& workspace) {
   const bool optimised = job.command.link_time_optimised;
   const core::Kernels& from_link = report.linked.empty() && optimised ? report.compiled : report.linked;
-  if (from_link.empty()) return {};
+  if (from_link.empty() && failure.empty()) return {};
   Linked linked{std::move(parts), {}, {}};
   linked.named.resize(linked.parts.size());
   const std::size_t own_parts = linked.parts.size();
-  add_objects(linked, job, from_link, archive, workspace);
+  add_objects(linked, job, from_link, journal, workspace);
 
   // A kernel's own spills are in the report of the ptxas run that made its code: the compile's, or with LTO the link's.
   std::map<std::pair<std::string, std::string>, const core::Kernel*> compiled;
@@ -156,6 +156,11 @@ std::vector<core::Record> link_records(const Job& job, const core::Measurement& 
 
   core::Measurement whole = common;
   unite_inputs(whole, linked);
+  if (!failure.empty()) {
+    whole.made = core::Made::failed_link;
+    whole.problem = "its device link failed: " + failure;
+    kernels[nobody].clear();  // the device runtime's, which a link that ends well would have dropped
+  }
   whole.time += 1;  // after the compiles of the same command
   std::vector<core::Record> records;
   for (std::size_t at = 0; at <= nobody; ++at) {

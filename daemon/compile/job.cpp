@@ -22,6 +22,8 @@ constexpr const char* shaping_variables[] = {"PATH",
                                              "MPICH_FC",
                                              "PE_ENV"};
 
+constexpr const char* unreadable_options = "an options file could not be read";
+
 bool is_cache(std::string_view program) {
   const std::string_view name = core::file_name(program);
   return name == "ccache" || name == "sccache" || name == "buildcache" || name == "regblame-launch";
@@ -39,21 +41,59 @@ std::optional<fs::path> find_compiler(const protocol::Compile& request, const st
   return std::nullopt;
 }
 
-bool is_configure_probe(std::string_view path) {
-  return std::ranges::any_of(std::initializer_list<std::string_view>{"/CMakeScratch/", "/CMakeTmp/", "/CompilerId",
-                                                                     "/meson-private/", "/conftest."},
-                             [&](std::string_view mark) { return core::contains(path, mark); });
+bool is_configure_probe(const std::string& path) {
+  const fs::path folder = fs::path(path).parent_path();
+  if (core::contains(path, "/CMakeFiles/CMakeScratch/") || core::contains(path, "/CMakeFiles/CMakeTmp/")) return true;
+  if (const auto version = core::between(path, "/CMakeFiles/", "/CompilerId");
+      version && core::is_digit(version->front()))
+    return true;
+  if (const std::size_t meson = path.rfind("/meson-private/"); meson != std::string::npos)
+    return system::is_present(path.substr(0, meson) + "/meson-logs");
+  return core::file_name(path).starts_with("conftest.") && system::is_present(folder / "config.log");
 }
 
-core::CommandContext context_of(const protocol::Compile& request) {
-  const auto read_file = [](const std::string& path) {
-    // A pipe can be read only once, and that is for the compiler.
-    if (const auto stamp = system::stamp_of(path.c_str()); !stamp || !stamp->regular)
-      throw std::runtime_error(path + " is not a regular file");
-    return system::read_file(path, std::size_t{64} << 20);
+/// An options file that cannot be read counts as empty, and leaves a reason to skip the compile.
+core::CommandContext context_of(const protocol::Compile& request, std::string& skip_reason) {
+  const auto read_file = [&skip_reason](const std::string& path) {
+    try {
+      // A pipe can be read only once, and that is for the compiler.
+      if (system::stamp_of(path.c_str()).value_or(system::FileStamp{}).regular)
+        return system::read_file(path, std::size_t{64} << 20);
+      skip_reason = unreadable_options;
+    } catch (const std::runtime_error&) {
+      skip_reason = unreadable_options;
+    }
+    return std::string();
   };
   return {[&request](const std::string& path) { return system::real_path(fs::path(request.folder) / path).string(); },
           read_file, [&request](const std::string& name) { return system::variable(request.environment, name); }};
+}
+
+/// For a program that is no compiler of ours, and is given CUDA sources all the same.
+bool understand_unknown(Job& job, const std::string& program, const core::Strings& arguments,
+                        const core::CommandContext& context) {
+  if (std::ranges::count(arguments, "-c") + std::ranges::count(arguments, "-dc") +
+          std::ranges::count(arguments, "-o") ==
+      0)
+    return false;
+  if (std::ranges::count(arguments, "-E") + std::ranges::count(arguments, "-M") > 0) return false;
+  for (const std::string& argument : arguments) {
+    if (!argument.starts_with('-') && core::is_gpu_source(argument))
+      job.command.sources.push_back(context.resolve(argument));
+  }
+  job.command.product = core::Product::object;
+  job.command.output_folder = job.request->folder;
+  job.skip_reason = std::string(core::file_name(program)) + " is not a compiler that regblame knows";
+  return !job.command.sources.empty();
+}
+
+std::vector<core::PlannedOutput> outputs_of(const core::CompileCommand& command) {
+  std::vector<core::PlannedOutput> outputs;
+  for (const std::string& source : command.sources.empty() ? core::Strings{""} : command.sources) {
+    const std::string path = core::output_for(command, source);
+    outputs.push_back({path, system::stamp_of(path.c_str()).value_or(system::FileStamp{}).changed_at});
+  }
+  return outputs;
 }
 
 }  // namespace
@@ -85,9 +125,9 @@ system::Outcome Toolchains::remembered(const protocol::Compile& request, const c
   return outcome.signal != 0 ? outcome : known_[key] = outcome;
 }
 
-bool Toolchains::understand_nvhpc(Job& job, const core::Strings& arguments) {
+bool Toolchains::understand_nvhpc(Job& job, const core::Strings& arguments, const core::CommandContext& context) {
   const protocol::Compile& request = *job.request;
-  job.command = core::parse_nvhpc(arguments, context_of(request));
+  job.command = core::parse_nvhpc(arguments, context);
   if (job.command.product == core::Product::nothing) return false;
   const system::Outcome version = remembered(request, {job.compiler, "--version"});
   job.toolchain = core::nvhpc_version(version.out + version.err);
@@ -106,25 +146,27 @@ std::optional<Job> Toolchains::understand(const protocol::Compile& request) {
   const std::string_view name = core::file_name(*word);
   const bool nvcc = core::is_nvcc(name);
   const auto compiler = nvcc || core::may_be_nvhpc(name) ? find_compiler(request, *word) : std::nullopt;
-  if (!compiler) return std::nullopt;
 
   Job job;
   job.request = &request;
-  job.compiler = compiler->string();
+  job.compiler = compiler.value_or(fs::path()).string();
   const core::Strings arguments(word + 1, request.arguments.end());
+  const core::CommandContext context = context_of(request, job.skip_reason);
   try {
-    if (nvcc) {
-      job.command = core::parse_nvcc(arguments, context_of(request));
-    } else if (!understand_nvhpc(job, arguments)) {
+    if (!compiler) {
+      if (nvcc || !understand_unknown(job, *word, arguments, context)) return std::nullopt;
+    } else if (nvcc) {
+      job.command = core::parse_nvcc(arguments, context);
+    } else if (!understand_nvhpc(job, arguments, context)) {
       return std::nullopt;
     }
   } catch (const std::runtime_error&) {
-    job.skip_reason = "an options file could not be read";
-    return job;
+    job.skip_reason = unreadable_options;
   }
   const core::CompileCommand& command = job.command;
-  if (command.product == core::Product::nothing || (command.sources.empty() && !core::links_device_code(command)))
-    return std::nullopt;
+  const bool has_device_code =
+      !command.sources.empty() || core::links_device_code(command) || job.skip_reason == unreadable_options;
+  if (command.product == core::Product::nothing || !has_device_code) return std::nullopt;
   const std::string output = core::output_for(command, command.sources.empty() ? "" : command.sources[0]);
   if (is_configure_probe(output) || std::ranges::any_of(command.sources, is_configure_probe)) return std::nullopt;
   if (command.runs_program) job.skip_reason = "the command also runs the program (--run)";
@@ -141,6 +183,7 @@ std::optional<Job> Toolchains::understand(const protocol::Compile& request) {
     job.places.build_tree = system::variable(request.environment, "REGBLAME_SCAN_TREE");
   if (const std::string named = system::variable(request.environment, "REGBLAME_BUILD"); !named.empty())
     job.build = named;
+  job.outputs = outputs_of(command);
   return job;
 }
 
@@ -150,8 +193,7 @@ std::string toolkit_of(const std::string& compiler) {
 }
 
 std::string output_name(const std::string& output, const core::Places& places) {
-  return system::path_within(output, places.build_tree.empty() ? places.root : places.build_tree)
-      .value_or(std::string(core::file_name(output)));
+  return system::path_within(output, places.build_tree.empty() ? places.root : places.build_tree).value_or(output);
 }
 
 core::Invocation invocation_of(const Job& job, const std::string& source) {

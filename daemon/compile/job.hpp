@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "core/command/plan.hpp"
 #include "core/history/measurement.hpp"
 #include "protocol/messages.hpp"
 
@@ -16,16 +17,8 @@ struct ProbesNeeded {
 /// The outcomes of these commands, in order. Throws ProbesNeeded until the request holds them all.
 std::vector<const system::Outcome*> probe(const protocol::Compile& request, const std::vector<core::Strings>& commands);
 
-struct Job {
+struct Job : core::CompilePlan {
   const protocol::Compile* request = nullptr;
-  std::string compiler;  ///< absolute; never a cache
-  std::string toolchain;
-  core::CompileCommand command;
-  core::Strings report_flags;
-  core::Places places;
-  std::string build;
-  std::string skip_reason;   ///< set if device code is compiled, but cannot be measured
-  std::string scan_outputs;  ///< set by scan: the folder under which each output lies, at its whole usual path
 
   std::string usual_place(const std::string& output) const {
     return scan_outputs.empty() ? output : output.substr(std::min(scan_outputs.size(), output.size()));
@@ -41,7 +34,7 @@ class Toolchains {
  private:
   /// The outcome of a probe that depends on the compiler alone, and is run once.
   system::Outcome remembered(const protocol::Compile& request, const core::Strings& command);
-  bool understand_nvhpc(Job& job, const core::Strings& arguments);
+  bool understand_nvhpc(Job& job, const core::Strings& arguments, const core::CommandContext& context);
 
   std::mutex mutex_;
   std::map<std::string, system::Outcome> known_;

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "core/codec.hpp"
 #include "core/report/cubin.hpp"
 #include "daemon/compile/dependencies.hpp"
 #include "daemon/compile/device_link.hpp"
 #include "daemon/compile/verdict.hpp"
+#include "protocol/framing.hpp"
 
 namespace regblame::daemon {
 namespace {
@@ -47,14 +49,30 @@ std::string why_no_figures(const core::CompileCommand& command, const core::Repo
   if (report.mixed) return "the compiler's report was mixed up with another's";
   // nvfortran runs ptxas only for a file that has kernels.
   if (!report.modules.empty() || !report.compiled.empty() || command.family == core::Family::nvhpc) return {};
+  if (command.output_suffix == ".ptx") return "it is compiled to PTX, which has no figures";
   if (command.link_time_optimised) return "with -dlto its code is made at the device link, which was not seen";
-  return "no machine code was made, only PTX; name a real architecture, such as sm_80";
+  const auto is_virtual = [](const std::string& flag) {
+    return core::is_architecture_flag(flag) && core::contains(flag, "compute_");
+  };
+  if (command.architectures.empty() && std::ranges::any_of(command.flags, is_virtual))
+    return "no machine code was made, only PTX; name a real architecture, such as sm_80";
+  return "the compiler's report did not arrive; a script in between may be sending its output elsewhere";
 }
 
 std::string read_output(const std::string& path) {
   constexpr std::int64_t largest = std::int64_t{1} << 30;
   const auto stamp = system::stamp_of(path.c_str());
   return stamp && stamp->regular && stamp->size < largest ? system::read_file(path) : "";
+}
+
+/// What a script that shapes this compile is likely to spell out. A flag as short as -G is in scripts of every kind.
+core::Strings telling_words(const Job& job) {
+  constexpr std::size_t shortest_flag = 5;
+  core::Strings words{std::string(core::file_name(job.compiler))};
+  std::ranges::copy_if(job.command.flags, std::back_inserter(words),
+                       [](const std::string& flag) { return flag.size() >= shortest_flag; });
+  std::erase(words, "");
+  return words;
 }
 
 /// What all the measurements of one command share.
@@ -66,9 +84,12 @@ core::Measurement common_part(const Job& job, Workspace& workspace) {
   m.toolchain = job.toolchain;
   m.flags = core::TextList(core::portable_flags(job.command.flags, job.places));
   m.head = workspace.head();
-  bool edited = false;
-  m.build_files = sum_of(workspace.build_files(build_file_globs(workspace), job.request->started_at, &edited));
-  if (edited) m.build_files = core::unmatchable;
+  m.checkout = job.places.root;
+  const SetupState state = workspace.setup(build_file_globs(workspace), job.request->started_at);
+  m.build_files = state.build_files_edited ? core::unmatchable : state.build_files;
+  m.build_code = state.build_files_edited ? core::unmatchable : state.build_code;
+  m.setup = state.setup_edited ? core::unmatchable : state.setup;
+  m.build_scripts = workspace.scripts_naming(telling_words(job));
   return m;
 }
 
@@ -79,6 +100,7 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
   std::ranges::stable_sort(part.record.kernels, {}, &core::Kernel::arch);
   m.source = workspace.name_of(dependencies.source, job.places);
   m.problem = why_no_figures(job.command, report);
+  if (job.command.output_suffix == ".ptx") m.made = core::Made::ptx;
   if (job.command.relocatable && (!report.compiled.empty() || job.command.link_time_optimised))
     m.stage = core::Stage::before_link;
   const core::Strings alone{dependencies.source};
@@ -98,35 +120,53 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
 
 protocol::Reply Recorder::answer(const protocol::Compile& request) {
   try {
+    if (request.outcome) {
+      protocol::check_cbor(request.job);
+      return finish(Job{core::decode<core::CompilePlan>(request.job), &request}, *request.outcome);
+    }
     const std::optional<Job> job = toolchains_.understand(request);
-    if (!request.outcome) return job ? plan(*job) : protocol::Plan{};
-    if (job) return finish(*job, *request.outcome);
-    return protocol::Verdict{request.outcome->out, request.outcome->err, false, {}};
+    return job ? plan(*job) : protocol::Plan{};
   } catch (const ProbesNeeded& needed) {
     return protocol::ProbesWanted{needed.commands};
   }
 }
 
-protocol::Plan Recorder::plan(const Job& job) {
-  if (!job.skip_reason.empty()) {
-    archive_.try_with_store([&](storage::Store& store) { store.count_skip(job.skip_reason); });
-    return {};
+/// Counts the compile, and leaves its sources as units with no figures. Returns a warning.
+std::string Recorder::skip(const Job& job) {
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.places.root, job.request->environment);
+  core::Strings sources;
+  for (const std::string& source : job.command.sources) sources.push_back(workspace->name_of(source, job.places));
+  journal_.count_skip(job.skip_reason, sources);
+  // A program that is compiled to be run at once is no part of the build.
+  for (std::size_t at = 0; at < sources.size() && !job.command.runs_program; ++at) {
+    core::Measurement m = common_part(job, *workspace);
+    m.time = system::now();
+    m.source = sources[at];
+    m.output = output_name(job.usual_place(job.outputs[at].path), job.places);
+    set_inputs(m, workspace->inputs({job.command.sources[at]}, job.places, 0));
+    m.problem = job.skip_reason;
+    journal_.record({{m, {}, std::nullopt}});
   }
-  protocol::Plan plan{true, job.command.family == core::Family::nvhpc, job.request->arguments};
+  return unmeasured_warning(job, sources, job.skip_reason, *workspace);
+}
+
+protocol::Plan Recorder::plan(const Job& job) {
+  if (!job.skip_reason.empty()) return {.warning = skip(job)};
+  protocol::Plan plan{.watch = true, .arguments = job.request->arguments, .job = core::encode<core::CompilePlan>(job)};
   std::ranges::copy(job.report_flags, std::back_inserter(plan.arguments));
   std::ranges::copy(depfile_flags(job), std::back_inserter(plan.arguments));
   return plan;
 }
 
-/// Leaves in `kernels` what the budget is to judge.
 std::string Recorder::store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels) {
   const core::CompileCommand& command = job.command;
   const std::vector<core::Report> reports = reports_by_source(job, report);
-  const std::vector<Dependencies> dependencies = dependencies_of(job, workspace);
+  const std::vector<Dependencies> dependencies = dependencies_of(job);
   const core::Measurement common = common_part(job, workspace);
   const bool links = core::links_device_code(command);
   std::vector<core::LinkPart> parts;
   std::vector<core::Record> records;
+  std::string warnings;
   for (std::size_t at = 0; at < reports.size(); ++at) {
     core::LinkPart& part = parts.emplace_back(measure(job, common, reports[at], dependencies[at], workspace));
     const std::string output = core::output_for(command, command.sources[at]);
@@ -134,19 +174,20 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
     const std::string binary = read_output(output);
     core::add_launch_bounds(part.record.kernels, binary);
     records.push_back(part.record);
-    if (const core::Measurement& m = part.record.measurement; !m.problem.empty() && m.stage == core::Stage::final) {
-      archive_.try_with_store([&](storage::Store& store) { store.count_skip(m.problem); });
+    const core::Measurement& m = part.record.measurement;
+    if (!m.problem.empty() && m.stage == core::Stage::final && m.made != core::Made::ptx) {
+      const bool has_no_figures = !why_no_figures(command, reports[at]).empty();
+      journal_.count_skip(has_no_figures ? m.problem : "what it read changed meanwhile, or was not listed", {m.source});
+      if (has_no_figures) warnings += unmeasured_warning(job, {m.source}, m.problem, workspace);
     }
-    if (!command.relocatable || links) continue;
-    archive_.try_with_store([&](storage::Store& store) {
-      const auto objects = core::objects_in(binary);
-      if (objects.size() == 1) store.add_object(core::digest_of(objects[0]), output, part);
-    });
+    const auto objects = command.relocatable && !links ? core::objects_in(binary) : std::vector<std::string_view>{};
+    if (objects.size() == 1) journal_.add_object(core::digest_of(objects[0]), output, part);
   }
   std::size_t first_judged = 0;
   if (links) {
-    std::vector<core::Record> linked = link_records(
-        job, common, report, command.relocatable ? parts : std::vector<core::LinkPart>{}, archive_, workspace);
+    std::vector<core::Record> linked =
+        link_records(job, common, report, command.relocatable ? parts : std::vector<core::LinkPart>{},
+                     report.link_error, journal_, workspace);
     const std::string binary = linked.empty() ? "" : read_output(core::output_for(command, ""));
     for (core::Record& record : linked) core::add_launch_bounds(record.kernels, binary);
     if (!linked.empty() && command.relocatable) first_judged = records.size();
@@ -157,17 +198,19 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
     std::ranges::move(core::described(records[at].kernels, records[at].measurement, "", false),
                       std::back_inserter(kernels));
   }
-  return records.empty() ? "" : archive_.record(records);
+  const std::string trouble = records.empty() ? "" : journal_.record(records);
+  return trouble.empty() ? warnings : warnings + "regblame: warning: " + core::printable(trouble) + "\n";
 }
 
 protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcome) {
   const core::CompileCommand& command = job.command;
   protocol::Verdict verdict{
       core::without_report(outcome.out, command.shown), core::without_report(outcome.err, command.shown), false, {}};
-  if (outcome.status != 0) return verdict;
-
-  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.places.root);
   const core::Report report = core::parse_report(outcome.err + outcome.out, has_separate_functions(command));
+  const bool link_failed = core::links_device_code(command) && !report.link_error.empty() && outcome.signal == 0;
+  if (outcome.status != 0 && !link_failed) return verdict;
+
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.places.root, job.request->environment);
   // The budget holds even if nothing can be recorded.
   core::Measurement bare;
   bare.source =
@@ -175,14 +218,12 @@ protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcom
   bare.toolchain = job.toolchain;
   bare.flags = core::TextList(command.flags);
   core::Kernels kernels = core::described(core::final_kernels(report), bare, "", false);
-  std::string warning;
   try {
-    warning = store(job, report, *workspace, kernels);
+    verdict.err += store(job, report, *workspace, kernels);
   } catch (const std::exception& error) {
-    warning = std::string("this compile is not recorded: ") + error.what();
+    verdict.err += "regblame: warning: this compile is not recorded: " + core::printable(error.what()) + "\n";
   }
-  if (!warning.empty()) verdict.err += "regblame: warning: " + core::printable(warning) + "\n";
-  add_judgement(verdict, job, kernels, *workspace);
+  if (outcome.status == 0) add_judgement(verdict, job, kernels, *workspace);
   return verdict;
 }
 

@@ -9,17 +9,19 @@ namespace regblame::daemon {
 
 class Recorder {
  public:
-  Recorder(Archive& archive, Workspaces& workspaces) : archive_(archive), workspaces_(workspaces) {}
+  explicit Recorder(const fs::path& database) : journal_(database) {}
 
   protocol::Reply answer(const protocol::Compile& request);
 
  private:
   protocol::Plan plan(const Job& job);
   protocol::Verdict finish(const Job& job, const system::Outcome& outcome);
+  std::string skip(const Job& job);
+  /// Returns the warnings for the user. Leaves in `kernels` what the budget is to judge.
   std::string store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels);
 
-  Archive& archive_;
-  Workspaces& workspaces_;
+  Journal journal_;
+  Workspaces workspaces_;
   Toolchains toolchains_;
 };
 

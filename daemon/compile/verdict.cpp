@@ -1,35 +1,41 @@
 #include "daemon/compile/verdict.hpp"
 
-#include <set>
-
-#include "core/names/name.hpp"
+#include <algorithm>
 
 namespace regblame::daemon {
 namespace {
 
-/// One compile sees only its own kernels. Another file's allowance is at hand only for a kernel of the same name,
-/// or if that file is gone.
-std::vector<core::Allowance> allowances_at_hand(const std::vector<core::Allowance>& all, const core::Kernels& kernels,
-                                                const fs::path& root) {
-  if (all.empty()) return {};
-  std::set<std::string> sources;
-  std::set<std::string> names;
-  for (const core::Kernel& kernel : kernels) {
-    sources.insert(kernel.source);
-    names.insert(core::parse_name(kernel.symbol).base);
-  }
-  std::vector<core::Allowance> found;
-  for (const core::Allowance& allowance : all) {
-    const core::Kernel& kernel = allowance.kernel;
-    if (sources.contains(kernel.source) || names.contains(core::parse_name(kernel.symbol).base) ||
-        !system::is_present(root / kernel.source)) {
-      found.push_back(allowance);
-    }
-  }
-  return found;
+core::Config config_for(const Job& job, const core::Budget& files) {
+  const system::Environment& environment = job.request->environment;
+  return core::with_variables(files.config, system::variable(environment, "REGBLAME_MAX_REGISTERS"),
+                              system::variable(environment, "REGBLAME_BUDGET"));
+}
+
+/// A file that was there before, and is as it was, is not this compile's. One that is a moment old may be either.
+bool was_written(const core::PlannedOutput& output, const Job& job) {
+  constexpr std::int64_t tick = 2'000'000'000;
+  const auto stamp = system::stamp_of(output.path.c_str());
+  const bool is_named = output.path == job.command.output;
+  return stamp &&
+         (stamp->changed_at != output.changed_at || (is_named && job.request->started_at - output.changed_at < tick));
 }
 
 }  // namespace
+
+std::string unmeasured_warning(const Job& job, const core::Strings& sources, const std::string& reason,
+                               Workspace& workspace) {
+  core::Config config;
+  try {
+    config = config_for(job, *workspace.budget());
+  } catch (const core::FileError&) {
+    config.rules.emplace_back();
+  }
+  const auto is_off = [&](const std::string& source) { return core::is_turned_off(source, config); };
+  const bool are_all_off = !sources.empty() && std::ranges::all_of(sources, is_off);
+  if (config.rules.empty() || config.level == core::Level::off || are_all_off) return {};
+  const std::string where = sources.empty() ? "regblame" : sources.front();
+  return core::printable(where + ": warning: not measured, so not held to the budget: " + reason) + "\n";
+}
 
 void add_judgement(protocol::Verdict& verdict, const Job& job, const core::Kernels& kernels, Workspace& workspace) {
   const system::Environment& environment = job.request->environment;
@@ -39,9 +45,7 @@ void add_judgement(protocol::Verdict& verdict, const Job& job, const core::Kerne
     overriding = core::parse_level_variable(level);
     if (overriding == core::Level::off) return;
     const auto files = workspace.budget();
-    const core::Budget budget{
-        core::with_variables(files->config, system::variable(environment, "REGBLAME_MAX_REGISTERS"), level),
-        allowances_at_hand(files->allowances, kernels, workspace.root())};
+    const core::Budget budget{config_for(job, *files), files->allowances, files->read_source};
     const core::Judgement judgement = core::judge(kernels, budget);
     verdict.err += core::diagnostics_for(judgement.violations);
     verdict.fail = judgement.fails();
@@ -50,8 +54,8 @@ void add_judgement(protocol::Verdict& verdict, const Job& job, const core::Kerne
     verdict.err += (verdict.fail ? error.what() : core::replace_all(error.what(), ": error: ", ": warning: ")) + "\n";
   }
   if (!verdict.fail) return;
-  for (const std::string& source : job.command.sources.empty() ? core::Strings{""} : job.command.sources) {
-    verdict.remove.push_back(core::output_for(job.command, source));
+  for (const core::PlannedOutput& output : job.outputs) {
+    if (was_written(output, job)) verdict.remove.push_back(output.path);
   }
 }
 

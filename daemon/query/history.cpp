@@ -9,20 +9,8 @@
 namespace regblame::daemon {
 namespace {
 
-core::Strings builds_by_age(const Contents& contents) {
-  std::map<std::string_view, std::pair<bool, std::int64_t>> latest;
-  for (const auto& m : contents.measurements) {
-    auto& mark = latest[m->build];
-    mark = std::max(mark, std::pair(!m->imported && m->origin != core::Origin::replayed, m->time));
-  }
-  for (const core::Listing& listing : contents.listings) {
-    auto& mark = latest[listing.build];
-    if (!mark.first) mark.second = std::max(mark.second, listing.time);
-  }
-  core::Strings builds;
-  for (const auto& [name, mark] : latest) builds.emplace_back(name);
-  std::ranges::stable_sort(builds, std::greater(), [&](const std::string& name) { return latest[name]; });
-  return builds;
+bool lacks_a_submodule(const core::PathChanges& changes) {
+  return std::ranges::any_of(changes, core::is_missing_submodule, &core::PathChange::path);
 }
 
 using Definitions = std::multimap<std::string, core::Definition>;
@@ -45,51 +33,105 @@ Definitions definitions_in(const system::Git& git, const core::PathChanges& chan
 
 }  // namespace
 
-History::History(Archive& archive, Workspace& workspace, HistoryCache& cache, const std::string& build, bool may_be_new)
-    : archive_(archive), workspace_(workspace), cache_(cache) {
-  if (auto contents = archive.contents(); contents != cache.contents) {
-    cache.builds = builds_by_age(*contents);
-    cache.contents = std::move(contents);
-    cache.index.reset();
+History::History(Archive& archive, std::shared_ptr<Workspace> workspace, HistoryCache& cache, const std::string& build,
+                 bool may_be_new)
+    : archive_(archive), workspace_(std::move(workspace)), cache_(cache) {
+  if (auto contents = archive.contents(); !cache.builds || contents != cache.builds->contents()) {
+    cache.builds.emplace(std::move(contents));
+    cache.indexes.clear();
   }
-  std::string name = cache.builds.empty() ? "" : cache.builds.front();
-  if (!build.empty() && (may_be_new || !cache.builds.empty())) {
+  const std::string root = workspace_->root();
+  builds_ = cache.builds->names(root);
+  std::string name = builds_.empty() ? "" : builds_.front();
+  if (!build.empty() && (may_be_new || !builds_.empty())) {
     name = build.size() > 1 && build.ends_with('/') ? build.substr(0, build.size() - 1) : build;
-    if (!may_be_new && std::ranges::count(cache.builds, name) == 0) {
+    if (!may_be_new && std::ranges::count(builds_, name) == 0) {
       throw std::runtime_error(
-          fmt::format("there is no build named '{}'; there is: {}", build, core::join(cache.builds, ", ")));
+          fmt::format("there is no build named '{}'; there is: {}", build, core::join(builds_, ", ")));
     }
   }
-  const core::Strings globs = build_file_globs(workspace);
-  if (!cache.index || cache.index->build() != name || cache.index->build_file_globs() != globs) {
-    cache.index =
-        std::make_shared<const core::BuildIndex>(name, cache.contents->measurements, cache.contents->listings, globs);
-  }
-  index_ = cache.index;
-  constexpr std::size_t most_trees = 4;
-  if (cache.trees.size() > most_trees) cache.trees.clear();
+  constexpr std::size_t most_kept = 6;
+  if (cache.indexes.size() > most_kept) cache.indexes.clear();
+  use_scope({.build = name,
+             .earlier_folders = cache.builds->earlier_folders(name, root, archive),
+             .checkout = root,
+             .build_file_globs = build_file_globs(*workspace_)});
+  if (cache.trees.size() > most_kept) cache.trees.clear();
   try {
-    pair_rules_ = workspace.budget()->config.pairs;
+    pair_rules_ = workspace_->budget()->config.pairs;
   } catch (const core::FileError&) {
     pair_rules_.clear();  // the command line reads the file too, and says what is wrong
   }
 }
 
+void History::use_scope(core::Scope scope) {
+  std::shared_ptr<const core::BuildIndex>& index = cache_.indexes[scope];
+  if (!index)
+    index =
+        std::make_shared<const core::BuildIndex>(std::move(scope), cache_.builds->measurements(), contents().listings);
+  index_ = index;
+  files_.erase("");
+}
+
+History History::with_scope(core::Scope scope) const {
+  History other = *this;
+  other.use_scope(std::move(scope));
+  return other;
+}
+
+History History::for_architectures(const std::string& glob) const {
+  const std::vector<core::Strings> groups = glob.empty() ? std::vector<core::Strings>{} : index_->architecture_groups();
+  if (groups.size() < 2) return *this;
+  core::Scope scope = index_->scope();
+  for (const core::Strings& group : groups) {
+    std::ranges::copy_if(group, std::back_inserter(scope.architectures),
+                         [&](const std::string& arch) { return core::glob_matches(glob, arch); });
+  }
+  return with_scope(std::move(scope));
+}
+
+std::vector<History> History::by_architecture(const std::string& glob) const {
+  const std::vector<core::Strings> groups = index_->architecture_groups();
+  if (groups.size() < 2) return {*this};
+  std::vector<History> parts;
+  for (const core::Strings& group : groups) {
+    const auto is_wanted = [&](const std::string& arch) { return glob.empty() || core::glob_matches(glob, arch); };
+    core::Scope scope = index_->scope();
+    scope.architectures = group;
+    if (std::ranges::any_of(group, is_wanted)) parts.push_back(with_scope(std::move(scope)));
+  }
+  return parts;
+}
+
+History History::in_checkout(const std::string& root) const {
+  core::Scope scope = index_->scope();
+  scope.checkout = root;
+  History other = with_scope(std::move(scope));
+  other.workspace_ = std::make_shared<Workspace>(workspace_->git().in(root));
+  return other;
+}
+
 const Blobs& History::files(const std::string& commit) {
+  std::shared_ptr<const Blobs>& files = files_[commit];
+  if (files) return *files;
+  Blobs blobs;
   if (commit.empty()) {
-    if (working_files_) return *working_files_;
     core::Strings paths;
     for (const auto& [path, use] : index_->paths()) paths.push_back(path);
-    Blobs& blobs = working_files_.emplace(workspace_.blobs(paths));
-    blobs.merge(workspace_.build_files(index_->build_file_globs()));
-    return blobs;
+    blobs = workspace_->blobs(paths);
+    blobs.merge(workspace_->flag_files(index_->build_file_globs()));
+    return *(files = std::make_shared<const Blobs>(std::move(blobs)));
   }
-  const std::string key = workspace_.root().string() + commit;
-  if (const auto known = cache_.trees.find(key); known != cache_.trees.end()) return known->second;
-  Blobs blobs;
-  for (system::TreeEntry& entry : workspace_.git().files(commit))
+  const std::string key = workspace_->root().string() + commit;
+  if (const auto known = cache_.trees.find(key); known != cache_.trees.end()) return *(files = known->second);
+  bool is_whole = true;
+  for (system::TreeEntry& entry : workspace_->git().files(commit)) {
+    is_whole = is_whole && !core::is_missing_submodule(entry.path);
     blobs.emplace_hint(blobs.end(), std::move(entry.path), std::move(entry.id));
-  return cache_.trees[key] = std::move(blobs);
+  }
+  files = std::make_shared<const Blobs>(std::move(blobs));
+  if (is_whole) cache_.trees[key] = files;
+  return *files;
 }
 
 core::TreeState History::tree(const std::string& commit) {
@@ -97,31 +139,34 @@ core::TreeState History::tree(const std::string& commit) {
   for (const auto& [path, id] : files(commit)) state.change(path, "", id);
   state.set_commit(commit);
   if (!commit.empty()) return state;
-  const std::string head = workspace_.head();
-  if (index_->pinned_sources().contains(head) && workspace_.git().is_clean()) state.set_commit(head);
-  state.set_staleness([this, known = std::map<core::Digest, bool>()](const core::Measurement& m) mutable {
+  const std::string head = workspace_->head();
+  if (index_->pinned_sources().contains(head) && workspace_->git().is_clean()) state.set_commit(head);
+  const auto is_stale = [this, known = std::map<core::Digest, bool>()](const core::Measurement& m) mutable {
     if (m.imported) return false;
     const auto [entry, is_new] = known.try_emplace(m.generated.digest());
     if (is_new) {
       entry->second = std::ranges::any_of(m.generated.items(), [&](const std::string& line) {
         const std::string path(core::generated_path(line));
-        const auto content = workspace_.content(path);  // one that is gone, with its build folder, is no change
+        const auto content = workspace_->content(path);  // one that is gone, with its build folder, is no change
         return content && core::generated_entry(*content, path) != line;
       });
     }
     return entry->second;
-  });
+  };
+  state.set_working_tree(
+      core::WorkingTree{is_stale, workspace_->setup(index_->build_file_globs(), began_at_).build_code});
   return state;
 }
 
 core::TreeView History::view(const std::string& commit) {
-  core::TreeView view{tree(commit).units(), {}};
+  const core::TreeState state = tree(commit);
+  core::TreeView view{.units = state.units(), .setup = state.setup(), .scripts = state.scripts()};
   if (commit.empty()) return view;
   view.distance = [this, commit,
                    steps = std::unordered_map<std::string, std::size_t>()](const std::string& head) mutable {
     if (head == commit) return std::optional<std::size_t>(0);
     if (steps.empty()) {
-      for (const system::CommitNode& node : workspace_.git().first_parents(commit))
+      for (const system::CommitNode& node : workspace_->git().first_parents(commit))
         steps.emplace(node.id, steps.size());
     }
     return steps.contains(head) ? std::optional(steps[head]) : std::nullopt;
@@ -139,7 +184,7 @@ core::PathChanges History::changes(const std::string& older, const std::string& 
   }
   for (const auto& [path, id] : before) {
     const auto looked_for = [&, &name = path] {
-      return index_->paths().contains(name) || core::is_build_file(name) ||
+      return index_->paths().contains(name) || core::may_hold_flags(name) || core::is_missing_submodule(name) ||
              core::is_extra_build_file(name, index_->build_file_globs());
     };
     if (!after.contains(path) && (!newer.empty() || looked_for())) found.push_back({path, id, ""});
@@ -149,15 +194,15 @@ core::PathChanges History::changes(const std::string& older, const std::string& 
 
 std::vector<core::State> History::states(const std::string& tip, const std::string& stop) {
   std::vector<core::State> found;
-  const std::string newest = tip.empty() ? workspace_.head() : tip;
+  const std::string newest = tip.empty() ? workspace_->head() : tip;
   if (tip.empty())
     found.push_back(
         {"", "", newest.empty() ? nullptr : std::make_shared<const core::PathChanges>(changes(newest, ""))});
   if (newest.empty()) return found;
 
-  const std::vector<system::CommitNode> commits = workspace_.git().first_parents(newest, stop);
+  const std::vector<system::CommitNode> commits = workspace_->git().first_parents(newest, stop);
   const auto key = [&](const system::CommitNode& node) {
-    return workspace_.root().string() + node.id + node.parents[0];
+    return workspace_->root().string() + node.id + node.parents[0];
   };
   std::vector<std::pair<std::string, std::string>> pairs;
   std::vector<std::size_t> waiting;
@@ -170,13 +215,15 @@ std::vector<core::State> History::states(const std::string& tip, const std::stri
     pairs.emplace_back(node.parents[0], node.id);
     waiting.push_back(static_cast<std::size_t>(&node - commits.data()));
   }
-  auto differences = workspace_.git().changes(pairs);
+  auto differences = workspace_->git().changes(pairs);
   for (std::size_t at = 0; at < waiting.size(); ++at) {
     core::PathChanges list;
     for (system::FileChange& file : differences[at])
       list.push_back({std::move(file.path), std::move(file.before), std::move(file.after)});
-    found[waiting[at] + (tip.empty() ? 1 : 0)].changes = cache_.changes[key(commits[waiting[at]])] =
-        std::make_shared<const core::PathChanges>(std::move(list));
+    const bool is_whole = !lacks_a_submodule(list);
+    const auto changes = std::make_shared<const core::PathChanges>(std::move(list));
+    found[waiting[at] + (tip.empty() ? 1 : 0)].changes = changes;
+    if (is_whole) cache_.changes[key(commits[waiting[at]])] = changes;
   }
   if (commits.empty() || !commits.back().parents.empty())
     found.push_back({commits.empty() ? newest : commits.back().parents[0], "", nullptr});
@@ -184,14 +231,43 @@ std::vector<core::State> History::states(const std::string& tip, const std::stri
 }
 
 core::Timeline History::timeline(const std::string& tip, const std::string& stop) {
-  return {*index_, tree(tip), states(tip, stop)};
+  const auto script_change_of = [this](const core::State& state) -> const core::ScriptChange& {
+    const auto [entry, is_new] = script_changes_.try_emplace(state.commit);
+    if (is_new) entry->second = script_change(*state.changes, state.commit.empty());
+    return entry->second;
+  };
+  return {*index_, tree(tip), states(tip, stop), script_change_of};
+}
+
+core::ScriptChange History::script_change(const core::PathChanges& changes, bool on_disk) const {
+  constexpr std::size_t largest_script = 4 << 20;
+  std::vector<system::TreeEntry> sides;
+  for (const core::PathChange& change : changes) {
+    if (!core::may_hold_flags(change.path) && !core::is_extra_build_file(change.path, index_->build_file_globs()))
+      continue;
+    sides.push_back({change.path, change.before});
+    sides.push_back({change.path, on_disk ? "" : change.after});
+  }
+  core::Strings texts = workspace_->git().blobs(sides, largest_script);
+  core::ScriptChange found;
+  for (std::size_t at = 0; at < sides.size(); at += 2) {
+    const fs::path file = workspace_->root() / sides[at].path;
+    if (on_disk &&
+        system::stamp_of(file).value_or(system::FileStamp{}).size <= static_cast<std::int64_t>(largest_script))
+      texts[at + 1] = system::read_regular_file(file).value_or("");
+    found.add(texts[at], texts[at + 1]);
+  }
+  return found;
 }
 
 core::KernelLoader History::loader(const std::string& arch) {
   return [this, arch](const core::Measurement& m) {
-    core::Kernels kernels = archive_.with_store([&](storage::Store& store) { return store.kernels(m.kernel_set); });
-    if (!arch.empty())
-      std::erase_if(kernels, [&](const core::Kernel& kernel) { return !core::glob_matches(arch, kernel.arch); });
+    const core::Strings& in_scope = index_->scope().architectures;
+    core::Kernels kernels = archive_.reader().kernels(m.kernel_set);
+    std::erase_if(kernels, [&](const core::Kernel& kernel) {
+      if (!in_scope.empty() && std::ranges::count(in_scope, kernel.arch) == 0) return true;
+      return !arch.empty() && !core::glob_matches(arch, kernel.arch);
+    });
     return kernels;
   };
 }
@@ -204,8 +280,8 @@ core::PairingHints History::hints(const std::string& older, const std::string& n
     if (sides.empty()) {
       core::PathChanges changed = changes(older, newer);
       std::erase_if(changed, [&](const core::PathChange& change) { return !index_->paths().contains(change.path); });
-      sides = {definitions_in(workspace_.git(), changed, false, false),
-               definitions_in(workspace_.git(), changed, true, newer.empty())};
+      sides = {definitions_in(workspace_->git(), changed, false, false),
+               definitions_in(workspace_->git(), changed, true, newer.empty())};
     }
     std::optional<double> best;
     for (auto [one, last] = sides[0].equal_range(before); one != last; ++one) {
@@ -229,7 +305,7 @@ void History::describe(const std::vector<core::Commit*>& commits) {
   known.erase("");
   core::Strings ids;
   for (const auto& [id, commit] : known) ids.push_back(id);
-  for (const system::CommitDetails& found : workspace_.git().details(ids))
+  for (const system::CommitDetails& found : workspace_->git().details(ids))
     known[found.id] = {found.id, found.author, found.date, found.subject};
   for (core::Commit* commit : commits) *commit = known[commit->id];
 }
@@ -237,7 +313,7 @@ void History::describe(const std::vector<core::Commit*>& commits) {
 void collect_commits(core::Attribution& attribution, std::vector<core::Commit*>& commits) {
   if (attribution.commit) commits.push_back(&*attribution.commit);
   if (attribution.merged_in) commits.push_back(&*attribution.merged_in);
-  for (core::Commit& candidate : attribution.candidates) commits.push_back(&candidate);
+  for (core::Commit& candidate : attribution.described) commits.push_back(&candidate);
 }
 
 }  // namespace regblame::daemon

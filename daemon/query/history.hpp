@@ -2,31 +2,39 @@
 // One build's measurements, laid over one repository's commits. For one query at a time.
 
 #include "core/history/lineage.hpp"
-#include "daemon/archive.hpp"
+#include "daemon/query/builds.hpp"
 #include "daemon/workspace.hpp"
 
 namespace regblame::daemon {
 
 /// What is kept from one query to the next.
 struct HistoryCache {
-  std::shared_ptr<const Contents> contents;
-  std::shared_ptr<const core::BuildIndex> index;
-  core::Strings builds;  ///< the latest first
-  /// By root, commit and parent; commits never change.
+  std::optional<Builds> builds;
+  std::map<core::Scope, std::shared_ptr<const core::BuildIndex>> indexes;
+  /// By root, commit and parent; commits never change. What lacks a submodule's files is not kept.
   std::unordered_map<std::string, std::shared_ptr<const core::PathChanges>> changes;
-  std::map<std::string, Blobs> trees;
+  std::map<std::string, std::shared_ptr<const Blobs>> trees;
 };
 
 class History {
  public:
   /// An empty `build` means the latest. Throws if there is none of that name, unless it `may_be_new`.
-  History(Archive& archive, Workspace& workspace, HistoryCache& cache, const std::string& build, bool may_be_new);
+  History(Archive& archive, std::shared_ptr<Workspace> workspace, HistoryCache& cache, const std::string& build,
+          bool may_be_new);
 
   const core::BuildIndex& index() const { return *index_; }
-  const core::Strings& builds() const { return cache_.builds; }
-  const Contents& contents() const { return *cache_.contents; }
-  Workspace& workspace() const { return workspace_; }
+  /// The latest first.
+  const core::Strings& builds() const { return builds_; }
+  const Contents& contents() const { return *cache_.builds->contents(); }
+  Workspace& workspace() const { return *workspace_; }
   Archive& archive() const { return archive_; }
+
+  /// Without the compiles that were for other architectures than those of the glob; with an empty one, the same.
+  History for_architectures(const std::string& glob) const;
+  /// A history for each set of architectures that were always built together.
+  std::vector<History> by_architecture(const std::string& glob) const;
+  /// The same build, as another checkout has it.
+  History in_checkout(const std::string& root) const;
 
   // Wherever a commit is asked for, an empty one is the working tree.
 
@@ -40,6 +48,9 @@ class History {
   std::vector<core::State> states(const std::string& tip, const std::string& stop);
   core::Timeline timeline(const std::string& tip, const std::string& stop);
 
+  /// What those of the changed files that may hold flags show. `on_disk`: their newer side is the working tree.
+  core::ScriptChange script_change(const core::PathChanges& changes, bool on_disk) const;
+
   /// Loads only the kernels of architectures that match the glob.
   core::KernelLoader loader(const std::string& arch);
 
@@ -51,12 +62,18 @@ class History {
   void describe(const std::vector<core::Commit*>& commits);
 
  private:
+  History with_scope(core::Scope scope) const;
+  void use_scope(core::Scope scope);
+
   Archive& archive_;
-  Workspace& workspace_;
+  std::shared_ptr<Workspace> workspace_;
   HistoryCache& cache_;
+  std::int64_t began_at_ = system::now();
+  core::Strings builds_;
   std::shared_ptr<const core::BuildIndex> index_;
   std::vector<core::PairRule> pair_rules_;
-  std::optional<Blobs> working_files_;
+  std::map<std::string, std::shared_ptr<const Blobs>> files_;
+  std::map<std::string, core::ScriptChange> script_changes_;  ///< by commit
 };
 
 /// Every commit that an attribution names.

@@ -12,29 +12,31 @@ namespace {
 /// A database can be copied or shared; only our own commands are ever run.
 std::optional<core::Recipe> own_recipe(History& history, const core::Measurement& m) {
   if (m.recipe == 0 || m.imported) return std::nullopt;
-  auto recipe = history.archive().with_store([&](storage::Store& store) { return store.recipe(m.recipe); });
+  auto recipe = history.archive().reader().recipe(m.recipe);
   const bool own = recipe && recipe->user == ::geteuid() && recipe->machine == system::machine_name();
   return own && !recipe->compiles.empty() && system::is_present(recipe->compiles[0].compiler) ? recipe : std::nullopt;
 }
 
 }  // namespace
 
-std::vector<core::ReplayableUnit> replayable(History& history, const core::Question& question) {
+std::vector<core::ReplayableUnit> replayable(History& whole, const core::Question& question) {
+  History history = whole.for_architectures(question.arch);
   std::vector<core::ReplayableUnit> units;
   const auto& sources = history.index().sources();
   if (sources.empty()) return units;
   const core::Pattern pattern(question.pattern);
-  const auto wanted = history.archive().with_store([&](storage::Store& store) {
-    return store.sources_with([&](const std::string& symbol) { return pattern.matches(symbol); });
-  });
+  const auto wanted =
+      history.archive().reader().sources_with([&](const std::string& symbol) { return pattern.matches(symbol); });
   const core::TreeState tree = history.tree(question.to);
   for (std::size_t number = 0; number < sources.size(); ++number) {
     const core::SourceIndex& source = sources[number];
     if (!question.pattern.empty() && !wanted.contains(source.path)) continue;
     core::Measurements choices = source.all;
+    std::ranges::stable_partition(choices, [&](const core::Measurement* m) { return history.index().is_own(*m); });
     std::ranges::stable_partition(
         choices, [](const core::Measurement* m) { return m->stage == core::Stage::final && m->problem.empty(); });
     for (const core::UnitState& unit : tree.units_of(number)) {
+      if (unit.not_this_build || unit.other_settings) continue;
       core::Measurements here = unit.candidates;
       std::erase_if(here, [&](const core::Measurement* m) { return m->stage != choices.front()->stage; });
       choices.insert(choices.begin(), here.begin(), here.end());
@@ -69,7 +71,9 @@ core::Gaps gaps(History& history, const core::Question& question) {
     for (const std::size_t number : tree.take_changed_sources()) {
       const core::SourceIndex& source = history.index().sources()[number];
       for (const core::UnitState& unit : tree.units_of(number)) {
-        if (unit.standing == core::Standing::measured || source.pinned.contains(commit)) continue;
+        if (unit.standing == core::Standing::measured || unit.lack == core::Lack::nothing ||
+            source.pinned.contains(commit))
+          continue;
         if (seen.emplace(number, unit.variant, tree.content_key(number), tree.build_files()).second)
           found.gaps.push_back({commit, unit.source, unit.variant});
       }
@@ -84,6 +88,7 @@ std::size_t add_replayed(History& history, const core::Question& question) {
     core::Measurement& m = record.measurement;
     const Blobs& files = history.files(m.head);
     m.build_files = history.tree(m.head).build_files();
+    m.checkout = history.workspace().root();
     m.content = {};
     for (const std::string& path : m.inputs.items()) {
       const auto file = files.find(path);
@@ -91,7 +96,7 @@ std::size_t add_replayed(History& history, const core::Question& question) {
       m.content += core::file_digest(path, file->second);
     }
   }
-  return history.archive().with_store([&](storage::Store& store) { return store.add(records); });
+  return history.archive().write([&](storage::Store& store) { return store.add(records); });
 }
 
 }  // namespace regblame::daemon

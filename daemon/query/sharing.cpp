@@ -12,9 +12,10 @@ std::vector<core::Digest> identities(History& history, const core::Question&) {
 }
 
 core::Export export_history(History& history, const core::Question& question) {
-  const std::set<core::Digest> known(question.known.begin(), question.known.end());
+  std::set<core::Digest> known(question.known.begin(), question.known.end());
+  // Two checkouts may have made the same measurement.
   const auto wanted = [&](const core::Digest& identity, const std::string& build) {
-    return !known.contains(identity) && (question.build.empty() || build == history.index().build());
+    return (question.build.empty() || build == history.index().build()) && known.insert(identity).second;
   };
   core::Export made;
   core::ExportWriter writer;
@@ -43,7 +44,7 @@ std::size_t import_history(History& history, const core::Question& question) {
   const std::int64_t now = system::now();
   for (core::Record& record : arrived.records) record.measurement.time = std::min(record.measurement.time, now);
   for (core::Listing& listing : arrived.listings) listing.time = std::min(listing.time, now);
-  return history.archive().with_store([&](storage::Store& store) {
+  return history.archive().write([&](storage::Store& store) {
     store.add(arrived.listings);
     return store.add(arrived.records);
   });

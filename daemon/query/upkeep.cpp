@@ -11,7 +11,13 @@ using Unit = std::pair<std::string, std::string>;  ///< a source and an output
 
 struct Known {
   std::multimap<std::string, const core::Measurement*> by_output;  ///< the newest for each of its sources
-  std::set<Unit> current;                                          ///< those that match the working tree
+  std::map<Unit, const core::Measurement*> current;                ///< the newest of those that match the working tree
+};
+
+/// What a build system has of a unit.
+struct Live {
+  core::Digest flags;    ///< of its command, where that is known to be current
+  core::Digest outcome;  ///< of the setup, where the build has just run
 };
 
 Known known_units(History& history) {
@@ -19,21 +25,24 @@ Known known_units(History& history) {
   std::set<Unit> seen;
   const core::TreeState tree = history.tree("");
   for (const core::SourceIndex& source : history.index().sources()) {
-    for (const core::Measurement* m : source.all) {
-      if (!m->pinned && !m->imported && m->origin != core::Origin::replayed &&
-          seen.emplace(m->source, m->output).second)
-        known.by_output.emplace(m->output, m);
+    for (const core::Measurement* m : source.own) {
+      if (seen.emplace(m->source, m->output).second) known.by_output.emplace(m->output, m);
     }
-    for (const core::Measurement* m : tree.matches_of(source)) known.current.emplace(m->source, m->output);
+    core::Measurements matches = tree.matches_of(source);
+    std::ranges::stable_sort(matches, std::greater(), &core::Measurement::time);
+    for (const core::Measurement* m : matches) {
+      if (history.index().is_own(*m)) known.current.emplace(Unit(m->source, m->output), m);
+    }
   }
   return known;
 }
 
-std::map<Unit, core::Digest> live_units(const core::ObjectList& list, const core::Places& places, const Known& known,
-                                        const Workspace& workspace) {
-  std::map<Unit, core::Digest> live;
+std::map<Unit, Live> live_units(const core::ObjectList& list, const core::Places& places, const Known& known,
+                                const Workspace& workspace) {
+  std::map<Unit, Live> live;
   for (const core::ListedObject& object : list.objects) {
-    const std::string output = output_name(object.output, places);
+    std::string output = output_name(object.output, places);
+    if (core::is_outside(output) && !known.by_output.contains(output)) output = std::string(core::file_name(output));
     core::Strings sources;
     for (const std::string& source : object.sources) sources.push_back(workspace.name_of(source, places));
     const core::Measurement* newest = nullptr;
@@ -42,17 +51,40 @@ std::map<Unit, core::Digest> live_units(const core::ObjectList& list, const core
     // The compiler may have been given a preprocessed copy, or have been behind a wrapper.
     if (newest != nullptr && (sources.empty() || core::contains(sources[0], "-pp."))) sources = {newest->source};
     for (const std::string& source : sources) {
-      const bool current = known.current.contains({source, output});
-      if (!object.required && !current) continue;
-      core::Digest& flags = live[{source, output}];
-      if (object.flags)
-        flags = core::TextList(
-                    core::portable_flags(*object.flags, {places.root, places.build_tree, toolkit_of(object.compiler)}))
-                    .digest();
-      if (list.just_built && object.required && current && newest != nullptr) flags = newest->flags.digest();
+      const auto current = known.current.find({source, output});
+      if (!object.required && current == known.current.end()) continue;
+      Live& unit = live[{source, output}];
+      if (object.flags) {
+        const core::Places own{places.root, places.build_tree, toolkit_of(object.compiler)};
+        unit.flags = core::TextList(core::portable_flags(*object.flags, own)).digest();
+      }
+      if (!list.just_built || !object.required || current == known.current.end()) continue;
+      unit.flags = current->second->flags.digest();
+      unit.outcome = outcome_of_setup(*current->second);
     }
   }
   return live;
+}
+
+/// Rows for the live units, and for the others that this checkout was known to have in that state.
+std::vector<core::Listing> listing_of(History& history, const core::Digest& state,
+                                      const std::map<Unit, core::Digest>& live, std::set<Unit> others) {
+  const std::string& build = history.index().build();
+  const fs::path& root = history.workspace().root();
+  const std::int64_t time = system::now();
+  std::vector<core::Listing> rows;
+  for (const auto& [unit, flags] : live)
+    rows.push_back({time, build, state, unit.first, unit.second, true, flags, root});
+  for (const core::Listing& earlier : history.contents().listings) {
+    if (earlier.build == build && earlier.build_files == state && earlier.checkout == root.native())
+      others.emplace(earlier.source, earlier.output);
+  }
+  for (const Unit& unit : others) {
+    // With a glob in the build files, a source that was deleted is still in the build of the commits that have it.
+    if (!live.contains(unit) && system::is_present(root / unit.first))
+      rows.push_back({time, build, state, unit.first, unit.second, false, {}, root});
+  }
+  return rows;
 }
 
 }  // namespace
@@ -63,9 +95,10 @@ core::Overview overview(History& history, const core::Question&) {
                        history.contents().measurements.size(),
                        history.archive().spooled(),
                        {}};
+  found.untracked_scripts = history.workspace().untracked_scripts(history.index().build_file_globs());
   if (!system::is_present(history.archive().database())) return found;
-  for (const auto& [reason, count] : history.archive().with_store([](storage::Store& store) { return store.skips(); }))
-    found.skips.push_back({reason, count});
+  for (const auto& [reason, skips] : history.archive().reader().skips())
+    found.skips.push_back({reason, skips.count, skips.sources});
   return found;
 }
 
@@ -74,36 +107,44 @@ std::string list_objects(History& history, const core::Question& question) {
   Workspace& workspace = history.workspace();
   const std::string& build = history.index().build();
   const core::Places places{workspace.root().string(), list.tree, ""};
-  bool stale = false;
-  const core::Digest build_files =
-      sum_of(workspace.build_files(history.index().build_file_globs(), list.generated_at, &stale));
-  if (stale) return build;  // the list is of older build files than these
+  const SetupState state = workspace.setup(history.index().build_file_globs(), 0);
+  if (workspace.setup(history.index().build_file_globs(), list.generated_at).build_files_edited)
+    return build;  // the list is of older build files than these
 
   const Known known = known_units(history);
-  const std::map<Unit, core::Digest> live = live_units(list, places, known, workspace);
-  const std::int64_t time = system::now();
-  std::vector<core::Listing> rows;
-  for (const auto& [unit, flags] : live)
-    rows.push_back({time, build, build_files, unit.first, unit.second, true, flags});
+  std::map<Unit, core::Digest> with_flags;
+  std::map<Unit, core::Digest> with_outcomes;
+  for (const auto& [unit, live] : live_units(list, places, known, workspace)) {
+    with_flags[unit] = live.flags;
+    with_outcomes[unit] = live.outcome;
+  }
   std::set<Unit> others;
   for (const auto& [output, m] : known.by_output) {
-    if (m->source != m->output || m->link_flags.items().empty())
-      others.emplace(m->source, output);  // a link's own kernels have no object
+    const bool is_a_links_own = m->source == m->output && !m->link_flags.items().empty();  // which has no object
+    if (!is_a_links_own) others.emplace(m->source, output);
   }
-  for (const core::Listing& earlier : history.contents().listings) {
-    if (earlier.build == build && earlier.build_files == build_files) others.emplace(earlier.source, earlier.output);
-  }
-  for (const Unit& unit : others) {
-    // With a glob in the build files, a source that was deleted is still in the build of the commits that have it.
-    if (!live.contains(unit) && system::is_present(workspace.root() / unit.first))
-      rows.push_back({time, build, build_files, unit.first, unit.second, false, {}});
-  }
-  if (!rows.empty()) history.archive().try_with_store([&](storage::Store& store) { store.add(rows); });
+  std::vector<core::Listing> rows = listing_of(history, state.build_files, with_flags, others);
+  if (list.just_built)
+    std::ranges::move(listing_of(history, state.setup, with_outcomes, others), std::back_inserter(rows));
+  if (!rows.empty()) history.archive().add_listings(rows);
   return build;
 }
 
+std::string list_built(History& history, const core::Question&) {
+  if (!history.index().has_own()) return {};
+  std::map<Unit, core::Digest> live;
+  std::set<Unit> others;
+  for (const core::SourceIndex& source : history.index().sources()) {
+    for (const core::Measurement* m : source.own) live.emplace(Unit(m->source, m->output), outcome_of_setup(*m));
+    if (source.own.empty()) others.emplace(source.path, source.all.empty() ? "" : source.all.front()->output);
+  }
+  const core::Digest setup = history.workspace().setup(history.index().build_file_globs(), 0).setup;
+  history.archive().add_listings(listing_of(history, setup, live, others));
+  return history.index().build();
+}
+
 std::size_t add_logged(History& history, const core::Question& question) {
-  return history.archive().with_store([&](storage::Store& store) { return store.add(question.records); });
+  return history.archive().write([&](storage::Store& store) { return store.add(question.records); });
 }
 
 }  // namespace regblame::daemon

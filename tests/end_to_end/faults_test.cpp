@@ -74,7 +74,7 @@ TEST_F(Faults, ADaemonOfAnotherVersionIsPassedOver) {
   std::thread other([&] {
     while (const system::Descriptor client{::accept(listener.get(), nullptr, nullptr)}) {
       system::receive(client.get(), protocol::header_size);
-      system::send_all(client.get(), std::string("RGB\x02\0\0\0\0", 8));
+      system::send_all(client.get(), std::string("RGB\x01\0\0\0\0", 8));
     }
   });
   EXPECT_THAT(build(), IsEmpty());
@@ -168,8 +168,8 @@ TEST_F(Faults, AMalformedMessageIsRefusedAndTheDaemonGoesOn) {
     const std::size_t size = protocol::body_size(system::receive(socket.get(), protocol::header_size));
     return std::get<protocol::Refusal>(protocol::parse_reply(system::receive(socket.get(), size))).message;
   };
-  EXPECT_THAT(refusal_of("RGB\x01\xff\xff\xff\xff"), HasSubstr("limit of 256 MiB"));
-  EXPECT_THAT(refusal_of(std::string("RGB\x01\0\0\1\0", 8) + std::string(65536, '\x81')),
+  EXPECT_THAT(refusal_of("RGB\x02\xff\xff\xff\xff"), HasSubstr("limit of 256 MiB"));
+  EXPECT_THAT(refusal_of(std::string("RGB\x02\0\0\1\0", 8) + std::string(65536, '\x81')),
               HasSubstr("nested too deeply"));
   EXPECT_THAT(refusal_of(protocol::frame(protocol::Request{protocol::Query{"show", "\x01"}})), HasSubstr("malformed"));
   EXPECT_EQ(ask("daemon start")["pid"], daemon["pid"]);

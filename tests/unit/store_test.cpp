@@ -12,7 +12,7 @@ TEST(Store, AsOnANetworkFileSystemThereIsNoWriteAheadLog) {
   const std::string path = folder.path() / "history.db";
   for (const bool write_ahead_log : {true, false}) {
     Store store(path, write_ahead_log);
-    store.count_skip("'); DROP TABLE skips; --");
+    store.count_skip("'); DROP TABLE skips; --", {"a.cu"});
     EXPECT_EQ(system::is_present(path + "-wal"), write_ahead_log);
     EXPECT_EQ(store.skips().size(), 1);
   }

@@ -1,0 +1,74 @@
+#include "daemon/query/base.hpp"
+
+#include "core/history/base.hpp"
+#include "daemon/query/kernels.hpp"
+
+namespace regblame::daemon {
+namespace {
+
+/// Of a working tree, history knows only the files that measurements depend on. Git knows the rest.
+std::vector<core::ChangedFile> changed_files(History& history, const core::PathChanges& known,
+                                             const core::Question& question) {
+  std::set<std::string> paths;
+  for (const core::PathChange& change : known) paths.insert(change.path);
+  Workspace& workspace = history.workspace();
+  const bool is_working_tree = question.to.empty();
+  if (is_working_tree) {
+    core::Strings others = workspace.git().changed_files();
+    for (const core::PathChange& change : history.changes(question.from, workspace.head()))
+      others.push_back(change.path);
+    for (const std::string& path : others) {
+      if (core::is_code(path) && !history.index().paths().contains(path)) paths.insert(path);
+    }
+  }
+  std::vector<core::ChangedFile> files;
+  for (const std::string& path : paths) {
+    core::ChangedFile& file =
+        files.emplace_back(core::ChangedFile{.path = path,
+                                             .in_base = history.files(question.from).contains(path),
+                                             .is_known = history.index().paths().contains(path)});
+    const auto stamp = is_working_tree ? system::stamp_of(workspace.root() / path) : std::nullopt;
+    file.in_head = is_working_tree ? stamp.has_value() : history.files(question.to).contains(path);
+    file.changed_at = stamp ? stamp->changed_at : 0;
+  }
+  return files;
+}
+
+}  // namespace
+
+core::Comparison against_base(History& whole, const core::Question& question) {
+  History history = whole.for_architectures(question.arch);
+  const core::PathChanges changes = history.changes(question.from, question.to);
+  std::optional<core::ScriptChange> script_change;
+  std::map<std::string, std::optional<core::Digest>> scripts;
+  const core::BaseContext context{
+      .changed = changed_files(history, changes, question),
+      .base_has = [&](const std::string& path) { return history.files(question.from).contains(path); },
+      .script_change = [&]() -> const core::ScriptChange& {
+        if (!script_change) script_change = history.script_change(changes, question.to.empty());
+        return *script_change;
+      },
+      .scripts_at =
+          [&](const std::string& commit) {
+            const auto [entry, is_new] = scripts.try_emplace(commit);
+            if (is_new && !commit.empty() && !history.workspace().git().known_commits({commit}).empty())
+              entry->second = history.tree(commit).scripts();
+            return entry->second;
+          },
+      .load = history.loader(question.arch),
+      .hints = history.hints(question.from, question.to),
+      .command = question.command,
+      .base_built = !question.base_built_in.empty(),
+      .head_built = question.head_built,
+      .base_listed = history.tree(question.from).is_fully_listed()};
+
+  std::optional<History> scratch;
+  if (context.base_built) scratch.emplace(history.in_checkout(question.base_built_in));
+  core::Comparison comparison = core::compare_with_base(scratch ? scratch->view("") : history.view(question.from),
+                                                        history.view(question.to), context);
+  comparison.build = history.index().build();
+  keep_asked_changes(comparison, question);
+  return comparison;
+}
+
+}  // namespace regblame::daemon

@@ -1,0 +1,34 @@
+#pragma once
+// Goes into the merged side of a merge that made a step, where that side is measured and shows the very same step.
+
+#include "daemon/query/history.hpp"
+
+namespace regblame::daemon {
+
+class MergeDescent {
+ public:
+  MergeDescent(History& history, std::string arch) : history_(history), arch_(std::move(arch)) {}
+
+  /// Whether the finding now names an ordinary commit. A range, or another merge, says no more than this merge does.
+  bool narrow(core::Finding& finding, const core::Timeline& line);
+
+  /// Only if one commit there made all of the step.
+  void narrow(core::LogPoint& point, const core::Kernel& before, const core::Timeline& line);
+
+ private:
+  struct Side {
+    Side(History& history, const std::string& tip, const std::string& stop, const std::string& arch)
+        : timeline(history.timeline(tip, stop)), lineage(history.lineage(timeline, arch)) {}
+    core::Timeline timeline;
+    core::Lineage lineage;
+  };
+
+  static std::optional<core::Finding> same_step(Side& side, const core::Finding& finding);
+
+  History& history_;
+  std::string arch_;
+  std::map<std::string, Side> sides_;  ///< by merge
+  int depth_ = 0;
+};
+
+}  // namespace regblame::daemon
