@@ -26,4 +26,5 @@ regblame_add_tests(end_to_end regblame_core regblame_protocol SQLite::SQLite3)
 target_sources(end_to_end_tests PRIVATE support/sandbox.cpp)
 add_dependencies(end_to_end_tests regblame regblame-launch regblamed)
 
+add_subdirectory(model)
 add_subdirectory(fuzz)

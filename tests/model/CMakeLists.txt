@@ -1,0 +1,10 @@
+add_executable(model_compiler compiler_main.cpp language.cpp)
+target_link_libraries(model_compiler PRIVATE regblame_options)
+set_target_properties(model_compiler PROPERTIES OUTPUT_NAME nvcc RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/stand-in")
+
+add_executable(model_tests language.cpp model_test.cpp referee.cpp world.cpp)
+target_link_libraries(model_tests PRIVATE regblame_test_options GTest::gmock_main regblame_core regblame_system)
+target_compile_definitions(model_tests PRIVATE REGBLAME_STAND_IN_DIR="${CMAKE_CURRENT_BINARY_DIR}/stand-in")
+set_target_properties(model_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(model_tests model_compiler regblame regblame-launch regblamed)
+gtest_discover_tests(model_tests DISCOVERY_TIMEOUT 60 PROPERTIES LABELS model TIMEOUT 900)
