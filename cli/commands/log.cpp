@@ -28,14 +28,14 @@ std::string qualification(const core::LogPoint& point, const core::Kernel* befor
   core::Strings parts{caveat_of(point.kernel)};
   const core::Attribution& attribution = point.attribution;
   if (before != nullptr) parts.push_back(former_name(*before, point.kernel, point.match));
-  if (attribution.cause.kind && attribution.cause.kind != core::CauseKind::source)
-    parts.push_back(core::join(cause_lines(attribution.cause), "; "));
   if (attribution.merged_in) parts.push_back("merged in " + short_id(attribution.merged_in->id));
   if (before != nullptr && !attribution.commit) {
     std::string heading = attribution_lines(attribution).at(0);
     if (heading.ends_with(':')) heading.pop_back();
     parts.push_back(std::move(heading));
   }
+  if (attribution.cause.kind && attribution.cause.kind != core::CauseKind::source)
+    parts.push_back(core::join(cause_lines(attribution.cause), "; "));
   std::erase(parts, "");
   return parts.empty() ? "" : "[" + core::join(parts, "; ") + "] ";
 }

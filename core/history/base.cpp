@@ -76,6 +76,7 @@ class BaseComparer {
     for (const ChangedFile& file : context_.changed) paths.push_back(file.path);
     Comparison result =
         compare(base_, head_, {.changed = paths, .load = context_.load, .hints = context_.hints, .are_chosen = true});
+    drop_unfit_moves(result);
     if (std::ranges::count(result.changes, ChangeStatus::added, &Change::status) > 0) add_unknown_origins(new_sources);
     std::ranges::move(doubts_, std::back_inserter(result.unmeasured_before));
     result.unsure_after = std::move(unsure_after_);
@@ -104,6 +105,7 @@ class BaseComparer {
     }
     unit.candidates = {chosen};
     unit.exact = 0;
+    head_settings_.emplace(chosen->flags.digest(), chosen);
     return chosen;
   }
 
@@ -156,10 +158,45 @@ class BaseComparer {
     return cause.has_flags() ? Fit::flags_shown : Fit::same_settings;
   }
 
+  /// A unit that the head does not have may have given its kernels to any other.
+  const Measurement* likest_in_head(const Measurement& m) const {
+    const auto likest =
+        std::ranges::min_element(head_settings_, {}, [&](const auto& entry) { return fit_of(m, *entry.second); });
+    return likest == head_settings_.end() ? nullptr : likest->second;
+  }
+
+  void vet_dropped_unit(UnitState& unit, const Measurements& standing) {
+    const auto fit_with_head = [&](const Measurement* m) {
+      const Measurement* const likest = likest_in_head(*m);
+      return likest != nullptr ? fit_of(*m, *likest) : Fit::same_settings;
+    };
+    const Measurement* const best = *std::ranges::min_element(standing, {}, fit_with_head);
+    choose(unit, best);
+    const bool by_one_command = context_.base_built && (context_.head_built || !same_setup_);
+    if (fit_with_head(best) >= Fit::unexplained && !by_one_command) unfit_.insert(unit.source);
+  }
+
+  /// Kernels that came out of a unit with flags unlike any of the head's cannot be compared.
+  void drop_unfit_moves(Comparison& comparison) {
+    std::set<std::pair<std::string, std::string>> moves;
+    std::erase_if(comparison.changes, [&](const Change& change) {
+      if (!change.before || !change.after || !unfit_.contains(change.before->source)) return false;
+      moves.emplace(change.before->source, change.after->source);
+      return true;
+    });
+    for (const auto& [from, to] : moves) {
+      if (context_.base_built) {
+        unsure_after_.push_back({to, "the command gives " + from + " other flags", Lack::flags});
+      } else {
+        doubts_.push_back({from, "it was built with other flags than " + to + ", which this change does not show"});
+      }
+    }
+  }
+
   void vet_built_base(UnitState& unit, const Measurement* head) {
     const Measurement& built = *preferred(unit, base_.distance);
+    if (head == nullptr) return vet_dropped_unit(unit, {&built});
     choose(unit, &built);
-    if (head == nullptr) return;
     if (same_setup_ && !context_.head_built && fit_of(built, *head) != Fit::same_settings) {
       unsure_after_.push_back({.source = unit.source,
                                .reason = "the command gives it other " + what_differs(differences(built, *head)),
@@ -184,7 +221,7 @@ class BaseComparer {
     if (standing.empty())
       return set_unmeasured(unit,
                             "it was built only with other build files, scripts or templates, which may hold its flags");
-    if (head == nullptr) return choose(unit, standing.front());
+    if (head == nullptr) return vet_dropped_unit(unit, standing);
 
     const Measurement& best =
         **std::ranges::min_element(standing, {}, [&](const Measurement* m) { return fit_of(*m, *head); });
@@ -197,7 +234,8 @@ class BaseComparer {
     } else if (fit == Fit::unexplained) {
       const std::string reason =
           "it was built with other " + what_differs(differences(best, *head)) + ", which this change does not show";
-      if (same_setup_) return set_unmeasured(unit, reason);
+      if (same_setup_ || !context_.script_change().may_cause(differences(best, *head)))
+        return set_unmeasured(unit, reason);
       doubts_.push_back({.source = unit.source, .reason = reason, .variant = unit.variant});
     }
   }
@@ -230,6 +268,8 @@ class BaseComparer {
   const BaseContext& context_;
   bool same_setup_ = false;
   bool other_toolchain_ = false;
+  std::map<Digest, const Measurement*> head_settings_;  ///< one for each set of flags
+  std::set<std::string> unfit_;
   std::vector<Unmeasured> doubts_;
   std::vector<Unmeasured> unsure_after_;
 };

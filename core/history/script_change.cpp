@@ -134,13 +134,14 @@ Strings flags_among(const Strings& flags, const Words& terms, const Words& but_n
 
 }  // namespace
 
-void ScriptChange::add(std::string_view before, std::string_view after) {
+void ScriptChange::add(std::string_view path, std::string_view before, std::string_view after) {
   std::map<std::string, int> balance = count_terms(after);
   for (const auto& [term, count] : count_terms(before)) {
     balance[term] -= count;
     if (term.starts_with('-')) known_before_.insert(term);
   }
   for (const auto& [term, count] : balance) {
+    if (count != 0 && (is_build_file(path) || is_shell_script(path))) changed_in_builds_.insert(term);
     if (count < 0) removed_.insert(term);
     if (count > 0) added_.insert(term);
     if (count > 0 && !before.empty()) added_to_old_files_.insert(term);
@@ -165,6 +166,12 @@ bool ScriptChange::shows(const Cause& cause) const {
   const auto is_shown_come = [&](const Option& option) { return is_shown(option, added, gone, removed); };
   return !(gone.empty() && come.empty()) && std::ranges::all_of(gone, is_shown_gone) &&
          std::ranges::all_of(come, is_shown_come);
+}
+
+bool ScriptChange::may_cause(const Cause& cause) const {
+  Words spelt_out = terms_of_flags(cause.flags_removed);
+  spelt_out.merge(terms_of_flags(cause.flags_added));
+  return !std::ranges::includes(spelt_out, changed_in_builds_);
 }
 
 Strings ScriptChange::introduced(const Strings& flags) const {

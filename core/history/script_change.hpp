@@ -11,10 +11,13 @@ namespace regblame::core {
 class ScriptChange {
  public:
   /// One file that may hold flags. An empty text stands for a file that is not there. Comments do not count.
-  void add(std::string_view before, std::string_view after);
+  void add(std::string_view path, std::string_view before, std::string_view after);
 
   /// Whether every flag that differs, or its value, comes or goes in this change.
   bool shows(const Cause& cause) const;
+
+  /// Whether a build file or shell script changes in more than those flags, and so may set them in some other way.
+  bool may_cause(const Cause& cause) const;
 
   /// Those of `flags` that the changed files spell out after the change, and did not before it.
   Strings introduced(const Strings& flags) const;
@@ -25,6 +28,7 @@ class ScriptChange {
  private:
   std::set<std::string> added_;
   std::set<std::string> removed_;
+  std::set<std::string> changed_in_builds_;
   std::set<std::string> known_before_;
   std::set<std::string> added_to_old_files_;
 };

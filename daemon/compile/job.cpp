@@ -188,6 +188,7 @@ std::optional<Job> Toolchains::understand(const protocol::Compile& request) {
 }
 
 std::string toolkit_of(const std::string& compiler) {
+  if (compiler.empty()) return {};
   const fs::path prefix = system::real_path(compiler).parent_path().parent_path();
   return system::is_present(prefix / "nvvm") || system::is_present(prefix / "include_acc") ? prefix.string() : "";
 }

@@ -255,7 +255,7 @@ core::ScriptChange History::script_change(const core::PathChanges& changes, bool
     if (on_disk &&
         system::stamp_of(file).value_or(system::FileStamp{}).size <= static_cast<std::int64_t>(largest_script))
       texts[at + 1] = system::read_regular_file(file).value_or("");
-    found.add(texts[at], texts[at + 1]);
+    found.add(sides[at].path, texts[at], texts[at + 1]);
   }
   return found;
 }

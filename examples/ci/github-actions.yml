@@ -25,10 +25,9 @@ jobs:
       - name: Compare with the merge base
         if: github.event_name == 'pull_request'
         run: |
-          base=$(git merge-base "origin/$GITHUB_BASE_REF" HEAD)
           regblame pull
-          regblame backfill "$base~..$base" --command "$BUILD" # does nothing if main has pushed its figures
-          regblame check --base "$base" --format markdown >>"$GITHUB_STEP_SUMMARY"
+          # The base is built only if the figures that main has pushed do not stand for it.
+          regblame check --base "origin/$GITHUB_BASE_REF" --command "$BUILD" --format markdown >>"$GITHUB_STEP_SUMMARY"
       - name: Share and check
         if: github.event_name == 'push'
         run: regblame push && regblame check

@@ -15,11 +15,12 @@ gpu-registers:
       else
         # GitLab's clones are shallow, and may lack the merge base.
         if [ "$(git rev-parse --is-shallow-repository)" = true ]; then git fetch --unshallow origin "$CI_COMMIT_SHA"; fi
-        base=$CI_MERGE_REQUEST_DIFF_BASE_SHA
+        # A merged result holds all of the target branch, which has moved on since the request's own base.
+        base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
         regblame pull
-        regblame backfill "$base~..$base" --command "$build"
-        regblame check --base "$base" --format markdown >registers.md || true
-        regblame check --base "$base"
+        set -o pipefail
+        # The base is built only if the figures that the default branch has pushed do not stand for it.
+        regblame check --base "$base" --command "$build" --format markdown | tee registers.md
       fi
   artifacts:
     when: always

@@ -57,6 +57,27 @@ TEST_F(DeviceLink, AChangeToACalleeInAnotherFileIsBlamedAndBisected) {
   EXPECT_FALSE(exists("program.out"));
 }
 
+TEST_F(DeviceLink, ALinkThatFailsIsRecordedWithItsFiguresAndIsNoAllClear) {
+  ok("sed -i 's/void outer/void __launch_bounds__(1024, 1) outer/' outer.cu");
+  commit("start");
+  compile("-rdc=true outer.cu inner.cu");
+  link();
+  write_callee(100);
+  const std::string grown = commit("outgrow the caller's cap");
+  compile("-rdc=true inner.cu");
+  const std::string command = "nvcc -arch=sm_80 -dlink outer.o inner.o -o linked.o";
+  const system::Outcome failed = sh("regblame-launch " + command);
+  EXPECT_EQ(failed.status, sh(command).status);
+  EXPECT_EQ(failed.err, sh(command).err);
+
+  const json finding = ask("blame")["findings"].at(0);
+  EXPECT_EQ(finding["commit"], grown);
+  EXPECT_EQ(finding["after"]["link_failed"], true);
+  EXPECT_THAT(failed.err, HasSubstr("with regcount of " + finding["after"]["registers"].dump()));
+  EXPECT_THAT(ask("check", 2)["unmeasured"].at(0)["reason"], HasSubstr("its device link failed"));
+  EXPECT_THAT(sh("regblame doctor").out, Not(HasSubstr("in front of the link")));
+}
+
 TEST_F(DeviceLink, FiguresEqualThoseOfBareNvlink) {
   expect_bare_figures("nvcc", "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90");
 }

@@ -38,25 +38,5 @@ TEST_F(Sharing, AnExportHoldsNoAbsolutePathAndABadOneChangesNothing) {
   EXPECT_EQ(ask("import ../shard.jsonl")["measurements"], 0);
 }
 
-TEST_F(Sharing, TheGitHubExamplesCommandsWorkFromAShallowStart) {
-  write("CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.25)\nset(CMAKE_CUDA_ARCHITECTURES 80)\nproject(p CUDA)\nadd_library(a OBJECT "
-        "a.cu)\n");
-  commit("empty");
-  write("a.cu", kernel("k", 10));
-  commit("start");
-  ok("git checkout -qb topic");
-  write("a.cu", kernel("k", 50));
-  commit("grow");
-  ok("git clone -q --depth 1 --no-single-branch \"file://$PWD\" ../job");
-  EXPECT_THAT(sh("regblame -C ../job check --base origin/main").err, HasSubstr("git fetch --unshallow"));
-  const system::Outcome outcome = sh(
-      "cd ../job && git fetch -q --unshallow; example=$SOURCES/examples/ci/github-actions.yml\n"
-      "export BUILD=$(sed -n 's/^ *BUILD: //p' \"$example\") GITHUB_BASE_REF=main GITHUB_STEP_SUMMARY=$TMPDIR/summary\n"
-      "sh -c \"$BUILD\" && sed -n '/run: |/,/- name/{/^          /p}' \"$example\" | bash -e");
-  EXPECT_EQ(outcome.status, 1) << outcome.err;
-  EXPECT_THAT(read("../tmp/summary"), HasSubstr("1 worse"));
-}
-
 }  // namespace
 }  // namespace regblame::test

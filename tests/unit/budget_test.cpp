@@ -64,6 +64,14 @@ TEST(Budget, AnUnknownFigureIsUndecidedAndNotZero) {
   EXPECT_EQ(judge({kernel}, {parse_config(two_rules), {}}).undecided.size(), 1);
 }
 
+TEST(Budget, AFloorThatIsMissedOnlyAtAGuessedBlockSizeWarns) {
+  EXPECT_THAT(verdicts("[[budget]]\nmin_blocks_per_sm = 4", {built("k", 72)}), ElementsAre("k min_blocks_per_sm warn"));
+  EXPECT_THAT(verdicts("[[budget]]\nmin_blocks_per_sm = 4", {built("k", 168)}),
+              ElementsAre("k min_blocks_per_sm error"));
+  EXPECT_THAT(verdicts("[[budget]]\nmin_blocks_per_sm = 4\nthreads = 256", {built("k", 72)}),
+              ElementsAre("k min_blocks_per_sm error"));
+}
+
 TEST(Budget, AMistakeIsNamedWithItsLine) {
   EXPECT_EQ(error_in("[[budget]]\n\nspills = 0"),
             "regblame.toml:3: error: unknown key 'spills'; did you mean 'spill_bytes'?");

@@ -45,13 +45,15 @@ TEST(Export, AnyRecordComesBackWithNoAbsolutePathHoweverTheFileWasSaved) {
   }
 }
 
-TEST(Export, ADamagedFileIsRefusedOrKeepsItsFigures) {
+TEST(Export, ADamagedFileIsRefusedOrKeepsAllThatItHeld) {
   test::Random random(14);
   const Record record = any_record(random);
   for (int round = 0; round < 1000; ++round) {
     try {
-      for (const Record& back : parse_export(random.damaged(export_of(record)), "f").records)
-        EXPECT_EQ(figures_key(back.kernels.at(0)), figures_key(record.kernels[0]));
+      for (Record& back : parse_export(random.damaged(export_of(record)), "f").records) {
+        back.measurement.identity = record.measurement.identity;
+        EXPECT_EQ(export_of(back), export_of(record));
+      }
     } catch (const std::runtime_error& error) {
       EXPECT_THAT(error.what(), testing::ContainsRegex("^f(:[0-9]+:| is) "));
     }

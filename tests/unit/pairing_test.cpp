@@ -106,6 +106,35 @@ TEST(Pairing, RulesForceAndForbid) {
   EXPECT_THAT(paired({"blur_v1()=8"}, {"blur_v2()=8"}, {{{"blur_v1", "blur_v2", false}}}), IsEmpty());
 }
 
+Kernels numbered(const std::string& form, int count) {
+  Strings entries;
+  for (int number = 0; number < count; ++number) entries.push_back(replace_all(form, "#", std::to_string(number)));
+  return kernels_from(entries);
+}
+
+TEST(Pairing, ARenameOfThousandsIsFollowedWithAFewComparisonsForEach) {
+  for (const auto& [before, after] : {std::pair("old::step_#_x(int)=30", "fresh::step_#_x(int)=90"),
+                                      std::pair("step_#_x(int)=30", "stepKernel#X(int)=90"),
+                                      std::pair("step_#_x(int)=30", "fast_step_#_x(int)=90")}) {
+    std::size_t comparisons = 0;
+    const PairingHints counting{{}, [&](const std::string&, const std::string&) {
+                                  ++comparisons;
+                                  return std::nullopt;
+                                }};
+    const Pairing pairing = pairing_of(numbered(before, 5000), numbered(after, 5000), counting);
+    EXPECT_EQ(pairing.pairs.size(), 5000) << after;
+    EXPECT_TRUE(std::ranges::all_of(pairing.pairs, [](const KernelPair& pair) { return pair.before == pair.after; }));
+    EXPECT_LT(comparisons, 10 * 5000);
+  }
+}
+
+TEST(Pairing, ThoseThatAreTooManyToCompareAreUndecidedAndNotNew) {
+  EXPECT_EQ(pairing_of(numbered("a#b(int)=30", 600), numbered("cd(int, x#)=90", 1)).undecided_after.size(), 0);
+  const Pairing pairing = pairing_of(numbered("a#b(int)=30", 600), numbered("c1#0000d(float)=90", 600));
+  EXPECT_THAT(pairing.pairs, IsEmpty());
+  EXPECT_EQ(pairing.undecided_after.size(), 600);
+}
+
 TEST(Pairing, NoKernelIsPairedTwiceAndOrderDoesNotMatter) {
   test::Random random(11);
   const auto some = [&] {

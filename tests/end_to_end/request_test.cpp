@@ -1,0 +1,139 @@
+// A pull request in a CI job: a fresh clone with no history, a build, and one check.
+
+#include "tests/support/sandbox.hpp"
+
+namespace regblame::test {
+namespace {
+
+class Request : public Sandbox {
+ protected:
+  Request() {
+    write("a.cu", "#include \"size.h\"\n" + kernel("k", "SIZE + 0"));
+    write(".gitignore", "build\n");
+    write("b.cu", kernel("other", 4));
+    write("size.h.in", "#define SIZE 40\n");
+    write("build.sh",
+          "set -e\necho >>\"$TMPDIR/builds\"\nmkdir -p build && cp size.h.in build/size.h\nfor source in a b; do\n"
+          "  regblame-launch nvcc -arch=sm_80 -Ibuild -cubin $source.cu -o build/$source.cubin\ndone\n");
+    ok("sed -i '/^__global__/s/void/void __launch_bounds__(512)/' a.cu");
+    commit("the root commit is the base");
+  }
+
+  struct Job {
+    int status = 0;
+    std::size_t builds = 0;  ///< that check ran
+    std::string output;
+  };
+
+  Job job_for(const std::string& change, const std::string& first = "true") {
+    ok("rm -rf ../job && git clone -q . ../job && cd ../job && git checkout -qb request && " + change +
+       " && git add -A && git commit -qm request && sh build.sh && " + first + " && : >\"$TMPDIR/builds\"");
+    const system::Outcome outcome = sh("regblame -C ../job check --base origin/main --command 'sh build.sh' 2>&1");
+    return {outcome.status, read("../tmp/builds").size(), outcome.out};
+  }
+
+  void expect(const std::string& change, int status, std::size_t builds) {
+    const Job job = job_for(change);
+    EXPECT_EQ(job.status, status) << change << "\n" << job.output;
+    EXPECT_EQ(job.builds, builds) << change << "\n" << job.output;
+  }
+};
+
+TEST_F(Request, AHarmlessOnePassesAndTheBaseIsBuiltOnlyIfThatIsNeeded) {
+  expect("echo words > README.md", 0, 0);
+  expect("echo 'echo done' >> build.sh", 0, 1);
+  expect("echo '// a remark' >> a.cu", 0, 1);
+}
+
+TEST_F(Request, OneThatAddsSpillsByCodeByAFlagInAScriptOrByATemplateFails) {
+  expect("sed -i 's/SIZE + 0/SIZE + 100/' a.cu", 1, 1);
+  expect("sed -i 's/-cubin/-cubin -Xptxas=-maxrregcount=32,--override-directive-values/' build.sh", 1, 1);
+  expect("sed -i s/40/160/ size.h.in", 1, 1);
+}
+
+TEST_F(Request, OneThatRenamesOrDropsASourceIsDecided) {
+  expect("git mv a.cu c.cu && sed -i 's/in a b/in c b/' build.sh && sed -i 's/SIZE + 0/SIZE + 100/' c.cu", 1, 1);
+  EXPECT_EQ(job_for("sed -i 's/in a b/in a/' build.sh").status, 0);
+}
+
+TEST_F(Request, WithTheBasesFiguresPulledNothingIsBuilt) {
+  ok("sh build.sh && regblame push .");
+  const Job job = job_for("sed -i s/40/160/ size.h.in", "regblame pull");
+  EXPECT_EQ(job.status, 1) << job.output;
+  EXPECT_EQ(job.builds, 0);
+}
+
+TEST_F(Request, WithNoCommandItCannotTellAndSaysWhatSettlesIt) {
+  job_for("echo words > README.md");
+  ok("cd ../job && sed -i 's/-cubin/-cubin -use_fast_math/' build.sh");
+  EXPECT_THAT(ask("-C ../job check", 2)["advice"], ElementsAre(HasSubstr("regblame check --command BUILD")));
+  EXPECT_EQ(ask("-C ../job check --base origin/main --command 'sh build.sh'")["passed"], true);
+}
+
+TEST_F(Request, ACommandThatFailsOrHoldsTheRequestsOwnFlagGivesNoPass) {
+  write("job.yml", "BUILD: FLAGS= sh build.sh\n");
+  ok("sed -i 's/-cubin/-cubin $FLAGS/' build.sh");
+  commit("take flags");
+  write("job.yml", "BUILD: FLAGS=-use_fast_math sh build.sh\n");
+  commit("request");
+  ok("FLAGS=-use_fast_math sh build.sh");
+  EXPECT_THAT(ask("check --base HEAD~ --command 'echo error: no >&2; false'", 2)["doubts"],
+              Contains(HasSubstr("error: no")));
+  EXPECT_THAT(ask("check --base HEAD~ --command true", 2)["doubts"], Contains(HasSubstr("compiled nothing")));
+  EXPECT_THAT(
+      ask("check --base HEAD~ --command 'FLAGS=-use_fast_math sh build.sh'", 2)["unmeasured_in_base"].at(0)["reason"],
+      HasSubstr("the command holds -use_fast_math"));
+}
+
+TEST_F(Request, ADeliberateLossIsAcceptedAndNoFurtherOne) {
+  const Job job = job_for("sed -i s/40/70/ size.h.in");
+  EXPECT_EQ(job.status, 1);
+  EXPECT_THAT(job.output, HasSubstr("run 'regblame accept --base origin/main'"));
+  ok("cd ../job && regblame accept --base origin/main && regblame check --base origin/main && regblame accept && "
+     "regblame check --base origin/main");
+  EXPECT_EQ(sh("cd ../job && sed -i s/70/160/ size.h.in && sh build.sh && regblame check --base origin/main").status,
+            1);
+}
+
+class ExampleJob : public Sandbox {
+ protected:
+  /// The root commit, a request on it that is harmless, and a later commit on main that is not.
+  ExampleJob() {
+    write("CMakeLists.txt",
+          "cmake_minimum_required(VERSION 3.25)\nset(CMAKE_CUDA_ARCHITECTURES 80)\nproject(p CUDA)\nadd_library(a "
+          "OBJECT a.cu)\n");
+    write(".gitignore", "build\n");
+    write("a.cu", kernel("k", 10));
+    environment_["ROOT"] = commit("start");
+    ok("git checkout -qb harmless && echo '// a remark' >> a.cu && git commit -qam remark && git checkout -q main");
+    write("a.cu", kernel("k", 50));
+    environment_["GROWN"] = commit("grow");
+  }
+};
+
+TEST_F(ExampleJob, GitHubsFailsARequestOnTheRootCommit) {
+  ok("git branch grown && git reset -q --hard HEAD~ && git clone -q -b grown --depth 1 --no-single-branch "
+     "\"file://$PWD\" ../job");
+  EXPECT_THAT(sh("regblame -C ../job check --base origin/main").err, HasSubstr("git fetch --unshallow"));
+  const system::Outcome outcome = sh(
+      "cd ../job && git fetch -q --unshallow; example=$SOURCES/examples/ci/github-actions.yml\n"
+      "export BUILD=$(sed -n 's/^ *BUILD: //p' \"$example\") GITHUB_BASE_REF=main GITHUB_STEP_SUMMARY=$TMPDIR/summary\n"
+      "sh -c \"$BUILD\" && sed -n '/run: |/,/- name/{/^          /p}' \"$example\" | sh -e");
+  EXPECT_EQ(outcome.status, 1) << outcome.err;
+  EXPECT_THAT(read("../tmp/summary"), HasSubstr("1 worse"));
+}
+
+TEST_F(ExampleJob, GitLabsDoesNotChargeAMergedResultWithWhatTheTargetBranchDid) {
+  const system::Outcome outcome =
+      sh("git checkout -qb merged && git merge -q harmless -m merge && git clone -q --depth 1 \"file://$PWD\" ../job "
+         "&& cd ../job\n"
+         "export CI_MERGE_REQUEST_IID=1 CI_COMMIT_SHA=$(git rev-parse HEAD) CI_MERGE_REQUEST_DIFF_BASE_SHA=$ROOT "
+         "CI_MERGE_REQUEST_TARGET_BRANCH_SHA=$GROWN\n"
+         "sed -n '/^  script:/,/^  artifacts:/{s/^    - |$//; s/^    - /      /; /^      /p}' "
+         "\"$SOURCES/examples/ci/gitlab-ci.yml\" | bash -eo pipefail");
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(read("../job/registers.md"), HasSubstr("1 unchanged"));
+}
+
+}  // namespace
+}  // namespace regblame::test
