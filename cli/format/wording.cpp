@@ -67,8 +67,7 @@ core::Strings caveat_legend(const core::Kernels& kernels) {
   if (std::ranges::any_of(kernels, &core::Kernel::link_failed))
     lines.emplace_back("link failed: these are the figures that the device link gave before it failed");
   if (std::ranges::count(kernels, core::Basis::assumed, &core::Kernel::basis) > 0) {
-    lines.emplace_back(
-        "assumed: the same files were compiled under other build files or scripts, which may hold flags");
+    lines.emplace_back("assumed: the same files were compiled under other build files, scripts or generated files");
   }
   if (std::ranges::count(kernels, core::Basis::replayed, &core::Kernel::basis) > 0) {
     lines.emplace_back("replayed: made by backfill with today's flags, which may not be those of that commit");

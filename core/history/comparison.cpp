@@ -48,8 +48,9 @@ std::optional<Unmeasured> doubt_about(const UnitState& unit, const Measurement& 
     return entry_for(unit, "these figures are another checkout's, whose flags or toolchain are not this build's",
                      Lack::own_build);
   if (unit.standing == Standing::assumed)
-    return entry_for(unit, "its figures are assumed, since it was compiled under other build files or scripts",
-                     Lack::flags);
+    return entry_for(
+        unit, "its figures are assumed, since it was compiled under other build files, scripts or generated files",
+        Lack::flags);
   if (chosen.origin == Origin::replayed && !(chosen.setup && unit.setup_confirmed))
     return entry_for(unit, "it was replayed with the flags of other build files or scripts", Lack::flags);
   return std::nullopt;

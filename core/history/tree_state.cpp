@@ -177,14 +177,27 @@ UnitState TreeState::unmatched(const SourceIndex& source, std::string variant) c
   return unit;
 }
 
+/// A generated file on disk may be left over from another state. What was built under this very setup then says more
+/// than what fits that file, though the next build may generate something else again.
+void TreeState::drop_stale(const SourceIndex& source, Measurements& matches) const {
+  const auto is_stale = [&](const Measurement* m) { return working_->is_stale(*m); };
+  const auto is_of_another_setup = [&](const Measurement* m) { return !has_setup_confirmed(source, *m); };
+  const bool has_evidence =
+      std::ranges::any_of(matches, [&](const Measurement* m) { return is_confirmed(source, *m); });
+  if (has_evidence || std::ranges::all_of(matches, is_of_another_setup)) {
+    std::erase_if(matches, is_stale);
+  } else if (std::ranges::any_of(matches, is_stale)) {
+    std::erase_if(matches, is_of_another_setup);
+  }
+}
+
 Measurements TreeState::matches_of(const SourceIndex& source) const {
   Measurements matches;
   for (const auto& [list, by_digest] : source.by_content) {
     const auto found = by_digest.find(sums_[list]);
-    if (found == by_digest.end()) continue;
-    std::ranges::copy_if(found->second, std::back_inserter(matches),
-                         [&](const Measurement* m) { return !working_ || !working_->is_stale(*m); });
+    if (found != by_digest.end()) matches.insert(matches.end(), found->second.begin(), found->second.end());
   }
+  if (working_) drop_stale(source, matches);
   if (const auto pinned = source.pinned.find(commit_); pinned != source.pinned.end()) {
     matches.insert(matches.end(), pinned->second.begin(), pinned->second.end());
   }

@@ -95,6 +95,7 @@ class TreeState {
   bool has_scripts_confirmed(const SourceIndex& source, const Measurement& measurement) const;
   bool is_confirmed(const SourceIndex& source, const Measurement& measurement) const;
 
+  void drop_stale(const SourceIndex& source, Measurements& matches) const;
   UnitState unmatched(const SourceIndex& source, std::string variant) const;
   UnitState best_evidence(const SourceIndex& source, const Measurements& matches) const;
   void prefer_own_settings(const SourceIndex& source, UnitState& unit) const;

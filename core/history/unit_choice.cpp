@@ -77,7 +77,7 @@ bool TreeState::has_scripts_confirmed(const SourceIndex& source, const Measureme
 }
 
 bool TreeState::is_confirmed(const SourceIndex& source, const Measurement& m) const {
-  if (!has_flags_confirmed(source, m)) return false;
+  if (!has_flags_confirmed(source, m) || (working_ && working_->is_stale(m))) return false;
   if (!m.setup || m.origin == Origin::replayed) return true;
   if (!has_scripts_confirmed(source, m)) return false;
   if (m.generated.items().empty()) return true;
