@@ -73,6 +73,8 @@ class Checker {
 
  private:
   bool head_needs_a_build() const {
+    // Against a base, the comparison says whether a changed script matters.
+    if (result_.snapshot.carried_over && options_.base.empty() && !options_.command.empty()) return true;
     return result_.snapshot.build.empty() || a_build_settles(result_.snapshot.unmeasured) ||
            !result_.snapshot.unsure.empty();
   }
@@ -122,6 +124,7 @@ class Checker {
     result_.commit = commit_;
     result_.base = question_.from;
     result_.base_as_given = options_.base;
+    if (head_build_) result_.head_built_with = options_.command;
     result_.has_budget = !budget_.config.rules.empty();
     core::Snapshot& snapshot = result_.snapshot = session_.ask<core::Snapshot>("show", question_);
     if (head_build_) snapshot.unsure.clear();
@@ -202,7 +205,8 @@ class Checker {
       return;
     }
     std::ranges::copy(result_.judgement.undecided, std::back_inserter(doubts));
-    if (snapshot.kernels.empty()) doubts.emplace_back("no kernel was measured");
+    const bool all_were_removed = result_.comparison && !result_.comparison->changes.empty();
+    if (snapshot.kernels.empty() && !all_were_removed) doubts.emplace_back("no kernel was measured");
     std::set<std::string> unlinked;
     for (const core::Kernel& kernel : snapshot.kernels) {
       if (kernel.stage != core::Stage::before_link || core::is_turned_off(kernel.source, budget_.config)) continue;

@@ -86,7 +86,9 @@ core::Strings advice_on(const CheckResult& result) {
   core::Strings lines;
   if (!result.remedy.empty()) lines.push_back(result.remedy);
   if (!result.judgement.fails()) return lines;
-  const std::string base = result.base.empty() ? "" : " --base " + core::shell_word(result.base_as_given);
+  std::string base = result.base.empty() ? "" : " --base " + core::shell_word(result.base_as_given);
+  if (!base.empty() && !result.head_built_with.empty())
+    base += " --command " + core::shell_word(result.head_built_with);
   lines.push_back(fmt::format("if this is deliberate, run 'regblame accept{}' and commit regblame.lock", base));
   return lines;
 }

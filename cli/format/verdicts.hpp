@@ -16,7 +16,8 @@ struct CheckResult {
   bool has_budget = false;
   std::vector<core::Unmeasured> ptx_targets;  ///< they are listed, and are no reason for doubt
   std::string base_as_given;
-  std::string remedy;  ///< the command that settles the doubts, if a build can
+  std::string head_built_with;  ///< the command, if the checked side was built in a scratch checkout
+  std::string remedy;           ///< the command that settles the doubts, if a build can
 
   Exit status() const;
 };

@@ -72,6 +72,8 @@ class BaseComparer {
       vet_new_unit(*measurement);
     }
 
+    doubt_uncompiled_sources();
+
     Strings paths;
     for (const ChangedFile& file : context_.changed) paths.push_back(file.path);
     Comparison result =
@@ -93,11 +95,40 @@ class BaseComparer {
     return m.origin != Origin::replayed && has_own_generated_files && context_.scripts_at(m.head) == tree.scripts;
   }
 
+  bool misses_consulted_file(const Measurement& head) const {
+    if (context_.head_built || context_.base_built || head.pinned || !base_.distance(head.head)) return false;
+    return std::ranges::any_of(context_.changed, [&](const ChangedFile& file) {
+      const bool was_made_since = file.changed_at != 0 && file.changed_at < head.time;
+      return file.is_consulted && !is_input_of(head, file.path) && !was_made_since;
+    });
+  }
+
+  /// A build folder that was configured before the change keeps the old default of a cached setting.
+  void doubt_kept_defaults(const UnitState& unit, const Measurement& base, const Measurement& head) {
+    if (same_setup_ || context_.head_built || base.checkout != head.checkout) return;
+    if (outcome_of_setup(base) != outcome_of_setup(head) || !context_.script_change().changes_cached_default()) return;
+    unsure_after_.push_back({.source = unit.source,
+                             .reason = "the default of a cached setting changed, and a build folder keeps the old one",
+                             .lack = Lack::flags,
+                             .variant = unit.variant});
+  }
+
+  /// Whether the build has a source that it never compiled shows only once it has run.
+  void doubt_uncompiled_sources() {
+    for (const ChangedFile& file : context_.changed) {
+      if (context_.head_built || !is_gpu_source(file.path) || !file.in_head || file.is_known) continue;
+      if (context_.head_listed && file.in_base) continue;
+      if (file.changed_at > context_.last_compile || !context_.command.empty())
+        unsure_after_.push_back({file.path, "this change touches it, and it was never compiled", Lack::flags});
+    }
+  }
+
   const Measurement* vet_head(UnitState& unit) {
     const Measurement* const chosen = preferred(unit, head_.distance);
     // With the same scripts on both sides, what they would give is given to both.
     const bool is_doubtful = !same_setup_ && !context_.head_built && !is_of_setup(*chosen, unit, head_);
-    if (is_doubtful && unit.standing == Standing::measured && chosen->origin != Origin::replayed) {
+    if ((is_doubtful || misses_consulted_file(*chosen)) && unit.standing == Standing::measured &&
+        chosen->origin != Origin::replayed) {
       unsure_after_.push_back({.source = unit.source,
                                .reason = "it was not compiled since a file changed that may hold its flags",
                                .lack = Lack::flags,
@@ -114,7 +145,7 @@ class BaseComparer {
     std::vector<const ChangedFile*> found;
     const bool reads_generated = reads_generated_files(m);
     for (const ChangedFile& file : context_.changed) {
-      if (!is_code(file.path) || is_input_of(m, file.path)) continue;
+      if (is_input_of(m, file.path) || !(is_code(file.path) || file.is_consulted)) continue;
       const auto has_its_name = [&](const std::string& input) {
         return file_name(input) == file_name(file.path) && input != m.source;
       };
@@ -123,7 +154,8 @@ class BaseComparer {
       };
       const bool may_hide = !file.in_head && std::ranges::any_of(m.inputs.items(), has_its_name);
       const bool may_generate = reads_generated && !file.is_known;
-      if (may_hide || may_generate || std::ranges::any_of(m.generated.items(), generated_has_its_name))
+      if (file.is_consulted || may_hide || may_generate ||
+          std::ranges::any_of(m.generated.items(), generated_has_its_name))
         found.push_back(&file);
     }
     return found;
@@ -227,6 +259,7 @@ class BaseComparer {
         **std::ranges::min_element(standing, {}, [&](const Measurement* m) { return fit_of(*m, *head); });
     const Fit fit = fit_of(best, *head);
     choose(unit, &best);
+    doubt_kept_defaults(unit, best, *head);
     other_toolchain_ = other_toolchain_ || fit == Fit::other_toolchain;
     if (fit == Fit::has_heads_flags) {
       const Strings flags = context_.script_change().introduced(best.flags.items());

@@ -13,6 +13,7 @@ struct ChangedFile {
   bool in_base = true;
   bool in_head = true;
   bool is_known = false;        ///< some measured unit has read it
+  bool is_consulted = false;    ///< a script reads it, or it came or went and a __has_include asks for it
   std::int64_t changed_at = 0;  ///< on disk, where the head is a working tree
 };
 
@@ -29,7 +30,9 @@ struct BaseContext {
   std::string command{};    ///< the user's build
   bool base_built = false;  ///< the base's view is the working tree in which that command has just run
   bool head_built = false;
-  bool base_listed = false;  ///< a build under the base's setup has said which units it has
+  bool head_listed = false;       ///< a build system has said which units the head has
+  std::int64_t last_compile = 0;  ///< in this checkout
+  bool base_listed = false;       ///< a build under the base's setup has said which units it has
 };
 
 /// A unit of the base for which nothing stands is unmeasured there. So is one whose flags differ from the head's in a

@@ -78,11 +78,38 @@ bool is_commonplace(const std::string& value) {
   return std::ranges::count(common, lowercase(value)) > 0;
 }
 
+/// Whether two names have three letters in a row in common, as MAX_REGS and maxrregcount do.
+bool are_akin(const std::string& one, const std::string& other) {
+  constexpr std::size_t run = 3;
+  const std::string name = lowercase(one);
+  const std::string text = lowercase(other);
+  for (std::size_t at = 0; at + run <= name.size(); ++at) {
+    if (contains(text, name.substr(at, run))) return true;
+  }
+  return name == text;
+}
+
+/// The last word of each option(NAME "help" DEFAULT), and the second of each set(NAME DEFAULT CACHE ...).
+std::map<std::string, std::string> cached_defaults(std::string_view script) {
+  std::map<std::string, std::string> defaults;
+  for (const std::string_view line : effective_lines(script)) {
+    const Strings words = split(line, " \t()");
+    if (words.size() < 3) continue;
+    const auto cache = std::ranges::find(words, "CACHE");
+    const bool is_cached = cache != words.end() && !contains(line, "FORCE") && !contains(line, "INTERNAL");
+    if (lowercase(words[0]) == "option") defaults[words[1]] = words.back().ends_with('"') ? "OFF" : words.back();
+    if (lowercase(words[0]) == "set" && is_cached) defaults[words[1]] = join({words.begin(), cache}, " ");
+  }
+  return defaults;
+}
+
 /// What came, or what went.
 class Side {
  public:
   /// `flags` are spelt out in the compile, so their values say nothing about any other flag.
-  Side(const Words& terms, const Words& flags) : terms_(terms) {
+  /// `known` are the options that the changed files spelt out before, as in "-maxrregcount=$(CAP)".
+  Side(const Words& terms, const Words& flags, const Words& known) : terms_(terms) {
+    for (const std::string& term : known) known_names_.insert(option_of(term).name);
     for (const std::string& term : terms) {
       const Option option = option_of(term);
       names_.insert(option.name);
@@ -105,13 +132,20 @@ class Side {
     if (terms_.contains(option.term)) return true;
     if (option.values.empty()) return option.name != "-O" && has_name(option);
     if (has_name(option) && has_value(option)) return true;
-    const auto is_telling = [&](const std::string& value) { return !is_commonplace(value) && values_.contains(value); };
+    // The same number may well be some other setting's.
+    const bool has_kin =
+        std::ranges::any_of(names_, [&](const std::string& name) { return are_akin(option.name, name); });
+    const auto is_telling = [&](const std::string& value) {
+      return !is_commonplace(value) && values_.contains(value) &&
+             (has_kin || known_names_.contains(option.name) || !to_integer(value));
+    };
     const auto is_rival = [](const std::string& value) { return is_digit(value[0]) && !is_commonplace(value); };
     return std::ranges::any_of(option.values, is_telling) && std::ranges::none_of(other.values_, is_rival);
   }
 
  private:
   const Words& terms_;
+  Words known_names_;
   Words names_;
   Words values_;
 };
@@ -135,6 +169,10 @@ Strings flags_among(const Strings& flags, const Words& terms, const Words& but_n
 }  // namespace
 
 void ScriptChange::add(std::string_view path, std::string_view before, std::string_view after) {
+  const std::map<std::string, std::string> old_defaults = cached_defaults(before);
+  for (const auto& [name, value] : cached_defaults(after)) {
+    if (old_defaults.contains(name) && old_defaults.at(name) != value) changes_cached_default_ = true;
+  }
   std::map<std::string, int> balance = count_terms(after);
   for (const auto& [term, count] : count_terms(before)) {
     balance[term] -= count;
@@ -148,13 +186,20 @@ void ScriptChange::add(std::string_view path, std::string_view before, std::stri
   }
 }
 
+bool reads_a_file(std::string_view line) {
+  const Strings verbs{"strings", "read", "shell", "cat",  "grep", "sed",       "awk",
+                      "cut",     "open", "file",  "head", "tail", "read_text", "execute_process"};
+  const Strings words = split(lowercase(line), " \t\"'`$(),;=.<");
+  return std::ranges::find_first_of(words, verbs) != words.end() && !contains(line, "GLOB");
+}
+
 bool ScriptChange::shows(const Cause& cause) const {
   const Words old_terms = terms_of_flags(cause.flags_removed);
   const Words new_terms = terms_of_flags(cause.flags_added);
   const std::vector<Option> gone = options_only_in(old_terms, new_terms);
   const std::vector<Option> come = options_only_in(new_terms, old_terms);
-  const Side removed(removed_, old_terms);
-  const Side added(added_, new_terms);
+  const Side removed(removed_, old_terms, known_before_);
+  const Side added(added_, new_terms, known_before_);
   const auto is_shown = [](const Option& option, const Side& side, const std::vector<Option>& others,
                            const Side& other_side) {
     const auto counterpart = std::ranges::find(others, option.name, &Option::name);

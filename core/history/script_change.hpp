@@ -25,12 +25,19 @@ class ScriptChange {
   /// The same, of the files that were there before.
   Strings written_in(const Strings& flags) const;
 
+  /// Whether a setting that CMake caches has another default than before.
+  bool changes_cached_default() const { return changes_cached_default_; }
+
  private:
+  bool changes_cached_default_ = false;
   std::set<std::string> added_;
   std::set<std::string> removed_;
   std::set<std::string> changed_in_builds_;
   std::set<std::string> known_before_;
   std::set<std::string> added_to_old_files_;
 };
+
+/// Whether a line of a script reads a file that it names, as opposed to listing it.
+bool reads_a_file(std::string_view line);
 
 }  // namespace regblame::core

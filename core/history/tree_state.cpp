@@ -12,6 +12,41 @@ bool made_ptx(const Measurement* m) {
   return m->made == Made::ptx || (!m->problem.empty() && is_ptx_file(m->output));
 }
 
+/// Where on a compile's include path a header was found.
+std::ptrdiff_t search_order(const Measurement& m, const std::string& header) {
+  const Strings& flags = m.flags.items();
+  const auto leads_to_it = [&](const std::string& flag) { return ("-I./" + header).starts_with(flag + "/"); };
+  return std::ranges::find_if(flags, leads_to_it) - flags.begin();
+}
+
+/// Two compiles of one command fit the same tree, and read different files. One of them was made while a file that the
+/// other read was not there: that file hides one of its headers, or a __has_include asks for it.
+bool lacks_a_file_of(const Measurement& m, const Measurement& other) {
+  if (m.inputs == other.inputs || m.flags != other.flags || m.toolchain != other.toolchain) return false;
+  if (m.generated != other.generated || !m.link_flags.items().empty() || !other.link_flags.items().empty())
+    return false;
+  Strings own;
+  Strings others;
+  std::ranges::set_difference(m.inputs.items(), other.inputs.items(), std::back_inserter(own));
+  std::ranges::set_difference(other.inputs.items(), m.inputs.items(), std::back_inserter(others));
+  if (own.empty()) return true;
+  return std::ranges::any_of(own, [&](const std::string& header) {
+    return std::ranges::any_of(others, [&](const std::string& rival) {
+      return file_name(rival) == file_name(header) && search_order(m, rival) < search_order(m, header);
+    });
+  });
+}
+
+/// `rivals` are one measurement for each list of inputs.
+void drop_those_that_lack_a_file(Measurements& matches, const Measurements& rivals) {
+  if (rivals.size() < 2) return;
+  std::erase_if(matches, [&](const Measurement* m) {
+    return std::ranges::any_of(rivals, [&](const Measurement* rival) {
+      return rival->problem.empty() && rival->origin != Origin::replayed && lacks_a_file_of(*m, *rival);
+    });
+  });
+}
+
 std::string why_unmatched(const SourceIndex& source) {
   if (source.all.empty()) return "it was never compiled through regblame";
   const Measurement& newest = source.own.empty() ? *source.all.front() : *source.own.front();
@@ -193,10 +228,14 @@ void TreeState::drop_stale(const SourceIndex& source, Measurements& matches) con
 
 Measurements TreeState::matches_of(const SourceIndex& source) const {
   Measurements matches;
+  Measurements rivals;
   for (const auto& [list, by_digest] : source.by_content) {
     const auto found = by_digest.find(sums_[list]);
-    if (found != by_digest.end()) matches.insert(matches.end(), found->second.begin(), found->second.end());
+    if (found == by_digest.end()) continue;
+    matches.insert(matches.end(), found->second.begin(), found->second.end());
+    rivals.push_back(found->second.front());
   }
+  drop_those_that_lack_a_file(matches, rivals);
   if (working_) drop_stale(source, matches);
   if (const auto pinned = source.pinned.find(commit_); pinned != source.pinned.end()) {
     matches.insert(matches.end(), pinned->second.begin(), pinned->second.end());

@@ -6,6 +6,38 @@
 namespace regblame::daemon {
 namespace {
 
+/// A header or a document can shape a compile that never reads it.
+void mark_consulted(std::vector<core::ChangedFile>& files, const system::Git& git) {
+  std::multimap<std::string, core::ChangedFile*> by_name;
+  std::string names;
+  for (core::ChangedFile& file : files) {
+    if (core::may_hold_flags(file.path) || core::is_gpu_source(file.path) || core::is_host_source(file.path)) continue;
+    const std::string& name = by_name.emplace(core::file_name(file.path), &file)->first;
+    if (!name.empty()) names += name + "\n";
+  }
+  if (names.empty()) return;
+  const system::Outcome found =
+      git.attempt({"grep", "-z", "-I", "-F", "--no-color", "--no-line-number", "--no-column", "-f", "-"}, names);
+  for (const std::string_view row : core::lines_of(found.out)) {
+    const std::string_view path = row.substr(0, row.find('\0'));
+    const std::string_view line = core::trim(row.substr(std::min(path.size() + 1, row.size())));
+    const bool is_read = core::is_script(path) && !line.starts_with('#') && core::reads_a_file(line);
+    const bool is_asked_for = core::is_code(path) && core::contains(line, "__has_include");
+    if (!is_read && !is_asked_for) continue;
+    for (const auto& [name, file] : by_name) {
+      if (core::contains(line, name) && (is_read || file->in_base != file->in_head)) file->is_consulted = true;
+    }
+  }
+}
+
+std::int64_t last_compile_in(const core::BuildIndex& index) {
+  std::int64_t last = 0;
+  for (const core::SourceIndex& source : index.sources()) {
+    if (!source.own.empty()) last = std::max(last, source.own.front()->time);
+  }
+  return last;
+}
+
 /// Of a working tree, history knows only the files that measurements depend on. Git knows the rest.
 std::vector<core::ChangedFile> changed_files(History& history, const core::PathChanges& known,
                                              const core::Question& question) {
@@ -18,7 +50,7 @@ std::vector<core::ChangedFile> changed_files(History& history, const core::PathC
     for (const core::PathChange& change : history.changes(question.from, workspace.head()))
       others.push_back(change.path);
     for (const std::string& path : others) {
-      if (core::is_code(path) && !history.index().paths().contains(path)) paths.insert(path);
+      if (!core::may_hold_flags(path) && !history.index().paths().contains(path)) paths.insert(path);
     }
   }
   std::vector<core::ChangedFile> files;
@@ -31,6 +63,7 @@ std::vector<core::ChangedFile> changed_files(History& history, const core::PathC
     file.in_head = is_working_tree ? stamp.has_value() : history.files(question.to).contains(path);
     file.changed_at = stamp ? stamp->changed_at : 0;
   }
+  mark_consulted(files, workspace.git());
   return files;
 }
 
@@ -60,6 +93,8 @@ core::Comparison against_base(History& whole, const core::Question& question) {
       .command = question.command,
       .base_built = !question.base_built_in.empty(),
       .head_built = question.head_built,
+      .head_listed = history.index().has_listing(history.tree(question.to).build_files()),
+      .last_compile = last_compile_in(history.index()),
       .base_listed = history.tree(question.from).is_fully_listed()};
 
   std::optional<History> scratch;

@@ -130,8 +130,16 @@ std::string list_objects(History& history, const core::Question& question) {
   return build;
 }
 
-std::string list_built(History& history, const core::Question&) {
+std::string list_built(History& history, const core::Question& question) {
   if (!history.index().has_own()) return {};
+  std::set<std::string> builds;
+  for (const auto& m : history.contents().measurements) {
+    if (m->checkout == history.workspace().root().native()) builds.insert(m->build);
+  }
+  if (question.build.empty() && builds.size() > 1) {
+    throw std::runtime_error("the command makes several builds (" + core::join({builds.begin(), builds.end()}, ", ") +
+                             "); check each with a command of its own");
+  }
   std::map<Unit, core::Digest> live;
   std::set<Unit> others;
   for (const core::SourceIndex& source : history.index().sources()) {

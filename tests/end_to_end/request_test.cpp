@@ -45,6 +45,49 @@ TEST_F(Request, AHarmlessOnePassesAndTheBaseIsBuiltOnlyIfThatIsNeeded) {
   expect("echo '// a remark' >> a.cu", 0, 1);
 }
 
+TEST_F(Request, OneThatAddsSpillsThroughAFileThatNoUnitReadsFails) {
+  write("docs/more.txt", "0\n");
+  write("small.h", "#define LESS 100\n");
+  write("a.cu", "#if __has_include(\"small.h\")\n#include \"small.h\"\n#else\n#define LESS 0\n#endif\n" +
+                    kernel("k", "140 + MORE - LESS", "__launch_bounds__(512)"));
+  ok("sed -i 's|-cubin|-cubin -DMORE=$(cat docs/more.txt)|' build.sh");
+  commit("sizes from elsewhere");
+  expect("echo 100 > docs/more.txt", 1, 2);
+  expect("git rm -q small.h", 1, 1);
+}
+
+TEST_F(Request, ASourceThatItAddsIsBuiltBeforeItPasses) {
+  ok("sed -i 's/in a b;/in $(basename -s .cu *.cu);/' build.sh");
+  commit("every source");
+  ok("sh build.sh");
+  write("c.cu", spilling_kernel("late", 64));
+  EXPECT_EQ(sh("regblame check --base HEAD").status, 2);
+  EXPECT_EQ(sh("regblame check --base HEAD --command 'sh build.sh'").status, 1);
+}
+
+TEST_F(Request, ACommandThatMakesTwoBuildsIsNotJudgedByOne) {
+  const system::Outcome outcome =
+      sh("regblame check --command 'for n in 1 2; do REGBLAME_BUILD=tree$n sh build.sh; done'");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("several builds (tree1, tree2)"));
+}
+
+TEST_F(Request, AHeaderThatHidAnotherKeepsItsFiguresInEarlierCommits) {
+  write("first/tile.h", "#define TILE 8\n");
+  write("second/tile.h", "#define TILE 60\n");
+  write("a.cu", "#include <tile.h>\n" + kernel("k", "TILE"));
+  const std::string start = commit("two headers");
+  const std::int64_t with_first = bare_registers("-Ifirst -Isecond a.cu");
+  write("README.md", "words");
+  commit("a document");
+  compile("-Ifirst -Isecond -c a.cu");
+  ok("git rm -q first/tile.h");
+  commit("one header");
+  compile("-Ifirst -Isecond -c a.cu");
+  EXPECT_EQ(registers("k", start), with_first);
+  EXPECT_GT(registers("k"), with_first);
+}
+
 TEST_F(Request, OneThatAddsSpillsByCodeByAFlagInAScriptOrByATemplateFails) {
   expect("sed -i 's/SIZE + 0/SIZE + 100/' a.cu", 1, 1);
   expect("sed -i 's/-cubin/-cubin -Xptxas=-maxrregcount=32,--override-directive-values/' build.sh", 1, 1);

@@ -195,6 +195,16 @@ void Referee::examine_budget() {
   fs::remove(file);
 }
 
+/// Code that no unit reads may be what makes a generated header, so such a change needs the base's own build.
+static bool changes_unread_header(const Tree& before, const Tree& after) {
+  return std::ranges::any_of(after, [&](const auto& file) {
+    const auto& [path, text] = file;
+    const std::string use = "use " + std::string(core::file_name(path));
+    const auto reads_it = [&](const auto& other) { return core::contains(other.second, use); };
+    return path.starts_with("include/") && before.at(path) != text && std::ranges::none_of(after, reads_it);
+  });
+}
+
 void Referee::examine_base(const std::string& base, bool with_command) {
   const Tree tree = world_.tree();
   const bool is_up_to_date = world_.is_up_to_date();
@@ -220,7 +230,9 @@ void Referee::examine_base(const std::string& base, bool with_command) {
   const std::string what = "exit " + std::to_string(status_) + " against " + name_of(base) + answer["doubts"].dump() +
                            answer["unmeasured"].dump() + answer["unmeasured_in_base"].dump();
   require_true(status_ != (is_worse ? 0 : 1), kind, what);
-  if (with_command || (is_up_to_date && is_known("") && is_known(base))) require_answer(status_ != 2, kind, what);
+  const bool may_be_generator = world_.features().generated_header && changes_unread_header(world_.tree(base), tree);
+  const bool is_all_known = is_up_to_date && is_known("") && is_known(base) && !may_be_generator;
+  if (with_command || is_all_known) require_answer(status_ != 2, kind, what);
 }
 
 void Referee::examine_gc() {

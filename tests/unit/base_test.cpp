@@ -152,7 +152,7 @@ TEST(ScriptChange, ItShowsAFlagInAnySpellingOrByItsValue) {
   EXPECT_TRUE(shows("", "nvcc --maxrregcount 32\r\n", {}, {"-maxrregcount=32"}));
   EXPECT_TRUE(shows("", "add_compile_options(--device-debug)", {}, {"-G"}));
   EXPECT_TRUE(shows("set(TILE 32)", "set(TILE 64)", {"-DTILE=32"}, {"-DTILE=64"}));
-  EXPECT_TRUE(shows("CAP =", "CAP = 48", {}, {"-maxrregcount=48"}));
+  EXPECT_TRUE(shows("CAP =\n-maxrregcount=$(CAP)", "CAP = 48\n-maxrregcount=$(CAP)", {}, {"-maxrregcount=48"}));
   EXPECT_TRUE(shows("set(CMAKE_CUDA_STANDARD 17)", "set(CMAKE_CUDA_STANDARD 20)", {"-std=c++17"}, {"-std=c++20"}));
   EXPECT_TRUE(shows("-Xptxas -O3", "-Xptxas -O1", {"-Xptxas=-O3"}, {"-Xptxas=-O1"}));
   EXPECT_TRUE(shows("target_compile_definitions(k PRIVATE SMALL)", "", {"-DSMALL"}, {}));
@@ -162,9 +162,23 @@ TEST(ScriptChange, ItDoesNotShowWhatACommentOrAnotherFlagHolds) {
   EXPECT_FALSE(shows("", "# -DX=40\nall: # 40\n", {}, {"-DX=40"}));
   EXPECT_FALSE(shows("-DF=8", "-DF=0", {"-DF=8", "-DL=8"}, {"-DF=0", "-DL=0"}));
   EXPECT_FALSE(shows("", "JOBS = 1", {}, {"-DX=1"}));
+  EXPECT_FALSE(shows("", "TEST_SIZE=64", {}, {"-DN=64"}));
+  EXPECT_FALSE(shows("", "set(JOBS 64)", {}, {"-maxrregcount=64"}));
   EXPECT_FALSE(shows("-DX=40", "-DX=30", {}, {"-DX=30"}));
   EXPECT_FALSE(shows("-DX=0", "-DX=8", {"-DX=0"}, {"-DX=50"}));
   EXPECT_FALSE(shows("-G -O1", "-O1 -G -Wall", {}, {"-G"}));
+}
+
+TEST(ScriptChange, ItKnowsANewDefaultOfACachedSettingFromANewSetting) {
+  const auto changes_default = [](const std::string& before, const std::string& after) {
+    ScriptChange change;
+    change.add("CMakeLists.txt", before, after);
+    return change.changes_cached_default();
+  };
+  EXPECT_TRUE(changes_default("set(TILE 4 CACHE STRING \"\")", "set(TILE 64 CACHE STRING \"\")"));
+  EXPECT_TRUE(changes_default("option(WIDE \"Wide tiles\")", "option(WIDE \"Wide tiles\" ON)"));
+  EXPECT_FALSE(changes_default("", "option(WIDE \"Wide tiles\" ON)"));
+  EXPECT_FALSE(changes_default("set(TILE 4 CACHE STRING \"a\")", "set(TILE 4 CACHE STRING \"b\")"));
 }
 
 TEST(ScriptChange, AnyTextShowsNothingAgainstItselfAndAFlagThatIsAppended) {
