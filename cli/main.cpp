@@ -6,10 +6,10 @@
 #include <cstdio>
 
 #include "cli/command_table.hpp"
-#include "cli/session.hpp"
-#include "core/command/nvhpc.hpp"
+#include "replay/session.hpp"
 #include "system/foreground.hpp"
 #include "system/interrupt.hpp"
+#include "toolchains/nvhpc/parser.hpp"
 
 namespace {
 

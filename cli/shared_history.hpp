@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "cli/session.hpp"
+#include "replay/session.hpp"
 
 namespace regblame::cli {
 

@@ -1,3 +1,3 @@
-regblame_add_library(fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
-                     "${IBERTY_LIBRARY}" "${XXHASH_LIBRARY}")
-target_include_directories(regblame_core SYSTEM PRIVATE "${CUDA_OCCUPANCY_INCLUDE_DIR}")
+# What core asks of targets and toolchains it declares itself; their registries define it.
+regblame_add_library(fmt::fmt PRIVATE regblame_targets regblame_toolchains Boost::headers nlohmann_json::nlohmann_json
+                     tomlplusplus::tomlplusplus "${IBERTY_LIBRARY}" "${XXHASH_LIBRARY}")

@@ -2,13 +2,13 @@
 
 #include <unistd.h>
 
-#include "core/codec.hpp"
 #include "daemon/query/base.hpp"
 #include "daemon/query/garbage.hpp"
 #include "daemon/query/kernels.hpp"
 #include "daemon/query/replays.hpp"
 #include "daemon/query/sharing.hpp"
 #include "daemon/query/upkeep.hpp"
+#include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
 
 namespace regblame::daemon {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/codec.hpp"
 #include "protocol/client.hpp"
+#include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
 
 namespace regblame::daemon {

@@ -1,1 +1,1 @@
-regblame_add_library(regblame_system PRIVATE nlohmann_json::nlohmann_json)
+regblame_add_library(regblame_core regblame_system PRIVATE Boost::headers nlohmann_json::nlohmann_json)

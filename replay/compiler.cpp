@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/report/cubin.hpp"
-#include "core/report/stopped.hpp"
+#include "targets/nvidia/cubin.hpp"
+#include "toolchains/stopped.hpp"
 
 namespace regblame::replay {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/report/cubin.hpp"
+#include "targets/nvidia/cubin.hpp"
 
 namespace regblame::replay {
 namespace {

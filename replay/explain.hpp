@@ -1,8 +1,8 @@
 #pragma once
 // Recompiles one unit with line information, and reads its machine code.
 
-#include "core/explain/analysis.hpp"
 #include "replay/compiler.hpp"
+#include "targets/nvidia/analysis.hpp"
 
 namespace regblame::replay {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/command/nvhpc.hpp"
 #include "system/process.hpp"
+#include "toolchains/nvhpc/parser.hpp"
 
 namespace regblame::replay {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 // The GPU compiles and device links among a build tree's commands.
 
-#include "core/command/command.hpp"
 #include "ninja/tree.hpp"
+#include "toolchains/command.hpp"
 
 namespace regblame::replay {
 

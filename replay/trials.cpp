@@ -1,6 +1,6 @@
 #include "replay/trials.hpp"
 
-#include "core/codec.hpp"
+#include "protocol/codec.hpp"
 
 namespace regblame::replay {
 

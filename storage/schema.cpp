@@ -3,7 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
 
-#include "core/codec.hpp"
+#include "protocol/codec.hpp"
 #include "storage/store.hpp"
 
 namespace regblame::storage {

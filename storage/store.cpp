@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/codec.hpp"
+#include "protocol/codec.hpp"
 #include "storage/connection.hpp"
 
 namespace regblame::storage {

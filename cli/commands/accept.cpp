@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/build_trees.hpp"
-#include "cli/checker.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/format/records.hpp"
-#include "cli/format/wording.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
+#include "replay/build_trees.hpp"
+#include "replay/checker.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/json.hpp"
-#include "cli/format/progress.hpp"
-#include "cli/format/wording.hpp"
+#include "output/json.hpp"
+#include "output/progress.hpp"
+#include "output/wording.hpp"
 #include "replay/workers.hpp"
 
 namespace regblame::cli {

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/bisection.hpp"
-#include "cli/format/findings.hpp"
-#include "cli/format/progress.hpp"
-#include "cli/format/records.hpp"
-#include "cli/format/wording.hpp"
 #include "core/names/name.hpp"
+#include "output/bisection.hpp"
+#include "output/findings.hpp"
+#include "output/progress.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <map>
 
-#include "cli/build_trees.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/format/findings.hpp"
-#include "cli/format/records.hpp"
-#include "cli/format/wording.hpp"
 #include "core/names/name.hpp"
+#include "output/findings.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
+#include "replay/build_trees.hpp"
 
 namespace regblame::cli {
 namespace {

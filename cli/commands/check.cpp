@@ -1,6 +1,6 @@
-#include "cli/checker.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/format/sarif.hpp"
+#include "output/sarif.hpp"
+#include "replay/checker.hpp"
 
 namespace regblame::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 // The commands. Each throws on what it cannot do.
 
-#include "cli/session.hpp"
+#include "replay/session.hpp"
 
 namespace regblame::cli {
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/json.hpp"
-#include "cli/format/terminal.hpp"
+#include "output/json.hpp"
+#include "output/terminal.hpp"
 
 namespace regblame::cli {
 

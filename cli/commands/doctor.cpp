@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/build_trees.hpp"
-#include "cli/checker.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/format/json.hpp"
-#include "cli/format/wording.hpp"
+#include "output/json.hpp"
+#include "output/wording.hpp"
+#include "replay/build_trees.hpp"
+#include "replay/checker.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::cli {

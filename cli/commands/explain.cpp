@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/listing.hpp"
-#include "cli/format/records.hpp"
-#include "cli/format/wording.hpp"
-#include "cli/what_if.hpp"
-#include "core/explain/reading.hpp"
+#include "output/kernel_tables.hpp"
+#include "output/reading.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
+#include "replay/what_if.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "cli/build_trees.hpp"
-#include "cli/checker.hpp"
 #include "cli/commands/commands.hpp"
+#include "replay/build_trees.hpp"
+#include "replay/checker.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::cli {

@@ -4,14 +4,14 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/listing.hpp"
-#include "cli/format/records.hpp"
-#include "cli/format/wording.hpp"
-#include "core/explain/reading.hpp"
 #include "core/names/name.hpp"
-#include "core/report/cubin.hpp"
-#include "core/report/cuobjdump.hpp"
+#include "output/kernel_tables.hpp"
+#include "output/reading.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
 #include "system/interrupt.hpp"
+#include "targets/nvidia/cubin.hpp"
+#include "targets/nvidia/cuobjdump.hpp"
 
 namespace regblame::cli {
 namespace {

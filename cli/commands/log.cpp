@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/records.hpp"
-#include "cli/format/wording.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/records.hpp"
+#include "output/records.hpp"
 
 namespace regblame::cli {
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/records.hpp"
-#include "cli/format/wording.hpp"
 #include "core/names/name.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
 #include "report_files.hpp"
 
 namespace regblame::cli {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "cli/build_trees.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/format/progress.hpp"
-#include "cli/format/terminal.hpp"
+#include "output/progress.hpp"
+#include "output/terminal.hpp"
+#include "replay/build_trees.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::cli {

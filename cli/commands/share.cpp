@@ -8,10 +8,10 @@
 #include <thread>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/json.hpp"
-#include "cli/format/terminal.hpp"
 #include "cli/shared_history.hpp"
 #include "core/history/exchange.hpp"
+#include "output/json.hpp"
+#include "output/terminal.hpp"
 
 namespace regblame::cli {
 namespace {

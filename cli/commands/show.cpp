@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "cli/build_trees.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/format/listing.hpp"
-#include "cli/format/records.hpp"
-#include "cli/format/wording.hpp"
+#include "output/kernel_tables.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
+#include "replay/build_trees.hpp"
 
 namespace regblame::cli {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
-#include "cli/format/progress.hpp"
-#include "cli/format/records.hpp"
-#include "cli/format/wording.hpp"
-#include "cli/what_if.hpp"
+#include "output/progress.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
 #include "replay/backfill.hpp"
 #include "replay/sweep.hpp"
+#include "replay/what_if.hpp"
 
 namespace regblame::cli {
 namespace {

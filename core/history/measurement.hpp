@@ -1,10 +1,10 @@
 #pragma once
 // One compile of one unit, keyed by what it read and not by the commit that was checked out.
 
-#include "core/command/command.hpp"
 #include "core/digest.hpp"
 #include "core/history/file_kinds.hpp"
-#include "core/report/ptxas.hpp"
+#include "targets/nvidia/ptxas.hpp"
+#include "toolchains/command.hpp"
 
 namespace regblame::core {
 

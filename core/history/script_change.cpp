@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/command/nvcc_options.hpp"
 #include "core/history/file_kinds.hpp"
+#include "toolchains/nvcc/options.hpp"
 
 namespace regblame::core {
 namespace {

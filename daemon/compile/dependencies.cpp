@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/command/nvhpc.hpp"
+#include "toolchains/nvhpc/parser.hpp"
 
 namespace regblame::daemon {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/report/cubin.hpp"
+#include "targets/nvidia/cubin.hpp"
 
 namespace regblame::daemon {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 // A device link gives each of its units a second, final measurement, whose inputs are those of all its objects.
 
-#include "daemon/archive.hpp"
 #include "daemon/compile/job.hpp"
+#include "daemon/stores.hpp"
 #include "daemon/workspace.hpp"
 
 namespace regblame::daemon {

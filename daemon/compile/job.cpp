@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/command/nvhpc.hpp"
 #include "system/checkout.hpp"
+#include "toolchains/nvhpc/parser.hpp"
 
 namespace regblame::daemon {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <mutex>
 
-#include "core/command/plan.hpp"
 #include "core/history/measurement.hpp"
+#include "daemon/compile/plan.hpp"
 #include "protocol/messages.hpp"
 
 namespace regblame::daemon {

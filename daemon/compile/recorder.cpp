@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "core/codec.hpp"
-#include "core/report/cubin.hpp"
 #include "daemon/compile/dependencies.hpp"
 #include "daemon/compile/device_link.hpp"
 #include "daemon/compile/verdict.hpp"
+#include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
+#include "targets/nvidia/cubin.hpp"
 
 namespace regblame::daemon {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 // The two halves of a compile: the plan before it, and the record and the verdict after.
 
-#include "daemon/archive.hpp"
 #include "daemon/compile/job.hpp"
+#include "daemon/stores.hpp"
 #include "daemon/workspace.hpp"
 
 namespace regblame::daemon {

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "daemon/archive.hpp"
+#include "daemon/stores.hpp"
 
 namespace regblame::daemon {
 

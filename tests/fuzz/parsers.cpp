@@ -4,16 +4,16 @@
 
 #include "core/bisect/hunk_search.hpp"
 #include "core/budget/lock.hpp"
-#include "core/codec.hpp"
-#include "core/command/nvhpc.hpp"
-#include "core/explain/analysis.hpp"
 #include "core/history/answers.hpp"
 #include "core/history/exchange.hpp"
 #include "core/identity/pairing.hpp"
 #include "core/names/name.hpp"
-#include "core/report/cubin.hpp"
-#include "core/report/cuobjdump.hpp"
+#include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
+#include "targets/nvidia/analysis.hpp"
+#include "targets/nvidia/cubin.hpp"
+#include "targets/nvidia/cuobjdump.hpp"
+#include "toolchains/nvhpc/parser.hpp"
 
 namespace {
 

@@ -1,9 +1,9 @@
-#include "core/command/command.hpp"
+#include "toolchains/command.hpp"
 
 #include <gmock/gmock.h>
 
-#include "core/command/nvcc_options.hpp"
 #include "tests/support/random.hpp"
+#include "toolchains/nvcc/options.hpp"
 
 namespace regblame::core {
 namespace {

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "core/budget/lock.hpp"
-#include "core/explain/disassembly.hpp"
-#include "core/report/cuobjdump.hpp"
+#include "targets/nvidia/cuobjdump.hpp"
+#include "targets/nvidia/disassembly.hpp"
 #include "tests/support/random.hpp"
 
 namespace regblame::core {

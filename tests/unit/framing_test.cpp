@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/codec.hpp"
+#include "protocol/codec.hpp"
 #include "tests/support/random.hpp"
 
 namespace regblame::protocol {

@@ -14,15 +14,18 @@ namespace {
 using testing::IsEmpty;
 
 const std::map<std::string, std::set<std::string>> may_use{
-    {"wrapper", {"protocol", "system"}},
-    {"daemon", {"storage", "ninja", "protocol", "core", "system"}},
-    {"cli", {"replay", "ninja", "protocol", "core", "system"}},
-    {"replay", {"ninja", "protocol", "core", "system"}},
-    {"storage", {"core"}},
+    {"cli", {"core", "output", "replay", "system", "targets", "toolchains"}},
+    {"core", {"targets", "toolchains"}},
+    {"daemon", {"core", "protocol", "storage", "system", "targets", "toolchains"}},
     {"ninja", {"system"}},
-    {"core", {}},
-    {"protocol", {"system"}},
+    {"output", {"cli", "core", "replay", "system"}},
+    {"protocol", {"core", "daemon", "system"}},
+    {"replay", {"cli", "core", "ninja", "output", "protocol", "system", "targets", "toolchains"}},
+    {"storage", {"core", "protocol"}},
     {"system", {}},
+    {"targets", {"core"}},
+    {"toolchains", {"core", "targets"}},
+    {"wrapper", {"protocol", "system"}},
 };
 
 core::Strings stray_includes(const std::string& folder, const std::string& text) {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "core/report/ptxas.hpp"
-#include "core/report/report_line.hpp"
+#include "targets/nvidia/ptxas.hpp"
+#include "targets/nvidia/report_line.hpp"
 #include "tests/support/random.hpp"
 
 namespace regblame::core {

@@ -1,4 +1,4 @@
-#include "core/report/stopped.hpp"
+#include "toolchains/stopped.hpp"
 
 #include <gmock/gmock.h>
 

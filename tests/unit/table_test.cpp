@@ -1,4 +1,4 @@
-#include "cli/format/table.hpp"
+#include "output/table.hpp"
 
 #include <gmock/gmock.h>
 

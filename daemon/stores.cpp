@@ -1,0 +1,224 @@
+#include "daemon/stores.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace regblame::daemon {
+namespace {
+
+/// After a failure the database is left alone for so long, or each compile would wait for its lock.
+constexpr std::int64_t rest_after_failure = 10'000'000'000;
+
+/// Locked while a query, in any daemon, writes to the database.
+fs::path notice_of(const fs::path& database) {
+  return database.string() + ".writing";
+}
+
+bool may_write(const fs::path& path) {
+  return ::access(path.c_str(), W_OK) == 0 || errno == ENOENT;
+}
+
+}  // namespace
+
+storage::Store& LazyStore::get() {
+  const auto stamp = system::stamp_of(database_);
+  if (store_ && stamp && stamp->inode == inode_) return *store_;
+  close();
+  make_database_folder(database_.parent_path());
+  store_ =
+      std::make_unique<storage::Store>(database_.string(), !system::is_on_network(database_.parent_path()), patience_);
+  inode_ = system::stamp_of(database_).value_or(system::FileStamp{}).inode;
+  ++generation_;
+  return *store_;
+}
+
+std::string LazyStore::set_aside() {
+  const bool replaced = store_ && system::stamp_of(database_).value_or(system::FileStamp{}).inode != inode_;
+  const std::string aside = fmt::format("{}.damaged-{}", database_.string(), system::now());
+  for (const char* suffix : {"-wal", "-shm", ""}) {
+    std::error_code absent;
+    if (!replaced) fs::rename(database_.string() + suffix, aside + suffix, absent);
+  }
+  close();
+  return fmt::format("{} is damaged; it was set aside as {}, and a new history was begun", database_.string(),
+                     fs::path(aside).filename().string());
+}
+
+Journal::Journal(const fs::path& database)
+    : database_(database), spool_(database), store_(database, [this] {
+        gave_way_ = system::is_locked(notice_of(database_));
+        return !gave_way_;
+      }) {}
+
+std::string Journal::record(const std::vector<core::Record>& records) {
+  const std::scoped_lock lock(mutex_);
+  std::string warning;
+  for (int attempt = 0; attempt < 2 && system::now() >= resting_until_; ++attempt) {
+    try {
+      gave_way_ = false;
+      store_.get().add(records);
+      if (std::exchange(resting_until_, 0) != 0) spool_.remove(Spool::copy_into(store_.get(), spool_.files()));
+      return warning;
+    } catch (const std::exception& error) {
+      if (gave_way_) break;
+      if (attempt == 0 && storage::means_damage(error)) {
+        warning = store_.set_aside();
+        continue;
+      }
+      store_.close();
+      resting_until_ = system::now() + rest_after_failure;
+      const auto is_record = [](const fs::path& file) { return file.extension() == ".record"; };
+      if (std::ranges::none_of(spool_.files(), is_record))
+        warning = fmt::format("cannot write {}: {}; figures are spooled, and will be taken in later",
+                              database_.string(), error.what());
+    }
+  }
+  for (const core::Record& record : records) spool_.add(record);
+  return warning;
+}
+
+bool Journal::try_with_store(const std::function<void(storage::Store&)>& work) {
+  const std::scoped_lock lock(mutex_);
+  if (system::now() < resting_until_) return false;
+  try {
+    work(store_.get());
+    return true;
+  } catch (const std::exception& error) {
+    if (!storage::means_damage(error) && !storage::means_busy(error)) store_.close();
+    return false;
+  }
+}
+
+void Journal::add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part) {
+  if (!try_with_store([&](storage::Store& store) { store.add_object(content, path, part); }))
+    spool_.add_object(content, part);
+}
+
+std::optional<core::LinkPart> Journal::object(const core::Digest& content) {
+  // The spool first: a query moves objects from there to the database.
+  std::optional<core::LinkPart> part = spool_.object(content);
+  if (!part) try_with_store([&](storage::Store& store) { part = store.object(content); });
+  return part;
+}
+
+void Journal::count_skip(const std::string& reason, const core::Strings& sources) {
+  try_with_store([&](storage::Store& store) { store.count_skip(reason, sources); });
+}
+
+Archive::Archive(const fs::path& database) : database_(database), spool_(database), store_(database, {}) {}
+
+system::Descriptor Archive::announce_writing() const {
+  return system::share_lock(notice_of(database_));
+}
+
+void Archive::add_listings(const std::vector<core::Listing>& listings) {
+  if (copy_) {
+    if (copy_->store.get().add(listings) > 0)
+      unsaved_listings_.insert(unsaved_listings_.end(), listings.begin(), listings.end());
+    return;
+  }
+  try {
+    write([&](storage::Store& store) { store.add(listings); });
+  } catch (const std::exception&) {
+    unsaved_listings_.insert(unsaved_listings_.end(), listings.begin(), listings.end());
+  }
+}
+
+/// False if the database cannot be written.
+bool Archive::take_in_spool() {
+  if (!may_write(database_) || !may_write(database_.parent_path())) return false;
+  try {
+    store_.get();
+    const std::vector<fs::path> files = spool_.files();
+    if (files.empty() && unsaved_listings_.empty()) return true;
+    write([&](storage::Store& store) {
+      store.add(unsaved_listings_);
+      spool_.remove(Spool::copy_into(store, files));
+    });
+    unsaved_listings_.clear();
+    return true;
+  } catch (const storage::NewerSchema&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (storage::means_damage(error)) throw std::runtime_error(store_.set_aside());
+    store_.close();
+    return false;
+  }
+}
+
+Archive::Origin Archive::origin() const {
+  return {system::stamp_of(database_), system::stamp_of(database_.string() + "-wal"), spool_.files()};
+}
+
+/// SQLite cannot even read a database with a write-ahead log in a folder that it may not write in.
+void Archive::refresh_copy() {
+  constexpr int most_attempts = 5;
+  for (int attempt = 0; attempt < most_attempts && !(copy_ && copy_->origin == origin()); ++attempt) {
+    copy_.reset();
+    contents_.reset();
+    auto copy = std::make_unique<Copy>();
+    copy->origin = origin();
+    for (const std::string suffix : {"", "-wal"}) {
+      const fs::path file = database_.string() + suffix;
+      const bool is_private = !copy->origin.spooled.empty() && ::access(file.c_str(), R_OK) != 0;
+      if (is_private || !fs::is_regular_file(file)) continue;
+      const fs::path duplicate = copy->folder.path() / ("history.db" + suffix);
+      fs::copy_file(file, duplicate);
+      fs::permissions(duplicate, fs::perms::owner_read | fs::perms::owner_write);
+    }
+    const Origin after = origin();
+    const bool is_whole = after.database == copy->origin.database && after.log == copy->origin.log;
+    if (!is_whole) continue;
+    Spool::copy_into(copy->store.get(), copy->origin.spooled);
+    copy->store.get().add(unsaved_listings_);
+    copy_ = std::move(copy);
+    return;
+  }
+  if (!copy_) throw std::runtime_error("it cannot be written, and kept changing while it was copied; try again");
+}
+
+void Archive::refresh() {
+  storage::Store& store = reader();
+  if (!copy_ && std::exchange(generation_, store_.generation()) != store_.generation()) contents_.reset();
+  if (!contents_) position_ = {};
+  storage::News news = store.news(position_);
+  if (contents_ && !news.from_start && news.measurements.empty() && !news.listings) return;
+  // Queries that are under way keep the copy that they have.
+  contents_ = contents_ ? std::make_shared<Contents>(*contents_) : std::make_shared<Contents>();
+  core::MeasurementList& all = contents_->measurements;
+  if (news.from_start) {
+    all.clear();
+    places_.clear();
+  }
+  for (core::Measurement& measurement : news.measurements) {
+    const auto [place, is_new] = places_.emplace(std::pair(measurement.identity, measurement.checkout), all.size());
+    if (is_new) all.emplace_back();
+    all[place->second] = std::make_shared<const core::Measurement>(std::move(measurement));
+  }
+  if (news.listings) contents_->listings = std::move(*news.listings);
+}
+
+std::shared_ptr<const Contents> Archive::contents() {
+  if (!system::is_present(database_) && spooled() == 0 && unsaved_listings_.empty())
+    return std::make_shared<const Contents>();
+  const bool is_writable = take_in_spool();
+  try {
+    if (!is_writable) {
+      refresh_copy();
+    } else if (copy_) {
+      copy_.reset();
+      contents_.reset();
+    }
+    refresh();
+  } catch (const storage::NewerSchema&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (is_writable && storage::means_damage(error)) throw std::runtime_error(store_.set_aside());
+    throw std::runtime_error(fmt::format("cannot read {}: {}", database_.string(), error.what()));
+  }
+  return contents_;
+}
+
+}  // namespace regblame::daemon

@@ -1,0 +1,27 @@
+#include "output/findings.hpp"
+
+#include <algorithm>
+
+#include "output/wording.hpp"
+
+namespace regblame::cli {
+
+void sort_worst_first(std::vector<core::Finding>& findings) {
+  std::ranges::stable_sort(findings, std::greater(), [](const core::Finding& finding) {
+    const std::int64_t after = value_of(finding.after, finding.metric).value_or(0);
+    return std::pair(after - value_of(finding.before, finding.metric).value_or(0), after);
+  });
+}
+
+void print_finding(const core::Finding& finding, const core::BlockSize& block, Format format) {
+  print_remark(headline_of(finding), format, Tone::strong);
+  if (finding.metric == core::Metric::registers || finding.metric == core::Metric::shared_bytes) {
+    print_remark("  " + core::consequence(&finding.before, finding.after, block), format);
+  }
+  for (const std::string& line : attribution_lines(finding.attribution))
+    print_remark("  " + line, format, Tone::caution);
+  if (const std::string was = former_name(finding.before, finding.after, finding.match); !was.empty())
+    print_remark("  " + was, format);
+}
+
+}  // namespace regblame::cli

@@ -1,0 +1,13 @@
+#pragma once
+// Increases with their causes, as blame and bisect show them.
+
+#include "output/kernel_tables.hpp"
+
+namespace regblame::cli {
+
+void sort_worst_first(std::vector<core::Finding>& findings);
+
+/// The headline, the consequence, and who did it.
+void print_finding(const core::Finding& finding, const core::BlockSize& block, Format format);
+
+}  // namespace regblame::cli

@@ -1,0 +1,237 @@
+#include "output/kernel_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/names/name.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
+
+namespace regblame::cli {
+namespace {
+
+using core::Change;
+using core::ChangeStatus;
+using core::Kernel;
+using core::Metric;
+
+constexpr std::size_t smallest_group = 4;
+
+std::int64_t amount(const Kernel& kernel, Metric metric) {
+  return value_of(kernel, metric).value_or(0);
+}
+
+std::int64_t growth(const Change& change, Metric metric) {
+  if (!change.before || !change.after || !value_of(*change.before, metric) || !value_of(*change.after, metric))
+    return 0;
+  return amount(*change.after, metric) - amount(*change.before, metric);
+}
+
+std::string_view direction_of(const Change& change) {
+  if (change.status == ChangeStatus::changed) return got_worse(change) ? "worse" : "better";
+  if (change.status == ChangeStatus::added) return "new";
+  return change.status == ChangeStatus::same ? "unchanged" : "removed";
+}
+
+/// The places of the items with each key, in the order in which the keys first come.
+template <class Item, class Key>
+std::vector<std::vector<const Item*>> grouped_by(const std::vector<Item>& items, Key key) {
+  std::map<std::string, std::size_t> places;
+  std::vector<std::vector<const Item*>> groups;
+  for (const Item& item : items) {
+    const auto [place, is_new] = places.emplace(key(item), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[place->second].push_back(&item);
+  }
+  return groups;
+}
+
+std::string family_of(const Kernel& kernel) {
+  return core::parse_name(kernel.symbol).base + "\n" + kernel.arch + "\n" + kernel.source + "\n" + kernel.variant;
+}
+
+Cell span_cell(const std::vector<std::int64_t>& values, std::string_view form) {
+  const auto [least, most] = std::ranges::minmax(values);
+  const auto shown = [&](std::int64_t value) { return value == 0 ? "0" : fmt::format(fmt::runtime(form), value); };
+  return {least == most ? shown(least) : shown(least) + ".." + shown(most), Tone::faint};
+}
+
+/// Overloads are told apart by their parameters.
+std::map<const Kernel*, std::string> distinct_names(const core::Kernels& kernels) {
+  std::map<const Kernel*, std::string> names;
+  for (const auto& alike : grouped_by(kernels, [](const Kernel& kernel) {
+         return name_of(kernel) + kernel.arch + kernel.source + kernel.variant;
+       })) {
+    for (const Kernel* kernel : alike)
+      names[kernel] = name_of(*kernel) + (alike.size() > 1 ? core::parse_name(kernel->symbol).parameters : "");
+  }
+  return names;
+}
+
+std::string place_of(const Kernel& kernel) {
+  return kernel.variant.empty() ? kernel.source : fmt::format("{} ({})", kernel.source, kernel.variant);
+}
+
+std::vector<Cell> row_of(const Change& change, const BlockSizes& block_size) {
+  const Kernel* before = change.before ? &*change.before : nullptr;
+  const Kernel* after = change.after ? &*change.after : nullptr;
+  const Kernel& kernel = change.latest();
+  std::vector<Cell> row{name_of(kernel), kernel.arch};
+  for (const Metric metric : core::all_metrics) row.push_back(step_cell(before, after, metric));
+
+  const core::BlockSize block = block_size(kernel);
+  const auto then = before != nullptr ? core::occupancy_of(*before, block.threads) : std::nullopt;
+  const auto now = core::occupancy_of(kernel, block.threads);
+  if (then && now && then->blocks_per_sm != now->blocks_per_sm) {
+    row.emplace_back(fmt::format("{} -> {}", then->blocks_per_sm, now->blocks_per_sm),
+                     now->blocks_per_sm < then->blocks_per_sm ? Tone::worse : Tone::better);
+  } else {
+    row.emplace_back(now ? std::to_string(now->blocks_per_sm) : "?");
+  }
+  core::Strings remarks = change.status == ChangeStatus::changed ? cause_lines(change.cause) : core::Strings{};
+  if (before == nullptr) remarks.push_back("new: added to " + place_of(kernel));
+  if (after == nullptr) remarks.push_back("removed: " + place_of(kernel));
+  if (before != nullptr && after != nullptr)
+    remarks.insert(remarks.begin(), former_name(*before, *after, change.match));
+  remarks.push_back(caveat_of(kernel));
+  if (before != nullptr && after != nullptr && before->basis != after->basis && before->basis != core::Basis::measured)
+    remarks.push_back(fmt::format("{} before", core::name_of(before->basis)));
+  std::erase(remarks, "");
+  row.emplace_back(core::join(remarks, "; "));
+  return row;
+}
+
+void print_consequences(const std::vector<Change>& changes, Format format, const BlockSizes& block_size) {
+  constexpr std::size_t most = 8;
+  std::size_t told = 0;
+  bool assumed = false;
+  core::Kernels shown;
+  for (const Change& change : changes) {
+    const core::BlockSize block = block_size(change.latest());
+    assumed = assumed || block.origin == "assumed";
+    shown.push_back(change.latest());
+    if (!change.before || !change.after ||
+        (growth(change, Metric::registers) <= 0 && growth(change, Metric::shared_bytes) <= 0) || ++told > most)
+      continue;
+    print_remark(fmt::format("{} on {}, {}", brief_name(*change.after), change.after->arch,
+                             core::consequence(&*change.before, *change.after, block)),
+                 format);
+  }
+  if (assumed)
+    print_remark("blocks/SM assumes 256 threads where neither --threads, a rule nor launch bounds give the size",
+                 format, Tone::faint);
+  for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
+}
+
+}  // namespace
+
+bool got_worse(const Change& change) {
+  return std::ranges::any_of(core::all_metrics, [&](Metric metric) { return growth(change, metric) > 0; });
+}
+
+void sort_worst_first(core::Kernels& kernels) {
+  std::ranges::stable_sort(kernels, std::greater(), [](const Kernel& kernel) {
+    return std::tuple(amount(kernel, Metric::spill_bytes), amount(kernel, Metric::registers),
+                      amount(kernel, Metric::stack_bytes));
+  });
+}
+
+void sort_worst_first(std::vector<Change>& changes) {
+  std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
+    const int sign = got_worse(change) ? 1 : -1;
+    const int kind =
+        got_worse(change) ? 5 : (change.status == ChangeStatus::added ? 4 : 3 - static_cast<int>(change.status));
+    return std::tuple(kind, sign * growth(change, Metric::spill_bytes), sign * growth(change, Metric::registers),
+                      sign * growth(change, Metric::stack_bytes), amount(change.latest(), Metric::spill_bytes),
+                      amount(change.latest(), Metric::registers));
+  });
+}
+
+void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
+  Table table;
+  if (format == Format::csv) {
+    add_kernel_columns(table.columns);
+    for (const Kernel& kernel : kernels) add_kernel_cells(table.rows.emplace_back(), &kernel);
+    print_table(table, format);
+    return;
+  }
+  table.columns = {{"kernel", Content::name}, {"arch"}};
+  add_metric_columns(table.columns);
+  table.columns.insert(table.columns.end(), {{"source", Content::prose}, {""}});
+  const auto names = distinct_names(kernels);
+  std::map<std::string, std::vector<const Kernel*>> families;
+  for (const Kernel& kernel : grouped ? std::span(kernels) : std::span<const Kernel>())
+    families[family_of(kernel)].push_back(&kernel);
+  core::Strings notes;
+  for (const Kernel& kernel : kernels) {
+    const std::vector<const Kernel*> none;
+    const auto& family = grouped ? families[family_of(kernel)] : none;
+    if (family.size() >= smallest_group && family[0] != &kernel) continue;
+    std::vector<Cell> row{names.at(&kernel), kernel.arch};
+    for (const Metric metric : core::all_metrics) row.push_back(step_cell(nullptr, &kernel, metric));
+    if (amount(kernel, Metric::spill_bytes) > 0) row[3].tone = Tone::worse;
+    row.insert(row.end(), {place_of(kernel), {caveat_of(kernel), Tone::caution}});
+    table.rows.push_back(std::move(row));
+    for (const std::string& text : kernel.notes)
+      notes.push_back(fmt::format("{} on {}: {}", brief_name(kernel), kernel.arch, text));
+    if (family.size() < smallest_group) continue;
+    std::vector<Cell> rest{{fmt::format("  {} more instances", family.size() - 1), Tone::faint}, ""};
+    for (const Metric metric : core::all_metrics) {
+      std::vector<std::int64_t> values;
+      for (std::size_t at = 1; at < family.size(); ++at) values.push_back(amount(*family[at], metric));
+      rest.push_back(value_of(kernel, metric) ? span_cell(values, "{}") : "?");
+    }
+    rest.insert(rest.end(), {"", ""});
+    table.rows.push_back(std::move(rest));
+  }
+  print_table(table, format);
+  for (const std::string& line : caveat_legend(kernels)) print_remark(line, format, Tone::faint);
+  constexpr std::size_t most_notes = 10;
+  for (std::size_t at = 0; at < std::min(notes.size(), most_notes); ++at)
+    print_remark(notes[at], format, Tone::caution);
+}
+
+void print_changes(const std::vector<Change>& changes, Format format, const BlockSizes& block_size, bool grouped) {
+  Table table{{{"kernel", Content::name}, {"arch"}}};
+  add_metric_columns(table.columns);
+  table.columns.insert(table.columns.end(), {{"blocks/SM", Content::number}, {"why", Content::prose}});
+  const auto key = [](const Change& change) {
+    // Instances that got worse go together only if they did so by the very same figures.
+    const bool shown_apart = got_worse(change) || (!change.before && amount(change.latest(), Metric::spill_bytes) > 0);
+    const std::string figures = (change.before ? figures_key(*change.before) : "") + figures_key(change.latest());
+    return family_of(change.latest()) + std::string(direction_of(change)) + (shown_apart ? figures : "");
+  };
+  for (const auto& group : grouped_by(changes, key)) {
+    const bool summed = grouped && group.size() >= smallest_group;
+    for (std::size_t at = 0; at < (summed ? 1 : group.size()); ++at)
+      table.rows.push_back(row_of(*group[at], block_size));
+    if (!summed) continue;
+    std::vector<Cell> rest{
+        {fmt::format("  {} more instances, {}", group.size() - 1, direction_of(*group[0])), Tone::faint}, ""};
+    const bool changed = group[0]->status == ChangeStatus::changed;
+    for (const Metric metric : core::all_metrics) {
+      std::vector<std::int64_t> values;
+      for (std::size_t at = 1; at < group.size(); ++at)
+        values.push_back(changed ? growth(*group[at], metric) : amount(group[at]->latest(), metric));
+      rest.push_back(value_of(group[0]->latest(), metric) ? span_cell(values, changed ? "{:+}" : "{}") : "?");
+    }
+    rest.insert(rest.end(), {"", ""});
+    table.rows.push_back(std::move(rest));
+  }
+  print_table(table, format);
+  print_consequences(changes, format, block_size);
+}
+
+std::string totals_of(const core::Comparison& comparison) {
+  std::map<std::string_view, std::size_t> counts{{"unchanged", comparison.compared - comparison.changes.size()}};
+  for (const Change& change : comparison.changes) ++counts[direction_of(change)];
+  core::Strings parts;
+  for (const std::string_view direction : {"worse", "better", "new", "removed", "unchanged"}) {
+    if (counts[direction] > 0) parts.push_back(fmt::format("{} {}", counts[direction], direction));
+  }
+  return parts.empty() ? "no kernels to compare" : core::join(parts, ", ");
+}
+
+}  // namespace regblame::cli

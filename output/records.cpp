@@ -1,0 +1,165 @@
+#include "output/records.hpp"
+
+#include "core/names/name.hpp"
+
+namespace regblame::cli {
+namespace {
+
+template <class Named>
+std::string name_or_nothing(const std::optional<Named>& value) {
+  return value ? std::string(name_of(*value)) : "";
+}
+
+std::string figure_text(const core::Figure& figure) {
+  return figure ? std::to_string(*figure) : "";
+}
+
+Json json_of_differences(const core::Cause& cause) {
+  return Json::object({{"files", Json::list(cause.files)},
+                       {"flags_removed", Json::list(cause.flags_removed)},
+                       {"flags_added", Json::list(cause.flags_added)},
+                       {"toolchain_before", Json::known(cause.toolchain_before)},
+                       {"toolchain_after", Json::known(cause.toolchain_after)},
+                       {"generated", Json::list(cause.generated.items())}});
+}
+
+Json json_of_both_occupancies(const std::optional<core::Kernel>& before, const std::optional<core::Kernel>& after,
+                              const core::BlockSize& block) {
+  return Json::object({{"before", before ? json_of_occupancy(*before, block) : Json()},
+                       {"after", after ? json_of_occupancy(*after, block) : Json()}});
+}
+
+}  // namespace
+
+Json json_of_kernel(const core::Kernel& kernel) {
+  const core::KernelName name = core::parse_name(kernel.symbol);
+  return Json::object({{"symbol", kernel.symbol},
+                       {"name", name.readable},
+                       {"parameters", Json::known(name.parameters)},
+                       {"source", Json::known(kernel.source)},
+                       {"arch", Json::known(kernel.arch)},
+                       {"registers", kernel.registers},
+                       {"stack_bytes", kernel.stack_bytes},
+                       {"spill_store_bytes", kernel.spill_store_bytes},
+                       {"spill_load_bytes", kernel.spill_load_bytes},
+                       {"callee_spill_bytes", kernel.callee_spill_bytes},
+                       {"shared_bytes", kernel.shared_bytes},
+                       {"constant_bytes", kernel.constant_bytes},
+                       {"local_bytes", kernel.local_bytes},
+                       {"barriers", kernel.barriers},
+                       {"launch_bound", kernel.launch_bound},
+                       {"stage", name_of(kernel.stage)},
+                       {"basis", name_of(kernel.basis)},
+                       {"link_failed", kernel.link_failed},
+                       {"toolchain", Json::known(kernel.toolchain)},
+                       {"output", Json::known(kernel.variant)},
+                       {"notes", Json::list(kernel.notes)}});
+}
+
+Json json_of_unmeasured(const core::Unmeasured& unit) {
+  return Json::object(
+      {{"source", Json::known(unit.source)}, {"reason", unit.reason}, {"intended", unit.lack == core::Lack::nothing}});
+}
+
+Json json_of_commit(const core::Commit& commit) {
+  return Json::object(
+      {{"commit", commit.id}, {"author", commit.author}, {"date", commit.date}, {"subject", commit.subject}});
+}
+
+Json json_of_new_kernel(const core::NewKernel& added) {
+  return Json::object({{"kernel", json_of_kernel(added.kernel)}, {"since", Json::known(added.since)}});
+}
+
+Json json_of_occupancy(const core::Kernel& kernel, const core::BlockSize& block) {
+  const auto occupancy = core::occupancy_of(kernel, block.threads);
+  const auto step = core::next_step(kernel, block.threads);
+  const auto member = [&](auto field) { return occupancy ? Json((*occupancy).*field) : Json(); };
+  return Json::object(
+      {{"threads", block.threads},
+       {"threads_origin", block.origin},
+       {"blocks_per_sm", member(&core::Occupancy::blocks_per_sm)},
+       {"occupancy", member(&core::Occupancy::share)},
+       {"limiter", member(&core::Occupancy::limiter)},
+       {"max_threads_per_block", member(&core::Occupancy::max_threads_per_block)},
+       {"launches", member(&core::Occupancy::launches)},
+       {"idle_lanes", member(&core::Occupancy::idle_lanes)},
+       {"next_step",
+        step ? Json::object({{"registers", step->registers}, {"blocks_per_sm", step->blocks_per_sm}}) : Json()}});
+}
+
+Json json_of_change(const core::Change& change, const core::BlockSize& block) {
+  const bool changed = change.status == core::ChangeStatus::changed;
+  return Json::object({{"status", name_of(change.status)},
+                       {"before", change.before ? json_of_kernel(*change.before) : Json()},
+                       {"after", change.after ? json_of_kernel(*change.after) : Json()},
+                       {"match", Json::known(name_or_nothing(change.match))},
+                       {"cause", Json::known(name_or_nothing(change.cause.kind))},
+                       {"differences", changed ? json_of_differences(change.cause) : Json()},
+                       {"occupancy", changed ? json_of_both_occupancies(change.before, change.after, block) : Json()}});
+}
+
+Json json_of_finding(const core::Finding& finding, const core::BlockSize& block) {
+  const core::Attribution& attribution = finding.attribution;
+  const core::Commit commit = attribution.commit.value_or(core::Commit{});
+  return Json::object({{"metric", name_of(finding.metric)},
+                       {"before", json_of_kernel(finding.before)},
+                       {"after", json_of_kernel(finding.after)},
+                       {"current", json_of_kernel(finding.current)},
+                       {"match", name_of(finding.match)},
+                       {"cause", Json::known(name_or_nothing(attribution.cause.kind))},
+                       {"commit", Json::known(commit.id)},
+                       {"author", Json::known(commit.author)},
+                       {"subject", Json::known(commit.subject)},
+                       {"merged_in", attribution.merged_in ? Json(attribution.merged_in->id) : Json()},
+                       {"candidates", Json::list(attribution.candidates.items())},
+                       {"uncommitted", attribution.uncommitted},
+                       {"local_setting", attribution.local_setting},
+                       {"differences", json_of_differences(attribution.cause)},
+                       {"occupancy", json_of_both_occupancies(finding.before, finding.after, block)}});
+}
+
+void add_kernel_columns(std::vector<Column>& columns, const std::string& prefix) {
+  for (const char* title : {"name", "symbol", "source", "arch"}) columns.push_back({prefix + title});
+  for (const char* title : {"registers", "stack_bytes", "spill_store_bytes", "spill_load_bytes", "shared_bytes"})
+    columns.push_back({prefix + title, Content::number});
+  for (const char* title : {"stage", "basis"}) columns.push_back({prefix + title});
+}
+
+void add_kernel_cells(std::vector<Cell>& row, const core::Kernel* kernel) {
+  if (kernel == nullptr) {
+    std::vector<Column> columns;
+    add_kernel_columns(columns);
+    row.insert(row.end(), columns.size(), "");
+    return;
+  }
+  row.insert(row.end(),
+             {core::parse_name(kernel->symbol).readable, kernel->symbol, kernel->source, kernel->arch,
+              figure_text(kernel->registers), figure_text(kernel->stack_bytes), figure_text(kernel->spill_store_bytes),
+              figure_text(kernel->spill_load_bytes), figure_text(kernel->shared_bytes),
+              std::string(name_of(kernel->stage)), std::string(name_of(kernel->basis))});
+}
+
+Table csv_of_findings(const std::vector<core::Finding>& findings) {
+  Table table{{{"name"},
+               {"source"},
+               {"arch"},
+               {"metric"},
+               {"before", Content::number},
+               {"after", Content::number},
+               {"cause"},
+               {"commit"},
+               {"author"},
+               {"subject"},
+               {"candidates"}}};
+  for (const core::Finding& finding : findings) {
+    const core::Commit commit = finding.attribution.commit.value_or(core::Commit{});
+    table.rows.push_back(
+        {core::parse_name(finding.current.symbol).readable, finding.current.source, finding.current.arch,
+         std::string(name_of(finding.metric)), figure_text(value_of(finding.before, finding.metric)),
+         figure_text(value_of(finding.after, finding.metric)), name_or_nothing(finding.attribution.cause.kind),
+         commit.id, commit.author, commit.subject, core::join(finding.attribution.candidates.items(), " ")});
+  }
+  return table;
+}
+
+}  // namespace regblame::cli

@@ -1,0 +1,167 @@
+#include "output/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/names/name.hpp"
+
+namespace regblame::cli {
+
+std::string some_of(const core::Strings& items, std::string_view separator, std::size_t most) {
+  if (items.size() <= most) return core::join(items, separator);
+  return fmt::format("{} and {} more",
+                     core::join({items.begin(), items.begin() + static_cast<std::ptrdiff_t>(most)}, separator),
+                     items.size() - most);
+}
+
+std::string name_of(const core::Kernel& kernel) {
+  return core::parse_name(kernel.symbol).readable;
+}
+
+std::string brief_name(const core::Kernel& kernel) {
+  return core::shorten(name_of(kernel), std::max<std::size_t>(screen_width(), 80) - 48);
+}
+
+std::string short_id(const std::string& commit) {
+  return commit.substr(0, 7);
+}
+
+std::string state_name(const std::string& commit) {
+  return commit.empty() ? "the working tree" : short_id(commit);
+}
+
+std::string title_of(const core::Commit& commit) {
+  return fmt::format("{} \"{}\"", short_id(commit.id), commit.subject);
+}
+
+std::string figure_or_mark(const core::Figure& figure) {
+  return figure ? std::to_string(*figure) : "?";
+}
+
+Cell step_cell(const core::Kernel* before, const core::Kernel* after, core::Metric metric) {
+  const core::Figure now = value_of(after != nullptr ? *after : *before, metric);
+  const core::Figure then = before != nullptr ? value_of(*before, metric) : now;
+  if (!then || !now || then == now) return {figure_or_mark(now), now == 0 ? Tone::faint : Tone::plain};
+  return {fmt::format("{} -> {}", *then, *now), *now > *then ? Tone::worse : Tone::better};
+}
+
+void add_metric_columns(std::vector<Column>& columns) {
+  for (const char* title : {"registers", "spills", "stack", "shared"}) columns.push_back({title, Content::number});
+}
+
+std::string caveat_of(const core::Kernel& kernel) {
+  core::Strings caveats;
+  if (kernel.stage == core::Stage::before_link) caveats.emplace_back("before link");
+  if (kernel.link_failed) caveats.emplace_back("link failed");
+  if (kernel.basis != core::Basis::measured) caveats.emplace_back(core::name_of(kernel.basis));
+  return core::join(caveats, ", ");
+}
+
+core::Strings caveat_legend(const core::Kernels& kernels) {
+  core::Strings lines;
+  if (std::ranges::count(kernels, core::Stage::before_link, &core::Kernel::stage) > 0) {
+    lines.emplace_back(
+        "before link: relocatable code whose device link was not seen; registers and stack may be higher");
+  }
+  if (std::ranges::any_of(kernels, &core::Kernel::link_failed))
+    lines.emplace_back("link failed: these are the figures that the device link gave before it failed");
+  if (std::ranges::count(kernels, core::Basis::assumed, &core::Kernel::basis) > 0) {
+    lines.emplace_back("assumed: the same files were compiled under other build files, scripts or generated files");
+  }
+  if (std::ranges::count(kernels, core::Basis::replayed, &core::Kernel::basis) > 0) {
+    lines.emplace_back("replayed: made by backfill with today's flags, which may not be those of that commit");
+  }
+  return lines;
+}
+
+core::Strings cause_lines(const core::Cause& cause) {
+  core::Strings lines;
+  if (!cause.files.empty()) lines.push_back("source: " + some_of(cause.files, ", ", 4));
+  if (cause.has_flags()) {
+    core::Strings parts;
+    if (!cause.flags_removed.empty()) parts.push_back("dropped " + some_of(cause.flags_removed, " ", 6));
+    if (!cause.flags_added.empty()) parts.push_back("added " + some_of(cause.flags_added, " ", 6));
+    lines.push_back("flags: " + core::join(parts, "; "));
+  }
+  if (!cause.toolchain_after.empty())
+    lines.push_back(fmt::format("toolchain: {} -> {}", cause.toolchain_before, cause.toolchain_after));
+  if (!cause.generated.items().empty()) lines.push_back("generated: " + some_of(cause.generated.items(), ", ", 4));
+  if (lines.empty() && cause.kind) lines.emplace_back("generated: a header outside the repository");
+  return lines;
+}
+
+std::string former_name(const core::Kernel& before, const core::Kernel& after, std::optional<core::Match> match) {
+  if (!match || match == core::Match::symbol) return {};
+  if (name_of(before) != name_of(after)) return "was " + core::shorten(name_of(before), 60);
+  return before.source != after.source ? "moved from " + before.source : "new parameters";
+}
+
+std::string headline_of(const core::Finding& finding) {
+  constexpr std::string_view titles[] = {"registers", "spill bytes", "stack bytes", "shared bytes"};
+  std::string text = fmt::format("{}  {}  {} {}", brief_name(finding.current), finding.after.arch,
+                                 titles[static_cast<std::size_t>(finding.metric)],
+                                 step_cell(&finding.before, &finding.after, finding.metric).text);
+  const core::Metric beside =
+      finding.metric == core::Metric::registers ? core::Metric::spill_bytes : core::Metric::registers;
+  const std::string other = step_cell(&finding.before, &finding.after, beside).text;
+  if (other != "?")
+    text += other == "0" ? ", no spills" : fmt::format(", {} {}", titles[static_cast<std::size_t>(beside)], other);
+  const core::Figure now = value_of(finding.current, finding.metric);
+  return now == value_of(finding.after, finding.metric) ? text : fmt::format("{} (now {})", text, figure_or_mark(now));
+}
+
+core::Strings attribution_lines(const core::Attribution& attribution) {
+  const std::string merged = attribution.merged_in ? ", merged in " + short_id(attribution.merged_in->id) : "";
+  if (const auto& commit = attribution.commit)
+    return {fmt::format("commit {} by {}, {}{}", title_of(*commit), commit->author, commit->date, merged)};
+  const std::size_t count = attribution.candidates.items().size();
+  core::Strings others;
+  if (attribution.uncommitted) others.emplace_back("uncommitted work");
+  if (attribution.local_setting) others.emplace_back("a local setting");
+  if (count == 0 && attribution.local_setting)
+    return {attribution.uncommitted ? "uncommitted work, or a local setting" : "a local setting; no commit did this"};
+  if (count == 0) return {attribution.uncommitted ? "not committed yet" : "no commit did this"};
+  std::string heading = count == 1 ? "perhaps 1 commit" : "one of " + core::count_of(count, "commit");
+  if (attribution.good == attribution.bad) {
+    heading += " between the two builds";
+  } else {
+    heading += fmt::format(" in {}..{}", short_id(attribution.good),
+                           attribution.bad.empty() ? "HEAD" : short_id(attribution.bad));
+  }
+  core::Strings lines{heading + merged + (others.empty() ? "" : ", or " + core::join(others, ", or ")) + ":"};
+  for (const core::Commit& candidate : attribution.described)
+    lines.push_back(fmt::format("  {} by {}", title_of(candidate), candidate.author));
+  if (count > attribution.described.size())
+    lines.push_back(fmt::format("  and {} older", count - attribution.described.size()));
+  return lines;
+}
+
+std::string sentence_on(const core::NewKernel& added) {
+  return fmt::format("{}  {}  is new since {}, and has not risen: {} registers", brief_name(added.kernel),
+                     added.kernel.arch, short_id(added.since), figure_or_mark(added.kernel.registers));
+}
+
+void print_remark(const std::string& text, Format format, Tone tone) {
+  if (format == Format::text) {
+    say(text, tone);
+  } else if (format == Format::markdown) {
+    fmt::print("\n{}\n\n", markdown_text(core::trim(text)));
+  } else {
+    note(text);
+  }
+}
+
+void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::string& where, Format format) {
+  constexpr std::size_t most = 10;
+  for (std::size_t at = 0; at < std::min(units.size(), most); ++at) {
+    print_remark(fmt::format("not measured{}: {}: {}", where, units[at].source.empty() ? "the log" : units[at].source,
+                             units[at].reason),
+                 format, Tone::caution);
+  }
+  if (units.size() > most)
+    print_remark(fmt::format("not measured{}: {} more; --json lists them all", where, units.size() - most), format,
+                 Tone::caution);
+}
+
+}  // namespace regblame::cli

@@ -1,0 +1,57 @@
+#pragma once
+// The phrases that several commands use. They come back unpainted.
+
+#include "core/history/answers.hpp"
+#include "core/occupancy.hpp"
+#include "output/table.hpp"
+
+namespace regblame::cli {
+
+/// The first few, and how many more there are.
+std::string some_of(const core::Strings& items, std::string_view separator, std::size_t most);
+
+std::string name_of(const core::Kernel& kernel);
+/// Short enough to head a line.
+std::string brief_name(const core::Kernel& kernel);
+
+std::string short_id(const std::string& commit);
+/// A short id, or "the working tree".
+std::string state_name(const std::string& commit);
+/// 3f9c2e1 "Index large grids"
+std::string title_of(const core::Commit& commit);
+
+/// "?" where it is unknown.
+std::string figure_or_mark(const core::Figure& figure);
+
+/// "32 -> 40" in the tone of its direction, or "32" alone.
+Cell step_cell(const core::Kernel* before, const core::Kernel* after, core::Metric metric);
+
+/// The columns for step_cell(), in the order of all_metrics.
+void add_metric_columns(std::vector<Column>& columns);
+
+/// "before link", "assumed", "replayed", or nothing.
+std::string caveat_of(const core::Kernel& kernel);
+/// What those caveats mean, for such as are among `kernels`.
+core::Strings caveat_legend(const core::Kernels& kernels);
+
+/// One line for each thing that differs: "source: a.cu", "flags: +-G".
+core::Strings cause_lines(const core::Cause& cause);
+
+/// "renamed from blur_v1", or nothing if the name is the same.
+std::string former_name(const core::Kernel& before, const core::Kernel& after, std::optional<core::Match> match);
+
+/// "advect<float, 4>  sm_80  registers 32 -> 40, no spills"
+std::string headline_of(const core::Finding& finding);
+
+/// Who did it: the commit, or those that could have.
+core::Strings attribution_lines(const core::Attribution& attribution);
+
+/// "blur  sm_80  is new since 3f9c2e1, and has not risen: 40 registers"
+std::string sentence_on(const core::NewKernel& added);
+
+void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::string& where, Format format);
+
+/// A line of prose, for text and Markdown; CSV has no place for one, so there it goes to standard error.
+void print_remark(const std::string& text, Format format, Tone tone = Tone::plain);
+
+}  // namespace regblame::cli

@@ -1,0 +1,112 @@
+#include "replay/session.hpp"
+
+#include <fmt/core.h>
+
+#include "core/names/name.hpp"
+#include "system/checkout.hpp"
+
+namespace regblame::cli {
+
+const char* const how_to_begin =
+    "nothing is recorded for this project yet. Build it once through regblame:\n"
+    "  cmake -B build -DCMAKE_CUDA_COMPILER_LAUNCHER=regblame-launch && cmake --build build --clean-first\n"
+    "  make -B NVCC='regblame-launch nvcc'\n"
+    "or measure a build tree that you have: regblame scan BUILD_DIR";
+
+Session::Session(Options options, protocol::Project project)
+    : options_(std::move(options)), project_(std::move(project)), git_(project_.root), client_(project_.database) {}
+
+bool Session::has_git() const {
+  return system::checkout_around(project_.root) && git_.is_installed();
+}
+
+const system::Git& Session::git() const {
+  if (!system::checkout_around(project_.root))
+    throw std::runtime_error(project_.root.string() +
+                             " is not in a git repository; only 'show' and budgets work without one");
+  return git_;
+}
+
+std::string Session::head() const {
+  return has_git() ? git_.find_commit("HEAD").value_or("") : "";
+}
+
+std::string Session::commit(const std::string& revision) const {
+  return revision.empty() ? "" : git().commit(revision);
+}
+
+Range Session::range(const std::string& text) const {
+  const std::size_t dots = text.find("..");
+  if (dots == std::string::npos) return {"", commit(text)};
+  const bool from_merge_base = text.compare(dots, 3, "...") == 0;
+  const auto or_head = [](const std::string& side) { return side.empty() ? "HEAD" : side; };
+  const std::string from = or_head(text.substr(0, dots));
+  const std::string to = or_head(text.substr(dots + (from_merge_base ? 3 : 2)));
+  return {from_merge_base ? git().merge_base(from, to) : commit(from), commit(to)};
+}
+
+core::Question Session::question(const Range& range, const std::string& pattern) const {
+  core::Question question;
+  question.root = project_.root.string();
+  question.build = options_.build.empty() ? system::variable("REGBLAME_BUILD") : options_.build;
+  question.arch = core::canonical_arch(options_.arch);
+  question.pattern = pattern;
+  question.from = range.from;
+  question.to = range.to;
+  question.metric = core::parse_metric(options_.metric);
+  return question;
+}
+
+std::string Session::ask_bytes(const std::string& name, const core::Question& question) {
+  return std::get<protocol::Answer>(
+             client_.ask(protocol::Query{name, core::encode(question), system::current_environment()}))
+      .body;
+}
+
+const core::Budget& Session::budget() {
+  if (budget_) return *budget_;
+  const auto text_of = [&](const char* name, std::size_t limit) {
+    return system::read_file_if_present(project_.root / name, limit).value_or("");
+  };
+  core::Config config =
+      core::with_variables(core::parse_config(text_of(core::config_name, core::largest_config)),
+                           system::variable("REGBLAME_MAX_REGISTERS"), system::variable("REGBLAME_BUDGET"));
+  return budget_.emplace(
+      core::Budget{std::move(config), core::parse_lock(text_of(core::lock_name, core::largest_lock)),
+                   [root = project_.root](const std::string& path) { return system::read_regular_file(root / path); }});
+}
+
+core::BlockSize Session::block_size(const core::Kernel& kernel) {
+  return core::block_size_for(kernel, budget().config, options_.threads);
+}
+
+void Session::require_history(const std::string& build) {
+  if (build.empty()) throw std::runtime_error(how_to_begin);
+}
+
+void Session::fail_unreplayable(const std::string& pattern) {
+  if (ask<core::Snapshot>("show", question({}, pattern)).kernels.empty()) fail_unmatched(pattern);
+  throw std::runtime_error(fmt::format(
+      "no command for '{}' was recorded on this machine, and no other is ever run; build it here once", pattern));
+}
+
+void Session::fail_unmatched(const std::string& pattern) {
+  core::Question everything = question();
+  everything.arch.clear();
+  const auto snapshot = ask<core::Snapshot>("show", everything);
+  require_history(snapshot.build);
+  std::string message = fmt::format("no kernel in build '{}' matches '{}'", snapshot.build, pattern);
+  core::Strings names;
+  for (const core::Kernel& kernel : snapshot.kernels) {
+    if (!options_.arch.empty() && core::Pattern(pattern).matches(kernel.symbol)) {
+      throw std::runtime_error(fmt::format("{} on {}; it is built for {}", message, options_.arch, kernel.arch));
+    }
+    names.push_back(core::parse_name(kernel.symbol).leaf);
+  }
+  if (!names.empty()) message += fmt::format("; the nearest name is '{}'", core::nearest(pattern, names));
+  if (!snapshot.unmeasured.empty())
+    message += fmt::format("\n  {} is not measured: {}", snapshot.unmeasured[0].source, snapshot.unmeasured[0].reason);
+  throw std::runtime_error(message);
+}
+
+}  // namespace regblame::cli

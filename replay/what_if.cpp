@@ -1,0 +1,52 @@
+#include "replay/what_if.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "output/kernel_tables.hpp"
+
+namespace regblame::cli {
+
+std::optional<Subject> subject_of(Session& session) {
+  const std::string& text = session.options().first;
+  const core::Pattern pattern(text);
+  auto units = session.ask<std::vector<core::ReplayableUnit>>("replayable", session.question({}, text));
+  core::Kernels kernels;
+  for (const core::ReplayableUnit& unit : units) {
+    if (!system::is_present(session.project().root / unit.measurement.source)) continue;
+    std::ranges::copy_if(unit.kernels, std::back_inserter(kernels),
+                         [&](const core::Kernel& kernel) { return pattern.matches(kernel.symbol); });
+  }
+  if (kernels.empty()) return std::nullopt;
+  sort_worst_first(kernels);
+  const auto unit = std::ranges::find_if(units, [&](const core::ReplayableUnit& u) {
+    return u.measurement.source == kernels[0].source && u.variant == kernels[0].variant;
+  });
+  const std::size_t elsewhere = std::erase_if(kernels, [&](const core::Kernel& kernel) {
+    return kernel.source != unit->measurement.source || kernel.variant != unit->variant;
+  });
+  if (elsewhere > 0)
+    note(fmt::format("looking at {}; the pattern also matches {} in other units", unit->measurement.source,
+                     core::count_of(elsewhere, "kernel")));
+  return Subject{*unit, std::move(kernels),
+                 replay::working_version(session.project().root, session.head(), unit->measurement.inputs.items())};
+}
+
+replay::Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch) {
+  const core::Strings words = core::split_words(typed);
+  if (unit.recipe.compiles.at(0).family != core::Family::nvcc) return {arch, words};
+  const core::CompileCommand parsed = core::parse_nvcc(
+      words, {[](const std::string& path) { return system::real_path(path).string(); },
+              [](const std::string& path) { return system::read_file(path); }, [](const std::string&) { return ""; }});
+  if (parsed.host_sources > 0 || !parsed.sources.empty() || !parsed.objects.empty())
+    throw std::runtime_error(fmt::format("--with takes nvcc flags, and '{}' has a word that is none", typed));
+  replay::Variation variation{parsed.architectures.empty() ? arch : parsed.architectures[0], parsed.flags};
+  if (std::erase_if(variation.flags, core::is_architecture_flag) > 0 && parsed.architectures.size() != 1) {
+    throw std::runtime_error(
+        fmt::format("'{}' must name one real architecture, such as -arch=sm_90; give another --with for each", typed));
+  }
+  return variation;
+}
+
+}  // namespace regblame::cli

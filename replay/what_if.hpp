@@ -1,0 +1,22 @@
+#pragma once
+// What explain and try share: the unit that a pattern means, and flags as the user types them.
+
+#include "core/names/name.hpp"
+#include "replay/compiler.hpp"
+#include "replay/session.hpp"
+
+namespace regblame::cli {
+
+struct Subject {
+  core::ReplayableUnit unit;
+  core::Kernels kernels;  ///< those that match, as they were recorded, worst first
+  replay::Version version;
+};
+
+/// The unit with the worst kernel that matches, in the working tree. Nothing if none was built on this machine.
+std::optional<Subject> subject_of(Session& session);
+
+/// `arch` is used unless the flags name one.
+replay::Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch);
+
+}  // namespace regblame::cli

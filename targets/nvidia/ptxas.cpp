@@ -1,0 +1,341 @@
+#include "targets/nvidia/ptxas.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+#include "core/names/name.hpp"
+#include "targets/nvidia/report_line.hpp"
+
+namespace regblame::core {
+namespace {
+
+/// Refuses figures so large that sums of them could overflow.
+Figure plausible(std::string_view digits) {
+  constexpr std::int64_t largest = std::int64_t{1} << 40;
+  const Figure value = to_integer(digits);
+  return value && *value<largest&& * value> - largest ? value : std::nullopt;
+}
+
+/// The items of "Used 4 registers, 8+16 bytes smem, 0 stack", as (what, how many).
+std::vector<std::pair<std::string, Figure>> items_of(std::string_view text, bool sum_parts) {
+  std::vector<std::pair<std::string, Figure>> items;
+  for (const std::string& item : split(text.substr(0, text.find('(')), ",")) {
+    Strings words = split(item, " ");
+    std::erase_if(words, [](const std::string& word) { return word == "Used" || word == "used" || word == "bytes"; });
+    if (words.size() < 2) continue;
+    const Strings parts = split(words[0], "+");
+    Figure value = parts.empty() ? std::nullopt : plausible(parts[0]);
+    if (parts.size() > 1) {
+      const Figure second = plausible(parts[1]);
+      value = sum_parts && value && second ? Figure(*value + *second) : std::nullopt;
+    }
+    items.emplace_back(words[1] == "spill" && words.size() > 2 ? words[2] : words[1], value);
+  }
+  return items;
+}
+
+void read_used(Kernel& kernel, std::string_view text) {
+  kernel.shared_bytes = kernel.local_bytes = 0;  // left out when they are 0
+  // Whether CUDA 2's "232+224" is a sum is not established; it names no architecture.
+  for (const auto& [what, value] : items_of(text, !kernel.arch.empty())) {
+    if (what == "registers" || what == "register") kernel.registers = value;
+    if (what == "barriers") kernel.barriers = value;
+    if (what == "smem") kernel.shared_bytes = value;
+    if (what == "lmem") kernel.local_bytes = value;
+    if (what == "cumulative" || what == "stack") kernel.stack_bytes = value;
+    if (what.starts_with("cmem[") && value) kernel.constant_bytes = kernel.constant_bytes.value_or(0) + *value;
+  }
+}
+
+void read_frame(Kernel& kernel, std::string_view text) {
+  for (const auto& [what, value] : items_of(text, false)) {
+    if (what == "stack") kernel.stack_bytes = kernel.frame_bytes = value;
+    if (what == "stores") kernel.spill_store_bytes = value;
+    if (what == "loads") kernel.spill_load_bytes = value;
+  }
+  kernel.callee_spill_bytes = 0;
+}
+
+void charge(Kernel& kernel, const DeviceFunction& function, std::string_view verb) {
+  kernel.callee_spill_bytes = kernel.callee_spill_bytes.value_or(0) + function.spill_bytes;
+  kernel.notes.push_back(fmt::format("{} {}, which spills {} bytes", verb,
+                                     parse_name(function.symbol.substr(0, function.symbol.rfind('$'))).readable,
+                                     function.spill_bytes));
+}
+
+/// Lines that name nobody answer the line that opened them. With two open at once, neither can be told.
+template <class Subject>
+class Awaiting {
+ public:
+  void open(Subject subject) {
+    confused_ = confused_ || count_ > 0;
+    subject_ = std::move(subject);
+    ++count_;
+  }
+  std::optional<Subject> close() {
+    if (count_ == 0) return std::nullopt;
+    const bool known = !confused_;
+    if (--count_ == 0) confused_ = false;
+    return known ? std::optional(subject_) : std::nullopt;
+  }
+  bool empty() const { return count_ == 0; }
+
+ private:
+  Subject subject_{};
+  std::size_t count_ = 0;
+  bool confused_ = false;
+};
+
+class ReportParser {
+ public:
+  explicit ReportParser(bool separate_functions) : separate_functions_(separate_functions) {}
+
+  void read(const ReportLine& line) {
+    if (line.kind == LineKind::link_error && report_.link_error.empty()) report_.link_error = line.text;
+    if (line.kind == LineKind::other || line.kind == LineKind::link_error) return;
+    Job& job = jobs_[line.job];
+    if (line.kind == LineKind::note) {
+      read_note(job, line.text);
+    } else if (line.from_nvlink) {
+      read_nvlink(job, line);
+    } else {
+      read_ptxas(job, line);
+    }
+    job.previous = line.kind;
+  }
+
+  /// Before CUDA 3 a cubin was text, with lines such as "reg = 23".
+  void read_old_cubin(std::string_view line) {
+    const Strings words = split(line, " ");
+    if (words.size() < 3 || words[words.size() - 2] != "=") {
+      if (line.ends_with("code {") || line.ends_with('}')) in_old_cubin_ = line.ends_with('{');
+      return;
+    }
+    const std::string& key = words[words.size() - 3];
+    if (in_old_cubin_ && key == "name") report_.compiled.emplace_back().symbol = words.back();
+    if (!in_old_cubin_ || report_.compiled.empty()) return;
+    for (const auto& [name, figure] : {std::pair("reg", &Kernel::registers), std::pair("smem", &Kernel::shared_bytes),
+                                       std::pair("lmem", &Kernel::local_bytes), std::pair("bar", &Kernel::barriers)}) {
+      if (key == name) report_.compiled.back().*figure = plausible(words.back());
+    }
+  }
+
+  Report finish() {
+    for (Kernel& kernel : report_.compiled) {
+      charge_callees(kernel, report_.functions);
+      add_notes(kernel);
+    }
+    for (Kernel& kernel : report_.linked) add_notes(kernel);
+    return std::move(report_);
+  }
+
+ private:
+  struct Job {
+    Awaiting<std::size_t> entry;
+    Awaiting<std::size_t> link;
+    Awaiting<std::string> properties;
+    std::unordered_map<std::string, std::size_t> unfinished;
+    std::optional<std::size_t> last_kernel;
+    std::optional<Kernel> last_function;
+    std::size_t first_function = 0;
+    Strings next_notes;
+    Strings module_notes;
+    LineKind previous = LineKind::other;
+    bool separate = false;
+  };
+
+  void read_ptxas(Job& job, const ReportLine& line) {
+    switch (line.kind) {
+      case LineKind::module:
+        report_.modules.push_back(report_.compiled.size());
+        job.module_notes = std::exchange(job.next_notes, {});
+        job.last_kernel.reset();
+        job.first_function = report_.functions.size();
+        job.separate = false;
+        break;
+      case LineKind::entry:
+        if (const auto symbol = between(line.text, "'", "'"))
+          begin_kernel(job, *symbol, between(line.text, "' for '", "'").value_or(""));
+        break;
+      case LineKind::properties:
+        job.properties.open(
+            replace_all(trim(line.text.substr(std::string_view("Function properties for").size())), "'", ""));
+        break;
+      case LineKind::frame:
+        end_properties(job, line.text);
+        break;
+      case LineKind::used:
+        end_kernel(job, line.text);
+        break;
+      case LineKind::failure:
+        job.entry.close();
+        break;
+      default:
+        break;
+    }
+  }
+
+  void begin_kernel(Job& job, std::string_view symbol, std::string_view arch) {
+    Kernel& kernel = report_.compiled.emplace_back();
+    kernel.symbol = symbol;
+    kernel.arch = arch;
+    kernel.notes = job.module_notes;
+    job.last_kernel = job.unfinished[kernel.symbol] = report_.compiled.size() - 1;
+    job.entry.open(*job.last_kernel);
+    for (; job.first_function < report_.functions.size(); ++job.first_function) {
+      DeviceFunction& function = report_.functions[job.first_function];
+      if (function.arch.empty()) function.arch = arch;
+    }
+  }
+
+  void end_properties(Job& job, std::string_view text) {
+    const bool awaited = !job.properties.empty();
+    const auto symbol = job.properties.close();
+    job.last_function.reset();
+    if (!symbol) {
+      report_.mixed = report_.mixed || awaited;
+      return;
+    }
+    if (auto entry = job.unfinished.extract(*symbol)) {
+      read_frame(report_.compiled[entry.mapped()], text);
+      return;
+    }
+    Kernel& block = job.last_function.emplace();
+    block.symbol = *symbol;
+    read_frame(block, text);
+    job.separate = job.separate || separate_functions_ || !job.last_kernel;
+    Kernel* const before = job.last_kernel ? &report_.compiled[*job.last_kernel] : nullptr;
+    const DeviceFunction function{*symbol, before != nullptr ? before->arch : "", block.frame_bytes.value_or(0),
+                                  value_of(block, Metric::spill_bytes).value_or(0)};
+    if (function.spill_bytes <= 0) return;
+    // In a whole program each kernel gets copies of its callees, and their blocks follow its own.
+    if (job.separate || before == nullptr) {
+      report_.functions.push_back(function);
+    } else {
+      charge(*before, function, "calls");
+    }
+  }
+
+  void end_kernel(Job& job, std::string_view text) {
+    if (job.entry.empty() && job.last_function && job.previous == LineKind::frame) {
+      // The log was cut or filtered, and the "Compiling entry function" line is gone.
+      if (!report_.functions.empty() && report_.functions.back().symbol == job.last_function->symbol)
+        report_.functions.pop_back();
+      read_used(report_.compiled.emplace_back(*job.last_function), text);
+      return;
+    }
+    const bool awaited = !job.entry.empty();
+    if (const auto place = job.entry.close()) {
+      read_used(report_.compiled[*place], text);
+    } else if (awaited) {
+      report_.mixed = true;
+    }
+  }
+
+  void read_nvlink(Job& job, const ReportLine& line) {
+    if (const auto symbol = between(line.text, "'", "'"); symbol && line.kind == LineKind::properties) {
+      job.link.open(report_.linked.size());
+      Kernel& kernel = report_.linked.emplace_back();
+      kernel.symbol = *symbol;
+      kernel.arch = between(line.text, "(target: ", ")").value_or("");
+    } else if (line.kind == LineKind::used && !job.link.empty()) {
+      const auto place = job.link.close();
+      if (place) read_used(report_.linked[*place], line.text);
+      report_.mixed = report_.mixed || !place;
+    }
+  }
+
+  void read_note(Job& job, const std::string& text) {
+    constexpr std::size_t most_notes = 16;
+    if (const auto symbol = between(text, "function '", "'")) {
+      Strings& notes = named_notes_[std::string(*symbol)];
+      const std::string note = replace_all(text, fmt::format(" '{}'", *symbol), "");
+      if (notes.size() < most_notes && std::ranges::count(notes, note) == 0) notes.push_back(note);
+    } else if (job.next_notes.size() < most_notes) {
+      job.next_notes.push_back("in this file: " + text);
+    }
+  }
+
+  void add_notes(Kernel& kernel) const {
+    const auto notes = named_notes_.find(kernel.symbol);
+    if (notes != named_notes_.end())
+      kernel.notes.insert(kernel.notes.end(), notes->second.begin(), notes->second.end());
+  }
+
+  bool separate_functions_;
+  bool in_old_cubin_ = false;
+  Report report_;
+  std::map<std::string, Job> jobs_;
+  std::unordered_map<std::string, Strings> named_notes_;
+};
+
+}  // namespace
+
+Report parse_report(std::string_view text, bool separate_functions) {
+  ReportParser parser(separate_functions);
+  const bool old_cubin = contains(text, "code {");
+  while (!text.empty()) {
+    const std::string_view line = take_log_line(text);
+    parser.read(classify_line(line));
+    if (old_cubin) parser.read_old_cubin(plain_line(line));
+  }
+  return parser.finish();
+}
+
+void charge_callees(Kernel& kernel, const std::vector<DeviceFunction>& functions) {
+  if (!kernel.stack_bytes || !kernel.frame_bytes || kernel.stack_bytes <= kernel.frame_bytes) return;
+  constexpr std::size_t most_named = 16;
+  for (const DeviceFunction& function : functions) {
+    const bool fits = function.frame_bytes <= *kernel.stack_bytes - *kernel.frame_bytes;
+    if (!fits || (!function.arch.empty() && function.arch != kernel.arch)) continue;
+    if (kernel.notes.size() < most_named) {
+      charge(kernel, function, "may call");
+    } else {
+      kernel.callee_spill_bytes = kernel.callee_spill_bytes.value_or(0) + function.spill_bytes;
+    }
+  }
+}
+
+Kernel linked_kernel(const Kernel& link, const Kernel* compile, const std::string& arch) {
+  Kernel kernel = compile != nullptr ? *compile : link;
+  kernel.arch = arch;
+  kernel.stage = Stage::final;
+  for (const auto figure : {&Kernel::registers, &Kernel::stack_bytes, &Kernel::shared_bytes, &Kernel::constant_bytes,
+                            &Kernel::local_bytes, &Kernel::barriers}) {
+    kernel.*figure = link.*figure;
+  }
+  for (const std::string& note : link.notes) {
+    if (std::ranges::count(kernel.notes, note) == 0) kernel.notes.push_back(note);
+  }
+  // On sm_90 alone, nvlink counts the kilobyte that the driver reserves for each block.
+  constexpr std::int64_t reserved = 1024;
+  if (arch_number(arch) == 90 && kernel.shared_bytes >= reserved)
+    kernel.shared_bytes = kernel.shared_bytes.value_or(0) - reserved;
+  return kernel;
+}
+
+Kernels final_kernels(const Report& report) {
+  std::unordered_multimap<std::string, std::size_t> places;
+  Kernels kernels = report.compiled;
+  for (std::size_t place = 0; place < kernels.size(); ++place) places.emplace(kernels[place].symbol, place);
+  for (const Kernel& link : report.linked) {
+    std::map<std::string, std::size_t> by_arch;
+    for (auto [at, end] = places.equal_range(link.symbol); at != end; ++at) {
+      if (link.arch.empty() || link.arch == kernels[at->second].arch) by_arch[kernels[at->second].arch] = at->second;
+    }
+    if (by_arch.size() == 1) {
+      const auto& [arch, place] = *by_arch.begin();
+      kernels[place] = linked_kernel(link, &report.compiled[place], arch);
+      charge_callees(kernels[place], report.functions);
+    } else {
+      kernels.push_back(linked_kernel(link, nullptr, link.arch));
+    }
+  }
+  return kernels;
+}
+
+}  // namespace regblame::core

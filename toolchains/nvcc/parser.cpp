@@ -1,0 +1,221 @@
+// Reads an nvcc command line to learn from it. The command itself is passed on as it came.
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "toolchains/command.hpp"
+#include "toolchains/nvcc/options.hpp"
+
+namespace regblame::core {
+namespace {
+
+bool is_diagnostic_option(std::string_view option) {
+  return (option.starts_with("-W") && !option.starts_with("-Wp,")) || option.starts_with("--W") || option == "-w" ||
+         contains(option, "diagnostics") || option.starts_with("--diag") || option == "--display_error_number" ||
+         option.starts_with("-warn-") || option.starts_with("--warn");
+}
+
+class NvccParser {
+ public:
+  explicit NvccParser(const CommandContext& context) : context_(context) {}
+
+  void read(const Strings& words, int depth) {
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const std::string& word = words[at];
+      if (word.empty()) continue;
+      if (word[0] != '-') {
+        inputs_.push_back(word);
+        continue;
+      }
+      const std::size_t equals = word.find('=');
+      const NvccOption* option = find_nvcc_option(std::string_view(word).substr(0, equals));
+      std::string value;
+      if (option != nullptr && equals != std::string::npos) {
+        value = word.substr(equals + 1);
+      } else if (option != nullptr && option->value != Value::none && at + 1 < words.size()) {
+        value = words[++at];
+      } else if (option == nullptr) {
+        option = joined_option(word);
+        if (option != nullptr) value = word.substr(option->name.size());
+      }
+      if (option != nullptr) {
+        take(*option, value, depth);
+      } else if (!is_diagnostic_option(word)) {
+        command_.flags.push_back(word);
+      }
+    }
+  }
+
+  CompileCommand finish() {
+    for (const std::string& input : inputs_) {
+      const std::string_view suffix = extension(input);
+      if (suffix == ".o" || suffix == ".obj" || suffix == ".a" || suffix == ".cubin" || suffix == ".fatbin") {
+        command_.objects.push_back(context_.resolve(input));
+      } else if (suffix == ".so" || contains(file_name(input), ".so.")) {
+        continue;
+      } else if (language_ == "cu" || (language_.empty() && (suffix == ".cu" || suffix == ".ptx"))) {
+        command_.sources.push_back(context_.resolve(input));
+      } else {
+        ++command_.host_sources;
+      }
+    }
+    if (no_product_) command_.product = Product::nothing;
+    if (command_.output_folder.empty()) command_.output_folder = context_.resolve(".");
+    if (command_.link_time_optimised) command_.relocatable = true;
+    if (command_.relocatable) command_.flags.emplace_back("-rdc=true");
+    if (resource_usage_) {
+      command_.shown.nvlink = command_.shown.nvlink || command_.relocatable || command_.product == Product::device_link;
+      command_.shown.ptxas = command_.shown.ptxas || !command_.relocatable;
+    }
+    if (!writes_depfile_) {
+      command_.depfile.clear();
+    } else if (command_.depfile.empty() && !command_.sources.empty()) {
+      const std::string output = output_for(command_, command_.sources.back());
+      command_.depfile = output.substr(0, output.size() - extension(output).size()) + ".d";
+    }
+    return std::move(command_);
+  }
+
+ private:
+  static const NvccOption* joined_option(std::string_view word) {
+    if (word.starts_with("-isystem")) return find_nvcc_option("-isystem");
+    const NvccOption* option = find_nvcc_option(word.substr(0, 2));
+    if (option == nullptr || option->value != Value::joined_too) return nullptr;
+    // -march=native is the host compiler's, not "-m arch=native".
+    const bool numeric = option->name == "-m" || option->name == "-t";
+    return !numeric || to_integer(word.substr(2)) ? option : nullptr;
+  }
+
+  Strings paths_in(const std::string& list) const {
+    Strings paths = split(replace_all(list, "\"", ""), ",");
+    for (std::string& path : paths) path = context_.resolve(path);
+    return paths;
+  }
+
+  void add_flag(const NvccOption& option, const std::string& value) {
+    command_.flags.push_back(std::string(option.name) + (option.value == Value::separate ? "=" : "") + value);
+  }
+
+  void take(const NvccOption& option, const std::string& value, int depth) {
+    if (option.role == Role::flag) add_flag(option, value);
+    if (option.role == Role::no_product) no_product_ = true;
+    if (option.role == Role::path_flag) {
+      for (const std::string& path : paths_in(value)) add_flag(option, path);
+    }
+    if (option.role != Role::special) return;
+    if (option.name == "-optf") {
+      read_options_files(value, depth);
+    } else if (option.name.starts_with("-X")) {
+      take_tool_options(option, value);
+    } else if (option.value == Value::none) {
+      take_switch(option);
+    } else {
+      take_value(option, value);
+    }
+  }
+
+  void read_options_files(const std::string& list, int depth) {
+    constexpr int deepest = 15;
+    constexpr int most_files = 1000;
+    for (const std::string& file : paths_in(list)) {
+      if (depth == deepest || ++files_read_ > most_files)
+        throw std::runtime_error("options files include each other without end");
+      read(split_words(context_.read_file(file), false), depth + 1);
+    }
+  }
+
+  void take_tool_options(const NvccOption& option, const std::string& value) {
+    // A value with quotes or escapes in it cannot be taken apart and put together again.
+    const Strings pieces = value.find_first_of("\"'\\") == std::string::npos && !contains(value, "-Wp,")
+                               ? split(value, ", ")
+                               : Strings{value};
+    Strings kept;
+    bool after_diagnostic = false;
+    for (const std::string& piece : pieces) {
+      const bool verbose = piece == "-v" || piece == "--verbose";
+      if (verbose && option.name == "-Xptxas") command_.shown.ptxas = true;
+      if (verbose && option.name == "-Xnvlink") command_.shown.nvlink = true;
+      after_diagnostic = is_diagnostic_option(piece) || (after_diagnostic && !piece.starts_with('-'));
+      if (!verbose && !after_diagnostic) kept.push_back(piece);
+    }
+    if (!kept.empty()) add_flag(option, join(kept, ","));
+  }
+
+  void take_switch(const NvccOption& option) {
+    const std::string_view name = option.name;
+    if (name == "-c" || name == "-dc" || name == "-dw" || name == "-lib") command_.product = Product::object;
+    if (name == "-dlink") command_.product = Product::device_link;
+    if ((name == "-cubin" || name == "-fatbin" || name == "-ptx") && command_.product != Product::device_link) {
+      command_.product = Product::device_code;
+    }
+    if (name == "-cubin" || name == "-fatbin" || name == "-ptx")
+      command_.output_suffix = "." + std::string(name.substr(1));
+    if (name == "-lib") command_.output_suffix = ".a";
+    if (name == "-dc") command_.relocatable = true;
+    if (name == "-run") command_.runs_program = true;
+    if (name == "-res-usage") resource_usage_ = true;
+    if (name == "-MD" || name == "-MMD") writes_depfile_ = true;
+    if (name == "-MMD") command_.depfile_omits_system = true;
+    if (name == "-G") command_.debug = true;
+    if (name == "-dlto" || name == "-lto") command_.link_time_optimised = true;
+    if (name == "-G" || name == "-dlto" || name == "-lto") add_flag(option, "");
+  }
+
+  void take_value(const NvccOption& option, const std::string& value) {
+    const std::string_view name = option.name;
+    if (name == "-o") command_.output = context_.resolve(value);
+    if (name == "-odir") command_.output_folder = context_.resolve(value);
+    if (name == "-MF") command_.depfile = context_.resolve(value);
+    if (name == "-x") language_ = value;
+    if (name == "-t") command_.threaded = value != "1";
+    if (name == "-rdc") command_.relocatable = value == "true";
+    if (name == "-l") std::ranges::copy(split(value, ","), std::back_inserter(command_.libraries));
+    if (name == "-L") std::ranges::copy(paths_in(value), std::back_inserter(command_.library_folders));
+    if (name == "-ccbin") add_flag(option, value.starts_with('.') ? context_.resolve(value) : value);
+    if (name == "-include") {
+      // A bare name is looked for on the include path.
+      for (const std::string& file : split(value, ","))
+        add_flag(option, contains(file, "/") && (file[0] == '/' || file[0] == '.') ? context_.resolve(file) : file);
+    }
+    if (name == "-iquote" || name == "-idirafter")
+      command_.flags.push_back("-Xcompiler=" + std::string(name) + "," + context_.resolve(value));
+    if (name == "-isystem") {
+      for (const std::string& folder : paths_in(value)) add_flag(option, command_.system_folders.emplace_back(folder));
+    }
+    if (name == "-arch" || name == "-code" || name == "-gencode") take_architectures(option, value);
+  }
+
+  void take_architectures(const NvccOption& option, const std::string& value) {
+    add_flag(option, value);
+    for (const std::string& word : split(value, ",=[]\"\\")) {
+      if (word.starts_with("lto_")) command_.link_time_optimised = true;
+      if (word.starts_with("sm_") && std::ranges::count(command_.architectures, word) == 0)
+        command_.architectures.push_back(word);
+    }
+  }
+
+  const CommandContext& context_;
+  CompileCommand command_;
+  Strings inputs_;
+  std::string language_;
+  int files_read_ = 0;
+  bool no_product_ = false;
+  bool resource_usage_ = false;
+  bool writes_depfile_ = false;
+};
+
+}  // namespace
+
+bool is_nvcc(std::string_view name) {
+  return name == "nvcc" || name.starts_with("nvcc-") || name.starts_with("nvcc.");
+}
+
+CompileCommand parse_nvcc(const Strings& arguments, const CommandContext& context) {
+  NvccParser parser(context);
+  parser.read(split_words(context.variable("NVCC_PREPEND_FLAGS"), false), 0);
+  parser.read(arguments, 0);
+  parser.read(split_words(context.variable("NVCC_APPEND_FLAGS"), false), 0);
+  return parser.finish();
+}
+
+}  // namespace regblame::core

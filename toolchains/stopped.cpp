@@ -1,0 +1,41 @@
+#include "toolchains/stopped.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "targets/nvidia/report_line.hpp"
+
+namespace regblame::core {
+namespace {
+
+struct Signal {
+  int number = 0;
+  const char* name = "";
+};
+
+constexpr std::array<Signal, 4> stopping{{{1, "Hangup"}, {2, "Interrupt"}, {9, "Killed"}, {15, "Terminated"}}};
+
+/// nvcc's words for itself and for a stage, and gcc's for its own stages.
+bool reports(const std::string& line, const Signal& signal) {
+  return line == std::string("nvcc: ") + signal.name ||
+         (line.starts_with("nvcc error") &&
+          contains(line + " ", " died due to signal " + std::to_string(signal.number) + " ")) ||
+         contains(line, std::string(": fatal error: ") + signal.name + " signal terminated program ");
+}
+
+}  // namespace
+
+bool was_stopped(int status, std::string_view output) {
+  if (std::ranges::any_of(stopping, [&](const Signal& signal) { return status == 128 + signal.number; })) return true;
+  bool has_error = false;
+  while (!output.empty()) {
+    const std::string line = plain_line(take_log_line(output));
+    if (std::ranges::any_of(stopping, [&](const Signal& signal) { return reports(line, signal); })) return true;
+    // cicc catches the signal, and ends with the words that otherwise follow a count of errors.
+    if (line == "Compilation terminated." && !has_error) return true;
+    has_error = has_error || contains(lowercase(line), "error");
+  }
+  return false;
+}
+
+}  // namespace regblame::core
