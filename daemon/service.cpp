@@ -46,7 +46,7 @@ std::string Service::answer_query(const protocol::Query& query) {
   if (!question.root.starts_with('/')) throw std::runtime_error("malformed message: no root");
   const std::shared_ptr<Workspace> workspace = workspaces_.at(question.root, query.environment);
   const std::scoped_lock lock(query_mutex_);
-  History history(archive_, workspace, cache_, question.build, query.name == "list" || query.name == "built");
+  History history(query_store_, workspace, cache_, question.build, query.name == "list" || query.name == "built");
   for (const auto& [name, answer] : queries) {
     if (name == query.name) return answer(history, question);
   }

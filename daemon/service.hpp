@@ -8,7 +8,7 @@ namespace regblame::daemon {
 
 class Service {
  public:
-  explicit Service(const fs::path& database) : recorder_(database), archive_(database) {}
+  explicit Service(const fs::path& database) : recorder_(database), query_store_(database) {}
 
   /// A failure becomes a Refusal.
   protocol::Reply answer(const protocol::Request& request);
@@ -19,7 +19,7 @@ class Service {
   Recorder recorder_;
   // Queries share nothing with compiles, so that no compile waits for one.
   std::mutex query_mutex_;
-  Archive archive_;
+  QueryStore query_store_;
   Workspaces workspaces_;
   HistoryCache cache_;
 };

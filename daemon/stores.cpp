@@ -46,13 +46,13 @@ std::string LazyStore::set_aside() {
                      fs::path(aside).filename().string());
 }
 
-Journal::Journal(const fs::path& database)
+CompileStore::CompileStore(const fs::path& database)
     : database_(database), spool_(database), store_(database, [this] {
         gave_way_ = system::is_locked(notice_of(database_));
         return !gave_way_;
       }) {}
 
-std::string Journal::record(const std::vector<core::Record>& records) {
+std::string CompileStore::record(const std::vector<core::Record>& records) {
   const std::scoped_lock lock(mutex_);
   std::string warning;
   for (int attempt = 0; attempt < 2 && system::now() >= resting_until_; ++attempt) {
@@ -79,7 +79,7 @@ std::string Journal::record(const std::vector<core::Record>& records) {
   return warning;
 }
 
-bool Journal::try_with_store(const std::function<void(storage::Store&)>& work) {
+bool CompileStore::try_with_store(const std::function<void(storage::Store&)>& work) {
   const std::scoped_lock lock(mutex_);
   if (system::now() < resting_until_) return false;
   try {
@@ -91,53 +91,53 @@ bool Journal::try_with_store(const std::function<void(storage::Store&)>& work) {
   }
 }
 
-void Journal::add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part) {
+void CompileStore::add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part) {
   if (!try_with_store([&](storage::Store& store) { store.add_object(content, path, part); }))
     spool_.add_object(content, part);
 }
 
-std::optional<core::LinkPart> Journal::object(const core::Digest& content) {
+std::optional<core::LinkPart> CompileStore::object(const core::Digest& content) {
   // The spool first: a query moves objects from there to the database.
   std::optional<core::LinkPart> part = spool_.object(content);
   if (!part) try_with_store([&](storage::Store& store) { part = store.object(content); });
   return part;
 }
 
-void Journal::count_skip(const std::string& reason, const core::Strings& sources) {
+void CompileStore::count_skip(const std::string& reason, const core::Strings& sources) {
   try_with_store([&](storage::Store& store) { store.count_skip(reason, sources); });
 }
 
-Archive::Archive(const fs::path& database) : database_(database), spool_(database), store_(database, {}) {}
+QueryStore::QueryStore(const fs::path& database) : database_(database), spool_(database), store_(database, {}) {}
 
-system::Descriptor Archive::announce_writing() const {
+system::Descriptor QueryStore::announce_writing() const {
   return system::share_lock(notice_of(database_));
 }
 
-void Archive::add_listings(const std::vector<core::Listing>& listings) {
+void QueryStore::add_build_entries(const std::vector<core::BuildEntry>& build_entries) {
   if (copy_) {
-    if (copy_->store.get().add(listings) > 0)
-      unsaved_listings_.insert(unsaved_listings_.end(), listings.begin(), listings.end());
+    if (copy_->store.get().add(build_entries) > 0)
+      unsaved_entries_.insert(unsaved_entries_.end(), build_entries.begin(), build_entries.end());
     return;
   }
   try {
-    write([&](storage::Store& store) { store.add(listings); });
+    write([&](storage::Store& store) { store.add(build_entries); });
   } catch (const std::exception&) {
-    unsaved_listings_.insert(unsaved_listings_.end(), listings.begin(), listings.end());
+    unsaved_entries_.insert(unsaved_entries_.end(), build_entries.begin(), build_entries.end());
   }
 }
 
 /// False if the database cannot be written.
-bool Archive::take_in_spool() {
+bool QueryStore::take_in_spool() {
   if (!may_write(database_) || !may_write(database_.parent_path())) return false;
   try {
     store_.get();
     const std::vector<fs::path> files = spool_.files();
-    if (files.empty() && unsaved_listings_.empty()) return true;
+    if (files.empty() && unsaved_entries_.empty()) return true;
     write([&](storage::Store& store) {
-      store.add(unsaved_listings_);
+      store.add(unsaved_entries_);
       spool_.remove(Spool::copy_into(store, files));
     });
-    unsaved_listings_.clear();
+    unsaved_entries_.clear();
     return true;
   } catch (const storage::NewerSchema&) {
     throw;
@@ -148,12 +148,12 @@ bool Archive::take_in_spool() {
   }
 }
 
-Archive::Origin Archive::origin() const {
+QueryStore::Origin QueryStore::origin() const {
   return {system::stamp_of(database_), system::stamp_of(database_.string() + "-wal"), spool_.files()};
 }
 
 /// SQLite cannot even read a database with a write-ahead log in a folder that it may not write in.
-void Archive::refresh_copy() {
+void QueryStore::refresh_copy() {
   constexpr int most_attempts = 5;
   for (int attempt = 0; attempt < most_attempts && !(copy_ && copy_->origin == origin()); ++attempt) {
     copy_.reset();
@@ -172,36 +172,36 @@ void Archive::refresh_copy() {
     const bool is_whole = after.database == copy->origin.database && after.log == copy->origin.log;
     if (!is_whole) continue;
     Spool::copy_into(copy->store.get(), copy->origin.spooled);
-    copy->store.get().add(unsaved_listings_);
+    copy->store.get().add(unsaved_entries_);
     copy_ = std::move(copy);
     return;
   }
   if (!copy_) throw std::runtime_error("it cannot be written, and kept changing while it was copied; try again");
 }
 
-void Archive::refresh() {
+void QueryStore::refresh() {
   storage::Store& store = reader();
   if (!copy_ && std::exchange(generation_, store_.generation()) != store_.generation()) contents_.reset();
   if (!contents_) position_ = {};
   storage::News news = store.news(position_);
-  if (contents_ && !news.from_start && news.measurements.empty() && !news.listings) return;
+  if (contents_ && !news.from_start && news.measurements.empty() && !news.build_entries) return;
   // Queries that are under way keep the copy that they have.
   contents_ = contents_ ? std::make_shared<Contents>(*contents_) : std::make_shared<Contents>();
   core::MeasurementList& all = contents_->measurements;
   if (news.from_start) {
     all.clear();
-    places_.clear();
+    indexes_.clear();
   }
   for (core::Measurement& measurement : news.measurements) {
-    const auto [place, is_new] = places_.emplace(std::pair(measurement.identity, measurement.checkout), all.size());
+    const auto [index, is_new] = indexes_.emplace(std::pair(measurement.identity, measurement.checkout), all.size());
     if (is_new) all.emplace_back();
-    all[place->second] = std::make_shared<const core::Measurement>(std::move(measurement));
+    all[index->second] = std::make_shared<const core::Measurement>(std::move(measurement));
   }
-  if (news.listings) contents_->listings = std::move(*news.listings);
+  if (news.build_entries) contents_->build_entries = std::move(*news.build_entries);
 }
 
-std::shared_ptr<const Contents> Archive::contents() {
-  if (!system::is_present(database_) && spooled() == 0 && unsaved_listings_.empty())
+std::shared_ptr<const Contents> QueryStore::contents() {
+  if (!system::is_present(database_) && spooled() == 0 && unsaved_entries_.empty())
     return std::make_shared<const Contents>();
   const bool is_writable = take_in_spool();
   try {

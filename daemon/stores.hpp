@@ -34,9 +34,9 @@ class LazyStore {
 };
 
 /// What compiles write. Safe for several threads.
-class Journal {
+class CompileStore {
  public:
-  explicit Journal(const fs::path& database);
+  explicit CompileStore(const fs::path& database);
 
   /// Once it returns, the records are in the database or in the spool. Returns a warning for the user, once for each
   /// spell of trouble. Throws only if there is nowhere to put them.
@@ -62,13 +62,13 @@ class Journal {
 /// All that is recorded, at one moment.
 struct Contents {
   core::MeasurementList measurements;
-  std::vector<core::Listing> listings;
+  std::vector<core::BuildEntry> build_entries;
 };
 
 /// What queries read and write, with a copy of the measurements in memory. For one thread at a time.
-class Archive {
+class QueryStore {
  public:
-  explicit Archive(const fs::path& database);
+  explicit QueryStore(const fs::path& database);
   const fs::path& database() const { return database_; }
 
   /// With what was spooled. The same object is returned until something changes.
@@ -86,7 +86,7 @@ class Archive {
   }
 
   /// Where the database cannot be written, they last as long as this object.
-  void add_listings(const std::vector<core::Listing>& listings);
+  void add_build_entries(const std::vector<core::BuildEntry>& build_entries);
 
   std::size_t spooled() const { return spool_.files().size(); }
 
@@ -114,11 +114,11 @@ class Archive {
   Spool spool_;
   LazyStore store_;
   std::unique_ptr<Copy> copy_;
-  std::vector<core::Listing> unsaved_listings_;
+  std::vector<core::BuildEntry> unsaved_entries_;
   std::size_t generation_ = 0;
   storage::Position position_;
   std::shared_ptr<Contents> contents_;
-  std::map<std::pair<core::Digest, std::string>, std::size_t> places_;
+  std::map<std::pair<core::Digest, std::string>, std::size_t> indexes_;
 };
 
 }  // namespace regblame::daemon

@@ -229,15 +229,15 @@ void Workspace::hash_with_neighbours(const Files& files) {
   }
 }
 
-std::string Workspace::name_of(const std::string& path, const core::Places& places) const {
+std::string Workspace::name_of(const std::string& path, const core::Folders& folders) const {
   if (auto inside = path_within(path, root_.native())) return std::move(*inside);
-  return path_within(path, places.build_tree) ? fs::path(path).lexically_relative(root_).string() : path;
+  return path_within(path, folders.build_tree) ? fs::path(path).lexically_relative(root_).string() : path;
 }
 
-Inputs Workspace::inputs(const core::Strings& files, const core::Places& places, std::int64_t started_at) {
+Inputs Workspace::inputs(const core::Strings& files, const core::Folders& folders, std::int64_t started_at) {
   const std::scoped_lock lock(mutex_);
   refresh_tracked();
-  const bool toolkit_is_conda = !places.toolkit.empty() && system::is_present(places.toolkit + "/conda-meta");
+  const bool toolkit_is_conda = !folders.toolkit.empty() && system::is_present(folders.toolkit + "/conda-meta");
   PathResolver resolver(started_at);
   std::string folder_spelt = "\n";
   InputFolder folder;
@@ -250,18 +250,18 @@ Inputs Workspace::inputs(const core::Strings& files, const core::Places& places,
     if (spelt.compare(0, slash, folder_spelt) != 0) {
       folder_spelt = spelt.substr(0, slash);
       folder.resolved = &resolver.folder(folder_spelt);
-      folder.of_system = core::is_system_folder(folder.resolved->real, places, toolkit_is_conda);
+      folder.of_system = core::is_system_folder(folder.resolved->real, folders, toolkit_is_conda);
     }
     if (folder.of_system) continue;
     const ResolvedPath path = resolver.entry(*folder.resolved, std::string_view(spelt).substr(slash + 1));
-    const std::string name = name_of(path.real, places);
+    const std::string name = name_of(path.real, folders);
     if (!path.stamp) {
       missing.push_back(name);
       continue;
     }
     if (path.rerouted || changed_since(*path.stamp, started_at)) found.edited = name;
     const bool in_root = !name.starts_with('/') && !name.starts_with("../");
-    const bool in_build_tree = places.build_tree != places.root && path_within(path.real, places.build_tree);
+    const bool in_build_tree = folders.build_tree != folders.root && path_within(path.real, folders.build_tree);
     if (!in_root || (in_build_tree && !tracked_.contains(name))) {
       generated.push_back(look_at(name, path.stamp));
     } else {

@@ -42,7 +42,7 @@ class Workspace {
   std::string head();
 
   /// `files` are absolute, as the compiler spelt them. Headers of the toolkit and the system are left out.
-  Inputs inputs(const core::Strings& files, const core::Places& places, std::int64_t started_at);
+  Inputs inputs(const core::Strings& files, const core::Folders& folders, std::int64_t started_at);
 
   /// Of those of `paths` that exist.
   Blobs blobs(const core::Strings& paths);
@@ -66,7 +66,7 @@ class Workspace {
   std::shared_ptr<const core::Budget> budget();
 
   /// A path as measurements name it: from the root if it lies there or in the build tree, else absolute.
-  std::string name_of(const std::string& path, const core::Places& places) const;
+  std::string name_of(const std::string& path, const core::Folders& folders) const;
 
  private:
   struct File {

@@ -62,10 +62,11 @@ Table csv_of_bisections(const std::vector<replay::Bisection>& results) {
   Table table = csv_of_findings(findings);
   table.columns.insert(table.columns.end(), {{"verdict"}, {"hunks"}});
   for (std::size_t at = 0; at < results.size(); ++at) {
-    core::Strings places;
-    for (const core::Hunk& hunk : results[at].lines.hunks) places.push_back(fmt::format("{}:{}", hunk.file, hunk.line));
+    core::Strings folders;
+    for (const core::Hunk& hunk : results[at].lines.hunks)
+      folders.push_back(fmt::format("{}:{}", hunk.file, hunk.line));
     table.rows[at].insert(table.rows[at].end(),
-                          {std::string(name_of(results[at].lines.verdict)), core::join(places, " ")});
+                          {std::string(name_of(results[at].lines.verdict)), core::join(folders, " ")});
   }
   return table;
 }

@@ -63,11 +63,11 @@ Json long_list() {
 void print_json(Json::Members members, std::size_t count, const std::function<Json(std::size_t)>& item) {
   const std::string frame = Json::object({{"schema", 1}}).add(members).dump();
   const std::string mark = long_list().dump();
-  const std::size_t place = frame.find(": " + mark) + 2;
-  fmt::print("{}[", frame.substr(0, place));
+  const std::size_t index = frame.find(": " + mark) + 2;
+  fmt::print("{}[", frame.substr(0, index));
   for (std::size_t at = 0; at < count; ++at)
     fmt::print("{}\n    {}", at > 0 ? "," : "", core::replace_all(item(at).dump(), "\n", "\n    "));
-  fmt::print("{}]{}\n", count > 0 ? "\n  " : "", frame.substr(place + mark.size()));
+  fmt::print("{}]{}\n", count > 0 ? "\n  " : "", frame.substr(index + mark.size()));
 }
 
 }  // namespace regblame::cli

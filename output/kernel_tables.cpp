@@ -38,12 +38,12 @@ std::string_view direction_of(const Change& change) {
 /// The places of the items with each key, in the order in which the keys first come.
 template <class Item, class Key>
 std::vector<std::vector<const Item*>> grouped_by(const std::vector<Item>& items, Key key) {
-  std::map<std::string, std::size_t> places;
+  std::map<std::string, std::size_t> indexes;
   std::vector<std::vector<const Item*>> groups;
   for (const Item& item : items) {
-    const auto [place, is_new] = places.emplace(key(item), groups.size());
+    const auto [index, is_new] = indexes.emplace(key(item), groups.size());
     if (is_new) groups.emplace_back();
-    groups[place->second].push_back(&item);
+    groups[index->second].push_back(&item);
   }
   return groups;
 }
@@ -70,7 +70,7 @@ std::map<const Kernel*, std::string> distinct_names(const core::Kernels& kernels
   return names;
 }
 
-std::string place_of(const Kernel& kernel) {
+std::string unit_text(const Kernel& kernel) {
   return kernel.variant.empty() ? kernel.source : fmt::format("{} ({})", kernel.source, kernel.variant);
 }
 
@@ -91,8 +91,8 @@ std::vector<Cell> row_of(const Change& change, const BlockSizes& block_size) {
     row.emplace_back(now ? std::to_string(now->blocks_per_sm) : "?");
   }
   core::Strings remarks = change.status == ChangeStatus::changed ? cause_lines(change.cause) : core::Strings{};
-  if (before == nullptr) remarks.push_back("new: added to " + place_of(kernel));
-  if (after == nullptr) remarks.push_back("removed: " + place_of(kernel));
+  if (before == nullptr) remarks.push_back("new: added to " + unit_text(kernel));
+  if (after == nullptr) remarks.push_back("removed: " + unit_text(kernel));
   if (before != nullptr && after != nullptr)
     remarks.insert(remarks.begin(), former_name(*before, *after, change.match));
   remarks.push_back(caveat_of(kernel));
@@ -172,7 +172,7 @@ void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
     std::vector<Cell> row{names.at(&kernel), kernel.arch};
     for (const Metric metric : core::all_metrics) row.push_back(step_cell(nullptr, &kernel, metric));
     if (amount(kernel, Metric::spill_bytes) > 0) row[3].tone = Tone::worse;
-    row.insert(row.end(), {place_of(kernel), {caveat_of(kernel), Tone::caution}});
+    row.insert(row.end(), {unit_text(kernel), {caveat_of(kernel), Tone::caution}});
     table.rows.push_back(std::move(row));
     for (const std::string& text : kernel.notes)
       notes.push_back(fmt::format("{} on {}: {}", brief_name(kernel), kernel.arch, text));

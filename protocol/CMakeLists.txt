@@ -1,1 +1,3 @@
-regblame_add_library(regblame_core regblame_system PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+# The launcher sends only messages. It is linked statically, and leaves core and its shared libraries out.
+regblame_add_library(regblame_system Boost::headers nlohmann_json::nlohmann_json
+                     INTERFACE $<$<NOT:$<BOOL:$<TARGET_PROPERTY:REGBLAME_WITHOUT_CORE>>>:regblame_core>)

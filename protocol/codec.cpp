@@ -62,8 +62,8 @@ void unpack(const json& from, Value& value, std::vector<TextList>& lists) {
     for (const json& item : from.get_ref<const json::array_t&>()) unpack(item, value.emplace_back(), lists);
   } else if constexpr (std::is_aggregate_v<Value>) {
     const auto& list = from.get_ref<const json::array_t&>();
-    boost::pfr::for_each_field(value, [&](auto& field, std::size_t place) {
-      if (place < list.size()) unpack(list[place], field, lists);
+    boost::pfr::for_each_field(value, [&](auto& field, std::size_t index) {
+      if (index < list.size()) unpack(list[index], field, lists);
     });
   } else {
     if (from.is_number_float()) throw std::runtime_error("malformed record: a number is not whole");

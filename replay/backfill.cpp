@@ -21,21 +21,21 @@ core::Record replay_at(Compiler& compiler, const std::string& commit, std::vecto
 
   core::Record record{compiler.unit().measurement, trial.kernels, std::nullopt};
   core::Measurement& m = record.measurement;
-  std::tie(m.time, m.head, m.origin, m.pinned) =
+  std::tie(m.time, m.head, m.origin, m.commit_only) =
       std::tuple(system::now(), commit, core::Origin::replayed, !trial.errors.empty());
-  m.problem = m.pinned ? "it does not compile with today's command: " + first_error(trial.errors) : "";
-  if (compiled && !m.pinned) earlier.push_back(trial);
+  m.problem = m.commit_only ? "it does not compile with today's command: " + first_error(trial.errors) : "";
+  if (compiled && !m.commit_only) earlier.push_back(trial);
   core::Strings inputs;
   std::map<std::string, core::Digest> generated;
   for (std::size_t at = 0; at < trial.files.size(); ++at) {
     const std::string& file = trial.files[at];
-    if (!file.starts_with('/') && !compiler.scratch().is_lent(file)) {
+    if (!file.starts_with('/') && !compiler.scratch().is_generated(file)) {
       inputs.push_back(file);
       continue;
     }
-    const core::Places& places = compiler.unit().recipe.places;
-    generated[system::path_within(file, places.build_tree) ? fs::path(file).lexically_relative(places.root).string()
-                                                           : file] = trial.contents[at];
+    const core::Folders& folders = compiler.unit().recipe.folders;
+    generated[system::path_within(file, folders.build_tree) ? fs::path(file).lexically_relative(folders.root).string()
+                                                            : file] = trial.contents[at];
   }
   core::Strings entries;
   for (const auto& [path, content] : generated) entries.push_back(core::generated_entry(content, path));

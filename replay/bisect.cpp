@@ -57,15 +57,15 @@ core::Kernels Bisector::kernels_at(const std::string& commit) {
 
 std::optional<core::Kernel> Bisector::follow(const Version& version, const std::string& what) {
   const core::Kernels kernels = kernels_of(version, what);
-  for (std::size_t at = 0; at < landmarks_.size(); ++at) {
-    const Landmark& landmark = landmarks_[at];
-    for (const core::KernelPair& pair : core::pair_kernels(kernels, landmark.kernels, hints_)) {
-      if (pair.after != landmark.place) continue;
+  for (std::size_t at = 0; at < known_kernels_.size(); ++at) {
+    const KnownKernel& known_kernel = known_kernels_[at];
+    for (const core::KernelPair& pair : core::pair_kernels(kernels, known_kernel.kernels, hints_)) {
+      if (pair.after != known_kernel.index) continue;
       // Under each name that it had, it can be recognised from there too.
-      const auto same_name = [&](const Landmark& known) {
-        return known.kernels[known.place].symbol == kernels[pair.before].symbol;
+      const auto same_name = [&](const KnownKernel& known) {
+        return known.kernels[known.index].symbol == kernels[pair.before].symbol;
       };
-      if (std::ranges::none_of(landmarks_, same_name)) landmarks_.push_back({kernels, pair.before});
+      if (std::ranges::none_of(known_kernels_, same_name)) known_kernels_.push_back({kernels, pair.before});
       return kernels[pair.before];
     }
   }
@@ -135,13 +135,13 @@ void Bisector::renumber(Bisection& result, const std::string& bad, const std::st
 
 std::optional<Bisection> Bisector::run(const core::Kernel& kernel, core::Metric metric, std::optional<std::string> good,
                                        const std::string& bad, const core::Kernel* former) {
-  landmarks_ = {{kernels_at(bad), 0}};
+  known_kernels_ = {{kernels_at(bad), 0}};
   const std::string signature = core::parse_name(kernel.symbol).signature;
-  const core::Kernels& newest = landmarks_[0].kernels;
-  std::size_t& place = landmarks_[0].place;
-  while (place < newest.size() && core::parse_name(newest[place].symbol).signature != signature) ++place;
-  if (place == newest.size()) return std::nullopt;
-  const core::Kernel current = newest[place];
+  const core::Kernels& newest = known_kernels_[0].kernels;
+  std::size_t& index = known_kernels_[0].index;
+  while (index < newest.size() && core::parse_name(newest[index].symbol).signature != signature) ++index;
+  if (index == newest.size()) return std::nullopt;
+  const core::Kernel current = newest[index];
   const core::Figure target = value_of(current, metric);
   if (!target) return std::nullopt;
 
@@ -158,7 +158,7 @@ std::optional<Bisection> Bisector::run(const core::Kernel& kernel, core::Metric 
     const core::Kernels oldest = kernels_at(*good);
     const auto found = std::ranges::find(oldest, core::parse_name(former->symbol).signature,
                                          [](const core::Kernel& k) { return core::parse_name(k.symbol).signature; });
-    if (found != oldest.end()) landmarks_.push_back({oldest, static_cast<std::size_t>(found - oldest.begin())});
+    if (found != oldest.end()) known_kernels_.push_back({oldest, static_cast<std::size_t>(found - oldest.begin())});
   }
   if (const core::Figure start = oracle.value(*good); !start || *start >= *target) return std::nullopt;
 

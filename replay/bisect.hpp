@@ -29,9 +29,9 @@ class Bisector {
 
  private:
   /// A kernel among the others of one compile, by which it is found in another.
-  struct Landmark {
+  struct KnownKernel {
     core::Kernels kernels;
-    std::size_t place = 0;
+    std::size_t index = 0;
   };
 
   const Version& version_of(const std::string& commit);
@@ -47,7 +47,7 @@ class Bisector {
   core::PairingHints hints_;
   std::map<std::string, Version> versions_;
   std::set<std::string> files_read_;
-  std::vector<Landmark> landmarks_;
+  std::vector<KnownKernel> known_kernels_;
 };
 
 }  // namespace regblame::replay

@@ -43,10 +43,11 @@ std::string complaint_of(const system::Outcome& outcome) {
 }  // namespace
 
 std::string Compiler::moved(const std::string& text) const {
-  const core::Places& places = unit_.recipe.places;
-  const bool own_toolkit = path_within(places.toolkit, places.root) && core::contains(text, places.toolkit);
-  return own_toolkit || text.starts_with("-ccbin=") ? text
-                                                    : core::replace_folder(text, places.root, scratch_.root().native());
+  const core::Folders& folders = unit_.recipe.folders;
+  const bool own_toolkit = path_within(folders.toolkit, folders.root) && core::contains(text, folders.toolkit);
+  return own_toolkit || text.starts_with("-ccbin=")
+             ? text
+             : core::replace_folder(text, folders.root, scratch_.root().native());
 }
 
 void Compiler::prepare(const Version& version, const std::string& source) {
@@ -58,8 +59,8 @@ void Compiler::prepare(const Version& version, const std::string& source) {
     if (path.starts_with('/') || path.starts_with("../") || system::is_present(scratch_.root() / path)) continue;
     // A unity file includes its sources by their full paths.
     if (const auto text = system::read_file_if_present(scratch_.project_root() / path)) {
-      scratch_.lend(path, core::replace_all(*text, "#include \"" + unit_.recipe.places.root + "/",
-                                            "#include \"" + scratch_.root().string() + "/"));
+      scratch_.add_generated(path, core::replace_all(*text, "#include \"" + unit_.recipe.folders.root + "/",
+                                                     "#include \"" + scratch_.root().string() + "/"));
     }
   }
 }
@@ -122,9 +123,9 @@ std::optional<fs::path> Compiler::find_tool(const std::string& name) const {
 core::Digest Compiler::content_of(const std::string& file) {
   const auto [entry, is_new] = contents_.try_emplace(file);
   if (is_new && !fs::is_directory(scratch_.root() / file)) {
-    // A lent file may name the scratch folder, which is another in each run.
+    // A generated file may name the scratch folder, which is another in each run.
     const auto text =
-        system::read_file_if_present((scratch_.is_lent(file) ? scratch_.project_root() : scratch_.root()) / file);
+        system::read_file_if_present((scratch_.is_generated(file) ? scratch_.project_root() : scratch_.root()) / file);
     if (text) entry->second = core::digest_of(*text);
   }
   return entry->second;
@@ -137,14 +138,14 @@ bool Compiler::holds(const core::Trial& trial) {
 }
 
 void Compiler::add_inputs(core::Trial& trial, const Strings& files) {
-  const core::Places& places = unit_.recipe.places;
-  const bool toolkit_is_conda = system::is_present(places.toolkit + "/conda-meta");
+  const core::Folders& folders = unit_.recipe.folders;
+  const bool toolkit_is_conda = system::is_present(folders.toolkit + "/conda-meta");
   std::set<std::string> names(trial.files.begin(), trial.files.end());
   for (const std::string& spelt : files) {
     const std::string path = system::real_path(scratch_.root() / spelt).string();
     const auto inside = path_within(path, scratch_.root().native());
-    if (!inside && core::is_system_folder(fs::path(path).parent_path(), places, toolkit_is_conda)) continue;
-    if (!inside && path_within(path, places.root) && system::is_present(path) && !path_within(path, places.toolkit))
+    if (!inside && core::is_system_folder(fs::path(path).parent_path(), folders, toolkit_is_conda)) continue;
+    if (!inside && path_within(path, folders.root) && system::is_present(path) && !path_within(path, folders.toolkit))
       trial.errors = "it reads " + path + " by that full path, so an older version cannot be put in its place";
     if (system::is_present(path)) names.insert(inside.value_or(path));  // a #line may name any file
   }

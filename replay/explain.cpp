@@ -12,15 +12,15 @@ void adopt_lines(std::vector<core::Instruction>& code, const Compiler& compiler,
                  std::map<std::string, std::string>& texts) {
   std::map<std::string, std::string> names;
   for (core::Instruction& instruction : code) {
-    for (core::SourceLine& place : instruction.lines) {
-      const auto [name, is_new] = names.try_emplace(place.file);
+    for (core::SourceLine& location : instruction.lines) {
+      const auto [name, is_new] = names.try_emplace(location.file);
       if (is_new) {
-        const fs::path path = system::real_path(place.file);
+        const fs::path path = system::real_path(location.file);
         const auto inside = system::path_within(path.native(), compiler.scratch().root().native());
         name->second = inside.value_or(path.string());
         if (inside) texts[*inside] = system::read_file_if_present(path).value_or("");
       }
-      place.file = name->second;
+      location.file = name->second;
     }
   }
 }
@@ -65,11 +65,11 @@ std::vector<Explanation> explain(Compiler& compiler, const Version& version, Var
     for (const auto& [name, text] : entry.texts) by_line[name] = core::lines_of(text);
     entry.analysis =
         core::analyse(kernel, code, core::marked_spills(cubin, kernel.symbol),
-                      [&](const core::SourceLine& place) -> std::optional<std::string> {
-                        const auto text = by_line.find(place.file);
-                        if (text == by_line.end() || place.line < 1 || place.line > std::ssize(text->second))
+                      [&](const core::SourceLine& location) -> std::optional<std::string> {
+                        const auto text = by_line.find(location.file);
+                        if (text == by_line.end() || location.line < 1 || location.line > std::ssize(text->second))
                           return std::nullopt;
-                        return std::string(text->second[static_cast<std::size_t>(place.line - 1)]);
+                        return std::string(text->second[static_cast<std::size_t>(location.line - 1)]);
                       });
     if (entry.analysis.pressure.empty())
       entry.analysis.notes.push_back(
@@ -85,15 +85,17 @@ std::vector<Rise> rises_between(const Explanation& before, const Explanation& af
   }
   std::map<core::SourceLine, std::int64_t> old_counts;
   for (const core::LineCount& line : before.analysis.pressure) {
-    if (const auto moved = core::line_after(static_cast<std::size_t>(line.place.line), changes[line.place.file])) {
-      old_counts[{line.place.file, static_cast<std::int64_t>(*moved)}] = line.count;
+    if (const auto moved =
+            core::line_after(static_cast<std::size_t>(line.location.line), changes[line.location.file])) {
+      old_counts[{line.location.file, static_cast<std::int64_t>(*moved)}] = line.count;
     }
   }
   const std::int64_t old_peak = before.analysis.pressure.empty() ? 0 : before.analysis.pressure[0].count;
   std::vector<Rise> rises;
   for (const core::LineCount& line : after.analysis.pressure) {
-    const core::Figure old = old_counts.contains(line.place) ? core::Figure(old_counts[line.place]) : std::nullopt;
-    if (line.count > old.value_or(old_peak)) rises.push_back({line.place, old, line.count});
+    const core::Figure old =
+        old_counts.contains(line.location) ? core::Figure(old_counts[line.location]) : std::nullopt;
+    if (line.count > old.value_or(old_peak)) rises.push_back({line.location, old, line.count});
   }
   return rises;
 }

@@ -18,8 +18,8 @@ std::vector<Explanation> explain(Compiler& compiler, const Version& version, Var
                                  const std::function<bool(const core::Kernel&)>& wanted);
 
 struct Rise {
-  core::SourceLine place;  ///< in the newer version
-  core::Figure before;     ///< nothing for a line that is new or changed
+  core::SourceLine location;  ///< in the newer version
+  core::Figure before;        ///< nothing for a line that is new or changed
   std::int64_t after = 0;
 };
 

@@ -99,7 +99,7 @@ void Scratch::put(const std::string& path, const std::optional<std::string>& tex
 void Scratch::show(const Version& version) {
   for (const auto& [path, text] : Overlay(displaced_)) put(path, text);
   displaced_.clear();
-  lent_.clear();
+  generated_.clear();
   if (checkout_ && !version.commit.empty() && version.commit != commit_) {
     commit_.clear();
     check_out(*checkout_, file("tree"), version.commit);
@@ -118,9 +118,9 @@ std::vector<core::LineChange> Scratch::diff(const std::string& before, const std
   return core::parse_diff(diff.out);
 }
 
-void Scratch::lend(const std::string& path, const std::string& text) {
+void Scratch::add_generated(const std::string& path, const std::string& text) {
   put(path, text);
-  lent_.insert(path);
+  generated_.insert(path);
 }
 
 }  // namespace regblame::replay

@@ -43,8 +43,8 @@ class Scratch {
   std::vector<core::LineChange> diff(const std::string& before, const std::string& after) const;
 
   /// Adds a file that no commit holds, until the next show().
-  void lend(const std::string& path, const std::string& text);
-  bool is_lent(const std::string& path) const { return lent_.contains(path); }
+  void add_generated(const std::string& path, const std::string& text);
+  bool is_generated(const std::string& path) const { return generated_.contains(path); }
 
  private:
   void check_out(const system::Checkout& original, const fs::path& copy, const std::string& commit);
@@ -56,7 +56,7 @@ class Scratch {
   fs::path root_;
   std::string commit_;
   Overlay displaced_;
-  std::set<std::string> lent_;
+  std::set<std::string> generated_;
 };
 
 }  // namespace regblame::replay

@@ -81,7 +81,7 @@ std::int64_t Store::intern(const Kernels& kernels) {
 bool Store::add_one(const Record& record) {
   const Measurement& m = record.measurement;
   const Digest identity = identity_of(m, record.kernels);
-  const std::string& checkout = m.checkout.empty() && record.recipe ? record.recipe->places.root : m.checkout;
+  const std::string& checkout = m.checkout.empty() && record.recipe ? record.recipe->folders.root : m.checkout;
   const bool is_known =
       first_integer(connection_->query("SELECT 1 FROM measurements WHERE identity = ?", identity)).has_value();
   if (is_known) {
@@ -97,7 +97,7 @@ bool Store::add_one(const Record& record) {
       "?, ?, ?, ?, ?, ?)",
       identity, m.time, m.build, m.source, m.output, intern(m.flags), intern(m.link_flags), m.toolchain,
       intern(m.inputs), m.content, intern(m.generated), m.build_files, m.head, static_cast<std::int64_t>(m.origin),
-      m.stage == Stage::before_link, m.imported, m.pinned, m.problem, kernel_set,
+      m.stage == Stage::before_link, m.imported, m.commit_only, m.problem, kernel_set,
       record.recipe ? intern(*record.recipe) : 0, m.setup, m.build_code, checkout, static_cast<std::int64_t>(m.made),
       architectures_of(record.kernels), m.build_scripts.items().empty() ? 0 : intern(m.build_scripts));
   return !is_known;
@@ -111,10 +111,10 @@ std::size_t Store::add(const std::vector<Record>& records) {
   return added;
 }
 
-std::size_t Store::add(const std::vector<Listing>& listings) {
+std::size_t Store::add(const std::vector<BuildEntry>& build_entries) {
   auto transaction = connection_->write();
   std::size_t changed = 0;
-  for (const Listing& row : listings) {
+  for (const BuildEntry& row : build_entries) {
     connection_->execute(
         "INSERT INTO listings VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET time = excluded.time, live = "
         "excluded.live, flags = excluded.flags "
@@ -167,7 +167,7 @@ Measurement Store::measurement_in(Rows& rows) {
   m.origin = static_cast<Origin>(rows.integer());
   m.stage = stage_from(rows.flag());
   m.imported = rows.flag();
-  m.pinned = rows.flag();
+  m.commit_only = rows.flag();
   m.problem = rows.text();
   m.kernel_set = rows.integer();
   m.recipe = rows.integer();
@@ -185,7 +185,7 @@ News Store::news(Position& position) {
   Position now = position;
   if (Rows epochs = connection_->query("SELECT removals, listings FROM epochs"); epochs.next()) {
     now.removals = epochs.integer();
-    now.listings = epochs.integer();
+    now.build_entries = epochs.integer();
   }
   News news;
   news.from_start = now.removals != position.removals;
@@ -195,13 +195,13 @@ News Store::news(Position& position) {
     now.measurement = rows.integer();
     news.measurements.push_back(measurement_in(rows));
   }
-  if (now.listings != position.listings) {
-    std::vector<Listing>& listings = news.listings.emplace();
+  if (now.build_entries != position.build_entries) {
+    std::vector<BuildEntry>& build_entries = news.build_entries.emplace();
     for (Rows rows =
              connection_->query("SELECT time, build, build_files, source, output, live, flags, checkout FROM listings");
          rows.next();) {
-      listings.push_back({rows.integer(), rows.text(), rows.digest(), rows.text(), rows.text(), rows.flag(),
-                          rows.digest(), rows.text()});
+      build_entries.push_back({rows.integer(), rows.text(), rows.digest(), rows.text(), rows.text(), rows.flag(),
+                               rows.digest(), rows.text()});
     }
   }
   position = now;

@@ -35,13 +35,13 @@ struct Skips {
 struct Position {
   std::int64_t measurement = 0;
   std::int64_t removals = -1;
-  std::int64_t listings = -1;
+  std::int64_t build_entries = -1;
 };
 
 struct News {
-  bool from_start = false;                             ///< forget all earlier measurements
-  std::vector<core::Measurement> measurements;         ///< each takes the place of any with its identity and checkout
-  std::optional<std::vector<core::Listing>> listings;  ///< all of them, if any changed
+  bool from_start = false;                      ///< forget all earlier measurements
+  std::vector<core::Measurement> measurements;  ///< each takes the place of any with its identity and checkout
+  std::optional<std::vector<core::BuildEntry>> build_entries;  ///< all of them, if any changed
 };
 
 class Store {
@@ -56,7 +56,7 @@ class Store {
   std::size_t add(const std::vector<core::Record>& records);
 
   /// Of two listings of one object, the newer stays. Returns how many changed anything.
-  std::size_t add(const std::vector<core::Listing>& listings);
+  std::size_t add(const std::vector<core::BuildEntry>& build_entries);
 
   /// Moves `position` on.
   News news(Position& position);

@@ -53,16 +53,16 @@ std::string output_for(const CompileCommand& command, const std::string& source)
   return command.output_folder + "/" + std::string(name.substr(0, name.size() - extension(name).size())) + suffix;
 }
 
-bool is_system_folder(const std::string& folder, const Places& places, bool toolkit_is_conda) {
+bool is_system_folder(const std::string& folder, const Folders& folders, bool toolkit_is_conda) {
   const auto lies_in = [](const std::string& path, const std::string& top) {
     return !top.empty() && (path + "/").starts_with(top + "/");
   };
-  if (lies_in(folder, places.toolkit) && !lies_in(places.root, places.toolkit) && places.toolkit != "/usr") {
-    const bool is_package = contains(folder.substr(places.toolkit.size()), "/site-packages/") ||
-                            (toolkit_is_conda && lies_in(folder, places.toolkit + "/include"));
+  if (lies_in(folder, folders.toolkit) && !lies_in(folders.root, folders.toolkit) && folders.toolkit != "/usr") {
+    const bool is_package = contains(folder.substr(folders.toolkit.size()), "/site-packages/") ||
+                            (toolkit_is_conda && lies_in(folder, folders.toolkit + "/include"));
     return !is_package;
   }
-  if (lies_in(folder, places.root) || lies_in(folder, places.build_tree)) return false;
+  if (lies_in(folder, folders.root) || lies_in(folder, folders.build_tree)) return false;
   if (folder == "/usr/include" || lies_in(folder, "/usr/lib/gcc") || lies_in(folder, "/usr/lib64/gcc")) return true;
   if (!lies_in(folder, "/usr/include")) return false;
   const std::string top = split(folder, "/").at(2);
@@ -83,12 +83,12 @@ std::string replace_folder(std::string_view text, std::string_view folder, std::
   return result.append(text.substr(copied));
 }
 
-Strings portable_flags(const Strings& flags, const Places& places) {
+Strings portable_flags(const Strings& flags, const Folders& folders) {
   Strings portable;
   for (std::string flag : flags) {
-    if (places.build_tree != places.root) flag = replace_folder(flag, places.build_tree, "<build>");
-    flag = replace_folder(flag, places.root, ".");
-    flag = replace_folder(flag, places.toolkit, "<toolkit>");
+    if (folders.build_tree != folders.root) flag = replace_folder(flag, folders.build_tree, "<build>");
+    flag = replace_folder(flag, folders.root, ".");
+    flag = replace_folder(flag, folders.toolkit, "<toolkit>");
     portable.push_back(without_absolute_paths(flag));
   }
   return portable;

@@ -70,19 +70,19 @@ Strings report_flags(const CompileCommand& command);
 std::string output_for(const CompileCommand& command, const std::string& source);
 
 /// Folders whose place differs from one machine or checkout to the next.
-struct Places {
+struct Folders {
   std::string root;
   std::string build_tree;
   std::string toolkit;
-  bool operator==(const Places&) const = default;
+  bool operator==(const Folders&) const = default;
 };
 
 /// Whether a folder holds headers of the toolkit, or of the C and C++ libraries. Those are never read: the toolchain
 /// stands for them. A library that merely lies beside them is an input like any other.
-bool is_system_folder(const std::string& folder, const Places& places, bool toolkit_is_conda);
+bool is_system_folder(const std::string& folder, const Folders& folders, bool toolkit_is_conda);
 
 /// Flags as they are compared and shared: with no absolute path in them.
-Strings portable_flags(const Strings& flags, const Places& places);
+Strings portable_flags(const Strings& flags, const Folders& folders);
 
 /// An absolute path as "<outside>/" and its last two parts; any other as it is.
 std::string portable_path(const std::string& path);

@@ -75,7 +75,7 @@ class Replayer {
     lock.lock();
     session_.ask<std::size_t>("replayed", storing);
     tally_.compiles += compiled ? 1 : 0;
-    if (record.measurement.pinned) {
+    if (record.measurement.commit_only) {
       tally_.skipped.push_back({gap.commit, gap.source, record.measurement.problem});
     } else {
       ++tally_.measured;

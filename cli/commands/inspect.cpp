@@ -80,7 +80,7 @@ void record(Session& session, const core::Kernels& kernels) {
   m.head = session.git().commit(options.record);
   m.source = options.source;
   m.origin = core::Origin::logged;
-  m.pinned = true;
+  m.commit_only = true;
   // A whole build's log would stand beside that build's own units, with every kernel twice.
   m.build = std::exchange(question.build, "");
   if (m.build.empty() && !m.source.empty()) m.build = session.ask<core::Overview>("overview", question).build;

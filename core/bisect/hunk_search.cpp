@@ -17,7 +17,7 @@ class HunkSearch {
              const HunkOracle& oracle)
       : patch_(patch),
         needs_(patch),
-        circles_(circles_around(patch, kernel_words)),
+        search_areas_(search_areas_for(patch, kernel_words)),
         oracle_(oracle),
         before_(before),
         after_(after),
@@ -69,7 +69,7 @@ class HunkSearch {
 
   std::size_t code_pieces(const Selection& selection) const {
     return static_cast<std::size_t>(
-        std::ranges::count_if(selection, [&](std::size_t piece) { return circles_.back().contains(piece); }));
+        std::ranges::count_if(selection, [&](std::size_t piece) { return search_areas_.back().contains(piece); }));
   }
 
   /// Takes `candidate` as the new `current` if it is smaller and still reaches the target.
@@ -93,8 +93,8 @@ class HunkSearch {
       last = &piece;
     }
     std::ranges::stable_sort(units, {}, [&](const Selection& unit) {
-      return std::ranges::find_if(circles_, [&](const Selection& circle) { return circle.contains(*unit.begin()); }) -
-             circles_.begin();
+      return std::ranges::find_if(search_areas_, [&](const Selection& area) { return area.contains(*unit.begin()); }) -
+             search_areas_.begin();
     });
     return units;
   }
@@ -126,9 +126,9 @@ class HunkSearch {
 
   Selection smallest_within(const Selection& whole, std::int64_t target) {
     Selection current = whole;
-    for (const Selection& circle : circles_) {
+    for (const Selection& area : search_areas_) {
       Selection inside;
-      std::ranges::set_intersection(circle, whole, std::inserter(inside, inside.end()));
+      std::ranges::set_intersection(area, whole, std::inserter(inside, inside.end()));
       if (shrinks(current, needs_.with_needs(inside, whole), target)) break;
     }
     reduce(current, target, false);
@@ -173,7 +173,7 @@ class HunkSearch {
 
   const Patch& patch_;
   Needs needs_;
-  std::vector<Selection> circles_;
+  std::vector<Selection> search_areas_;
   const HunkOracle& oracle_;
   std::int64_t before_;
   std::int64_t after_;

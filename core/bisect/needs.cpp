@@ -131,7 +131,7 @@ Selection Needs::without(const Selection& within, Selection unwanted) const {
   return rest;
 }
 
-std::vector<Selection> circles_around(const Patch& patch, const Strings& kernel_words) {
+std::vector<Selection> search_areas_for(const Patch& patch, const Strings& kernel_words) {
   std::multimap<std::string, const Definition*> by_name;
   for (const auto* definitions : {&patch.old_definitions(), &patch.new_definitions()}) {
     for (const Definition& definition : *definitions) by_name.emplace(definition.name, &definition);
@@ -147,15 +147,15 @@ std::vector<Selection> circles_around(const Patch& patch, const Strings& kernel_
       }
     }
   }
-  std::vector<Selection> circles(3);
+  std::vector<Selection> search_areas(3);
   for (std::size_t number = 0; number < patch.pieces().size(); ++number) {
     const Piece& piece = patch.pieces()[number];
     if (piece.added == piece.removed) continue;
-    if (own.contains(piece.scope)) circles[0].insert(number);
-    if (reached.contains(piece.scope)) circles[1].insert(number);
-    circles[2].insert(number);
+    if (own.contains(piece.scope)) search_areas[0].insert(number);
+    if (reached.contains(piece.scope)) search_areas[1].insert(number);
+    search_areas[2].insert(number);
   }
-  return circles;
+  return search_areas;
 }
 
 }  // namespace regblame::core

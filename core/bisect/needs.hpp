@@ -25,6 +25,6 @@ class Needs {
 };
 
 /// From the likeliest pieces to all: those in the kernel itself, then in what it names, then all that are code.
-std::vector<Selection> circles_around(const Patch& patch, const Strings& kernel_words);
+std::vector<Selection> search_areas_for(const Patch& patch, const Strings& kernel_words);
 
 }  // namespace regblame::core

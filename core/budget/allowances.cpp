@@ -27,7 +27,7 @@ class Sources {
 /// in one more file, or one that has left that file.
 bool is_same_kernel(const Allowance& allowance, const Kernel& kernel, Sources& sources) {
   const KernelName name = parse_name(kernel.symbol);
-  if (!name.places.empty()) return false;
+  if (!name.positions.empty()) return false;
   if (allowance.kernel.symbol == kernel.symbol && !figures_differ(allowance.kernel, kernel)) return true;
   return !contains(sources.text_of(allowance.kernel.source).value_or(name.leaf), name.leaf);
 }

@@ -204,22 +204,22 @@ std::string summary_of(const Violation& violation) {
     return fmt::format("{} uses {}{}", name, quantity(Metric::spill_bytes, std::llround(violation.value)), on);
   std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";
   if (violation.against_base) bound_is = "the base had";
-  const std::string place = violation.where.empty() ? "" : " (" + violation.where + ")";
+  const std::string where = violation.where.empty() ? "" : " (" + violation.where + ")";
   switch (violation.limit) {
     case Limit::threads:
       return fmt::format("{} cannot launch with {} threads{}; its largest block is {}{}", name, violation.block.threads,
-                         on, violation.value, place);
+                         on, violation.value, where);
     case Limit::min_blocks_per_sm:
       return fmt::format("{} fits {} per SM{}; {} {}{}", name,
                          count_of(static_cast<std::size_t>(violation.value), "block"), on, bound_is, violation.bound,
-                         place);
+                         where);
     case Limit::min_occupancy:
       return fmt::format("{} reaches {:.3g}% occupancy{}; {} {:.3g}%{}", name, 100 * violation.value, on, bound_is,
-                         100 * violation.bound, place);
+                         100 * violation.bound, where);
     default:
       return fmt::format("{} uses {}{}; {} {}{}", name,
                          quantity(static_cast<Metric>(violation.limit), std::llround(violation.value)), on, bound_is,
-                         violation.bound, place);
+                         violation.bound, where);
   }
 }
 

@@ -31,15 +31,15 @@ TomlTable::TomlTable(const toml::table& table, std::string file, const Strings& 
     : file_(std::move(file)), line_(table.source().begin.line) {
   for (const auto& [key, node] : table) {
     const std::string name = lowercase(key.str());
-    const std::string place = fmt::format("{}:{}", file_, key.source().begin.line);
+    const std::string where = fmt::format("{}:{}", file_, key.source().begin.line);
     if (std::ranges::count(keys, name) == 0) {
       const bool stray_limit = keys.front() == "budget" && node.is_number();
-      throw FileError(place, stray_limit ? fmt::format("'{}' must stand under a [[budget]] line", printable(key.str()))
+      throw FileError(where, stray_limit ? fmt::format("'{}' must stand under a [[budget]] line", printable(key.str()))
                                          : fmt::format("unknown key '{}'; did you mean '{}'?", printable(key.str()),
                                                        nearest(name, keys)));
     }
     if (!nodes_.emplace(name, &node).second)
-      throw FileError(place, fmt::format("'{}' is given twice, in different letter case", name));
+      throw FileError(where, fmt::format("'{}' is given twice, in different letter case", name));
   }
 }
 

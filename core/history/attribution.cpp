@@ -14,8 +14,8 @@ constexpr std::size_t most_diffs = 200;
 
 Strings Timeline::changed_between(std::size_t older, std::size_t newer) const {
   std::map<std::string_view, std::pair<std::string_view, std::string_view>> ends;
-  for (std::size_t place = newer; place < older; ++place) {
-    for (const PathChange& change : *states_[place].changes) {
+  for (std::size_t state_index = newer; state_index < older; ++state_index) {
+    for (const PathChange& change : *states_[state_index].changes) {
       ends.try_emplace(change.path, "", change.after).first->second.first = change.before;
     }
   }
@@ -34,23 +34,23 @@ bool Timeline::may_change_flags(const State& state) const {
 
 std::size_t Timeline::first_seen(const Point& point, const Point* older) const {
   if (older == nullptr || older->newest != point.newest) return point.oldest;
-  return std::clamp(place_of(point.measurement->head).value_or(point.newest), point.newest, point.oldest);
+  return std::clamp(index_of(point.measurement->head).value_or(point.newest), point.newest, point.oldest);
 }
 
-Timeline::Places Timeline::source_suspects(const Point& before, const Point& after) const {
+Timeline::StateIndexes Timeline::source_suspects(const Point& before, const Point& after) const {
   const auto touches_input = [&](const PathChange& change) {
     return is_input_of(*before.measurement, change.path) || is_input_of(*after.measurement, change.path);
   };
-  Places places;
-  for (std::size_t place = after.oldest; place < before.newest; ++place) {
-    if (std::ranges::any_of(*states_[place].changes, touches_input)) places.insert(place);
+  StateIndexes state_indexes;
+  for (std::size_t state_index = after.oldest; state_index < before.newest; ++state_index) {
+    if (std::ranges::any_of(*states_[state_index].changes, touches_input)) state_indexes.insert(state_index);
   }
-  return places;
+  return state_indexes;
 }
 
 /// Figures are carried over changes to scripts, so a flag may have come anywhere between the two setups that were
 /// built.
-Timeline::Places Timeline::flag_suspects(const Point& before, const Point& after) const {
+Timeline::StateIndexes Timeline::flag_suspects(const Point& before, const Point& after) const {
   const Measurement& older = *before.measurement;
   const Measurement& newer = *after.measurement;
   if (older.setup && older.setup == newer.setup && older.build_files == newer.build_files) return {};
@@ -58,31 +58,31 @@ Timeline::Places Timeline::flag_suspects(const Point& before, const Point& after
   while (newer.setup && first > after.run_newest && setups_[first] != newer.setup) --first;
   std::size_t end = before.newest;
   while (older.setup && end < before.run_oldest && setups_[end] != older.setup) ++end;
-  Places places;
-  for (std::size_t place = first; place < end; ++place) {
-    if (may_change_flags(states_[place])) places.insert(place);
+  StateIndexes state_indexes;
+  for (std::size_t state_index = first; state_index < end; ++state_index) {
+    if (may_change_flags(states_[state_index])) state_indexes.insert(state_index);
   }
-  return places;
+  return state_indexes;
 }
 
 /// Nothing says which commit a generated file came from, so it is any between the two builds.
-Timeline::Places Timeline::any_between_builds(const Point& before, const Point& after) const {
-  std::size_t first = std::min({after.oldest, before.newest, place_of(after.measurement->head).value_or(after.newest)});
+Timeline::StateIndexes Timeline::any_between_builds(const Point& before, const Point& after) const {
+  std::size_t first = std::min({after.oldest, before.newest, index_of(after.measurement->head).value_or(after.newest)});
   const std::size_t end =
-      std::max(before.newest, std::min(place_of(before.measurement->head).value_or(before.oldest), before.oldest));
+      std::max(before.newest, std::min(index_of(before.measurement->head).value_or(before.oldest), before.oldest));
   if (first >= end && first > 0 && !states_[first - 1].commit.empty()) --first;  // built first, committed later
-  Places places = flag_suspects(before, after);
-  for (std::size_t place = first; place < end; ++place) {
-    if (!states_[place].commit.empty()) places.insert(place);
+  StateIndexes state_indexes = flag_suspects(before, after);
+  for (std::size_t state_index = first; state_index < end; ++state_index) {
+    if (!states_[state_index].commit.empty()) state_indexes.insert(state_index);
   }
-  return places;
+  return state_indexes;
 }
 
-std::optional<std::size_t> Timeline::only_place_showing(const Cause& cause, const Places& suspects) const {
+std::optional<std::size_t> Timeline::only_state_showing(const Cause& cause, const StateIndexes& suspects) const {
   if (suspects.size() > most_diffs) return std::nullopt;
   std::vector<std::size_t> showing;
   std::ranges::copy_if(suspects, std::back_inserter(showing),
-                       [&](std::size_t place) { return script_change_(states_[place]).shows(cause); });
+                       [&](std::size_t state_index) { return script_change_(states_[state_index]).shows(cause); });
   return showing.size() == 1 ? std::optional(showing.front()) : std::nullopt;
 }
 
@@ -93,27 +93,27 @@ Attribution Timeline::work_out(const Point& before, const Point& after, const st
   const Cause& cause = result.cause =
       cause_between(*before.measurement, *after.measurement, changed_between(good, bad), arch);
 
-  Places places = cause.files.empty() ? Places{} : source_suspects(before, after);
+  StateIndexes state_indexes = cause.files.empty() ? StateIndexes{} : source_suspects(before, after);
   if (cause.has_flags()) {
-    Places for_flags = flag_suspects(before, after);
+    StateIndexes for_flags = flag_suspects(before, after);
     const bool replayed =
         before.measurement->origin == Origin::replayed || after.measurement->origin == Origin::replayed;
-    const std::optional<std::size_t> proved = replayed ? std::nullopt : only_place_showing(cause, for_flags);
+    const std::optional<std::size_t> proved = replayed ? std::nullopt : only_state_showing(cause, for_flags);
     if (proved) for_flags = {*proved};
     result.local_setting = !proved;
     if (!for_flags.empty()) {
       bad = std::min(bad, *for_flags.begin());
       good = std::max(good, *for_flags.rbegin() + 1);
     }
-    places.merge(for_flags);
+    state_indexes.merge(for_flags);
   }
   const bool is_generated = cause.kind == CauseKind::generated || !cause.generated.items().empty();
-  if (is_generated || !cause.kind) places.merge(any_between_builds(before, after));
+  if (is_generated || !cause.kind) state_indexes.merge(any_between_builds(before, after));
 
   result.good = states_[good].commit;
   result.bad = states_[bad].commit;
   Strings commits;
-  for (const std::size_t place : places) commits.push_back(states_[place].commit);
+  for (const std::size_t state_index : state_indexes) commits.push_back(states_[state_index].commit);
   result.uncommitted = std::erase(commits, "") > 0;
   // The toolchain and generated files are never a commit's.
   const bool has_other_cause =

@@ -89,14 +89,14 @@ class BaseComparer {
  private:
   bool is_of_setup(const Measurement& m, const UnitState& unit, const TreeView& tree) const {
     if (unit.standing != Standing::measured) return false;
-    if (m.pinned) return true;
+    if (m.commit_only) return true;
     if (m.setup) return unit.setup_confirmed;
     const bool has_own_generated_files = m.generated.items().empty() || unit.exact > 0 || !tree.distance;
     return m.origin != Origin::replayed && has_own_generated_files && context_.scripts_at(m.head) == tree.scripts;
   }
 
   bool misses_consulted_file(const Measurement& head) const {
-    if (context_.head_built || context_.base_built || head.pinned || !base_.distance(head.head)) return false;
+    if (context_.head_built || context_.base_built || head.commit_only || !base_.distance(head.head)) return false;
     return std::ranges::any_of(context_.changed, [&](const ChangedFile& file) {
       const bool was_made_since = file.changed_at != 0 && file.changed_at < head.time;
       return file.is_consulted && !is_input_of(head, file.path) && !was_made_since;
@@ -163,7 +163,7 @@ class BaseComparer {
 
   bool predates_code(const Measurement& m, const Measurement* head) const {
     const std::vector<const ChangedFile*> files = code_that_may_reach(m);
-    if (files.empty() || m.pinned) return true;
+    if (files.empty() || m.commit_only) return true;
     const std::optional<std::size_t> steps = base_.distance(m.head);
     if (!steps || m.origin == Origin::replayed) return false;
     if (*steps > 0 || head == nullptr || m.checkout != head->checkout) return true;
@@ -275,7 +275,7 @@ class BaseComparer {
 
   void vet_new_unit(const Measurement& head) {
     if (context_.base_built && (context_.head_built || !same_setup_)) return;
-    const bool is_generated = !head.pinned && !is_input_of(head, head.source);
+    const bool is_generated = !head.commit_only && !is_input_of(head, head.source);
     const bool was_left_out = context_.base_has(head.source);
     if (context_.base_built && was_left_out) {
       unsure_after_.push_back({head.source, "the command does not compile it", Lack::flags});

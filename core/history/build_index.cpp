@@ -29,7 +29,7 @@ void find_siblings(SourceIndex& source) {
 
 }  // namespace
 
-BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const std::vector<Listing>& listings)
+BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const std::vector<BuildEntry>& build_entries)
     : scope_(std::move(scope)) {
   std::ranges::sort(scope_.earlier_folders);
   std::ranges::copy_if(measurements, std::back_inserter(kept_), [&](const auto& m) { return is_in_build(m->build); });
@@ -37,8 +37,8 @@ BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const s
   std::ranges::stable_sort(kept_, std::greater(), [](const auto& m) { return m->time; });
   if (!scope_.architectures.empty()) drop_other_architectures();
   for (const auto& m : kept_) add(*m);
-  for (const Listing& listing : listings) {
-    if (is_in_build(listing.build)) add(listing);
+  for (const BuildEntry& build_entry : build_entries) {
+    if (is_in_build(build_entry.build)) add(build_entry);
   }
   for (SourceIndex& source : sources_) find_siblings(source);
 }
@@ -129,9 +129,9 @@ void BuildIndex::add(const Measurement& m) {
   const std::size_t number = source_number(m.source);
   SourceIndex& source = sources_[number];
   source.all.push_back(&m);
-  if (m.pinned) {
-    source.pinned[m.head].push_back(&m);
-    pinned_sources_.emplace(m.head, number);
+  if (m.commit_only) {
+    source.commit_only[m.head].push_back(&m);
+    commit_only_sources_.emplace(m.head, number);
     return;
   }
   const auto [list, is_new] = list_numbers_.emplace(m.inputs.digest(), list_users_.size());
@@ -157,16 +157,16 @@ void BuildIndex::add(const Measurement& m) {
     used.push_back(&m);
 }
 
-void BuildIndex::add(const Listing& listing) {
-  const std::size_t number = source_number(listing.source);
+void BuildIndex::add(const BuildEntry& build_entry) {
+  const std::size_t number = source_number(build_entry.source);
   SourceIndex& source = sources_[number];
-  source.listings.emplace(listing.build_files, listing);
-  if (listing.live) {
-    source.seen_flags.emplace(listing.build_files, listing.flags, false);
-    source.seen_setups.emplace(listing.build_files, listing.flags);
+  source.build_entries.emplace(build_entry.build_files, build_entry);
+  if (build_entry.live) {
+    source.seen_flags.emplace(build_entry.build_files, build_entry.flags, false);
+    source.seen_setups.emplace(build_entry.build_files, build_entry.flags);
   }
-  listed_.insert(listing.build_files);
-  if (listing.checkout == scope_.checkout) listed_here_.insert(listing.build_files);
+  listed_.insert(build_entry.build_files);
+  if (build_entry.checkout == scope_.checkout) listed_here_.insert(build_entry.build_files);
 }
 
 }  // namespace regblame::core

@@ -31,7 +31,7 @@ struct SourceIndex {
 
   /// By the number of the list of inputs, then by the digest of those inputs.
   std::map<std::size_t, std::map<Digest, Measurements>> by_content;
-  std::map<std::string, Measurements> pinned;
+  std::map<std::string, Measurements> commit_only;
 
   /// (build files, flags, only by a replay): these flags were seen under those build files.
   std::set<std::tuple<Digest, Digest, bool>> seen_flags;
@@ -41,7 +41,7 @@ struct SourceIndex {
   std::map<Digest, Measurements> own_settings;
   /// For an output, the others that were built beside it with other flags, and under which build files.
   std::map<std::string, std::map<std::string, std::set<Digest>>> siblings;
-  std::multimap<Digest, Listing> listings;
+  std::multimap<Digest, BuildEntry> build_entries;
 };
 
 /// What depends on one path.
@@ -54,7 +54,7 @@ class BuildIndex {
  public:
   /// Takes the measurements of the scope's build, and those from anywhere else that were made of the same source with
   /// the same flags and toolchain.
-  BuildIndex(Scope scope, const MeasurementList& measurements, const std::vector<Listing>& listings);
+  BuildIndex(Scope scope, const MeasurementList& measurements, const std::vector<BuildEntry>& build_entries);
 
   const Scope& scope() const { return scope_; }
   const std::string& build() const { return scope_.build; }
@@ -63,7 +63,7 @@ class BuildIndex {
   const std::unordered_map<std::string, PathUse>& paths() const { return paths_; }
   std::size_t list_count() const { return list_users_.size(); }
   const std::vector<std::size_t>& users_of_list(std::size_t list) const { return list_users_[list]; }
-  const std::multimap<std::string, std::size_t>& pinned_sources() const { return pinned_sources_; }
+  const std::multimap<std::string, std::size_t>& commit_only_sources() const { return commit_only_sources_; }
 
   bool is_build_script(const std::string& path) const { return build_scripts_.contains(path); }
 
@@ -72,8 +72,8 @@ class BuildIndex {
   bool has_own() const { return has_own_; }
 
   /// `state` is a digest of build files, or a setup.
-  bool has_listing(const Digest& state) const { return listed_.contains(state); }
-  bool has_own_listing(const Digest& state) const { return listed_here_.contains(state); }
+  bool has_build_entries(const Digest& state) const { return listed_.contains(state); }
+  bool has_own_build_entries(const Digest& state) const { return listed_here_.contains(state); }
 
   /// The sources of which anything is known under that setup.
   const std::set<std::size_t>& sources_under(const Digest& setup) const;
@@ -87,7 +87,7 @@ class BuildIndex {
   void drop_other_architectures();
   std::size_t source_number(const std::string& path);
   void add(const Measurement& measurement);
-  void add(const Listing& listing);
+  void add(const BuildEntry& build_entry);
 
   Scope scope_;
   MeasurementList kept_;
@@ -100,7 +100,7 @@ class BuildIndex {
   std::set<Digest> listed_;
   std::set<Digest> listed_here_;
   std::map<Digest, std::set<std::size_t>> sources_by_setup_;
-  std::multimap<std::string, std::size_t> pinned_sources_;
+  std::multimap<std::string, std::size_t> commit_only_sources_;
 };
 
 }  // namespace regblame::core

@@ -198,10 +198,10 @@ class Comparer {
       }
     }
     std::set<std::string> undecided_sources;
-    for (const std::size_t place : pairing.undecided_before) old_settled[place] = true;
-    for (const std::size_t place : pairing.undecided_after) {
-      new_settled[place] = true;
-      undecided_sources.insert(new_side_.kernels[place].source);
+    for (const std::size_t index : pairing.undecided_before) old_settled[index] = true;
+    for (const std::size_t index : pairing.undecided_after) {
+      new_settled[index] = true;
+      undecided_sources.insert(new_side_.kernels[index].source);
     }
     for (const std::string& source : undecided_sources)
       result_.unmeasured_before.push_back({source, too_many_to_pair, Lack::figures});
@@ -227,7 +227,7 @@ void add_other_architectures(Kernels& kernels, const UnitState& unit, const Meas
   std::set<std::string> covered(chosen.architectures.items().begin(), chosen.architectures.items().end());
   for (const Measurement* m : unit.candidates) {
     const auto is_covered = [&](const std::string& arch) { return covered.contains(arch); };
-    const bool is_of_this_state = m->build_files == chosen.build_files && m->setup == chosen.setup && !m->pinned;
+    const bool is_of_this_state = m->build_files == chosen.build_files && m->setup == chosen.setup && !m->commit_only;
     if (!is_of_this_state || std::ranges::all_of(m->architectures.items(), is_covered)) continue;
     for (Kernel& kernel : kernels_of(unit, *m, load)) {
       if (!is_covered(kernel.arch)) kernels.push_back(std::move(kernel));

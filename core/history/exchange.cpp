@@ -80,9 +80,9 @@ Kernel kernel_in(const json& row) {
   kernel.arch = unescaped(row[1]);
   kernel.stage = row[2].get<bool>() ? Stage::before_link : Stage::final;
   kernel.notes = unescaped_list(row[3]);
-  std::size_t place = 4;
+  std::size_t index = 4;
   for (const auto figure : stored_figures) {
-    if (const json& value = row[place++]; !value.is_null()) kernel.*figure = integer_in(value, std::int64_t{1} << 44);
+    if (const json& value = row[index++]; !value.is_null()) kernel.*figure = integer_in(value, std::int64_t{1} << 44);
   }
   return kernel;
 }
@@ -117,9 +117,9 @@ class ExportReader {
       require(list.digest() == digest_in(line["list"]), "a list does not match its digest");
       lists_.emplace(list.digest(), list);
     } else if (line.contains("listed")) {
-      found.listings.push_back({time_in(line), unescaped(line.at("build")), digest_in(line.at("build_files")),
-                                path_in(line["listed"]), unescaped(line.at("output")), line.at("live").get<bool>(),
-                                digest_in(line.at("flags")), imported_checkout});
+      found.build_entries.push_back({time_in(line), unescaped(line.at("build")), digest_in(line.at("build_files")),
+                                     path_in(line["listed"]), unescaped(line.at("output")), line.at("live").get<bool>(),
+                                     digest_in(line.at("flags")), imported_checkout});
     } else {
       read_record(line);
     }
@@ -164,7 +164,7 @@ class ExportReader {
     m.origin = static_cast<Origin>(origin - origin_names.begin());
     m.stage = line.at("before_link").get<bool>() ? Stage::before_link : Stage::final;
     m.imported = true;
-    m.pinned = line.at("pinned").get<bool>();
+    m.commit_only = line.at("pinned").get<bool>();
     m.problem = unescaped(line.at("problem"));
     if (line.contains("build_scripts")) m.build_scripts = list_in(line["build_scripts"]);
     if (line.contains("setup")) m.setup = digest_in(line["setup"]);
@@ -172,7 +172,7 @@ class ExportReader {
     require(made != made_names.end(), "a measurement made something unknown");
     m.made = static_cast<Made>(made - made_names.begin());
     require(m.head.size() <= 64 && m.head.find_first_not_of("0123456789abcdef") == std::string::npos &&
-                !(m.pinned && m.head.empty()),
+                !(m.commit_only && m.head.empty()),
             "a commit id is not one");
     if (checked_.insert(m.inputs.digest()).second) {
       const auto leaves_root = [](const std::string& path) {
@@ -195,14 +195,14 @@ class ExportReader {
 
 }  // namespace
 
-Digest identity_of(const Listing& listing) {
-  return TextList({listing.build, to_hex(listing.build_files), portable_path(listing.source),
-                   portable_path(listing.output), listing.live ? "live" : "", to_hex(listing.flags)})
+Digest identity_of(const BuildEntry& build_entry) {
+  return TextList({build_entry.build, to_hex(build_entry.build_files), portable_path(build_entry.source),
+                   portable_path(build_entry.output), build_entry.live ? "live" : "", to_hex(build_entry.flags)})
       .digest();
 }
 
 bool is_shareable(const Measurement& m) {
-  return m.content != unmatchable && !(m.pinned && !m.problem.empty());
+  return m.content != unmatchable && !(m.commit_only && !m.problem.empty());
 }
 
 ExportWriter::ExportWriter() {
@@ -245,7 +245,7 @@ void ExportWriter::add(const Measurement& m, const Kernels& kernels) {
             {"head", m.head},
             {"origin", origin_names.at(static_cast<std::size_t>(m.origin))},
             {"before_link", m.stage == Stage::before_link},
-            {"pinned", m.pinned},
+            {"pinned", m.commit_only},
             {"problem", escaped(m.problem)},
             {"kernels", std::move(rows)}};
   if (m.setup) line["setup"] = to_hex(*m.setup);
@@ -254,14 +254,14 @@ void ExportWriter::add(const Measurement& m, const Kernels& kernels) {
   write(line.dump());
 }
 
-void ExportWriter::add(const Listing& listing) {
-  write(json{{"listed", escaped(portable_path(listing.source))},
-             {"time", listing.time},
-             {"build", escaped(listing.build)},
-             {"build_files", to_hex(listing.build_files)},
-             {"output", escaped(portable_path(listing.output))},
-             {"live", listing.live},
-             {"flags", to_hex(listing.flags)}}
+void ExportWriter::add(const BuildEntry& build_entry) {
+  write(json{{"listed", escaped(portable_path(build_entry.source))},
+             {"time", build_entry.time},
+             {"build", escaped(build_entry.build)},
+             {"build_files", to_hex(build_entry.build_files)},
+             {"output", escaped(portable_path(build_entry.output))},
+             {"live", build_entry.live},
+             {"flags", to_hex(build_entry.flags)}}
             .dump());
 }
 

@@ -10,7 +10,7 @@ namespace regblame::core {
 
 inline constexpr std::size_t largest_export = std::size_t{200} << 20;
 
-Digest identity_of(const Listing& listing);
+Digest identity_of(const BuildEntry& build_entry);
 
 /// A compile that belongs to no state, or a replay that failed here, is of no use to anyone else.
 bool is_shareable(const Measurement& measurement);
@@ -19,7 +19,7 @@ class ExportWriter {
  public:
   ExportWriter();
   void add(const Measurement& measurement, const Kernels& kernels);
-  void add(const Listing& listing);
+  void add(const BuildEntry& build_entry);
   std::string finish();
 
  private:
@@ -34,7 +34,7 @@ class ExportWriter {
 
 struct Import {
   std::vector<Record> records;
-  std::vector<Listing> listings;
+  std::vector<BuildEntry> build_entries;
 };
 
 /// Takes several exports one after another too. Throws, with `name` and the line, on anything amiss.

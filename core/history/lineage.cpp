@@ -66,8 +66,9 @@ void Lineage::search_elsewhere(const StepKey& key) {
   };
   if (lost.empty()) return;
   const Pairing pairing = pairing_of(kernels_at(lost), kernels_at(gained), hints_(widest_older, widest_newer));
-  for (const std::size_t place : pairing.undecided_after) {
-    if (StepKey(gained[place].track, gained[place].point) == key) step(key).undecided.insert(gained[place].kernel);
+  for (const std::size_t state_index : pairing.undecided_after) {
+    if (StepKey(gained[state_index].track, gained[state_index].point) == key)
+      step(key).undecided.insert(gained[state_index].kernel);
   }
   for (const KernelPair& pair : pairing.pairs) {
     const Node& from = lost[pair.before];
@@ -95,7 +96,7 @@ std::optional<Finding> Lineage::latest_step(const Node& node, Metric metric, boo
     const Kernel& after = kernel(newer);
     const Figure from = value_of(before, metric);
     const Figure to = value_of(after, metric);
-    if (point(newer).bridges || !from || !to || from == to || (to > from) != upward) continue;
+    if (point(newer).is_remeasured || !from || !to || from == to || (to > from) != upward) continue;
     return Finding{metric,       before,      after,
                    kernel(node), link->match, timeline_->attribute(point(link->node), point(newer), after.arch)};
   }
@@ -123,7 +124,7 @@ Series Lineage::series_from(Node node, std::set<Node>& visited, const std::funct
     visited.insert(node);
     is_wanted = is_wanted || wanted(kernel(node));
     const std::optional<Link> link = previous(node);
-    if (!link || (!point(node).bridges && figures_differ(kernel(link->node), kernel(node)))) {
+    if (!link || (!point(node).is_remeasured && figures_differ(kernel(link->node), kernel(node)))) {
       LogPoint& entry = found.points.emplace_back();
       entry.kernel = kernel(node);
       entry.commit.id =
@@ -150,7 +151,7 @@ std::vector<Series> Lineage::series(const std::vector<std::size_t>& tracks,
   std::ranges::sort(starts);
   std::vector<Series> all;
   std::set<Node> visited;
-  for (const auto& [place, track, point] : starts) {
+  for (const auto& [state_index, track, point] : starts) {
     for (std::size_t at = 0; at < kernels(track, point).size(); ++at) {
       if (visited.contains({track, point, at})) continue;
       bool is_wanted = false;

@@ -29,7 +29,7 @@ std::vector<std::string_view> paths_only_in(const TextList& entries, const TextL
 Digest identity_of(const Measurement& m, const Kernels& kernels) {
   Digest figures;
   for (const Kernel& kernel : kernels) {
-    if (!m.pinned) figures += digest_of(kernel.arch + " " + figures_key(kernel));
+    if (!m.commit_only) figures += digest_of(kernel.arch + " " + figures_key(kernel));
   }
   Strings parts{m.build,
                 portable_path(m.source),
@@ -45,7 +45,7 @@ Digest identity_of(const Measurement& m, const Kernels& kernels) {
                 m.head,
                 std::to_string(static_cast<int>(m.origin)),
                 std::string(name_of(m.stage)),
-                m.pinned ? "pinned" : ""};
+                m.commit_only ? "pinned" : ""};
   // What the first release stored keeps its identity.
   if (m.setup) parts.push_back(to_hex(*m.setup) + std::to_string(static_cast<int>(m.made)));
   return TextList(std::move(parts)).digest();

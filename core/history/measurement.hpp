@@ -38,8 +38,8 @@ struct Measurement {
   Origin origin = Origin::built;
   Stage stage = Stage::final;
   bool imported = false;
-  bool pinned = false;  ///< it holds for `head` alone, whatever the files are
-  std::string problem;  ///< why there are no figures, or why they belong to no state
+  bool commit_only = false;  ///< it holds for `head` alone, whatever the files are
+  std::string problem;       ///< why there are no figures, or why they belong to no state
 
   // Where storage keeps the rest. Equal sets of kernels have one number.
   std::int64_t kernel_set = 0;
@@ -101,7 +101,7 @@ struct Invocation {
 struct Recipe {
   std::int64_t user = 0;
   std::string machine;
-  Places places;
+  Folders folders;
   std::vector<Invocation> compiles;  ///< the unit's own comes first; the rest are linked with it
   std::optional<Strings> link_flags;
 };
@@ -121,7 +121,7 @@ struct LinkPart {
 };
 
 /// What a build system said of one object, in one state of the project.
-struct Listing {
+struct BuildEntry {
   std::int64_t time = 0;
   std::string build;
   Digest build_files;  ///< or the setup, if the build had just run

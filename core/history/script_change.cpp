@@ -104,11 +104,11 @@ std::map<std::string, std::string> cached_defaults(std::string_view script) {
 }
 
 /// What came, or what went.
-class Side {
+class Terms {
  public:
   /// `flags` are spelt out in the compile, so their values say nothing about any other flag.
   /// `known` are the options that the changed files spelt out before, as in "-maxrregcount=$(CAP)".
-  Side(const Words& terms, const Words& flags, const Words& known) : terms_(terms) {
+  Terms(const Words& terms, const Words& flags, const Words& known) : terms_(terms) {
     for (const std::string& term : known) known_names_.insert(option_of(term).name);
     for (const std::string& term : terms) {
       const Option option = option_of(term);
@@ -127,7 +127,7 @@ class Side {
   }
 
   /// Whether the option comes or goes on this side, and does not just change to or from some other value.
-  bool has_alone(const Option& option, const Side& other) const {
+  bool has_alone(const Option& option, const Terms& other) const {
     if (other.has_name(option)) return false;
     if (terms_.contains(option.term)) return true;
     if (option.values.empty()) return option.name != "-O" && has_name(option);
@@ -198,10 +198,10 @@ bool ScriptChange::shows(const Cause& cause) const {
   const Words new_terms = terms_of_flags(cause.flags_added);
   const std::vector<Option> gone = options_only_in(old_terms, new_terms);
   const std::vector<Option> come = options_only_in(new_terms, old_terms);
-  const Side removed(removed_, old_terms, known_before_);
-  const Side added(added_, new_terms, known_before_);
-  const auto is_shown = [](const Option& option, const Side& side, const std::vector<Option>& others,
-                           const Side& other_side) {
+  const Terms removed(removed_, old_terms, known_before_);
+  const Terms added(added_, new_terms, known_before_);
+  const auto is_shown = [](const Option& option, const Terms& side, const std::vector<Option>& others,
+                           const Terms& other_side) {
     const auto counterpart = std::ranges::find(others, option.name, &Option::name);
     if (counterpart == others.end()) return side.has_alone(option, other_side);
     return (side.has_value(option) && other_side.has_value(*counterpart)) || side.has_alone(option, other_side) ||

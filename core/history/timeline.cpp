@@ -73,21 +73,21 @@ void Timeline::expect_only(const std::vector<std::size_t>& tracks) const {
 void Timeline::walk(const std::vector<bool>& sources) const {
   TreeState tree = first_tree_;
   setups_.resize(states_.size());
-  for (std::size_t place = 0; place < states_.size(); ++place) {
-    if (place > 0) {
-      if (states_[place - 1].commit.empty()) tree.set_working_tree(std::nullopt);
-      for (const PathChange& change : *states_[place - 1].changes)
+  for (std::size_t state_index = 0; state_index < states_.size(); ++state_index) {
+    if (state_index > 0) {
+      if (states_[state_index - 1].commit.empty()) tree.set_working_tree(std::nullopt);
+      for (const PathChange& change : *states_[state_index - 1].changes)
         tree.change(change.path, change.after, change.before);
-      tree.set_commit(states_[place].commit);
+      tree.set_commit(states_[state_index].commit);
     }
-    setups_[place] = tree.setup();
+    setups_[state_index] = tree.setup();
     for (const std::size_t source : tree.take_changed_sources()) {
       if (!sources[source]) continue;
       const std::vector<UnitState> units = tree.units_of(source);
       for (const auto& [variant, track] : tracks_of_[source]) {
         auto unit = std::ranges::find(units, variant, &UnitState::variant);
         if (unit == units.end()) unit = std::ranges::find(units, "", &UnitState::variant);
-        note(track, place, unit == units.end() ? nullptr : &*unit);
+        note(track, state_index, unit == units.end() ? nullptr : &*unit);
       }
     }
   }
@@ -98,7 +98,7 @@ void Timeline::walk(const std::vector<bool>& sources) const {
     waiting_[source] = waiting_[source] && !sources[source];
 }
 
-void Timeline::note(std::size_t track, std::size_t place, const UnitState* unit) const {
+void Timeline::note(std::size_t track, std::size_t state_index, const UnitState* unit) const {
   std::vector<Span>& spans = spans_[track];
   // A link that failed has its say until a newer state is measured.
   std::optional<UnitState> failed;
@@ -112,24 +112,25 @@ void Timeline::note(std::size_t track, std::size_t place, const UnitState* unit)
   if (!spans.empty() && spans.back().oldest == still_open) {
     const std::optional<UnitState>& current = spans.back().unit;
     if (unit == nullptr ? !current : !gap && current && current->candidates == unit->candidates) return;
-    spans.back().oldest = place - 1;
+    spans.back().oldest = state_index - 1;
   }
-  if (!gap) spans.push_back({place, still_open, unit != nullptr ? std::optional(*unit) : std::nullopt});
+  if (!gap) spans.push_back({state_index, still_open, unit != nullptr ? std::optional(*unit) : std::nullopt});
 }
 
-std::optional<std::size_t> Timeline::place_of(const std::string& commit) const {
-  if (places_.empty()) {
-    for (std::size_t place = 0; place < states_.size(); ++place) places_.emplace(states_[place].commit, place);
+std::optional<std::size_t> Timeline::index_of(const std::string& commit) const {
+  if (indexes_.empty()) {
+    for (std::size_t state_index = 0; state_index < states_.size(); ++state_index)
+      indexes_.emplace(states_[state_index].commit, state_index);
   }
-  const auto found = places_.find(commit);
-  return found == places_.end() || commit.empty() ? std::nullopt : std::optional(found->second);
+  const auto found = indexes_.find(commit);
+  return found == indexes_.end() || commit.empty() ? std::nullopt : std::optional(found->second);
 }
 
-Distance Timeline::distance_from(std::size_t place) const {
-  if (states_[place].commit.empty()) return {};
-  return [this, place](const std::string& commit) -> std::optional<std::size_t> {
-    const auto found = place_of(commit);
-    return found && *found >= place ? std::optional(*found - place) : std::nullopt;
+Distance Timeline::distance_from(std::size_t state_index) const {
+  if (states_[state_index].commit.empty()) return {};
+  return [this, state_index](const std::string& commit) -> std::optional<std::size_t> {
+    const auto found = index_of(commit);
+    return found && *found >= state_index ? std::optional(*found - state_index) : std::nullopt;
   };
 }
 
@@ -186,7 +187,7 @@ std::vector<Point> Timeline::make_points(std::size_t track) const {
       if (m->kernel_set != last.kernel_set || !same_settings(*m, last)) points.push_back({m, span.newest, span.oldest});
     }
     if (exit != entry) {
-      points.back().bridges = exit->time > entry->time;
+      points.back().is_remeasured = exit->time > entry->time;
       points.push_back({exit, span.newest, span.oldest});
     }
     entry = arrival;

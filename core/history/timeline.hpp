@@ -27,8 +27,8 @@ struct Point {
   const Measurement* measurement = nullptr;
   std::size_t newest = 0;
   std::size_t oldest = 0;
-  /// The next older point is the same files under other settings, measured later: a bridge, not a change.
-  bool bridges = false;
+  /// The next older point is the same files under other settings, measured later: no change of the code.
+  bool is_remeasured = false;
   // How far its neighbours with the same measurement reach.
   std::size_t run_newest = 0;
   std::size_t run_oldest = 0;
@@ -62,7 +62,7 @@ class Timeline {
   const Attribution& attribute(const Point& before, const Point& after, const std::string& arch) const;
 
   /// Nothing if the commit is not on this line.
-  std::optional<std::size_t> place_of(const std::string& commit) const;
+  std::optional<std::size_t> index_of(const std::string& commit) const;
 
   /// The paths that differ between two states.
   Strings changed_between(std::size_t older, std::size_t newer) const;
@@ -78,16 +78,16 @@ class Timeline {
   };
 
   void walk(const std::vector<bool>& sources) const;
-  void note(std::size_t track, std::size_t place, const UnitState* unit) const;
-  Distance distance_from(std::size_t place) const;
+  void note(std::size_t track, std::size_t state_index, const UnitState* unit) const;
+  Distance distance_from(std::size_t state_index) const;
   std::vector<Point> make_points(std::size_t track) const;
 
-  using Places = std::set<std::size_t>;
+  using StateIndexes = std::set<std::size_t>;
   bool may_change_flags(const State& state) const;
-  Places source_suspects(const Point& before, const Point& after) const;
-  Places flag_suspects(const Point& before, const Point& after) const;
-  Places any_between_builds(const Point& before, const Point& after) const;
-  std::optional<std::size_t> only_place_showing(const Cause& cause, const Places& suspects) const;
+  StateIndexes source_suspects(const Point& before, const Point& after) const;
+  StateIndexes flag_suspects(const Point& before, const Point& after) const;
+  StateIndexes any_between_builds(const Point& before, const Point& after) const;
+  std::optional<std::size_t> only_state_showing(const Cause& cause, const StateIndexes& suspects) const;
   Attribution work_out(const Point& before, const Point& after, const std::string& arch) const;
 
   const BuildIndex* index_;
@@ -99,7 +99,7 @@ class Timeline {
   std::vector<std::map<std::string, std::size_t>> tracks_of_;  ///< by source, then variant
   mutable std::vector<bool> waiting_;                          ///< by source: its spans are not known yet
   mutable std::vector<std::vector<Span>> spans_;
-  mutable std::unordered_map<std::string_view, std::size_t> places_;
+  mutable std::unordered_map<std::string_view, std::size_t> indexes_;
   mutable std::vector<std::optional<std::vector<Point>>> points_;
   mutable std::vector<Digest> setups_;  ///< by place
   mutable std::map<std::tuple<const Point*, const Point*, std::string>, Attribution> attributions_;

@@ -97,7 +97,7 @@ void TreeState::change(const std::string& path, std::string_view from, std::stri
 
 void TreeState::set_commit(const std::string& commit) {
   for (const std::string& either : {commit_, commit}) {
-    for (auto [at, end] = index_->pinned_sources().equal_range(either); at != end; ++at) mark(at->second);
+    for (auto [at, end] = index_->commit_only_sources().equal_range(either); at != end; ++at) mark(at->second);
   }
   commit_ = commit;
 }
@@ -111,7 +111,7 @@ std::vector<std::size_t> TreeState::take_changed_sources() {
   // Between two setups of which nothing is known, nothing changes.
   for (const Digest& either : {setup_when_taken_, setup_}) {
     if (setup_ == setup_when_taken_) break;
-    all_changed_ = all_changed_ || index_->has_listing(either);
+    all_changed_ = all_changed_ || index_->has_build_entries(either);
     for (const std::size_t source : index_->sources_under(either)) mark(source);
   }
   setup_when_taken_ = setup_;
@@ -141,15 +141,15 @@ Digest TreeState::content_key(std::size_t source) const {
 
 /// This checkout's own word comes first, and nobody else's drops what it has compiled from its working tree.
 std::optional<TreeState::Listed> TreeState::listed_under(const Digest& state, const SourceIndex& source) const {
-  if (!index_->has_listing(state)) return std::nullopt;
-  const bool by_us = index_->has_own_listing(state);
+  if (!index_->has_build_entries(state)) return std::nullopt;
+  const bool by_us = index_->has_own_build_entries(state);
   Listed found{.objects = {}, .by_setup = state == setup_};
-  for (auto [at, end] = source.listings.equal_range(state); at != end; ++at) {
-    const Listing& listing = at->second;
-    if (by_us && listing.checkout != index_->scope().checkout) continue;
-    if (!by_us && working_ && !source.own.empty() && !listing.checkout.empty()) continue;
-    found.objects.push_back(&listing);
-    found.time = std::max(found.time, listing.time);
+  for (auto [at, end] = source.build_entries.equal_range(state); at != end; ++at) {
+    const BuildEntry& build_entry = at->second;
+    if (by_us && build_entry.checkout != index_->scope().checkout) continue;
+    if (!by_us && working_ && !source.own.empty() && !build_entry.checkout.empty()) continue;
+    found.objects.push_back(&build_entry);
+    found.time = std::max(found.time, build_entry.time);
   }
   return found;
 }
@@ -165,23 +165,24 @@ std::optional<TreeState::Listed> TreeState::listed(const SourceIndex& source) co
 
 bool TreeState::is_left_out(const SourceIndex& source) const {
   const std::optional<Listed> list = listed(source);
-  if (!list || std::ranges::any_of(list->objects, &Listing::live)) return false;
+  if (!list || std::ranges::any_of(list->objects, &BuildEntry::live)) return false;
   const bool is_named = !list->objects.empty();
   const auto was_built_since = [&](const Measurement* m) {
-    if (m->time <= list->time || m->origin == Origin::replayed || m->pinned) return false;
+    if (m->time <= list->time || m->origin == Origin::replayed || m->commit_only) return false;
     return list->by_setup && is_named ? m->setup == setup_ : is_exact(*m);
   };
-  const bool by_us = index_->has_own_listing(list->by_setup ? setup_ : build_files());
+  const bool by_us = index_->has_own_build_entries(list->by_setup ? setup_ : build_files());
   if (working_ && !by_us && !is_named && !source.own.empty() && list->by_setup) return false;
   return std::ranges::none_of(working_ && by_us ? source.own : source.all, was_built_since);
 }
 
 /// Whether the build makes nothing but PTX of it.
 bool TreeState::is_ptx_target(const SourceIndex& source) const {
-  if (const std::optional<Listed> list = listed(source); list && std::ranges::any_of(list->objects, &Listing::live)) {
-    return std::ranges::all_of(list->objects, [&](const Listing* listing) {
-      const auto last = std::ranges::find(source.all, listing->output, &Measurement::output);
-      return !listing->live || (last != source.all.end() ? made_ptx(*last) : is_ptx_file(listing->output));
+  if (const std::optional<Listed> list = listed(source);
+      list && std::ranges::any_of(list->objects, &BuildEntry::live)) {
+    return std::ranges::all_of(list->objects, [&](const BuildEntry* build_entry) {
+      const auto last = std::ranges::find(source.all, build_entry->output, &Measurement::output);
+      return !build_entry->live || (last != source.all.end() ? made_ptx(*last) : is_ptx_file(build_entry->output));
     });
   }
   const Measurements& compiles = source.own.empty() ? source.all : source.own;
@@ -191,7 +192,7 @@ bool TreeState::is_ptx_target(const SourceIndex& source) const {
 
 /// A generated source is in no tree. It belongs to the build files under which it was seen.
 bool TreeState::has_generated_source(const SourceIndex& source, const Measurements& matches) const {
-  if (working_ && index_->has_own() && source.own.empty() && source.pinned.empty()) return false;
+  if (working_ && index_->has_own() && source.own.empty() && source.commit_only.empty()) return false;
   return !matches.empty() || std::ranges::any_of(source.all, [&](const Measurement* m) { return is_exact(*m); });
 }
 
@@ -237,8 +238,8 @@ Measurements TreeState::matches_of(const SourceIndex& source) const {
   }
   drop_those_that_lack_a_file(matches, rivals);
   if (working_) drop_stale(source, matches);
-  if (const auto pinned = source.pinned.find(commit_); pinned != source.pinned.end()) {
-    matches.insert(matches.end(), pinned->second.begin(), pinned->second.end());
+  if (const auto commit_only = source.commit_only.find(commit_); commit_only != source.commit_only.end()) {
+    matches.insert(matches.end(), commit_only->second.begin(), commit_only->second.end());
   }
   std::ranges::stable_sort(matches, std::greater(),
                            [&](const Measurement* m) { return std::pair(is_exact(*m), m->time); });
@@ -255,12 +256,14 @@ std::vector<UnitState> TreeState::variants_of(const SourceIndex& source, const M
   std::vector<UnitState> units{of_output(best.output)};
   const auto siblings = source.siblings.find(best.output);
   if (siblings == source.siblings.end()) return units;
-  const std::vector<const Listing*> listings = listed(source).value_or(Listed{}).objects;
+  const std::vector<const BuildEntry*> build_entries = listed(source).value_or(Listed{}).objects;
   for (const auto& sibling : siblings->second) {
-    const auto is_live = [&](const Listing* listing) { return listing->live && listing->output == sibling.first; };
-    if (!listings.empty() && std::ranges::none_of(listings, is_live)) continue;
+    const auto is_live = [&](const BuildEntry* build_entry) {
+      return build_entry->live && build_entry->output == sibling.first;
+    };
+    if (!build_entries.empty() && std::ranges::none_of(build_entries, is_live)) continue;
     const bool is_built_here = std::ranges::count(source.own, sibling.first, &Measurement::output) > 0;
-    if (working_ && listings.empty() && !source.own.empty() && !is_built_here) continue;
+    if (working_ && build_entries.empty() && !source.own.empty() && !is_built_here) continue;
     UnitState unit = of_output(sibling.first);
     const auto repeats = [&](const UnitState& other) {
       return !other.candidates.empty() && other.candidates[0]->flags == unit.candidates[0]->flags;
@@ -277,7 +280,7 @@ std::vector<UnitState> TreeState::variants_of(const SourceIndex& source, const M
 
 std::vector<UnitState> TreeState::units_of(std::size_t number) const {
   const SourceIndex& source = index_->sources()[number];
-  const bool has_log = source.pinned.contains(commit_);
+  const bool has_log = source.commit_only.contains(commit_);
   if (!has_log && !source.all.empty() && source.by_content.empty()) return {unmatched(source, "")};
   if (!has_log && is_left_out(source)) return {};
   if (source.in_tree && !present_[number]) {
@@ -296,8 +299,9 @@ std::vector<UnitState> TreeState::units_of(std::size_t number) const {
   std::erase_if(matches, made_ptx);
   if (const std::optional<Listed> list = source.siblings.empty() ? std::nullopt : listed(source)) {
     const auto is_listed = [&](const Measurement* m) {
-      return std::ranges::any_of(list->objects,
-                                 [&](const Listing* listing) { return listing->live && listing->output == m->output; });
+      return std::ranges::any_of(list->objects, [&](const BuildEntry* build_entry) {
+        return build_entry->live && build_entry->output == m->output;
+      });
     };
     if (std::ranges::any_of(matches, is_listed)) std::erase_if(matches, std::not_fn(is_listed));
   }

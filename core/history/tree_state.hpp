@@ -49,7 +49,7 @@ class TreeState {
   /// Moves the tree by one file. An empty id means that the file is not there.
   void change(const std::string& path, std::string_view from, std::string_view to);
 
-  /// Which commit the tree is; empty if none. It selects the pinned measurements.
+  /// Which commit the tree is; empty if none. It selects the measurements that hold for one commit only.
   void set_commit(const std::string& commit);
 
   /// Nothing makes it a commit's tree again.
@@ -70,14 +70,14 @@ class TreeState {
   /// The part of the setup that is not build files.
   Digest scripts() const;
   /// Whether a build that ran under this very setup said which units it has.
-  bool is_fully_listed() const { return index_->has_listing(setup_); }
+  bool is_fully_listed() const { return index_->has_build_entries(setup_); }
   /// Differs between two trees if a file that the source has ever read does.
   Digest content_key(std::size_t source) const;
 
  private:
   /// What one build system said of a source in this state.
   struct Listed {
-    std::vector<const Listing*> objects;
+    std::vector<const BuildEntry*> objects;
     bool by_setup = false;
     std::int64_t time = 0;
   };

@@ -51,7 +51,7 @@ const Measurement* preferred(const UnitState& unit, const Distance& distance) {
 
 /// What was measured before regblame.toml named more build files has a digest without them.
 bool TreeState::is_exact(const Measurement& m) const {
-  return m.pinned || m.build_files == usual_build_files_ || m.build_files == build_files();
+  return m.commit_only || m.build_files == usual_build_files_ || m.build_files == build_files();
 }
 
 bool TreeState::has_flags_confirmed(const SourceIndex& source, const Measurement& m) const {
@@ -61,7 +61,7 @@ bool TreeState::has_flags_confirmed(const SourceIndex& source, const Measurement
 }
 
 bool TreeState::has_setup_confirmed(const SourceIndex& source, const Measurement& m) const {
-  return m.pinned || m.setup == setup_ || source.seen_setups.contains({setup_, outcome_of_setup(m)});
+  return m.commit_only || m.setup == setup_ || source.seen_setups.contains({setup_, outcome_of_setup(m)});
 }
 
 bool TreeState::has_scripts_confirmed(const SourceIndex& source, const Measurement& m) const {
@@ -72,8 +72,8 @@ bool TreeState::has_scripts_confirmed(const SourceIndex& source, const Measureme
   if (std::ranges::all_of(m.build_scripts.items(), is_unchanged) || has_setup_confirmed(source, m)) return true;
   // A build tree here that has these flags today is what is built here, whatever a script would configure.
   const std::optional<Listed> list = working_ ? listed_under(build_files(), source) : std::nullopt;
-  return list && index_->has_own_listing(build_files()) &&
-         std::ranges::count(list->objects, m.flags.digest(), &Listing::flags) > 0;
+  return list && index_->has_own_build_entries(build_files()) &&
+         std::ranges::count(list->objects, m.flags.digest(), &BuildEntry::flags) > 0;
 }
 
 bool TreeState::is_confirmed(const SourceIndex& source, const Measurement& m) const {
@@ -101,7 +101,7 @@ UnitState TreeState::best_evidence(const SourceIndex& source, const Measurements
 void TreeState::prefer_own_settings(const SourceIndex& source, UnitState& unit) const {
   const auto used = source.own_settings.find(setup_);
   const auto is_used_here = [&](const Measurement* m) {
-    if (index_->is_own(*m) || m->pinned || m->origin == Origin::replayed) return true;
+    if (index_->is_own(*m) || m->commit_only || m->origin == Origin::replayed) return true;
     const auto is_alike = [&](const Measurement* own) { return same_compile_settings(*own, *m); };
     return std::ranges::any_of(used != source.own_settings.end() ? used->second : source.own, is_alike);
   };
@@ -133,7 +133,7 @@ void TreeState::prefer_own_build(const SourceIndex& source, const Measurements& 
   std::ranges::stable_sort(pool, std::greater(), [&](const Measurement* m) {
     return index_->is_own(*m) ? std::optional(m->time) : std::nullopt;
   });
-  if (source.own.empty() || index_->is_own(*pool[0]) || pool[0]->pinned) return;
+  if (source.own.empty() || index_->is_own(*pool[0]) || pool[0]->commit_only) return;
   const auto last = std::ranges::find(source.own, pool[0]->output, &Measurement::output);
   const Measurement& last_here = last != source.own.end() ? **last : *source.own.front();
   unit.not_this_build = !keep_if_any(pool, [&](const Measurement* m) { return same_compile_settings(*m, last_here); });

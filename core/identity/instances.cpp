@@ -64,10 +64,10 @@ void pair_resized(Matcher& matcher, const Candidates& shorter, const Candidates&
   for (const auto& [small, large] : best) matcher.pair(grew ? small : large, grew ? large : small, match);
 }
 
-std::set<std::string> values_at(const Candidates& side, std::size_t place, std::size_t arity) {
+std::set<std::string> values_at(const Candidates& side, std::size_t index, std::size_t arity) {
   std::set<std::string> values;
   for (const Candidate* candidate : side) {
-    if (candidate->name.arguments.size() == arity) values.insert(candidate->name.arguments[place]);
+    if (candidate->name.arguments.size() == arity) values.insert(candidate->name.arguments[index]);
   }
   return values;
 }
@@ -77,18 +77,18 @@ void pair_changed(Matcher& matcher, const Group& open, const Group& family, Matc
   const std::size_t arity = open.before[0]->name.arguments.size();
   std::vector<std::set<std::string>> old_values;
   std::vector<std::set<std::string>> new_values;
-  for (std::size_t place = 0; place < arity; ++place) {
-    old_values.push_back(values_at(family.before, place, arity));
-    new_values.push_back(values_at(family.after, place, arity));
+  for (std::size_t index = 0; index < arity; ++index) {
+    old_values.push_back(values_at(family.before, index, arity));
+    new_values.push_back(values_at(family.after, index, arity));
   }
   const auto lasting_part = [&](const Candidate& candidate) {
     Strings arguments = candidate.name.arguments;
     bool other_code = false;
-    for (std::size_t place = 0; place < arity; ++place) {
-      if (old_values[place].contains(arguments[place]) && new_values[place].contains(arguments[place])) continue;
+    for (std::size_t index = 0; index < arity; ++index) {
+      if (old_values[index].contains(arguments[index]) && new_values[index].contains(arguments[index])) continue;
       // With another lambda it is another kernel, unless the function around it was only renamed.
-      other_code = other_code || contains(arguments[place], "lambda#");
-      arguments[place] = "?";
+      other_code = other_code || contains(arguments[index], "lambda#");
+      arguments[index] = "?";
     }
     return key_of(arguments) + (other_code ? figures_key(*candidate.kernel) : "");
   };
@@ -131,7 +131,7 @@ void pair_instances(Matcher& matcher, const Group& family, Match match) {
                    match);
     }
   }
-  if (family.one_to_one() && family.before[0]->name.places.empty())
+  if (family.one_to_one() && family.before[0]->name.positions.empty())
     matcher.pair(family.before[0], family.after[0], match);
 }
 

@@ -24,7 +24,7 @@ void Matcher::pair(Candidate* before, Candidate* after, Match match) {
   if (before->settled || after->settled || (!itself && std::ranges::any_of(hints_.rules, forbids))) return;
   before->settled = after->settled = true;
   before->undecided = after->undecided = false;
-  pairs_.push_back({before->place, after->place, match});
+  pairs_.push_back({before->index, after->index, match});
 }
 
 void Matcher::pair_unique(const Group& group, const GroupKey& key, Match match) {

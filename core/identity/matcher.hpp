@@ -10,7 +10,7 @@ namespace regblame::core {
 
 struct Candidate {
   const Kernel* kernel = nullptr;
-  std::size_t place = 0;
+  std::size_t index = 0;
   KernelName name;
   bool settled = false;    ///< paired, or known to have no partner
   bool undecided = false;  ///< not paired, and a step gave up on it

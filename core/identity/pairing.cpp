@@ -54,7 +54,7 @@ void pair_named(Matcher& matcher, const GroupKey& scope, Match same, Match new_p
   const auto by = [&](std::string KernelName::*part, bool placed_only) {
     return [&scope, part, placed_only](const Candidate& candidate) {
       if (!placed_only) return scope(candidate) + candidate.name.*part;
-      return candidate.name.places.empty() ? "" : scope(candidate) + without_places(candidate.name.*part);
+      return candidate.name.positions.empty() ? "" : scope(candidate) + without_positions(candidate.name.*part);
     };
   };
   for (const auto part : {&KernelName::signature, &KernelName::readable}) {
@@ -79,7 +79,7 @@ void pair_templates(Matcher& matcher, const GroupKey& scope) {
   std::map<std::string, Group> families;
   for (const auto side : {&Group::before, &Group::after}) {
     for (Candidate* candidate : matcher.all().*side) {
-      if (!candidate->name.placed_by_line)
+      if (!candidate->name.is_positioned_by_line)
         (families[scope(*candidate) + candidate->name.base].*side).push_back(candidate);
     }
   }
@@ -114,16 +114,16 @@ Pairing pairing_of(std::span<const Kernel> before, std::span<const Kernel> after
   std::vector<KernelPair>& pairs = found.pairs;
   if (before.empty() || after.empty()) return found;
   if (pairs_in_order(before, after)) {
-    for (std::size_t place = 0; place < before.size(); ++place) pairs.push_back({place, place, Match::symbol});
+    for (std::size_t index = 0; index < before.size(); ++index) pairs.push_back({index, index, Match::symbol});
     return found;
   }
   std::vector<Candidate> candidates;
   candidates.reserve(before.size() + after.size());
   std::map<std::string, Group> by_arch;
   for (const auto& [kernels, side] : {std::pair(before, &Group::before), std::pair(after, &Group::after)}) {
-    for (std::size_t place = 0; place < kernels.size(); ++place) {
-      candidates.push_back({&kernels[place], place, parse_name(kernels[place].symbol)});
-      (by_arch[kernels[place].arch].*side).push_back(&candidates.back());
+    for (std::size_t index = 0; index < kernels.size(); ++index) {
+      candidates.push_back({&kernels[index], index, parse_name(kernels[index].symbol)});
+      (by_arch[kernels[index].arch].*side).push_back(&candidates.back());
     }
   }
   for (auto& [arch, group] : by_arch) {
@@ -134,7 +134,7 @@ Pairing pairing_of(std::span<const Kernel> before, std::span<const Kernel> after
   for (std::size_t at = 0; at < candidates.size(); ++at) {
     if (!candidates[at].undecided) continue;
     std::vector<std::size_t>& side = at < before.size() ? found.undecided_before : found.undecided_after;
-    side.push_back(candidates[at].place);
+    side.push_back(candidates[at].index);
   }
   return found;
 }

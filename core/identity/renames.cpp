@@ -78,7 +78,7 @@ int shape_evidence(const Relatives& before, const Relatives& after) {
 }
 
 int evidence_for(const Relatives& before, const Relatives& after, const PairingHints& hints) {
-  if (before.first().name.placed_by_line != after.first().name.placed_by_line) return 0;
+  if (before.first().name.is_positioned_by_line != after.first().name.is_positioned_by_line) return 0;
   const int by_name = name_evidence(before, after);
   int evidence = by_name + shape_evidence(before, after);
   if (hints.source_likeness) {
@@ -92,7 +92,7 @@ int evidence_for(const Relatives& before, const Relatives& after, const PairingH
 }
 
 /// The families of one side whose name the other side does not have.
-std::vector<Relatives> strangers(const Candidates& side, const Candidates& other_side) {
+std::vector<Relatives> unmatched_families(const Candidates& side, const Candidates& other_side) {
   std::set<std::string> known;
   for (const Candidate* candidate : other_side) known.insert(candidate->name.base);
   std::map<std::string, Relatives> families;
@@ -112,19 +112,19 @@ std::vector<Relatives> strangers(const Candidates& side, const Candidates& other
 }
 
 void pair_relatives(Matcher& matcher, const Group& family) {
-  const auto place = [](const Candidate& candidate) {
+  const auto index = [](const Candidate& candidate) {
     return candidate.kernel->source + '\n' + candidate.kernel->variant + '\n';
   };
-  if (family.before[0]->name.placed_by_line) {
+  if (family.before[0]->name.is_positioned_by_line) {
     const auto kind = [](const Candidate& candidate) {
-      return without_places(candidate.name.readable.substr(candidate.name.base.size()));
+      return without_positions(candidate.name.readable.substr(candidate.name.base.size()));
     };
     for (const auto& [key, loops] : group_by(family, kind)) {
       if (loops.two_sided()) pair_sequence(matcher, loops);
     }
     return;
   }
-  for (const auto& [key, in_unit] : group_by(family, place)) pair_instances(matcher, in_unit, Match::renamed);
+  for (const auto& [key, in_unit] : group_by(family, index)) pair_instances(matcher, in_unit, Match::renamed);
   pair_instances(matcher, family, Match::renamed);
 }
 
@@ -170,8 +170,8 @@ std::vector<Cell> likely_cells(const std::vector<Relatives>& gone, const std::ve
 
 /// Returns false if there were too many to compare each with each.
 bool pair_best_relatives(Matcher& matcher) {
-  const std::vector<Relatives> gone = strangers(matcher.all().before, matcher.all().after);
-  const std::vector<Relatives> come = strangers(matcher.all().after, matcher.all().before);
+  const std::vector<Relatives> gone = unmatched_families(matcher.all().before, matcher.all().after);
+  const std::vector<Relatives> come = unmatched_families(matcher.all().after, matcher.all().before);
   const bool are_few = gone.size() * come.size() <= most_comparisons;
   const auto score = [&](const Cell& cell) { return evidence_for(gone[cell.row], come[cell.column], matcher.hints()); };
   for (const Cell& cell :
@@ -194,7 +194,8 @@ void pair_renamed(Matcher& matcher) {
     if (pair_best_relatives(matcher)) return;
   }
   const Group& all = matcher.all();
-  give_up({members_of(strangers(all.before, all.after)), members_of(strangers(all.after, all.before))});
+  give_up(
+      {members_of(unmatched_families(all.before, all.after)), members_of(unmatched_families(all.after, all.before))});
 }
 
 }  // namespace regblame::core

@@ -11,10 +11,10 @@ namespace regblame::core {
 namespace {
 
 int affinity(const Candidate& one, const Candidate& other) {
-  const bool same_place = one.name.places == other.name.places;
+  const bool same_place = one.name.positions == other.name.positions;
   if (figures_key(*one.kernel) == figures_key(*other.kernel)) return same_place ? 9 : 8;
   // A lambda's number says nothing once the count has changed; a loop that kept its line is most likely the same.
-  const int placed = same_place && one.name.placed_by_line ? 3 : 0;
+  const int placed = same_place && one.name.is_positioned_by_line ? 3 : 0;
   const std::int64_t first = one.kernel->registers.value_or(0);
   const std::int64_t second = other.kernel->registers.value_or(0);
   if (!figures_differ(*one.kernel, *other.kernel)) return placed + 4;
@@ -68,7 +68,7 @@ bool is_reordering(const Group& group) {
 
 Match how_paired(const Candidate& before, const Candidate& after) {
   if (before.kernel->source != after.kernel->source) return Match::moved;
-  if (before.name.places != after.name.places) return Match::position;
+  if (before.name.positions != after.name.positions) return Match::position;
   return before.name.signature == after.name.signature ? Match::symbol : Match::parameters;
 }
 
@@ -77,7 +77,8 @@ Match how_paired(const Candidate& before, const Candidate& after) {
 void pair_sequence(Matcher& matcher, Group group) {
   for (auto* side : {&group.before, &group.after}) {
     std::ranges::stable_sort(*side, [](const Candidate* one, const Candidate* other) {
-      return std::tie(one->name.places, one->name.signature) < std::tie(other->name.places, other->name.signature);
+      return std::tie(one->name.positions, one->name.signature) <
+             std::tie(other->name.positions, other->name.signature);
     });
   }
   const auto pair = [&](Candidate* before, Candidate* after) {

@@ -144,7 +144,7 @@ KernelName parse_cpp(std::string_view symbol) {
   name.leaf = name.base.substr(after_last_outside(name.base, ':'));
   for (std::size_t at = 0; (at = head.find('#', at)) != npos;) {
     ++at;
-    name.places.push_back(to_integer(head.substr(at, head.find_first_not_of("0123456789", at) - at)).value_or(0));
+    name.positions.push_back(to_integer(head.substr(at, head.find_first_not_of("0123456789", at) - at)).value_or(0));
   }
   return name;
 }
@@ -179,8 +179,8 @@ std::optional<KernelName> parse_loop(std::string_view symbol) {
   const std::string where = ", " + std::string(kind) + std::string(line_mark) + std::to_string(*line);
   name.readable += where;
   name.signature += where;
-  name.places = {*line};
-  name.placed_by_line = true;
+  name.positions = {*line};
+  name.is_positioned_by_line = true;
   return name;
 }
 
@@ -195,7 +195,7 @@ KernelName parse_name(std::string_view symbol) {
   return name;
 }
 
-std::string without_places(std::string_view name) {
+std::string without_positions(std::string_view name) {
   std::string bare;
   for (const char c : name) {
     if (!is_digit(c) || !(bare.ends_with('#') || bare.ends_with(line_mark))) bare += c;

@@ -14,15 +14,15 @@ struct KernelName {
   std::string signature;   ///< all that tells two kernels of a file apart, with no hash or version in it
 
   /// The numbers of its lambdas, or the line of its loop: what changes when code is added above.
-  std::vector<std::int64_t> places;
-  bool placed_by_line = false;
+  std::vector<std::int64_t> positions;
+  bool is_positioned_by_line = false;
 };
 
 /// Takes mangled and demangled C++ and nvfortran's forms. A symbol of no known form is its own name.
 KernelName parse_name(std::string_view symbol);
 
-/// A name or signature without its places.
-std::string without_places(std::string_view name);
+/// A name or signature without its positions.
+std::string without_positions(std::string_view name);
 
 /// The items of a list such as "a<b, c>, d".
 Strings split_list(std::string_view list);

@@ -125,7 +125,7 @@ std::set<std::string> declared_in(const Strings& tokens) {
 
 std::string with_launch_bounds(std::string_view source, std::string_view kernel, std::string_view bounds) {
   const std::vector<Token> tokens = tokens_of(source);
-  const auto place = [&](std::size_t at) { return static_cast<std::size_t>(tokens[at].text.data() - source.data()); };
+  const auto index = [&](std::size_t at) { return static_cast<std::size_t>(tokens[at].text.data() - source.data()); };
   std::string edited;
   std::size_t copied = 0;
   std::optional<std::pair<std::size_t, std::size_t>> old_bounds;
@@ -133,14 +133,14 @@ std::string with_launch_bounds(std::string_view source, std::string_view kernel,
   for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
     const std::string_view text = tokens[at].text;
     if (text == "__launch_bounds__") {
-      const std::size_t start = place(at);
-      for (int depth = 0; at + 1 < tokens.size() && (depth > 0 || place(at) == start);) {
+      const std::size_t start = index(at);
+      for (int depth = 0; at + 1 < tokens.size() && (depth > 0 || index(at) == start);) {
         ++at;
         depth += (tokens[at].text == "(" ? 1 : 0) - (tokens[at].text == ")" ? 1 : 0);
       }
-      old_bounds = {start, place(at) + 1};
+      old_bounds = {start, index(at) + 1};
     } else if (global && text == kernel && tokens[at + 1].text == "(") {
-      const auto [start, end] = old_bounds.value_or(std::pair(place(at), place(at)));
+      const auto [start, end] = old_bounds.value_or(std::pair(index(at), index(at)));
       edited.append(source.substr(copied, start - copied)).append(bounds).append(" ");
       copied = end;
     }

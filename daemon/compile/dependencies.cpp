@@ -38,7 +38,7 @@ Dependencies from_text(const Job& job, const std::string& given) {
   while (!waiting.empty()) {
     const fs::path file = waiting.back();
     waiting.pop_back();
-    if (!seen.insert(file.string()).second || system::path_within(file.native(), job.places.toolkit) ||
+    if (!seen.insert(file.string()).second || system::path_within(file.native(), job.folders.toolkit) ||
         file.native().starts_with("/usr/include/"))
       continue;
     const auto references =

@@ -11,7 +11,7 @@ namespace {
 struct Linked {
   std::vector<core::LinkPart> parts;
   std::vector<std::set<std::string>> named;  ///< beside `parts`: the link's kernels that each object mentions
-  core::Strings strangers;                   ///< generated entries for device objects that were never seen compiled
+  core::Strings unrecorded_objects;          ///< generated entries for device objects that were never seen compiled
 };
 
 core::Strings files_to_link(const core::CompileCommand& command) {
@@ -27,14 +27,15 @@ core::Strings files_to_link(const core::CompileCommand& command) {
   return files;
 }
 
-void add_objects(Linked& linked, const Job& job, const core::Kernels& kernels, Journal& journal, Workspace& workspace) {
+void add_objects(Linked& linked, const Job& job, const core::Kernels& kernels, CompileStore& compile_store,
+                 Workspace& workspace) {
   for (const std::string& path : files_to_link(job.command)) {
-    if (system::path_within(path, job.places.toolkit)) continue;
+    if (system::path_within(path, job.folders.toolkit)) continue;
     const std::string bytes = system::read_file_if_present(path).value_or("");
-    bool has_stranger = false;
+    bool has_unrecorded = false;
     for (const std::string_view object : core::objects_in(bytes)) {
-      std::optional<core::LinkPart> part = journal.object(core::digest_of(object));
-      has_stranger = has_stranger || (!part && core::contains(object, "__nv_relfatbin"));
+      std::optional<core::LinkPart> part = compile_store.object(core::digest_of(object));
+      has_unrecorded = has_unrecorded || (!part && core::contains(object, "__nv_relfatbin"));
       if (!part) continue;
       std::set<std::string>& named = linked.named.emplace_back();
       for (const core::Kernel& kernel : part->record.measurement.problem.empty() ? core::Kernels{} : kernels) {
@@ -43,8 +44,9 @@ void add_objects(Linked& linked, const Job& job, const core::Kernels& kernels, J
       }
       linked.parts.push_back(std::move(*part));
     }
-    if (has_stranger)
-      linked.strangers.push_back(core::generated_entry(core::digest_of(bytes), workspace.name_of(path, job.places)));
+    if (has_unrecorded)
+      linked.unrecorded_objects.push_back(
+          core::generated_entry(core::digest_of(bytes), workspace.name_of(path, job.folders)));
   }
 }
 
@@ -62,7 +64,7 @@ void unite_inputs(core::Measurement& whole, const Linked& linked) {
     }
     for (const std::string& entry : m.generated.items()) generated.emplace(core::generated_path(entry), entry);
   }
-  for (const std::string& entry : linked.strangers) generated.emplace(core::generated_path(entry), entry);
+  for (const std::string& entry : linked.unrecorded_objects) generated.emplace(core::generated_path(entry), entry);
   core::Strings paths;
   core::Strings entries;
   for (const auto& [path, digest] : inputs) {
@@ -100,7 +102,7 @@ std::string only_architecture(const Job& job, const Linked& linked, const core::
 
 std::optional<core::Recipe> link_recipe(const Job& job, const Linked& linked, std::size_t own) {
   std::optional<core::Recipe> recipe = linked.parts[own].record.recipe;
-  if (!recipe || !linked.strangers.empty()) return std::nullopt;
+  if (!recipe || !linked.unrecorded_objects.empty()) return std::nullopt;
   for (std::size_t at = 0; at < linked.parts.size(); ++at) {
     const std::optional<core::Recipe>& other = linked.parts[at].record.recipe;
     if (at != own && other) recipe->compiles.push_back(other->compiles.at(0));
@@ -112,15 +114,15 @@ std::optional<core::Recipe> link_recipe(const Job& job, const Linked& linked, st
 }  // namespace
 
 std::vector<core::Record> link_records(const Job& job, const core::Measurement& common, const core::Report& report,
-                                       std::vector<core::LinkPart> parts, const std::string& failure, Journal& journal,
-                                       Workspace& workspace) {
+                                       std::vector<core::LinkPart> parts, const std::string& failure,
+                                       CompileStore& compile_store, Workspace& workspace) {
   const bool optimised = job.command.link_time_optimised;
   const core::Kernels& from_link = report.linked.empty() && optimised ? report.compiled : report.linked;
   if (from_link.empty() && failure.empty()) return {};
   Linked linked{std::move(parts), {}, {}};
   linked.named.resize(linked.parts.size());
   const std::size_t own_parts = linked.parts.size();
-  add_objects(linked, job, from_link, journal, workspace);
+  add_objects(linked, job, from_link, compile_store, workspace);
 
   // A kernel's own spills are in the report of the ptxas run that made its code: the compile's, or with LTO the link's.
   std::map<std::pair<std::string, std::string>, const core::Kernel*> compiled;
@@ -171,7 +173,7 @@ std::vector<core::Record> link_records(const Job& job, const core::Measurement& 
                       [](const core::Kernel& kernel) { return std::tie(kernel.arch, kernel.symbol); });
     core::Measurement& m = record.measurement;
     if (at == nobody) {
-      m.source = m.output = workspace.name_of(core::output_for(job.command, ""), job.places);
+      m.source = m.output = workspace.name_of(core::output_for(job.command, ""), job.folders);
       m.link_flags = link_flags_for(m, common, linked);
       continue;
     }

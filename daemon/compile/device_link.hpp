@@ -10,7 +10,7 @@ namespace regblame::daemon {
 /// `parts` are the sources that the command compiled itself. The other objects are known by their content, not their
 /// names, since an object may be older than its source. `failure` is the linker's error, if it gave one.
 std::vector<core::Record> link_records(const Job& job, const core::Measurement& common, const core::Report& report,
-                                       std::vector<core::LinkPart> parts, const std::string& failure, Journal& journal,
-                                       Workspace& workspace);
+                                       std::vector<core::LinkPart> parts, const std::string& failure,
+                                       CompileStore& compile_store, Workspace& workspace);
 
 }  // namespace regblame::daemon

@@ -176,11 +176,11 @@ std::optional<Job> Toolchains::understand(const protocol::Compile& request) {
         "nvcc " + std::string(core::trim(core::between(version.out, ", V", "\n").value_or("of unknown version")));
     job.report_flags = core::report_flags(command);
   }
-  job.places = {request.root, "", toolkit_of(job.compiler)};
+  job.folders = {request.root, "", toolkit_of(job.compiler)};
   job.scan_outputs = system::variable(request.environment, "REGBLAME_SCAN_OUTPUTS");
-  std::tie(job.build, job.places.build_tree) = system::build_of(job.usual_place(output), request.root);
-  if (job.places.build_tree.empty())
-    job.places.build_tree = system::variable(request.environment, "REGBLAME_SCAN_TREE");
+  std::tie(job.build, job.folders.build_tree) = system::build_of(job.usual_path(output), request.root);
+  if (job.folders.build_tree.empty())
+    job.folders.build_tree = system::variable(request.environment, "REGBLAME_SCAN_TREE");
   if (const std::string named = system::variable(request.environment, "REGBLAME_BUILD"); !named.empty())
     job.build = named;
   job.outputs = outputs_of(command);
@@ -193,8 +193,8 @@ std::string toolkit_of(const std::string& compiler) {
   return system::is_present(prefix / "nvvm") || system::is_present(prefix / "include_acc") ? prefix.string() : "";
 }
 
-std::string output_name(const std::string& output, const core::Places& places) {
-  return system::path_within(output, places.build_tree.empty() ? places.root : places.build_tree).value_or(output);
+std::string output_name(const std::string& output, const core::Folders& folders) {
+  return system::path_within(output, folders.build_tree.empty() ? folders.root : folders.build_tree).value_or(output);
 }
 
 core::Invocation invocation_of(const Job& job, const std::string& source) {

@@ -20,7 +20,7 @@ std::vector<const system::Outcome*> probe(const protocol::Compile& request, cons
 struct Job : core::CompilePlan {
   const protocol::Compile* request = nullptr;
 
-  std::string usual_place(const std::string& output) const {
+  std::string usual_path(const std::string& output) const {
     return scan_outputs.empty() ? output : output.substr(std::min(scan_outputs.size(), output.size()));
   }
 };
@@ -44,7 +44,7 @@ class Toolchains {
 std::string toolkit_of(const std::string& compiler);
 
 /// An output as measurements name it.
-std::string output_name(const std::string& output, const core::Places& places);
+std::string output_name(const std::string& output, const core::Folders& folders);
 
 /// How to compile one source of a job again.
 core::Invocation invocation_of(const Job& job, const std::string& source);

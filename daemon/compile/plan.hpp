@@ -15,7 +15,7 @@ struct CompilePlan {
   std::string toolchain;
   CompileCommand command;
   Strings report_flags;
-  Places places;
+  Folders folders;
   std::string build;
   std::string skip_reason;   ///< set if device code is compiled, but cannot be measured
   std::string scan_outputs;  ///< set by scan: the folder under which each output lies, at its whole usual path

@@ -82,9 +82,9 @@ core::Measurement common_part(const Job& job, Workspace& workspace) {
   m.build = job.build;
   m.origin = job.scan_outputs.empty() ? core::Origin::built : core::Origin::scanned;
   m.toolchain = job.toolchain;
-  m.flags = core::TextList(core::portable_flags(job.command.flags, job.places));
+  m.flags = core::TextList(core::portable_flags(job.command.flags, job.folders));
   m.head = workspace.head();
-  m.checkout = job.places.root;
+  m.checkout = job.folders.root;
   const SetupState state = workspace.setup(build_file_globs(workspace), job.request->started_at);
   m.build_files = state.build_files_edited ? core::unmatchable : state.build_files;
   m.build_code = state.build_files_edited ? core::unmatchable : state.build_code;
@@ -98,21 +98,22 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
   core::LinkPart part{{{}, report.compiled, {}}, report.functions, {}};
   // ptxas takes architectures in no fixed order, and kernels in none that means anything.
   std::ranges::stable_sort(part.record.kernels, {}, &core::Kernel::arch);
-  m.source = workspace.name_of(dependencies.source, job.places);
+  m.source = workspace.name_of(dependencies.source, job.folders);
   m.problem = why_no_figures(job.command, report);
   if (job.command.output_suffix == ".ptx") m.made = core::Made::ptx;
   if (job.command.relocatable && (!report.compiled.empty() || job.command.link_time_optimised))
     m.stage = core::Stage::before_link;
   const core::Strings alone{dependencies.source};
   Inputs inputs =
-      workspace.inputs(dependencies.files.empty() ? alone : dependencies.files, job.places, job.request->started_at);
+      workspace.inputs(dependencies.files.empty() ? alone : dependencies.files, job.folders, job.request->started_at);
   if (job.command.relocatable) part.input_digests = inputs.digests;
   set_inputs(m, std::move(inputs));
   if (dependencies.files.empty())
     std::tie(m.content, m.problem) = std::pair(core::unmatchable, "the compiler did not list its headers");
 
   part.record.measurement = std::move(m);
-  part.record.recipe = {::geteuid(), system::machine_name(), job.places, {invocation_of(job, dependencies.source)}, {}};
+  part.record.recipe = {
+      ::geteuid(), system::machine_name(), job.folders, {invocation_of(job, dependencies.source)}, {}};
   return part;
 }
 
@@ -133,19 +134,19 @@ protocol::Reply Recorder::answer(const protocol::Compile& request) {
 
 /// Counts the compile, and leaves its sources as units with no figures. Returns a warning.
 std::string Recorder::skip(const Job& job) {
-  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.places.root, job.request->environment);
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
   core::Strings sources;
-  for (const std::string& source : job.command.sources) sources.push_back(workspace->name_of(source, job.places));
-  journal_.count_skip(job.skip_reason, sources);
+  for (const std::string& source : job.command.sources) sources.push_back(workspace->name_of(source, job.folders));
+  compile_store_.count_skip(job.skip_reason, sources);
   // A program that is compiled to be run at once is no part of the build.
   for (std::size_t at = 0; at < sources.size() && !job.command.runs_program; ++at) {
     core::Measurement m = common_part(job, *workspace);
     m.time = system::now();
     m.source = sources[at];
-    m.output = output_name(job.usual_place(job.outputs[at].path), job.places);
-    set_inputs(m, workspace->inputs({job.command.sources[at]}, job.places, 0));
+    m.output = output_name(job.usual_path(job.outputs[at].path), job.folders);
+    set_inputs(m, workspace->inputs({job.command.sources[at]}, job.folders, 0));
     m.problem = job.skip_reason;
-    journal_.record({{m, {}, std::nullopt}});
+    compile_store_.record({{m, {}, std::nullopt}});
   }
   return unmeasured_warning(job, sources, job.skip_reason, *workspace);
 }
@@ -170,24 +171,25 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
   for (std::size_t at = 0; at < reports.size(); ++at) {
     core::LinkPart& part = parts.emplace_back(measure(job, common, reports[at], dependencies[at], workspace));
     const std::string output = core::output_for(command, command.sources[at]);
-    part.record.measurement.output = output_name(job.usual_place(output), job.places);
+    part.record.measurement.output = output_name(job.usual_path(output), job.folders);
     const std::string binary = read_output(output);
     core::add_launch_bounds(part.record.kernels, binary);
     records.push_back(part.record);
     const core::Measurement& m = part.record.measurement;
     if (!m.problem.empty() && m.stage == core::Stage::final && m.made != core::Made::ptx) {
       const bool has_no_figures = !why_no_figures(command, reports[at]).empty();
-      journal_.count_skip(has_no_figures ? m.problem : "what it read changed meanwhile, or was not listed", {m.source});
+      compile_store_.count_skip(has_no_figures ? m.problem : "what it read changed meanwhile, or was not listed",
+                                {m.source});
       if (has_no_figures) warnings += unmeasured_warning(job, {m.source}, m.problem, workspace);
     }
     const auto objects = command.relocatable && !links ? core::objects_in(binary) : std::vector<std::string_view>{};
-    if (objects.size() == 1) journal_.add_object(core::digest_of(objects[0]), output, part);
+    if (objects.size() == 1) compile_store_.add_object(core::digest_of(objects[0]), output, part);
   }
   std::size_t first_judged = 0;
   if (links) {
     std::vector<core::Record> linked =
         link_records(job, common, report, command.relocatable ? parts : std::vector<core::LinkPart>{},
-                     report.link_error, journal_, workspace);
+                     report.link_error, compile_store_, workspace);
     const std::string binary = linked.empty() ? "" : read_output(core::output_for(command, ""));
     for (core::Record& record : linked) core::add_launch_bounds(record.kernels, binary);
     if (!linked.empty() && command.relocatable) first_judged = records.size();
@@ -198,7 +200,7 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
     std::ranges::move(core::described(records[at].kernels, records[at].measurement, "", false),
                       std::back_inserter(kernels));
   }
-  const std::string trouble = records.empty() ? "" : journal_.record(records);
+  const std::string trouble = records.empty() ? "" : compile_store_.record(records);
   return trouble.empty() ? warnings : warnings + "regblame: warning: " + core::printable(trouble) + "\n";
 }
 
@@ -210,11 +212,11 @@ protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcom
   const bool link_failed = core::links_device_code(command) && !report.link_error.empty() && outcome.signal == 0;
   if (outcome.status != 0 && !link_failed) return verdict;
 
-  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.places.root, job.request->environment);
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
   // The budget holds even if nothing can be recorded.
   core::Measurement bare;
   bare.source =
-      workspace->name_of(command.sources.empty() ? core::output_for(command, "") : command.sources[0], job.places);
+      workspace->name_of(command.sources.empty() ? core::output_for(command, "") : command.sources[0], job.folders);
   bare.toolchain = job.toolchain;
   bare.flags = core::TextList(command.flags);
   core::Kernels kernels = core::described(core::final_kernels(report), bare, "", false);

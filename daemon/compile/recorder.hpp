@@ -9,7 +9,7 @@ namespace regblame::daemon {
 
 class Recorder {
  public:
-  explicit Recorder(const fs::path& database) : journal_(database) {}
+  explicit Recorder(const fs::path& database) : compile_store_(database) {}
 
   protocol::Reply answer(const protocol::Compile& request);
 
@@ -20,7 +20,7 @@ class Recorder {
   /// Returns the warnings for the user. Leaves in `kernels` what the budget is to judge.
   std::string store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels);
 
-  Journal journal_;
+  CompileStore compile_store_;
   Workspaces workspaces_;
   Toolchains toolchains_;
 };

@@ -93,7 +93,7 @@ core::Comparison against_base(History& whole, const core::Question& question) {
       .command = question.command,
       .base_built = !question.base_built_in.empty(),
       .head_built = question.head_built,
-      .head_listed = history.index().has_listing(history.tree(question.to).build_files()),
+      .head_listed = history.index().has_build_entries(history.tree(question.to).build_files()),
       .last_compile = last_compile_in(history.index()),
       .base_listed = history.tree(question.from).is_fully_listed()};
 

@@ -50,9 +50,9 @@ Builds::Builds(std::shared_ptr<const Contents> contents)
     last = std::max(last, m->time);
     if (build.recipe == 0) build.recipe = m->recipe;
   }
-  for (const core::Listing& listing : contents_->listings) {
-    Build& build = builds_[listing.build];
-    if (build.last_by_checkout.empty()) build.last = std::max(build.last, listing.time);
+  for (const core::BuildEntry& build_entry : contents_->build_entries) {
+    Build& build = builds_[build_entry.build];
+    if (build.last_by_checkout.empty()) build.last = std::max(build.last, build_entry.time);
   }
 }
 
@@ -73,13 +73,13 @@ core::Strings Builds::names(const std::string& checkout) const {
   return found;
 }
 
-core::Strings Builds::earlier_folders(const std::string& build, const fs::path& root, Archive& archive) const {
+core::Strings Builds::earlier_folders(const std::string& build, const fs::path& root, QueryStore& query_store) const {
   const auto latest = builds_.find(build);
   if (latest == builds_.end()) return {};
   // REGBLAME_BUILD gives names that were never a folder's.
   const auto was_a_folder = [&](const std::string& name, const Build& earlier) {
-    const auto recipe = archive.reader().recipe(earlier.recipe);
-    return recipe && recipe->places.build_tree.ends_with("/" + name);
+    const auto recipe = query_store.reader().recipe(earlier.recipe);
+    return recipe && recipe->folders.build_tree.ends_with("/" + name);
   };
   core::Strings found;
   for (const auto& [name, earlier] : builds_) {

@@ -22,7 +22,7 @@ class Builds {
 
   /// The throw-away builds that `build` continues: their folders are gone, they ended before it began, and like it
   /// they lay outside the project, or had its name with another random part.
-  core::Strings earlier_folders(const std::string& build, const fs::path& root, Archive& archive) const;
+  core::Strings earlier_folders(const std::string& build, const fs::path& root, QueryStore& query_store) const;
 
  private:
   struct Build {

@@ -104,7 +104,7 @@ void keep_evaluable(core::Measurements& measurements, Workspace& workspace, cons
     if (std::ranges::any_of(m->inputs.items(), is_in_missing_submodule)) return true;
     if (roots.contains(m->checkout)) return is_shallow && !known_heads.contains(m->head);
     if (!m->checkout.empty() && system::is_present(m->checkout)) return true;  // another project in the same database
-    return !known_heads.contains(m->head) || !(m->pinned || reach.paths.contains(m->source));
+    return !known_heads.contains(m->head) || !(m->commit_only || reach.paths.contains(m->source));
   });
 }
 
@@ -142,7 +142,7 @@ std::size_t collect_garbage(History& history, const core::Question& question) {
     return is_of_reached_state && reach.paths.contains(m->source) && evidence.insert(evidence_in(*m)).second;
   });
   if (!question.dry_run && !dropped.empty())
-    history.archive().write([&](storage::Store& store) { store.remove(dropped); });
+    history.query_store().write([&](storage::Store& store) { store.remove(dropped); });
   return dropped.size();
 }
 

@@ -33,10 +33,10 @@ Definitions definitions_in(const system::Git& git, const core::PathChanges& chan
 
 }  // namespace
 
-History::History(Archive& archive, std::shared_ptr<Workspace> workspace, HistoryCache& cache, const std::string& build,
-                 bool may_be_new)
-    : archive_(archive), workspace_(std::move(workspace)), cache_(cache) {
-  if (auto contents = archive.contents(); !cache.builds || contents != cache.builds->contents()) {
+History::History(QueryStore& query_store, std::shared_ptr<Workspace> workspace, HistoryCache& cache,
+                 const std::string& build, bool may_be_new)
+    : query_store_(query_store), workspace_(std::move(workspace)), cache_(cache) {
+  if (auto contents = query_store.contents(); !cache.builds || contents != cache.builds->contents()) {
     cache.builds.emplace(std::move(contents));
     cache.indexes.clear();
   }
@@ -53,7 +53,7 @@ History::History(Archive& archive, std::shared_ptr<Workspace> workspace, History
   constexpr std::size_t most_kept = 6;
   if (cache.indexes.size() > most_kept) cache.indexes.clear();
   use_scope({.build = name,
-             .earlier_folders = cache.builds->earlier_folders(name, root, archive),
+             .earlier_folders = cache.builds->earlier_folders(name, root, query_store),
              .checkout = root,
              .build_file_globs = build_file_globs(*workspace_)});
   if (cache.trees.size() > most_kept) cache.trees.clear();
@@ -67,8 +67,8 @@ History::History(Archive& archive, std::shared_ptr<Workspace> workspace, History
 void History::use_scope(core::Scope scope) {
   std::shared_ptr<const core::BuildIndex>& index = cache_.indexes[scope];
   if (!index)
-    index =
-        std::make_shared<const core::BuildIndex>(std::move(scope), cache_.builds->measurements(), contents().listings);
+    index = std::make_shared<const core::BuildIndex>(std::move(scope), cache_.builds->measurements(),
+                                                     contents().build_entries);
   index_ = index;
   files_.erase("");
 }
@@ -140,7 +140,7 @@ core::TreeState History::tree(const std::string& commit) {
   state.set_commit(commit);
   if (!commit.empty()) return state;
   const std::string head = workspace_->head();
-  if (index_->pinned_sources().contains(head) && workspace_->git().is_clean()) state.set_commit(head);
+  if (index_->commit_only_sources().contains(head) && workspace_->git().is_clean()) state.set_commit(head);
   const auto is_stale = [this, known = std::map<core::Digest, bool>()](const core::Measurement& m) mutable {
     if (m.imported) return false;
     const auto [entry, is_new] = known.try_emplace(m.generated.digest());
@@ -263,7 +263,7 @@ core::ScriptChange History::script_change(const core::PathChanges& changes, bool
 core::KernelLoader History::loader(const std::string& arch) {
   return [this, arch](const core::Measurement& m) {
     const core::Strings& in_scope = index_->scope().architectures;
-    core::Kernels kernels = archive_.reader().kernels(m.kernel_set);
+    core::Kernels kernels = query_store_.reader().kernels(m.kernel_set);
     std::erase_if(kernels, [&](const core::Kernel& kernel) {
       if (!in_scope.empty() && std::ranges::count(in_scope, kernel.arch) == 0) return true;
       return !arch.empty() && !core::glob_matches(arch, kernel.arch);

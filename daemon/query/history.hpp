@@ -19,7 +19,7 @@ struct HistoryCache {
 class History {
  public:
   /// An empty `build` means the latest. Throws if there is none of that name, unless it `may_be_new`.
-  History(Archive& archive, std::shared_ptr<Workspace> workspace, HistoryCache& cache, const std::string& build,
+  History(QueryStore& query_store, std::shared_ptr<Workspace> workspace, HistoryCache& cache, const std::string& build,
           bool may_be_new);
 
   const core::BuildIndex& index() const { return *index_; }
@@ -27,7 +27,7 @@ class History {
   const core::Strings& builds() const { return builds_; }
   const Contents& contents() const { return *cache_.builds->contents(); }
   Workspace& workspace() const { return *workspace_; }
-  Archive& archive() const { return archive_; }
+  QueryStore& query_store() const { return query_store_; }
 
   /// Without the compiles that were for other architectures than those of the glob; with an empty one, the same.
   History for_architectures(const std::string& glob) const;
@@ -65,7 +65,7 @@ class History {
   History with_scope(core::Scope scope) const;
   void use_scope(core::Scope scope);
 
-  Archive& archive_;
+  QueryStore& query_store_;
   std::shared_ptr<Workspace> workspace_;
   HistoryCache& cache_;
   std::int64_t began_at_ = system::now();

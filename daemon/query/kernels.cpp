@@ -25,7 +25,7 @@ SymbolTest symbol_test(const std::string& text) {
 std::vector<std::size_t> tracks_with(History& history, const core::Timeline& timeline, const SymbolTest& wanted) {
   std::vector<std::size_t> tracks;
   if (timeline.tracks().empty()) return tracks;
-  const auto sources = history.archive().reader().sources_with(wanted);
+  const auto sources = history.query_store().reader().sources_with(wanted);
   for (std::size_t track = 0; track < timeline.tracks().size(); ++track) {
     if (sources.contains(timeline.tracks()[track].source)) tracks.push_back(track);
   }

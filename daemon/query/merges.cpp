@@ -9,10 +9,10 @@ namespace regblame::daemon {
 bool MergeDescent::narrow(core::Finding& finding, const core::Timeline& line) {
   core::Attribution& attribution = finding.attribution;
   if (!attribution.commit) return false;
-  const std::size_t place = line.place_of(attribution.commit->id).value();
-  const core::State& merge = line.states()[place];
+  const std::size_t state_index = line.index_of(attribution.commit->id).value();
+  const core::State& merge = line.states()[state_index];
   if (merge.second_parent.empty()) return true;
-  const std::string& first_parent = line.states().at(place + 1).commit;
+  const std::string& first_parent = line.states().at(state_index + 1).commit;
   constexpr std::size_t most_sides = 16;
   if (depth_ == 0 && sides_.size() > most_sides) sides_.clear();
   Side& side = sides_.try_emplace(merge.commit, history_, merge.second_parent, first_parent, arch_).first->second;

@@ -12,7 +12,7 @@ namespace {
 /// A database can be copied or shared; only our own commands are ever run.
 std::optional<core::Recipe> own_recipe(History& history, const core::Measurement& m) {
   if (m.recipe == 0 || m.imported) return std::nullopt;
-  auto recipe = history.archive().reader().recipe(m.recipe);
+  auto recipe = history.query_store().reader().recipe(m.recipe);
   const bool own = recipe && recipe->user == ::geteuid() && recipe->machine == system::machine_name();
   return own && !recipe->compiles.empty() && system::is_present(recipe->compiles[0].compiler) ? recipe : std::nullopt;
 }
@@ -26,7 +26,7 @@ std::vector<core::ReplayableUnit> replayable(History& whole, const core::Questio
   if (sources.empty()) return units;
   const core::Pattern pattern(question.pattern);
   const auto wanted =
-      history.archive().reader().sources_with([&](const std::string& symbol) { return pattern.matches(symbol); });
+      history.query_store().reader().sources_with([&](const std::string& symbol) { return pattern.matches(symbol); });
   const core::TreeState tree = history.tree(question.to);
   for (std::size_t number = 0; number < sources.size(); ++number) {
     const core::SourceIndex& source = sources[number];
@@ -61,10 +61,10 @@ core::Gaps gaps(History& history, const core::Question& question) {
   core::Gaps found{history.index().build(), states.size(), {}};
   core::TreeState tree = history.tree(question.to);
   std::set<std::tuple<std::size_t, std::string, core::Digest, core::Digest>> seen;
-  for (std::size_t place = 0; place < states.size(); ++place) {
-    const std::string& commit = states[place].commit;
-    if (place > 0) {
-      for (const core::PathChange& change : *states[place - 1].changes)
+  for (std::size_t index = 0; index < states.size(); ++index) {
+    const std::string& commit = states[index].commit;
+    if (index > 0) {
+      for (const core::PathChange& change : *states[index - 1].changes)
         tree.change(change.path, change.after, change.before);
       tree.set_commit(commit);
     }
@@ -72,7 +72,7 @@ core::Gaps gaps(History& history, const core::Question& question) {
       const core::SourceIndex& source = history.index().sources()[number];
       for (const core::UnitState& unit : tree.units_of(number)) {
         if (unit.standing == core::Standing::measured || unit.lack == core::Lack::nothing ||
-            source.pinned.contains(commit))
+            source.commit_only.contains(commit))
           continue;
         if (seen.emplace(number, unit.variant, tree.content_key(number), tree.build_files()).second)
           found.gaps.push_back({commit, unit.source, unit.variant});
@@ -96,7 +96,7 @@ std::size_t add_replayed(History& history, const core::Question& question) {
       m.content += core::file_digest(path, file->second);
     }
   }
-  return history.archive().write([&](storage::Store& store) { return store.add(records); });
+  return history.query_store().write([&](storage::Store& store) { return store.add(records); });
 }
 
 }  // namespace regblame::daemon

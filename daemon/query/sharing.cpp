@@ -7,7 +7,8 @@ namespace regblame::daemon {
 std::vector<core::Digest> identities(History& history, const core::Question&) {
   std::vector<core::Digest> found;
   for (const auto& m : history.contents().measurements) found.push_back(m->identity);
-  for (const core::Listing& listing : history.contents().listings) found.push_back(identity_of(listing));
+  for (const core::BuildEntry& build_entry : history.contents().build_entries)
+    found.push_back(identity_of(build_entry));
   return found;
 }
 
@@ -26,10 +27,10 @@ core::Export export_history(History& history, const core::Question& question) {
     made.identities.push_back(m->identity);
     ++made.measurements;
   }
-  for (const core::Listing& listing : history.contents().listings) {
-    if (!wanted(identity_of(listing), listing.build)) continue;
-    writer.add(listing);
-    made.identities.push_back(identity_of(listing));
+  for (const core::BuildEntry& build_entry : history.contents().build_entries) {
+    if (!wanted(identity_of(build_entry), build_entry.build)) continue;
+    writer.add(build_entry);
+    made.identities.push_back(identity_of(build_entry));
   }
   made.text = writer.finish();
   if (made.text.size() > core::largest_export)
@@ -43,9 +44,9 @@ std::size_t import_history(History& history, const core::Question& question) {
   // Another machine's clock must not make its measurements the newest for ever.
   const std::int64_t now = system::now();
   for (core::Record& record : arrived.records) record.measurement.time = std::min(record.measurement.time, now);
-  for (core::Listing& listing : arrived.listings) listing.time = std::min(listing.time, now);
-  return history.archive().write([&](storage::Store& store) {
-    store.add(arrived.listings);
+  for (core::BuildEntry& build_entry : arrived.build_entries) build_entry.time = std::min(build_entry.time, now);
+  return history.query_store().write([&](storage::Store& store) {
+    store.add(arrived.build_entries);
     return store.add(arrived.records);
   });
 }

@@ -37,14 +37,14 @@ Known known_units(History& history) {
   return known;
 }
 
-std::map<Unit, Live> live_units(const core::ObjectList& list, const core::Places& places, const Known& known,
+std::map<Unit, Live> live_units(const core::ObjectList& list, const core::Folders& folders, const Known& known,
                                 const Workspace& workspace) {
   std::map<Unit, Live> live;
   for (const core::ListedObject& object : list.objects) {
-    std::string output = output_name(object.output, places);
+    std::string output = output_name(object.output, folders);
     if (core::is_outside(output) && !known.by_output.contains(output)) output = std::string(core::file_name(output));
     core::Strings sources;
-    for (const std::string& source : object.sources) sources.push_back(workspace.name_of(source, places));
+    for (const std::string& source : object.sources) sources.push_back(workspace.name_of(source, folders));
     const core::Measurement* newest = nullptr;
     for (auto [at, end] = known.by_output.equal_range(output); at != end; ++at)
       newest = newest == nullptr || at->second->time > newest->time ? at->second : newest;
@@ -55,7 +55,7 @@ std::map<Unit, Live> live_units(const core::ObjectList& list, const core::Places
       if (!object.required && current == known.current.end()) continue;
       Live& unit = live[{source, output}];
       if (object.flags) {
-        const core::Places own{places.root, places.build_tree, toolkit_of(object.compiler)};
+        const core::Folders own{folders.root, folders.build_tree, toolkit_of(object.compiler)};
         unit.flags = core::TextList(core::portable_flags(*object.flags, own)).digest();
       }
       if (!list.just_built || !object.required || current == known.current.end()) continue;
@@ -67,15 +67,15 @@ std::map<Unit, Live> live_units(const core::ObjectList& list, const core::Places
 }
 
 /// Rows for the live units, and for the others that this checkout was known to have in that state.
-std::vector<core::Listing> listing_of(History& history, const core::Digest& state,
-                                      const std::map<Unit, core::Digest>& live, std::set<Unit> others) {
+std::vector<core::BuildEntry> build_entries_of(History& history, const core::Digest& state,
+                                               const std::map<Unit, core::Digest>& live, std::set<Unit> others) {
   const std::string& build = history.index().build();
   const fs::path& root = history.workspace().root();
   const std::int64_t time = system::now();
-  std::vector<core::Listing> rows;
+  std::vector<core::BuildEntry> rows;
   for (const auto& [unit, flags] : live)
     rows.push_back({time, build, state, unit.first, unit.second, true, flags, root});
-  for (const core::Listing& earlier : history.contents().listings) {
+  for (const core::BuildEntry& earlier : history.contents().build_entries) {
     if (earlier.build == build && earlier.build_files == state && earlier.checkout == root.native())
       others.emplace(earlier.source, earlier.output);
   }
@@ -93,11 +93,11 @@ core::Overview overview(History& history, const core::Question&) {
   core::Overview found{history.index().build(),
                        history.builds(),
                        history.contents().measurements.size(),
-                       history.archive().spooled(),
+                       history.query_store().spooled(),
                        {}};
   found.untracked_scripts = history.workspace().untracked_scripts(history.index().build_file_globs());
-  if (!system::is_present(history.archive().database())) return found;
-  for (const auto& [reason, skips] : history.archive().reader().skips())
+  if (!system::is_present(history.query_store().database())) return found;
+  for (const auto& [reason, skips] : history.query_store().reader().skips())
     found.skips.push_back({reason, skips.count, skips.sources});
   return found;
 }
@@ -106,7 +106,7 @@ std::string list_objects(History& history, const core::Question& question) {
   const core::ObjectList& list = question.listed;
   Workspace& workspace = history.workspace();
   const std::string& build = history.index().build();
-  const core::Places places{workspace.root().string(), list.tree, ""};
+  const core::Folders folders{workspace.root().string(), list.tree, ""};
   const SetupState state = workspace.setup(history.index().build_file_globs(), 0);
   if (workspace.setup(history.index().build_file_globs(), list.generated_at).build_files_edited)
     return build;  // the list is of older build files than these
@@ -114,7 +114,7 @@ std::string list_objects(History& history, const core::Question& question) {
   const Known known = known_units(history);
   std::map<Unit, core::Digest> with_flags;
   std::map<Unit, core::Digest> with_outcomes;
-  for (const auto& [unit, live] : live_units(list, places, known, workspace)) {
+  for (const auto& [unit, live] : live_units(list, folders, known, workspace)) {
     with_flags[unit] = live.flags;
     with_outcomes[unit] = live.outcome;
   }
@@ -123,10 +123,10 @@ std::string list_objects(History& history, const core::Question& question) {
     const bool is_a_links_own = m->source == m->output && !m->link_flags.items().empty();  // which has no object
     if (!is_a_links_own) others.emplace(m->source, output);
   }
-  std::vector<core::Listing> rows = listing_of(history, state.build_files, with_flags, others);
+  std::vector<core::BuildEntry> rows = build_entries_of(history, state.build_files, with_flags, others);
   if (list.just_built)
-    std::ranges::move(listing_of(history, state.setup, with_outcomes, others), std::back_inserter(rows));
-  if (!rows.empty()) history.archive().add_listings(rows);
+    std::ranges::move(build_entries_of(history, state.setup, with_outcomes, others), std::back_inserter(rows));
+  if (!rows.empty()) history.query_store().add_build_entries(rows);
   return build;
 }
 
@@ -147,12 +147,12 @@ std::string list_built(History& history, const core::Question& question) {
     if (source.own.empty()) others.emplace(source.path, source.all.empty() ? "" : source.all.front()->output);
   }
   const core::Digest setup = history.workspace().setup(history.index().build_file_globs(), 0).setup;
-  history.archive().add_listings(listing_of(history, setup, live, others));
+  history.query_store().add_build_entries(build_entries_of(history, setup, live, others));
   return history.index().build();
 }
 
 std::size_t add_logged(History& history, const core::Question& question) {
-  return history.archive().write([&](storage::Store& store) { return store.add(question.records); });
+  return history.query_store().write([&](storage::Store& store) { return store.add(question.records); });
 }
 
 }  // namespace regblame::daemon

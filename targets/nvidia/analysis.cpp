@@ -47,14 +47,15 @@ class Analyser {
     const auto call = instruction.lines.empty() ? first_calls_.find(instruction.function) : first_calls_.end();
     const std::vector<SourceLine>& lines = call != first_calls_.end() ? call->second->lines : instruction.lines;
     if (lines.empty()) return {};
-    const auto own = std::ranges::find_if(lines, [&](const SourceLine& place) { return read_(place).has_value(); });
-    const SourceLine& place = own != lines.end() ? *own : lines.front();
-    return {place, place != lines.back() ? std::optional(lines.back()) : std::nullopt, 0, 0, instruction.in_loop};
+    const auto own =
+        std::ranges::find_if(lines, [&](const SourceLine& location) { return read_(location).has_value(); });
+    const SourceLine& location = own != lines.end() ? *own : lines.front();
+    return {location, location != lines.back() ? std::optional(lines.back()) : std::nullopt, 0, 0, instruction.in_loop};
   }
 
   LocalUse use_of(const Instruction& instruction) const {
     if (is_library_function(instruction.function)) return LocalUse::math_slow_path;
-    const std::string text = read_(locate(instruction).place).value_or("");
+    const std::string text = read_(locate(instruction).location).value_or("");
     bool trigonometry = false;
     for (const Token& token : tokens_of(text)) {
       if (token.text == "printf" || token.text == "assert") return LocalUse::printf_arguments;
@@ -89,8 +90,8 @@ class Analyser {
 
 std::vector<LineCount> largest_first(const std::map<SourceLine, LineCount>& by_line) {
   std::vector<LineCount> counts;
-  for (const auto& [place, count] : by_line) {
-    if (count.count > 0 && !place.file.empty()) counts.push_back(count);
+  for (const auto& [location, count] : by_line) {
+    if (count.count > 0 && !location.file.empty()) counts.push_back(count);
   }
   std::ranges::stable_sort(counts, std::greater(), &LineCount::count);
   return counts;
@@ -113,14 +114,14 @@ Analysis analyse(const Kernel& kernel, const std::vector<Instruction>& code, con
   for (const Instruction& instruction : code) {
     LineCount here = analyser.locate(instruction);
     here.count = instruction.live_registers;
-    if (here.count > pressure[here.place].count) pressure[here.place] = here;
+    if (here.count > pressure[here.location].count) pressure[here.location] = here;
     if (!touches_local(instruction)) continue;
     if (reported <= 0 || !(marked.empty() ? has_fixed_address(instruction) : marked.contains(instruction.offset))) {
-      if (!here.place.file.empty()) analysis.other_local_uses[analyser.use_of(instruction)].insert(here.place);
+      if (!here.location.file.empty()) analysis.other_local_uses[analyser.use_of(instruction)].insert(here.location);
       continue;
     }
     here.count = 0;
-    LineCount& line = spills.try_emplace(here.place, here).first->second;
+    LineCount& line = spills.try_emplace(here.location, here).first->second;
     line.count += bytes_moved(instruction);
     line.store_bytes += instruction.opcode.starts_with("STL") ? bytes_moved(instruction) : 0;
     line.in_loop = line.in_loop || instruction.in_loop;

@@ -10,7 +10,7 @@
 namespace regblame::core {
 
 struct LineCount {
-  SourceLine place;
+  SourceLine location;
   std::optional<SourceLine> called_from;  ///< the kernel's own line, for inlined code
   std::int64_t count = 0;                 ///< live registers at most, or bytes of stores and loads
   std::int64_t store_bytes = 0;

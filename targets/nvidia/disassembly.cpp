@@ -30,9 +30,9 @@ void add_lines(std::vector<SourceLine>& lines, std::string_view comment) {
        comment.remove_prefix(end + middle.size())) {
     const std::string_view number = comment.substr(end + middle.size());
     const std::size_t start = std::min(comment.find('"') + 1, end);
-    SourceLine place{std::string(comment.substr(start, end - start)),
-                     to_integer(number.substr(0, number.find_first_not_of("0123456789"))).value_or(0)};
-    if (lines.empty() || lines.back() != place) lines.push_back(std::move(place));
+    SourceLine location{std::string(comment.substr(start, end - start)),
+                        to_integer(number.substr(0, number.find_first_not_of("0123456789"))).value_or(0)};
+    if (lines.empty() || lines.back() != location) lines.push_back(std::move(location));
   }
 }
 

@@ -229,8 +229,8 @@ class ReportParser {
       return;
     }
     const bool awaited = !job.entry.empty();
-    if (const auto place = job.entry.close()) {
-      read_used(report_.compiled[*place], text);
+    if (const auto index = job.entry.close()) {
+      read_used(report_.compiled[*index], text);
     } else if (awaited) {
       report_.mixed = true;
     }
@@ -243,9 +243,9 @@ class ReportParser {
       kernel.symbol = *symbol;
       kernel.arch = between(line.text, "(target: ", ")").value_or("");
     } else if (line.kind == LineKind::used && !job.link.empty()) {
-      const auto place = job.link.close();
-      if (place) read_used(report_.linked[*place], line.text);
-      report_.mixed = report_.mixed || !place;
+      const auto index = job.link.close();
+      if (index) read_used(report_.linked[*index], line.text);
+      report_.mixed = report_.mixed || !index;
     }
   }
 
@@ -319,18 +319,18 @@ Kernel linked_kernel(const Kernel& link, const Kernel* compile, const std::strin
 }
 
 Kernels final_kernels(const Report& report) {
-  std::unordered_multimap<std::string, std::size_t> places;
+  std::unordered_multimap<std::string, std::size_t> indexes;
   Kernels kernels = report.compiled;
-  for (std::size_t place = 0; place < kernels.size(); ++place) places.emplace(kernels[place].symbol, place);
+  for (std::size_t index = 0; index < kernels.size(); ++index) indexes.emplace(kernels[index].symbol, index);
   for (const Kernel& link : report.linked) {
     std::map<std::string, std::size_t> by_arch;
-    for (auto [at, end] = places.equal_range(link.symbol); at != end; ++at) {
+    for (auto [at, end] = indexes.equal_range(link.symbol); at != end; ++at) {
       if (link.arch.empty() || link.arch == kernels[at->second].arch) by_arch[kernels[at->second].arch] = at->second;
     }
     if (by_arch.size() == 1) {
-      const auto& [arch, place] = *by_arch.begin();
-      kernels[place] = linked_kernel(link, &report.compiled[place], arch);
-      charge_callees(kernels[place], report.functions);
+      const auto& [arch, index] = *by_arch.begin();
+      kernels[index] = linked_kernel(link, &report.compiled[index], arch);
+      charge_callees(kernels[index], report.functions);
     } else {
       kernels.push_back(linked_kernel(link, nullptr, link.arch));
     }

@@ -5,7 +5,7 @@
 namespace regblame::core {
 namespace {
 
-constexpr std::size_t no_place = std::string_view::npos;
+constexpr std::size_t npos = std::string_view::npos;
 
 struct Heading {
   std::string_view tool;
@@ -17,7 +17,7 @@ struct Heading {
 /// Finds "ptxas info :", or "ptxas : info :", anywhere in a plain line.
 std::optional<Heading> find_heading(std::string_view line) {
   for (const std::string_view tool : {"ptxas", "nvlink"}) {
-    for (std::size_t at = 0; (at = line.find(tool, at)) != no_place; at += tool.size()) {
+    for (std::size_t at = 0; (at = line.find(tool, at)) != npos; at += tool.size()) {
       std::string_view rest = line.substr(at + tool.size());
       rest.remove_prefix(std::min(rest.find_first_not_of(" :"), rest.size()));
       for (const std::string_view severity : {"info", "warning", "error", "fatal"}) {
@@ -42,7 +42,7 @@ LineKind kind_of_info(std::string_view text) {
 
 std::string job_of(std::string_view prefix) {
   const std::size_t mark = prefix.find('>');
-  if (mark == no_place || mark == 0) return {};
+  if (mark == npos || mark == 0) return {};
   const std::size_t start = prefix.find_last_not_of("0123456789", mark - 1) + 1;
   return std::string(prefix.substr(start, mark - start));
 }
@@ -76,7 +76,7 @@ ReportLine classify_line(std::string_view line) {
   if (!contains(line, "ptxas") && !contains(line, "nvlink") && !contains(line, "spill")) return {};
   const std::string plain = plain_line(line);
   if (const std::size_t frame = plain.find(" bytes stack frame,");
-      frame != no_place && frame > 0 && is_digit(plain[frame - 1])) {
+      frame != npos && frame > 0 && is_digit(plain[frame - 1])) {
     const std::size_t start = plain.find_last_not_of("0123456789", frame - 1) + 1;
     return {LineKind::frame, false, job_of(plain.substr(0, start)), plain.substr(start)};
   }

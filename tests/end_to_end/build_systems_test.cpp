@@ -87,11 +87,11 @@ TEST_F(BuildSystems, ScanMeasuresATreeWithItsLinkAndWritesNothingThere) {
       "inner.cu)\nadd_executable(p outer.cu)\ntarget_link_libraries(p inner)");
   commit("start");
   ok("cmake -B build -G Ninja -DCMAKE_CUDA_ARCHITECTURES=80");
-  const std::string listing = "find build -type f -exec cksum {} + | sort";
-  const std::string before = ok(listing);
+  const std::string build_entry = "find build -type f -exec cksum {} + | sort";
+  const std::string before = ok(build_entry);
   EXPECT_THAT(problems(), testing::IsSupersetOf({"no_launcher", "device_link", "empty"}));
   const json scanned = ask("scan build");
-  EXPECT_EQ(ok(listing), before);
+  EXPECT_EQ(ok(build_entry), before);
   EXPECT_THAT(each(scanned["kernels"], "stage"), ElementsAre("final", "final"));
   EXPECT_EQ(registers("k", "HEAD"), bare_registers("a.cu"));
   EXPECT_GT(registers("outer", "HEAD"), 60);

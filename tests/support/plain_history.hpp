@@ -130,7 +130,7 @@ class PlainHistory {
   }
 
   core::Scope scope{.build = "build", .checkout = "/here"};
-  std::vector<core::Listing> listings;
+  std::vector<core::BuildEntry> build_entries;
 
  private:
   static std::size_t number_of(const std::string& commit) { return std::stoul(commit.substr(1)); }
@@ -162,7 +162,7 @@ class PlainHistory {
   const Files& files(const std::string& commit) const {
     return commit.empty() ? working_ : commits_.at(number_of(commit) - 1);
   }
-  const core::BuildIndex& index() { return indexes_.emplace_back(scope, measurements_, listings); }
+  const core::BuildIndex& index() { return indexes_.emplace_back(scope, measurements_, build_entries); }
 
   core::KernelLoader loader() const {
     return [this](const core::Measurement& m) { return kernel_sets_.at(static_cast<std::size_t>(m.kernel_set)); };

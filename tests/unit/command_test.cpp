@@ -77,14 +77,14 @@ TEST(NvccCommand, ReadingItsOwnFlagsAgainChangesNothing) {
 }
 
 TEST(Headers, ALibraryThatLiesBesideTheSystemsOrTheToolkitsIsAnInput) {
-  const Places places{"/project", "/project/build", "/opt/env"};
+  const Folders folders{"/project", "/project/build", "/opt/env"};
   for (const char* folder : {"/usr/include", "/usr/include/c++/12/bits", "/usr/include/aarch64-linux-gnu/sys",
                              "/usr/lib/gcc/x/12/include", "/opt/env/targets/x86_64-linux/include/cccl/cub"})
-    EXPECT_TRUE(is_system_folder(folder, places, true)) << folder;
+    EXPECT_TRUE(is_system_folder(folder, folders, true)) << folder;
   for (const char* folder :
        {"/usr/include/eigen3", "/usr/local/include", "/usr/lib/python3/dist-packages/torch/include",
         "/opt/env/include/cutlass", "/opt/env/lib/python3.12/site-packages/torch/include", "/project/include"})
-    EXPECT_FALSE(is_system_folder(folder, places, true)) << folder;
+    EXPECT_FALSE(is_system_folder(folder, folders, true)) << folder;
 }
 
 TEST(Depfile, AnyListOfPathsComesBack) {

@@ -181,9 +181,9 @@ TEST_F(Evidence, PtxBesideAnObjectDoesNotStandForIt) {
 TEST_F(Evidence, AnotherCheckoutsListDropsNothingThatIsBuiltHere) {
   commit({{"a.cu", "text"}, {"CMakeLists.txt", "option(A)"}});
   const Digest build_files = compile({.registers = 20}).build_files;
-  listings.push_back({9, "build", build_files, "a.cu", "a.o", false, {}, "/there"});
+  build_entries.push_back({9, "build", build_files, "a.cu", "a.o", false, {}, "/there"});
   EXPECT_THAT(shown(), ElementsAre("20 measured"));
-  listings.back().checkout = "/here";
+  build_entries.back().checkout = "/here";
   EXPECT_THAT(shown(), IsEmpty());
 }
 
