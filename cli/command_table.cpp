@@ -5,208 +5,288 @@
 namespace regblame::cli {
 namespace {
 
-Parameter pattern_argument(bool required) {
-  return {"PATTERN", &Options::first, "", "A part of a kernel's name, a glob, or a symbol", required};
+constexpr const char* range_help = "A..B, or a commit for all history up to it";
+
+Parameter pattern_parameter(std::string& field, bool required) {
+  return {.name = "PATTERN",
+          .field = &field,
+          .value_name = "",
+          .help = "A part of a kernel's name, a glob, or a symbol",
+          .required = required};
 }
 
-std::vector<CommandSpec> make_command_table() {
-  const core::Strings tables{"json", "csv", "markdown"};
-  const Parameter kernel{"--kernel", &Options::kernel, "PATTERN", "Only the kernels that match"};
-  const Parameter threads{
-      "--threads", &Options::threads, "N", "The block size that occupancy is worked out for", false, 1, 1024};
-  const Parameter metric{"--metric", &Options::metric, "M", "registers (the default), spills, stack or shared"};
-  const Parameter jobs{"-j,--jobs", &Options::jobs, "N", "Compiles at once; by default, one for each core", false, 1,
-                       1024};
-  const Parameter every_instance{"--all", &Options::all, "", "List every instance of a template"};
-  const Parameter build_command{"--command", &Options::command, "BUILD",
-                                "Your build; it is run in a scratch checkout of each side that is not measured"};
-  const Parameter remote{"REMOTE", &Options::first, "", "A remote or a URL; by default, origin"};
-  const Parameter range{"RANGE", &Options::second, "", "A..B, or a commit for all history up to it"};
-  return {
-      {"show",
-       "Every kernel's figures",
-       run_show,
-       tables,
-       {{"REV", &Options::first, "", "A commit; by default, the working tree"}, kernel, every_instance},
-       {"show", "show v2.1 --kernel attention --arch sm_90"}},
-      {"log",
-       "The commits at which a kernel's figures changed",
-       run_log,
-       tables,
-       {pattern_argument(true), range},
-       {"log advect", "log 'gemm<half*' v2.0..HEAD"}},
-      {"diff",
-       "What changed between two states",
-       run_diff,
-       tables,
-       {{"A", &Options::first, "", "A commit (HEAD by default), A..B, or A...B to start at the merge base"},
-        {"B", &Options::second, "", "A commit; by default, the working tree"},
-        kernel,
-        threads,
-        {"--all", &Options::all, "", "List unchanged kernels too, and every instance of a template"}},
-       {"diff", "diff main...HEAD --format markdown"}},
-      {"blame",
-       "Each kernel's latest increase, and what caused it",
-       run_blame,
-       tables,
-       {pattern_argument(false), range, metric, threads},
-       {"blame", "blame advect --metric spills"}},
-      {"bisect",
-       "Recompile to find the commit behind an increase, then the lines",
-       run_bisect,
-       tables,
-       {pattern_argument(true),
-        range,
-        metric,
-        threads,
-        {"--max-compiles", &Options::max_compiles, "N", "Give the best answer so far after so many (40)", false, 0}},
-       {"bisect advect", "bisect attention v2.0..HEAD --metric spills"}},
-      {"backfill",
-       "Measure commits that nobody built",
-       run_backfill,
-       {"json"},
-       {{"RANGE", &Options::first, "", range.help, true},
-        jobs,
-        {"--command", &Options::command, "CMD",
-         "Run this build in each commit, instead of replaying today's compiles"}},
-       {"backfill HEAD~200..", "backfill v1.0.. --command 'cmake -B build && cmake --build build'"}},
-      {"explain",
-       "What a kernel's figures mean, and which lines hold its registers and spills",
-       run_explain,
-       {"json"},
-       {pattern_argument(true),
-        threads,
-        {"--diff", &Options::base, "REV", "Show where the pressure rose since this commit"},
-        {"--with", &Options::with, "FLAGS", "Compile with these flags too"}},
-       {"explain advect", "explain advect --with -G --threads 1024"}},
-      {"try",
-       "The same kernel under other flags, side by side",
-       run_try,
-       tables,
-       {pattern_argument(true),
-        {"--with", &Options::with, "FLAGS", "One variant's flags; give it once for each"},
-        {"--sweep", &Options::sweep, "", "Try a register cap at each occupancy step"},
-        threads},
-       {"try advect --with -DLIMITER --with '-DLIMITER -use_fast_math'", "try advect --sweep --threads 256"}},
-      {"check",
-       "Do the budgets hold; with a base, did anything get worse",
-       run_check,
-       {"json", "csv", "markdown", "sarif"},
-       {{"REV", &Options::first, "", "A commit; by default, the working tree"},
-        {"--base", &Options::base, "REV", "Also compare with the merge base of this commit"},
-        build_command,
-        threads},
-       {"check", "check --base origin/main --command 'cmake -B build && cmake --build build'"}},
-      {"init",
-       "Write a regblame.toml that today's build passes",
-       run_init,
-       {"json"},
-       {{"--force", &Options::force, "", "Replace the one that is there"}},
-       {"init"}},
-      {"accept",
-       "Write today's exceptions to regblame.lock",
-       run_accept,
-       {"json"},
-       {{"--base", &Options::base, "REV", "Also accept what got worse since the merge base of this commit"},
-        build_command,
-        threads},
-       {"accept", "accept --base origin/main"}},
-      {"occupancy",
-       "Blocks per SM, the limiter, and the steps",
-       run_occupancy,
-       {"json"},
-       {{"--registers", &Options::registers, "N", "Per thread", true, 1, 255},
-        {"--threads", &Options::threads, "N", "Per block", true},
-        {"--shared", &Options::shared, "BYTES", "Static and dynamic shared memory per block", false, 0, 1 << 30}},
-       {"occupancy --arch sm_90 --registers 72 --threads 256"}},
-      {"report",
-       "History as one page",
-       run_report,
-       {},
-       {range, {"-o,--output", &Options::output, "FILE", "The HTML file to write", true}, kernel, threads},
-       {"report -o history.html"}},
-      {"push", "Add this history to a git remote's", run_push, {"json"}, {remote}, {"push"}},
-      {"pull", "Take in a git remote's history", run_pull, {"json"}, {remote}, {"pull upstream"}},
-      {"export",
-       "Write history to a file",
-       run_export,
-       {"json"},
-       {{"FILE", &Options::first, "", "The file; - is standard output", true}},
-       {"export shard-3.jsonl"}},
-      {"import",
-       "Take in an export",
-       run_import,
-       {"json"},
-       {{"FILE", &Options::first, "", "The file; - is standard input", true}},
-       {"import shard-3.jsonl"}},
-      {"scan",
-       "Measure a build tree that has no launcher",
-       run_scan,
-       tables,
-       {{"BUILD_DIR", &Options::first, "", "A Ninja tree, or a folder with compile_commands.json", true},
-        jobs,
-        every_instance},
-       {"scan build"}},
-      {"inspect",
-       "Figures from a build log, a cuobjdump dump or a binary",
-       run_inspect,
-       tables,
-       {{"FILE", &Options::first, "", "The file; - is standard input", true},
-        kernel,
-        every_instance,
-        threads,
-        {"--explain", &Options::explain, "", "Say what the figures mean"},
-        {"--record", &Options::record, "REV", "Store the figures as those of this commit"},
-        {"--source", &Options::source, "NAME", "With --record: the source that they are of"}},
-       {"inspect build.log", "inspect libsolver.so --record v2.1"}},
-      {"doctor",
-       "Find what keeps compiles from being measured, and say how to mend it",
-       run_doctor,
-       {"json"},
-       {{"BUILD_DIR", &Options::first, "", "By default, every build tree that is known or at the root"}},
-       {"doctor"}},
-      {"manual",
-       "",
-       run_manual,
-       {},
-       {{"DIR", &Options::first, "", "Where to write the manual pages and completions", true}},
-       {"manual build/manual"}},
-      {"gate",
-       "",
-       run_gate,
-       {},
-       {{"OBJECTS", &Options::first, "", "The list that the CMake module wrote", true}},
-       {"gate build/CMakeFiles/regblame-objects-.txt"}},
-      {"gc",
-       "Drop measurements that no ref or recent work can reach",
-       run_gc,
-       {"json"},
-       {{"--dry-run", &Options::dry_run, "", "Only count them"},
-        {"--keep-days", &Options::keep_days, "N", "Keep all that is newer than this (30)", false, 0, 36500}},
-       {"gc --dry-run"}},
-      {"daemon",
-       "Start or stop the background daemon, or ask if it runs",
-       run_daemon,
-       {"json"},
-       {{"ACTION", &Options::first, "", "start, stop or status", true}},
-       {"daemon status"}},
-  };
+Parameter kernel_parameter(std::string& field) {
+  return {.name = "--kernel", .field = &field, .value_name = "PATTERN", .help = "Only the kernels that match"};
+}
+
+Parameter threads_parameter(std::int64_t& field) {
+  return {.name = "--threads",
+          .field = &field,
+          .value_name = "N",
+          .help = "The block size that occupancy is worked out for",
+          .most = core::largest_block};
+}
+
+Parameter metric_parameter(std::string& field) {
+  return {.name = "--metric",
+          .field = &field,
+          .value_name = "M",
+          .help = "registers (the default), spills, stack or shared"};
+}
+
+Parameter jobs_parameter(std::int64_t& field) {
+  return {.name = "-j,--jobs",
+          .field = &field,
+          .value_name = "N",
+          .help = "Compiles at once; by default, one for each core",
+          .most = 1024};
+}
+
+Parameter every_instance_parameter(bool& field) {
+  return {.name = "--all", .field = &field, .value_name = "", .help = "List every instance of a template"};
+}
+
+Parameter build_command_parameter(std::string& field) {
+  return {.name = "--command",
+          .field = &field,
+          .value_name = "BUILD",
+          .help = "Your build; it is run in a scratch checkout of each side that is not measured"};
+}
+
+Parameter remote_parameter(std::string& field) {
+  return {.name = "REMOTE", .field = &field, .value_name = "", .help = "A remote or a URL; by default, origin"};
+}
+
+Parameter range_parameter(std::string& field) {
+  return {.name = "RANGE", .field = &field, .value_name = "", .help = range_help};
 }
 
 }  // namespace
 
-const std::vector<CommandSpec>& command_table() {
-  static const std::vector<CommandSpec> table = make_command_table();
+std::vector<CommandSpec> command_table() {
+  std::vector<CommandSpec> table;
+  const auto add = [&]<class Own>(Exit (*run)(Session&, const Own&), const auto& describe) {
+    const auto own = std::make_shared<Own>();
+    CommandSpec& command = table.emplace_back(describe(*own));
+    command.options = own;
+    command.run = [run, own](Session& session) { return run(session, *own); };
+  };
+  const core::Strings tables{"json", "csv", "markdown"};
+  add(run_show, [&](ShowOptions& own) {
+    return CommandSpec{"show",
+                       "Every kernel's figures",
+                       tables,
+                       {{"REV", &own.revision, "", "A commit; by default, the working tree"},
+                        kernel_parameter(own.kernel),
+                        every_instance_parameter(own.all)},
+                       {"show", "show v2.1 --kernel attention --arch sm_90"}};
+  });
+  add(run_log, [&](LogOptions& own) {
+    return CommandSpec{"log",
+                       "The commits at which a kernel's figures changed",
+                       tables,
+                       {pattern_parameter(own.pattern, true), range_parameter(own.range)},
+                       {"log advect", "log 'gemm<half*' v2.0..HEAD"}};
+  });
+  add(run_diff, [&](DiffOptions& own) {
+    return CommandSpec{"diff",
+                       "What changed between two states",
+                       tables,
+                       {{"A", &own.from, "", "A commit (HEAD by default), A..B, or A...B to start at the merge base"},
+                        {"B", &own.to, "", "A commit; by default, the working tree"},
+                        kernel_parameter(own.kernel),
+                        threads_parameter(own.threads),
+                        {"--all", &own.all, "", "List unchanged kernels too, and every instance of a template"}},
+                       {"diff", "diff main...HEAD --format markdown"}};
+  });
+  add(run_blame, [&](BlameOptions& own) {
+    return CommandSpec{"blame",
+                       "Each kernel's latest increase, and what caused it",
+                       tables,
+                       {pattern_parameter(own.pattern, false), range_parameter(own.range), metric_parameter(own.metric),
+                        threads_parameter(own.threads)},
+                       {"blame", "blame advect --metric spills"}};
+  });
+  add(run_bisect, [&](BisectOptions& own) {
+    return CommandSpec{
+        "bisect",
+        "Recompile to find the commit behind an increase, then the lines",
+        tables,
+        {pattern_parameter(own.pattern, true),
+         range_parameter(own.range),
+         metric_parameter(own.metric),
+         threads_parameter(own.threads),
+         {"--max-compiles", &own.max_compiles, "N", "Give the best answer so far after so many (40)", false, 0}},
+        {"bisect advect", "bisect attention v2.0..HEAD --metric spills"}};
+  });
+  add(run_backfill, [&](BackfillOptions& own) {
+    return CommandSpec{
+        "backfill",
+        "Measure commits that nobody built",
+        {"json"},
+        {{"RANGE", &own.range, "", range_help, true},
+         jobs_parameter(own.jobs),
+         {"--command", &own.command, "CMD", "Run this build in each commit, instead of replaying today's compiles"}},
+        {"backfill HEAD~200..", "backfill v1.0.. --command 'cmake -B build && cmake --build build'"}};
+  });
+  add(run_explain, [&](ExplainOptions& own) {
+    return CommandSpec{"explain",
+                       "What a kernel's figures mean, and which lines hold its registers and spills",
+                       {"json"},
+                       {pattern_parameter(own.pattern, true),
+                        threads_parameter(own.threads),
+                        {"--diff", &own.base, "REV", "Show where the pressure rose since this commit"},
+                        {"--with", &own.with, "FLAGS", "Compile with these flags too"}},
+                       {"explain advect", "explain advect --with -G --threads 1024"}};
+  });
+  add(run_try, [&](TryOptions& own) {
+    return CommandSpec{
+        "try",
+        "The same kernel under other flags, side by side",
+        tables,
+        {pattern_parameter(own.pattern, true),
+         {"--with", &own.with, "FLAGS", "One variant's flags; give it once for each"},
+         {"--sweep", &own.sweep, "", "Try a register cap at each occupancy step"},
+         threads_parameter(own.threads)},
+        {"try advect --with -DLIMITER --with '-DLIMITER -use_fast_math'", "try advect --sweep --threads 256"}};
+  });
+  add(run_check, [&](CheckOptions& own) {
+    return CommandSpec{"check",
+                       "Do the budgets hold; with a base, did anything get worse",
+                       {"json", "csv", "markdown", "sarif"},
+                       {{"REV", &own.revision, "", "A commit; by default, the working tree"},
+                        {"--base", &own.base, "REV", "Also compare with the merge base of this commit"},
+                        build_command_parameter(own.command),
+                        threads_parameter(own.threads)},
+                       {"check", "check --base origin/main --command 'cmake -B build && cmake --build build'"}};
+  });
+  add(run_init, [&](InitOptions& own) {
+    return CommandSpec{"init",
+                       "Write a regblame.toml that today's build passes",
+                       {"json"},
+                       {{"--force", &own.force, "", "Replace the one that is there"}},
+                       {"init"}};
+  });
+  add(run_accept, [&](AcceptOptions& own) {
+    return CommandSpec{"accept",
+                       "Write today's exceptions to regblame.lock",
+                       {"json"},
+                       {{"--base", &own.base, "REV", "Also accept what got worse since the merge base of this commit"},
+                        build_command_parameter(own.command),
+                        threads_parameter(own.threads)},
+                       {"accept", "accept --base origin/main"}};
+  });
+  add(run_occupancy, [&](OccupancyOptions& own) {
+    return CommandSpec{
+        "occupancy",
+        "Blocks per SM, the limiter, and the steps",
+        {"json"},
+        {{"--registers", &own.registers, "N", "Per thread", true, 1, 255},
+         {"--threads", &own.threads, "N", "Per block", true},
+         {"--shared", &own.shared, "BYTES", "Static and dynamic shared memory per block", false, 0, 1 << 30}},
+        {"occupancy --arch sm_90 --registers 72 --threads 256"}};
+  });
+  add(run_report, [&](ReportOptions& own) {
+    return CommandSpec{"report",
+                       "History as one page",
+                       {},
+                       {range_parameter(own.range),
+                        {"-o,--output", &own.output, "FILE", "The HTML file to write", true},
+                        kernel_parameter(own.kernel),
+                        threads_parameter(own.threads)},
+                       {"report -o history.html"}};
+  });
+  add(run_push, [&](PushOptions& own) {
+    return CommandSpec{
+        "push", "Add this history to a git remote's", {"json"}, {remote_parameter(own.remote)}, {"push"}};
+  });
+  add(run_pull, [&](PullOptions& own) {
+    return CommandSpec{
+        "pull", "Take in a git remote's history", {"json"}, {remote_parameter(own.remote)}, {"pull upstream"}};
+  });
+  add(run_export, [&](ExportOptions& own) {
+    return CommandSpec{"export",
+                       "Write history to a file",
+                       {"json"},
+                       {{"FILE", &own.file, "", "The file; - is standard output", true}},
+                       {"export shard-3.jsonl"}};
+  });
+  add(run_import, [&](ImportOptions& own) {
+    return CommandSpec{"import",
+                       "Take in an export",
+                       {"json"},
+                       {{"FILE", &own.file, "", "The file; - is standard input", true}},
+                       {"import shard-3.jsonl"}};
+  });
+  add(run_scan, [&](ScanOptions& own) {
+    return CommandSpec{"scan",
+                       "Measure a build tree that has no launcher",
+                       tables,
+                       {{"BUILD_DIR", &own.tree, "", "A Ninja tree, or a folder with compile_commands.json", true},
+                        jobs_parameter(own.jobs),
+                        every_instance_parameter(own.all)},
+                       {"scan build"}};
+  });
+  add(run_inspect, [&](InspectOptions& own) {
+    return CommandSpec{"inspect",
+                       "Figures from a build log, a cuobjdump dump or a binary",
+                       tables,
+                       {{"FILE", &own.file, "", "The file; - is standard input", true},
+                        kernel_parameter(own.kernel),
+                        every_instance_parameter(own.all),
+                        threads_parameter(own.threads),
+                        {"--explain", &own.explain, "", "Say what the figures mean"},
+                        {"--record", &own.record, "REV", "Store the figures as those of this commit"},
+                        {"--source", &own.source, "NAME", "With --record: the source that they are of"}},
+                       {"inspect build.log", "inspect libsolver.so --record v2.1"}};
+  });
+  add(run_doctor, [&](DoctorOptions& own) {
+    return CommandSpec{"doctor",
+                       "Find what keeps compiles from being measured, and say how to mend it",
+                       {"json"},
+                       {{"BUILD_DIR", &own.tree, "", "By default, every build tree that is known or at the root"},
+                        {"--compiler", &own.compiler, "PATH",
+                         "Try this compiler on a tiny program, and say which of regblame's assumptions hold"}},
+                       {"doctor", "doctor --compiler nvfortran"}};
+  });
+  add(run_manual, [&](ManualOptions& own) {
+    return CommandSpec{"manual",
+                       "",
+                       {},
+                       {{"DIR", &own.folder, "", "Where to write the manual pages and completions", true}},
+                       {"manual build/manual"}};
+  });
+  add(run_gate, [&](GateOptions& own) {
+    return CommandSpec{"gate",
+                       "",
+                       {},
+                       {{"OBJECTS", &own.objects, "", "The list that the CMake module wrote", true}},
+                       {"gate build/CMakeFiles/regblame-objects-.txt"}};
+  });
+  add(run_gc, [&](GcOptions& own) {
+    return CommandSpec{"gc",
+                       "Drop measurements that no ref or recent work can reach",
+                       {"json"},
+                       {{"--dry-run", &own.dry_run, "", "Only count them"},
+                        {"--keep-days", &own.keep_days, "N", "Keep all that is newer than this (30)", false, 0, 36500}},
+                       {"gc --dry-run"}};
+  });
+  add(run_daemon, [&](DaemonOptions& own) {
+    return CommandSpec{"daemon",
+                       "Start or stop the background daemon, or ask if it runs",
+                       {"json"},
+                       {{"ACTION", &own.action, "", "start, stop or status", true}},
+                       {"daemon status"}};
+  });
   return table;
 }
 
-const std::vector<Parameter>& common_parameters() {
-  static const std::vector<Parameter> parameters{
-      {"-C", &Options::folder, "DIR", "Run as if started in DIR"},
-      {"--build", &Options::build, "NAME", "Which build to look at; by default, the latest"},
-      {"--arch", &Options::arch, "ARCH", "Only this architecture, such as sm_90 or 'sm_8*'"},
+std::vector<Parameter> common_parameters(CommonOptions& options) {
+  return {
+      {"-C", &options.folder, "DIR", "Run as if started in DIR"},
+      {"--build", &options.build, "NAME", "Which build to look at; by default, the latest"},
+      {"--arch", &options.arch, "ARCH", "Only this architecture, such as sm_90 or 'sm_8*'"},
   };
-  return parameters;
 }
 
 }  // namespace regblame::cli

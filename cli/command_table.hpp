@@ -9,7 +9,7 @@ namespace regblame::cli {
 
 struct Parameter {
   std::string name;  ///< "--kernel", "-o,--output", or in capitals for an argument
-  std::variant<std::string Options::*, core::Strings Options::*, std::int64_t Options::*, bool Options::*> field;
+  std::variant<std::string*, core::Strings*, std::int64_t*, bool*> field;
   std::string value_name;
   std::string help;
   bool required = false;
@@ -20,15 +20,17 @@ struct Parameter {
 struct CommandSpec {
   std::string name;
   std::string summary;  ///< empty for one that only CMake calls
-  Exit (*run)(Session&);
+
   core::Strings formats;  ///< besides text
   std::vector<Parameter> parameters;
   core::Strings examples;
+  std::shared_ptr<Options> options{};  ///< that the parameters point into
+  std::function<Exit(Session&)> run{};
 };
 
-const std::vector<CommandSpec>& command_table();
+std::vector<CommandSpec> command_table();
 
 /// What every command takes, --format and --json aside.
-const std::vector<Parameter>& common_parameters();
+std::vector<Parameter> common_parameters(CommonOptions& options);
 
 }  // namespace regblame::cli

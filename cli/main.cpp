@@ -6,10 +6,11 @@
 #include <cstdio>
 
 #include "cli/command_table.hpp"
+#include "output/diagnostics.hpp"
 #include "replay/session.hpp"
 #include "system/foreground.hpp"
 #include "system/interrupt.hpp"
-#include "toolchains/nvhpc/parser.hpp"
+#include "toolchains/recognition.hpp"
 
 namespace {
 
@@ -17,11 +18,11 @@ using namespace regblame;
 
 /// "regblame nvcc ..." launches, as ccache users expect.
 bool is_compiler(const std::string& word) {
-  if (word.starts_with('-') || std::ranges::count(cli::command_table(), word, &cli::CommandSpec::name) > 0)
-    return false;
-  return core::contains(word, "/") || word.starts_with("nvcc") || word.ends_with("ccache") ||
-         core::may_be_nvhpc(word) || core::contains(word, "++") || word.ends_with("cc") || word.ends_with("fortran") ||
-         word == "clang";
+  const std::vector<cli::CommandSpec> commands = cli::command_table();
+  if (word.starts_with('-') || std::ranges::count(commands, word, &cli::CommandSpec::name) > 0) return false;
+  const bool looks_like_one =
+      core::contains(word, "/") || core::contains(word, "++") || word.ends_with("cc") || word.ends_with("fortran");
+  return looks_like_one || toolchains::is_launcher(word) || toolchains::may_be_compiler(word);
 }
 
 void print_error(std::string_view lead, std::string_view message) {
@@ -45,7 +46,7 @@ int main(int count, char** words) try {
     std::error_code error;
     if (!options->folder.empty()) fs::current_path(options->folder, error);
     if (error) throw std::system_error(error, "cannot change to " + options->folder);
-    cli::Session session(*options, protocol::project_around(fs::current_path()));
+    replay::Session session(options->settings, protocol::project_around(fs::current_path()));
     status = options->run(session);
   }
   if (std::fflush(stdout) != 0) system::throw_errno("cannot write the output");
@@ -54,7 +55,7 @@ int main(int count, char** words) try {
 } catch (const system::Interrupted& interrupt) {
   system::die_of(interrupt.signal);
 } catch (const core::FileError& error) {
-  print_error("", error.what());
+  print_error("", output::diagnostic_for(error));
   return cli::cannot_tell;
 } catch (const std::exception& error) {
   print_error("regblame: error: ", error.what());

@@ -12,16 +12,16 @@
 namespace regblame::cli {
 namespace {
 
-void add_parameter(CLI::App& app, const Parameter& parameter, Options& options) {
+void add_parameter(CLI::App& app, const Parameter& parameter) {
   CLI::Option* const option = std::visit(
-      [&]<class Field>(Field Options::*field) {
+      [&]<class Field>(Field* field) {
         if constexpr (std::is_same_v<Field, bool>) {
-          return app.add_flag(parameter.name, options.*field, parameter.help);
+          return app.add_flag(parameter.name, *field, parameter.help);
         } else if constexpr (std::is_same_v<Field, std::int64_t>) {
-          return app.add_option(parameter.name, options.*field, parameter.help)
+          return app.add_option(parameter.name, *field, parameter.help)
               ->check(CLI::Range(parameter.least, parameter.most).description(""));
         } else {
-          return app.add_option(parameter.name, options.*field, parameter.help)->allow_extra_args(false);
+          return app.add_option(parameter.name, *field, parameter.help)->allow_extra_args(false);
         }
       },
       parameter.field);
@@ -33,8 +33,8 @@ struct FormatChoice {
   bool json = false;
 };
 
-void add_common(CLI::App& app, Options& options, FormatChoice& format, const core::Strings& formats) {
-  for (const Parameter& parameter : common_parameters()) add_parameter(app, parameter, options);
+void add_common(CLI::App& app, CommonOptions& options, FormatChoice& format, const core::Strings& formats) {
+  for (const Parameter& parameter : common_parameters(options)) add_parameter(app, parameter);
   app.add_option("--format", format.name, "text" + std::string(formats.empty() ? "" : ", ") + core::join(formats, ", "))
       ->type_name("FORMAT");
   app.add_flag("--json", format.json, "Short for --format json")->group(formats.empty() ? "" : "Options");
@@ -52,8 +52,9 @@ Format chosen_format(const FormatChoice& choice, const CommandSpec& command) {
 
 }  // namespace
 
-std::optional<Options> parse_arguments(const core::Strings& arguments, Exit& status) {
-  Options options;
+std::optional<ParsedCommand> parse_arguments(const core::Strings& arguments, Exit& status) {
+  CommonOptions options;
+  const std::vector<CommandSpec> commands = command_table();
   FormatChoice format;
   CLI::App app("git blame for GPU registers", "regblame");
   app.set_version_flag("--version", "regblame " REGBLAME_VERSION);
@@ -70,10 +71,10 @@ std::optional<Options> parse_arguments(const core::Strings& arguments, Exit& sta
   app.require_subcommand(0, 1);
   add_common(app, options, format, {"json", "csv", "markdown"});
   core::Strings names;
-  for (const CommandSpec& command : command_table()) {
+  for (const CommandSpec& command : commands) {
     CLI::App& sub =
         *app.add_subcommand(command.name, command.summary)->group(command.summary.empty() ? "" : "Commands");
-    for (const Parameter& parameter : command.parameters) add_parameter(sub, parameter, options);
+    for (const Parameter& parameter : command.parameters) add_parameter(sub, parameter);
     add_common(sub, options, format, command.formats);
     sub.footer("Example:\n  regblame " + core::join(command.examples, "\n  regblame "));
     if (!command.summary.empty()) names.push_back(command.name);
@@ -99,12 +100,11 @@ std::optional<Options> parse_arguments(const core::Strings& arguments, Exit& sta
     throw std::runtime_error(
         fmt::format("{}; see 'regblame {}--help'", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " "));
   }
-  for (const CommandSpec& command : command_table()) {
+  for (const CommandSpec& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
-    options.name = command.name;
-    options.run = command.run;
-    options.format = chosen_format(format, command);
-    return options;
+    command.options->format = chosen_format(format, command);
+    const Settings settings{.build = options.build, .arch = options.arch, .threads = command.options->threads};
+    return ParsedCommand{.folder = options.folder, .settings = settings, .run = command.run};
   }
   fmt::print(stderr, "{}", app.help());
   status = cannot_tell;

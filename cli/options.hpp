@@ -1,49 +1,35 @@
 #pragma once
 // The command line, parsed.
 
-#include "core/text.hpp"
+#include "output/format.hpp"
+#include "replay/session.hpp"
 
 namespace regblame::cli {
 
-enum class Format { text, json, csv, markdown, sarif };
+// A command joins an engine to the wording of its result.
+using namespace output;
+using namespace replay;
 
-/// The exit statuses.
-enum Exit { fine = 0, broken = 1, cannot_tell = 2 };
-
-class Session;
-
+/// What each command's own options begin with.
 struct Options {
-  std::string name;  ///< of the command
-  Exit (*run)(Session&) = nullptr;
   Format format = Format::text;
+  std::int64_t threads = 0;
+};
+
+/// What can be given before the command's name too.
+struct CommonOptions {
   std::string folder;
   std::string build;
   std::string arch;
+};
 
-  std::string first;  ///< the command's arguments, in order
-  std::string second;
-  std::string kernel;
-  std::string metric = "registers";
-  std::string base;
-  std::string output;
-  std::string source;
-  std::string record;
-  std::string command;
-  core::Strings with;
-  std::int64_t threads = 0;
-  std::int64_t registers = 0;
-  std::int64_t shared = 0;
-  std::int64_t jobs = 0;
-  std::int64_t max_compiles = 40;
-  std::int64_t keep_days = 30;
-  bool all = false;
-  bool sweep = false;
-  bool explain = false;
-  bool force = false;
-  bool dry_run = false;
+struct ParsedCommand {
+  std::string folder;
+  Settings settings;
+  std::function<Exit(Session&)> run;
 };
 
 /// Where there is nothing to run, as after --help or a mistake, prints that and sets `status` instead.
-std::optional<Options> parse_arguments(const core::Strings& arguments, Exit& status);
+std::optional<ParsedCommand> parse_arguments(const core::Strings& arguments, Exit& status);
 
 }  // namespace regblame::cli

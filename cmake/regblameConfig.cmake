@@ -1,5 +1,5 @@
 # find_package(regblame), then regblame_enable() anywhere in the project:
-#   - puts regblame-launch in front of every CUDA and Fortran compile, ahead of any cache, and of the device links;
+#   - puts regblame-launch in front of every compile that may make GPU code, ahead of any cache, and of the device links;
 #   - adds the target regblame_gate, which runs last, says which objects the build has now, and holds them to the budget.
 
 include_guard(GLOBAL)
@@ -58,16 +58,34 @@ function(_regblame_rule_launcher target kind result)
   set(${result} "${value}" PARENT_SCOPE)
 endfunction()
 
-function(_regblame_hook target launcher)
-  # A rule's launcher comes before a language's. If it is a cache, we must be in the rule too.
+# CUDA and Fortran, and C and C++ where their compiler can offload or is a wrapper.
+function(_regblame_gpu_languages result)
+  get_property(enabled GLOBAL PROPERTY ENABLED_LANGUAGES)
+  set(found "")
+  foreach(language IN LISTS enabled)
+    get_filename_component(program "${CMAKE_${language}_COMPILER}" NAME)
+    if(language MATCHES "^(CUDA|Fortran)$")
+      list(APPEND found ${language})
+    elseif(NOT language MATCHES "^(C|CXX)$")
+      continue()
+    elseif(CMAKE_${language}_COMPILER_ID MATCHES "^(NVHPC|PGI)$" OR program MATCHES "_wrapper$|^mpi|^hipcc$|^CC$")
+      list(APPEND found ${language})
+    endif()
+  endforeach()
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
+function(_regblame_hook target launcher languages)
+  # A rule's launcher comes before a language's. If it is a cache, or Kokkos's choice of compiler, we must be in
+  # the rule too.
   _regblame_rule_launcher(${target} COMPILE rule)
-  if(rule MATCHES "cache" AND NOT rule MATCHES "^[^ ]*regblame-launch")
+  if(rule MATCHES "cache|kokkos_launch_compiler" AND NOT rule MATCHES "^[^ ]*regblame-launch")
     set_property(TARGET ${target} PROPERTY RULE_LAUNCH_COMPILE "\"${launcher}\" ${rule}")
   endif()
-  foreach(language IN ITEMS CUDA Fortran)
+  foreach(language IN LISTS languages)
     get_property(launchers TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
     list(FILTER launchers EXCLUDE REGEX "(^|/)regblame(-launch)?$")
-    if(NOT rule MATCHES "cache")
+    if(NOT rule MATCHES "cache|kokkos_launch_compiler")
       list(PREPEND launchers "${launcher}")
     endif()
     set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER "${launchers}")
@@ -80,8 +98,8 @@ function(_regblame_hook target launcher)
 endfunction()
 
 function(_regblame_finish)
-  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
-  if(NOT "CUDA" IN_LIST languages AND NOT "Fortran" IN_LIST languages)
+  _regblame_gpu_languages(languages)
+  if(NOT languages AND NOT TARGET Kokkos::kokkos)
     return()
   endif()
   get_property(programs GLOBAL PROPERTY regblame_program_folder)
@@ -91,7 +109,7 @@ function(_regblame_finish)
   foreach(need IN ITEMS optional required)
     get_property(targets GLOBAL PROPERTY regblame_${need}_targets)
     foreach(target IN LISTS targets)
-      _regblame_hook(${target} "${programs}/regblame-launch")
+      _regblame_hook(${target} "${programs}/regblame-launch" "${languages}")
       get_property(directory TARGET ${target} PROPERTY SOURCE_DIR)
       get_property(sources TARGET ${target} PROPERTY SOURCES)
       list(FILTER sources INCLUDE REGEX "^[^$]*\\.cu$")

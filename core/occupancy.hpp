@@ -31,13 +31,14 @@ std::optional<OccupancyStep> next_step(const Kernel& kernel, std::int64_t thread
 
 std::optional<std::int64_t> threads_per_sm(std::string_view arch);
 
+inline constexpr std::int64_t largest_block = 1024;
+
+enum class BlockOrigin { given, budget, launch_bounds, assumed };
+std::string_view name_of(BlockOrigin origin);
+
 struct BlockSize {
   std::int64_t threads = 0;
-  std::string_view origin;  ///< given, budget, launch_bounds or assumed
+  BlockOrigin origin = BlockOrigin::given;
 };
-
-/// "at 256 threads (assumed): 3 blocks per SM; 4 at 64 registers", or with `before`,
-/// "at 1024 threads: 2 -> 1 blocks per SM; back to 2 at 32 registers".
-std::string consequence(const Kernel* before, const Kernel& after, const BlockSize& size);
 
 }  // namespace regblame::core

@@ -116,7 +116,10 @@ std::string nearest(std::string_view word, const Strings& choices) {
     // "max_registers" and "spills" are far from their keys by edits, yet plain in meaning.
     const bool alike = contains(typed, known) || (typed.size() > 2 && known.starts_with(typed.substr(0, 3)));
     const std::size_t distance = edit_distance(typed, known) + (alike ? 0 : 6);
-    if (distance < least) std::tie(best, least) = std::tie(choice, distance);
+    if (distance < least) {
+      best = choice;
+      least = distance;
+    }
   }
   return best;
 }
@@ -173,6 +176,29 @@ Strings split_words(std::string_view text, bool single_quotes) {
 
 std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string_view take_log_line(std::string_view& text) {
+  const std::string_view line(text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+std::string plain_line(std::string_view line) {
+  std::string plain;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const bool no_break_space = line.substr(at).starts_with("\xC2\xA0");  // from a web page
+    if (line.substr(at).starts_with("\x1b[")) {
+      at = std::min(line.find_first_not_of("0123456789;?", at + 2), line.size());
+    } else if (no_break_space || line[at] == ' ' || line[at] == '\t' || line[at] == '\r' || line[at] == '\n') {
+      if (!plain.empty() && plain.back() != ' ') plain += ' ';
+      if (no_break_space) ++at;
+    } else {
+      plain += line[at];
+    }
+  }
+  if (plain.ends_with(' ')) plain.pop_back();
+  return plain;
 }
 
 }  // namespace regblame::core

@@ -32,6 +32,12 @@ Strings split(std::string_view text, std::string_view separators);
 /// Each line with its line break, so that joined they are the text again.
 std::vector<std::string_view> lines_of(std::string_view text);
 
+/// Cuts the first line off `text`. A lone carriage return ends one too: progress bars leave them in saved logs.
+std::string_view take_log_line(std::string_view& text);
+
+/// With no escape sequences and no blanks at the ends, and single blanks between words.
+std::string plain_line(std::string_view line);
+
 /// Nothing unless the whole text is a decimal number.
 std::optional<std::int64_t> to_integer(std::string_view text);
 

@@ -28,8 +28,8 @@ std::optional<Value> read_spooled(const fs::path& file) {
   }
   try {
     if (!file.stem().native().ends_with(digest_name(bytes))) throw std::runtime_error("it does not match its name");
-    protocol::check_cbor(bytes);
-    return core::decode<Value>(bytes);
+
+    return protocol::decode<Value>(bytes);
   } catch (const std::runtime_error&) {
     std::error_code ignored;
     fs::rename(file, file.string() + ".damaged", ignored);
@@ -67,12 +67,12 @@ void Spool::write(const std::string& name, const std::string& bytes) const {
 }
 
 void Spool::add(const core::Record& record) const {
-  const std::string bytes = core::encode(record);
+  const std::string bytes = protocol::encode(record);
   write(digest_name(bytes) + record_suffix, bytes);
 }
 
 void Spool::add_object(const core::Digest& content, const core::LinkPart& part) const {
-  const std::string bytes = core::encode(part);
+  const std::string bytes = protocol::encode(part);
   write(core::to_hex(content) + "." + digest_name(bytes) + object_suffix, bytes);
 }
 

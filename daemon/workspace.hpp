@@ -1,15 +1,10 @@
 #pragma once
-// What the daemon knows of one working tree. Each answer costs a stat for each file; git is run only for what changed.
-// Safe for several threads.
+// One working tree, for several threads: what a compile read, and the state of its files, its setup and its budget.
 
 #include <mutex>
-#include <unordered_map>
 
-#include "core/budget/judge.hpp"
-#include "core/history/measurement.hpp"
-#include "daemon/path_resolver.hpp"
-#include "daemon/untracked_scripts.hpp"
-#include "system/checkout.hpp"
+#include "daemon/budget_files.hpp"
+#include "daemon/setup_scanner.hpp"
 
 namespace regblame::daemon {
 
@@ -21,18 +16,10 @@ struct Inputs {
   std::string edited;  ///< a file that changed after the compile began
 };
 
-/// The files that may hold flags, as they are on disk.
-struct SetupState {
-  core::Digest build_files;
-  core::Digest build_code;
-  core::Digest setup;
-  bool build_files_edited = false;  ///< one has changed since the time that was asked about
-  bool setup_edited = false;
-};
-
 class Workspace {
  public:
-  explicit Workspace(system::Git git) : root_(git.root()), git_(std::move(git)), untracked_(git_, tracked_) {}
+  explicit Workspace(system::Git git)
+      : root_(git.root()), git_(std::move(git)), files_(git_), scanner_(git_, files_), budget_files_(root_) {}
 
   const fs::path& root() const { return root_; }
   const system::Git& git() const { return git_; }
@@ -63,66 +50,24 @@ class Workspace {
   core::Strings untracked_scripts(const core::Strings& globs);
 
   /// regblame.toml and regblame.lock. Throws core::FileError.
-  std::shared_ptr<const core::Budget> budget();
+  std::shared_ptr<const core::Budget> budget() { return budget_files_.read(); }
 
   /// A path as measurements name it: from the root if it lies there or in the build tree, else absolute.
   std::string name_of(const std::string& path, const core::Folders& folders) const;
 
  private:
-  struct File {
-    system::FileStamp stamp;
-    std::string blob;
-    std::optional<core::Digest> content;
-    std::optional<core::Digest> code;  ///< of a build file, without its comments
-    std::optional<bool> committable;
-    bool has_crlf = false;  ///< its blob depends on the index and on git's settings
-    bool settled = false;   ///< old enough that a further change would show in the stamp
-  };
-  /// One look at the files that may hold flags.
-  struct SetupScan {
-    std::int64_t began_at = 0;
-    core::Strings globs;
-    SetupState state;
-    system::FileStamp newest_build_file;
-    system::FileStamp newest;
-    core::Strings untracked;
-    Blobs shell_scripts;
-  };
-  using Stamps = std::vector<std::optional<system::FileStamp>>;
-  using Entry = std::pair<const std::string, File>;
-  using Files = std::vector<Entry*>;
+  using Entry = WorkingFiles::Entry;
+  using Files = WorkingFiles::Files;
 
-  void refresh_checkout();
-  void refresh_tracked();
-  Entry* look_at(const std::string& path, const std::optional<system::FileStamp>& stamp);
-  Entry* look_at(const std::string& path);
   void add_links(const ResolvedPath& path, Files& inside);
   bool is_named_by_a_line_directive(const std::string& path, const Files& files) const;
-  const SetupScan& scan_setup(const core::Strings& globs, Blobs* blobs);
-  const core::Digest& code_of(Entry& entry);
-  fs::path owner_of(const std::string& path) const;
-  void sort_out(const Files& files);
-  void hash(const Files& files);
-  void hash_in(const fs::path& owner, const Files& files);
-  void hash_with_neighbours(const Files& files);
-  const core::Digest& content_of(Entry& entry);
 
   const fs::path root_;
   const system::Git git_;
   std::mutex mutex_;
-  std::optional<system::Checkout> checkout_;
-  std::string head_;
-  Stamps head_stamps_;
-  std::vector<fs::path> index_files_;
-  Stamps index_stamps_;
-  Blobs tracked_;  ///< with an id only for what a sparse checkout leaves out
-  UntrackedScripts untracked_;
-  std::optional<std::pair<core::Strings, core::Strings>> flag_file_paths_;  ///< the globs, and the tracked files
-  SetupScan setup_;
-  std::map<core::Digest, core::TextList> scripts_naming_;  ///< by the setup and the words
-  std::unordered_map<std::string, File> files_;
-  std::pair<std::string, std::string> budget_texts_;
-  std::shared_ptr<const core::Budget> budget_;
+  WorkingFiles files_;
+  SetupScanner scanner_;
+  BudgetFiles budget_files_;
 };
 
 /// What regblame.toml adds to the build files; nothing if it cannot be read, which the budget reports.

@@ -6,7 +6,7 @@
 #include "output/records.hpp"
 #include "output/wording.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 namespace {
 
 std::string phrase_of(const core::Proof& proof, const core::HunkResult& lines) {
@@ -39,7 +39,7 @@ void print_hunk(const core::Hunk& hunk, const std::string& number, Format format
 
 }  // namespace
 
-Json json_of_bisection(const replay::Bisection& result, const core::BlockSize& block) {
+Json json_of_bisection(const core::Bisection& result, const core::BlockSize& block) {
   return json_of_finding(result.finding, block)
       .add({{"verdict", name_of(result.lines.verdict)},
             {"hunks",
@@ -56,9 +56,9 @@ Json json_of_bisection(const replay::Bisection& result, const core::BlockSize& b
             {"notes", Json::list(result.remarks)}});
 }
 
-Table csv_of_bisections(const std::vector<replay::Bisection>& results) {
+Table csv_of_bisections(const std::vector<core::Bisection>& results) {
   std::vector<core::Finding> findings;
-  for (const replay::Bisection& result : results) findings.push_back(result.finding);
+  for (const core::Bisection& result : results) findings.push_back(result.finding);
   Table table = csv_of_findings(findings);
   table.columns.insert(table.columns.end(), {{"verdict"}, {"hunks"}});
   for (std::size_t at = 0; at < results.size(); ++at) {
@@ -71,7 +71,7 @@ Table csv_of_bisections(const std::vector<replay::Bisection>& results) {
   return table;
 }
 
-void print_bisection(const replay::Bisection& result, const core::BlockSize& block, Format format) {
+void print_bisection(const core::Bisection& result, const core::BlockSize& block, Format format) {
   const core::HunkResult& lines = result.lines;
   print_finding(result.finding, block, format);
   for (const std::string& line : lines.hunks.empty() ? cause_lines(result.finding.attribution.cause) : core::Strings{})
@@ -87,4 +87,4 @@ void print_bisection(const replay::Bisection& result, const core::BlockSize& blo
   for (const std::string& remark : result.remarks) print_remark("  " + remark, format, Tone::caution);
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

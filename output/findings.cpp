@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "output/diagnostics.hpp"
 #include "output/wording.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 void sort_worst_first(std::vector<core::Finding>& findings) {
   std::ranges::stable_sort(findings, std::greater(), [](const core::Finding& finding) {
@@ -15,8 +16,8 @@ void sort_worst_first(std::vector<core::Finding>& findings) {
 
 void print_finding(const core::Finding& finding, const core::BlockSize& block, Format format) {
   print_remark(headline_of(finding), format, Tone::strong);
-  if (finding.metric == core::Metric::registers || finding.metric == core::Metric::shared_bytes) {
-    print_remark("  " + core::consequence(&finding.before, finding.after, block), format);
+  if (finding.metric == core::figure::registers || finding.metric == core::figure::shared_bytes) {
+    print_remark("  " + consequence(&finding.before, finding.after, block), format);
   }
   for (const std::string& line : attribution_lines(finding.attribution))
     print_remark("  " + line, format, Tone::caution);
@@ -24,4 +25,4 @@ void print_finding(const core::Finding& finding, const core::BlockSize& block, F
     print_remark("  " + was, format);
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -3,11 +3,11 @@
 
 #include "output/kernel_tables.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 void sort_worst_first(std::vector<core::Finding>& findings);
 
 /// The headline, the consequence, and who did it.
 void print_finding(const core::Finding& finding, const core::BlockSize& block, Format format);
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

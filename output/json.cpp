@@ -5,7 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-namespace regblame::cli {
+namespace regblame::output {
 
 using Value = nlohmann::ordered_json;
 
@@ -70,4 +70,4 @@ void print_json(Json::Members members, std::size_t count, const std::function<Js
   fmt::print("{}]{}\n", count > 0 ? "\n  " : "", frame.substr(index + mark.size()));
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

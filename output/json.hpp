@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 /// A value that is put into another is moved there, so that a large tree is not copied once for each level.
 class Json {
@@ -58,4 +58,4 @@ void print_json_object(const Json& object);
 void print_json(Json::Members members, std::size_t count, const std::function<Json(std::size_t)>& item);
 Json long_list();
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

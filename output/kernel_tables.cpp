@@ -6,10 +6,11 @@
 #include <map>
 
 #include "core/names/name.hpp"
+#include "output/diagnostics.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 namespace {
 
 using core::Change;
@@ -35,7 +36,22 @@ std::string_view direction_of(const Change& change) {
   return change.status == ChangeStatus::same ? "unchanged" : "removed";
 }
 
-/// The places of the items with each key, in the order in which the keys first come.
+/// Worse, new, better, removed, unchanged, from the highest down.
+int rank_of(const Change& change) {
+  switch (change.status) {
+    case ChangeStatus::changed:
+      return got_worse(change) ? 4 : 2;
+    case ChangeStatus::added:
+      return 3;
+    case ChangeStatus::removed:
+      return 1;
+    case ChangeStatus::same:
+      break;
+  }
+  return 0;
+}
+
+/// The items with each key, in the order in which the keys first come.
 template <class Item, class Key>
 std::vector<std::vector<const Item*>> grouped_by(const std::vector<Item>& items, Key key) {
   std::map<std::string, std::size_t> indexes;
@@ -79,7 +95,7 @@ std::vector<Cell> row_of(const Change& change, const BlockSizes& block_size) {
   const Kernel* after = change.after ? &*change.after : nullptr;
   const Kernel& kernel = change.latest();
   std::vector<Cell> row{name_of(kernel), kernel.arch};
-  for (const Metric metric : core::all_metrics) row.push_back(step_cell(before, after, metric));
+  for (const Metric metric : core::metrics()) row.push_back(step_cell(before, after, metric));
 
   const core::BlockSize block = block_size(kernel);
   const auto then = before != nullptr ? core::occupancy_of(*before, block.threads) : std::nullopt;
@@ -110,13 +126,14 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
   core::Kernels shown;
   for (const Change& change : changes) {
     const core::BlockSize block = block_size(change.latest());
-    assumed = assumed || block.origin == "assumed";
+    assumed = assumed || block.origin == core::BlockOrigin::assumed;
     shown.push_back(change.latest());
     if (!change.before || !change.after ||
-        (growth(change, Metric::registers) <= 0 && growth(change, Metric::shared_bytes) <= 0) || ++told > most)
+        (growth(change, core::figure::registers) <= 0 && growth(change, core::figure::shared_bytes) <= 0) ||
+        ++told > most)
       continue;
     print_remark(fmt::format("{} on {}, {}", brief_name(*change.after), change.after->arch,
-                             core::consequence(&*change.before, *change.after, block)),
+                             consequence(&*change.before, *change.after, block)),
                  format);
   }
   if (assumed)
@@ -128,24 +145,24 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
 }  // namespace
 
 bool got_worse(const Change& change) {
-  return std::ranges::any_of(core::all_metrics, [&](Metric metric) { return growth(change, metric) > 0; });
+  return std::ranges::any_of(core::metrics(), [&](Metric metric) { return growth(change, metric) > 0; });
 }
 
 void sort_worst_first(core::Kernels& kernels) {
   std::ranges::stable_sort(kernels, std::greater(), [](const Kernel& kernel) {
-    return std::tuple(amount(kernel, Metric::spill_bytes), amount(kernel, Metric::registers),
-                      amount(kernel, Metric::stack_bytes));
+    return std::tuple(amount(kernel, core::figure::spill_bytes), amount(kernel, core::figure::registers),
+                      amount(kernel, core::figure::stack_bytes));
   });
 }
 
 void sort_worst_first(std::vector<Change>& changes) {
   std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
     const int sign = got_worse(change) ? 1 : -1;
-    const int kind =
-        got_worse(change) ? 5 : (change.status == ChangeStatus::added ? 4 : 3 - static_cast<int>(change.status));
-    return std::tuple(kind, sign * growth(change, Metric::spill_bytes), sign * growth(change, Metric::registers),
-                      sign * growth(change, Metric::stack_bytes), amount(change.latest(), Metric::spill_bytes),
-                      amount(change.latest(), Metric::registers));
+    const int kind = rank_of(change);
+    return std::tuple(kind, sign * growth(change, core::figure::spill_bytes),
+                      sign * growth(change, core::figure::registers), sign * growth(change, core::figure::stack_bytes),
+                      amount(change.latest(), core::figure::spill_bytes),
+                      amount(change.latest(), core::figure::registers));
   });
 }
 
@@ -170,15 +187,15 @@ void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
     const auto& family = grouped ? families[family_of(kernel)] : none;
     if (family.size() >= smallest_group && family[0] != &kernel) continue;
     std::vector<Cell> row{names.at(&kernel), kernel.arch};
-    for (const Metric metric : core::all_metrics) row.push_back(step_cell(nullptr, &kernel, metric));
-    if (amount(kernel, Metric::spill_bytes) > 0) row[3].tone = Tone::worse;
+    for (const Metric metric : core::metrics()) row.push_back(step_cell(nullptr, &kernel, metric));
+    if (amount(kernel, core::figure::spill_bytes) > 0) row[3].tone = Tone::worse;
     row.insert(row.end(), {unit_text(kernel), {caveat_of(kernel), Tone::caution}});
     table.rows.push_back(std::move(row));
     for (const std::string& text : kernel.notes)
       notes.push_back(fmt::format("{} on {}: {}", brief_name(kernel), kernel.arch, text));
     if (family.size() < smallest_group) continue;
     std::vector<Cell> rest{{fmt::format("  {} more instances", family.size() - 1), Tone::faint}, ""};
-    for (const Metric metric : core::all_metrics) {
+    for (const Metric metric : core::metrics()) {
       std::vector<std::int64_t> values;
       for (std::size_t at = 1; at < family.size(); ++at) values.push_back(amount(*family[at], metric));
       rest.push_back(value_of(kernel, metric) ? span_cell(values, "{}") : "?");
@@ -199,7 +216,8 @@ void print_changes(const std::vector<Change>& changes, Format format, const Bloc
   table.columns.insert(table.columns.end(), {{"blocks/SM", Content::number}, {"why", Content::prose}});
   const auto key = [](const Change& change) {
     // Instances that got worse go together only if they did so by the very same figures.
-    const bool shown_apart = got_worse(change) || (!change.before && amount(change.latest(), Metric::spill_bytes) > 0);
+    const bool shown_apart =
+        got_worse(change) || (!change.before && amount(change.latest(), core::figure::spill_bytes) > 0);
     const std::string figures = (change.before ? figures_key(*change.before) : "") + figures_key(change.latest());
     return family_of(change.latest()) + std::string(direction_of(change)) + (shown_apart ? figures : "");
   };
@@ -211,7 +229,7 @@ void print_changes(const std::vector<Change>& changes, Format format, const Bloc
     std::vector<Cell> rest{
         {fmt::format("  {} more instances, {}", group.size() - 1, direction_of(*group[0])), Tone::faint}, ""};
     const bool changed = group[0]->status == ChangeStatus::changed;
-    for (const Metric metric : core::all_metrics) {
+    for (const Metric metric : core::metrics()) {
       std::vector<std::int64_t> values;
       for (std::size_t at = 1; at < group.size(); ++at)
         values.push_back(changed ? growth(*group[at], metric) : amount(group[at]->latest(), metric));
@@ -234,4 +252,4 @@ std::string totals_of(const core::Comparison& comparison) {
   return parts.empty() ? "no kernels to compare" : core::join(parts, ", ");
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -5,7 +5,7 @@
 #include "core/occupancy.hpp"
 #include "output/table.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 using BlockSizes = std::function<core::BlockSize(const core::Kernel&)>;
 
@@ -23,4 +23,4 @@ std::string totals_of(const core::Comparison& comparison);
 
 bool got_worse(const core::Change& change);
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

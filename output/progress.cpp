@@ -6,7 +6,7 @@
 #include "output/terminal.hpp"
 #include "system/descriptor.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 void Progress::show(std::size_t done, std::size_t total, const std::string& what) {
   constexpr std::size_t bar = 20;
@@ -34,4 +34,4 @@ void Progress::clear() {
   if (std::exchange(drawn_, false)) system::write_all(STDERR_FILENO, "\r\x1b[K");
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

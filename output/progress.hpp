@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string>
 
-namespace regblame::cli {
+namespace regblame::output {
 
 class Progress {
  public:
@@ -24,4 +24,4 @@ class Progress {
   bool drawn_ = false;
 };
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -1,8 +1,13 @@
 #include "output/reading.hpp"
 
 #include <fmt/core.h>
+#include "core/target.hpp"
+#include "output/diagnostics.hpp"
 
-namespace regblame::core {
+namespace regblame::output {
+
+using namespace core;
+
 namespace {
 
 void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers, const BlockSize& block) {
@@ -10,13 +15,14 @@ void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers,
   const bool free = occupancy && occupancy->launches && !next_step(kernel, block.threads);
   lines.push_back(fmt::format("Registers (REG): {} for each thread, of at most 255{}; {}.", registers,
                               free ? ", which limits nothing" : "", consequence(nullptr, kernel, block)));
-  if (!occupancy || (occupancy->launches && block.origin != "given" && block.origin != "budget")) return;
+  if (!occupancy || (occupancy->launches && block.origin != BlockOrigin::given && block.origin != BlockOrigin::budget))
+    return;
   const auto steps = occupancy_steps(kernel, block.threads);
   if (occupancy->launches) {
     lines.push_back(fmt::format("It can launch with {} threads.", block.threads));
-  } else if (kernel.launch_bound && block.threads > *kernel.launch_bound) {
+  } else if (kernel[core::figure::launch_bound] && block.threads > *kernel[core::figure::launch_bound]) {
     lines.push_back(fmt::format("It cannot launch with {} threads: its __launch_bounds__ allow {}.", block.threads,
-                                *kernel.launch_bound));
+                                *kernel[core::figure::launch_bound]));
   } else if (!steps.empty()) {
     lines.push_back(
         fmt::format("It cannot launch with {0} threads (\"too many resources requested\"). A cap of {1} registers "
@@ -26,17 +32,17 @@ void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers,
 }
 
 void add_local_memory(Strings& lines, const Kernel& kernel) {
-  const Figure spills = value_of(kernel, Metric::spill_bytes);
+  const Figure spills = value_of(kernel, figure::spill_bytes);
   if (spills > 0) {
-    lines.push_back(
-        fmt::format("Spills: {} bytes of stores and {} of loads{}. These values did not fit in registers. The bytes "
-                    "count instructions, not how often they run.",
-                    kernel.spill_store_bytes.value_or(0), kernel.spill_load_bytes.value_or(0),
-                    kernel.callee_spill_bytes > 0
-                        ? fmt::format(", and {} in functions that it calls", kernel.callee_spill_bytes.value_or(0))
-                        : ""));
+    lines.push_back(fmt::format(
+        "Spills: {} bytes of stores and {} of loads{}. These values did not fit in registers. The bytes "
+        "count instructions, not how often they run.",
+        kernel[core::figure::spill_store_bytes].value_or(0), kernel[core::figure::spill_load_bytes].value_or(0),
+        kernel[core::figure::callee_spill_bytes] > 0
+            ? fmt::format(", and {} in functions that it calls", kernel[core::figure::callee_spill_bytes].value_or(0))
+            : ""));
   }
-  if (const std::int64_t stack = kernel.stack_bytes.value_or(0); stack > 0) {
+  if (const std::int64_t stack = kernel[core::figure::stack_bytes].value_or(0); stack > 0) {
     std::string_view holds = "any spills, arrays indexed at run time and call frames";
     if (spills == 0)
       holds = "no spills, so arrays indexed at run time, call frames or the slow path of a math function";
@@ -45,36 +51,39 @@ void add_local_memory(Strings& lines, const Kernel& kernel) {
         "Stack (STACK): {} bytes of local memory for each thread, holding {}.{}", stack, holds,
         resident ? fmt::format(" It reserves {} KiB of GPU memory per SM.", (stack * *resident + 1023) / 1024) : ""));
   }
-  if (kernel.local_bytes > 0)
+  if (kernel[core::figure::local_bytes] > 0)
     lines.push_back(fmt::format("Local memory (LOCAL): {} bytes for each thread, outside the stack.",
-                                kernel.local_bytes.value_or(0)));
-  if (!spills && kernel.stack_bytes > 0)
+                                kernel[core::figure::local_bytes].value_or(0)));
+  if (!spills && kernel[core::figure::stack_bytes] > 0)
     lines.emplace_back(
         "Whether it spills is not known from this: spills are part of STACK, and LOCAL stays 0 for them.");
+}
+
+std::string sentence_for(const std::string& note) {
+  for (const Target* target : all_targets()) {
+    if (auto meaning = target->meaning_of_note(note)) return std::move(*meaning);
+  }
+  return "From the compiler: " + note + ".";
 }
 
 }  // namespace
 
 Strings read_out(const Kernel& kernel, const BlockSize& block) {
   Strings lines;
-  if (kernel.registers) add_registers(lines, kernel, *kernel.registers, block);
+  if (kernel[core::figure::registers]) add_registers(lines, kernel, *kernel[core::figure::registers], block);
   if (kernel.stage == Stage::before_link)
     lines.emplace_back("These figures are from before the device link, which may raise registers and stack.");
   add_local_memory(lines, kernel);
-  if (kernel.shared_bytes > 0) {
+  if (kernel[core::figure::shared_bytes] > 0) {
     lines.push_back(fmt::format("Shared memory (SHARED): {} bytes for each block, not counting what the launch adds.",
-                                kernel.shared_bytes.value_or(0)));
+                                kernel[core::figure::shared_bytes].value_or(0)));
   }
-  if (kernel.constant_bytes > 0) {
+  if (kernel[core::figure::constant_bytes] > 0) {
     lines.push_back(fmt::format(
         "Constant memory (CONSTANT[0] and others): {} bytes, for its parameters and literals; it costs no occupancy.",
-        kernel.constant_bytes.value_or(0)));
+        kernel[core::figure::constant_bytes].value_or(0)));
   }
-  for (const std::string& note : kernel.notes) {
-    lines.push_back(contains(note, "statically determined")
-                        ? "The stack's size is unknown, as with recursion. If it overflows, raise cudaLimitStackSize."
-                        : "From the compiler: " + note + ".");
-  }
+  for (const std::string& note : kernel.notes) lines.push_back(sentence_for(note));
   return lines;
 }
 
@@ -85,4 +94,4 @@ std::string about_device_functions(std::size_t count) {
       count_of(count, "device function"));
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::output

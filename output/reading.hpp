@@ -3,11 +3,11 @@
 
 #include "core/occupancy.hpp"
 
-namespace regblame::core {
+namespace regblame::output {
 
-Strings read_out(const Kernel& kernel, const BlockSize& block);
+core::Strings read_out(const core::Kernel& kernel, const core::BlockSize& block);
 
 /// For a dump that lists some.
 std::string about_device_functions(std::size_t count);
 
-}  // namespace regblame::core
+}  // namespace regblame::output

@@ -2,7 +2,7 @@
 
 #include "core/names/name.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 namespace {
 
 template <class Named>
@@ -33,27 +33,20 @@ Json json_of_both_occupancies(const std::optional<core::Kernel>& before, const s
 
 Json json_of_kernel(const core::Kernel& kernel) {
   const core::KernelName name = core::parse_name(kernel.symbol);
-  return Json::object({{"symbol", kernel.symbol},
-                       {"name", name.readable},
-                       {"parameters", Json::known(name.parameters)},
-                       {"source", Json::known(kernel.source)},
-                       {"arch", Json::known(kernel.arch)},
-                       {"registers", kernel.registers},
-                       {"stack_bytes", kernel.stack_bytes},
-                       {"spill_store_bytes", kernel.spill_store_bytes},
-                       {"spill_load_bytes", kernel.spill_load_bytes},
-                       {"callee_spill_bytes", kernel.callee_spill_bytes},
-                       {"shared_bytes", kernel.shared_bytes},
-                       {"constant_bytes", kernel.constant_bytes},
-                       {"local_bytes", kernel.local_bytes},
-                       {"barriers", kernel.barriers},
-                       {"launch_bound", kernel.launch_bound},
-                       {"stage", name_of(kernel.stage)},
-                       {"basis", name_of(kernel.basis)},
-                       {"link_failed", kernel.link_failed},
-                       {"toolchain", Json::known(kernel.toolchain)},
-                       {"output", Json::known(kernel.variant)},
-                       {"notes", Json::list(kernel.notes)}});
+  Json object = Json::object({{"symbol", kernel.symbol},
+                              {"name", name.readable},
+                              {"parameters", Json::known(name.parameters)},
+                              {"source", Json::known(kernel.source)},
+                              {"arch", Json::known(kernel.arch)}});
+  for (const core::FigureId id : core::stored_figures()) {
+    if (spec_of(id).is_in_json) object.add({{name_of(id), kernel[id]}});
+  }
+  return object.add({{"stage", name_of(kernel.stage)},
+                     {"basis", name_of(kernel.basis)},
+                     {"link_failed", kernel.link_failed},
+                     {"toolchain", Json::known(kernel.toolchain)},
+                     {"output", Json::known(kernel.variant)},
+                     {"notes", Json::list(kernel.notes)}});
 }
 
 Json json_of_unmeasured(const core::Unmeasured& unit) {
@@ -76,7 +69,7 @@ Json json_of_occupancy(const core::Kernel& kernel, const core::BlockSize& block)
   const auto member = [&](auto field) { return occupancy ? Json((*occupancy).*field) : Json(); };
   return Json::object(
       {{"threads", block.threads},
-       {"threads_origin", block.origin},
+       {"threads_origin", name_of(block.origin)},
        {"blocks_per_sm", member(&core::Occupancy::blocks_per_sm)},
        {"occupancy", member(&core::Occupancy::share)},
        {"limiter", member(&core::Occupancy::limiter)},
@@ -120,8 +113,8 @@ Json json_of_finding(const core::Finding& finding, const core::BlockSize& block)
 
 void add_kernel_columns(std::vector<Column>& columns, const std::string& prefix) {
   for (const char* title : {"name", "symbol", "source", "arch"}) columns.push_back({prefix + title});
-  for (const char* title : {"registers", "stack_bytes", "spill_store_bytes", "spill_load_bytes", "shared_bytes"})
-    columns.push_back({prefix + title, Content::number});
+  for (const core::FigureId id : core::figures_with_short_names())
+    columns.push_back({prefix + spec_of(id).name, Content::number});
   for (const char* title : {"stage", "basis"}) columns.push_back({prefix + title});
 }
 
@@ -132,11 +125,23 @@ void add_kernel_cells(std::vector<Cell>& row, const core::Kernel* kernel) {
     row.insert(row.end(), columns.size(), "");
     return;
   }
-  row.insert(row.end(),
-             {core::parse_name(kernel->symbol).readable, kernel->symbol, kernel->source, kernel->arch,
-              figure_text(kernel->registers), figure_text(kernel->stack_bytes), figure_text(kernel->spill_store_bytes),
-              figure_text(kernel->spill_load_bytes), figure_text(kernel->shared_bytes),
-              std::string(name_of(kernel->stage)), std::string(name_of(kernel->basis))});
+  row.insert(row.end(), {core::parse_name(kernel->symbol).readable, kernel->symbol, kernel->source, kernel->arch});
+  for (const core::FigureId id : core::figures_with_short_names()) row.emplace_back(figure_text(kernel->at(id)));
+  row.insert(row.end(), {std::string(name_of(kernel->stage)), std::string(name_of(kernel->basis))});
+}
+
+Table csv_of_changes(const std::vector<core::Change>& changes) {
+  Table table{{{"status"}, {"match"}, {"cause"}}};
+  add_kernel_columns(table.columns, "before_");
+  add_kernel_columns(table.columns, "after_");
+  for (const core::Change& change : changes) {
+    std::vector<Cell> row{std::string(name_of(change.status)), std::string(change.match ? name_of(*change.match) : ""),
+                          std::string(change.cause.kind ? name_of(*change.cause.kind) : "")};
+    add_kernel_cells(row, change.before ? &*change.before : nullptr);
+    add_kernel_cells(row, change.after ? &*change.after : nullptr);
+    table.rows.push_back(std::move(row));
+  }
+  return table;
 }
 
 Table csv_of_findings(const std::vector<core::Finding>& findings) {
@@ -162,4 +167,4 @@ Table csv_of_findings(const std::vector<core::Finding>& findings) {
   return table;
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -6,7 +6,7 @@
 #include "output/json.hpp"
 #include "output/table.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 Json json_of_kernel(const core::Kernel& kernel);
 Json json_of_unmeasured(const core::Unmeasured& unit);
@@ -23,7 +23,9 @@ void add_kernel_columns(std::vector<Column>& columns, const std::string& prefix 
 /// Empty cells for no kernel.
 void add_kernel_cells(std::vector<Cell>& row, const core::Kernel* kernel);
 
+Table csv_of_changes(const std::vector<core::Change>& changes);
+
 /// One row for each finding.
 Table csv_of_findings(const std::vector<core::Finding>& findings);
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

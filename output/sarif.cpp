@@ -6,9 +6,10 @@
 
 #include "core/names/name.hpp"
 #include "core/source/outline.hpp"
+#include "output/diagnostics.hpp"
 #include "output/json.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 namespace {
 
 std::string uri_of(const std::string& path) {
@@ -62,13 +63,12 @@ void print_sarif(const CheckResult& result, const fs::path& root) {
     return Json::object(
         {{"ruleId", name_of(violation.limit)},
          {"level", violation.level == core::Level::error ? "error" : "warning"},
-         {"message",
-          message_of(summary_of(violation) + "; " +
-                     core::consequence(violation.before ? &*violation.before : nullptr, kernel, violation.block))},
+         {"message", message_of(summary_of(violation) + "; " +
+                                consequence(violation.before ? &*violation.before : nullptr, kernel, violation.block))},
          {"locations", locator.locations_of(kernel)},
          {"partialFingerprints", Json::object({{"kernel/v1", core::to_hex(core::digest_of(identity))}})}});
   });
-  const Json rules = Json::list(core::all_limits, [](core::Limit limit) {
+  const Json rules = Json::list(core::all_limits(), [](core::Limit limit) {
     return Json::object(
         {{"id", name_of(limit)},
          {"shortDescription", message_of(fmt::format("A GPU kernel breaks its limit on {}", name_of(limit)))}});
@@ -95,4 +95,4 @@ void print_sarif(const CheckResult& result, const fs::path& root) {
                  .dump());
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -4,9 +4,9 @@
 #include "output/verdicts.hpp"
 #include "system/files.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 /// Each result points at its kernel's definition if that is in the unit's own source under `root`, else at line 1.
 void print_sarif(const CheckResult& result, const fs::path& root);
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

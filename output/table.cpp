@@ -9,7 +9,7 @@
 
 #include "core/names/name.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 namespace {
 
 constexpr std::size_t gutter = 2;
@@ -150,4 +150,4 @@ void print_table(const Table& table, Format format) {
   }
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -1,10 +1,10 @@
 #pragma once
 // Rows and columns, as aligned text, CSV or Markdown. In each, whatever a cell holds stays text.
 
-#include "cli/options.hpp"
+#include "output/format.hpp"
 #include "output/terminal.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 enum class Content {
   text,
@@ -40,4 +40,4 @@ std::string markdown_text(std::string_view text);
 
 void print_table(const Table& table, Format format);
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -8,7 +8,7 @@
 
 #include "system/process.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 std::string paint(std::string_view text, Tone tone) {
   static const bool colour =
@@ -51,4 +51,4 @@ std::size_t width_of(std::string_view text) {
       std::ranges::count_if(text, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80; }));
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

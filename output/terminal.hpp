@@ -3,7 +3,7 @@
 
 #include "core/text.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 enum class Tone { plain, strong, faint, worse, better, caution };
 
@@ -25,4 +25,4 @@ std::size_t screen_width();
 /// In characters, not bytes.
 std::size_t width_of(std::string_view text);
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -4,17 +4,18 @@
 
 #include <algorithm>
 
+#include "output/diagnostics.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 namespace {
 
 using core::Violation;
 
 /// The budget "threads" is broken by the block size, and its limit is the largest block that launches.
 std::pair<double, double> value_and_limit(const Violation& violation) {
-  if (violation.limit == core::Limit::threads) return {static_cast<double>(violation.block.threads), violation.value};
+  if (violation.limit == core::limits::threads) return {static_cast<double>(violation.block.threads), violation.value};
   return {violation.value, violation.bound};
 }
 
@@ -137,4 +138,4 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
   if (format == Format::text) say(conclusion_of(result), tones[result.status()]);
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

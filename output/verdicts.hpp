@@ -4,7 +4,7 @@
 #include "core/budget/judge.hpp"
 #include "output/kernel_tables.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 struct CheckResult {
   std::string commit;
@@ -24,4 +24,4 @@ struct CheckResult {
 
 void print_check(const CheckResult& result, Format format, const BlockSizes& block_size);
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

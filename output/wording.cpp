@@ -6,7 +6,7 @@
 
 #include "core/names/name.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 std::string some_of(const core::Strings& items, std::string_view separator, std::size_t most) {
   if (items.size() <= most) return core::join(items, separator);
@@ -47,7 +47,7 @@ Cell step_cell(const core::Kernel* before, const core::Kernel* after, core::Metr
 }
 
 void add_metric_columns(std::vector<Column>& columns) {
-  for (const char* title : {"registers", "spills", "stack", "shared"}) columns.push_back({title, Content::number});
+  for (const core::Metric metric : core::metrics()) columns.push_back({spec_of(metric).title, Content::number});
 }
 
 std::string caveat_of(const core::Kernel& kernel) {
@@ -98,15 +98,14 @@ std::string former_name(const core::Kernel& before, const core::Kernel& after, s
 }
 
 std::string headline_of(const core::Finding& finding) {
-  constexpr std::string_view titles[] = {"registers", "spill bytes", "stack bytes", "shared bytes"};
-  std::string text = fmt::format("{}  {}  {} {}", brief_name(finding.current), finding.after.arch,
-                                 titles[static_cast<std::size_t>(finding.metric)],
-                                 step_cell(&finding.before, &finding.after, finding.metric).text);
+  const auto label_of = [](core::Metric metric) { return core::replace_all(name_of(metric), "_", " "); };
+  std::string text =
+      fmt::format("{}  {}  {} {}", brief_name(finding.current), finding.after.arch, label_of(finding.metric),
+                  step_cell(&finding.before, &finding.after, finding.metric).text);
   const core::Metric beside =
-      finding.metric == core::Metric::registers ? core::Metric::spill_bytes : core::Metric::registers;
+      finding.metric == core::figure::registers ? core::figure::spill_bytes : core::figure::registers;
   const std::string other = step_cell(&finding.before, &finding.after, beside).text;
-  if (other != "?")
-    text += other == "0" ? ", no spills" : fmt::format(", {} {}", titles[static_cast<std::size_t>(beside)], other);
+  if (other != "?") text += other == "0" ? ", no spills" : fmt::format(", {} {}", label_of(beside), other);
   const core::Figure now = value_of(finding.current, finding.metric);
   return now == value_of(finding.after, finding.metric) ? text : fmt::format("{} (now {})", text, figure_or_mark(now));
 }
@@ -139,7 +138,7 @@ core::Strings attribution_lines(const core::Attribution& attribution) {
 
 std::string sentence_on(const core::NewKernel& added) {
   return fmt::format("{}  {}  is new since {}, and has not risen: {} registers", brief_name(added.kernel),
-                     added.kernel.arch, short_id(added.since), figure_or_mark(added.kernel.registers));
+                     added.kernel.arch, short_id(added.since), figure_or_mark(added.kernel[core::figure::registers]));
 }
 
 void print_remark(const std::string& text, Format format, Tone tone) {
@@ -164,4 +163,4 @@ void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::str
                  Tone::caution);
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

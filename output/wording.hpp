@@ -5,7 +5,7 @@
 #include "core/occupancy.hpp"
 #include "output/table.hpp"
 
-namespace regblame::cli {
+namespace regblame::output {
 
 /// The first few, and how many more there are.
 std::string some_of(const core::Strings& items, std::string_view separator, std::size_t most);
@@ -26,7 +26,7 @@ std::string figure_or_mark(const core::Figure& figure);
 /// "32 -> 40" in the tone of its direction, or "32" alone.
 Cell step_cell(const core::Kernel* before, const core::Kernel* after, core::Metric metric);
 
-/// The columns for step_cell(), in the order of all_metrics.
+/// The columns for step_cell(), in the order of metrics().
 void add_metric_columns(std::vector<Column>& columns);
 
 /// "before link", "assumed", "replayed", or nothing.
@@ -54,4 +54,4 @@ void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::str
 /// A line of prose, for text and Markdown; CSV has no place for one, so there it goes to standard error.
 void print_remark(const std::string& text, Format format, Tone tone = Tone::plain);
 
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -1,119 +1,84 @@
 #include "protocol/codec.hpp"
 
-#include <boost/pfr/core.hpp>
-#include <nlohmann/json.hpp>
+#include "protocol/fields.hpp"
 
-#include "core/history/answers.hpp"
-#include "daemon/compile/plan.hpp"
-
-namespace regblame::core {
+namespace regblame::protocol {
 namespace {
 
-using nlohmann::json;
+constexpr int codec_version = 2;
 
-template <class Type>
-constexpr bool is_optional = false;
-template <class Type>
-constexpr bool is_optional<std::optional<Type>> = true;
-template <class Type>
-constexpr bool is_vector = false;
-template <class Type>
-constexpr bool is_vector<std::vector<Type>> = true;
-
-/// A long list is written once, and after that as its number.
-constexpr std::size_t shortest_shared_list = 4;
-using ListNumbers = std::map<Digest, std::size_t>;
-
-template <class Value>
-json packed(const Value& value, ListNumbers& lists) {
-  if constexpr (std::is_same_v<Value, TextList>) {
-    if (value.items().size() < shortest_shared_list) return value.packed();
-    const auto [list, is_new] = lists.emplace(value.digest(), lists.size());
-    return is_new ? json(value.packed()) : json(list->second);
-  } else if constexpr (is_optional<Value>) {
-    return value ? packed(*value, lists) : json();
-  } else if constexpr (is_vector<Value>) {
-    json::array_t list;
-    list.reserve(value.size());
-    for (const auto& item : value) list.push_back(packed(item, lists));
-    return list;
-  } else if constexpr (std::is_aggregate_v<Value>) {
-    json::array_t list;
-    list.reserve(boost::pfr::tuple_size_v<Value>);
-    boost::pfr::for_each_field(value, [&](const auto& field) { list.push_back(packed(field, lists)); });
-    return list;
-  } else {
-    return value;
-  }
-}
-
-template <class Value>
-void unpack(const json& from, Value& value, std::vector<TextList>& lists) {
-  if constexpr (std::is_same_v<Value, TextList>) {
-    if (from.is_number_unsigned() && from.get<std::size_t>() < lists.size()) {
-      value = lists[from.get<std::size_t>()];
-      return;
-    }
-    value = TextList::unpack(from.get_ref<const std::string&>());
-    if (value.items().size() >= shortest_shared_list) lists.push_back(value);
-  } else if constexpr (is_optional<Value>) {
-    if (!from.is_null()) unpack(from, value.emplace(), lists);
-  } else if constexpr (is_vector<Value>) {
-    for (const json& item : from.get_ref<const json::array_t&>()) unpack(item, value.emplace_back(), lists);
-  } else if constexpr (std::is_aggregate_v<Value>) {
-    const auto& list = from.get_ref<const json::array_t&>();
-    boost::pfr::for_each_field(value, [&](auto& field, std::size_t index) {
-      if (index < list.size()) unpack(list[index], field, lists);
-    });
-  } else {
-    if (from.is_number_float()) throw std::runtime_error("malformed record: a number is not whole");
-    from.get_to(value);
-  }
+/// Version 1 had no names: a struct was the list of its fields. These are the structs that it stored.
+const Layouts& version_1_layouts() {
+  static const Layouts layouts{
+      {"DeviceFunction", {"symbol", "arch", "frame_bytes", "spill_bytes"}},
+      {"Digest", {"high", "low"}},
+      {"Folders", {"root", "build_tree", "toolkit"}},
+      {"Invocation", {"toolchain", "compiler", "folder", "source", "flags", "environment"}},
+      {"Kernel",
+       {"symbol",       "arch",           "registers",   "stack_bytes", "spill_store_bytes", "spill_load_bytes",
+        "shared_bytes", "constant_bytes", "local_bytes", "barriers",    "frame_bytes",       "callee_spill_bytes",
+        "launch_bound", "notes",          "stage",       "source",      "variant",           "toolchain",
+        "basis",        "debug"}},
+      {"LinkPart", {"record", "functions", "input_digests"}},
+      {"Measurement", {"time",     "build",       "source",    "output",      "flags",  "link_flags", "toolchain",
+                       "inputs",   "content",     "generated", "build_files", "head",   "origin",     "stage",
+                       "imported", "commit_only", "problem",   "kernel_set",  "recipe", "identity"}},
+      {"Recipe", {"user", "machine", "folders", "compiles", "link_flags"}},
+      {"Record", {"measurement", "kernels", "recipe"}},
+  };
+  return layouts;
 }
 
 }  // namespace
 
-template <class Value>
-std::string encode(const Value& value) {
+std::string Writer::finish(nlohmann::json value) const {
+  nlohmann::json whole = nlohmann::json::object();
+  whole["version"] = codec_version;
+  whole["layouts"] = layouts_;
+  whole["value"] = std::move(value);
   std::string bytes;
-  ListNumbers lists;
-  json::to_cbor(packed(value, lists), bytes);
+  nlohmann::json::to_cbor(whole, bytes);
   return bytes;
 }
 
-template <class Value>
-Value decode(std::string_view bytes) {
-  Value value{};
-  try {
-    std::vector<TextList> lists;
-    unpack(json::from_cbor(bytes), value, lists);
-  } catch (const json::exception& error) {
-    throw std::runtime_error(std::string("malformed record: ") + error.what());
+Reader::Reader(std::string_view bytes) {
+  check_cbor(bytes);
+  nlohmann::json whole = nlohmann::json::from_cbor(bytes);
+  if (!whole.is_object()) {
+    layouts_ = version_1_layouts();
+    value_ = std::move(whole);
+    return;
   }
-  return value;
+  if (whole.at("version") != codec_version) throw std::runtime_error("malformed message: it is of a newer regblame");
+  whole.at("layouts").get_to(layouts_);
+  value_ = std::move(whole.at("value"));
 }
 
-#define REGBLAME_CODEC(Type)                \
-  template std::string encode(const Type&); \
-  template Type decode<Type>(std::string_view)
+void check_cbor(std::string_view bytes) {
+  constexpr std::size_t deepest = 32;
+  constexpr std::size_t most_items = std::size_t{64} << 20;
+  const auto require = [](bool holds) {
+    if (!holds) throw std::runtime_error("malformed message: cut short, nested too deeply or of too many parts");
+  };
+  std::vector<std::uint64_t> awaited{1};
+  for (std::size_t items = 0; !awaited.empty(); ++items) {
+    require(!bytes.empty() && items < most_items);
+    const unsigned major = static_cast<unsigned char>(bytes[0]) >> 5U;
+    std::uint64_t argument = static_cast<unsigned char>(bytes[0]) & 31U;
+    const std::size_t width = argument < 24 ? 0 : std::size_t{1} << (argument - 24);
+    require(major != 6 && argument < 28 && width < bytes.size());  // no tags, no open-ended items
+    // Cast to the integer that is expected, one that is out of range would be undefined behaviour.
+    if (major == 7 && width > 1) throw std::runtime_error("malformed message: a number is not whole");
+    if (width > 0) argument = 0;
+    for (std::size_t i = 1; i <= width; ++i) argument = argument << 8U | static_cast<unsigned char>(bytes[i]);
+    bytes.remove_prefix(1 + width);
+    --awaited.back();
+    if (major >= 2 && major <= 5) require(argument <= bytes.size());
+    if (major == 2 || major == 3) bytes.remove_prefix(argument);
+    if (major == 4 || major == 5) awaited.push_back(major == 5 ? 2 * argument : argument);
+    require(awaited.size() <= deepest);
+    while (!awaited.empty() && awaited.back() == 0) awaited.pop_back();
+  }
+}
 
-REGBLAME_CODEC(Blame);
-REGBLAME_CODEC(CompilePlan);
-REGBLAME_CODEC(Comparison);
-REGBLAME_CODEC(KernelLog);
-REGBLAME_CODEC(Kernels);
-REGBLAME_CODEC(LinkPart);
-REGBLAME_CODEC(Question);
-REGBLAME_CODEC(Recipe);
-REGBLAME_CODEC(Record);
-REGBLAME_CODEC(Snapshot);
-REGBLAME_CODEC(Export);
-REGBLAME_CODEC(std::vector<Digest>);
-REGBLAME_CODEC(Overview);
-REGBLAME_CODEC(std::string);
-REGBLAME_CODEC(Gaps);
-REGBLAME_CODEC(Trial);
-REGBLAME_CODEC(std::size_t);
-REGBLAME_CODEC(std::vector<ReplayableUnit>);
-
-}  // namespace regblame::core
+}  // namespace regblame::protocol

@@ -1,13 +1,14 @@
 #pragma once
-// Values as CBOR: a struct is the list of its fields, in order. Recipes and spooled records are stored like this, so
-// the structs in them may only gain fields at their end; fields that the bytes lack keep their defaults.
+// The one codec, for messages and for what is stored. A value is CBOR, with a version and the names of each struct's
+// fields in front. Fields are matched by name: one that the bytes lack keeps its default, and an unknown one is
+// skipped.
 
 #include <string>
 #include <string_view>
 
-namespace regblame::core {
+namespace regblame::protocol {
 
-/// Both exist for the types that codec.cpp lists.
+/// Both exist for each type that some file gives to REGBLAME_CODEC; see protocol/fields.hpp.
 template <class Value>
 std::string encode(const Value& value);
 
@@ -15,4 +16,8 @@ std::string encode(const Value& value);
 template <class Value>
 Value decode(std::string_view bytes);
 
-}  // namespace regblame::core
+/// Throws unless `bytes` is CBOR of bounded depth, with no floats, whose lengths are all stated and all fit.
+/// The CBOR reader recurses and trusts lengths, so this comes first.
+void check_cbor(std::string_view bytes);
+
+}  // namespace regblame::protocol

@@ -1,5 +1,6 @@
 #pragma once
-// Messages as bytes: "RGB", a version byte, a little-endian length of four bytes, and that much CBOR.
+// Messages as bytes: "RGB", a version byte, a little-endian length of four bytes, and a body of that length:
+// a byte that says whether it is a query, and the encoded message.
 
 #include <string>
 #include <string_view>
@@ -24,9 +25,5 @@ Reply parse_reply(std::string_view body);
 
 /// Without parsing it, which for an import takes long.
 bool is_query(std::string_view body);
-
-/// Throws unless `bytes` is CBOR of bounded depth, with no floats, whose lengths are all stated and all fit.
-/// The CBOR reader recurses and trusts lengths, so this comes first.
-void check_cbor(std::string_view bytes);
 
 }  // namespace regblame::protocol

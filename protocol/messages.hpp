@@ -12,7 +12,7 @@
 
 namespace regblame::protocol {
 
-/// A short, silent command that the launcher ran for the daemon, such as "nvcc --version".
+/// A short, silent command that the launcher ran for the daemon, such as the compiler with --version.
 struct Probe {
   std::vector<std::string> arguments;
   system::Outcome outcome;
@@ -24,17 +24,17 @@ struct Compile {
   std::string folder;
   std::vector<std::string> arguments;
   system::Environment environment;
-  std::string scratch;  ///< a file name that the daemon may have the compiler write to
+  std::string scratch;  ///< a folder that the daemon may have the compiler write to
   std::int64_t started_at = 0;
   std::vector<Probe> probes{};
   std::optional<system::Outcome> outcome{};
   std::string job{};  ///< the plan's, handed back
+  bool is_run_by_cache = false;
 };
 
-/// A question from the command line. The protocol does not look inside.
+/// A request from the command line. The launcher has no use for its type, so it stays encoded here.
 struct Query {
-  std::string name;
-  std::string body;
+  std::string question;  ///< a Question, of protocol/questions.hpp
   system::Environment environment{};
 };
 
@@ -53,13 +53,14 @@ struct Plan {
   std::vector<std::string> arguments{};
   std::string job{};  ///< the command as the daemon understood it before the compiler ran
   std::string warning{};
+  std::vector<std::string> report_words{};  ///< a line of output that holds none of these is no part of the report
 };
 
 struct Verdict {
   std::string out;
   std::string err;
   bool fail = false;
-  std::vector<std::string> remove;  ///< outputs that must not outlive a failure
+  std::vector<std::string> remove{};  ///< outputs that must not outlive a failure
 };
 
 struct Answer {

@@ -4,6 +4,20 @@
 
 namespace regblame::replay {
 
+namespace {
+
+std::set<std::string> compilers_on_path() {
+  std::set<std::string> names;
+  for (const std::string& folder : core::split(system::variable("PATH"), ":")) {
+    for (const system::FolderEntry& entry : system::entries_of(folder)) {
+      if (toolchains::owner_of(entry.name) != nullptr && system::find_program(entry.name)) names.insert(entry.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
 std::string first_error(std::string_view output) {
   const core::Strings lines = core::split(output, "\r\n");
   const auto error = std::ranges::find_if(
@@ -21,8 +35,10 @@ core::Record replay_at(Compiler& compiler, const std::string& commit, std::vecto
 
   core::Record record{compiler.unit().measurement, trial.kernels, std::nullopt};
   core::Measurement& m = record.measurement;
-  std::tie(m.time, m.head, m.origin, m.commit_only) =
-      std::tuple(system::now(), commit, core::Origin::replayed, !trial.errors.empty());
+  m.time = system::now();
+  m.head = commit;
+  m.origin = core::Origin::replayed;
+  m.commit_only = !trial.errors.empty();
   m.problem = m.commit_only ? "it does not compile with today's command: " + first_error(trial.errors) : "";
   if (compiled && !m.commit_only) earlier.push_back(trial);
   core::Strings inputs;
@@ -58,11 +74,14 @@ CommandRunner::CommandRunner(const fs::path& project_root, const fs::path& datab
   environment_.erase("REGBLAME_DISABLE");
   // CMake takes a launcher, and must find the real compiler; any other build finds links to the launcher on PATH.
   environment_.emplace("CMAKE_CUDA_COMPILER_LAUNCHER", launcher);
-  if (const auto nvcc = system::find_program("nvcc")) environment_.emplace("CUDACXX", *nvcc);
-  fs::create_directories(scratch_.file("links"));
-  for (const char* name : {"nvcc", "nvfortran", "nvc++"}) {
-    if (system::find_program(name)) fs::create_symlink(launcher, scratch_.file("links") / name);
+  for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
+    const toolchains::Traits& traits = toolchain->traits();
+    const auto program =
+        traits.cmake_variable.empty() ? std::nullopt : system::find_program(traits.usual_programs.front());
+    if (program) environment_.emplace(traits.cmake_variable, *program);
   }
+  fs::create_directories(scratch_.file("links"));
+  for (const std::string& name : compilers_on_path()) fs::create_symlink(launcher, scratch_.file("links") / name);
   environment_["PATH"] =
       scratch_.file("links").string() + ":" + launcher.parent_path().string() + ":" + environment_["PATH"];
 }

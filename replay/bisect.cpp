@@ -15,7 +15,8 @@ std::string label_of(const std::string& commit) {
 core::Attribution attribution_of(const Culprit& culprit, const system::Git& git) {
   core::Attribution attribution;
   attribution.cause.kind = core::CauseKind::source;
-  std::tie(attribution.good, attribution.bad) = std::tie(culprit.good, culprit.bad);
+  attribution.good = culprit.good;
+  attribution.bad = culprit.bad;
   core::Strings commits = culprit.candidates;
   attribution.uncommitted = std::erase(commits, "") > 0;
   const auto described = [](const system::CommitDetails& details) {

@@ -1,17 +1,13 @@
 #pragma once
 // From an increase to its commit, and from the commit to its lines.
 
-#include "core/bisect/hunk_search.hpp"
+#include "core/bisect/bisection.hpp"
 #include "replay/trials.hpp"
 #include "system/git.hpp"
 
 namespace regblame::replay {
 
-struct Bisection {
-  core::Finding finding;
-  core::HunkResult lines;
-  core::Strings remarks;
-};
+using core::Bisection;
 
 class Bisector {
  public:

@@ -4,7 +4,7 @@
 #include "replay/session.hpp"
 #include "replay/tree_commands.hpp"
 
-namespace regblame::cli {
+namespace regblame::replay {
 
 /// Takes a build's name apart: its folder, and its configuration if it has one.
 std::pair<fs::path, std::string> tree_of_build(const fs::path& root, const std::string& build);
@@ -13,9 +13,9 @@ std::pair<fs::path, std::string> tree_of_build(const fs::path& root, const std::
 std::string build_named_for(const Session& session, const fs::path& output);
 
 void send_commands(Session& session, const std::string& build, const fs::path& tree, std::int64_t generated_at,
-                   const std::vector<replay::TreeCommand>& commands);
+                   const std::vector<TreeCommand>& commands);
 
 /// Does nothing unless the build that queries will use is a Ninja tree that can be read.
 void consult_ninja(Session& session);
 
-}  // namespace regblame::cli
+}  // namespace regblame::replay

@@ -6,11 +6,14 @@
 #include <set>
 
 #include "core/budget/regression.hpp"
+#include "output/diagnostics.hpp"
 #include "output/wording.hpp"
 #include "replay/backfill.hpp"
-#include "replay/build_trees.hpp"
 
-namespace regblame::cli {
+namespace regblame::replay {
+
+using namespace output;
+
 namespace {
 
 using core::Lack;
@@ -29,7 +32,7 @@ void mark_new(std::vector<Violation>& violations, const std::vector<core::Change
   for (Violation& violation : violations) violation.is_new = added.contains(key_of(violation.kernel));
 }
 
-void make_lenient(Violation& violation, const std::string& reason) {
+void make_lenient(Violation& violation, core::Leniency reason) {
   if (violation.level != core::Level::error) return;
   violation.level = core::Level::warn;
   violation.leniency = reason;
@@ -41,22 +44,20 @@ bool a_build_settles(const std::vector<Unmeasured>& units) {
 
 class Checker {
  public:
-  Checker(Session& session, const std::string& commit, const core::Budget& budget)
+  Checker(Session& session, const CheckRequest& request, const core::Budget& budget)
       : session_(session),
-        options_(session.options()),
+        request_(request),
         budget_(budget),
-        commit_(commit),
-        question_(session.question({"", commit})) {
-    if (!options_.base.empty())
-      question_.from = session.git().merge_base(options_.base, commit.empty() ? "HEAD" : commit);
-    question_.command = options_.command;
+        commit_(request.commit),
+        question_{.scope = session.scope(), .range = {"", request.commit}, .command = request.command} {
+    if (!request.base.empty())
+      question_.range.from = session.git().merge_base(request.base, commit_.empty() ? "HEAD" : commit_);
   }
 
   CheckResult run() {
-    consult_ninja(session_);
     evaluate();
     // The base's build may show that the head's is not what the command makes.
-    while (!options_.command.empty() && failure_.empty()) {
+    while (!request_.command.empty() && failure_.empty()) {
       if (!head_build_ && head_needs_a_build()) {
         build_head();
       } else if (!base_build_ && base_needs_a_build()) {
@@ -67,14 +68,14 @@ class Checker {
       if (failure_.empty()) evaluate();
     }
     if (!failure_.empty()) result_.doubts.push_back(failure_);
-    if (options_.command.empty() && result_.status() != fine) add_remedy();
+    if (request_.command.empty() && result_.status() != fine) add_remedy();
     return std::move(result_);
   }
 
  private:
   bool head_needs_a_build() const {
     // Against a base, the comparison says whether a changed script matters.
-    if (result_.snapshot.carried_over && options_.base.empty() && !options_.command.empty()) return true;
+    if (result_.snapshot.carried_over && request_.base.empty() && !request_.command.empty()) return true;
     return result_.snapshot.build.empty() || a_build_settles(result_.snapshot.unmeasured) ||
            !result_.snapshot.unsure.empty();
   }
@@ -84,61 +85,61 @@ class Checker {
            (a_build_settles(result_.comparison->unmeasured_before) || result_.comparison->other_toolchain);
   }
 
+  std::string build_name() const {
+    return result_.snapshot.build.empty() ? question_.scope.build : result_.snapshot.build;
+  }
+
   /// False if it gave no figures.
-  bool build(std::optional<replay::CommandRunner>& runner, const replay::Version& version, const std::string& what) {
+  bool build(std::optional<CommandRunner>& runner, const Version& version, const std::string& what) {
     note(fmt::format("building {} in a scratch checkout", what));
     const protocol::Project& project = session_.project();
-    runner.emplace(project.root, project.database,
-                   result_.snapshot.build.empty() ? question_.build : result_.snapshot.build, options_.command);
+    runner.emplace(project.root, project.database, build_name(), request_.command);
     const system::Outcome outcome = runner->run_at(version);
     if (outcome.status != 0) {
-      failure_ = fmt::format("the command fails in {}: {}", what, replay::first_error(outcome.out + outcome.err));
+      failure_ = fmt::format("the command fails in {}: {}", what, first_error(outcome.out + outcome.err));
       return false;
     }
-    core::Question built{.root = runner->root(),
-                         .build = result_.snapshot.build.empty() ? question_.build : result_.snapshot.build};
-    const auto name = session_.ask<std::string>("built", built);
+    const std::string name = session_.ask(protocol::NoteCleanBuild{{.root = runner->root(), .build = build_name()}});
     if (name.empty())
       failure_ = fmt::format(
           "the command compiled nothing through regblame in {}; it must build in the folder that it is run in", what);
-    if (!name.empty()) question_.build = name;
+    if (!name.empty()) question_.scope.build = name;
     return !name.empty();
   }
 
   void build_head() {
-    const replay::Version version =
-        commit_.empty() ? replay::whole_working_version(session_.git()) : replay::Version{commit_};
+    const Version version = commit_.empty() ? whole_working_version(session_.git()) : Version{commit_};
     if (!build(head_build_, version, state_name(commit_))) return;
-    question_.root = head_build_->root();
-    question_.to.clear();
+    question_.scope.root = head_build_->root();
+    question_.range.to.clear();
     question_.head_built = true;
   }
 
   void build_base() {
-    if (build(base_build_, {question_.from}, "the base " + short_id(question_.from)))
+    if (build(base_build_, {question_.range.from}, "the base " + short_id(question_.range.from)))
       question_.base_built_in = base_build_->root();
   }
 
   void evaluate() {
     result_ = {};
     result_.commit = commit_;
-    result_.base = question_.from;
-    result_.base_as_given = options_.base;
-    if (head_build_) result_.head_built_with = options_.command;
+    result_.base = question_.range.from;
+    result_.base_as_given = request_.base;
+    if (head_build_) result_.head_built_with = request_.command;
     result_.has_budget = !budget_.config.rules.empty();
-    core::Snapshot& snapshot = result_.snapshot = session_.ask<core::Snapshot>("show", question_);
+    core::Snapshot& snapshot = result_.snapshot = session_.ask(protocol::Show{question_.scope, question_.range.to});
     if (head_build_) snapshot.unsure.clear();
     set_aside(snapshot.unmeasured);
     keep_those_that_matter(snapshot.unsure, budget_.config);
-    result_.judgement = core::judge(snapshot.kernels, budget_, options_.threads);
-    if (!question_.from.empty()) {
+    result_.judgement = core::judge(snapshot.kernels, budget_, session_.settings().threads);
+    if (!question_.range.from.empty()) {
       compare_with_base();
     } else if (commit_.empty() && !head_build_) {
       mark_new_since_head(session_, snapshot.build, result_.judgement.violations);
     }
     for (Violation& violation : result_.judgement.violations) {
       if (doubt_about(violation.kernel, snapshot.unsure) != nullptr)
-        make_lenient(violation, "these figures cannot be vouched for");
+        make_lenient(violation, core::Leniency::unsure_figures);
     }
     std::ranges::stable_sort(result_.judgement.violations, {}, &Violation::level);
     add_doubts();
@@ -152,20 +153,20 @@ class Checker {
   }
 
   void compare_with_base() {
-    core::Comparison& comparison = result_.comparison.emplace(session_.ask<core::Comparison>("base", question_));
+    core::Comparison& comparison = result_.comparison.emplace(session_.ask(question_));
     core::Snapshot& snapshot = result_.snapshot;
     sort_worst_first(comparison.changes);
     for (auto* units : {&comparison.unmeasured_before, &comparison.unsure_after})
       keep_those_that_matter(*units, budget_.config);
     std::ranges::move(comparison.unsure_after, std::back_inserter(snapshot.unsure));
 
-    core::Judgement losses = core::regressions(comparison.changes, snapshot.kernels, budget_, options_.threads);
+    core::Judgement losses =
+        core::regressions(comparison.changes, snapshot.kernels, budget_, session_.settings().threads);
     core::Judgement& judgement = result_.judgement;
     const bool is_base_whole = comparison.unmeasured_before.empty();
     if (is_base_whole) mark_new(judgement.violations, comparison.changes);
     for (Violation& loss : losses.violations) {
-      if (!loss.before && !is_base_whole)
-        make_lenient(loss, "it may have come from a file that is not measured in the base");
+      if (!loss.before && !is_base_whole) make_lenient(loss, core::Leniency::unmeasured_origin);
       judgement.violations.push_back(std::move(loss));
     }
     for (Violation& loss : losses.accepted) {
@@ -204,7 +205,7 @@ class Checker {
       doubts.emplace_back(how_to_begin);
       return;
     }
-    std::ranges::copy(result_.judgement.undecided, std::back_inserter(doubts));
+    for (const core::Undecided& undecided : result_.judgement.undecided) doubts.push_back(summary_of(undecided));
     const bool all_were_removed = result_.comparison && !result_.comparison->changes.empty();
     if (snapshot.kernels.empty() && !all_were_removed) doubts.emplace_back("no kernel was measured");
     std::set<std::string> unlinked;
@@ -218,7 +219,7 @@ class Checker {
     for (const Unmeasured& unit : snapshot.unsure)
       doubts.push_back(fmt::format("cannot vouch for {}: {}", unit.source, unit.reason));
     for (const core::Rule* rule : result_.judgement.idle_rules) {
-      if (options_.arch.empty() && !snapshot.kernels.empty())
+      if (session_.settings().arch.empty() && !snapshot.kernels.empty())
         doubts.push_back(fmt::format("{}: this rule matches no kernel", rule->where));
     }
   }
@@ -226,29 +227,30 @@ class Checker {
   void add_remedy() {
     if (result_.snapshot.build.empty() || !session_.has_git() || !(head_needs_a_build() || base_needs_a_build()))
       return;
-    core::Strings words{"regblame", options_.name};
+    core::Strings words{"regblame", request_.verb};
     if (!commit_.empty()) words.push_back(short_id(commit_));
-    if (!options_.base.empty()) words.insert(words.end(), {"--base", core::shell_word(options_.base)});
-    if (!options_.build.empty()) words.insert(words.end(), {"--build", core::shell_word(options_.build)});
+    if (!request_.base.empty()) words.insert(words.end(), {"--base", core::shell_word(request_.base)});
+    if (!session_.settings().build.empty())
+      words.insert(words.end(), {"--build", core::shell_word(session_.settings().build)});
     result_.remedy =
         fmt::format("to settle it, with your build command for BUILD: {} --command BUILD", core::join(words, " "));
   }
 
   Session& session_;
-  const Options& options_;
+  const CheckRequest& request_;
   const core::Budget& budget_;
   std::string commit_;
-  core::Question question_;
-  std::optional<replay::CommandRunner> head_build_;
-  std::optional<replay::CommandRunner> base_build_;
+  protocol::AgainstBase question_;
+  std::optional<CommandRunner> head_build_;
+  std::optional<CommandRunner> base_build_;
   std::string failure_;
   CheckResult result_;
 };
 
 }  // namespace
 
-CheckResult check(Session& session, const std::string& commit, const core::Budget& budget) {
-  return Checker(session, commit, budget).run();
+CheckResult check(Session& session, const CheckRequest& request, const core::Budget& budget) {
+  return Checker(session, request, budget).run();
 }
 
 const Unmeasured* doubt_about(const core::Kernel& kernel, const std::vector<Unmeasured>& unsure) {
@@ -266,10 +268,10 @@ void keep_those_that_matter(std::vector<Unmeasured>& units, const core::Config& 
 void mark_new_since_head(Session& session, const std::string& build, std::vector<Violation>& violations) {
   const std::string head = violations.empty() ? "" : session.head();
   if (head.empty()) return;
-  core::Question question = session.question({head, ""});
-  question.build = build;
-  const auto comparison = session.ask<core::Comparison>("diff", question);
+  protocol::Diff question{.scope = session.scope(), .range = {head, ""}};
+  question.scope.build = build;
+  const core::Comparison comparison = session.ask(question);
   if (comparison.unmeasured_before.empty()) mark_new(violations, comparison.changes);
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::replay

@@ -5,10 +5,16 @@
 #include "output/verdicts.hpp"
 #include "replay/session.hpp"
 
-namespace regblame::cli {
+namespace regblame::replay {
 
-/// `commit` is empty for the working tree. The base, the command and the block size are the session's options.
-CheckResult check(Session& session, const std::string& commit, const core::Budget& budget);
+struct CheckRequest {
+  std::string verb;       ///< the command that asks, for the remedy
+  std::string commit{};   ///< empty for the working tree
+  std::string base{};     ///< as it was typed
+  std::string command{};  ///< the user's build
+};
+
+output::CheckResult check(Session& session, const CheckRequest& request, const core::Budget& budget);
 
 /// Whether a kernel's unit is among those, with figures that are no grounds for a verdict.
 const core::Unmeasured* doubt_about(const core::Kernel& kernel, const std::vector<core::Unmeasured>& unsure);
@@ -19,4 +25,4 @@ void keep_those_that_matter(std::vector<core::Unmeasured>& units, const core::Co
 /// Marks the violations of kernels that the working tree has, and HEAD is known to lack.
 void mark_new_since_head(Session& session, const std::string& build, std::vector<core::Violation>& violations);
 
-}  // namespace regblame::cli
+}  // namespace regblame::replay

@@ -70,7 +70,8 @@ void narrow(const system::Git& git, std::int64_t target, const CommitOracle& ora
     culprit.candidates.push_back(found->parents[0]);
     return;
   }
-  std::tie(culprit.good, culprit.bad) = std::tie(found->parents[0], found->id);
+  culprit.good = found->parents[0];
+  culprit.bad = found->id;
   if (found->parents.size() < 2) return;
   for (const std::string& tip : std::span(found->parents).subspan(1)) {
     const std::vector<CommitNode> side = git.first_parents(tip, found->parents[0]);
@@ -105,7 +106,11 @@ std::optional<std::string> find_lower(const system::Git& git, const std::string&
     const std::size_t at = end < line.size() ? (start + end) / 2 : std::min(start + stride, end) - 1;
     const core::Figure value = oracle.value(line[at].parents[0]);
     if (value && *value < target) return line[at].parents[0];
-    (value ? start : end) = value ? at + 1 : at;
+    if (value) {
+      start = at + 1;
+    } else {
+      end = at;
+    }
   }
   return std::nullopt;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "targets/nvidia/cubin.hpp"
+#include "replay/tools.hpp"
 #include "toolchains/stopped.hpp"
 
 namespace regblame::replay {
@@ -11,32 +11,17 @@ namespace {
 using core::Strings;
 using system::path_within;
 
-/// The one -gencode that makes this architecture's code from the same virtual one as before.
-std::string gencode_for(const Strings& flags, const std::string& arch) {
-  std::string virtual_arch = "compute_" + arch.substr(std::min<std::size_t>(3, arch.size()));
-  const bool has_code = std::ranges::any_of(
-      flags, [&](const std::string& flag) { return flag.starts_with("-code=") && core::contains(flag, arch); });
-  for (const std::string& flag : flags) {
-    const Strings words = core::split(flag, ",=[]\"\\");
-    const auto named =
-        std::ranges::find_if(words, [](const std::string& word) { return word.starts_with("compute_"); });
-    const bool makes_it =
-        flag.starts_with("-gencode=") ? std::ranges::count(words, arch) > 0 : flag.starts_with("-arch=") && has_code;
-    if (makes_it && named != words.end()) virtual_arch = *named;
-  }
-  return "-gencode=arch=" + virtual_arch + ",code=" + arch;
-}
-
 /// What two flags have in common if the later is meant to replace the earlier.
 std::string option_name(const std::string& flag) {
   if (flag.starts_with("-O")) return "-O";
-  if (flag.starts_with("-X") || flag.starts_with("-I") || flag.starts_with("-i")) return flag;
+  if (flag.starts_with("-X") || core::contains(flag, " ") || flag.starts_with("-I") || flag.starts_with("-i"))
+    return flag;
   if (flag.starts_with("-U")) return "-D" + flag.substr(2);
   return flag.substr(0, flag.find('='));
 }
 
-std::string complaint_of(const system::Outcome& outcome) {
-  const std::string text = core::without_report(outcome.err + outcome.out, {});
+std::string complaint_of(const system::Outcome& outcome, const toolchains::Toolchain& toolchain) {
+  const std::string text = toolchain.without_report(outcome.err + outcome.out, {});
   return core::trim(text).empty() ? "the compiler exited with status " + std::to_string(outcome.status) : text;
 }
 
@@ -53,6 +38,8 @@ std::string Compiler::moved(const std::string& text) const {
 void Compiler::prepare(const Version& version, const std::string& source) {
   scratch_.show(version);
   contents_.clear();
+  built_prerequisites_.clear();
+  fs::remove_all(scratch_.file("work"));
   source_ = source.empty() ? moved(unit_.recipe.compiles.at(0).source) : (scratch_.root() / source).string();
   for (const std::string& entry : unit_.measurement.generated.items()) {
     const std::string path(core::generated_path(entry));
@@ -66,29 +53,33 @@ void Compiler::prepare(const Version& version, const std::string& source) {
 }
 
 Strings Compiler::flags_for(const Strings& recorded, const Variation& variation) const {
-  const bool narrowed =
-      !variation.arch.empty() && unit_.recipe.compiles[0].family == core::Family::nvcc &&
-      std::ranges::none_of(recorded, [](const std::string& flag) { return core::contains(flag, "lto"); });
   Strings flags;
-  for (const std::string& flag : recorded) {
-    const auto replaces = [&](const std::string& added) { return option_name(added) == option_name(flag); };
-    if (!(narrowed && core::is_architecture_flag(flag)) && std::ranges::none_of(variation.flags, replaces))
-      flags.push_back(moved(flag));
+  for (const std::string& flag :
+       variation.arch.empty() ? recorded : toolchain().for_architecture(recorded, variation.arch)) {
+    const auto replaces = [&](const std::string& added) {
+      return !toolchain().adds_up(added) && option_name(added) == option_name(flag);
+    };
+    if (std::ranges::none_of(variation.flags, replaces)) flags.push_back(moved(flag));
   }
-  if (narrowed) flags.push_back(gencode_for(recorded, variation.arch));
   for (const std::string& flag : variation.flags) flags.push_back(moved(flag));
   return flags;
 }
 
-system::Outcome Compiler::run(const core::Invocation& invocation, const Strings& flags, const Strings& ending) const {
-  system::Command command{{invocation.compiler}, moved(invocation.folder), system::current_environment(), ""};
-  command.arguments.insert(command.arguments.end(), flags.begin(), flags.end());
-  command.arguments.insert(command.arguments.end(), ending.begin(), ending.end());
-  if (!path_within(command.folder.native(), scratch_.root().native())) command.folder = scratch_.file("elsewhere");
-  fs::create_directories(command.folder);
+toolchains::CompileCommand Compiler::meaning(const Variation& variation) const {
+  return meaning_of(toolchain(), flags_for(own().flags, variation), own().source);
+}
+
+system::Outcome Compiler::run(const core::Invocation& invocation, const Strings& arguments,
+                              const fs::path& folder) const {
+  system::Command command{
+      .arguments = {invocation.compiler}, .folder = folder, .environment = system::current_environment()};
+  toolchains::append(command.arguments, arguments);
+  fs::create_directories(folder);
   system::Environment& environment = *command.environment;
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"})
-    environment.erase(name);
+  for (const std::string& name : toolchain().traits().flag_variables) environment.erase(name);
+  for (const std::string& name : toolchains::shaping_variables()) {
+    if (name != "PATH" && name != "LD_LIBRARY_PATH") environment.erase(name);
+  }
   for (const std::string& entry : invocation.environment) {
     const std::string name = entry.substr(0, entry.find('='));
     Strings folders = core::split(entry.substr(name.size() + 1), ":");
@@ -98,26 +89,35 @@ system::Outcome Compiler::run(const core::Invocation& invocation, const Strings&
   }
   environment["REGBLAME_DISABLE"] = "1";
   system::Outcome outcome = system::run(command);
-  const bool stopped = outcome.status != 0 && core::was_stopped(outcome.status, outcome.err);
+  const bool stopped = outcome.status != 0 && toolchains::was_stopped(outcome.status, outcome.err);
   if (stopped || outcome.signal != 0 || outcome.status == 127)
-    throw std::runtime_error("the compiler did not run to its end: " + complaint_of(outcome));
+    throw std::runtime_error("the compiler did not run to its end: " + complaint_of(outcome, toolchain()));
   return outcome;
 }
 
-system::Outcome Compiler::run_own(const Variation& variation, const Strings& ending) {
-  const core::Invocation& own = unit_.recipe.compiles.at(0);
-  Strings rest = ending;
-  if (own.family == core::Family::nvcc && !source_.ends_with(".ptx")) rest.emplace_back("-x=cu");
-  rest.push_back(source_);
-  return run(own, flags_for(own.flags, variation), rest);
+/// What prerequisites leave behind is looked for first in the folder that a compile runs in.
+system::Outcome Compiler::run_step(const core::Invocation& invocation, toolchains::Step step,
+                                   bool has_prerequisites) const {
+  step.work_folder = scratch_.file("work");
+  fs::create_directories(step.work_folder);
+  std::string folder = moved(invocation.folder);
+  if (!path_within(folder, scratch_.root().native())) folder = scratch_.file("elsewhere");
+  if (has_prerequisites) step.usual_folder = std::exchange(folder, step.work_folder);
+  return run(invocation, toolchains::toolchain_named(invocation.toolchain).arguments_for(step), folder);
 }
 
-std::optional<fs::path> Compiler::find_tool(const std::string& name) const {
-  const fs::path compiler = unit_.recipe.compiles.at(0).compiler;
-  for (const fs::path& beside : {system::real_path(compiler).parent_path() / name, compiler.parent_path() / name}) {
-    if (system::is_present(beside)) return beside;
-  }
-  return system::find_program(name);
+toolchains::Workbench Compiler::workbench(const Variation& variation) {
+  const auto compile = [this, variation](const Strings& ending) {
+    Strings arguments = flags_for(own().flags, variation);
+    toolchains::append(arguments, ending);
+    arguments.push_back(source_);
+    const std::string folder = moved(own().folder);
+    return run(own(), arguments,
+               path_within(folder, scratch_.root().native()) ? fs::path(folder) : scratch_.file("elsewhere"));
+  };
+  return {.compile = compile,
+          .find_tool = [this](const std::string& tool) { return find_tool(tool, own().compiler); },
+          .folder = scratch_.file("")};
 }
 
 core::Digest Compiler::content_of(const std::string& file) {
@@ -126,12 +126,14 @@ core::Digest Compiler::content_of(const std::string& file) {
     // A generated file may name the scratch folder, which is another in each run.
     const auto text =
         system::read_file_if_present((scratch_.is_generated(file) ? scratch_.project_root() : scratch_.root()) / file);
-    if (text) entry->second = core::digest_of(*text);
+    if (text) entry->second = core::digest_of(toolchains::lasting_content(file, *text));
   }
   return entry->second;
 }
 
 bool Compiler::holds(const core::Trial& trial) {
+  const auto is_there = [&](const std::string& file) { return system::is_present(scratch_.root() / file); };
+  if (std::ranges::any_of(trial.absent, is_there)) return false;
   return std::ranges::equal(trial.files, trial.contents, [&](const std::string& file, const core::Digest& content) {
     return content_of(file) == content;
   });
@@ -154,76 +156,146 @@ void Compiler::add_inputs(core::Trial& trial, const Strings& files) {
   for (const std::string& file : trial.files) trial.contents.push_back(content_of(file));
 }
 
-Compiler::Part Compiler::compile_part(std::size_t number, const Variation& variation, const Strings& ending) {
+/// A header that comes to lie earlier on the include path, or that a __has_include asks for, changes a compile too.
+void Compiler::add_absent(core::Trial& trial, const Strings& include_folders) const {
+  std::set<std::string> folders;
+  for (const std::string& folder : include_folders) {
+    if (const auto inside = path_within(folder, scratch_.root().native())) folders.insert(*inside);
+  }
+  folders.insert(fs::path(source_).parent_path().lexically_relative(scratch_.root()).string());
+  std::set<std::string> names;
+  for (const std::string& file : trial.files) {
+    if (file.starts_with('/')) continue;
+    for (const std::string& folder : folders) {
+      if (const auto name = folder == "." ? std::optional(file) : path_within(file, folder)) names.insert(*name);
+    }
+    const std::string text = system::read_regular_file(scratch_.root() / file).value_or("");
+    for (std::size_t at = 0; (at = text.find("__has_include", at)) != std::string::npos; ++at) {
+      const std::string_view asked = core::between(std::string_view(text).substr(at), "(", ")").value_or("");
+      for (const std::string& name : core::split(asked, "\"<> "))
+        names.insert({name, fs::path(file).parent_path() / name});
+    }
+  }
+  folders.insert(".");
+  for (const std::string& folder : folders) {
+    for (const std::string& name : names) {
+      const fs::path path = (fs::path(folder) / name).lexically_normal();
+      if (!system::is_present(scratch_.root() / path)) trial.absent.push_back(path);
+    }
+  }
+}
+
+std::optional<toolchains::SourceInputs> Compiler::read_inputs(const core::Invocation& invocation,
+                                                              const toolchains::Step& step) const {
+  toolchains::Search search{
+      .folder = moved(invocation.folder), .folders = unit_.recipe.folders, .has_build_products = false};
+  search.folders.root = scratch_.root();
+  for (const std::string& path : unit_.measurement.inputs.items())
+    search.likely_sources.push_back(scratch_.root() / path);
+  const toolchains::Toolchain& family = toolchains::toolchain_named(invocation.toolchain);
+  return family.read_inputs(meaning_of(family, step.flags, step.sources.at(0)), step.sources.at(0), search);
+}
+
+/// Each with its own recorded command if it has one, else with that of the unit. Returns the first that fails.
+std::optional<system::Outcome> Compiler::build_prerequisites(const core::Invocation& invocation, const Strings& sources,
+                                                             const Variation& variation) {
+  for (const std::string& source : sources) {
+    if (std::exchange(built_prerequisites_[source], key(variation)) == key(variation)) continue;
+    const auto recorded = std::ranges::find(unit_.input_compiles, source,
+                                            [&](const core::Invocation& known) { return moved(known.source); });
+    const core::Invocation& used = recorded == unit_.input_compiles.end() ? invocation : *recorded;
+    system::Outcome outcome = run_step(
+        used,
+        {.flags = flags_for(used.flags, variation), .sources = {source}, .output = scratch_.file("prerequisite.o")},
+        true);
+    if (outcome.status == 0) continue;
+    built_prerequisites_.erase(source);
+    return outcome;
+  }
+  return std::nullopt;
+}
+
+Compiler::Part Compiler::compile_part(std::size_t number, const Variation& variation, toolchains::Step step) {
   const core::Invocation& invocation = unit_.recipe.compiles.at(number);
-  const bool nvcc = invocation.family == core::Family::nvcc;
-  const fs::path depfile = scratch_.file("headers.d");
-  fs::remove(depfile);
-  Strings rest = nvcc ? Strings{"-Xptxas=-v", "-MD", "-MF", depfile} : Strings{"-gpu=ptxinfo"};
-  rest.insert(rest.end(), ending.begin(), ending.end());
-  if (number > 0) rest.push_back(moved(invocation.source));
-  if (number > 0 && nvcc) rest.insert(rest.end() - 1, "-x=cu");
-  const system::Outcome outcome =
-      number == 0 ? run_own(variation, rest) : run(invocation, flags_for(invocation.flags, variation), rest);
-  Part part{{}, outcome.err + outcome.out};
+  const toolchains::Toolchain& family = toolchains::toolchain_named(invocation.toolchain);
+  step.flags = flags_for(invocation.flags, variation);
+  step.sources = {number == 0 ? source_ : moved(invocation.source)};
+  step.with_report = true;
+  const toolchains::CompileCommand command = meaning_of(family, step.flags, step.sources.front());
+  const std::optional<toolchains::SourceInputs> inputs = read_inputs(invocation, step);
+  if (family.can_list_inputs(command)) step.depfile = scratch_.file("headers.d");
+  fs::remove(scratch_.file("headers.d"));
+
+  const Strings prerequisites = inputs ? inputs->prerequisites : Strings{};
+  const std::optional<system::Outcome> failure = build_prerequisites(invocation, prerequisites, variation);
+  const system::Outcome outcome = failure ? *failure : run_step(invocation, step, inputs.has_value());
+  Part part{.trial = {}, .report = outcome.err + outcome.out};
   if (outcome.status != 0) {
-    part.trial.errors = core::replace_all(complaint_of(outcome), scratch_.root().string() + "/", "");
+    part.trial.errors = core::replace_all(complaint_of(outcome, family), scratch_.root().string() + "/", "");
     return part;
   }
-  Strings files = core::parse_depfile(system::read_file_if_present(depfile).value_or(""));
-  if (files.empty()) {  // nvfortran lists none
-    std::ranges::copy_if(unit_.measurement.inputs.items(), std::back_inserter(files),
-                         [&](const std::string& path) { return system::is_present(scratch_.root() / path); });
+  Strings files;
+  if (inputs) {
+    files = inputs->files;
+  } else if (!step.depfile.empty()) {
+    files = toolchains::parse_depfile(system::read_file_if_present(step.depfile).value_or(""));
+  } else {
+    const toolchains::Step listing{.goal = toolchains::Goal::header_list, .flags = step.flags, .sources = step.sources};
+    files = toolchains::parse_depfile(run_step(invocation, listing, false).out);
   }
+  if (files.empty()) files = unit_.measurement.inputs.items();
   add_inputs(part.trial, files);
+  add_absent(part.trial, command.include_folders);
   return part;
 }
 
 core::Trial Compiler::compile_and_link(const Variation& variation) {
   core::Trial whole;
   std::string reports;
-  const core::Invocation& own = unit_.recipe.compiles[0];
-  Strings link{"-dlink", "--resource-usage", "-Xptxas=-v", "-o", product()};
-  if (own.family == core::Family::nvhpc) link = {"-shared", "-Wnvlink,-v", "-o", product()};
-  std::string own_object;
+  toolchains::Step link{.goal = toolchains::Goal::device_link,
+                        .flags = flags_for(unit_.recipe.link_flags.value_or(Strings{}), variation),
+                        .output = product(),
+                        .with_report = true};
   for (std::size_t number = 0; number < unit_.recipe.compiles.size(); ++number) {
     if (number > 0 && !system::is_present(moved(unit_.recipe.compiles[number].source))) continue;  // added later
     const fs::path object = scratch_.file(core::to_hex(key(variation)) + "-" + std::to_string(number) + ".o");
     Part& part = parts_[{number, key(variation)}];
-    if (part.trial.files.empty() || !holds(part.trial)) part = compile_part(number, variation, {"-c", "-o", object});
+    if (part.trial.files.empty() || !holds(part.trial))
+      part = compile_part(number, variation, {.goal = toolchains::Goal::linkable_object, .output = object});
     if (!part.trial.errors.empty()) return part.trial;
     add_inputs(whole, part.trial.files);
+    toolchains::append(whole.absent, part.trial.absent);
     reports += part.report;
-    link.push_back(object);
-    if (number == 0) own_object = system::read_file(object);
+    link.objects.push_back(object);
   }
-  const system::Outcome linked = run(own, flags_for(unit_.recipe.link_flags.value_or(Strings{}), variation), link);
-  if (linked.status != 0) whole.errors = complaint_of(linked);
-  whole.kernels = core::final_kernels(core::parse_report(reports + linked.err + linked.out, true));
+  const system::Outcome linked = run_step(own(), link, false);
+  if (linked.status != 0) whole.errors = complaint_of(linked, toolchain());
+  const core::Target& target = toolchain().target();
+  whole.kernels = target.final_kernels(target.parse_report(reports + linked.err + linked.out, true));
+  const std::string own_object = system::read_file(link.objects.front());
   std::erase_if(whole.kernels,
                 [&](const core::Kernel& kernel) { return !core::contains(own_object, kernel.symbol + '\0'); });
   return whole;
 }
 
 core::Trial Compiler::compile(const Variation& variation) {
+  const core::Target& target = toolchain().target();
   core::Trial trial;
   if (unit_.recipe.link_flags) {
     trial = compile_and_link(variation);
   } else {
-    const core::Invocation& own = unit_.recipe.compiles[0];
-    const char* const mode = own.family == core::Family::nvhpc ? "-c" : (variation.arch.empty() ? "-fatbin" : "-cubin");
-    const Part part = compile_part(0, variation, {mode, "-o", product()});
-    const Strings flags = flags_for(own.flags, variation);
+    const Part part = compile_part(0, variation,
+                                   {.goal = toolchains::Goal::device_code,
+                                    .output = product(),
+                                    .is_for_one_architecture = !variation.arch.empty()});
     trial = part.trial;
-    trial.kernels =
-        core::parse_report(part.report, std::ranges::count(flags, "-G") + std::ranges::count(flags, "-rdc=true") > 0)
-            .compiled;
+    trial.kernels = target.parse_report(part.report, has_separate_functions(meaning(variation))).compiled;
   }
-  if (!trial.errors.empty()) return {{}, {}, {}, trial.errors};
+  if (!trial.errors.empty()) return {.errors = trial.errors};
   std::erase_if(trial.kernels,
                 [&](const core::Kernel& kernel) { return !variation.arch.empty() && kernel.arch != variation.arch; });
   std::ranges::stable_sort(trial.kernels, {}, &core::Kernel::arch);
-  core::add_launch_bounds(trial.kernels, system::read_file_if_present(product()).value_or(""));
+  target.read_binary(trial.kernels, system::read_file_if_present(product()).value_or(""));
   return trial;
 }
 
@@ -236,6 +308,7 @@ core::Digest Compiler::key(const Variation& variation) const {
     words.insert(words.end(), {invocation.compiler, std::to_string(stamp.changed_at), invocation.source,
                                core::join(invocation.flags, "\n"), core::join(invocation.environment, "\n")});
   }
+  for (const core::Invocation& invocation : unit_.input_compiles) words.push_back(core::join(invocation.flags, "\n"));
   return core::TextList(std::move(words)).digest();
 }
 

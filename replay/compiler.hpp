@@ -4,7 +4,7 @@
 
 #include "core/history/answers.hpp"
 #include "replay/scratch.hpp"
-#include "system/process.hpp"
+#include "toolchains/registry.hpp"
 
 namespace regblame::replay {
 
@@ -19,6 +19,8 @@ class Compiler {
 
   const core::ReplayableUnit& unit() const { return unit_; }
   Scratch& scratch() const { return scratch_; }
+  const toolchains::Toolchain& toolchain() const { return toolchains::toolchain_named(own().toolchain); }
+  const core::Invocation& own() const { return unit_.recipe.compiles.at(0); }
 
   /// Shows a version, with today's generated files. `source` is the unit's name there, if it had another.
   void prepare(const Version& version, const std::string& source = {});
@@ -31,10 +33,9 @@ class Compiler {
   /// Equal for compiles that differ in their inputs alone.
   core::Digest key(const Variation& variation) const;
 
-  /// The unit's own compile, as far as `ending` says.
-  system::Outcome run_own(const Variation& variation, const core::Strings& ending);
-  /// A tool beside the recorded compiler, else on PATH.
-  std::optional<fs::path> find_tool(const std::string& name) const;
+  /// What the flags of that variation ask for.
+  toolchains::CompileCommand meaning(const Variation& variation) const;
+  toolchains::Workbench workbench(const Variation& variation);
 
   /// The code that the last compile() made.
   fs::path product() const { return scratch_.file("product"); }
@@ -47,9 +48,14 @@ class Compiler {
 
   std::string moved(const std::string& text) const;
   core::Strings flags_for(const core::Strings& recorded, const Variation& variation) const;
-  system::Outcome run(const core::Invocation& invocation, const core::Strings& flags,
-                      const core::Strings& ending) const;
-  Part compile_part(std::size_t number, const Variation& variation, const core::Strings& ending);
+  system::Outcome run(const core::Invocation& invocation, const core::Strings& arguments, const fs::path& folder) const;
+  system::Outcome run_step(const core::Invocation& invocation, toolchains::Step step, bool has_prerequisites) const;
+  std::optional<toolchains::SourceInputs> read_inputs(const core::Invocation& invocation,
+                                                      const toolchains::Step& step) const;
+  std::optional<system::Outcome> build_prerequisites(const core::Invocation& invocation, const core::Strings& sources,
+                                                     const Variation& variation);
+  Part compile_part(std::size_t number, const Variation& variation, toolchains::Step step);
+  void add_absent(core::Trial& trial, const core::Strings& include_folders) const;
   core::Trial compile_and_link(const Variation& variation);
   void add_inputs(core::Trial& trial, const core::Strings& files);
   core::Digest content_of(const std::string& file);
@@ -57,6 +63,8 @@ class Compiler {
   core::ReplayableUnit unit_;
   Scratch& scratch_;
   std::string source_;
+  std::map<std::string, core::Digest>
+      built_prerequisites_;  ///< since prepare(), each with the key() that it was built for
   std::map<std::string, core::Digest> contents_;
   std::map<std::pair<std::size_t, core::Digest>, Part> parts_;
 };

@@ -6,6 +6,7 @@
 #include "replay/backfill.hpp"
 #include "replay/workers.hpp"
 #include "system/interrupt.hpp"
+#include "toolchains/registry.hpp"
 
 namespace regblame::replay {
 namespace {
@@ -15,8 +16,11 @@ class Scanner {
   Scanner(const std::vector<TreeCommand>& commands, const ScanSettings& settings)
       : settings_(settings), environment_(system::current_environment()) {
     for (const TreeCommand& command : commands) producers_.emplace(command.edge.output, &command);
-    for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "REGBLAME_DISABLE"})
-      environment_.erase(name);  // among the flags already
+    for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
+      for (const std::string& name : toolchain->traits().flag_variables)
+        environment_.erase(name);  // among the flags already
+    }
+    environment_.erase("REGBLAME_DISABLE");
     environment_["REGBLAME_ROOT"] = settings.root;
     environment_["REGBLAME_BUDGET"] = "off";
     environment_["REGBLAME_SCAN_OUTPUTS"] = outputs_.path();
@@ -26,31 +30,22 @@ class Scanner {
 
   /// Empty if it went well, or if there was nothing to link.
   std::string run(const TreeCommand& command) const {
-    const core::CompileCommand& parsed = command.parsed;
+    const toolchains::CompileCommand& parsed = command.parsed;
     if (!command.complete) return "its options file is not there; Ninja writes it only for the compile";
-    const bool nvcc = parsed.family == core::Family::nvcc;
-    core::Strings words{system::own_executable().parent_path() / "regblame-launch", command.compiler};
-    words.insert(words.end(), parsed.flags.begin(), parsed.flags.end());
     const fs::path output = moved(command.edge.output);
     fs::create_directories(output.parent_path());
-    core::Strings objects;
-    for (const std::string& object : parsed.objects) add_objects(objects, object);
-    if (parsed.sources.empty() && objects.empty()) return {};
-    if (!nvcc) {
-      words.insert(words.end(), {parsed.sources.empty() ? "-shared" : "-c", "-module", outputs_.path()});
-    } else if (parsed.sources.empty() || (parsed.relocatable && core::links_device_code(parsed))) {
-      words.emplace_back("-dlink");
-    } else if (parsed.sources.size() > 1) {
-      words.emplace_back("-lib");
-    } else {
-      words.insert(words.end(), {parsed.relocatable ? "-c" : "-fatbin", "-MD", "-MF",
-                                 output.string() + ".d"});  // -fatbin skips the host compiler
+    toolchains::Step step{
+        .flags = parsed.flags, .sources = parsed.sources, .output = output, .work_folder = outputs_.path()};
+    for (const std::string& object : parsed.objects) add_objects(step.objects, object);
+    if (step.sources.empty() && step.objects.empty()) return {};
+    if (step.sources.empty() || (parsed.relocatable && links_device_code(parsed))) {
+      step.goal = toolchains::Goal::device_link;
+    } else if (step.sources.size() == 1) {
+      step.goal = parsed.relocatable ? toolchains::Goal::linkable_object : toolchains::Goal::device_code;
+      step.depfile = output.string() + ".d";
     }
-    if (nvcc && !std::ranges::all_of(parsed.sources, [](const std::string& source) { return source.ends_with(".cu"); }))
-      words.emplace_back("-x=cu");
-    words.insert(words.end(), parsed.sources.begin(), parsed.sources.end());
-    words.insert(words.end(), objects.begin(), objects.end());
-    words.insert(words.end(), {"-o", output});
+    core::Strings words{system::own_executable().parent_path() / "regblame-launch", command.compiler};
+    toolchains::append(words, command.toolchain->arguments_for(step));
     const system::Outcome outcome = system::run({words, command.edge.folder, environment_, ""});
     return outcome.status == 0 ? "" : first_error(outcome.err + outcome.out);
   }

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "core/names/name.hpp"
+#include "core/target.hpp"
+#include "replay/build_trees.hpp"
 #include "system/checkout.hpp"
 
-namespace regblame::cli {
+namespace regblame::replay {
 
 const char* const how_to_begin =
     "nothing is recorded for this project yet. Build it once through regblame:\n"
@@ -13,8 +15,8 @@ const char* const how_to_begin =
     "  make -B NVCC='regblame-launch nvcc'\n"
     "or measure a build tree that you have: regblame scan BUILD_DIR";
 
-Session::Session(Options options, protocol::Project project)
-    : options_(std::move(options)), project_(std::move(project)), git_(project_.root), client_(project_.database) {}
+Session::Session(Settings settings, protocol::Project project)
+    : settings_(std::move(settings)), project_(std::move(project)), git_(project_.root), client_(project_.database) {}
 
 bool Session::has_git() const {
   return system::checkout_around(project_.root) && git_.is_installed();
@@ -45,22 +47,20 @@ Range Session::range(const std::string& text) const {
   return {from_merge_base ? git().merge_base(from, to) : commit(from), commit(to)};
 }
 
-core::Question Session::question(const Range& range, const std::string& pattern) const {
-  core::Question question;
-  question.root = project_.root.string();
-  question.build = options_.build.empty() ? system::variable("REGBLAME_BUILD") : options_.build;
-  question.arch = core::canonical_arch(options_.arch);
-  question.pattern = pattern;
-  question.from = range.from;
-  question.to = range.to;
-  question.metric = core::parse_metric(options_.metric);
-  return question;
+protocol::Scope Session::scope(const std::string& pattern) const {
+  return {.root = project_.root.string(),
+          .build = settings_.build.empty() ? system::variable("REGBLAME_BUILD") : settings_.build,
+          .arch = core::canonical_arch(settings_.arch),
+          .pattern = pattern};
 }
 
-std::string Session::ask_bytes(const std::string& name, const core::Question& question) {
-  return std::get<protocol::Answer>(
-             client_.ask(protocol::Query{name, core::encode(question), system::current_environment()}))
-      .body;
+void Session::refresh_build_tree() {
+  if (!std::exchange(is_refreshed_, true)) consult_ninja(*this);
+}
+
+std::string Session::send(const protocol::Question& question) {
+  const protocol::Query query{.question = protocol::encode(question), .environment = system::current_environment()};
+  return std::get<protocol::Answer>(client_.ask(query)).body;
 }
 
 const core::Budget& Session::budget() {
@@ -77,7 +77,11 @@ const core::Budget& Session::budget() {
 }
 
 core::BlockSize Session::block_size(const core::Kernel& kernel) {
-  return core::block_size_for(kernel, budget().config, options_.threads);
+  return core::block_size_for(kernel, budget().config, settings_.threads);
+}
+
+std::function<core::BlockSize(const core::Kernel&)> Session::block_sizes() {
+  return [this](const core::Kernel& kernel) { return block_size(kernel); };
 }
 
 void Session::require_history(const std::string& build) {
@@ -85,21 +89,21 @@ void Session::require_history(const std::string& build) {
 }
 
 void Session::fail_unreplayable(const std::string& pattern) {
-  if (ask<core::Snapshot>("show", question({}, pattern)).kernels.empty()) fail_unmatched(pattern);
+  if (ask(protocol::Show{scope(pattern)}).kernels.empty()) fail_unmatched(pattern);
   throw std::runtime_error(fmt::format(
       "no command for '{}' was recorded on this machine, and no other is ever run; build it here once", pattern));
 }
 
 void Session::fail_unmatched(const std::string& pattern) {
-  core::Question everything = question();
+  protocol::Scope everything = scope();
   everything.arch.clear();
-  const auto snapshot = ask<core::Snapshot>("show", everything);
+  const auto snapshot = ask(protocol::Show{everything});
   require_history(snapshot.build);
   std::string message = fmt::format("no kernel in build '{}' matches '{}'", snapshot.build, pattern);
   core::Strings names;
   for (const core::Kernel& kernel : snapshot.kernels) {
-    if (!options_.arch.empty() && core::Pattern(pattern).matches(kernel.symbol)) {
-      throw std::runtime_error(fmt::format("{} on {}; it is built for {}", message, options_.arch, kernel.arch));
+    if (!settings_.arch.empty() && core::Pattern(pattern).matches(kernel.symbol)) {
+      throw std::runtime_error(fmt::format("{} on {}; it is built for {}", message, settings_.arch, kernel.arch));
     }
     names.push_back(core::parse_name(kernel.symbol).leaf);
   }
@@ -109,4 +113,4 @@ void Session::fail_unmatched(const std::string& pattern) {
   throw std::runtime_error(message);
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::replay

@@ -1,27 +1,30 @@
 #pragma once
-// One run of a command: its options, its project, and the way to the daemon.
+// One run of a command: its project, and the way to the daemon.
 
-#include "cli/options.hpp"
 #include "core/budget/judge.hpp"
 #include "core/history/answers.hpp"
 #include "protocol/client.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/project.hpp"
+#include "protocol/questions.hpp"
 #include "system/git.hpp"
 
-namespace regblame::cli {
+namespace regblame::replay {
 
-/// Commit ids. An empty `from` is the beginning of history, an empty `to` the working tree.
-struct Range {
-  std::string from;
-  std::string to;
+using core::Range;
+
+/// What every command can be told.
+struct Settings {
+  std::string build{};
+  std::string arch{};
+  std::int64_t threads = 0;  ///< a block size, or 0
 };
 
 class Session {
  public:
-  Session(Options options, protocol::Project project);
+  Session(Settings settings, protocol::Project project);
 
-  const Options& options() const { return options_; }
+  const Settings& settings() const { return settings_; }
   const protocol::Project& project() const { return project_; }
 
   /// Throws outside a repository.
@@ -35,17 +38,23 @@ class Session {
   Range range(const std::string& text) const;
 
   /// With the root, the build and the architecture filled in.
-  core::Question question(const Range& range = {}, const std::string& pattern = {}) const;
+  protocol::Scope scope(const std::string& pattern = {}) const;
+  /// Every build and architecture.
+  protocol::Scope whole_scope() const { return {.root = project_.root.string()}; }
 
-  template <class Answer>
-  Answer ask(const std::string& name, const core::Question& question) {
-    return core::decode<Answer>(ask_bytes(name, question));
+  /// Before the first question that depends on which units the build has, Ninja is asked, if it is its tree.
+  template <class Kind>
+  typename Kind::Reply ask(const Kind& question) {
+    if constexpr (protocol::needs_current_units<Kind>) refresh_build_tree();
+    return protocol::decode<typename Kind::Reply>(send(question));
   }
-  std::string ask_bytes(const std::string& name, const core::Question& question);
+  /// For a command that has just told the daemon itself.
+  void skip_refresh() { is_refreshed_ = true; }
 
   /// regblame.toml, regblame.lock and the variables. Throws core::FileError.
   const core::Budget& budget();
   core::BlockSize block_size(const core::Kernel& kernel);
+  std::function<core::BlockSize(const core::Kernel&)> block_sizes();
 
   /// Throws if `build` is empty, saying how to get a history.
   static void require_history(const std::string& build);
@@ -55,7 +64,11 @@ class Session {
   [[noreturn]] void fail_unreplayable(const std::string& pattern);
 
  private:
-  Options options_;
+  void refresh_build_tree();
+  std::string send(const protocol::Question& question);
+
+  Settings settings_;
+  bool is_refreshed_ = false;
   protocol::Project project_;
   system::Git git_;
   protocol::Client client_;
@@ -64,4 +77,4 @@ class Session {
 
 extern const char* const how_to_begin;
 
-}  // namespace regblame::cli
+}  // namespace regblame::replay

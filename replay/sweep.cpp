@@ -19,56 +19,43 @@ std::optional<Kernel> same_kernel(const core::Kernels& kernels, const Kernel& wa
       kernels, [&](const Kernel& kernel) { return core::parse_name(kernel.symbol).signature == signature; });
   if (found == kernels.end()) return std::nullopt;
   Kernel kernel = *found;
-  std::tie(kernel.source, kernel.variant, kernel.toolchain) = std::tie(wanted.source, wanted.variant, wanted.toolchain);
+  kernel.source = wanted.source;
+  kernel.variant = wanted.variant;
+  kernel.toolchain = wanted.toolchain;
   return kernel;
 }
 
-/// ptxas's command as nvcc would give it, less its input, its output and any cap.
-core::Strings ptxas_command(Compiler& compiler, const Variation& variation) {
-  const std::string plan = compiler.run_own(variation, {"--dryrun", "-cubin", "-o", compiler.product()}).err;
-  const core::Strings words = core::split_words(core::between(plan, "#$ ptxas ", "\n").value_or(""));
-  const auto tool = compiler.find_tool("ptxas");
-  const fs::path in_toolkit = fs::path(core::between(plan, "#$ _HERE_=", "\n").value_or("")) / "ptxas";
-  if (words.empty() || (!tool && !system::is_present(in_toolkit)))
-    throw std::runtime_error("nvcc does not say how it runs ptxas");
-  core::Strings command{system::is_present(in_toolkit) ? in_toolkit : tool.value_or("")};
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    if (words[at] == "-o" || words[at].ends_with("-maxrregcount")) {
-      ++at;
-    } else if (!words[at].ends_with(".ptx") && !core::contains(words[at], "maxrregcount")) {
-      command.push_back(words[at]);
-    }
-  }
-  return command;
+void run_assembly(std::vector<SweepStep>& steps, const toolchains::Assembly& assembly, const core::Target& target,
+                  const Kernel& kernel) {
+  // The hashes in a symbol are new in each run.
+  core::Kernels entries;
+  for (const std::string& symbol : assembly.symbols) entries.emplace_back().symbol = symbol;
+  const auto entry = same_kernel(entries, kernel);
+  if (!entry) throw std::runtime_error("the kernel is no longer in " + kernel.source + "; build once more");
+  const bool has_bounds = kernel[core::figure::launch_bound].has_value();
+  run_jobs(steps.size(), 0, [&](std::size_t number, std::size_t) {
+    const system::Outcome outcome =
+        system::run({assembly.command_with_cap(entry->symbol, steps[number].cap, has_bounds)});
+    steps[number].kernel = same_kernel(target.parse_report(outcome.err, false).compiled, kernel).value_or(Kernel{});
+  });
 }
 
 std::vector<SweepStep> run_caps(Compiler& compiler, const Kernel& kernel, std::int64_t threads) {
-  const Variation variation{kernel.arch, {}};
-  const fs::path ptx = compiler.scratch().file("kept.ptx");
-  if (const system::Outcome made = compiler.run_own(variation, {"-ptx", "-o", ptx}); made.status != 0) {
-    throw std::runtime_error(kernel.source + " does not compile:\n" + made.err.substr(0, 1500));
-  }
-  // The hashes in a symbol are new in each run.
-  core::Kernels entries;
-  const std::string text = system::read_file(ptx);
-  for (const std::string_view line : core::lines_of(text)) {
-    if (const auto symbol = core::between(line, ".entry ", "(")) entries.emplace_back().symbol = *symbol;
-  }
-  const auto entry = same_kernel(entries, kernel);
-  if (!entry) throw std::runtime_error("the kernel is no longer in " + kernel.source + "; build once more");
-
-  const core::Strings base = ptxas_command(compiler, variation);
+  const toolchains::Toolchain& toolchain = compiler.toolchain();
   std::vector<SweepStep> steps;
-  for (const core::OccupancyStep& step : core::occupancy_steps(kernel, threads)) steps.push_back({step.registers, {}});
-  run_jobs(steps.size(), 0, [&](std::size_t number, std::size_t) {
-    core::Strings command = base;
-    command.insert(command.end(), {"-v", "-e", entry->symbol, fmt::format("-maxrregcount={}", steps[number].cap), "-o",
-                                   "/dev/null", ptx});
-    if (kernel.launch_bound) command.emplace_back("--override-directive-values");
-    const system::Outcome outcome = system::run({command});
-    steps[number].kernel = same_kernel(core::parse_report(outcome.err).compiled, kernel).value_or(Kernel{});
-  });
-  std::erase_if(steps, [](const SweepStep& step) { return !step.kernel.registers; });  // a cap too low for the code
+  for (const core::OccupancyStep& step : core::occupancy_steps(kernel, threads)) {
+    const core::Strings flags = toolchain.cap_flags(step.registers, kernel[core::figure::launch_bound].has_value());
+    steps.push_back({.cap = step.registers, .flag = flags.back(), .kernel = {}});
+  }
+  if (const auto assembly = toolchain.assembly(compiler.workbench({.arch = kernel.arch}))) {
+    run_assembly(steps, *assembly, toolchain.target(), kernel);
+  } else {
+    for (SweepStep& step : steps)
+      step.kernel = same_kernel(compiler.compile({kernel.arch, {step.flag}}).kernels, kernel).value_or(Kernel{});
+  }
+  std::erase_if(steps, [](const SweepStep& step) {
+    return !step.kernel[core::figure::registers];
+  });  // a cap too low for the code
   return steps;
 }
 
@@ -91,7 +78,7 @@ std::int64_t blocks_of(const Kernel& kernel, std::int64_t threads) {
 }
 
 bool is_clean(const Kernel& kernel) {
-  return value_of(kernel, core::Metric::spill_bytes) <= 0;
+  return value_of(kernel, core::figure::spill_bytes) <= 0;
 }
 
 std::optional<Advice> confirm(Compiler& compiler, const Version& version, const Kernel& kernel,
@@ -106,23 +93,23 @@ std::optional<Advice> confirm(Compiler& compiler, const Version& version, const 
   };
   // Bounds for a block size that was only assumed could forbid the real one.
   const std::string bounds = fmt::format("__launch_bounds__({}, {})", block.threads, blocks);
-  const auto bounded = block.origin == "assumed"
+  const auto bounded = block.origin == core::BlockOrigin::assumed
                            ? std::nullopt
                            : with_bounds(version, compiler, core::parse_name(kernel.symbol).leaf, bounds);
   if (auto advice = bounded ? attempt(*bounded, {}, bounds) : std::nullopt) return advice;
-  const std::string cap = fmt::format("-maxrregcount={}", best.cap);
-  if (auto advice = kernel.launch_bound ? std::nullopt : attempt(version, {cap}, cap)) return advice;
-  const std::string as_swept = "-Xptxas=" + cap + (kernel.launch_bound ? ",--override-directive-values" : "");
-  return attempt(version, {as_swept}, as_swept);
+  for (const std::string& flag :
+       compiler.toolchain().cap_flags(best.cap, kernel[core::figure::launch_bound].has_value())) {
+    if (auto advice = attempt(version, {flag}, flag)) return advice;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 Sweep sweep(Compiler& compiler, const Version& version, const Kernel& kernel, const core::BlockSize& block) {
   const core::Recipe& recipe = compiler.unit().recipe;
-  if (recipe.link_flags || kernel.stage == core::Stage::before_link ||
-      recipe.compiles.at(0).family != core::Family::nvcc) {
-    throw std::runtime_error("--sweep needs a whole-program nvcc compile; for this unit, try each cap with --with");
+  if (recipe.link_flags || kernel.stage == core::Stage::before_link) {
+    throw std::runtime_error("--sweep needs a whole-program compile; for this unit, try each cap with --with");
   }
   if (!core::threads_per_sm(kernel.arch))
     throw std::runtime_error("the occupancy steps of " + kernel.arch + " are unknown");
@@ -141,7 +128,8 @@ Sweep sweep(Compiler& compiler, const Version& version, const Kernel& kernel, co
   } else {
     result.advice = confirm(compiler, version, kernel, block, *best);
     if (!result.advice)
-      result.remark = fmt::format("ptxas alone managed a cap of {}, but a whole compile did not confirm it", best->cap);
+      result.remark =
+          fmt::format("the assembler alone managed a cap of {}, but a whole compile did not confirm it", best->cap);
   }
   return result;
 }

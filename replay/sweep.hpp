@@ -1,5 +1,5 @@
 #pragma once
-// A register cap at each occupancy step, by running ptxas alone on PTX that is made once.
+// A register cap at each occupancy step, by running a compile's last stage alone where its toolchain can.
 
 #include "core/occupancy.hpp"
 #include "replay/compiler.hpp"
@@ -8,6 +8,7 @@ namespace regblame::replay {
 
 struct SweepStep {
   std::int64_t cap = 0;
+  std::string flag;  ///< that sets it
   core::Kernel kernel;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "system/process.hpp"
-#include "toolchains/nvhpc/parser.hpp"
+#include "toolchains/recognition.hpp"
 
 namespace regblame::replay {
 namespace {
@@ -12,11 +12,33 @@ bool is_operator(const std::string& word) {
   return word == "&&" || word == ";" || word == "||" || word == "|" || word.starts_with('>') || word.starts_with("2>");
 }
 
-/// An MPI wrapper may hide any compiler, so it counts only once it has been seen to be NVIDIA's.
-bool is_gpu_compiler(const std::string& word) {
-  const std::string_view name = core::file_name(word);
-  return !word.starts_with('-') &&
-         (core::is_nvcc(name) || ((name.starts_with("nv") || name.starts_with("pg")) && core::may_be_nvhpc(name)));
+/// Returns whether those words are a command that makes device code.
+bool take_command(TreeCommand& found, const core::Strings& words, Wrappers wrappers) {
+  const auto is_program = [](const std::string& word) { return toolchains::may_be_compiler(word); };
+  const auto program = std::ranges::find_if(words, is_program);
+  if (program == words.end()) return false;
+  const toolchains::CommandContext context{
+      .resolve = [&](const std::string& path) { return system::real_path(found.edge.folder / path).string(); },
+      .read_file =
+          [&](const std::string& path) {
+            const auto text = system::read_file_if_present(path);
+            found.complete = found.complete && text;
+            return text.value_or("");
+          },
+      .variable = [](const std::string& name) { return system::variable(name.c_str()); }};
+  toolchains::Machine machine = toolchains::local_machine(found.edge.folder);
+  if (wrappers == Wrappers::guess) machine.ask = nullptr;
+  // A compiler that is not installed here is known by its name all the same.
+  machine.find_program = [find = machine.find_program](const std::string& word) { return find(word).value_or(word); };
+  auto recognised = toolchains::recognise({program, words.end()}, context, machine);
+  if (!recognised || !has_device_code(recognised->command)) return false;
+  found.launchers.assign(words.begin(), program);
+  found.compiler = recognised->compiler.call.program;
+  found.toolchain = recognised->toolchain;
+  found.complete = found.complete && recognised->compiler.has_exact_flags;
+  found.parsed = std::move(recognised->command);
+  found.edge.output = main_output(found.parsed);
+  return true;
 }
 
 }  // namespace
@@ -25,41 +47,19 @@ core::Strings words_of(const ninja::Edge& edge) {
   return edge.arguments.empty() ? core::split_words(edge.command) : edge.arguments;
 }
 
-TreeCommand understand(ninja::Edge edge) {
-  TreeCommand found{std::move(edge), {}, "", {}, true};
-  if (found.edge.arguments.empty() && !core::contains(found.edge.command, "nv") &&
-      !core::contains(found.edge.command, "pg"))
-    return found;
+TreeCommand understand(ninja::Edge edge, Wrappers wrappers) {
+  TreeCommand found{.edge = std::move(edge)};
   const core::Strings words = words_of(found.edge);
-  const core::CommandContext context{
-      [&](const std::string& path) { return system::real_path(found.edge.folder / path).string(); },
-      [&](const std::string& path) {
-        const auto text = system::read_file_if_present(path);
-        found.complete = found.complete && text;
-        return text.value_or("");
-      },
-      [](const std::string& name) { return system::variable(name.c_str()); }};
   for (auto start = words.begin(); start != words.end();) {
     const auto end = std::find_if(start, words.end(), is_operator);
     if (end - start == 2 && *start == "cd") found.edge.folder /= start[1];
-    if (const auto compiler = std::find_if(start, end, is_gpu_compiler); compiler != end) {
-      const core::Strings arguments(compiler + 1, end);
-      core::CompileCommand parsed = core::is_nvcc(core::file_name(*compiler)) ? core::parse_nvcc(arguments, context)
-                                                                              : core::parse_nvhpc(arguments, context);
-      if (parsed.product != core::Product::nothing && (!parsed.sources.empty() || core::links_device_code(parsed))) {
-        found.launchers.assign(start, compiler);
-        found.compiler = *compiler;
-        found.parsed = std::move(parsed);
-        found.edge.output = core::output_for(found.parsed, found.parsed.sources.empty() ? "" : found.parsed.sources[0]);
-        break;
-      }
-    }
+    if (take_command(found, {start, end}, wrappers)) break;
     start = end == words.end() ? end : end + 1;
   }
   return found;
 }
 
-std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& folder) {
+std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& folder, Wrappers wrappers) {
   std::vector<ninja::Edge> edges;
   const fs::path database = folder / "compile_commands.json";
   if (const auto tree = ninja::Tree::at(folder)) {
@@ -70,7 +70,7 @@ std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& folder)
     return std::nullopt;
   }
   std::vector<TreeCommand> commands;
-  for (ninja::Edge& edge : edges) commands.push_back(understand(std::move(edge)));
+  for (ninja::Edge& edge : edges) commands.push_back(understand(std::move(edge), wrappers));
   return commands;
 }
 

@@ -2,22 +2,27 @@
 // The GPU compiles and device links among a build tree's commands.
 
 #include "ninja/tree.hpp"
-#include "toolchains/command.hpp"
+#include "toolchains/toolchain.hpp"
 
 namespace regblame::replay {
 
 struct TreeCommand {
   ninja::Edge edge;
-  core::Strings launchers;  ///< the words in front of the compiler
-  std::string compiler;     ///< empty if the command makes no device code
-  core::CompileCommand parsed;
-  bool complete = true;  ///< false if an options file is gone, as Ninja's are after each command
+  core::Strings launchers{};  ///< the words in front of the compiler
+  std::string compiler{};     ///< empty if the command makes no device code
+  const toolchains::Toolchain* toolchain = nullptr;
+  toolchains::CompileCommand parsed{};
+  /// False if an options file is gone, as Ninja's are after each command, or a wrapper was not asked for its flags.
+  bool complete = true;
 };
 
-TreeCommand understand(ninja::Edge edge);
+/// Whether a wrapper is run for each command, to learn the very flags that it gives the compiler.
+enum class Wrappers { guess, ask };
+
+TreeCommand understand(ninja::Edge edge, Wrappers wrappers = Wrappers::guess);
 
 /// From Ninja, else from compile_commands.json. Nothing if the folder has neither.
-std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& folder);
+std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& folder, Wrappers wrappers = Wrappers::guess);
 
 /// The words of a shell command, and of nothing before the last "cd DIR &&".
 core::Strings words_of(const ninja::Edge& edge);

@@ -10,7 +10,7 @@ std::list<core::Trial>& Trials::known(const fs::path& folder) {
   for (const fs::directory_entry& file : is_new ? fs::directory_iterator(folder, absent) : fs::directory_iterator()) {
     const std::string bytes = system::read_file_if_present(file.path()).value_or("");
     if (core::to_hex(core::digest_of(bytes)) == file.path().filename())
-      entry->second.push_back(core::decode<core::Trial>(bytes));
+      entry->second.push_back(protocol::decode<core::Trial>(bytes));
   }
   return entry->second;
 }
@@ -29,7 +29,7 @@ const core::Trial& Trials::of(const Version& version, const std::string& what) {
   for (const auto& [path, text] : version.overlay) whole += core::file_digest(path, text ? "=" + *text : "gone");
   if (const auto failed = failures_.find(whole); failed != failures_.end()) return failed->second;
   if (!system::is_present(compiler_.scratch().root() / source_) && !source_.starts_with("../"))
-    return failures_[whole] = {{}, {}, {}, source_ + " is not there"};
+    return failures_[whole] = {.errors = source_ + " is not there"};
 
   if (left() == 0) throw OutOfCompiles{};
   ++allotment_.used;
@@ -37,7 +37,7 @@ const core::Trial& Trials::of(const Version& version, const std::string& what) {
   core::Trial trial = compiler_.compile(variation_);
   if (!trial.errors.empty()) return failures_[whole] = std::move(trial);
   try {
-    const std::string bytes = core::encode(trial);
+    const std::string bytes = protocol::encode(trial);
     system::replace_file(folder / core::to_hex(core::digest_of(bytes)), bytes);
   } catch (const std::system_error&) {
     return trials.emplace_back(std::move(trial));  // a read-only repository can be bisected too

@@ -6,12 +6,13 @@
 
 #include "output/kernel_tables.hpp"
 
-namespace regblame::cli {
+namespace regblame::replay {
 
-std::optional<Subject> subject_of(Session& session) {
-  const std::string& text = session.options().first;
+using namespace output;
+
+std::optional<Subject> subject_of(Session& session, const std::string& text) {
   const core::Pattern pattern(text);
-  auto units = session.ask<std::vector<core::ReplayableUnit>>("replayable", session.question({}, text));
+  auto units = session.ask(protocol::Replayable{session.scope(text)});
   core::Kernels kernels;
   for (const core::ReplayableUnit& unit : units) {
     if (!system::is_present(session.project().root / unit.measurement.source)) continue;
@@ -30,23 +31,26 @@ std::optional<Subject> subject_of(Session& session) {
     note(fmt::format("looking at {}; the pattern also matches {} in other units", unit->measurement.source,
                      core::count_of(elsewhere, "kernel")));
   return Subject{*unit, std::move(kernels),
-                 replay::working_version(session.project().root, session.head(), unit->measurement.inputs.items())};
+                 working_version(session.project().root, session.head(), unit->measurement.inputs.items())};
 }
 
-replay::Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch) {
-  const core::Strings words = core::split_words(typed);
-  if (unit.recipe.compiles.at(0).family != core::Family::nvcc) return {arch, words};
-  const core::CompileCommand parsed = core::parse_nvcc(
-      words, {[](const std::string& path) { return system::real_path(path).string(); },
-              [](const std::string& path) { return system::read_file(path); }, [](const std::string&) { return ""; }});
-  if (parsed.host_sources > 0 || !parsed.sources.empty() || !parsed.objects.empty())
-    throw std::runtime_error(fmt::format("--with takes nvcc flags, and '{}' has a word that is none", typed));
-  replay::Variation variation{parsed.architectures.empty() ? arch : parsed.architectures[0], parsed.flags};
-  if (std::erase_if(variation.flags, core::is_architecture_flag) > 0 && parsed.architectures.size() != 1) {
+Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch) {
+  const toolchains::Toolchain& toolchain = toolchains::toolchain_named(unit.recipe.compiles.at(0).toolchain);
+  toolchains::CommandContext context = toolchains::plain_context();
+  context.resolve = [](const std::string& path) { return system::real_path(path).string(); };
+  context.read_file = [](const std::string& path) { return system::read_file(path); };
+  const toolchains::CompileCommand parsed = toolchain.parse(core::split_words(typed), context);
+  if (parsed.host_sources > 0 || !parsed.sources.empty() || !parsed.objects.empty()) {
+    throw std::runtime_error(fmt::format("--with takes {} flags, and '{}' has a word that is none",
+                                         toolchain.traits().usual_programs.front(), typed));
+  }
+  Variation variation{parsed.architectures.empty() ? arch : parsed.architectures[0], parsed.flags};
+  const auto is_architecture_flag = [&](const std::string& flag) { return toolchain.is_architecture_flag(flag); };
+  if (std::erase_if(variation.flags, is_architecture_flag) > 0 && parsed.architectures.size() != 1) {
     throw std::runtime_error(
         fmt::format("'{}' must name one real architecture, such as -arch=sm_90; give another --with for each", typed));
   }
   return variation;
 }
 
-}  // namespace regblame::cli
+}  // namespace regblame::replay

@@ -5,18 +5,18 @@
 #include "replay/compiler.hpp"
 #include "replay/session.hpp"
 
-namespace regblame::cli {
+namespace regblame::replay {
 
 struct Subject {
   core::ReplayableUnit unit;
   core::Kernels kernels;  ///< those that match, as they were recorded, worst first
-  replay::Version version;
+  Version version;
 };
 
 /// The unit with the worst kernel that matches, in the working tree. Nothing if none was built on this machine.
-std::optional<Subject> subject_of(Session& session);
+std::optional<Subject> subject_of(Session& session, const std::string& pattern);
 
 /// `arch` is used unless the flags name one.
-replay::Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch);
+Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch);
 
-}  // namespace regblame::cli
+}  // namespace regblame::replay

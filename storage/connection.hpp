@@ -30,10 +30,17 @@ class Rows {
   void bind(Bytes value) {
     statement_->bind(++bound_, value.data.empty() ? "" : value.data.data(), static_cast<int>(value.data.size()));
   }
-  void bind(const core::Figure& value) { value ? bind(*value) : statement_->bind(++bound_); }
+
   void bind(bool value) { bind(std::int64_t{value ? 1 : 0}); }
   void bind(const core::Digest& value);
-  void bind(const std::optional<core::Digest>& value) { value ? bind(*value) : statement_->bind(++bound_); }
+  template <class Value>
+  void bind(const std::optional<Value>& value) {
+    if (value) {
+      bind(*value);
+    } else {
+      statement_->bind(++bound_);
+    }
+  }
 
   bool next() {
     column_ = 0;
@@ -58,7 +65,7 @@ class Connection {
  public:
   Connection(const std::string& path, bool write_ahead_log, Patience patience);
 
-  /// `sql` must be a literal: statements are kept by its address.
+  /// `sql` must last as long as this object: statements are kept by its address.
   template <class... Values>
   Rows query(const char* sql, const Values&... values) {
     Rows rows(statements_.try_emplace(sql, database_, sql).first->second);

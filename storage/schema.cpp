@@ -3,6 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
 
+#include <set>
 #include "protocol/codec.hpp"
 #include "storage/store.hpp"
 
@@ -88,10 +89,22 @@ void list_recipe_roots(SQLite::Database& database) {
   SQLite::Statement insert(database, "INSERT INTO recipe_roots VALUES (?, ?)");
   while (recipes.executeStep()) {
     insert.bind(1, recipes.getColumn(0).getInt64());
-    insert.bind(2, core::decode<core::Recipe>(recipes.getColumn(1).getString()).folders.root);
+    insert.bind(2, protocol::decode<core::Recipe>(recipes.getColumn(1).getString()).folders.root);
     insert.exec();
     insert.reset();
   }
+}
+
+/// Each figure has a column of its name, so a new one needs no step of its own.
+core::Strings missing_figure_columns(SQLite::Database& database) {
+  std::set<std::string> present;
+  SQLite::Statement columns(database, "SELECT name FROM pragma_table_info('kernels')");
+  while (columns.executeStep()) present.insert(columns.getColumn(0).getString());
+  core::Strings missing;
+  for (const core::FigureId id : core::stored_figures()) {
+    if (!present.contains(spec_of(id).name)) missing.push_back(spec_of(id).name);
+  }
+  return missing;
 }
 
 }  // namespace
@@ -101,12 +114,14 @@ void migrate(SQLite::Database& database, bool write_ahead_log) {
   // Fails at once while another process is switching it too; the mode that it has then is as good.
   database.tryExec(write_ahead_log ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = DELETE");
   database.exec("PRAGMA synchronous = NORMAL");
-  if (version == current_version) return;
+  if (version == current_version && missing_figure_columns(database).empty()) return;
   SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
   for (int step = std::max(checked_version(database), 0); step < current_version; ++step) {
     if (step == 1) list_recipe_roots(database);
     database.exec(migrations[step]);
   }
+  for (const std::string& name : missing_figure_columns(database))
+    database.exec(fmt::format("ALTER TABLE kernels ADD COLUMN \"{}\" INTEGER", name));
   database.exec(fmt::format("PRAGMA user_version = {}", current_version));
   transaction.commit();
 }

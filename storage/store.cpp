@@ -24,10 +24,34 @@ Digest digest_of_set(const Kernels& kernels) {
   for (const Kernel& kernel : kernels) {
     bytes +=
         TextList({kernel.symbol, kernel.arch, join(kernel.notes, "\n"), std::string(name_of(kernel.stage))}).packed();
-    for (const auto column : stored_figures)
-      bytes += (kernel.*column ? std::to_string((kernel.*column).value_or(0)) : "") + ",";
+    for (const FigureId id : version_1_figures) {
+      const Figure& value = kernel[id];
+      bytes += value ? std::to_string(*value) + "," : ",";
+    }
+    for (const FigureId id : stored_figures()) {
+      const Figure& value = kernel[id];
+      if (value && !is_of_version_1(id)) bytes += spec_of(id).name + "=" + std::to_string(*value) + ",";
+    }
   }
   return digest_of(bytes);
+}
+
+std::string figure_columns() {
+  std::string columns;
+  for (const FigureId id : stored_figures()) columns += ", \"" + spec_of(id).name + "\"";
+  return columns;
+}
+
+std::string insert_kernel_statement() {
+  std::string values = "?, ?, ?, ?, ?, ?";
+  for (std::size_t count = stored_figures().size(); count > 0; --count) values += ", ?";
+  return "INSERT INTO kernels (kernel_set, position, symbol, arch, notes, before_link" + figure_columns() +
+         ") VALUES (" + values + ")";
+}
+
+std::string select_kernels_statement() {
+  return "SELECT symbol, arch, notes, before_link" + figure_columns() +
+         " FROM kernels WHERE kernel_set = ? ORDER BY position";
 }
 
 /// As the second migration writes them: each followed by a blank, so that one with no name is there too.
@@ -40,7 +64,9 @@ std::string architectures_of(const Kernels& kernels) {
 }  // namespace
 
 Store::Store(const std::string& path, bool write_ahead_log, Patience patience)
-    : connection_(std::make_unique<Connection>(path, write_ahead_log, std::move(patience))) {}
+    : connection_(std::make_unique<Connection>(path, write_ahead_log, std::move(patience))),
+      insert_kernel_(insert_kernel_statement()),
+      select_kernels_(select_kernels_statement()) {}
 
 Store::~Store() = default;
 
@@ -51,7 +77,7 @@ std::int64_t Store::intern(const TextList& list) {
 }
 
 std::int64_t Store::intern(const Recipe& recipe) {
-  const std::string body = encode(recipe);
+  const std::string body = protocol::encode(recipe);
   if (const auto id = first_integer(connection_->query("SELECT id FROM recipes WHERE digest = ?", digest_of(body))))
     return *id;
   return connection_->execute("INSERT INTO recipes (digest, body) VALUES (?, ?)", digest_of(body), Bytes{body});
@@ -68,11 +94,9 @@ std::int64_t Store::intern(const Kernels& kernels) {
     auto symbol = first_integer(connection_->query("SELECT id FROM symbols WHERE digest = ?", key));
     if (!symbol)
       symbol = connection_->execute("INSERT INTO symbols (digest, symbol) VALUES (?, ?)", key, kernel.symbol);
-    Rows insert = connection_->query("INSERT INTO kernels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                                     set, position++, symbol, kernel.arch);
-    for (const auto column : stored_figures) insert.bind(kernel.*column);
-    insert.bind(join(kernel.notes, "\n"));
-    insert.bind(kernel.stage == Stage::before_link);
+    Rows insert = connection_->query(insert_kernel_.c_str(), set, position++, symbol, kernel.arch,
+                                     join(kernel.notes, "\n"), kernel.stage == Stage::before_link);
+    for (const FigureId id : stored_figures()) insert.bind(kernel[id]);
     insert.next();
   }
   return set;
@@ -200,8 +224,14 @@ News Store::news(Position& position) {
     for (Rows rows =
              connection_->query("SELECT time, build, build_files, source, output, live, flags, checkout FROM listings");
          rows.next();) {
-      build_entries.push_back({rows.integer(), rows.text(), rows.digest(), rows.text(), rows.text(), rows.flag(),
-                               rows.digest(), rows.text()});
+      build_entries.push_back({.time = rows.integer(),
+                               .build = rows.text(),
+                               .build_files = rows.digest(),
+                               .source = rows.text(),
+                               .output = rows.text(),
+                               .live = rows.flag(),
+                               .flags = rows.digest(),
+                               .checkout = rows.text()});
     }
   }
   position = now;
@@ -210,23 +240,21 @@ News Store::news(Position& position) {
 
 Kernels Store::kernels(std::int64_t kernel_set) {
   Kernels kernels;
-  for (Rows rows = connection_->query("SELECT * FROM kernels WHERE kernel_set = ? ORDER BY position", kernel_set);
-       rows.next();) {
+  const std::vector<FigureId> columns = stored_figures();
+  for (Rows rows = connection_->query(select_kernels_.c_str(), kernel_set); rows.next();) {
     Kernel& kernel = kernels.emplace_back();
-    rows.integer();
-    rows.integer();
     kernel.symbol = symbol(rows.integer());
     kernel.arch = rows.text();
-    for (const auto column : stored_figures) kernel.*column = rows.figure();
     kernel.notes = split(rows.text(), "\n");
     kernel.stage = stage_from(rows.flag());
+    for (const FigureId id : columns) kernel[id] = rows.figure();
   }
   return kernels;
 }
 
 std::optional<Recipe> Store::recipe(std::int64_t id) {
   Rows rows = connection_->query("SELECT body FROM recipes WHERE id = ?", id);
-  return rows.next() ? std::optional(decode<Recipe>(rows.text())) : std::nullopt;
+  return rows.next() ? std::optional(protocol::decode<Recipe>(rows.text())) : std::nullopt;
 }
 
 std::set<std::string> Store::sources_with(const std::function<bool(const std::string&)>& wanted) {
@@ -242,7 +270,8 @@ std::set<std::string> Store::sources_with(const std::function<bool(const std::st
 
 void Store::add_object(const Digest& content, const std::string& path, const LinkPart& part) {
   auto transaction = connection_->write();
-  connection_->execute("INSERT OR REPLACE INTO objects VALUES (NULL, ?, ?, ?)", content, path, Bytes{encode(part)});
+  connection_->execute("INSERT OR REPLACE INTO objects VALUES (NULL, ?, ?, ?)", content, path,
+                       Bytes{protocol::encode(part)});
   // A few older ones stay, for archives that were not made again.
   connection_->execute(
       "DELETE FROM objects WHERE id IN (SELECT id FROM objects WHERE path = ? ORDER BY id DESC LIMIT -1 OFFSET 3)",
@@ -252,7 +281,7 @@ void Store::add_object(const Digest& content, const std::string& path, const Lin
 
 std::optional<LinkPart> Store::object(const Digest& content) {
   Rows rows = connection_->query("SELECT body FROM objects WHERE digest = ?", content);
-  return rows.next() ? std::optional(decode<LinkPart>(rows.text())) : std::nullopt;
+  return rows.next() ? std::optional(protocol::decode<LinkPart>(rows.text())) : std::nullopt;
 }
 
 void Store::count_skip(const std::string& reason, const Strings& sources) {

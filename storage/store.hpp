@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include <functional>
 #include "core/history/measurement.hpp"
 
 namespace regblame::storage {
@@ -87,6 +88,8 @@ class Store {
   core::Measurement measurement_in(Rows& rows);
 
   std::unique_ptr<Connection> connection_;
+  const std::string insert_kernel_;
+  const std::string select_kernels_;
   // Ids are never used twice, so what was read once stays true.
   std::unordered_map<std::int64_t, core::TextList> lists_;
   std::unordered_map<std::int64_t, std::string> symbols_;

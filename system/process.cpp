@@ -120,6 +120,7 @@ int start_detached(const std::vector<std::string>& arguments, int input) {
   ::posix_spawn_file_actions_addclosefrom_np(&spawn.actions, STDERR_FILENO + 1);
   ::posix_spawn_file_actions_addchdir_np(&spawn.actions, "/");
   Environment environment = current_environment();
+  environment.erase("LD_PRELOAD");
   std::erase_if(environment, [](const auto& entry) {
     return entry.first.starts_with("GIT_") &&
            (!entry.first.starts_with("GIT_CONFIG_") || entry.first == "GIT_CONFIG_PARAMETERS");

@@ -39,7 +39,7 @@ struct Outcome {
 Outcome run(const Command& command);
 
 /// Starts a program in a session of its own, in "/", with no descriptor of ours but `input` as its standard input,
-/// and none of the GIT_* variables that tie git to one repository. Returns its id.
+/// no preloaded library, and none of the GIT_* variables that tie git to one repository. Returns its id.
 int start_detached(const std::vector<std::string>& arguments, int input);
 
 /// Every executable that `name` could mean, in the order of `search_path`.

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "targets/nvidia/report_line.hpp"
+#include "toolchains/command.hpp"
 
-namespace regblame::core {
+namespace regblame::toolchains {
 namespace {
 
 struct Signal {
@@ -15,11 +15,12 @@ struct Signal {
 
 constexpr std::array<Signal, 4> stopping{{{1, "Hangup"}, {2, "Interrupt"}, {9, "Killed"}, {15, "Terminated"}}};
 
-/// nvcc's words for itself and for a stage, and gcc's for its own stages.
+/// How the compiler drivers say that they, or one of their stages, got that signal.
 bool reports(const std::string& line, const Signal& signal) {
   return line == std::string("nvcc: ") + signal.name ||
          (line.starts_with("nvcc error") &&
           contains(line + " ", " died due to signal " + std::to_string(signal.number) + " ")) ||
+         line.ends_with(std::string(": error: unable to execute command: ") + signal.name) ||
          contains(line, std::string(": fatal error: ") + signal.name + " signal terminated program ");
 }
 
@@ -38,4 +39,4 @@ bool was_stopped(int status, std::string_view output) {
   return false;
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::toolchains

@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-namespace regblame::core {
+namespace regblame::toolchains {
 
 /// Of a compile that failed. A stage that crashed is not stopped: it would crash on that source again.
 bool was_stopped(int status, std::string_view output);
 
-}  // namespace regblame::core
+}  // namespace regblame::toolchains

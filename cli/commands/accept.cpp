@@ -8,7 +8,6 @@
 #include "cli/commands/commands.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
-#include "replay/build_trees.hpp"
 #include "replay/checker.hpp"
 
 namespace regblame::cli {
@@ -41,8 +40,7 @@ void keep_acceptable(core::Snapshot& snapshot) {
 }
 
 core::Snapshot todays_figures(Session& session) {
-  consult_ninja(session);
-  auto snapshot = session.ask<core::Snapshot>("show", session.question());
+  auto snapshot = session.ask(protocol::Show{session.scope()});
   keep_acceptable(snapshot);
   return snapshot;
 }
@@ -95,7 +93,8 @@ std::vector<core::Allowance> allowances_for(const core::Snapshot& snapshot, cons
   return allowances;
 }
 
-Exit write_lock(Session& session, const core::Snapshot& snapshot, const std::vector<core::Violation>& losses = {}) {
+Exit write_lock(Session& session, const AcceptOptions& options, const core::Snapshot& snapshot,
+                const std::vector<core::Violation>& losses = {}) {
   const fs::path file = session.project().root / core::lock_name;
   const std::vector<core::Allowance> allowances =
       allowances_for(snapshot, losses, session.budget(), session.project().root);
@@ -103,7 +102,7 @@ Exit write_lock(Session& session, const core::Snapshot& snapshot, const std::vec
   const auto before = system::read_file_if_present(file);
   const bool changed = before ? *before != text : !allowances.empty();
   if (changed) system::replace_file(file, text);
-  if (session.options().format == Format::json) {
+  if (options.format == Format::json) {
     print_json({{"allowances", allowances.size()},
                 {"changed", changed},
                 {"unmeasured", Json::list(snapshot.unmeasured, json_of_unmeasured)}});
@@ -111,7 +110,7 @@ Exit write_lock(Session& session, const core::Snapshot& snapshot, const std::vec
   }
   if (!before && !changed) {
     say(fmt::format("no kernel is over budget{}, so there is nothing to accept",
-                    session.options().base.empty() ? "" : " or worse than in the base"));
+                    options.base.empty() ? "" : " or worse than in the base"));
   } else {
     say(fmt::format(
         "{} {}: {} may stay {}, but not grow", core::lock_name, changed ? "written" : "unchanged",
@@ -129,11 +128,11 @@ void require_kernels(const core::Snapshot& snapshot) {
         "build '{}' has no kernel measured in the working tree, -G builds aside; build it first", snapshot.build));
 }
 
-Exit accept_against_base(Session& session) {
+Exit accept_against_base(Session& session, const AcceptOptions& options) {
   core::Budget bare = session.budget();
   bare.allowances.clear();
   bare.config.level.reset();
-  CheckResult result = check(session, "", bare);
+  CheckResult result = check(session, {.verb = "accept", .base = options.base, .command = options.command}, bare);
   const std::vector<core::Unmeasured> unsure = result.snapshot.unsure;
   keep_acceptable(result.snapshot);
   require_kernels(result.snapshot);
@@ -143,7 +142,7 @@ Exit accept_against_base(Session& session) {
     const bool may_be_old = !loss.before && !unknown.empty();
     return !loss.against_base || loss.kernel.debug || may_be_old || doubt_about(loss.kernel, unsure) != nullptr;
   });
-  write_lock(session, result.snapshot, losses);
+  write_lock(session, options, result.snapshot, losses);
   if (unknown.empty() && unsure.empty()) return fine;
   for (const core::Unmeasured& unit : unknown)
     note(fmt::format("not measured in the base: {}: {}", unit.source, unit.reason));
@@ -154,31 +153,35 @@ Exit accept_against_base(Session& session) {
 
 }  // namespace
 
-Exit run_accept(Session& session) {
-  if (!session.options().base.empty()) return accept_against_base(session);
-  if (!session.options().command.empty()) throw std::runtime_error("--command goes with --base");
+Exit run_accept(Session& session, const AcceptOptions& options) {
+  if (!options.base.empty()) return accept_against_base(session, options);
+  if (!options.command.empty()) throw std::runtime_error("--command goes with --base");
   const core::Snapshot snapshot = todays_figures(session);
   require_kernels(snapshot);
-  return write_lock(session, snapshot);
+  return write_lock(session, options, snapshot);
 }
 
-Exit run_init(Session& session) {
+Exit run_init(Session& session, const InitOptions& options) {
   const fs::path file = session.project().root / core::config_name;
-  if (system::is_present(file) && !session.options().force)
+  if (system::is_present(file) && !options.force)
     throw std::runtime_error(file.string() + " is there already; --force replaces it");
   const core::Snapshot snapshot = todays_figures(session);
-  const auto largest = std::ranges::max_element(snapshot.kernels, {}, &core::Kernel::registers);
+  const auto largest = std::ranges::max_element(
+      snapshot.kernels, {}, [](const core::Kernel& kernel) { return kernel[core::figure::registers]; });
   const bool any = largest != snapshot.kernels.end();
   std::string name = any ? name_of(*largest) : "attention";
   name.resize(static_cast<std::size_t>(
       std::ranges::find_if(name, [](char c) { return !core::is_word_character(c) && c != ':'; }) - name.begin()));
-  system::replace_file(file, fmt::format(first_budget, name + "*", any ? largest->registers.value_or(128) : 128));
-  if (session.options().format == Format::text) say(fmt::format("{} written: no new spills", core::config_name));
+  system::replace_file(
+      file, fmt::format(first_budget, name + "*", any ? largest->at(core::figure::registers).value_or(128) : 128));
+  if (options.format == Format::text) say(fmt::format("{} written: no new spills", core::config_name));
   if (!any)
     note(
         "nothing is measured yet; build once with REGBLAME_BUDGET=warn, then run 'regblame accept' for the spills that "
         "you have");
-  return write_lock(session, snapshot);
+  AcceptOptions accepting;
+  accepting.format = options.format;
+  return write_lock(session, accepting, snapshot);
 }
 
 }  // namespace regblame::cli

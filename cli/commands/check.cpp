@@ -4,14 +4,16 @@
 
 namespace regblame::cli {
 
-Exit run_check(Session& session) {
-  const Options& options = session.options();
+Exit run_check(Session& session, const CheckOptions& options) {
   const core::Budget& budget = session.budget();
-  const CheckResult result = check(session, session.commit(options.first), budget);
+  const CheckResult result = check(
+      session,
+      {.verb = "check", .commit = session.commit(options.revision), .base = options.base, .command = options.command},
+      budget);
   if (options.format == Format::sarif) {
     print_sarif(result, session.project().root);
   } else {
-    print_check(result, options.format, [&](const core::Kernel& kernel) { return session.block_size(kernel); });
+    print_check(result, options.format, session.block_sizes());
   }
   return result.status();
 }

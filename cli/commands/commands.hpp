@@ -1,33 +1,160 @@
 #pragma once
-// The commands. Each throws on what it cannot do.
+// The commands, each with what it takes. Each throws on what it cannot do.
 
-#include "replay/session.hpp"
+#include "cli/options.hpp"
 
 namespace regblame::cli {
 
-Exit run_accept(Session& session);
-Exit run_backfill(Session& session);
-Exit run_bisect(Session& session);
-Exit run_blame(Session& session);
-Exit run_check(Session& session);
-Exit run_daemon(Session& session);
-Exit run_diff(Session& session);
-Exit run_doctor(Session& session);
-Exit run_explain(Session& session);
-Exit run_export(Session& session);
-Exit run_gate(Session& session);
-Exit run_gc(Session& session);
-Exit run_import(Session& session);
-Exit run_init(Session& session);
-Exit run_inspect(Session& session);
-Exit run_log(Session& session);
-Exit run_manual(Session& session);
-Exit run_occupancy(Session& session);
-Exit run_pull(Session& session);
-Exit run_push(Session& session);
-Exit run_report(Session& session);
-Exit run_scan(Session& session);
-Exit run_show(Session& session);
-Exit run_try(Session& session);
+struct AcceptOptions : Options {
+  std::string base;
+  std::string command;
+};
+Exit run_accept(Session& session, const AcceptOptions& options);
+
+struct BackfillOptions : Options {
+  std::string range;
+  std::int64_t jobs = 0;
+  std::string command;
+};
+Exit run_backfill(Session& session, const BackfillOptions& options);
+
+struct BisectOptions : Options {
+  std::string pattern;
+  std::string range;
+  std::string metric = "registers";
+  std::int64_t max_compiles = 40;
+};
+Exit run_bisect(Session& session, const BisectOptions& options);
+
+struct BlameOptions : Options {
+  std::string pattern;
+  std::string range;
+  std::string metric = "registers";
+};
+Exit run_blame(Session& session, const BlameOptions& options);
+
+struct CheckOptions : Options {
+  std::string revision;
+  std::string base;
+  std::string command;
+};
+Exit run_check(Session& session, const CheckOptions& options);
+
+struct DaemonOptions : Options {
+  std::string action;
+};
+Exit run_daemon(Session& session, const DaemonOptions& options);
+
+struct DiffOptions : Options {
+  std::string from;
+  std::string to;
+  std::string kernel;
+  bool all = false;
+};
+Exit run_diff(Session& session, const DiffOptions& options);
+
+struct DoctorOptions : Options {
+  std::string tree;
+  std::string compiler;
+};
+Exit run_doctor(Session& session, const DoctorOptions& options);
+
+struct ExplainOptions : Options {
+  std::string pattern;
+  std::string base;
+  core::Strings with;
+};
+Exit run_explain(Session& session, const ExplainOptions& options);
+
+struct ExportOptions : Options {
+  std::string file;
+};
+Exit run_export(Session& session, const ExportOptions& options);
+
+struct GateOptions : Options {
+  std::string objects;
+};
+Exit run_gate(Session& session, const GateOptions& options);
+
+struct GcOptions : Options {
+  bool dry_run = false;
+  std::int64_t keep_days = 30;
+};
+Exit run_gc(Session& session, const GcOptions& options);
+
+struct ImportOptions : Options {
+  std::string file;
+};
+Exit run_import(Session& session, const ImportOptions& options);
+
+struct InitOptions : Options {
+  bool force = false;
+};
+Exit run_init(Session& session, const InitOptions& options);
+
+struct InspectOptions : Options {
+  std::string file;
+  std::string kernel;
+  bool all = false;
+  bool explain = false;
+  std::string record;
+  std::string source;
+};
+Exit run_inspect(Session& session, const InspectOptions& options);
+
+struct LogOptions : Options {
+  std::string pattern;
+  std::string range;
+};
+Exit run_log(Session& session, const LogOptions& options);
+
+struct ManualOptions : Options {
+  std::string folder;
+};
+Exit run_manual(Session& session, const ManualOptions& options);
+
+struct OccupancyOptions : Options {
+  std::int64_t registers = 0;
+  std::int64_t shared = 0;
+};
+Exit run_occupancy(Session& session, const OccupancyOptions& options);
+
+struct PullOptions : Options {
+  std::string remote;
+};
+Exit run_pull(Session& session, const PullOptions& options);
+
+struct PushOptions : Options {
+  std::string remote;
+};
+Exit run_push(Session& session, const PushOptions& options);
+
+struct ReportOptions : Options {
+  std::string range;
+  std::string output;
+  std::string kernel;
+};
+Exit run_report(Session& session, const ReportOptions& options);
+
+struct ScanOptions : Options {
+  std::string tree;
+  std::int64_t jobs = 0;
+  bool all = false;
+};
+Exit run_scan(Session& session, const ScanOptions& options);
+
+struct ShowOptions : Options {
+  std::string revision;
+  std::string kernel;
+  bool all = false;
+};
+Exit run_show(Session& session, const ShowOptions& options);
+
+struct TryOptions : Options {
+  std::string pattern;
+  core::Strings with;
+  bool sweep = false;
+};
+Exit run_try(Session& session, const TryOptions& options);
 
 }  // namespace regblame::cli

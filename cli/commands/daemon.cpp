@@ -6,8 +6,8 @@
 
 namespace regblame::cli {
 
-Exit run_daemon(Session& session) {
-  const std::string& action = session.options().first;
+Exit run_daemon(Session& session, const DaemonOptions& options) {
+  const std::string& action = options.action;
   const fs::path& database = session.project().database;
   std::optional<int> process;
   std::string said = "regblamed is not running";
@@ -20,7 +20,7 @@ Exit run_daemon(Session& session) {
   } else if (protocol::stop_daemon(database)) {
     said = "regblamed has stopped";
   }
-  if (session.options().format == Format::json) {
+  if (options.format == Format::json) {
     print_json({{"running", process.has_value()},
                 {"pid", process},
                 {"database", database.string()},

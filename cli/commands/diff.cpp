@@ -9,40 +9,22 @@
 namespace regblame::cli {
 namespace {
 
-Range states_to_compare(const Session& session) {
-  const Options& options = session.options();
-  if (core::contains(options.first, "..")) {
-    if (!options.second.empty()) throw std::runtime_error("give either a range or two commits, not both");
-    return session.range(options.first);
+Range states_to_compare(const Session& session, const DiffOptions& options) {
+  if (core::contains(options.from, "..")) {
+    if (!options.to.empty()) throw std::runtime_error("give either a range or two commits, not both");
+    return session.range(options.from);
   }
   const auto head = session.git().find_commit("HEAD");
-  return {options.first.empty() ? head.value_or("") : session.commit(options.first), session.commit(options.second)};
-}
-
-Table csv_of_changes(const std::vector<core::Change>& changes) {
-  Table table{{{"status"}, {"match"}, {"cause"}}};
-  add_kernel_columns(table.columns, "before_");
-  add_kernel_columns(table.columns, "after_");
-  for (const core::Change& change : changes) {
-    std::vector<Cell> row{std::string(name_of(change.status)), std::string(change.match ? name_of(*change.match) : ""),
-                          std::string(change.cause.kind ? name_of(*change.cause.kind) : "")};
-    add_kernel_cells(row, change.before ? &*change.before : nullptr);
-    add_kernel_cells(row, change.after ? &*change.after : nullptr);
-    table.rows.push_back(std::move(row));
-  }
-  return table;
+  return {options.from.empty() ? head.value_or("") : session.commit(options.from), session.commit(options.to)};
 }
 
 }  // namespace
 
-Exit run_diff(Session& session) {
-  const Options& options = session.options();
-  const Range range = states_to_compare(session);
-  core::Question question = session.question(range, options.kernel);
-  question.with_unchanged = options.all;
+Exit run_diff(Session& session, const DiffOptions& options) {
+  const Range range = states_to_compare(session, options);
   session.budget();
-  consult_ninja(session);
-  auto comparison = session.ask<core::Comparison>("diff", question);
+  auto comparison = session.ask(
+      protocol::Diff{.scope = session.scope(options.kernel), .range = range, .with_unchanged = options.all});
   sort_worst_first(comparison.changes);
   if (comparison.build.empty()) note(how_to_begin);
   if (options.format == Format::json) {
@@ -67,9 +49,7 @@ Exit run_diff(Session& session) {
     print_remark(fmt::format("From {} to {}, build '{}': {}", range.from.empty() ? "nothing" : short_id(range.from),
                              state_name(range.to), comparison.build, totals_of(comparison)),
                  options.format, Tone::strong);
-    print_changes(
-        comparison.changes, options.format, [&](const core::Kernel& kernel) { return session.block_size(kernel); },
-        !options.all);
+    print_changes(comparison.changes, options.format, session.block_sizes(), !options.all);
   }
   print_unmeasured(comparison.unmeasured_before, " in " + state_name(range.from), options.format);
   print_unmeasured(comparison.unmeasured_after, " in " + state_name(range.to), options.format);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "output/explanation.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/reading.hpp"
 #include "output/records.hpp"
@@ -14,169 +15,29 @@
 namespace regblame::cli {
 namespace {
 
-using replay::Explanation;
-
-constexpr std::size_t most_lines = 8;
-
-struct KernelAccount {
-  Explanation now;
-  core::Strings notes;
-  std::optional<core::Kernel> before;
-  std::vector<replay::Rise> rises;
-};
-
-std::string location_text(const core::SourceLine& location) {
-  return fmt::format("{}:{}", location.file, location.line);
-}
-
-std::string source_text(const Explanation& entry, const core::SourceLine& location) {
-  const auto text = entry.texts.find(location.file);
-  const auto lines = text == entry.texts.end() ? std::vector<std::string_view>{} : core::lines_of(text->second);
-  const std::string_view line = location.line >= 1 && location.line <= std::ssize(lines)
-                                    ? lines[static_cast<std::size_t>(location.line - 1)]
-                                    : "";
-  return core::replace_all(line.substr(0, line.find_last_not_of("\r\n") + 1), "\t", "  ");
-}
-
-core::Strings notes_on(const Explanation& entry, const core::BlockSize& block) {
-  constexpr std::string_view uses[] = {"an array or struct that is indexed at run time, or whose address is taken",
-                                       "the frame of a function that is not inlined",
-                                       "the slow path of a math function, taken only for huge arguments",
-                                       "the arguments of printf or assert"};
-  core::Strings notes = core::read_out(entry.kernel, block);
-  for (const auto& [use, locations] : entry.analysis.other_local_uses) {
-    core::Strings named;
-    for (const core::SourceLine& location : locations) {
-      if (named.size() <= most_lines) named.push_back(named.size() < most_lines ? location_text(location) : "...");
-    }
-    notes.push_back(
-        fmt::format("Local memory for {}: {}.", uses[static_cast<std::size_t>(use)], core::join(named, ", ")));
-  }
-  notes.insert(notes.end(), entry.analysis.notes.begin(), entry.analysis.notes.end());
-  return notes;
-}
-
-void print_peak(const Explanation& entry) {
-  const auto& pressure = entry.analysis.pressure;
-  const core::LineCount& peak = pressure.front();
-  say(fmt::format("Live registers peak at {}, at {}{}", peak.count, location_text(peak.location),
-                  peak.called_from ? ", inlined from " + location_text(*peak.called_from) : ""),
-      Tone::strong);
-  if (!entry.texts.contains(peak.location.file)) return;
-  Table table{{{"live", Content::number}, {"line", Content::number}, {"", Content::prose}}};
-  const std::int64_t last =
-      std::min(peak.location.line + 5, std::ssize(core::lines_of(entry.texts.at(peak.location.file))));
-  for (core::SourceLine location{peak.location.file, std::max<std::int64_t>(peak.location.line - 5, 1)};
-       location.line <= last; ++location.line) {
-    const auto line = std::ranges::find(pressure, location, &core::LineCount::location);
-    table.rows.push_back({{line == pressure.end() ? "" : std::to_string(line->count),
-                           location == peak.location ? Tone::worse : Tone::plain},
-                          {std::to_string(location.line), Tone::faint},
-                          source_text(entry, location)});
-  }
-  print_table(table, Format::text);
-}
-
-void print_spills(const Explanation& entry) {
-  const auto& spills = entry.analysis.spills;
-  say("Spilled bytes by line", Tone::strong);
-  Table table{{{"stores", Content::number}, {"loads", Content::number}, {""}, {"line"}, {"", Content::prose}}};
-  for (const core::LineCount& line : std::span(spills).first(std::min(spills.size(), most_lines))) {
-    table.rows.push_back(
-        {std::to_string(line.store_bytes),
-         std::to_string(line.count - line.store_bytes),
-         {line.in_loop ? "in a loop" : "", Tone::worse},
-         location_text(line.location) + (line.called_from ? " from " + location_text(*line.called_from) : ""),
-         std::string(core::trim(source_text(entry, line.location)))});
-  }
-  print_table(table, Format::text);
-  if (spills.size() > most_lines)
-    say(fmt::format("and {} more lines; --json has them all", spills.size() - most_lines), Tone::faint);
-}
-
-void print_account(const KernelAccount& account, const std::string& base) {
-  const core::Kernel& kernel = account.now.kernel;
-  say(fmt::format("{}  {}  {}", brief_name(kernel), kernel.arch, kernel.source), Tone::strong);
-  for (const std::string& line : account.notes) say_wrapped(line);
-  if (!account.now.analysis.pressure.empty()) print_peak(account.now);
-  if (!account.now.analysis.spills.empty()) print_spills(account.now);
-  if (!account.before) return;
-  say(fmt::format("Since {}: registers {}{}", base, step_cell(&*account.before, &kernel, core::Metric::registers).text,
-                  account.rises.empty() ? "; no line holds more" : ""),
-      Tone::strong);
-  Table table{{{"live", Content::number}, {"line"}, {"", Content::prose}}};
-  for (const replay::Rise& rise : std::span(account.rises).first(std::min(account.rises.size(), most_lines))) {
-    table.rows.push_back(
-        {{fmt::format("{} -> {}", rise.before ? std::to_string(*rise.before) : "new", rise.after), Tone::worse},
-         location_text(rise.location),
-         std::string(core::trim(source_text(account.now, rise.location)))});
-  }
-  print_table(table, Format::text);
-}
-
-Json json_of_location(const core::SourceLine& location) {
-  return Json::object({{"file", location.file}, {"line", location.line}});
-}
-
-Json json_of_line(const core::LineCount& line) {
-  return json_of_location(line.location)
-      .add({{"count", line.count},
-            {"in_loop", line.in_loop},
-            {"called_from", line.called_from ? json_of_location(*line.called_from) : Json()}});
-}
-
-Json json_of_account(const KernelAccount& account, const core::BlockSize& block) {
-  const core::Analysis& analysis = account.now.analysis;
-  Json uses = Json::array();
-  for (const auto& [use, locations] : analysis.other_local_uses) {
-    for (const core::SourceLine& location : locations)
-      uses.push(json_of_location(location).add({{"use", name_of(use)}}));
-  }
-  return Json::object(
-      {{"kernel", json_of_kernel(account.now.kernel)},
-       {"occupancy", json_of_occupancy(account.now.kernel, block)},
-       {"pressure", Json::list(analysis.pressure, json_of_line)},
-       {"spills", Json::list(analysis.spills,
-                             [](const core::LineCount& line) {
-                               return json_of_line(line).add(
-                                   {{"store_bytes", line.store_bytes}, {"load_bytes", line.count - line.store_bytes}});
-                             })},
-       {"local_uses", uses},
-       {"before", account.before ? json_of_kernel(*account.before) : Json()},
-       {"rises",
-        Json::list(account.rises,
-                   [](const replay::Rise& rise) {
-                     return json_of_location(rise.location).add({{"before", rise.before}, {"after", rise.after}});
-                   })},
-       {"notes", Json::list(account.notes)}});
-}
-
-std::vector<KernelAccount> recompiled(Session& session, const Subject& subject) {
-  const Options& options = session.options();
+std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& options, const Subject& subject) {
   const std::string base = session.commit(options.base);
-  const core::Pattern pattern(options.first);
-  const replay::Variation variation =
-      variation_of(core::join(options.with, " "), subject.unit, subject.kernels[0].arch);
-  replay::Scratch scratch(session.project().root);
-  replay::Compiler compiler(subject.unit, scratch);
+  const core::Pattern pattern(options.pattern);
+  const Variation variation = variation_of(core::join(options.with, " "), subject.unit, subject.kernels[0].arch);
+  Scratch scratch(session.project().root);
+  Compiler compiler(subject.unit, scratch);
   std::vector<KernelAccount> accounts;
   core::Kernels newer;
-  for (Explanation& entry : replay::explain(compiler, subject.version, variation, [&](const core::Kernel& kernel) {
-         return pattern.matches(kernel.symbol);
-       })) {
+  for (Explanation& entry : explain(compiler, subject.version, variation,
+                                    [&](const core::Kernel& kernel) { return pattern.matches(kernel.symbol); })) {
     newer.push_back(entry.kernel);
-    accounts.push_back({std::move(entry), {}, {}, {}});
+    accounts.push_back({.now = std::move(entry)});
   }
   if (accounts.empty())
-    throw std::runtime_error(fmt::format("'{}' is no longer in {}", options.first, subject.unit.measurement.source));
+    throw std::runtime_error(fmt::format("'{}' is no longer in {}", options.pattern, subject.unit.measurement.source));
   if (base.empty()) return accounts;
   const std::vector<Explanation> earlier =
-      replay::explain(compiler, {base}, variation, [](const core::Kernel&) { return true; });
+      explain(compiler, {base}, variation, [](const core::Kernel&) { return true; });
   core::Kernels older;
   for (const Explanation& entry : earlier) older.push_back(entry.kernel);
   for (const core::KernelPair& pair : core::pair_kernels(older, newer, {session.budget().config.pairs})) {
     accounts[pair.after].before = older[pair.before];
-    accounts[pair.after].rises = replay::rises_between(earlier[pair.before], accounts[pair.after].now, scratch);
+    accounts[pair.after].rises = rises_between(earlier[pair.before], accounts[pair.after].now, scratch);
   }
   for (KernelAccount& account : accounts) {
     if (!account.before)
@@ -188,24 +49,24 @@ std::vector<KernelAccount> recompiled(Session& session, const Subject& subject) 
 
 }  // namespace
 
-Exit run_explain(Session& session) {
-  const Options& options = session.options();
+Exit run_explain(Session& session, const ExplainOptions& options) {
   std::vector<KernelAccount> accounts;
-  if (const auto subject = subject_of(session)) {
-    accounts = recompiled(session, *subject);
+  if (const auto subject = subject_of(session, options.pattern)) {
+    accounts = recompiled(session, options, *subject);
     const auto on_other = [&](const core::Kernel& kernel) { return kernel.arch != subject->kernels[0].arch; };
     if (const auto other = std::ranges::find_if(subject->kernels, on_other); other != subject->kernels.end())
       note("it is also built for " + other->arch + "; choose with --arch");
   } else {
-    for (const core::Kernel& kernel :
-         session.ask<core::Snapshot>("show", session.question({}, options.first)).kernels) {
-      accounts.push_back(
-          {{kernel, {{}, {}, {}, {"Source lines need a recompile; build it once on this machine."}}, {}}, {}, {}, {}});
+    for (const core::Kernel& kernel : session.ask(protocol::Show{session.scope(options.pattern)}).kernels) {
+      Explanation entry{.kernel = kernel};
+      entry.analysis.notes = {"Source lines need a recompile; build it once on this machine."};
+      accounts.push_back({.now = std::move(entry)});
     }
-    if (accounts.empty()) session.fail_unmatched(options.first);
+    if (accounts.empty()) session.fail_unmatched(options.pattern);
   }
   std::ranges::stable_sort(accounts, std::greater(), [](const KernelAccount& account) {
-    return std::pair(value_of(account.now.kernel, core::Metric::spill_bytes), account.now.kernel.registers);
+    return std::pair(value_of(account.now.kernel, core::figure::spill_bytes),
+                     account.now.kernel[core::figure::registers]);
   });
   for (KernelAccount& account : accounts) account.notes = notes_on(account.now, session.block_size(account.now.kernel));
   if (options.format == Format::json) {

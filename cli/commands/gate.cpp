@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "output/diagnostics.hpp"
 #include "replay/build_trees.hpp"
 #include "replay/checker.hpp"
 #include "system/checkout.hpp"
@@ -21,22 +22,28 @@ std::optional<std::string> source_of(const std::string& object, const core::Stri
     const std::string spelt = core::replace_all(source, " ", "_");
     const std::ptrdiff_t common =
         std::mismatch(stem.rbegin(), stem.rend(), spelt.rbegin(), spelt.rend()).first - stem.rbegin();
-    if (common > longest && core::file_name(stem) == core::file_name(spelt))
-      std::tie(best, longest) = std::tie(source, common);
+    if (common > longest && core::file_name(stem) == core::file_name(spelt)) {
+      best = source;
+      longest = common;
+    }
   }
   return best;
 }
 
 /// Lines of "KEY VALUE": "tree" once, then for each target "target required|optional", its "source"s and its "object"s.
 core::ObjectList read_object_list(const std::string& text) {
-  core::ObjectList list{"", 0, true, {}};
+  core::ObjectList list;
+  list.just_built = true;
   core::Strings sources;
   bool required = true;
   for (const std::string& line : core::split(text, "\n")) {
     const std::string key = line.substr(0, line.find(' '));
     const std::string value = line.substr(std::min(key.size() + 1, line.size()));
     if (key == "tree") list.tree = system::real_path(value).string();
-    if (key == "target") std::tie(sources, required) = std::pair(core::Strings{}, value == "required");
+    if (key == "target") {
+      sources.clear();
+      required = value == "required";
+    }
     if (key == "source" && value.ends_with(".cu")) sources.push_back(value);
     if (key != "object" || value.empty()) continue;
     core::ListedObject& object = list.objects.emplace_back();
@@ -48,29 +55,27 @@ core::ObjectList read_object_list(const std::string& text) {
 }
 
 core::Snapshot snapshot_after(Session& session, core::ObjectList list) {
-  core::Question question = session.question();
-  question.build = build_named_for(session, list.objects.at(0).output);
+  session.skip_refresh();
+  protocol::Scope scope = session.scope();
+  scope.build = build_named_for(session, list.objects.at(0).output);
   // A project inside a superbuild sees only its own objects, and must not drop the others'.
-  if (system::build_tree_around(list.tree, session.project().root) == list.tree) {
-    question.listed = std::move(list);
-    session.ask<std::string>("list", question);
-    question.listed = {};
-  }
-  const core::Strings builds = session.ask<core::Overview>("overview", core::Question{question.root}).builds;
-  return std::ranges::count(builds, question.build) > 0 ? session.ask<core::Snapshot>("show", question)
-                                                        : core::Snapshot{};
+  if (system::build_tree_around(list.tree, session.project().root) == list.tree)
+    session.ask(protocol::NoteObjects{scope, std::move(list)});
+  const core::Strings builds = session.ask(protocol::GetOverview{session.whole_scope()}).builds;
+  if (std::ranges::count(builds, scope.build) == 0) return {};
+  return session.ask(protocol::Show{scope});
 }
 
 }  // namespace
 
-Exit run_gate(Session& session) {
+Exit run_gate(Session& session, const GateOptions& options) {
   if (system::is_on(system::variable("REGBLAME_DISABLE"))) return fine;
   const auto warn = [](const std::string& text) {
     fmt::print(stderr, "regblame: warning: {}\n", core::printable(text));
   };
   core::Snapshot snapshot;
   try {
-    core::ObjectList list = read_object_list(system::read_file(session.options().first));
+    core::ObjectList list = read_object_list(system::read_file(options.objects));
     if (!list.objects.empty()) snapshot = snapshot_after(session, std::move(list));
   } catch (const std::exception& error) {
     warn(fmt::format("the budget was not checked after the build: {}", error.what()));
@@ -91,13 +96,13 @@ Exit run_gate(Session& session) {
     }
     core::Judgement judgement = core::judge(snapshot.kernels, session.budget());
     mark_new_since_head(session, snapshot.build, judgement.violations);
-    fmt::print(stderr, "{}", core::diagnostics_for(judgement.violations));
+    fmt::print(stderr, "{}", diagnostics_for(judgement.violations));
     if (!judgement.fails()) return fine;
     fmt::print(stderr, "regblame: note: if this is deliberate, run 'regblame accept' and commit regblame.lock\n");
     return broken;
   } catch (const core::FileError& error) {
     if (level != core::Level::warn) throw;
-    warn(error.what());
+    warn(fmt::format("{}: {}", error.where(), error.what()));
     return fine;
   }
 }

@@ -6,14 +6,14 @@
 
 namespace regblame::cli {
 
-Exit run_gc(Session& session) {
-  const Options& options = session.options();
-  core::Question question{session.project().root.string()};
-  question.keep_since = system::now() - options.keep_days * 86'400'000'000'000;
-  question.dry_run = options.dry_run;
-  const auto dropped = session.ask<std::size_t>("gc", question);
+Exit run_gc(Session& session, const GcOptions& options) {
+  constexpr std::int64_t day = 86'400'000'000'000;
+  const std::size_t dropped =
+      session.ask(protocol::CollectGarbage{.scope = session.whole_scope(),
+                                           .keep_since = system::now() - options.keep_days * day,
+                                           .dry_run = options.dry_run});
   const std::size_t kept =
-      session.ask<core::Overview>("overview", question).measurements - (options.dry_run ? dropped : 0);
+      session.ask(protocol::GetOverview{session.whole_scope()}).measurements - (options.dry_run ? dropped : 0);
   if (!options.dry_run) fs::remove_all(session.project().database.string() + ".trials");
   if (options.format == Format::json) {
     print_json({{"dropped", dropped}, {"kept", kept}, {"dry_run", options.dry_run}});

@@ -3,128 +3,27 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "output/log.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
 
 namespace regblame::cli {
-namespace {
-
-std::string sparkline(const std::vector<core::LogPoint>& points) {
-  constexpr std::string_view bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  constexpr std::size_t longest = 40;
-  std::vector<std::int64_t> values;
-  for (std::size_t at = points.size() - std::min(points.size(), longest); at < points.size(); ++at) {
-    if (const core::Figure& registers = points[at].kernel.registers) values.push_back(*registers);
-  }
-  if (values.size() < 2) return {};
-  const auto [least, most] = std::ranges::minmax(values);
-  std::string line = "  ";
-  for (const std::int64_t value : values) line += bars[(value - least) * 7 / std::max<std::int64_t>(most - least, 1)];
-  return fmt::format("{} {}..{} registers", line, least, most);
-}
-
-/// What the commit beside a point does not say.
-std::string qualification(const core::LogPoint& point, const core::Kernel* before) {
-  core::Strings parts{caveat_of(point.kernel)};
-  const core::Attribution& attribution = point.attribution;
-  if (before != nullptr) parts.push_back(former_name(*before, point.kernel, point.match));
-  if (attribution.merged_in) parts.push_back("merged in " + short_id(attribution.merged_in->id));
-  if (before != nullptr && !attribution.commit) {
-    std::string heading = attribution_lines(attribution).at(0);
-    if (heading.ends_with(':')) heading.pop_back();
-    parts.push_back(std::move(heading));
-  }
-  if (attribution.cause.kind && attribution.cause.kind != core::CauseKind::source)
-    parts.push_back(core::join(cause_lines(attribution.cause), "; "));
-  std::erase(parts, "");
-  return parts.empty() ? "" : "[" + core::join(parts, "; ") + "] ";
-}
-
-void print_series(const core::Series& series, std::size_t first, Format format) {
-  print_remark(fmt::format("{}  {}  {}{}{}", brief_name(series.latest), series.latest.arch, series.latest.source,
-                           series.removed ? " (removed since)" : "", sparkline(series.points)),
-               format, Tone::strong);
-  Table table{{{"commit"}, {"date"}}};
-  add_metric_columns(table.columns);
-  table.columns.push_back({"subject", Content::prose});
-  for (std::size_t at = series.points.size(); at-- > first;) {
-    const core::LogPoint& point = series.points[at];
-    const core::Kernel* before = at > 0 ? &series.points[at - 1].kernel : nullptr;
-    // A step that is not certain stands beside no commit's id or subject.
-    const bool is_certain = before == nullptr || point.attribution.commit;
-    std::vector<Cell> row{{is_certain ? short_id(point.commit.id) : "?", Tone::caution}, point.commit.date};
-    for (const core::Metric metric : core::all_metrics) row.push_back(step_cell(before, &point.kernel, metric));
-    row.emplace_back(qualification(point, before) + (is_certain ? point.commit.subject : ""));
-    table.rows.push_back(std::move(row));
-  }
-  if (table.rows.empty()) print_remark("no change in this range", format);
-  print_table(table, format);
-}
-
-Json json_of_point(const core::LogPoint& point) {
-  const core::Attribution& attribution = point.attribution;
-  return json_of_commit(point.commit)
-      .add({{"kernel", json_of_kernel(point.kernel)},
-            {"match", point.match ? Json(name_of(*point.match)) : Json()},
-            {"cause", attribution.cause.kind ? Json(name_of(*attribution.cause.kind)) : Json()},
-            {"candidates", Json::list(attribution.candidates.items())},
-            {"certain", attribution.commit.has_value()},
-            {"local_setting", attribution.local_setting},
-            {"merged_in", attribution.merged_in ? Json(attribution.merged_in->id) : Json()}});
-}
-
-}  // namespace
-
-Exit run_log(Session& session) {
-  const Options& options = session.options();
-  Range range = session.range(options.second);
+Exit run_log(Session& session, const LogOptions& options) {
+  Range range = session.range(options.range);
   if (range.to.empty()) range.to = session.git().find_commit("HEAD").value_or("");
   if (range.to.empty())
     throw std::runtime_error("there is no commit yet; 'regblame show' has the working tree's figures");
   session.budget();
-  auto log = session.ask<core::KernelLog>("log", session.question(range, options.first));
+  auto log = session.ask(protocol::Log{session.scope(options.pattern), range});
   if (log.series.empty()) {
-    if (session.ask<core::Snapshot>("show", session.question({}, options.first)).kernels.empty())
-      session.fail_unmatched(options.first);
-    note(fmt::format("'{}' is measured only in the working tree, at no commit here", options.first));
+    if (session.ask(protocol::Show{session.scope(options.pattern)}).kernels.empty())
+      session.fail_unmatched(options.pattern);
+    note(fmt::format("'{}' is measured only in the working tree, at no commit here", options.pattern));
   }
   std::ranges::stable_sort(log.series, std::greater(), [](const core::Series& series) {
-    return std::pair(!series.removed, series.latest.registers);
+    return std::pair(!series.removed, series.latest[core::figure::registers]);
   });
-  // As in git, A..B leaves A out; its figures are only what the first change is measured from.
-  const auto first_of = [&](const core::Series& series) -> std::size_t {
-    return series.points.at(0).commit.id == log.boundary ? 1 : 0;
-  };
-
-  if (options.format == Format::json) {
-    print_json({{"build", log.build}, {"series", long_list()}}, log.series.size(), [&](std::size_t at) {
-      const core::Series& series = log.series[at];
-      return Json::object({{"name", name_of(series.latest)},
-                           {"arch", Json::known(series.latest.arch)},
-                           {"source", Json::known(series.latest.source)},
-                           {"removed", series.removed},
-                           {"points", Json::list(std::span(series.points).subspan(first_of(series)), json_of_point)}});
-    });
-  } else if (options.format == Format::csv) {
-    Table table{{{"commit"}, {"date"}, {"author"}, {"subject"}}};
-    add_kernel_columns(table.columns);
-    table.columns.push_back({"certain"});
-    for (const core::Series& series : log.series) {
-      for (const core::LogPoint& point : std::span(series.points).subspan(first_of(series))) {
-        add_kernel_cells(table.rows.emplace_back(std::vector<Cell>{point.commit.id, point.commit.date,
-                                                                   point.commit.author, point.commit.subject}),
-                         &point.kernel);
-        table.rows.back().emplace_back(point.attribution.commit ? "true" : "false");
-      }
-    }
-    print_table(table, options.format);
-  } else {
-    for (const core::Series& series : log.series) {
-      print_series(series, first_of(series), options.format);
-      say("");
-    }
-    print_remark(fmt::format("build '{}'", log.build), options.format, Tone::faint);
-  }
+  print_log(log, options.format);
   return fine;
 }
 

@@ -20,14 +20,15 @@ std::string roff_list(const std::vector<Parameter>& parameters) {
 }
 
 std::string manual_page(const std::vector<CommandSpec>& commands) {
+  CommonOptions unused;
   std::string text = ".TH REGBLAME 1 \"\" \"regblame " REGBLAME_VERSION
                      "\"\n.SH NAME\nregblame, regblame\\-launch, regblamed \\- git blame for GPU registers\n"
                      ".SH SYNOPSIS\n.B regblame\nCOMMAND [OPTION...]\n.br\n.B regblame\\-launch\nCOMPILER "
                      "[ARGUMENT...]\n.SH DESCRIPTION\n"
-                     "regblame\\-launch runs nvcc or nvfortran, and has regblamed, which starts by itself, keep each "
+                     "regblame\\-launch runs a GPU compiler, and has regblamed, which starts by itself, keep each "
                      "kernel's registers, spills and stack, and hold them to "
                      "the budget in regblame.toml. regblame says which change raised them.\n.SH OPTIONS\n" +
-                     roff_list(common_parameters()) + ".SH COMMANDS\n";
+                     roff_list(common_parameters(unused)) + ".SH COMMANDS\n";
   for (const CommandSpec& command : commands) {
     text += fmt::format(
         ".SS {}\n{}.{}\n{}.PP\n.EX\nregblame {}\n.EE\n", command.name, roff(command.summary),
@@ -42,7 +43,9 @@ std::string manual_page(const std::vector<CommandSpec>& commands) {
 
 std::string options_of(const CommandSpec& command) {
   std::string words = "--help --format";
-  for (const auto* parameters : {&common_parameters(), &command.parameters}) {
+  CommonOptions unused;
+  const std::vector<Parameter> common = common_parameters(unused);
+  for (const auto* parameters : {&common, &command.parameters}) {
     for (const Parameter& parameter : *parameters)
       words += parameter.name.starts_with('-') ? " " + core::replace_all(parameter.name, ",", " ") : "";
   }
@@ -72,10 +75,10 @@ std::string completion(const std::vector<CommandSpec>& commands, bool zsh) {
 
 }  // namespace
 
-Exit run_manual(Session& session) {
+Exit run_manual(Session&, const ManualOptions& options) {
   std::vector<CommandSpec> commands = command_table();
   std::erase_if(commands, [](const CommandSpec& command) { return command.summary.empty(); });
-  const fs::path folder = session.options().first;
+  const fs::path folder = options.folder;
   system::write_file(folder / "regblame.1", manual_page(commands));
   for (const char* name : {"regblame-launch.1", "regblamed.1"})
     system::write_file(folder / name, ".so man1/regblame.1\n");

@@ -1,18 +1,19 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
+#include "core/target.hpp"
+#include "output/diagnostics.hpp"
 #include "output/records.hpp"
 
 namespace regblame::cli {
 
-Exit run_occupancy(Session& session) {
-  const Options& options = session.options();
-  if (options.arch.empty()) throw std::runtime_error("--arch is required; see 'regblame occupancy --help'");
+Exit run_occupancy(Session& session, const OccupancyOptions& options) {
+  if (session.settings().arch.empty()) throw std::runtime_error("--arch is required; see 'regblame occupancy --help'");
   core::Kernel kernel;
-  kernel.arch = core::canonical_arch(options.arch);
-  kernel.registers = options.registers;
-  kernel.shared_bytes = options.shared;
-  const core::BlockSize block{options.threads, "given"};
+  kernel.arch = core::canonical_arch(session.settings().arch);
+  kernel[core::figure::registers] = options.registers;
+  kernel[core::figure::shared_bytes] = options.shared;
+  const core::BlockSize block{options.threads, core::BlockOrigin::given};
   const auto occupancy = core::occupancy_of(kernel, block.threads);
   const auto steps = core::occupancy_steps(kernel, block.threads);
   if (options.format == Format::json) {
@@ -21,12 +22,15 @@ Exit run_occupancy(Session& session) {
     });
     print_json_object(json_of_occupancy(kernel, block).add({{"arch", kernel.arch}, {"steps", listed}}));
   }
-  if (!occupancy)
-    throw std::runtime_error(
-        fmt::format("the limits of '{}' are unknown; those of sm_50 to sm_121 are known", options.arch));
+  if (!occupancy) {
+    core::Strings known;
+    for (const core::Target* target : core::all_targets()) known.push_back(target->known_architectures());
+    throw std::runtime_error(fmt::format("the limits of '{}' are unknown; those of {} are known",
+                                         session.settings().arch, core::join(known, " and ")));
+  }
   if (options.format == Format::json) return fine;
 
-  say(fmt::format("{}, {} registers, {}", kernel.arch, options.registers, core::consequence(nullptr, kernel, block)),
+  say(fmt::format("{}, {} registers, {}", kernel.arch, options.registers, consequence(nullptr, kernel, block)),
       Tone::strong);
   if (occupancy->launches)
     say(fmt::format("occupancy {:.3g}%, limited by {}", 100 * occupancy->share,

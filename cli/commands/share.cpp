@@ -16,8 +16,8 @@
 namespace regblame::cli {
 namespace {
 
-Exit tell(const Session& session, std::size_t measurements, const std::string& sentence) {
-  if (session.options().format == Format::json) {
+Exit tell(const Options& options, std::size_t measurements, const std::string& sentence) {
+  if (options.format == Format::json) {
     print_json({{"measurements", measurements}});
   } else {
     say(fmt::format(fmt::runtime(sentence), core::count_of(measurements, "measurement")));
@@ -26,44 +26,39 @@ Exit tell(const Session& session, std::size_t measurements, const std::string& s
 }
 
 std::size_t take_in(Session& session, std::string text, const std::string& name) {
-  core::Question question{session.project().root.string()};
-  question.text = std::move(text);
-  question.text_name = name;
-  return session.ask<std::size_t>("import", question);
+  return session.ask(protocol::TakeImport{.scope = session.whole_scope(), .text = std::move(text), .name = name});
 }
 
 /// Every build, unless --build names one.
 core::Export export_of(Session& session, std::vector<core::Digest> known) {
-  core::Question question{session.project().root.string(), session.options().build};
-  question.known = std::move(known);
-  return session.ask<core::Export>("export", question);
+  return session.ask(
+      protocol::MakeExport{{.root = session.project().root, .build = session.settings().build}, std::move(known)});
 }
 
 }  // namespace
 
-Exit run_export(Session& session) {
+Exit run_export(Session& session, const ExportOptions& options) {
   const core::Export made = export_of(session, {});
-  if (session.options().first == "-") {
+  if (options.file == "-") {
     fmt::print("{}", made.text);
     return fine;
   }
-  system::replace_file(session.options().first, made.text);
-  return tell(session, made.measurements, "exported {}");
+  system::replace_file(options.file, made.text);
+  return tell(options, made.measurements, "exported {}");
 }
 
-Exit run_import(Session& session) {
-  const std::string& file = session.options().first;
+Exit run_import(Session& session, const ImportOptions& options) {
+  const std::string& file = options.file;
   const std::string name = file == "-" ? "the input" : file;
   std::string text = file == "-" ? system::read_all(STDIN_FILENO, name, core::largest_export)
                                  : system::read_file(file, core::largest_export);
-  return tell(session, take_in(session, std::move(text), name), "took in {} not known before");
+  return tell(options, take_in(session, std::move(text), name), "took in {} not known before");
 }
 
-Exit run_pull(Session& session) {
-  SharedHistory shared(session.git(), session.options().first);
+Exit run_pull(Session& session, const PullOptions& options) {
+  SharedHistory shared(session.git(), options.remote);
   if (!shared.fetch()) note(fmt::format("'{}' has no history yet; 'regblame push' puts it there", shared.remote()));
-  const auto own =
-      session.ask<std::vector<core::Digest>>("identities", core::Question{session.project().root.string()});
+  const auto own = session.ask(protocol::Identities{session.whole_scope()});
   const std::set<core::Digest> known(own.begin(), own.end());
   std::size_t added = 0;
   bool refused = false;
@@ -77,13 +72,13 @@ Exit run_pull(Session& session) {
       refused = true;
     }
   }
-  tell(session, added, "pulled {}");
+  tell(options, added, "pulled {}");
   return refused ? cannot_tell : fine;
 }
 
-Exit run_push(Session& session) {
+Exit run_push(Session& session, const PushOptions& options) {
   constexpr int most_attempts = 64;
-  SharedHistory shared(session.git(), session.options().first);
+  SharedHistory shared(session.git(), options.remote);
   std::minstd_rand jitter(static_cast<unsigned>(::getpid()));
   shared.fetch();
   for (int attempt = 1, unmoved = 0;; ++attempt) {
@@ -92,7 +87,7 @@ Exit run_push(Session& session) {
       known.insert(known.end(), identities.begin(), identities.end());
     const core::Export addition = export_of(session, std::move(known));
     const std::string complaint = addition.identities.empty() ? "" : shared.push(addition);
-    if (complaint.empty()) return tell(session, addition.measurements, "pushed {}");
+    if (complaint.empty()) return tell(options, addition.measurements, "pushed {}");
     // If nobody else has pushed meanwhile, the refusal is meant.
     const std::string before = shared.tip();
     std::this_thread::sleep_for(std::chrono::milliseconds(50 + jitter() % 400));

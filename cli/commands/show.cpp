@@ -4,15 +4,12 @@
 #include "output/kernel_tables.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
-#include "replay/build_trees.hpp"
 
 namespace regblame::cli {
 
-Exit run_show(Session& session) {
-  const Options& options = session.options();
-  const std::string commit = session.commit(options.first);
-  consult_ninja(session);
-  auto snapshot = session.ask<core::Snapshot>("show", session.question({"", commit}, options.kernel));
+Exit run_show(Session& session, const ShowOptions& options) {
+  const std::string commit = session.commit(options.revision);
+  auto snapshot = session.ask(protocol::Show{session.scope(options.kernel), commit});
   sort_worst_first(snapshot.kernels);
   if (snapshot.build.empty()) note(how_to_begin);
   if (options.format == Format::json) {

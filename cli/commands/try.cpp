@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "output/diagnostics.hpp"
 #include "output/progress.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
@@ -21,47 +22,40 @@ struct Variant {
 
 struct Tried {
   std::vector<Variant> variants;
-  std::optional<replay::Advice> advice;
+  std::optional<Advice> advice;
   core::Strings notes;
 };
 
-void try_flags(Session& session, const Subject& subject, replay::Compiler& compiler, Tried& tried) {
-  const core::Pattern pattern(session.options().first);
+void try_flags(const TryOptions& options, const Subject& subject, Compiler& compiler, Tried& tried) {
+  const core::Pattern pattern(options.pattern);
   const bool one_arch =
       std::ranges::count(subject.kernels, subject.kernels[0].arch, &core::Kernel::arch) == std::ssize(subject.kernels);
   Progress progress;
   compiler.prepare(subject.version);
-  for (const std::string& flags : session.options().with) {
+  for (const std::string& flags : options.with) {
     progress.show("compiling with " + flags);
     const core::Trial trial =
         compiler.compile(variation_of(flags, subject.unit, one_arch ? subject.kernels[0].arch : ""));
     core::Kernels kernels = core::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
     std::erase_if(kernels, [&](const core::Kernel& kernel) { return !pattern.matches(kernel.symbol); });
-    const bool bounded =
-        std::ranges::any_of(kernels, [](const core::Kernel& kernel) { return kernel.launch_bound.has_value(); });
-    if (bounded && core::contains(flags, "maxrregcount") && !core::contains(flags, "override-directive-values")) {
-      tried.notes.push_back(
-          fmt::format("{} loses to __launch_bounds__, unless -Xptxas=--override-directive-values goes with it", flags));
-    }
+    const bool bounded = std::ranges::any_of(
+        kernels, [](const core::Kernel& kernel) { return kernel[core::figure::launch_bound].has_value(); });
+    if (const auto remark = bounded ? compiler.toolchain().remark_on_bounds(flags) : std::nullopt)
+      tried.notes.push_back(*remark);
     if (kernels.empty() && trial.errors.empty())
       tried.notes.push_back(fmt::format("with {} there is no such kernel", flags));
-    tried.variants.push_back(
-        {flags, std::move(kernels), trial.errors.empty() ? "" : replay::first_error(trial.errors)});
+    tried.variants.push_back({flags, std::move(kernels), trial.errors.empty() ? "" : first_error(trial.errors)});
   }
 }
 
-void try_caps(Session& session, const Subject& subject, replay::Compiler& compiler, Tried& tried) {
+void try_caps(Session& session, const Subject& subject, Compiler& compiler, Tried& tried) {
   const core::Kernel& kernel = subject.kernels[0];
   const core::BlockSize block = session.block_size(kernel);
-  const replay::Sweep sweep = replay::sweep(compiler, subject.version, kernel, block);
-  for (const replay::SweepStep& step : sweep.steps) {
+  const Sweep sweep = replay::sweep(compiler, subject.version, kernel, block);
+  for (const SweepStep& step : sweep.steps) {
     core::Kernel capped = step.kernel;
-    capped.launch_bound = kernel.launch_bound;
-    // Not nvcc's own -maxrregcount, which also changes the PTX.
-    tried.variants.push_back(
-        {fmt::format("-Xptxas=-maxrregcount={}{}", step.cap, kernel.launch_bound ? ",--override-directive-values" : ""),
-         {capped},
-         ""});
+    capped[core::figure::launch_bound] = kernel[core::figure::launch_bound];
+    tried.variants.push_back({.flags = step.flag, .kernels = {capped}, .error = ""});
   }
   tried.advice = sweep.advice;
   if (subject.kernels.size() > 1)
@@ -69,12 +63,12 @@ void try_caps(Session& session, const Subject& subject, replay::Compiler& compil
   if (!sweep.advice) return tried.notes.push_back(sweep.remark);
   const core::Kernel& best = sweep.advice->kernel;
   tried.notes.push_back(fmt::format("best without spills: {}, compiled to confirm: {} registers, {}",
-                                    sweep.advice->text, figure_or_mark(best.registers),
-                                    core::consequence(&kernel, best, block)));
+                                    sweep.advice->text, figure_or_mark(best[core::figure::registers]),
+                                    consequence(&kernel, best, block)));
   if (sweep.advice->text.starts_with('-')) {
-    tried.notes.push_back(
-        fmt::format("that flag caps every kernel of {}{}", kernel.source,
-                    block.origin == "assumed" ? "; give --threads to get __launch_bounds__ for this one" : ""));
+    tried.notes.push_back(fmt::format(
+        "that flag caps every kernel of {}{}", kernel.source,
+        block.origin == core::BlockOrigin::assumed ? "; give --threads to get __launch_bounds__ for this one" : ""));
   }
   tried.notes.emplace_back("fewer registers are not always faster: time it");
 }
@@ -91,9 +85,10 @@ Table table_of(Session& session, const std::vector<Variant>& variants, Format fo
       const core::BlockSize block = session.block_size(kernel);
       const auto occupancy = core::occupancy_of(kernel, block.threads);
       std::vector<Cell> row{rows.empty() || format == Format::csv ? name_of(kernel) : "", variant.flags, kernel.arch};
-      for (const core::Metric metric : core::all_metrics) row.push_back(step_cell(nullptr, &kernel, metric));
+      for (const core::Metric metric : core::metrics()) row.push_back(step_cell(nullptr, &kernel, metric));
       row.emplace_back(
-          fmt::format("{}{}", block.threads, block.origin == "assumed" && format != Format::csv ? " (assumed)" : ""));
+          fmt::format("{}{}", block.threads,
+                      block.origin == core::BlockOrigin::assumed && format != Format::csv ? " (assumed)" : ""));
       row.emplace_back(occupancy ? std::to_string(occupancy->launches ? occupancy->blocks_per_sm : 0) : "?");
       row.push_back(occupancy && !occupancy->launches
                         ? Cell("cannot launch", Tone::worse)
@@ -107,18 +102,17 @@ Table table_of(Session& session, const std::vector<Variant>& variants, Format fo
 
 }  // namespace
 
-Exit run_try(Session& session) {
-  const Options& options = session.options();
+Exit run_try(Session& session, const TryOptions& options) {
   if (options.with.empty() && !options.sweep)
     throw std::runtime_error("give --with FLAGS or --sweep; see 'regblame try --help'");
-  const auto subject = subject_of(session);
-  if (!subject) session.fail_unreplayable(options.first);
-  replay::Scratch scratch(session.project().root);
-  replay::Compiler compiler(subject->unit, scratch);
+  const auto subject = subject_of(session, options.pattern);
+  if (!subject) session.fail_unreplayable(options.pattern);
+  Scratch scratch(session.project().root);
+  Compiler compiler(subject->unit, scratch);
   Tried tried;
-  try_flags(session, *subject, compiler, tried);
+  try_flags(options, *subject, compiler, tried);
   if (options.sweep) try_caps(session, *subject, compiler, tried);
-  const auto stale = session.ask<core::Snapshot>("show", session.question()).unmeasured;
+  const auto stale = session.ask(protocol::Show{session.scope()}).unmeasured;
   if (std::ranges::count(stale, subject->unit.measurement.source, &core::Unmeasured::source) > 0)
     tried.notes.emplace_back("the files have changed since the recorded figures were made");
 

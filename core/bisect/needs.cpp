@@ -67,7 +67,10 @@ void Needs::add_balances(const Patch& patch) {
     const Piece& piece = patch.pieces()[number];
     const std::ptrdiff_t step = openings(piece.added) - openings(piece.removed);
     if (step == 0) continue;
-    if (open == 0 || patch.pieces()[first].file != piece.file) std::tie(first, open) = std::pair(number, 0);
+    if (open == 0 || patch.pieces()[first].file != piece.file) {
+      first = number;
+      open = 0;
+    }
     add(number, first);
     add(first, number);
     open += step;

@@ -94,7 +94,11 @@ void add_run(std::vector<LineChange>& parts, LineChange run, const Text& before,
     depth += std::ranges::count(tokens, "{") + std::ranges::count(tokens, "(") - std::ranges::count(tokens, "}") -
              std::ranges::count(tokens, ")");
     if (line + 1 < end && (depth > 0 || tokens.empty() || (tokens.back() != ";" && tokens.back() != "}"))) continue;
-    (adds ? run.new_count : run.old_count) = line + 1 - start;
+    if (adds) {
+      run.new_count = line + 1 - start;
+    } else {
+      run.old_count = line + 1 - start;
+    }
     parts.push_back(run);
     start = line + 1;
   }
@@ -112,7 +116,8 @@ std::vector<LineChange> split_hunk(const LineChange& hunk, const Text& before, c
     }
     add_run(parts, {hunk.old_start + old_done, i - old_done, hunk.new_start + new_done, j - new_done}, before, after);
     if (i < hunk.old_count) parts.push_back({hunk.old_start + i, 1, hunk.new_start + j, 1});
-    std::tie(old_done, new_done) = std::pair(i + 1, j + 1);
+    old_done = i + 1;
+    new_done = j + 1;
   }
   return parts;
 }

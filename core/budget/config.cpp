@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/budget/toml_table.hpp"
+#include "core/target.hpp"
 
 namespace regblame::core {
 namespace {
@@ -25,15 +26,15 @@ Rule read_rule(const TomlTable& table) {
   rule.source = table.text("source").value_or("");
   rule.arch = canonical_arch(table.text("arch").value_or(""));
   rule.strict = table.boolean("strict");
-  for (const Limit limit : {Limit::registers, Limit::spill_bytes, Limit::stack_bytes, Limit::shared_bytes,
-                            Limit::min_blocks_per_sm, Limit::threads}) {
+  for (const Limit limit : all_limits()) {
+    if (limit == limits::min_occupancy) continue;
     const std::string key(name_of(limit));
-    const auto value = limit == Limit::threads ? table.integer(key, 1, 1024) : table.integer(key, 0, largest_limit);
+    const auto value = limit == limits::threads ? table.integer(key, 1, 1024) : table.integer(key, 0, largest_limit);
     if (value) rule.limits[limit] = {static_cast<double>(*value), table.where(key)};
   }
   if (const auto share = table.number("min_occupancy")) {
     if (!(*share >= 0 && *share <= 1)) table.fail("min_occupancy", "from 0 to 1; for 50% write 0.5");
-    rule.limits[Limit::min_occupancy] = {*share, table.where("min_occupancy")};
+    rule.limits[limits::min_occupancy] = {*share, table.where("min_occupancy")};
   }
   if (const auto level = table.text("level")) {
     rule.level = level_named(*level);
@@ -49,10 +50,21 @@ std::string_view name_of(Level level) {
   return names[static_cast<std::size_t>(level)];
 }
 
+std::vector<Limit> all_limits() {
+  std::vector<Limit> all;
+  for (const Metric metric : metrics()) all.push_back({.metric = metric});
+  all.insert(all.end(), {limits::min_blocks_per_sm, limits::min_occupancy, limits::threads});
+  return all;
+}
+
 std::string_view name_of(Limit limit) {
-  constexpr std::string_view names[] = {"registers",         "spill_bytes",   "stack_bytes", "shared_bytes",
-                                        "min_blocks_per_sm", "min_occupancy", "threads"};
-  return names[static_cast<std::size_t>(limit)];
+  constexpr std::string_view floors[] = {"", "min_blocks_per_sm", "min_occupancy", "threads"};
+  return limit.is_floor() ? floors[static_cast<std::size_t>(limit.kind)] : name_of(limit.metric);
+}
+
+Strings with_limit_keys(Strings keys) {
+  for (const Limit limit : all_limits()) keys.emplace_back(name_of(limit));
+  return keys;
 }
 
 Config parse_config(std::string_view text) {
@@ -61,8 +73,7 @@ Config parse_config(std::string_view text) {
   Config config;
   config.build_files = top.texts("build_files");
   for (const TomlTable& table :
-       top.tables("budget", {"kernel", "source", "arch", "registers", "spill_bytes", "stack_bytes", "shared_bytes",
-                             "min_blocks_per_sm", "min_occupancy", "threads", "level", "strict"})) {
+       top.tables("budget", with_limit_keys({"kernel", "source", "arch", "level", "strict"}))) {
     config.rules.push_back(read_rule(table));
   }
   for (const TomlTable& table : top.tables("pair", {"before", "after", "same"})) {
@@ -89,7 +100,7 @@ Config with_variables(Config config, const std::string& max_registers, const std
   }
   Rule& rule = config.rules.emplace_back();
   rule.where = "REGBLAME_MAX_REGISTERS";
-  rule.limits[Limit::registers] = {static_cast<double>(*most), rule.where};
+  rule.limits[limits::registers] = {static_cast<double>(*most), rule.where};
   return config;
 }
 

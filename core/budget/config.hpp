@@ -14,12 +14,31 @@ inline constexpr std::size_t largest_config = std::size_t{4} << 20;
 enum class Level { error, warn, off };
 std::string_view name_of(Level level);
 
-/// What a rule can set. The first four are the metrics, in their order.
-enum class Limit { registers, spill_bytes, stack_bytes, shared_bytes, min_blocks_per_sm, min_occupancy, threads };
-inline constexpr Limit all_limits[] = {Limit::registers,    Limit::spill_bytes,       Limit::stack_bytes,
-                                       Limit::shared_bytes, Limit::min_blocks_per_sm, Limit::min_occupancy,
-                                       Limit::threads};
+/// What a rule can set: a ceiling on a metric, or a floor that follows from occupancy.
+struct Limit {
+  enum class Kind { ceiling, min_blocks_per_sm, min_occupancy, threads };
+  Kind kind = Kind::ceiling;
+  Metric metric{};  ///< of a ceiling
+
+  bool is_floor() const { return kind != Kind::ceiling; }
+  auto operator<=>(const Limit&) const = default;
+};
+
+namespace limits {
+inline constexpr Limit registers{.metric = figure::registers};
+inline constexpr Limit spill_bytes{.metric = figure::spill_bytes};
+inline constexpr Limit stack_bytes{.metric = figure::stack_bytes};
+inline constexpr Limit shared_bytes{.metric = figure::shared_bytes};
+inline constexpr Limit min_blocks_per_sm{.kind = Limit::Kind::min_blocks_per_sm};
+inline constexpr Limit min_occupancy{.kind = Limit::Kind::min_occupancy};
+inline constexpr Limit threads{.kind = Limit::Kind::threads};
+}  // namespace limits
+
+std::vector<Limit> all_limits();
 std::string_view name_of(Limit limit);
+
+/// `keys`, and the name of every limit.
+Strings with_limit_keys(Strings keys);
 
 struct Setting {
   double value = 0;
@@ -43,11 +62,15 @@ struct Config {
   std::optional<Level> level;  ///< in the place of every rule's
 };
 
-/// A mistake in a file, with the place in front, as a compiler would say it: "regblame.toml:7: error: ...".
+/// A mistake in a file or a variable.
 class FileError : public std::runtime_error {
  public:
-  FileError(std::string_view where, std::string_view what)
-      : std::runtime_error(std::string(where) + ": error: " + std::string(what)) {}
+  FileError(std::string where, const std::string& what) : std::runtime_error(what), where_(std::move(where)) {}
+  /// "regblame.toml:7"
+  const std::string& where() const { return where_; }
+
+ private:
+  std::string where_;
 };
 
 /// Throws FileError.

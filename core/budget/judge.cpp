@@ -1,7 +1,5 @@
 #include "core/budget/judge.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -51,28 +49,26 @@ Demands demands_on(const Kernel& kernel, const Config& config, std::set<const Ru
 }
 
 BlockSize block_size(const Kernel& kernel, const Demands& demands, std::int64_t threads) {
-  if (threads > 0) return {threads, "given"};
-  if (const auto rule = demands.find(Limit::threads); rule != demands.end())
-    return {std::llround(rule->second.setting.value), "budget"};
-  return kernel.launch_bound ? BlockSize{*kernel.launch_bound, "launch_bounds"} : BlockSize{assumed_threads, "assumed"};
+  if (threads > 0) return {threads, BlockOrigin::given};
+  if (const auto rule = demands.find(limits::threads); rule != demands.end())
+    return {std::llround(rule->second.setting.value), BlockOrigin::budget};
+  if (const Figure& bound = kernel[figure::launch_bound]) return {*bound, BlockOrigin::launch_bounds};
+  return {assumed_threads, BlockOrigin::assumed};
 }
 
-bool is_floor(Limit limit) {
-  return limit >= Limit::min_blocks_per_sm;
-}
 bool is_beyond(Limit limit, double value, double bound) {
-  return is_floor(limit) ? value < bound : value > bound;
+  return limit.is_floor() ? value < bound : value > bound;
 }
 
 std::optional<double> measure(const Kernel& kernel, Limit limit, std::int64_t threads) {
-  if (!is_floor(limit)) {
-    const Figure value = value_of(kernel, static_cast<Metric>(limit));
+  if (!limit.is_floor()) {
+    const Figure value = value_of(kernel, limit.metric);
     return value ? std::optional(static_cast<double>(*value)) : std::nullopt;
   }
   const auto occupancy = occupancy_of(kernel, threads);
   if (!occupancy) return std::nullopt;
-  if (limit == Limit::min_occupancy) return occupancy->share;
-  return static_cast<double>(limit == Limit::threads ? occupancy->max_threads_per_block : occupancy->blocks_per_sm);
+  if (limit == limits::min_occupancy) return occupancy->share;
+  return static_cast<double>(limit == limits::threads ? occupancy->max_threads_per_block : occupancy->blocks_per_sm);
 }
 
 bool is_broken_at_every_size(const Violation& violation) {
@@ -89,8 +85,8 @@ bool apply_allowance(Violation& violation, const Allowance* allowance, bool stri
     const Setting& allowed = allowance->allowed.at(violation.limit);
     if (!is_beyond(violation.limit, violation.value, allowed.value)) return false;
   }
-  const bool is_guessed =
-      is_floor(violation.limit) && violation.block.origin == "assumed" && !is_broken_at_every_size(violation);
+  const bool is_guessed = violation.limit.is_floor() && violation.block.origin == BlockOrigin::assumed &&
+                          !is_broken_at_every_size(violation);
   if (has_allowance) {
     const Setting& allowed = allowance->allowed.at(violation.limit);
     if (is_beyond(violation.limit, allowed.value, violation.bound)) {
@@ -100,17 +96,15 @@ bool apply_allowance(Violation& violation, const Allowance* allowance, bool stri
     }
   }
   if (strict) return true;
-  if (is_guessed) violation.leniency = unknown_block_size;
-  if (violation.kernel.debug) violation.leniency = "this is a -G build";
+  if (is_guessed) violation.leniency = Leniency::guessed_block_size;
+  if (violation.kernel.debug) violation.leniency = Leniency::debug_build;
   if (has_allowance && !allowance->kernel.toolchain.empty() &&
-      allowance->kernel.toolchain != violation.kernel.toolchain)
-    violation.leniency = "its allowance was made with " + allowance->kernel.toolchain;
-  if (!violation.leniency.empty()) violation.level = Level::warn;
+      allowance->kernel.toolchain != violation.kernel.toolchain) {
+    violation.leniency = Leniency::allowance_of_other_toolchain;
+    violation.other_toolchain = allowance->kernel.toolchain;
+  }
+  if (violation.leniency != Leniency::none) violation.level = Level::warn;
   return true;
-}
-
-std::string short_name(const Kernel& kernel) {
-  return shorten(parse_name(kernel.symbol).readable, 100);
 }
 
 }  // namespace
@@ -163,10 +157,7 @@ Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threa
     for (const auto& [limit, demand] : demands) {
       if (demand.level == Level::off) continue;
       const auto value = measure(kernel, limit, block.threads);
-      if (!value) {
-        judgement.undecided.push_back(fmt::format("{} on {}: its figure for '{}' is not known ({})", short_name(kernel),
-                                                  kernel.arch, name_of(limit), demand.setting.where));
-      }
+      if (!value) judgement.undecided.push_back({.kernel = kernel, .limit = limit, .where = demand.setting.where});
       if (!value || !is_beyond(limit, *value, demand.setting.value)) continue;
       Violation violation{.kernel = kernel,
                           .limit = limit,
@@ -194,68 +185,6 @@ Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threa
     if (!used.contains(&rule) && rule.level != Level::off) judgement.idle_rules.push_back(&rule);
   }
   return judgement;
-}
-
-std::string summary_of(const Violation& violation) {
-  const Kernel& kernel = violation.kernel;
-  const std::string name = short_name(kernel) + (violation.is_new ? " is new, and" : "");
-  const std::string on = kernel.arch.empty() ? "" : " on " + kernel.arch;
-  if (violation.is_new && violation.against_base)
-    return fmt::format("{} uses {}{}", name, quantity(Metric::spill_bytes, std::llround(violation.value)), on);
-  std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";
-  if (violation.against_base) bound_is = "the base had";
-  const std::string where = violation.where.empty() ? "" : " (" + violation.where + ")";
-  switch (violation.limit) {
-    case Limit::threads:
-      return fmt::format("{} cannot launch with {} threads{}; its largest block is {}{}", name, violation.block.threads,
-                         on, violation.value, where);
-    case Limit::min_blocks_per_sm:
-      return fmt::format("{} fits {} per SM{}; {} {}{}", name,
-                         count_of(static_cast<std::size_t>(violation.value), "block"), on, bound_is, violation.bound,
-                         where);
-    case Limit::min_occupancy:
-      return fmt::format("{} reaches {:.3g}% occupancy{}; {} {:.3g}%{}", name, 100 * violation.value, on, bound_is,
-                         100 * violation.bound, where);
-    default:
-      return fmt::format("{} uses {}{}; {} {}{}", name,
-                         quantity(static_cast<Metric>(violation.limit), std::llround(violation.value)), on, bound_is,
-                         violation.bound, where);
-  }
-}
-
-namespace {
-
-std::string diagnostic_for(const Violation& violation) {
-  const Kernel& kernel = violation.kernel;
-  Strings lines{fmt::format("{}: {}: {}", kernel.source.empty() ? "regblame" : kernel.source,
-                            violation.level == Level::error ? "error" : "warning", summary_of(violation))};
-  const bool local_memory = violation.limit == Limit::spill_bytes || violation.limit == Limit::stack_bytes;
-  if (!local_memory)
-    lines.push_back(consequence(violation.before ? &*violation.before : nullptr, kernel, violation.block));
-  if (local_memory)
-    std::ranges::copy_if(kernel.notes, std::back_inserter(lines),
-                         [](const std::string& note) { return contains(note, "spills"); });
-  if (!violation.leniency.empty()) lines.push_back("only a warning, since " + violation.leniency);
-  const std::string metric = local_memory || violation.limit == Limit::shared_bytes
-                                 ? " --metric " + std::string(name_of(violation.limit))
-                                 : "";
-  if (violation.is_new) {
-    lines.push_back("see what holds its registers: regblame explain " + shell_word(short_name(kernel)));
-  } else {
-    lines.push_back("find the cause: regblame bisect " + shell_word(short_name(kernel)) + metric);
-  }
-  for (std::string& line : lines) line = printable(line);
-  return join(lines, "\n  ") + "\n";
-}
-
-}  // namespace
-
-std::string diagnostics_for(const std::vector<Violation>& violations, std::size_t most) {
-  std::string text;
-  for (std::size_t at = 0; at < std::min(violations.size(), most); ++at) text += diagnostic_for(violations[at]);
-  if (violations.size() > most)
-    text += fmt::format("regblame: note: and {} more; 'regblame check' lists them all\n", violations.size() - most);
-  return text;
 }
 
 }  // namespace regblame::core

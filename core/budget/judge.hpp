@@ -8,28 +8,45 @@ namespace regblame::core {
 
 /// With no block size known, only what holds at each of these is an error.
 inline constexpr std::int64_t usual_block_sizes[] = {128, 256, 512, 1024};
-inline constexpr const char* unknown_block_size =
-    "its block size is not known, and others fare better; give it as 'threads' in regblame.toml";
+
+/// Why a violation is only a warning.
+enum class Leniency {
+  none,
+  guessed_block_size,
+  debug_build,
+  allowance_of_other_toolchain,
+  base_of_other_toolchain,
+  unmeasured_origin,  ///< the kernel may have come from a file that is not measured in the base
+  unsure_figures,
+};
 
 struct Violation {
   Kernel kernel;
-  Limit limit = Limit::registers;
+  Limit limit;
   double value = 0;  ///< for `threads`, the largest block that can launch
   double bound = 0;
   Level level = Level::error;
   std::string where{};
   BlockSize block;
   bool over_allowance = false;
-  std::string leniency{};          ///< why it is only a warning
+  Leniency leniency = Leniency::none;
+  std::string other_toolchain{};   ///< of the allowance or the base
   std::optional<Kernel> before{};  ///< as the base has it
   bool against_base = false;
   bool is_new = false;  ///< the state that it was compared with has no such kernel
 };
 
+/// A limit whose figure is not known.
+struct Undecided {
+  Kernel kernel;
+  Limit limit;
+  std::string where;
+};
+
 struct Judgement {
-  std::vector<Violation> violations;    ///< worst first
-  std::vector<Violation> accepted;      ///< over a rule, but within an allowance
-  Strings undecided;                    ///< limits whose figure is not known
+  std::vector<Violation> violations;  ///< worst first
+  std::vector<Violation> accepted;    ///< over a rule, but within an allowance
+  std::vector<Undecided> undecided;
   std::vector<const Rule*> idle_rules;  ///< those that matched no kernel
 
   bool fails() const;
@@ -52,12 +69,5 @@ bool allowance_covers(const Allowance& allowance, const Kernel& kernel, Limit li
 
 /// The limit that the rules set for a kernel.
 std::optional<Setting> limit_for(const Kernel& kernel, const Config& config, Limit limit);
-
-/// "blur<5> uses 72 registers on sm_90; the budget is 64 (regblame.toml:7)"
-std::string summary_of(const Violation& violation);
-
-/// As a compiler would say them, each with its consequence and what to do next; past `most`, only how many more.
-/// Safe for a terminal.
-std::string diagnostics_for(const std::vector<Violation>& violations, std::size_t most = 20);
 
 }  // namespace regblame::core

@@ -16,12 +16,6 @@ namespace {
 constexpr std::int64_t lock_version = 2;
 constexpr std::int64_t largest_figure = std::int64_t{1} << 42;
 
-constexpr std::pair<const char*, Figure Kernel::*> seen_figures[] = {{"registers", &Kernel::registers},
-                                                                     {"stack", &Kernel::stack_bytes},
-                                                                     {"stores", &Kernel::spill_store_bytes},
-                                                                     {"loads", &Kernel::spill_load_bytes},
-                                                                     {"shared", &Kernel::shared_bytes}};
-
 std::string text_line(std::string_view key, const std::string& value) {
   if (value.empty()) return {};
   std::ostringstream line;
@@ -34,9 +28,11 @@ std::string text_line(std::string_view key, const std::string& value) {
 Kernel as_in_lock(const Kernel& kernel) {
   Kernel kept;
   kept.symbol = parse_name(kernel.symbol).signature;
-  std::tie(kept.source, kept.variant, kept.arch, kept.toolchain) =
-      std::tie(kernel.source, kernel.variant, kernel.arch, kernel.toolchain);
-  for (const auto& [key, figure] : seen_figures) kept.*figure = kernel.*figure;
+  kept.source = kernel.source;
+  kept.variant = kernel.variant;
+  kept.arch = kernel.arch;
+  kept.toolchain = kernel.toolchain;
+  for (const FigureId id : figures_with_short_names()) kept[id] = kernel[id];
   return kept;
 }
 
@@ -48,9 +44,11 @@ std::vector<Allowance> parse_lock(std::string_view text) {
   const TomlTable top(document, lock_name, {"version", "allow"});
   top.integer("version", 1, lock_version);
   std::vector<Allowance> allowances;
-  for (const TomlTable& table : top.tables(
-           "allow", {"kernel", "source", "output", "arch", "toolchain", "seen", "registers", "spill_bytes",
-                     "stack_bytes", "shared_bytes", "min_blocks_per_sm", "min_occupancy", "threads", "against_base"})) {
+  const std::vector<FigureId> seen_figures = figures_with_short_names();
+  Strings seen_keys;
+  for (const FigureId id : seen_figures) seen_keys.push_back(spec_of(id).short_name);
+  const Strings keys = with_limit_keys({"kernel", "source", "output", "arch", "toolchain", "seen", "against_base"});
+  for (const TomlTable& table : top.tables("allow", keys)) {
     Allowance& allowance = allowances.emplace_back();
     allowance.against_base = table.boolean("against_base").value_or(false);
     Kernel& kernel = allowance.kernel;
@@ -59,11 +57,11 @@ std::vector<Allowance> parse_lock(std::string_view text) {
     kernel.variant = table.text("output").value_or("");
     kernel.arch = table.text("arch").value_or("");
     kernel.toolchain = table.text("toolchain").value_or("");
-    for (const TomlTable& seen : table.tables("seen", {"registers", "stack", "stores", "loads", "shared"})) {
-      for (const auto& [key, figure] : seen_figures)
-        kernel.*figure = seen.integer(key, -largest_figure, largest_figure);
+    for (const TomlTable& seen : table.tables("seen", seen_keys)) {
+      for (const FigureId id : seen_figures)
+        kernel[id] = seen.integer(spec_of(id).short_name, -largest_figure, largest_figure);
     }
-    for (const Limit limit : all_limits) {
+    for (const Limit limit : all_limits()) {
       const std::string key(name_of(limit));
       if (const auto value = table.number(key)) allowance.allowed[limit] = {*value, table.where(key)};
     }
@@ -82,8 +80,8 @@ std::string format_lock(const std::vector<Allowance>& allowances) {
       block += fmt::format("{} = {}\n", name_of(limit), setting.value);
     if (allowance.against_base) block += "against_base = true\n";
     Strings seen;
-    for (const auto& [key, figure] : seen_figures) {
-      if (const Figure& value = kernel.*figure) seen.push_back(fmt::format("{} = {}", key, *value));
+    for (const FigureId id : figures_with_short_names()) {
+      if (const Figure& value = kernel[id]) seen.push_back(fmt::format("{} = {}", spec_of(id).short_name, *value));
     }
     blocks.insert(block + "seen = { " + join(seen, ", ") + " }\n");
   }

@@ -12,19 +12,19 @@ struct Loss {
 };
 
 std::optional<Loss> spill_loss(const Change& change) {
-  const Figure spills = value_of(*change.after, Metric::spill_bytes);
-  const Figure old_spills = change.before ? value_of(*change.before, Metric::spill_bytes) : 0;
+  const Figure spills = value_of(*change.after, figure::spill_bytes);
+  const Figure old_spills = change.before ? value_of(*change.before, figure::spill_bytes) : 0;
   if (!spills || !old_spills || *spills <= std::max<std::int64_t>(*old_spills, 0)) return std::nullopt;
-  return Loss{Limit::spill_bytes, *spills, *old_spills};
+  return Loss{limits::spill_bytes, *spills, *old_spills};
 }
 
 std::optional<Loss> occupancy_loss(const Kernel& before, const Kernel& after, std::int64_t threads) {
   const auto now = occupancy_of(after, threads);
   const auto then = occupancy_of(before, threads);
   if (!now || !then || !then->launches) return std::nullopt;
-  if (!now->launches) return Loss{Limit::threads, now->max_threads_per_block, threads};
+  if (!now->launches) return Loss{limits::threads, now->max_threads_per_block, threads};
   if (now->blocks_per_sm >= then->blocks_per_sm) return std::nullopt;
-  return Loss{Limit::min_blocks_per_sm, now->blocks_per_sm, then->blocks_per_sm};
+  return Loss{limits::min_blocks_per_sm, now->blocks_per_sm, then->blocks_per_sm};
 }
 
 /// A size with which the base could not launch is none that the kernel is launched with.
@@ -38,15 +38,15 @@ bool is_accepted(const Loss& loss, const Change& change, const Allowance& allowa
   const Kernel& after = *change.after;
   const auto covers = [&](Limit limit) { return allowance_covers(allowance, after, limit, threads); };
   if (covers(loss.limit)) return true;
-  if (loss.limit == Limit::spill_bytes) return false;
-  if (loss.limit == Limit::min_blocks_per_sm && covers(Limit::min_occupancy)) return true;
+  if (loss.limit == limits::spill_bytes) return false;
+  if (loss.limit == limits::min_blocks_per_sm && covers(limits::min_occupancy)) return true;
   Kernel with_accepted_growth = *change.before;
-  if (covers(Limit::registers)) with_accepted_growth.registers = after.registers;
-  if (covers(Limit::shared_bytes)) with_accepted_growth.shared_bytes = after.shared_bytes;
+  if (covers(limits::registers)) with_accepted_growth[figure::registers] = after[figure::registers];
+  if (covers(limits::shared_bytes)) with_accepted_growth[figure::shared_bytes] = after[figure::shared_bytes];
   const auto launches = [&](const Kernel& kernel) {
     return occupancy_of(kernel, threads).value_or(Occupancy{}).launches;
   };
-  if (loss.limit == Limit::threads) return !launches(with_accepted_growth);
+  if (loss.limit == limits::threads) return !launches(with_accepted_growth);
   return launches(with_accepted_growth) && !occupancy_loss(with_accepted_growth, after, threads);
 }
 
@@ -61,12 +61,14 @@ Violation violation_for(const Loss& loss, const Change& change, const Config& co
                       .before = change.before,
                       .against_base = true,
                       .is_new = !change.before};
-  const bool is_guessed = loss.limit != Limit::spill_bytes && block.origin == "assumed";
-  if (is_guessed && !is_lost_at_every_size(*change.before, kernel)) violation.leniency = unknown_block_size;
-  if (kernel.debug) violation.leniency = "this is a -G build";
-  if (!change.cause.toolchain_after.empty())
-    violation.leniency = "the base was built with " + change.cause.toolchain_before;
-  if (!violation.leniency.empty()) violation.level = std::max(violation.level, Level::warn);
+  const bool is_guessed = loss.limit != limits::spill_bytes && block.origin == BlockOrigin::assumed;
+  if (is_guessed && !is_lost_at_every_size(*change.before, kernel)) violation.leniency = Leniency::guessed_block_size;
+  if (kernel.debug) violation.leniency = Leniency::debug_build;
+  if (!change.cause.toolchain_after.empty()) {
+    violation.leniency = Leniency::base_of_other_toolchain;
+    violation.other_toolchain = change.cause.toolchain_before;
+  }
+  if (violation.leniency != Leniency::none) violation.level = std::max(violation.level, Level::warn);
   violation.level = config.level.value_or(violation.level);
   return violation;
 }

@@ -1,5 +1,5 @@
 #pragma once
-// What the command line asks the daemon, and what it gets back.
+// What the command line and the daemon tell each other of history.
 
 #include "core/history/cause.hpp"
 #include "core/identity/pairing.hpp"
@@ -10,7 +10,7 @@ namespace regblame::core {
 struct ListedObject {
   std::string output;
   Strings sources;  ///< empty if it is not known to be a GPU compile
-  std::string compiler;
+  std::string toolkit;
   std::optional<Strings> flags;
   bool required = true;  ///< the default target builds it
 };
@@ -22,27 +22,10 @@ struct ObjectList {
   std::vector<ListedObject> objects;
 };
 
-struct Question {
-  std::string root;
-  std::string build{};  ///< empty: the latest
-  std::string arch{};   ///< a glob; empty: all
-  std::string pattern{};
-  std::string from{};  ///< a commit id; empty: the beginning of history
-  std::string to{};    ///< a commit id; empty: the working tree
-  Metric metric = Metric::registers;
-  bool with_unchanged = false;
-  // For the questions that store something.
-  std::vector<Record> records{};
-  ObjectList listed{};
-  std::string text{};
-  std::string text_name{};
-  std::vector<Digest> known{};
-  std::int64_t keep_since = 0;
-  bool dry_run = false;
-  // For a comparison with a base.
-  std::string command{};        ///< the user's build
-  std::string base_built_in{};  ///< the scratch checkout in which it has just built the base
-  bool head_built = false;      ///< it has just built the other side too
+/// Commit ids. An empty `from` is the beginning of history, an empty `to` the working tree.
+struct Range {
+  std::string from;
+  std::string to;
 };
 
 struct Export {
@@ -143,7 +126,7 @@ inline constexpr std::size_t most_described_candidates = 5;
 void set_candidates(Attribution& attribution, Strings commits);
 
 struct Finding {
-  Metric metric = Metric::registers;
+  Metric metric = figure::registers;
   Kernel before;
   Kernel after;
   Kernel current;
@@ -191,6 +174,8 @@ struct ReplayableUnit {
   std::string variant;
   Recipe recipe;
   Kernels kernels;
+  std::vector<Invocation>
+      input_compiles{};  ///< of those of its inputs that are units themselves, as Fortran modules are
 };
 
 /// A unit that a commit has, and that nobody measured there.
@@ -209,10 +194,11 @@ struct Gaps {
 
 /// What a recompile gave, and for which files.
 struct Trial {
-  Strings files;  ///< from the root where they lie there
-  std::vector<Digest> contents;
-  Kernels kernels;
-  std::string errors;  ///< not empty if it did not compile
+  Strings files{};  ///< from the root where they lie there
+  std::vector<Digest> contents{};
+  Kernels kernels{};
+  std::string errors{};  ///< not empty if it did not compile
+  Strings absent{};      ///< files that it would have read, had they been there
 };
 
 }  // namespace regblame::core

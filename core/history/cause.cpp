@@ -1,6 +1,7 @@
 #include "core/history/cause.hpp"
 
 #include <algorithm>
+#include "core/flag_meaning.hpp"
 
 namespace regblame::core {
 namespace {
@@ -9,10 +10,9 @@ Strings flags_for(const Measurement& measurement, const std::string& arch) {
   Strings flags = measurement.flags.items();
   flags.insert(flags.end(), measurement.link_flags.items().begin(), measurement.link_flags.items().end());
   std::erase_if(flags, [&](const std::string& flag) {
-    const bool for_another = contains(flag, "-gencode=") && std::ranges::count(split(flag, ",=[]\"\\"), arch) == 0;
     const bool is_version_stamp =
         flag.starts_with("-D") && !measurement.head.empty() && contains(flag, measurement.head.substr(0, 7));
-    return for_another || is_version_stamp;
+    return is_for_other_architecture(flag, arch) || is_version_stamp;
   });
   return flags;
 }
@@ -69,8 +69,10 @@ Cause cause_between(const Measurement& before, const Measurement& after, const S
     cause.flags_removed = old_flags;
     cause.flags_added = new_flags;
   }
-  if (before.toolchain != after.toolchain)
-    std::tie(cause.toolchain_before, cause.toolchain_after) = std::tie(before.toolchain, after.toolchain);
+  if (before.toolchain != after.toolchain) {
+    cause.toolchain_before = before.toolchain;
+    cause.toolchain_after = after.toolchain;
+  }
 
   cause.kind = kind_of(cause);
   return cause;

@@ -73,16 +73,29 @@ std::int64_t integer_in(const json& value, std::int64_t largest) {
   return value.get<std::int64_t>();
 }
 
-Kernel kernel_in(const json& row) {
-  require(row.is_array() && row.size() >= 4 + std::size(stored_figures), "a kernel has too few fields");
+/// Nothing for a figure that this release does not know.
+using FigureOrder = std::vector<std::optional<FigureId>>;
+
+FigureOrder figure_order_in(const json& header) {
+  if (!header.contains("figures")) return {std::begin(version_1_figures), std::end(version_1_figures)};
+  FigureOrder order;
+  for (const std::string& name : unescaped_list(header["figures"])) order.push_back(find_figure(name));
+  return order;
+}
+
+Kernel kernel_in(const json& row, const FigureOrder& order) {
+  require(row.is_array() && row.size() >= 4 + order.size(), "a kernel has too few fields");
   Kernel kernel;
   kernel.symbol = unescaped(row[0]);
   kernel.arch = unescaped(row[1]);
   kernel.stage = row[2].get<bool>() ? Stage::before_link : Stage::final;
   kernel.notes = unescaped_list(row[3]);
   std::size_t index = 4;
-  for (const auto figure : stored_figures) {
-    if (const json& value = row[index++]; !value.is_null()) kernel.*figure = integer_in(value, std::int64_t{1} << 44);
+  for (const std::optional<FigureId>& id : order) {
+    const json& value = row[index++];
+    if (value.is_null()) continue;
+    if (!id) throw std::runtime_error("it has a figure of a newer regblame; upgrade to read it");
+    kernel[*id] = integer_in(value, std::int64_t{1} << 44);
   }
   return kernel;
 }
@@ -97,6 +110,7 @@ class ExportReader {
       require(line["version"] == 1 || line["version"] == format_version,
               "it was written by a newer regblame; upgrade to read it");
       has_digest_ = line["version"] != 1;
+      figure_order_ = figure_order_in(line);
       lines_ = 0;
       digest_ = with_line({}, line.dump());
       return;
@@ -117,9 +131,14 @@ class ExportReader {
       require(list.digest() == digest_in(line["list"]), "a list does not match its digest");
       lists_.emplace(list.digest(), list);
     } else if (line.contains("listed")) {
-      found.build_entries.push_back({time_in(line), unescaped(line.at("build")), digest_in(line.at("build_files")),
-                                     path_in(line["listed"]), unescaped(line.at("output")), line.at("live").get<bool>(),
-                                     digest_in(line.at("flags")), imported_checkout});
+      found.build_entries.push_back({.time = time_in(line),
+                                     .build = unescaped(line.at("build")),
+                                     .build_files = digest_in(line.at("build_files")),
+                                     .source = path_in(line["listed"]),
+                                     .output = unescaped(line.at("output")),
+                                     .live = line.at("live").get<bool>(),
+                                     .flags = digest_in(line.at("flags")),
+                                     .checkout = imported_checkout});
     } else {
       read_record(line);
     }
@@ -181,12 +200,14 @@ class ExportReader {
       require(std::ranges::is_sorted(m.inputs.items()) && std::ranges::none_of(m.inputs.items(), leaves_root),
               "inputs are not sorted paths inside the root");
     }
-    for (const json& row : line.at("kernels").get_ref<const json::array_t&>()) record.kernels.push_back(kernel_in(row));
+    for (const json& row : line.at("kernels").get_ref<const json::array_t&>())
+      record.kernels.push_back(kernel_in(row, figure_order_));
     require(identity_of(m, record.kernels) == digest_in(line.at("measurement")),
             "a measurement does not match its digest");
   }
 
   std::optional<std::size_t> lines_;
+  FigureOrder figure_order_;
   bool has_digest_ = false;
   Digest digest_;
   std::map<Digest, TextList> lists_;
@@ -206,7 +227,9 @@ bool is_shareable(const Measurement& m) {
 }
 
 ExportWriter::ExportWriter() {
-  write(json{{"format", format_name}, {"version", format_version}}.dump());
+  Strings figures;
+  for (const FigureId id : stored_figures()) figures.emplace_back(name_of(id));
+  write(json{{"format", format_name}, {"version", format_version}, {"figures", figures}}.dump());
   lines_ = 0;
 }
 
@@ -227,8 +250,10 @@ void ExportWriter::add(const Measurement& m, const Kernels& kernels) {
   for (const Kernel& kernel : kernels) {
     json& row = rows.emplace_back(json::array({escaped(kernel.symbol), escaped(kernel.arch),
                                                kernel.stage == Stage::before_link, escaped_list(kernel.notes)}));
-    for (const auto figure : stored_figures)
-      row.push_back(kernel.*figure ? json((kernel.*figure).value_or(0)) : json());
+    for (const FigureId id : stored_figures()) {
+      const Figure& value = kernel[id];
+      row.push_back(value ? json(*value) : json());
+    }
   }
   json line{{"measurement", to_hex(m.identity)},
             {"time", m.time},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include "core/flag_meaning.hpp"
 
 namespace regblame::core {
 namespace {
@@ -109,7 +110,7 @@ Strings generated_differences(const Measurement& one, const Measurement& other) 
 }
 
 Kernels described(Kernels kernels, const Measurement& measurement, const std::string& variant, bool assumed) {
-  const bool debug = std::ranges::count(measurement.flags.items(), "-G") > 0;
+  const bool debug = is_debug_build(measurement.flags.items());
   const Basis made = measurement.origin == Origin::replayed ? Basis::replayed : Basis::measured;
   for (Kernel& kernel : kernels) {
     kernel.source = measurement.source;

@@ -2,9 +2,9 @@
 // One compile of one unit, keyed by what it read and not by the commit that was checked out.
 
 #include "core/digest.hpp"
+#include "core/folders.hpp"
 #include "core/history/file_kinds.hpp"
-#include "targets/nvidia/ptxas.hpp"
-#include "toolchains/command.hpp"
+#include "core/report.hpp"
 
 namespace regblame::core {
 
@@ -66,7 +66,7 @@ Digest outcome_of_setup(const Measurement& measurement);
 bool reads_generated_files(const Measurement& measurement);
 bool is_outside(std::string_view generated_path);
 
-/// For a listing, which knows only the name of an output.
+/// For a build entry, which knows only the name of an output.
 bool is_ptx_file(std::string_view output);
 
 /// Equal for measurements of which only the newer need be kept. The figures are part of it: they stand in for the
@@ -89,7 +89,7 @@ Kernels described(Kernels kernels, const Measurement& measurement, const std::st
 
 /// A compile, as it can be run again. Paths are absolute.
 struct Invocation {
-  Family family = Family::nvcc;
+  std::string toolchain;  ///< its name in the registry
   std::string compiler;
   std::string folder;
   std::string source;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/flag_meaning.hpp"
 #include "core/history/file_kinds.hpp"
-#include "toolchains/nvcc/options.hpp"
 
 namespace regblame::core {
 namespace {
@@ -15,8 +15,7 @@ using Words = std::set<std::string>;
 std::string canonical(std::string_view term) {
   if (!term.starts_with('-')) return std::string(term);
   const std::string_view name = term.substr(0, term.find('='));
-  const NvccOption* const option = find_nvcc_option(name);
-  return std::string(option != nullptr ? option->name : name).append(term.substr(name.size()));
+  return std::string(canonical_option(name)).append(term.substr(name.size()));
 }
 
 /// What stands between blanks, quotes and brackets. An option is a term of its own, also after "FLAGS=".

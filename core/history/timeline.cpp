@@ -169,8 +169,10 @@ std::vector<Point> Timeline::make_points(std::size_t track) const {
     const Measurement* exit = entry;
     const Measurement* arrival = nullptr;
     if (older != nullptr && older->unit) {
-      std::tie(exit, arrival) =
+      const auto [of_newer, of_older] =
           crossing(*span.unit, entry, *older->unit, preferred(*older->unit, distance_from(older->newest)));
+      exit = of_newer;
+      arrival = of_older;
     } else {
       for (const Measurement* m : span.unit->candidates) {
         if (m->time < exit->time && is_same_build_state(*m, *entry)) exit = m;

@@ -217,6 +217,7 @@ UnitState TreeState::unmatched(const SourceIndex& source, std::string variant) c
 /// than what fits that file, though the next build may generate something else again.
 void TreeState::drop_stale(const SourceIndex& source, Measurements& matches) const {
   const auto is_stale = [&](const Measurement* m) { return working_->is_stale(*m); };
+  std::erase_if(matches, [&](const Measurement* m) { return is_stale(m) && !working_->is_left_over(*m); });
   const auto is_of_another_setup = [&](const Measurement* m) { return !has_setup_confirmed(source, *m); };
   const bool has_evidence =
       std::ranges::any_of(matches, [&](const Measurement* m) { return is_confirmed(source, *m); });

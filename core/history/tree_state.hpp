@@ -40,6 +40,8 @@ struct WorkingTree {
   /// Whether a measurement's generated inputs have changed since.
   std::function<bool(const Measurement&)> is_stale;
   Digest build_code{};
+  /// Whether those that have changed are all older than the setup, as after a checkout with no build.
+  std::function<bool(const Measurement&)> is_left_over = [](const Measurement&) { return false; };
 };
 
 class TreeState {

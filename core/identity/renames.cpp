@@ -70,9 +70,9 @@ int shape_evidence(const Relatives& before, const Relatives& after) {
   if (before.arguments == after.arguments && !sample.name.arguments.empty())
     evidence += before.arguments.size() >= 3 ? 2 : 1;
   // Small kernels have the same figures by chance.
-  const bool telling = sample.kernel->registers > 32 || sample.kernel->shared_bytes > 0 ||
-                       sample.kernel->stack_bytes > 0 || before.members.size() >= 3;
-  const bool rare = sample.kernel->registers > 64 || sample.kernel->spill_store_bytes > 0;
+  const bool telling = sample.kernel->at(figure::registers) > 32 || sample.kernel->at(figure::shared_bytes) > 0 ||
+                       sample.kernel->at(figure::stack_bytes) > 0 || before.members.size() >= 3;
+  const bool rare = sample.kernel->at(figure::registers) > 64 || sample.kernel->at(figure::spill_store_bytes) > 0;
   if (before.figures == after.figures) evidence += 1 + (telling ? 1 : 0) + (rare ? 1 : 0);
   return evidence;
 }

@@ -15,8 +15,8 @@ int affinity(const Candidate& one, const Candidate& other) {
   if (figures_key(*one.kernel) == figures_key(*other.kernel)) return same_place ? 9 : 8;
   // A lambda's number says nothing once the count has changed; a loop that kept its line is most likely the same.
   const int placed = same_place && one.name.is_positioned_by_line ? 3 : 0;
-  const std::int64_t first = one.kernel->registers.value_or(0);
-  const std::int64_t second = other.kernel->registers.value_or(0);
+  const std::int64_t first = one.kernel->at(figure::registers).value_or(0);
+  const std::int64_t second = other.kernel->at(figure::registers).value_or(0);
   if (!figures_differ(*one.kernel, *other.kernel)) return placed + 4;
   return placed + (4 * std::abs(first - second) <= std::max(first, second) ? 2 : 0);
 }

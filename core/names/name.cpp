@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include "core/target.hpp"
 
 namespace regblame::core {
 namespace {
@@ -12,14 +13,9 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view line_mark = " at line ";
 
-/// "__nv_static_25__c2de202b_4_a_cu_09d379b9__Z4statPf" is _Z4statPf in relocatable code; 25 is the hash's length.
-std::string_view without_static_prefix(std::string_view symbol) {
-  constexpr std::string_view lead = "__nv_static_";
-  const auto digits = symbol.starts_with(lead) ? between(symbol, lead, "_") : std::nullopt;
-  const auto length = digits ? to_integer(*digits) : std::nullopt;
-  if (!digits || !length || *length < 0) return symbol;
-  const std::size_t start = lead.size() + digits->size() + static_cast<std::size_t>(*length) + 2;
-  return start < symbol.size() ? symbol.substr(start) : symbol;
+std::string_view plain_symbol(std::string_view symbol) {
+  for (const Target* target : all_targets()) symbol = target->plain_symbol(symbol);
+  return symbol;
 }
 
 std::string demangle(std::string_view symbol) {
@@ -41,12 +37,9 @@ std::string demangle(std::string_view symbol) {
   return mangled;
 }
 
-/// A namespace that changes with the checkout, the toolkit or the list of architectures.
 bool is_unstable_scope(std::string_view word) {
-  if (word.starts_with("_GLOBAL__N_") || word.starts_with("_INTERNAL_") || word == "__cxx11") return true;
-  return std::ranges::any_of(std::initializer_list<std::string_view>{"CUB_", "THRUST_", "_V_", "__"}, [&](auto lead) {
-    return word.starts_with(lead) && word.size() > lead.size() && is_digit(word[lead.size()]);
-  });
+  if (word.starts_with("_GLOBAL__N_") || word == "__cxx11") return true;
+  return std::ranges::any_of(all_targets(), [&](const Target* target) { return target->is_unstable_scope(word); });
 }
 
 std::string stabilise(std::string_view demangled) {
@@ -127,7 +120,7 @@ std::string with_short_lambdas(std::string_view text) {
 }
 
 KernelName parse_cpp(std::string_view symbol) {
-  const std::string text = stabilise(demangle(without_static_prefix(symbol)));
+  const std::string text = stabilise(demangle(plain_symbol(symbol)));
   KernelName name;
   std::string_view head = text;
   if (const std::size_t open = text.ends_with(')') ? opening_bracket(text) : npos; open != npos && open > 0) {
@@ -149,37 +142,12 @@ KernelName parse_cpp(std::string_view symbol) {
   return name;
 }
 
-/// Takes `lead` and a number off the end of `text`.
-std::optional<std::int64_t> take_number(std::string_view& text, std::string_view lead) {
-  const std::size_t start = text.find_last_not_of("0123456789") + 1;
-  const auto number = to_integer(text.substr(start));
-  if (!number || start <= lead.size() || !text.substr(0, start).ends_with(lead)) return std::nullopt;
-  text = text.substr(0, start - lead.size());
-  return number;
-}
-
-/// The kernels that OpenACC, OpenMP and do concurrent make of loops: PROC_LINE_gpu[__red] and
-/// nvkernel_PROC_F1L<LINE>_K.
-std::optional<KernelName> parse_loop(std::string_view symbol) {
-  std::optional<std::int64_t> line;
-  std::string_view kind = "loop";
-  if (symbol.starts_with("nvkernel_")) {
-    symbol.remove_prefix(9);
-    if (symbol.ends_with('_')) symbol.remove_suffix(1);
-    if (take_number(symbol, "_")) line = take_number(symbol, "L");
-    if (!take_number(symbol, "_F")) return std::nullopt;
-  } else if (symbol.ends_with("_gpu") || symbol.ends_with("_gpu__red")) {
-    if (symbol.ends_with("__red")) kind = "reduction of loop";
-    symbol = symbol.substr(0, symbol.rfind("_gpu"));
-    line = take_number(symbol, "_");
-  }
-  if (!line) return std::nullopt;
-  while (symbol.size() > 1 && symbol.ends_with('_') && !symbol.starts_with("_Z")) symbol.remove_suffix(1);
-  KernelName name = parse_cpp(symbol);
-  const std::string where = ", " + std::string(kind) + std::string(line_mark) + std::to_string(*line);
+KernelName name_of_loop(const LoopSymbol& loop) {
+  KernelName name = parse_cpp(loop.function);
+  const std::string where = ", " + loop.kind + std::string(line_mark) + std::to_string(loop.line);
   name.readable += where;
   name.signature += where;
-  name.positions = {*line};
+  name.positions = {loop.line};
   name.is_positioned_by_line = true;
   return name;
 }
@@ -187,7 +155,9 @@ std::optional<KernelName> parse_loop(std::string_view symbol) {
 }  // namespace
 
 KernelName parse_name(std::string_view symbol) {
-  if (auto loop = parse_loop(symbol)) return std::move(*loop);
+  for (const Target* target : all_targets()) {
+    if (const auto loop = target->loop_in(symbol)) return name_of_loop(*loop);
+  }
   KernelName name = parse_cpp(symbol);
   const bool fortran =
       name.signature == symbol && symbol.size() > 1 && symbol.ends_with('_') && !symbol.starts_with('_');

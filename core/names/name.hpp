@@ -18,7 +18,7 @@ struct KernelName {
   bool is_positioned_by_line = false;
 };
 
-/// Takes mangled and demangled C++ and nvfortran's forms. A symbol of no known form is its own name.
+/// Takes mangled and demangled C++ and the forms that targets know. A symbol of no known form is its own name.
 KernelName parse_name(std::string_view symbol);
 
 /// A name or signature without its positions.

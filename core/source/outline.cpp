@@ -145,8 +145,10 @@ std::string with_launch_bounds(std::string_view source, std::string_view kernel,
       copied = end;
     }
     global = global || text == "__global__";
-    if (text == ";" || text == "{" || text == "}" || text == kernel)
-      std::tie(global, old_bounds) = std::pair(false, std::nullopt);
+    if (text == ";" || text == "{" || text == "}" || text == kernel) {
+      global = false;
+      old_bounds.reset();
+    }
   }
   return edited.append(source.substr(copied));
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "targets/nvidia/cubin.hpp"
+#include "targets/elf.hpp"
 
 namespace regblame::daemon {
 namespace {
@@ -14,13 +14,18 @@ struct Linked {
   core::Strings unrecorded_objects;          ///< generated entries for device objects that were never seen compiled
 };
 
-core::Strings files_to_link(const core::CompileCommand& command) {
+core::Strings files_to_link(const toolchains::CompileCommand& command) {
   core::Strings files = command.objects;
   for (const std::string& library : command.libraries) {
     for (const std::string& folder : command.library_folders) {
       const fs::path archive = fs::path(folder) / ("lib" + library + ".a");
       if (system::is_present(archive)) files.push_back(archive.string());
     }
+  }
+  for (const fs::path archive : core::Strings(files)) {
+    if (archive.extension() != ".a") continue;
+    for (const std::string& member : targets::thin_members(system::read_regular_file(archive).value_or("")))
+      files.push_back(system::real_path(archive.parent_path() / member).string());
   }
   std::ranges::sort(files);
   files.erase(std::ranges::unique(files).begin(), files.end());
@@ -33,9 +38,9 @@ void add_objects(Linked& linked, const Job& job, const core::Kernels& kernels, C
     if (system::path_within(path, job.folders.toolkit)) continue;
     const std::string bytes = system::read_file_if_present(path).value_or("");
     bool has_unrecorded = false;
-    for (const std::string_view object : core::objects_in(bytes)) {
+    for (const std::string_view object : targets::objects_in(bytes)) {
       std::optional<core::LinkPart> part = compile_store.object(core::digest_of(object));
-      has_unrecorded = has_unrecorded || (!part && core::contains(object, "__nv_relfatbin"));
+      has_unrecorded = has_unrecorded || (!part && job.toolchain().target().holds_unlinked_code(object));
       if (!part) continue;
       std::set<std::string>& named = linked.named.emplace_back();
       for (const core::Kernel& kernel : part->record.measurement.problem.empty() ? core::Kernels{} : kernels) {
@@ -89,7 +94,7 @@ core::TextList link_flags_for(const core::Measurement& own, const core::Measurem
   return core::TextList({flags.begin(), flags.end()});
 }
 
-/// nvlink names no architecture when there is only one.
+/// The linker names no architecture when there is only one.
 std::string only_architecture(const Job& job, const Linked& linked, const core::Report& report) {
   if (job.command.architectures.size() == 1) return job.command.architectures[0];
   std::set<std::string> seen;
@@ -111,23 +116,22 @@ std::optional<core::Recipe> link_recipe(const Job& job, const Linked& linked, st
   return recipe;
 }
 
-}  // namespace
+using KernelKey = std::pair<std::string, std::string>;  ///< a symbol and an architecture
 
-std::vector<core::Record> link_records(const Job& job, const core::Measurement& common, const core::Report& report,
-                                       std::vector<core::LinkPart> parts, const std::string& failure,
-                                       CompileStore& compile_store, Workspace& workspace) {
+/// The link's kernels, shared out among the objects that have them.
+struct Shares {
+  std::vector<core::Kernels> of_parts;
+  core::Kernels of_no_part;  ///< from libraries, or from objects that were never seen compiled
+};
+
+/// `own_parts` are the first few, which the command compiled itself.
+Shares share_out(const Job& job, const core::Report& report, const core::Kernels& from_link, Linked& linked,
+                 std::size_t own_parts) {
   const bool optimised = job.command.link_time_optimised;
-  const core::Kernels& from_link = report.linked.empty() && optimised ? report.compiled : report.linked;
-  if (from_link.empty() && failure.empty()) return {};
-  Linked linked{std::move(parts), {}, {}};
-  linked.named.resize(linked.parts.size());
-  const std::size_t own_parts = linked.parts.size();
-  add_objects(linked, job, from_link, compile_store, workspace);
-
-  // A kernel's own spills are in the report of the ptxas run that made its code: the compile's, or with LTO the link's.
-  std::map<std::pair<std::string, std::string>, const core::Kernel*> compiled;
+  // A kernel's own spills are in the report of the run that made its code: the compile's, or with LTO the link's.
+  std::map<KernelKey, const core::Kernel*> compiled;
   std::multimap<std::string, std::size_t> owners;
-  std::vector<core::DeviceFunction> functions = optimised ? report.functions : std::vector<core::DeviceFunction>{};
+  std::vector<core::DeviceFunction> functions;
   for (std::size_t at = 0; at < linked.parts.size(); ++at) {
     const core::LinkPart& part = linked.parts[at];
     for (const core::Kernel& kernel : part.record.kernels) {
@@ -135,51 +139,80 @@ std::vector<core::Record> link_records(const Job& job, const core::Measurement& 
       linked.named[at].insert(kernel.symbol);
     }
     for (const std::string& symbol : linked.named[at]) owners.emplace(symbol, at);
-    if (!optimised && (at == 0 || at >= own_parts))
-      functions.insert(functions.end(), part.functions.begin(), part.functions.end());
+    if (at == 0 || at >= own_parts) functions.insert(functions.end(), part.functions.begin(), part.functions.end());
   }
-  for (const core::Kernel& kernel : optimised ? std::span(report.compiled) : std::span<const core::Kernel>())
-    compiled[{kernel.symbol, kernel.arch}] = &kernel;
+  if (optimised || own_parts == 0) {
+    if (optimised) functions.clear();
+    functions.insert(functions.end(), report.functions.begin(), report.functions.end());
+    for (const core::Kernel& kernel : report.compiled) compiled[{kernel.symbol, kernel.arch}] = &kernel;
+  }
 
   const std::string usual_arch = only_architecture(job, linked, report);
-  const std::size_t nobody = linked.parts.size();
-  std::vector<core::Kernels> kernels(nobody + 1);
-  for (const core::Kernel& link : from_link) {
-    const std::string& arch = link.arch.empty() ? usual_arch : link.arch;
-    const auto compile = compiled.find({link.symbol, arch});
-    core::Kernel kernel = report.linked.empty()
-                              ? link
-                              : core::linked_kernel(link, compile == compiled.end() ? nullptr : compile->second, arch);
-    if (!report.linked.empty() && kernel.callee_spill_bytes == 0) core::charge_callees(kernel, functions);
-    if (!owners.contains(link.symbol)) kernels[own_parts == 1 && optimised ? 0 : nobody].push_back(kernel);
-    for (auto [owner, end] = owners.equal_range(link.symbol); owner != end; ++owner)
-      kernels[owner->second].push_back(kernel);
+  Shares shares{.of_parts = std::vector<core::Kernels>(linked.parts.size()), .of_no_part = {}};
+  for (core::Kernel kernel : from_link) {
+    if (!report.linked.empty()) {
+      const std::string arch = kernel.arch.empty() ? usual_arch : kernel.arch;
+      const auto compile = compiled.find({kernel.symbol, arch});
+      kernel = job.toolchain().target().linked_kernel(kernel, compile == compiled.end() ? nullptr : compile->second,
+                                                      arch, functions);
+    }
+    for (auto [owner, end] = owners.equal_range(kernel.symbol); owner != end; ++owner)
+      shares.of_parts[owner->second].push_back(kernel);
+    if (owners.contains(kernel.symbol)) continue;
+    if (own_parts == 1 && optimised) {
+      shares.of_parts.front().push_back(kernel);
+    } else {
+      shares.of_no_part.push_back(kernel);
+    }
   }
+  return shares;
+}
+
+core::Record record_of(const core::Measurement& whole, core::Kernels kernels) {
+  std::ranges::sort(kernels, {}, [](const core::Kernel& kernel) { return std::tie(kernel.arch, kernel.symbol); });
+  return {.measurement = whole, .kernels = std::move(kernels), .recipe = std::nullopt};
+}
+
+}  // namespace
+
+std::vector<core::Record> link_records(const Job& job, const core::Measurement& common, const core::Report& report,
+                                       std::vector<core::LinkPart> parts, const std::string& failure,
+                                       CompileStore& compile_store, Workspace& workspace) {
+  const core::Kernels& from_link =
+      report.linked.empty() && job.command.link_time_optimised ? report.compiled : report.linked;
+  if (from_link.empty() && failure.empty()) return {};
+  const std::size_t own_parts = parts.size();
+  Linked linked{
+      .parts = std::move(parts), .named = std::vector<std::set<std::string>>(own_parts), .unrecorded_objects = {}};
+  add_objects(linked, job, from_link, compile_store, workspace);
+  Shares shares = share_out(job, report, from_link, linked, own_parts);
 
   core::Measurement whole = common;
   unite_inputs(whole, linked);
   if (!failure.empty()) {
     whole.made = core::Made::failed_link;
     whole.problem = "its device link failed: " + failure;
-    kernels[nobody].clear();  // the device runtime's, which a link that ends well would have dropped
+    shares.of_no_part.clear();  // the device runtime's, which a link that ends well would have dropped
   }
   whole.time += 1;  // after the compiles of the same command
   std::vector<core::Record> records;
-  for (std::size_t at = 0; at <= nobody; ++at) {
-    if (at == nobody ? kernels[at].empty() : linked.parts[at].record.measurement.stage == core::Stage::final) continue;
-    core::Record& record = records.emplace_back(
-        core::Record{whole, std::move(kernels[at]), at == nobody ? std::nullopt : link_recipe(job, linked, at)});
-    std::ranges::sort(record.kernels, {},
-                      [](const core::Kernel& kernel) { return std::tie(kernel.arch, kernel.symbol); });
-    core::Measurement& m = record.measurement;
-    if (at == nobody) {
-      m.source = m.output = workspace.name_of(core::output_for(job.command, ""), job.folders);
-      m.link_flags = link_flags_for(m, common, linked);
-      continue;
-    }
+  for (std::size_t at = 0; at < linked.parts.size(); ++at) {
     const core::Measurement& own = linked.parts[at].record.measurement;
-    std::tie(m.source, m.output, m.flags, m.build) = std::tie(own.source, own.output, own.flags, own.build);
+    if (own.stage == core::Stage::final) continue;
+    core::Record& record = records.emplace_back(record_of(whole, std::move(shares.of_parts[at])));
+    record.recipe = link_recipe(job, linked, at);
+    core::Measurement& m = record.measurement;
+    m.source = own.source;
+    m.output = own.output;
+    m.flags = own.flags;
+    m.build = own.build;
     m.link_flags = link_flags_for(own, common, linked);
+  }
+  if (!shares.of_no_part.empty()) {
+    core::Measurement& m = records.emplace_back(record_of(whole, std::move(shares.of_no_part))).measurement;
+    m.source = workspace.name_of(toolchains::output_for(job.command, ""), job.folders);
+    m.output = m.source;
+    m.link_flags = link_flags_for(m, common, linked);
   }
   return records;
 }

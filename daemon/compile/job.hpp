@@ -6,6 +6,7 @@
 #include "core/history/measurement.hpp"
 #include "daemon/compile/plan.hpp"
 #include "protocol/messages.hpp"
+#include "toolchains/registry.hpp"
 
 namespace regblame::daemon {
 
@@ -17,8 +18,10 @@ struct ProbesNeeded {
 /// The outcomes of these commands, in order. Throws ProbesNeeded until the request holds them all.
 std::vector<const system::Outcome*> probe(const protocol::Compile& request, const std::vector<core::Strings>& commands);
 
-struct Job : core::CompilePlan {
+struct Job : CompilePlan {
   const protocol::Compile* request = nullptr;
+
+  const toolchains::Toolchain& toolchain() const { return toolchains::toolchain_named(family); }
 
   std::string usual_path(const std::string& output) const {
     return scan_outputs.empty() ? output : output.substr(std::min(scan_outputs.size(), output.size()));
@@ -26,7 +29,7 @@ struct Job : core::CompilePlan {
 };
 
 /// Remembers what compilers said of themselves.
-class Toolchains {
+class JobReader {
  public:
   /// Nothing for a command that is none of our business. Throws ProbesNeeded.
   std::optional<Job> understand(const protocol::Compile& request);
@@ -34,14 +37,11 @@ class Toolchains {
  private:
   /// The outcome of a probe that depends on the compiler alone, and is run once.
   system::Outcome remembered(const protocol::Compile& request, const core::Strings& command);
-  bool understand_nvhpc(Job& job, const core::Strings& arguments, const core::CommandContext& context);
+  toolchains::Machine machine_for(const protocol::Compile& request);
 
   std::mutex mutex_;
   std::map<std::string, system::Outcome> known_;
 };
-
-/// The folder of the toolkit that a compiler belongs to; empty for a script that stands somewhere else.
-std::string toolkit_of(const std::string& compiler);
 
 /// An output as measurements name it.
 std::string output_name(const std::string& output, const core::Folders& folders);

@@ -1,9 +1,10 @@
 #pragma once
 // A compile as it was understood before it ran. By its end an options file may be gone, or say something else.
 
+#include "core/folders.hpp"
 #include "toolchains/command.hpp"
 
-namespace regblame::core {
+namespace regblame::daemon {
 
 struct PlannedOutput {
   std::string path;
@@ -11,15 +12,16 @@ struct PlannedOutput {
 };
 
 struct CompilePlan {
+  std::string family;    ///< the toolchain's name; empty for a compiler that is no toolchain's
   std::string compiler;  ///< absolute; never a cache
-  std::string toolchain;
-  CompileCommand command;
-  Strings report_flags;
-  Folders folders;
+  std::string version;
+  toolchains::CompileCommand command;
+  core::Strings report_flags;
+  core::Folders folders;
   std::string build;
   std::string skip_reason;   ///< set if device code is compiled, but cannot be measured
   std::string scan_outputs;  ///< set by scan: the folder under which each output lies, at its whole usual path
   std::vector<PlannedOutput> outputs;
 };
 
-}  // namespace regblame::core
+}  // namespace regblame::daemon

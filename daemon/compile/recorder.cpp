@@ -8,54 +8,48 @@
 #include "daemon/compile/device_link.hpp"
 #include "daemon/compile/verdict.hpp"
 #include "protocol/codec.hpp"
-#include "protocol/framing.hpp"
-#include "targets/nvidia/cubin.hpp"
+#include "targets/elf.hpp"
+#include "toolchains/recognition.hpp"
 
 namespace regblame::daemon {
 namespace {
 
-bool has_separate_functions(const core::CompileCommand& command) {
-  return command.relocatable || command.debug;
-}
-
-/// ptxas never names the file. It goes through the sources in order, unless --threads has them race;
-/// then each is compiled again by itself.
+/// A report never names the file. Unless those of several sources come in order, each is compiled again by itself.
 std::vector<core::Report> reports_by_source(const Job& job, const core::Report& whole) {
-  const core::CompileCommand& command = job.command;
+  const toolchains::CompileCommand& command = job.command;
   const std::size_t count = command.sources.size();
   std::vector<core::Report> reports(count);
-  if (command.link_time_optimised && core::links_device_code(command)) return reports;  // the report is the link's
+  if (command.link_time_optimised && toolchains::links_device_code(command))
+    return reports;  // the report is the link's
   if (count <= 1 || (whole.modules.empty() && whole.compiled.empty())) return std::vector(count, whole);
-  if (command.family == core::Family::nvcc && !command.threaded && !whole.mixed && whole.modules.size() % count == 0) {
+  if (command.reports_in_order && !whole.mixed && whole.modules.size() % count == 0) {
     const auto start = [&](std::size_t source) {
       return source == count ? whole.compiled.end()
                              : whole.compiled.begin() +
                                    static_cast<std::ptrdiff_t>(whole.modules[source * whole.modules.size() / count]);
     };
     for (std::size_t at = 0; at < count; ++at)
-      reports[at] = {{start(at), start(at + 1)}, {}, whole.functions, {0}, false};
+      reports[at] = {
+          .compiled = {start(at), start(at + 1)}, .linked = {}, .functions = whole.functions, .modules = {0}};
     return reports;
   }
   std::vector<core::Strings> commands;
   for (const std::string& source : command.sources)
-    commands.push_back(side_command(job, source, {job.report_flags.at(0), "-c", "-o", job.request->scratch}));
+    commands.push_back(side_command(job, source, {.with_report = true}));
   std::ranges::transform(probe(*job.request, commands), reports.begin(), [&](const system::Outcome* again) {
-    return core::parse_report(again->err + again->out, has_separate_functions(command));
+    return job.toolchain().target().parse_report(again->err + again->out, has_separate_functions(command));
   });
   return reports;
 }
 
-std::string why_no_figures(const core::CompileCommand& command, const core::Report& report) {
+std::string why_no_figures(const Job& job, const core::Report& report) {
+  const toolchains::CompileCommand& command = job.command;
   if (report.mixed) return "the compiler's report was mixed up with another's";
-  // nvfortran runs ptxas only for a file that has kernels.
-  if (!report.modules.empty() || !report.compiled.empty() || command.family == core::Family::nvhpc) return {};
+  if (!report.modules.empty() || !report.compiled.empty() || !job.toolchain().traits().reports_without_kernels)
+    return {};
   if (command.output_suffix == ".ptx") return "it is compiled to PTX, which has no figures";
   if (command.link_time_optimised) return "with -dlto its code is made at the device link, which was not seen";
-  const auto is_virtual = [](const std::string& flag) {
-    return core::is_architecture_flag(flag) && core::contains(flag, "compute_");
-  };
-  if (command.architectures.empty() && std::ranges::any_of(command.flags, is_virtual))
-    return "no machine code was made, only PTX; name a real architecture, such as sm_80";
+  if (command.makes_only_ptx) return "no machine code was made, only PTX; name a real architecture, such as sm_80";
   return "the compiler's report did not arrive; a script in between may be sending its output elsewhere";
 }
 
@@ -81,7 +75,7 @@ core::Measurement common_part(const Job& job, Workspace& workspace) {
   m.time = job.request->started_at;
   m.build = job.build;
   m.origin = job.scan_outputs.empty() ? core::Origin::built : core::Origin::scanned;
-  m.toolchain = job.toolchain;
+  m.toolchain = job.version;
   m.flags = core::TextList(core::portable_flags(job.command.flags, job.folders));
   m.head = workspace.head();
   m.checkout = job.folders.root;
@@ -95,11 +89,18 @@ core::Measurement common_part(const Job& job, Workspace& workspace) {
 
 core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& report,
                        const Dependencies& dependencies, Workspace& workspace) {
-  core::LinkPart part{{{}, report.compiled, {}}, report.functions, {}};
-  // ptxas takes architectures in no fixed order, and kernels in none that means anything.
+  core::LinkPart part;
+  part.record.kernels = report.compiled;
+  part.functions = report.functions;
+  // Architectures come in no fixed order, and kernels in none that means anything.
   std::ranges::stable_sort(part.record.kernels, {}, &core::Kernel::arch);
   m.source = workspace.name_of(dependencies.source, job.folders);
-  m.problem = why_no_figures(job.command, report);
+  core::Invocation invocation = invocation_of(job, dependencies.source);
+  if (!dependencies.flags.empty()) {
+    toolchains::append(invocation.flags, dependencies.flags);
+    m.flags = core::TextList(core::portable_flags(invocation.flags, job.folders));
+  }
+  m.problem = why_no_figures(job, report);
   if (job.command.output_suffix == ".ptx") m.made = core::Made::ptx;
   if (job.command.relocatable && (!report.compiled.empty() || job.command.link_time_optimised))
     m.stage = core::Stage::before_link;
@@ -108,12 +109,17 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
       workspace.inputs(dependencies.files.empty() ? alone : dependencies.files, job.folders, job.request->started_at);
   if (job.command.relocatable) part.input_digests = inputs.digests;
   set_inputs(m, std::move(inputs));
-  if (dependencies.files.empty())
-    std::tie(m.content, m.problem) = std::pair(core::unmatchable, "the compiler did not list its headers");
+  if (dependencies.files.empty()) {
+    m.content = core::unmatchable;
+    m.problem = "the compiler did not list its headers";
+  }
 
   part.record.measurement = std::move(m);
-  part.record.recipe = {
-      ::geteuid(), system::machine_name(), job.folders, {invocation_of(job, dependencies.source)}, {}};
+  part.record.recipe = {.user = ::geteuid(),
+                        .machine = system::machine_name(),
+                        .folders = job.folders,
+                        .compiles = {std::move(invocation)},
+                        .link_flags = {}};
   return part;
 }
 
@@ -122,10 +128,9 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
 protocol::Reply Recorder::answer(const protocol::Compile& request) {
   try {
     if (request.outcome) {
-      protocol::check_cbor(request.job);
-      return finish(Job{core::decode<core::CompilePlan>(request.job), &request}, *request.outcome);
+      return finish(Job{protocol::decode<CompilePlan>(request.job), &request}, *request.outcome);
     }
-    const std::optional<Job> job = toolchains_.understand(request);
+    const std::optional<Job> job = job_reader_.understand(request);
     return job ? plan(*job) : protocol::Plan{};
   } catch (const ProbesNeeded& needed) {
     return protocol::ProbesWanted{needed.commands};
@@ -151,38 +156,54 @@ std::string Recorder::skip(const Job& job) {
   return unmeasured_warning(job, sources, job.skip_reason, *workspace);
 }
 
+/// Once for each database; doctor goes on saying it.
+std::string Recorder::notice_of_lost_caching(const Job& job) const {
+  if (!job.request->is_run_by_cache || toolchains::is_launcher(job.request->arguments.front())) return {};
+  try {
+    make_database_folder(cache_notice_.parent_path());
+    if (!fs::create_directory(cache_notice_)) return {};
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+  return "regblame: warning: a cache runs regblame-launch, and so caches no GPU compile. Put the launcher first, as in "
+         "'regblame-launch ccache nvcc'; with CMake, configure with -DCMAKE_PROJECT_INCLUDE=$(regblame "
+         "--cmake-include)\n";
+}
+
 protocol::Plan Recorder::plan(const Job& job) {
   if (!job.skip_reason.empty()) return {.warning = skip(job)};
-  protocol::Plan plan{.watch = true, .arguments = job.request->arguments, .job = core::encode<core::CompilePlan>(job)};
+  protocol::Plan plan{.watch = true, .arguments = job.request->arguments, .job = protocol::encode<CompilePlan>(job)};
+  plan.warning = notice_of_lost_caching(job);
+  plan.report_words = job.toolchain().target().report_words();
   std::ranges::copy(job.report_flags, std::back_inserter(plan.arguments));
   std::ranges::copy(depfile_flags(job), std::back_inserter(plan.arguments));
   return plan;
 }
 
 std::string Recorder::store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels) {
-  const core::CompileCommand& command = job.command;
+  const toolchains::CompileCommand& command = job.command;
   const std::vector<core::Report> reports = reports_by_source(job, report);
   const std::vector<Dependencies> dependencies = dependencies_of(job);
   const core::Measurement common = common_part(job, workspace);
-  const bool links = core::links_device_code(command);
+  const bool links = toolchains::links_device_code(command);
   std::vector<core::LinkPart> parts;
   std::vector<core::Record> records;
   std::string warnings;
   for (std::size_t at = 0; at < reports.size(); ++at) {
     core::LinkPart& part = parts.emplace_back(measure(job, common, reports[at], dependencies[at], workspace));
-    const std::string output = core::output_for(command, command.sources[at]);
+    const std::string output = toolchains::output_for(command, command.sources[at]);
     part.record.measurement.output = output_name(job.usual_path(output), job.folders);
     const std::string binary = read_output(output);
-    core::add_launch_bounds(part.record.kernels, binary);
+    job.toolchain().target().read_binary(part.record.kernels, binary);
     records.push_back(part.record);
     const core::Measurement& m = part.record.measurement;
     if (!m.problem.empty() && m.stage == core::Stage::final && m.made != core::Made::ptx) {
-      const bool has_no_figures = !why_no_figures(command, reports[at]).empty();
+      const bool has_no_figures = !why_no_figures(job, reports[at]).empty();
       compile_store_.count_skip(has_no_figures ? m.problem : "what it read changed meanwhile, or was not listed",
                                 {m.source});
       if (has_no_figures) warnings += unmeasured_warning(job, {m.source}, m.problem, workspace);
     }
-    const auto objects = command.relocatable && !links ? core::objects_in(binary) : std::vector<std::string_view>{};
+    const auto objects = command.relocatable && !links ? targets::objects_in(binary) : std::vector<std::string_view>{};
     if (objects.size() == 1) compile_store_.add_object(core::digest_of(objects[0]), output, part);
   }
   std::size_t first_judged = 0;
@@ -190,8 +211,8 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
     std::vector<core::Record> linked =
         link_records(job, common, report, command.relocatable ? parts : std::vector<core::LinkPart>{},
                      report.link_error, compile_store_, workspace);
-    const std::string binary = linked.empty() ? "" : read_output(core::output_for(command, ""));
-    for (core::Record& record : linked) core::add_launch_bounds(record.kernels, binary);
+    const std::string binary = linked.empty() ? "" : read_output(toolchains::output_for(command, ""));
+    for (core::Record& record : linked) job.toolchain().target().read_binary(record.kernels, binary);
     if (!linked.empty() && command.relocatable) first_judged = records.size();
     std::ranges::move(linked, std::back_inserter(records));
   }
@@ -205,21 +226,22 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
 }
 
 protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcome) {
-  const core::CompileCommand& command = job.command;
-  protocol::Verdict verdict{
-      core::without_report(outcome.out, command.shown), core::without_report(outcome.err, command.shown), false, {}};
-  const core::Report report = core::parse_report(outcome.err + outcome.out, has_separate_functions(command));
-  const bool link_failed = core::links_device_code(command) && !report.link_error.empty() && outcome.signal == 0;
+  const toolchains::CompileCommand& command = job.command;
+  protocol::Verdict verdict{.out = job.toolchain().without_report(outcome.out, command),
+                            .err = job.toolchain().without_report(outcome.err, command)};
+  const core::Report report =
+      job.toolchain().target().parse_report(outcome.err + outcome.out, has_separate_functions(command));
+  const bool link_failed = toolchains::links_device_code(command) && !report.link_error.empty() && outcome.signal == 0;
   if (outcome.status != 0 && !link_failed) return verdict;
 
   const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
   // The budget holds even if nothing can be recorded.
   core::Measurement bare;
-  bare.source =
-      workspace->name_of(command.sources.empty() ? core::output_for(command, "") : command.sources[0], job.folders);
-  bare.toolchain = job.toolchain;
+  bare.source = workspace->name_of(command.sources.empty() ? toolchains::output_for(command, "") : command.sources[0],
+                                   job.folders);
+  bare.toolchain = job.version;
   bare.flags = core::TextList(command.flags);
-  core::Kernels kernels = core::described(core::final_kernels(report), bare, "", false);
+  core::Kernels kernels = core::described(job.toolchain().target().final_kernels(report), bare, "", false);
   try {
     verdict.err += store(job, report, *workspace, kernels);
   } catch (const std::exception& error) {

@@ -9,7 +9,8 @@ namespace regblame::daemon {
 
 class Recorder {
  public:
-  explicit Recorder(const fs::path& database) : compile_store_(database) {}
+  explicit Recorder(const fs::path& database)
+      : compile_store_(database), cache_notice_(database.string() + ".cache-order") {}
 
   protocol::Reply answer(const protocol::Compile& request);
 
@@ -17,12 +18,14 @@ class Recorder {
   protocol::Plan plan(const Job& job);
   protocol::Verdict finish(const Job& job, const system::Outcome& outcome);
   std::string skip(const Job& job);
+  std::string notice_of_lost_caching(const Job& job) const;
   /// Returns the warnings for the user. Leaves in `kernels` what the budget is to judge.
   std::string store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels);
 
   CompileStore compile_store_;
   Workspaces workspaces_;
-  Toolchains toolchains_;
+  JobReader job_reader_;
+  fs::path cache_notice_;
 };
 
 }  // namespace regblame::daemon

@@ -1,6 +1,7 @@
 #include "daemon/compile/verdict.hpp"
 
 #include <algorithm>
+#include "output/diagnostics.hpp"
 
 namespace regblame::daemon {
 namespace {
@@ -12,7 +13,7 @@ core::Config config_for(const Job& job, const core::Budget& files) {
 }
 
 /// A file that was there before, and is as it was, is not this compile's. One that is a moment old may be either.
-bool was_written(const core::PlannedOutput& output, const Job& job) {
+bool was_written(const PlannedOutput& output, const Job& job) {
   constexpr std::int64_t tick = 2'000'000'000;
   const auto stamp = system::stamp_of(output.path.c_str());
   const bool is_named = output.path == job.command.output;
@@ -47,14 +48,14 @@ void add_judgement(protocol::Verdict& verdict, const Job& job, const core::Kerne
     const auto files = workspace.budget();
     const core::Budget budget{config_for(job, *files), files->allowances, files->read_source};
     const core::Judgement judgement = core::judge(kernels, budget);
-    verdict.err += core::diagnostics_for(judgement.violations);
+    verdict.err += output::diagnostics_for(judgement.violations);
     verdict.fail = judgement.fails();
   } catch (const core::FileError& error) {
     verdict.fail = overriding != core::Level::warn;
-    verdict.err += (verdict.fail ? error.what() : core::replace_all(error.what(), ": error: ", ": warning: ")) + "\n";
+    verdict.err += output::diagnostic_for(error, verdict.fail ? core::Level::error : core::Level::warn) + "\n";
   }
   if (!verdict.fail) return;
-  for (const core::PlannedOutput& output : job.outputs) {
+  for (const PlannedOutput& output : job.outputs) {
     if (was_written(output, job)) verdict.remove.push_back(output.path);
   }
 }

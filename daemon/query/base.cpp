@@ -1,7 +1,8 @@
-#include "daemon/query/base.hpp"
+// A change held against its base.
+
+#include "daemon/query/answers.hpp"
 
 #include "core/history/base.hpp"
-#include "daemon/query/kernels.hpp"
 
 namespace regblame::daemon {
 namespace {
@@ -40,14 +41,14 @@ std::int64_t last_compile_in(const core::BuildIndex& index) {
 
 /// Of a working tree, history knows only the files that measurements depend on. Git knows the rest.
 std::vector<core::ChangedFile> changed_files(History& history, const core::PathChanges& known,
-                                             const core::Question& question) {
+                                             const protocol::AgainstBase& question) {
   std::set<std::string> paths;
   for (const core::PathChange& change : known) paths.insert(change.path);
   Workspace& workspace = history.workspace();
-  const bool is_working_tree = question.to.empty();
+  const bool is_working_tree = question.range.to.empty();
   if (is_working_tree) {
     core::Strings others = workspace.git().changed_files();
-    for (const core::PathChange& change : history.changes(question.from, workspace.head()))
+    for (const core::PathChange& change : history.changes(question.range.from, workspace.head()))
       others.push_back(change.path);
     for (const std::string& path : others) {
       if (!core::may_hold_flags(path) && !history.index().paths().contains(path)) paths.insert(path);
@@ -57,10 +58,10 @@ std::vector<core::ChangedFile> changed_files(History& history, const core::PathC
   for (const std::string& path : paths) {
     core::ChangedFile& file =
         files.emplace_back(core::ChangedFile{.path = path,
-                                             .in_base = history.files(question.from).contains(path),
+                                             .in_base = history.files(question.range.from).contains(path),
                                              .is_known = history.index().paths().contains(path)});
     const auto stamp = is_working_tree ? system::stamp_of(workspace.root() / path) : std::nullopt;
-    file.in_head = is_working_tree ? stamp.has_value() : history.files(question.to).contains(path);
+    file.in_head = is_working_tree ? stamp.has_value() : history.files(question.range.to).contains(path);
     file.changed_at = stamp ? stamp->changed_at : 0;
   }
   mark_consulted(files, workspace.git());
@@ -69,16 +70,16 @@ std::vector<core::ChangedFile> changed_files(History& history, const core::PathC
 
 }  // namespace
 
-core::Comparison against_base(History& whole, const core::Question& question) {
-  History history = whole.for_architectures(question.arch);
-  const core::PathChanges changes = history.changes(question.from, question.to);
+core::Comparison answer(History& whole, const protocol::AgainstBase& question) {
+  History history = whole.for_architectures(question.scope.arch);
+  const core::PathChanges changes = history.changes(question.range.from, question.range.to);
   std::optional<core::ScriptChange> script_change;
   std::map<std::string, std::optional<core::Digest>> scripts;
   const core::BaseContext context{
       .changed = changed_files(history, changes, question),
-      .base_has = [&](const std::string& path) { return history.files(question.from).contains(path); },
+      .base_has = [&](const std::string& path) { return history.files(question.range.from).contains(path); },
       .script_change = [&]() -> const core::ScriptChange& {
-        if (!script_change) script_change = history.script_change(changes, question.to.empty());
+        if (!script_change) script_change = history.script_change(changes, question.range.to.empty());
         return *script_change;
       },
       .scripts_at =
@@ -88,21 +89,21 @@ core::Comparison against_base(History& whole, const core::Question& question) {
               entry->second = history.tree(commit).scripts();
             return entry->second;
           },
-      .load = history.loader(question.arch),
-      .hints = history.hints(question.from, question.to),
+      .load = history.loader(question.scope.arch),
+      .hints = history.hints(question.range.from, question.range.to),
       .command = question.command,
       .base_built = !question.base_built_in.empty(),
       .head_built = question.head_built,
-      .head_listed = history.index().has_build_entries(history.tree(question.to).build_files()),
+      .head_listed = history.index().has_build_entries(history.tree(question.range.to).build_files()),
       .last_compile = last_compile_in(history.index()),
-      .base_listed = history.tree(question.from).is_fully_listed()};
+      .base_listed = history.tree(question.range.from).is_fully_listed()};
 
   std::optional<History> scratch;
   if (context.base_built) scratch.emplace(history.in_checkout(question.base_built_in));
-  core::Comparison comparison = core::compare_with_base(scratch ? scratch->view("") : history.view(question.from),
-                                                        history.view(question.to), context);
+  core::Comparison comparison = core::compare_with_base(scratch ? scratch->view("") : history.view(question.range.from),
+                                                        history.view(question.range.to), context);
   comparison.build = history.index().build();
-  keep_asked_changes(comparison, question);
+  keep_asked_changes(comparison, question.scope.pattern, false);
   return comparison;
 }
 

@@ -1,4 +1,6 @@
-#include "daemon/query/garbage.hpp"
+// Measurements that nothing can reach any more.
+
+#include "daemon/query/answers.hpp"
 
 #include <algorithm>
 
@@ -118,7 +120,7 @@ core::Digest evidence_in(const core::Measurement& m) {
 
 }  // namespace
 
-std::size_t collect_garbage(History& history, const core::Question& question) {
+std::size_t answer(History& history, const protocol::CollectGarbage& question) {
   Workspace& workspace = history.workspace();
   if (system::checkout_around(workspace.root()) && !workspace.has_git())
     throw std::runtime_error("git is not installed, and without it nothing is known to be out of reach");

@@ -134,6 +134,14 @@ const Blobs& History::files(const std::string& commit) {
   return *files;
 }
 
+bool History::is_same_or_left_over(const std::string& generated_entry) const {
+  const std::string path(core::generated_path(generated_entry));
+  const auto content = workspace_->content(path);
+  if (!content || core::generated_entry(*content, path) == generated_entry) return true;
+  const std::int64_t written_at = system::stamp_of(workspace_->root() / path).value_or(system::FileStamp{}).changed_at;
+  return workspace_->setup(index_->build_file_globs(), written_at).setup_edited;
+}
+
 core::TreeState History::tree(const std::string& commit) {
   core::TreeState state(*index_);
   for (const auto& [path, id] : files(commit)) state.change(path, "", id);
@@ -153,8 +161,17 @@ core::TreeState History::tree(const std::string& commit) {
     }
     return entry->second;
   };
+  const auto is_left_over = [this, known = std::map<core::Digest, bool>()](const core::Measurement& m) mutable {
+    const auto [entry, is_new] = known.try_emplace(m.generated.digest());
+    if (is_new)
+      entry->second =
+          std::ranges::all_of(m.generated.items(), [&](const std::string& line) { return is_same_or_left_over(line); });
+    return entry->second;
+  };
   state.set_working_tree(
-      core::WorkingTree{is_stale, workspace_->setup(index_->build_file_globs(), began_at_).build_code});
+      core::WorkingTree{.is_stale = is_stale,
+                        .build_code = workspace_->setup(index_->build_file_globs(), began_at_).build_code,
+                        .is_left_over = is_left_over});
   return state;
 }
 

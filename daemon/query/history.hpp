@@ -64,6 +64,7 @@ class History {
  private:
   History with_scope(core::Scope scope) const;
   void use_scope(core::Scope scope);
+  bool is_same_or_left_over(const std::string& generated_entry) const;
 
   QueryStore& query_store_;
   std::shared_ptr<Workspace> workspace_;

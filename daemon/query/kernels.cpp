@@ -1,4 +1,6 @@
-#include "daemon/query/kernels.hpp"
+// The questions about kernels: show, diff, log and blame.
+
+#include "daemon/query/answers.hpp"
 
 #include <algorithm>
 
@@ -53,13 +55,13 @@ void add_unrisen(core::Blame& blame, Lineage& lineage, const Lineage::Node& node
   }
 }
 
-void add_findings(core::Blame& blame, History& history, const core::Question& question) {
-  const core::Timeline timeline = history.timeline(question.to, question.from);
-  const SymbolTest wanted = symbol_test(question.pattern);
-  MergeDescent descent(history, question.arch);
+void add_findings(core::Blame& blame, History& history, const protocol::FindBlame& question) {
+  const core::Timeline timeline = history.timeline(question.range.to, question.range.from);
+  const SymbolTest wanted = symbol_test(question.scope.pattern);
+  MergeDescent descent(history, question.scope.arch);
   for (const std::size_t track : tracks_with(history, timeline, wanted)) {
     if (timeline.points(track).empty()) continue;
-    Lineage lineage = history.lineage(timeline, question.arch);  // one at a time keeps memory small
+    Lineage lineage = history.lineage(timeline, question.scope.arch);  // one at a time keeps memory small
     const bool is_measured_now =
         std::ranges::count(blame.unmeasured, timeline.tracks()[track].source, &core::Unmeasured::source) == 0;
     const core::Kernels& kernels = lineage.kernels(track, 0);
@@ -68,21 +70,21 @@ void add_findings(core::Blame& blame, History& history, const core::Question& qu
       if (auto finding = lineage.latest_increase({track, 0, at}, question.metric)) {
         descent.narrow(blame.findings.emplace_back(std::move(*finding)), timeline);
       } else {
-        add_unrisen(blame, lineage, {track, 0, at}, is_measured_now, !question.pattern.empty());
+        add_unrisen(blame, lineage, {track, 0, at}, is_measured_now, !question.scope.pattern.empty());
       }
     }
   }
 }
 
-void add_series(core::KernelLog& log, History& history, const core::Question& question) {
-  const core::Timeline timeline = history.timeline(question.to, question.from);
-  Lineage lineage = history.lineage(timeline, question.arch);
-  const SymbolTest wanted = symbol_test(question.pattern);
+void add_series(core::KernelLog& log, History& history, const protocol::Log& question) {
+  const core::Timeline timeline = history.timeline(question.range.to, question.range.from);
+  Lineage lineage = history.lineage(timeline, question.scope.arch);
+  const SymbolTest wanted = symbol_test(question.scope.pattern);
   const std::size_t first = log.series.size();
   std::ranges::move(lineage.series(tracks_with(history, timeline, wanted),
                                    [&](const core::Kernel& kernel) { return wanted(kernel.symbol); }),
                     std::back_inserter(log.series));
-  if (!question.from.empty()) log.boundary = timeline.states().back().commit;
+  if (!question.range.from.empty()) log.boundary = timeline.states().back().commit;
 
   // By commit, so that each merged side is walked once.
   std::multimap<std::string, std::pair<core::LogPoint*, const core::Kernel*>> steps;
@@ -90,27 +92,27 @@ void add_series(core::KernelLog& log, History& history, const core::Question& qu
     for (std::size_t at = 1; at < series.points.size(); ++at)
       steps.emplace(series.points[at].commit.id, std::pair(&series.points[at], &series.points[at - 1].kernel));
   }
-  MergeDescent descent(history, question.arch);
+  MergeDescent descent(history, question.scope.arch);
   for (const auto& [commit, step] : steps) descent.narrow(*step.first, *step.second, timeline);
 }
 
 }  // namespace
 
-void keep_asked_changes(core::Comparison& comparison, const core::Question& question) {
-  const SymbolTest wanted = symbol_test(question.pattern);
+void keep_asked_changes(core::Comparison& comparison, const std::string& pattern, bool with_unchanged) {
+  const SymbolTest wanted = symbol_test(pattern);
   std::erase_if(comparison.changes, [&](const core::Change& change) {
     return !(change.before && wanted(change.before->symbol)) && !(change.after && wanted(change.after->symbol));
   });
   comparison.compared = comparison.changes.size();
-  if (!question.with_unchanged)
+  if (!with_unchanged)
     std::erase_if(comparison.changes,
                   [](const core::Change& change) { return change.status == core::ChangeStatus::same; });
 }
 
-core::Snapshot show(History& whole, const core::Question& question) {
-  History history = whole.for_architectures(question.arch);
-  core::Snapshot snapshot = core::snapshot_of(history.view(question.to), history.loader(question.arch));
-  const SymbolTest wanted = symbol_test(question.pattern);
+core::Snapshot answer(History& whole, const protocol::Show& question) {
+  History history = whole.for_architectures(question.scope.arch);
+  core::Snapshot snapshot = core::snapshot_of(history.view(question.commit), history.loader(question.scope.arch));
+  const SymbolTest wanted = symbol_test(question.scope.pattern);
   std::erase_if(snapshot.kernels, [&](const core::Kernel& kernel) { return !wanted(kernel.symbol); });
   snapshot.build = history.index().build();
   const core::Strings& continued = history.index().scope().earlier_folders;
@@ -120,25 +122,25 @@ core::Snapshot show(History& whole, const core::Question& question) {
   return snapshot;
 }
 
-core::Comparison diff(History& whole, const core::Question& question) {
-  History history = whole.for_architectures(question.arch);
-  core::ComparisonContext context{.load = history.loader(question.arch),
-                                  .hints = history.hints(question.from, question.to)};
+core::Comparison answer(History& whole, const protocol::Diff& question) {
+  History history = whole.for_architectures(question.scope.arch);
+  core::ComparisonContext context{.load = history.loader(question.scope.arch),
+                                  .hints = history.hints(question.range.from, question.range.to)};
   core::TreeView before;
-  if (!question.from.empty()) {
-    before = history.view(question.from);
-    for (const core::PathChange& change : history.changes(question.from, question.to))
+  if (!question.range.from.empty()) {
+    before = history.view(question.range.from);
+    for (const core::PathChange& change : history.changes(question.range.from, question.range.to))
       context.changed.push_back(change.path);
   }
-  core::Comparison comparison = core::compare(before, history.view(question.to), context);
+  core::Comparison comparison = core::compare(before, history.view(question.range.to), context);
   comparison.build = history.index().build();
-  keep_asked_changes(comparison, question);
+  keep_asked_changes(comparison, question.scope.pattern, question.with_unchanged);
   return comparison;
 }
 
-core::KernelLog log(History& history, const core::Question& question) {
+core::KernelLog answer(History& history, const protocol::Log& question) {
   core::KernelLog found{history.index().build(), {}, ""};
-  for (History& part : history.by_architecture(question.arch)) add_series(found, part, question);
+  for (History& part : history.by_architecture(question.scope.arch)) add_series(found, part, question);
   std::vector<core::Commit*> commits;
   for (core::Series& series : found.series) {
     for (core::LogPoint& point : series.points) {
@@ -150,10 +152,11 @@ core::KernelLog log(History& history, const core::Question& question) {
   return found;
 }
 
-core::Blame blame(History& history, const core::Question& question) {
-  core::Blame found{
-      history.index().build(), {}, {}, core::unmeasured_of(history.for_architectures(question.arch).view(question.to))};
-  for (History& part : history.by_architecture(question.arch)) add_findings(found, part, question);
+core::Blame answer(History& history, const protocol::FindBlame& question) {
+  core::Blame found;
+  found.build = history.index().build();
+  found.unmeasured = core::unmeasured_of(history.for_architectures(question.scope.arch).view(question.range.to));
+  for (History& part : history.by_architecture(question.scope.arch)) add_findings(found, part, question);
   std::vector<core::Commit*> commits;
   for (core::Finding& finding : found.findings) collect_commits(finding.attribution, commits);
   history.describe(commits);

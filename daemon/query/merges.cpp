@@ -30,7 +30,7 @@ bool MergeDescent::narrow(core::Finding& finding, const core::Timeline& line) {
 
 void MergeDescent::narrow(core::LogPoint& point, const core::Kernel& before, const core::Timeline& line) {
   std::optional<core::Attribution> agreed;
-  for (const core::Metric metric : core::all_metrics) {
+  for (const core::Metric metric : core::metrics()) {
     if (value_of(before, metric) == value_of(point.kernel, metric)) continue;
     core::Finding step{metric, before, point.kernel, {}, core::Match::symbol, point.attribution};
     if (!narrow(step, line) || (agreed && agreed->commit->id != step.attribution.commit->id)) return;

@@ -1,4 +1,6 @@
-#include "daemon/query/replays.hpp"
+// What recompiling needs from history, and what it gives back.
+
+#include "daemon/query/answers.hpp"
 
 #include <unistd.h>
 
@@ -17,20 +19,33 @@ std::optional<core::Recipe> own_recipe(History& history, const core::Measurement
   return own && !recipe->compiles.empty() && system::is_present(recipe->compiles[0].compiler) ? recipe : std::nullopt;
 }
 
+std::vector<core::Invocation> input_compiles(History& history, const core::Measurement& m) {
+  std::vector<core::Invocation> compiles;
+  for (const std::string& path : m.inputs.items()) {
+    const auto use = history.index().paths().find(path);
+    const std::optional<std::size_t> source = use == history.index().paths().end() ? std::nullopt : use->second.source;
+    if (!source || path == m.source) continue;
+    const core::Measurements& own = history.index().sources()[*source].own;
+    if (const auto recipe = own.empty() ? std::nullopt : own_recipe(history, *own.front()))
+      compiles.push_back(recipe->compiles.front());
+  }
+  return compiles;
+}
+
 }  // namespace
 
-std::vector<core::ReplayableUnit> replayable(History& whole, const core::Question& question) {
-  History history = whole.for_architectures(question.arch);
+std::vector<core::ReplayableUnit> answer(History& whole, const protocol::Replayable& question) {
+  History history = whole.for_architectures(question.scope.arch);
   std::vector<core::ReplayableUnit> units;
   const auto& sources = history.index().sources();
   if (sources.empty()) return units;
-  const core::Pattern pattern(question.pattern);
+  const core::Pattern pattern(question.scope.pattern);
   const auto wanted =
       history.query_store().reader().sources_with([&](const std::string& symbol) { return pattern.matches(symbol); });
-  const core::TreeState tree = history.tree(question.to);
+  const core::TreeState tree = history.tree(question.commit);
   for (std::size_t number = 0; number < sources.size(); ++number) {
     const core::SourceIndex& source = sources[number];
-    if (!question.pattern.empty() && !wanted.contains(source.path)) continue;
+    if (!question.scope.pattern.empty() && !wanted.contains(source.path)) continue;
     core::Measurements choices = source.all;
     std::ranges::stable_partition(choices, [&](const core::Measurement* m) { return history.index().is_own(*m); });
     std::ranges::stable_partition(
@@ -47,19 +62,22 @@ std::vector<core::ReplayableUnit> replayable(History& whole, const core::Questio
       if (variants.contains(variant)) continue;
       if (auto recipe = own_recipe(history, *m)) {
         variants.insert(variant);
-        units.push_back(
-            {*m, variant, std::move(*recipe), core::described(history.loader(question.arch)(*m), *m, variant, false)});
+        units.push_back({.measurement = *m,
+                         .variant = variant,
+                         .recipe = std::move(*recipe),
+                         .kernels = core::described(history.loader(question.scope.arch)(*m), *m, variant, false),
+                         .input_compiles = input_compiles(history, *m)});
       }
     }
   }
   return units;
 }
 
-core::Gaps gaps(History& history, const core::Question& question) {
-  std::vector<core::State> states = history.states(question.to, question.from);
-  if (!question.from.empty() && !states.back().changes) states.pop_back();  // as in git, A..B leaves A out
+core::Gaps answer(History& history, const protocol::FindGaps& question) {
+  std::vector<core::State> states = history.states(question.range.to, question.range.from);
+  if (!question.range.from.empty() && !states.back().changes) states.pop_back();  // as in git, A..B leaves A out
   core::Gaps found{history.index().build(), states.size(), {}};
-  core::TreeState tree = history.tree(question.to);
+  core::TreeState tree = history.tree(question.range.to);
   std::set<std::tuple<std::size_t, std::string, core::Digest, core::Digest>> seen;
   for (std::size_t index = 0; index < states.size(); ++index) {
     const std::string& commit = states[index].commit;
@@ -82,8 +100,8 @@ core::Gaps gaps(History& history, const core::Question& question) {
   return found;
 }
 
-std::size_t add_replayed(History& history, const core::Question& question) {
-  std::vector<core::Record> records = question.records;
+std::size_t answer(History& history, const protocol::AddReplay& question) {
+  std::vector<core::Record> records{question.record};
   for (core::Record& record : records) {
     core::Measurement& m = record.measurement;
     const Blobs& files = history.files(m.head);

@@ -1,10 +1,12 @@
-#include "daemon/query/sharing.hpp"
+// History on its way out and in.
+
+#include "daemon/query/answers.hpp"
 
 #include "core/history/exchange.hpp"
 
 namespace regblame::daemon {
 
-std::vector<core::Digest> identities(History& history, const core::Question&) {
+std::vector<core::Digest> answer(History& history, const protocol::Identities&) {
   std::vector<core::Digest> found;
   for (const auto& m : history.contents().measurements) found.push_back(m->identity);
   for (const core::BuildEntry& build_entry : history.contents().build_entries)
@@ -12,11 +14,11 @@ std::vector<core::Digest> identities(History& history, const core::Question&) {
   return found;
 }
 
-core::Export export_history(History& history, const core::Question& question) {
+core::Export answer(History& history, const protocol::MakeExport& question) {
   std::set<core::Digest> known(question.known.begin(), question.known.end());
   // Two checkouts may have made the same measurement.
   const auto wanted = [&](const core::Digest& identity, const std::string& build) {
-    return (question.build.empty() || build == history.index().build()) && known.insert(identity).second;
+    return (question.scope.build.empty() || build == history.index().build()) && known.insert(identity).second;
   };
   core::Export made;
   core::ExportWriter writer;
@@ -39,8 +41,8 @@ core::Export export_history(History& history, const core::Question& question) {
   return made;
 }
 
-std::size_t import_history(History& history, const core::Question& question) {
-  core::Import arrived = core::parse_export(question.text, question.text_name);
+std::size_t answer(History& history, const protocol::TakeImport& question) {
+  core::Import arrived = core::parse_export(question.text, question.name);
   // Another machine's clock must not make its measurements the newest for ever.
   const std::int64_t now = system::now();
   for (core::Record& record : arrived.records) record.measurement.time = std::min(record.measurement.time, now);

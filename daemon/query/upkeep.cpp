@@ -1,4 +1,6 @@
-#include "daemon/query/upkeep.hpp"
+// What build systems and logs add to history, and what there is to say about the database itself.
+
+#include "daemon/query/answers.hpp"
 
 #include <algorithm>
 
@@ -55,7 +57,7 @@ std::map<Unit, Live> live_units(const core::ObjectList& list, const core::Folder
       if (!object.required && current == known.current.end()) continue;
       Live& unit = live[{source, output}];
       if (object.flags) {
-        const core::Folders own{folders.root, folders.build_tree, toolkit_of(object.compiler)};
+        const core::Folders own{.root = folders.root, .build_tree = folders.build_tree, .toolkit = object.toolkit};
         unit.flags = core::TextList(core::portable_flags(*object.flags, own)).digest();
       }
       if (!list.just_built || !object.required || current == known.current.end()) continue;
@@ -71,25 +73,32 @@ std::vector<core::BuildEntry> build_entries_of(History& history, const core::Dig
                                                const std::map<Unit, core::Digest>& live, std::set<Unit> others) {
   const std::string& build = history.index().build();
   const fs::path& root = history.workspace().root();
-  const std::int64_t time = system::now();
+  const auto entry_for = [&, time = system::now()](const Unit& unit, bool is_live, const core::Digest& flags) {
+    return core::BuildEntry{.time = time,
+                            .build = build,
+                            .build_files = state,
+                            .source = unit.first,
+                            .output = unit.second,
+                            .live = is_live,
+                            .flags = flags,
+                            .checkout = root};
+  };
   std::vector<core::BuildEntry> rows;
-  for (const auto& [unit, flags] : live)
-    rows.push_back({time, build, state, unit.first, unit.second, true, flags, root});
+  for (const auto& [unit, flags] : live) rows.push_back(entry_for(unit, true, flags));
   for (const core::BuildEntry& earlier : history.contents().build_entries) {
     if (earlier.build == build && earlier.build_files == state && earlier.checkout == root.native())
       others.emplace(earlier.source, earlier.output);
   }
   for (const Unit& unit : others) {
     // With a glob in the build files, a source that was deleted is still in the build of the commits that have it.
-    if (!live.contains(unit) && system::is_present(root / unit.first))
-      rows.push_back({time, build, state, unit.first, unit.second, false, {}, root});
+    if (!live.contains(unit) && system::is_present(root / unit.first)) rows.push_back(entry_for(unit, false, {}));
   }
   return rows;
 }
 
 }  // namespace
 
-core::Overview overview(History& history, const core::Question&) {
+core::Overview answer(History& history, const protocol::GetOverview&) {
   core::Overview found{history.index().build(),
                        history.builds(),
                        history.contents().measurements.size(),
@@ -102,8 +111,8 @@ core::Overview overview(History& history, const core::Question&) {
   return found;
 }
 
-std::string list_objects(History& history, const core::Question& question) {
-  const core::ObjectList& list = question.listed;
+std::string answer(History& history, const protocol::NoteObjects& question) {
+  const core::ObjectList& list = question.list;
   Workspace& workspace = history.workspace();
   const std::string& build = history.index().build();
   const core::Folders folders{workspace.root().string(), list.tree, ""};
@@ -130,13 +139,13 @@ std::string list_objects(History& history, const core::Question& question) {
   return build;
 }
 
-std::string list_built(History& history, const core::Question& question) {
+std::string answer(History& history, const protocol::NoteCleanBuild& question) {
   if (!history.index().has_own()) return {};
   std::set<std::string> builds;
   for (const auto& m : history.contents().measurements) {
     if (m->checkout == history.workspace().root().native()) builds.insert(m->build);
   }
-  if (question.build.empty() && builds.size() > 1) {
+  if (question.scope.build.empty() && builds.size() > 1) {
     throw std::runtime_error("the command makes several builds (" + core::join({builds.begin(), builds.end()}, ", ") +
                              "); check each with a command of its own");
   }
@@ -151,8 +160,8 @@ std::string list_built(History& history, const core::Question& question) {
   return history.index().build();
 }
 
-std::size_t add_logged(History& history, const core::Question& question) {
-  return history.query_store().write([&](storage::Store& store) { return store.add(question.records); });
+std::size_t answer(History& history, const protocol::AddLog& question) {
+  return history.query_store().write([&](storage::Store& store) { return store.add(std::vector{question.record}); });
 }
 
 }  // namespace regblame::daemon

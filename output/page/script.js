@@ -14,7 +14,7 @@
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {{project: string, build: string, tip: string, commits: Commit[], kernels: Kernel[]}} */
+/** @type {{project: string, build: string, tip: string, metrics: Metric[], commits: Commit[], kernels: Kernel[]}} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const commits = new Map(data.commits.map((commit) => [commit.commit, commit]));
 const rowsAtOnce = 200;
@@ -126,7 +126,7 @@ function drawDetail() {
   card.replaceChildren();
   add(card, "p", { class: "subject" }, commit.subject);
   add(card, "p", { class: "faint" }, `${commit.commit.slice(0, 7)} by ${commit.author}, ${commit.date}`);
-  for (const metric of /** @type {Metric[]} */ (["registers", "spills", "stack", "shared"])) {
+  for (const metric of data.metrics) {
     const difference = change(kernel.points, step, metric);
     if (difference !== 0) add(card, "p", { class: toneOf(difference) }, `${metric} ${kernel.points[step - 1][metric]} \u2192 ${point[metric]}`);
   }

@@ -8,7 +8,7 @@
 #include "core/names/name.hpp"
 #include "core/source/outline.hpp"
 
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 namespace {
 
 bool touches_local(const Instruction& instruction) {
@@ -99,15 +99,10 @@ std::vector<LineCount> largest_first(const std::map<SourceLine, LineCount>& by_l
 
 }  // namespace
 
-std::string_view name_of(LocalUse use) {
-  constexpr std::string_view names[] = {"indexed_array", "call_frame", "math_slow_path", "printf_arguments"};
-  return names[static_cast<std::size_t>(use)];
-}
-
 Analysis analyse(const Kernel& kernel, const std::vector<Instruction>& code, const std::set<std::uint32_t>& marked,
                  const LineReader& read) {
   const Analyser analyser(code, read);
-  const std::int64_t reported = value_of(kernel, Metric::spill_bytes).value_or(0);
+  const std::int64_t reported = value_of(kernel, figure::spill_bytes).value_or(0);
   Analysis analysis;
   std::map<SourceLine, LineCount> pressure;
   std::map<SourceLine, LineCount> spills;
@@ -147,4 +142,4 @@ Analysis analyse(const Kernel& kernel, const std::vector<Instruction>& code, con
   return analysis;
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

@@ -1,26 +1,21 @@
 #pragma once
-// What is read straight from objects and archives, with no tool of the toolkit's.
+// What is read straight from machine code, with no tool of the toolkit's.
 
-#include <set>
+#include "targets/nvidia/basics.hpp"
 
-#include "core/kernel.hpp"
-
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 
 /// Gives each kernel the threads of its __launch_bounds__, from the cubins inside an object or a program.
-/// Compressed cubins, which relocatable code has, give nothing.
 void add_launch_bounds(Kernels& kernels, std::string_view binary);
 
-/// Empty unless the file is a lone cubin.
-std::string cubin_architecture(std::string_view file);
+/// Gives each kernel the bytes of the spills that are marked in its code. In a whole program that code includes its
+/// callees'. Where a cubin may be from a ptxas that marks none, the spills stay unknown.
+void add_marked_spills(Kernels& kernels, std::string_view binary);
 
-/// The cubin for that architecture inside a binary; empty if there is none.
-std::string_view cubin_for(std::string_view binary, std::string_view arch);
+/// The cubin of a binary that has that kernel; empty if there is none.
+std::string cubin_with(std::string_view binary, const Kernel& kernel);
 
-/// The offsets of the instructions that ptxas marked as a kernel's spills. Before CUDA 13 it marks none.
-std::set<std::uint32_t> marked_spills(std::string_view cubin, std::string_view symbol);
+/// The offsets of the instructions that ptxas marked as a kernel's spills.
+std::set<std::uint32_t> marked_spills(std::string_view cubin, const std::string& symbol);
 
-/// The members of an ar archive, or the file itself if it is not one.
-std::vector<std::string_view> objects_in(std::string_view file);
-
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

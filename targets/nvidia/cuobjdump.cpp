@@ -2,7 +2,7 @@
 
 #include "targets/nvidia/report_line.hpp"
 
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 namespace {
 
 /// Whether it is a kernel's line.
@@ -13,18 +13,19 @@ bool read_figures(Kernel& kernel, std::string_view line) {
     const std::string name = item.substr(0, colon);
     const Figure value =
         colon == std::string::npos || item.size() - colon > 12 ? std::nullopt : to_integer(item.substr(colon + 1));
-    if (name == "REG") kernel.registers = value;
-    if (name == "STACK") kernel.stack_bytes = value;
-    if (name == "SHARED") kernel.shared_bytes = value;
-    if (name == "LOCAL") kernel.local_bytes = value;
-    if (name.starts_with("CONSTANT[") && value) kernel.constant_bytes = kernel.constant_bytes.value_or(0) + *value;
+    if (name == "REG") kernel[figure::registers] = value;
+    if (name == "STACK") kernel[figure::stack_bytes] = value;
+    if (name == "SHARED") kernel[figure::shared_bytes] = value;
+    if (name == "LOCAL") kernel[figure::local_bytes] = value;
+    if (name.starts_with("CONSTANT[") && value)
+      kernel[figure::constant_bytes] = kernel[figure::constant_bytes].value_or(0) + *value;
     has_parameters = has_parameters || name == "CONSTANT[0]";
   }
   // From sm_90 on it counts the kilobyte that the driver reserves for each block.
   constexpr std::int64_t reserved = 1024;
-  if (arch_number(kernel.arch) >= 90 && kernel.shared_bytes >= reserved)
-    kernel.shared_bytes = kernel.shared_bytes.value_or(0) - reserved;
-  return has_parameters && kernel.registers > 0;
+  if (arch_number(kernel.arch) >= 90 && kernel[figure::shared_bytes] >= reserved)
+    kernel[figure::shared_bytes] = kernel[figure::shared_bytes].value_or(0) - reserved;
+  return has_parameters && kernel[figure::registers] > 0;
 }
 
 }  // namespace
@@ -53,4 +54,4 @@ Kernels parse_resource_dump(std::string_view text, std::size_t* functions) {
   return kernels;
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

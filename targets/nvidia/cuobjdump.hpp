@@ -1,11 +1,11 @@
 #pragma once
 // The output of cuobjdump --dump-resource-usage. It has no spill figures: its LOCAL is 0 for a kernel that spills.
 
-#include "core/kernel.hpp"
+#include "targets/nvidia/basics.hpp"
 
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 
 /// The kernels alone. A device function has no parameter bank, and often 0 registers; `functions` gets their number.
 Kernels parse_resource_dump(std::string_view text, std::size_t* functions = nullptr);
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

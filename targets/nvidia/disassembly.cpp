@@ -4,7 +4,7 @@
 #include <charconv>
 #include <utility>
 
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 namespace {
 
 std::vector<std::string_view> section_of(std::string_view text, const std::string& symbol) {
@@ -97,4 +97,4 @@ std::vector<Instruction> parse_disassembly(std::string_view with_lines, std::str
   return code;
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

@@ -3,15 +3,9 @@
 
 #include <map>
 
-#include "core/text.hpp"
+#include "targets/nvidia/basics.hpp"
 
-namespace regblame::core {
-
-struct SourceLine {
-  std::string file;
-  std::int64_t line = 0;
-  auto operator<=>(const SourceLine&) const = default;
-};
+namespace regblame::targets::nvidia {
 
 struct Instruction {
   std::uint32_t offset = 0;
@@ -28,4 +22,4 @@ struct Instruction {
 std::vector<Instruction> parse_disassembly(std::string_view with_lines, std::string_view with_life,
                                            const std::string& symbol);
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

@@ -1,11 +1,11 @@
-#include "core/occupancy.hpp"
+#include "targets/nvidia/occupancy.hpp"
 
 #include <cuda_occupancy.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 namespace {
 
 constexpr int warp_size = 32;
@@ -52,13 +52,13 @@ std::optional<cudaOccResult> calculate(const Multiprocessor& sm, const Kernel& k
   device.sharedMemPerBlockOptin =
       sm.arch >= 70 ? device.sharedMemPerMultiprocessor - device.reservedSharedMemPerBlock : 48 * kib;
 
-  const auto shared = static_cast<std::size_t>(std::max<std::int64_t>(kernel.shared_bytes.value_or(0), 0));
+  const auto shared = static_cast<std::size_t>(std::max<std::int64_t>(kernel[figure::shared_bytes].value_or(0), 0));
   cudaOccFuncAttributes function;
   function.maxThreadsPerBlock = most_threads;
   function.numRegs = static_cast<int>(std::clamp<std::int64_t>(registers, 0, 1024));
   function.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
   function.maxDynamicSharedSizeBytes = device.sharedMemPerBlockOptin;
-  function.numBlockBarriers = static_cast<int>(std::clamp<std::int64_t>(kernel.barriers.value_or(1), 0, 64));
+  function.numBlockBarriers = static_cast<int>(std::clamp<std::int64_t>(kernel[figure::barriers].value_or(1), 0, 64));
 
   const cudaOccDeviceState state;
   cudaOccResult result{};
@@ -82,30 +82,28 @@ std::string limiter_of(unsigned factors) {
 
 }  // namespace
 
-std::optional<Occupancy> occupancy_of(const Kernel& kernel, std::int64_t threads) {
+std::optional<Occupancy> calculate_occupancy(const Kernel& kernel, std::int64_t threads) {
   const Multiprocessor* sm = find_multiprocessor(kernel.arch);
-  if (sm == nullptr || !kernel.registers) return std::nullopt;
-  const auto result = calculate(*sm, kernel, *kernel.registers, threads);
+  if (sm == nullptr || !kernel[figure::registers]) return std::nullopt;
+  const auto result = calculate(*sm, kernel, *kernel[figure::registers], threads);
   if (!result) return std::nullopt;
   const std::int64_t warps = (threads + warp_size - 1) / warp_size;
-  Occupancy occupancy{result->activeBlocksPerMultiprocessor,
-                      0,
-                      limiter_of(result->limitingFactors),
-                      most_threads,
-                      false,
-                      warps * warp_size - threads};
+  Occupancy occupancy{.blocks_per_sm = result->activeBlocksPerMultiprocessor,
+                      .limiter = limiter_of(result->limitingFactors),
+                      .max_threads_per_block = most_threads,
+                      .idle_lanes = warps * warp_size - threads};
   occupancy.share = static_cast<double>(occupancy.blocks_per_sm * warps * warp_size) / sm->threads;
   std::int64_t& largest = occupancy.max_threads_per_block;
-  while (largest > 0 &&
-         calculate(*sm, kernel, *kernel.registers, largest).value_or(cudaOccResult{}).activeBlocksPerMultiprocessor ==
-             0)
+  while (largest > 0 && calculate(*sm, kernel, *kernel[figure::registers], largest)
+                                .value_or(cudaOccResult{})
+                                .activeBlocksPerMultiprocessor == 0)
     largest -= warp_size;
-  largest = std::min(largest, kernel.launch_bound.value_or(most_threads));
+  largest = std::min(largest, kernel[figure::launch_bound].value_or(most_threads));
   occupancy.launches = occupancy.blocks_per_sm > 0 && threads <= largest;
   return occupancy;
 }
 
-std::vector<OccupancyStep> occupancy_steps(const Kernel& kernel, std::int64_t threads) {
+std::vector<OccupancyStep> calculate_steps(const Kernel& kernel, std::int64_t threads) {
   std::vector<OccupancyStep> steps;
   const Multiprocessor* sm = find_multiprocessor(kernel.arch);
   for (int granule = 256; sm != nullptr && granule > 0; granule -= 8) {  // registers are handed out eight at a time
@@ -117,49 +115,13 @@ std::vector<OccupancyStep> occupancy_steps(const Kernel& kernel, std::int64_t th
   return steps;
 }
 
-std::optional<OccupancyStep> next_step(const Kernel& kernel, std::int64_t threads) {
-  for (const OccupancyStep& step : occupancy_steps(kernel, threads)) {
-    if (step.registers < kernel.registers) return step;
-  }
-  return std::nullopt;
-}
-
-std::optional<std::int64_t> threads_per_sm(std::string_view arch) {
+std::optional<std::int64_t> resident_threads(std::string_view arch) {
   const Multiprocessor* sm = find_multiprocessor(arch);
   return sm != nullptr ? std::optional<std::int64_t>(sm->threads) : std::nullopt;
 }
 
-std::string consequence(const Kernel* before, const Kernel& after, const BlockSize& size) {
-  const auto now = occupancy_of(after, size.threads);
-  if (!now)
-    return fmt::format("occupancy on {} is unknown",
-                       after.arch.empty() ? "an unnamed architecture" : printable(after.arch));
-  const auto then = before != nullptr ? occupancy_of(*before, size.threads) : std::nullopt;
-  const auto step = next_step(after, size.threads);
-  std::string text = fmt::format("at {} threads{}: ", size.threads, size.origin == "assumed" ? " (assumed)" : "");
-  const std::string blocks = count_of(static_cast<std::size_t>(now->blocks_per_sm), "block");
-  if (!now->launches) {
-    text += fmt::format("cannot launch; the largest block is {} threads", now->max_threads_per_block);
-    return step && now->blocks_per_sm == 0 ? fmt::format("{}; it launches at {} registers", text, step->registers)
-                                           : text;
-  }
-  if (then && then->blocks_per_sm != now->blocks_per_sm) {
-    text += fmt::format("{} -> {} blocks per SM", then->blocks_per_sm, now->blocks_per_sm);
-  } else {
-    text += fmt::format("{}{} per SM", then ? "still " : "", blocks);
-  }
-  if (step) {
-    const bool back = then && then->blocks_per_sm == step->blocks_per_sm;
-    text += fmt::format("; {}{} at {} registers", back ? "back to " : "", step->blocks_per_sm, step->registers);
-  } else if (now->limiter != "warps") {
-    text += ", limited by " +
-            (now->limiter == "blocks" ? "the most blocks an SM can hold" : replace_all(now->limiter, "_", " "));
-  }
-  if (now->max_threads_per_block < after.launch_bound.value_or(most_threads))
-    text += fmt::format("; largest block {}", now->max_threads_per_block);
-  if (now->idle_lanes > 0)
-    text += fmt::format("; {} idle in each block", count_of(static_cast<std::size_t>(now->idle_lanes), "lane"));
-  return text;
+std::string architectures_in_table() {
+  return fmt::format("sm_{} to sm_{}", std::begin(multiprocessors)->arch, std::rbegin(multiprocessors)->arch);
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

@@ -10,14 +10,15 @@
 #include "core/names/name.hpp"
 #include "targets/nvidia/report_line.hpp"
 
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 namespace {
 
 /// Refuses figures so large that sums of them could overflow.
 Figure plausible(std::string_view digits) {
   constexpr std::int64_t largest = std::int64_t{1} << 40;
   const Figure value = to_integer(digits);
-  return value && *value<largest&& * value> - largest ? value : std::nullopt;
+  if (!value || *value >= largest || *value <= -largest) return std::nullopt;
+  return value;
 }
 
 /// The items of "Used 4 registers, 8+16 bytes smem, 0 stack", as (what, how many).
@@ -39,29 +40,30 @@ std::vector<std::pair<std::string, Figure>> items_of(std::string_view text, bool
 }
 
 void read_used(Kernel& kernel, std::string_view text) {
-  kernel.shared_bytes = kernel.local_bytes = 0;  // left out when they are 0
+  kernel[figure::shared_bytes] = kernel[figure::local_bytes] = 0;  // left out when they are 0
   // Whether CUDA 2's "232+224" is a sum is not established; it names no architecture.
   for (const auto& [what, value] : items_of(text, !kernel.arch.empty())) {
-    if (what == "registers" || what == "register") kernel.registers = value;
-    if (what == "barriers") kernel.barriers = value;
-    if (what == "smem") kernel.shared_bytes = value;
-    if (what == "lmem") kernel.local_bytes = value;
-    if (what == "cumulative" || what == "stack") kernel.stack_bytes = value;
-    if (what.starts_with("cmem[") && value) kernel.constant_bytes = kernel.constant_bytes.value_or(0) + *value;
+    if (what == "registers" || what == "register") kernel[figure::registers] = value;
+    if (what == "barriers") kernel[figure::barriers] = value;
+    if (what == "smem") kernel[figure::shared_bytes] = value;
+    if (what == "lmem") kernel[figure::local_bytes] = value;
+    if (what == "cumulative" || what == "stack") kernel[figure::stack_bytes] = value;
+    if (what.starts_with("cmem[") && value)
+      kernel[figure::constant_bytes] = kernel[figure::constant_bytes].value_or(0) + *value;
   }
 }
 
 void read_frame(Kernel& kernel, std::string_view text) {
   for (const auto& [what, value] : items_of(text, false)) {
-    if (what == "stack") kernel.stack_bytes = kernel.frame_bytes = value;
-    if (what == "stores") kernel.spill_store_bytes = value;
-    if (what == "loads") kernel.spill_load_bytes = value;
+    if (what == "stack") kernel[figure::stack_bytes] = kernel[figure::frame_bytes] = value;
+    if (what == "stores") kernel[figure::spill_store_bytes] = value;
+    if (what == "loads") kernel[figure::spill_load_bytes] = value;
   }
-  kernel.callee_spill_bytes = 0;
+  kernel[figure::callee_spill_bytes] = 0;
 }
 
 void charge(Kernel& kernel, const DeviceFunction& function, std::string_view verb) {
-  kernel.callee_spill_bytes = kernel.callee_spill_bytes.value_or(0) + function.spill_bytes;
+  kernel[figure::callee_spill_bytes] = kernel[figure::callee_spill_bytes].value_or(0) + function.spill_bytes;
   kernel.notes.push_back(fmt::format("{} {}, which spills {} bytes", verb,
                                      parse_name(function.symbol.substr(0, function.symbol.rfind('$'))).readable,
                                      function.spill_bytes));
@@ -118,9 +120,9 @@ class ReportParser {
     const std::string& key = words[words.size() - 3];
     if (in_old_cubin_ && key == "name") report_.compiled.emplace_back().symbol = words.back();
     if (!in_old_cubin_ || report_.compiled.empty()) return;
-    for (const auto& [name, figure] : {std::pair("reg", &Kernel::registers), std::pair("smem", &Kernel::shared_bytes),
-                                       std::pair("lmem", &Kernel::local_bytes), std::pair("bar", &Kernel::barriers)}) {
-      if (key == name) report_.compiled.back().*figure = plausible(words.back());
+    for (const auto& [name, id] : {std::pair("reg", figure::registers), std::pair("smem", figure::shared_bytes),
+                                   std::pair("lmem", figure::local_bytes), std::pair("bar", figure::barriers)}) {
+      if (key == name) report_.compiled.back()[id] = plausible(words.back());
     }
   }
 
@@ -209,8 +211,9 @@ class ReportParser {
     read_frame(block, text);
     job.separate = job.separate || separate_functions_ || !job.last_kernel;
     Kernel* const before = job.last_kernel ? &report_.compiled[*job.last_kernel] : nullptr;
-    const DeviceFunction function{*symbol, before != nullptr ? before->arch : "", block.frame_bytes.value_or(0),
-                                  value_of(block, Metric::spill_bytes).value_or(0)};
+    const DeviceFunction function{*symbol, before != nullptr ? before->arch : "",
+                                  block[figure::frame_bytes].value_or(0),
+                                  value_of(block, figure::spill_bytes).value_or(0)};
     if (function.spill_bytes <= 0) return;
     // In a whole program each kernel gets copies of its callees, and their blocks follow its own.
     if (job.separate || before == nullptr) {
@@ -287,15 +290,17 @@ Report parse_report(std::string_view text, bool separate_functions) {
 }
 
 void charge_callees(Kernel& kernel, const std::vector<DeviceFunction>& functions) {
-  if (!kernel.stack_bytes || !kernel.frame_bytes || kernel.stack_bytes <= kernel.frame_bytes) return;
+  if (!kernel[figure::stack_bytes] || !kernel[figure::frame_bytes] ||
+      kernel[figure::stack_bytes] <= kernel[figure::frame_bytes])
+    return;
   constexpr std::size_t most_named = 16;
   for (const DeviceFunction& function : functions) {
-    const bool fits = function.frame_bytes <= *kernel.stack_bytes - *kernel.frame_bytes;
+    const bool fits = function.frame_bytes <= *kernel[figure::stack_bytes] - *kernel[figure::frame_bytes];
     if (!fits || (!function.arch.empty() && function.arch != kernel.arch)) continue;
     if (kernel.notes.size() < most_named) {
       charge(kernel, function, "may call");
     } else {
-      kernel.callee_spill_bytes = kernel.callee_spill_bytes.value_or(0) + function.spill_bytes;
+      kernel[figure::callee_spill_bytes] = kernel[figure::callee_spill_bytes].value_or(0) + function.spill_bytes;
     }
   }
 }
@@ -304,17 +309,17 @@ Kernel linked_kernel(const Kernel& link, const Kernel* compile, const std::strin
   Kernel kernel = compile != nullptr ? *compile : link;
   kernel.arch = arch;
   kernel.stage = Stage::final;
-  for (const auto figure : {&Kernel::registers, &Kernel::stack_bytes, &Kernel::shared_bytes, &Kernel::constant_bytes,
-                            &Kernel::local_bytes, &Kernel::barriers}) {
-    kernel.*figure = link.*figure;
+  for (const FigureId id : {figure::registers, figure::stack_bytes, figure::shared_bytes, figure::constant_bytes,
+                            figure::local_bytes, figure::barriers}) {
+    kernel[id] = link[id];
   }
   for (const std::string& note : link.notes) {
     if (std::ranges::count(kernel.notes, note) == 0) kernel.notes.push_back(note);
   }
   // On sm_90 alone, nvlink counts the kilobyte that the driver reserves for each block.
   constexpr std::int64_t reserved = 1024;
-  if (arch_number(arch) == 90 && kernel.shared_bytes >= reserved)
-    kernel.shared_bytes = kernel.shared_bytes.value_or(0) - reserved;
+  if (arch_number(arch) == 90 && kernel[figure::shared_bytes] >= reserved)
+    kernel[figure::shared_bytes] = kernel[figure::shared_bytes].value_or(0) - reserved;
   return kernel;
 }
 
@@ -338,4 +343,4 @@ Kernels final_kernels(const Report& report) {
   return kernels;
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

@@ -1,28 +1,9 @@
 #pragma once
 // The figures in what ptxas and nvlink print, from CUDA 2 to 13.
 
-#include "core/kernel.hpp"
+#include "targets/nvidia/basics.hpp"
 
-namespace regblame::core {
-
-/// A device function that was compiled apart from the kernels that call it.
-struct DeviceFunction {
-  std::string symbol;
-  std::string arch;
-  std::int64_t frame_bytes = 0;
-  std::int64_t spill_bytes = 0;
-};
-
-struct Report {
-  Kernels compiled;
-  Kernels linked;
-  std::vector<DeviceFunction> functions;
-  /// For each run of ptxas, the place in `compiled` of its first kernel. None at all means "not measured".
-  std::vector<std::size_t> modules;
-  /// Lines of parallel jobs were mixed. What could belong to either kernel was left unknown.
-  bool mixed = false;
-  std::string link_error{};  ///< nvlink's first
-};
+namespace regblame::targets::nvidia {
 
 /// `separate_functions`: the code is relocatable or built with -G, so a function's block says nothing about its caller.
 Report parse_report(std::string_view text, bool separate_functions = false);
@@ -37,4 +18,4 @@ void charge_callees(Kernel& kernel, const std::vector<DeviceFunction>& functions
 /// Every kernel of a log, with a link's figures in the place of its compile's.
 Kernels final_kernels(const Report& report);
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

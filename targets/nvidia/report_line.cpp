@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
@@ -49,29 +49,6 @@ std::string job_of(std::string_view prefix) {
 
 }  // namespace
 
-std::string_view take_log_line(std::string_view& text) {
-  const std::string_view line(text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
-}
-
-std::string plain_line(std::string_view line) {
-  std::string plain;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    const bool no_break_space = line.substr(at).starts_with("\xC2\xA0");  // from a web page
-    if (line.substr(at).starts_with("\x1b[")) {
-      at = std::min(line.find_first_not_of("0123456789;?", at + 2), line.size());
-    } else if (no_break_space || line[at] == ' ' || line[at] == '\t' || line[at] == '\r' || line[at] == '\n') {
-      if (!plain.empty() && plain.back() != ' ') plain += ' ';
-      if (no_break_space) ++at;
-    } else {
-      plain += line[at];
-    }
-  }
-  if (plain.ends_with(' ')) plain.pop_back();
-  return plain;
-}
-
 ReportLine classify_line(std::string_view line) {
   if (!contains(line, "ptxas") && !contains(line, "nvlink") && !contains(line, "spill")) return {};
   const std::string plain = plain_line(line);
@@ -100,9 +77,9 @@ std::string without_report(std::string_view output, ShownReports shown) {
     // A diagnostic may quote a line of source that holds the same words.
     const std::string plain = ours ? plain_line(line) : "";
     const bool whole = plain.starts_with("ptxas") || plain.starts_with("nvlink") || plain == parsed.text;
-    if (!ours || !whole || (parsed.from_nvlink ? shown.nvlink : shown.ptxas)) kept += line;
+    if (!ours || !whole || (parsed.from_nvlink ? shown.of_link : shown.of_compile)) kept += line;
   }
   return kept;
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

@@ -1,9 +1,9 @@
 #pragma once
 // Single lines of what ptxas and nvlink print, however a terminal, a CI service or an editor has dressed them.
 
-#include "core/text.hpp"
+#include "targets/nvidia/basics.hpp"
 
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 
 enum class LineKind {
   other,
@@ -28,19 +28,7 @@ struct ReportLine {
 
 ReportLine classify_line(std::string_view line);
 
-/// Cuts the first line off `text`. A lone carriage return ends one too: progress bars leave them in saved logs.
-std::string_view take_log_line(std::string_view& text);
-
-/// With no escape sequences and no blanks at the ends, and single blanks between words.
-std::string plain_line(std::string_view line);
-
-/// Which reports the user's own command would have printed.
-struct ShownReports {
-  bool ptxas = false;
-  bool nvlink = false;
-};
-
 /// The output without the lines that only our flags caused. Every other byte stays.
 std::string without_report(std::string_view output, ShownReports shown);
 
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

@@ -69,11 +69,11 @@ core::Record first_record(std::size_t unit, const core::Strings& ids) {
   m.inputs = core::TextList(inputs);
   for (std::size_t at = 0; at < 20; ++at) {
     core::Kernel& kernel = record.kernels.emplace_back();
-    for (const auto figure : core::stored_figures) kernel.*figure = 0;
+    for (const core::FigureId id : core::stored_figures()) kernel[id] = 0;
     kernel.symbol = fmt::format("_ZN6solver12kernel{:03}_{:02}IfLi4EEEvPT_PKS1_ii", unit, at % 10);
     kernel.arch = at < 10 ? "sm_80" : "sm_90";
-    kernel.registers = 32;
-    kernel.launch_bound.reset();
+    kernel[core::figure::registers] = 32;
+    kernel[core::figure::launch_bound].reset();
   }
   return record;
 }
@@ -93,7 +93,7 @@ int main(int count, char** words) {
     const std::vector<std::size_t> changed = units_changed_in(commit);
     const std::string& head = ids[next + changed.size()];
     for (const std::size_t unit : changed) {
-      units[unit].kernels[random() % 20].registers = 16 + random() % 200;
+      units[unit].kernels[random() % 20][core::figure::registers] = 16 + random() % 200;
       core::Measurement& m = batch.emplace_back(units[unit]).measurement;
       m.content += core::file_digest(m.source, ids[next++]);
       std::tie(m.head, m.time) = std::tuple(head, static_cast<std::int64_t>(commit));

@@ -171,7 +171,7 @@ TEST_F(Faults, AMalformedMessageIsRefusedAndTheDaemonGoesOn) {
   EXPECT_THAT(refusal_of("RGB\x02\xff\xff\xff\xff"), HasSubstr("limit of 256 MiB"));
   EXPECT_THAT(refusal_of(std::string("RGB\x02\0\0\1\0", 8) + std::string(65536, '\x81')),
               HasSubstr("nested too deeply"));
-  EXPECT_THAT(refusal_of(protocol::frame(protocol::Request{protocol::Query{"show", "\x01"}})), HasSubstr("malformed"));
+  EXPECT_THAT(refusal_of(protocol::frame(protocol::Request{protocol::Query{"\x01"}})), HasSubstr("malformed"));
   EXPECT_EQ(ask("daemon start")["pid"], daemon["pid"]);
 }
 

@@ -30,7 +30,7 @@ TEST_F(Inspect, MixedJobsAndAFileWithNoFiguresAreSaidToBeThat) {
   EXPECT_THAT(sh("echo ptxas | iconv -t UTF-16 | regblame inspect -").err, HasSubstr("UTF-16"));
 }
 
-TEST_F(Inspect, ObjectsLibrariesAndCubinsGivePtxasFiguresButNoSpills) {
+TEST_F(Inspect, ObjectsLibrariesAndCubinsGivePtxasFigures) {
   if (sh("command -v cuobjdump").status != 0) GTEST_SKIP() << "needs cuobjdump from scripts/setup";
   write("a.cu",
         "__global__ void k(float* p) { __shared__ float s[256]; s[threadIdx.x] = p[0]; __syncthreads(); p[1] = s[3]; "
@@ -42,7 +42,7 @@ TEST_F(Inspect, ObjectsLibrariesAndCubinsGivePtxasFiguresButNoSpills) {
     EXPECT_EQ(found["arch"], "sm_90");
     EXPECT_EQ(found["registers"], expected[0]);
     EXPECT_EQ(found["shared_bytes"], expected[4]);
-    EXPECT_EQ(found["spill_store_bytes"], nullptr);
+    EXPECT_EQ(found["spill_store_bytes"], expected[2]);
   }
 }
 

@@ -86,6 +86,7 @@ TEST_F(Request, AHeaderThatHidAnotherKeepsItsFiguresInEarlierCommits) {
   compile("-Ifirst -Isecond -c a.cu");
   EXPECT_EQ(registers("k", start), with_first);
   EXPECT_GT(registers("k"), with_first);
+  EXPECT_EQ(ask("bisect k")["findings"].at(0)["commit"], head());
 }
 
 TEST_F(Request, OneThatAddsSpillsByCodeByAFlagInAScriptOrByATemplateFails) {

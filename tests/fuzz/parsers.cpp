@@ -8,30 +8,39 @@
 #include "core/history/exchange.hpp"
 #include "core/identity/pairing.hpp"
 #include "core/names/name.hpp"
+#include "core/source/outline.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
+#include "protocol/questions.hpp"
+#include "targets/elf.hpp"
 #include "targets/nvidia/analysis.hpp"
 #include "targets/nvidia/cubin.hpp"
 #include "targets/nvidia/cuobjdump.hpp"
-#include "toolchains/nvhpc/parser.hpp"
+#include "targets/nvidia/ptxas.hpp"
+#include "targets/nvidia/report_line.hpp"
+#include "toolchains/nvhpc/inputs.hpp"
+#include "toolchains/registry.hpp"
 
 namespace {
 
 using namespace regblame::core;
+using namespace regblame::targets;
+using namespace regblame::targets::nvidia;
+using namespace regblame::toolchains;
+using regblame::protocol::decode;
 
 void fuzz_command(std::string_view input) {
   const CommandContext context{[](const std::string& path) { return "/p/" + path; },
                                [&](const std::string&) { return std::string(input.substr(0, 100)); },
                                [](const std::string&) { return ""; }};
-  portable_flags(parse_nvcc(split_words(input), context).flags, {"/p", "/p/b", "/t"});
-  parse_nvhpc(split_words(input), context);
+  for (const Toolchain* toolchain : all_toolchains())
+    portable_flags(toolchain->parse(split_words(input), context).flags, {"/p", "/p/b", "/t"});
   parse_depfile(input);
 }
 
 void fuzz_message(std::string_view input) {
-  regblame::protocol::check_cbor(input);
   if (input.size() % 3 == 0) regblame::protocol::parse_request(input);
-  if (input.size() % 3 == 1) decode<Question>(input);
+  if (input.size() % 3 == 1) decode<regblame::protocol::Question>(input);
   if (input.size() % 3 == 2) decode<Record>(input);
 }
 
@@ -53,15 +62,19 @@ void fuzz_source(std::string_view input) {
       patch, {"k"}, 0, 1,
       {[&](const Selection& chosen) { return --left, Figure(chosen.contains(1) ? 1 : 0); }, [&] { return left; }});
   with_launch_bounds(input, "k", "b");
-  references_in(input);
+  nvhpc::references_in(input);
+  nvhpc::without_date(input);
   parse_diff(input);
 }
 
 void fuzz_binary(std::string_view input) {
   Kernels kernels(1);
-  std::tie(kernels[0].symbol, kernels[0].arch) = std::pair("k", "sm_80");
+  kernels[0].symbol = "k";
+  kernels[0].arch = "sm_80";
   add_launch_bounds(kernels, input);
-  marked_spills(cubin_for(input, "sm_80"), "k");
+  marked_spills(cubin_with(input, kernels[0]), "k");
+  add_marked_spills(kernels, input);
+  thin_members(input);
   objects_in(input);
 }
 

@@ -71,7 +71,7 @@ class PlainHistory {
     core::Kernel kernel;
     kernel.symbol = "k";
     kernel.arch = compile.arch;
-    kernel.registers = compile.registers;
+    kernel[core::figure::registers] = compile.registers;
     m.kernel_set = static_cast<std::int64_t>(kernel_sets_.size());
     kernel_sets_.push_back({kernel});
     const auto kept = std::make_shared<core::Measurement>(std::move(m));
@@ -126,7 +126,7 @@ class PlainHistory {
         indexes_.back(), newest, states,
         [&](const core::State& state) -> const core::ScriptChange& { return shown = script_change(*state.changes); });
     core::Lineage lineage(timeline, loader(), [](std::size_t, std::size_t) { return core::PairingHints{}; });
-    return lineage.latest_increase({0, 0, 0}, core::Metric::registers);
+    return lineage.latest_increase({0, 0, 0}, core::figure::registers);
   }
 
   core::Scope scope{.build = "build", .checkout = "/here"};

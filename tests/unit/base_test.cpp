@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/budget/regression.hpp"
+#include "output/diagnostics.hpp"
 #include "tests/support/plain_history.hpp"
 #include "tests/support/random.hpp"
 
@@ -21,8 +22,8 @@ class Base : public testing::Test, public test::PlainHistory {
     if (!found.unmeasured_before.empty()) return "base: " + found.unmeasured_before[0].reason;
     if (!found.unsure_after.empty()) return "head: " + found.unsure_after[0].reason;
     const Change& change = found.changes.at(0);
-    return (change.before ? std::to_string(*change.before->registers) : "new") + " -> " +
-           std::to_string(*change.after->registers);
+    return (change.before ? std::to_string(*change.before->at(core::figure::registers)) : "new") + " -> " +
+           std::to_string(*change.after->at(core::figure::registers));
   }
 };
 
@@ -195,10 +196,10 @@ Kernel with(std::int64_t registers, std::int64_t shared = 0, std::int64_t spills
   kernel.symbol = "k";
   kernel.source = "a.cu";
   kernel.arch = "sm_80";
-  kernel.registers = registers;
-  kernel.shared_bytes = shared;
-  kernel.spill_store_bytes = spills;
-  kernel.spill_load_bytes = kernel.stack_bytes = 0;
+  kernel[core::figure::registers] = registers;
+  kernel[core::figure::shared_bytes] = shared;
+  kernel[core::figure::spill_store_bytes] = spills;
+  kernel[core::figure::spill_load_bytes] = kernel[core::figure::stack_bytes] = 0;
   return kernel;
 }
 
@@ -210,7 +211,7 @@ Strings losses(const std::optional<Kernel>& before, const Kernel& after, const s
   Strings found;
   for (const Violation& violation :
        regressions({change}, {after}, {parse_config(config), parse_lock(lock)}, 0).violations)
-    found.push_back(std::string(name_of(violation.level)) + ": " + summary_of(violation));
+    found.push_back(std::string(name_of(violation.level)) + ": " + output::summary_of(violation));
   return found;
 }
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "core/budget/judge.hpp"
+#include "output/diagnostics.hpp"
 #include "tests/support/random.hpp"
 
 namespace regblame::core {
@@ -17,9 +18,9 @@ Kernel built(const std::string& symbol, std::int64_t registers, std::int64_t spi
   kernel.arch = arch;
   kernel.source = "src/a.cu";
   kernel.toolchain = "nvcc 13.0.88";
-  kernel.registers = registers;
-  kernel.stack_bytes = kernel.spill_store_bytes = spills;
-  kernel.spill_load_bytes = kernel.shared_bytes = 0;
+  kernel[core::figure::registers] = registers;
+  kernel[core::figure::stack_bytes] = kernel[core::figure::spill_store_bytes] = spills;
+  kernel[core::figure::spill_load_bytes] = kernel[core::figure::shared_bytes] = 0;
   return kernel;
 }
 
@@ -35,7 +36,7 @@ std::string error_in(const std::string& toml) {
   try {
     parse_config(toml);
   } catch (const FileError& error) {
-    return error.what();
+    return output::diagnostic_for(error);
   }
   return "no error";
 }
@@ -60,7 +61,7 @@ TEST(Budget, ASourceGlobTakesTheUsualForms) {
 
 TEST(Budget, AnUnknownFigureIsUndecidedAndNotZero) {
   Kernel kernel = built("k", 8);
-  kernel.spill_store_bytes.reset();
+  kernel[core::figure::spill_store_bytes].reset();
   EXPECT_EQ(judge({kernel}, {parse_config(two_rules), {}}).undecided.size(), 1);
 }
 

@@ -4,8 +4,9 @@
 
 #include "tests/support/random.hpp"
 #include "toolchains/nvcc/options.hpp"
+#include "toolchains/nvcc/toolchain.hpp"
 
-namespace regblame::core {
+namespace regblame::toolchains::nvcc {
 namespace {
 
 using testing::ElementsAre;
@@ -34,11 +35,12 @@ TEST(NvccCommand, EverySpellingOfAnOptionGivesTheSameFlags) {
 
 TEST(NvccCommand, ResourceUsageIsAddedOnlyWhereDeviceCodeIsLinked) {
   for (const char* line : {"-c a.cu", "-dc a.cu", "-rdc=true -c a.cu", "-dlto -dc a.cu", "-ptx a.cu", "a.cu"}) {
-    EXPECT_THAT(report_flags(parsed(line)), ElementsAre("-Xptxas=-v")) << line;
+    EXPECT_THAT(toolchain().report_flags(parsed(line), "nvcc", {}), ElementsAre("-Xptxas=-v")) << line;
   }
-  EXPECT_THAT(report_flags(parsed("a.o b.o")), ElementsAre("-Xptxas=-v", "-Xnvlink=-v"));
+  EXPECT_THAT(toolchain().report_flags(parsed("a.o b.o"), "nvcc", {}), ElementsAre("-Xptxas=-v", "-Xnvlink=-v"));
   for (const char* line : {"-dlink a.o", "-rdc=true a.cu"})
-    EXPECT_THAT(report_flags(parsed(line)), ElementsAre("-Xptxas=-v", "--resource-usage")) << line;
+    EXPECT_THAT(toolchain().report_flags(parsed(line), "nvcc", {}), ElementsAre("-Xptxas=-v", "--resource-usage"))
+        << line;
 }
 
 TEST(NvccCommand, OnlyDeviceSourcesCount) {
@@ -110,4 +112,4 @@ TEST(ShellWords, AnyWordSurvivesQuoting) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::toolchains::nvcc

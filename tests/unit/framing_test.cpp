@@ -44,7 +44,7 @@ TEST(Framing, AFloatIsRefusedInAMessageAndInARecord) {
   const std::string far_out_of_range = "\xfa\xfa\xfa\x02\x31";
   const auto is_refused = testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("not whole"));
   EXPECT_THAT([&] { parse_request("\x81" + far_out_of_range); }, is_refused);
-  EXPECT_THAT([&] { core::decode<std::size_t>(far_out_of_range); }, is_refused);
+  EXPECT_THAT([&] { protocol::decode<std::size_t>(far_out_of_range); }, is_refused);
 }
 
 TEST(Framing, ADamagedMessageIsReadOrRefused) {

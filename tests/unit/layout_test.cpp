@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include <regex>
 #include "core/text.hpp"
 #include "system/files.hpp"
 
@@ -14,18 +15,18 @@ namespace {
 using testing::IsEmpty;
 
 const std::map<std::string, std::set<std::string>> may_use{
-    {"cli", {"core", "output", "replay", "system", "targets", "toolchains"}},
-    {"core", {"targets", "toolchains"}},
-    {"daemon", {"core", "protocol", "storage", "system", "targets", "toolchains"}},
-    {"ninja", {"system"}},
-    {"output", {"cli", "core", "replay", "system"}},
-    {"protocol", {"core", "daemon", "system"}},
-    {"replay", {"cli", "core", "ninja", "output", "protocol", "system", "targets", "toolchains"}},
-    {"storage", {"core", "protocol"}},
-    {"system", {}},
-    {"targets", {"core"}},
-    {"toolchains", {"core", "targets"}},
     {"wrapper", {"protocol", "system"}},
+    {"daemon", {"storage", "output", "toolchains", "targets", "protocol", "core", "system"}},
+    {"cli", {"replay", "output", "toolchains", "targets", "ninja", "protocol", "core", "system"}},
+    {"replay", {"output", "toolchains", "ninja", "protocol", "core", "system"}},
+    {"output", {"core", "system"}},
+    {"storage", {"protocol", "core"}},
+    {"protocol", {"core", "system"}},
+    {"toolchains", {"targets", "core", "system"}},
+    {"targets", {"core"}},
+    {"ninja", {"system"}},
+    {"core", {}},
+    {"system", {}},
 };
 
 core::Strings stray_includes(const std::string& folder, const std::string& text) {
@@ -44,18 +45,51 @@ core::Strings stray_includes(const std::string& folder, const std::string& text)
   return stray;
 }
 
-TEST(Layout, NoIncludeGoesAgainstTheTable) {
-  std::size_t files = 0;
-  for (const auto& [folder, allowed] : may_use) {
-    std::error_code absent;
-    for (const fs::directory_entry& entry :
-         fs::recursive_directory_iterator(fs::path(REGBLAME_SOURCE_DIR) / folder, absent)) {
-      if (entry.path().extension() != ".cpp" && entry.path().extension() != ".hpp") continue;
-      EXPECT_THAT(stray_includes(folder, system::read_file(entry.path())), IsEmpty()) << entry.path();
-      ++files;
-    }
+/// Comments may name one, and so may sentences for the user, which are the strings with a blank in them.
+core::Strings vendor_names_in(const std::string& text) {
+  static const std::regex prose(R"(//.*|"([^"\\ ]|\\.)* ([^"\\]|\\.)*"|("[^" ]*"))");
+  static const std::regex vendor(
+      "nvcc|nvhpc|nvfortran|nvc\\+\\+|clang(?!-format|-tidy)|nvidia|ptxas|nvlink|cuobjdump|nvdisasm|cubin|fatbin|"
+      "gencode|maxrregcount|\"sm_[0-9]*\"",
+      std::regex::icase);
+  core::Strings found;
+  for (const std::string_view line : core::lines_of(text)) {
+    if (!std::regex_search(line.begin(), line.end(), vendor)) continue;
+    if (std::regex_search(std::regex_replace(std::string(line), prose, "$3"), vendor)) found.emplace_back(line);
   }
-  EXPECT_GT(files, 50);
+  return found;
+}
+
+std::vector<fs::path> sources_in(const std::string& folder) {
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(fs::path(REGBLAME_SOURCE_DIR) / folder)) {
+    if (entry.path().extension() == ".cpp" || entry.path().extension() == ".hpp") files.push_back(entry.path());
+  }
+  return files;
+}
+
+TEST(Layout, NoIncludeGoesAgainstTheTable) {
+  for (const auto& [folder, allowed] : may_use) {
+    EXPECT_THAT(sources_in(folder), testing::Not(IsEmpty()));
+    for (const fs::path& file : sources_in(folder))
+      EXPECT_THAT(stray_includes(folder, system::read_file(file)), IsEmpty()) << file;
+  }
+}
+
+TEST(Layout, OnlyToolchainsAndTargetsNameACompilerOrAVendor) {
+  for (const auto& [folder, allowed] : may_use) {
+    if (folder == "toolchains" || folder == "targets") continue;
+    for (const fs::path& file : sources_in(folder))
+      EXPECT_THAT(vendor_names_in(system::read_file(file)), IsEmpty()) << file;
+  }
+}
+
+TEST(Layout, TheCheckSeesAVendorsNameInCodeAndNotInProse) {
+  EXPECT_EQ(
+      vendor_names_in("if (name == \"nvcc\" || name == \"x\")\nparse_nvhpc(a);\n#include \"targets/nvidia/a.hpp\"\n")
+          .size(),
+      3);
+  EXPECT_THAT(vendor_names_in("say(\"put it in front of nvcc\");  // ptxas is slow\n"), IsEmpty());
 }
 
 TEST(Layout, TheCheckSeesAWrongInclude) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "output/diagnostics.hpp"
 #include "system/files.hpp"
 
 namespace regblame::core {
@@ -10,7 +11,7 @@ namespace {
 Kernel using_registers(std::int64_t registers, const std::string& arch = "sm_90") {
   Kernel kernel;
   kernel.arch = arch;
-  kernel.registers = registers;
+  kernel[core::figure::registers] = registers;
   return kernel;
 }
 
@@ -21,7 +22,7 @@ TEST(Occupancy, EqualsWhatTheDriverSaid) {
     for (const std::string& row : std::span(rows).subspan(1)) {
       const Strings fields = split(row, "\t");
       Kernel kernel = using_registers(std::stol(fields.at(0)));
-      kernel.shared_bytes = std::stol(fields.at(1));
+      kernel[core::figure::shared_bytes] = std::stol(fields.at(1));
       const Occupancy found = occupancy_of(kernel, std::stol(fields.at(2))).value();
       EXPECT_EQ(found.blocks_per_sm, std::stol(fields.at(3))) << row;
       EXPECT_EQ(found.max_threads_per_block, std::stol(fields.at(4))) << row;
@@ -41,11 +42,12 @@ TEST(Occupancy, EveryArchitectureInTheTableFillsUpAndAnyOtherIsUnknown) {
 
 TEST(Occupancy, TheConsequenceNamesTheStepTheLargestBlockAndIdleLanes) {
   const Kernel before = using_registers(32, "sm_80");
-  EXPECT_EQ(consequence(&before, using_registers(40, "sm_80"), {1024, "budget"}),
+  EXPECT_EQ(output::consequence(&before, using_registers(40, "sm_80"), {1024, BlockOrigin::budget}),
             "at 1024 threads: 2 -> 1 blocks per SM; back to 2 at 32 registers");
-  EXPECT_EQ(consequence(nullptr, using_registers(72), {1024, "given"}),
+  EXPECT_EQ(output::consequence(nullptr, using_registers(72), {1024, BlockOrigin::given}),
             "at 1024 threads: cannot launch; the largest block is 896 threads; it launches at 64 registers");
-  EXPECT_THAT(consequence(nullptr, using_registers(32), {500, "given"}), testing::HasSubstr("12 lanes idle"));
+  EXPECT_THAT(output::consequence(nullptr, using_registers(32), {500, BlockOrigin::given}),
+              testing::HasSubstr("12 lanes idle"));
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ Kernels kernels_from(const Strings& entries) {
     const Strings parts = split(entry, "=@");
     Kernel& kernel = kernels.emplace_back();
     kernel.symbol = parts.at(0);
-    kernel.registers = to_integer(parts.at(1));
+    kernel[core::figure::registers] = to_integer(parts.at(1));
     kernel.source = parts.size() > 2 ? parts[2] : "a.cu";
     kernel.arch = "sm_80";
   }

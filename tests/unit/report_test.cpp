@@ -5,27 +5,30 @@
 #include "targets/nvidia/report_line.hpp"
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::targets::nvidia {
 namespace {
 
 Strings block_for(const Kernel& k) {
   return {fmt::format("ptxas info    : Compiling entry function '{}' for '{}'", k.symbol, k.arch),
           "ptxas info    : Function properties for " + k.symbol,
-          fmt::format("    {} bytes stack frame, {} bytes spill stores, {} bytes spill loads", k.stack_bytes.value(),
-                      k.spill_store_bytes.value(), k.spill_load_bytes.value()),
-          fmt::format("ptxas info    : Used {} registers, used 1 barriers{}", k.registers.value(),
-                      k.shared_bytes == 0 ? "" : fmt::format(", {} bytes smem", k.shared_bytes.value()))};
+          fmt::format("    {} bytes stack frame, {} bytes spill stores, {} bytes spill loads",
+                      k[core::figure::stack_bytes].value(), k[core::figure::spill_store_bytes].value(),
+                      k[core::figure::spill_load_bytes].value()),
+          fmt::format("ptxas info    : Used {} registers, used 1 barriers{}", k[core::figure::registers].value(),
+                      k[core::figure::shared_bytes] == 0
+                          ? ""
+                          : fmt::format(", {} bytes smem", k[core::figure::shared_bytes].value()))};
 }
 
 Kernel any_kernel(test::Random& random, int number) {
   Kernel k;
   k.symbol = "k" + std::to_string(number);
   k.arch = random.one_of({"sm_80", "sm_90a", "sm_103f"});
-  k.registers = random.number(255);
-  k.stack_bytes = random.number(4000);
-  k.spill_store_bytes = random.number(400) - 100;
-  k.spill_load_bytes = random.number(400) - 100;
-  k.shared_bytes = random.number(2) * 1024;
+  k[core::figure::registers] = random.number(255);
+  k[core::figure::stack_bytes] = random.number(4000);
+  k[core::figure::spill_store_bytes] = random.number(400) - 100;
+  k[core::figure::spill_load_bytes] = random.number(400) - 100;
+  k[core::figure::shared_bytes] = random.number(2) * 1024;
   return k;
 }
 
@@ -44,7 +47,7 @@ TEST(Report, FiguresComeBackHoweverTheLogIsDressed) {
     const Kernels found = parse_report(round % 2 == 0 ? log : replace_all(log, "    ", " ")).compiled;
     ASSERT_EQ(found.size(), kernels.size());
     for (std::size_t at = 0; at < found.size(); ++at) {
-      kernels[at].barriers = 1;
+      kernels[at][core::figure::barriers] = 1;
       EXPECT_EQ(found[at].symbol + found[at].arch + figures_key(found[at]),
                 kernels[at].symbol + kernels[at].arch + figures_key(kernels[at]))
           << log;
@@ -68,8 +71,8 @@ TEST(Report, MixedJobsNeverGiveAKernelAnothersFigure) {
     const Report report = parse_report(log);
     for (const Kernel& found : report.compiled) {
       EXPECT_FALSE(figures_differ(found, kernels.at(std::stoul(found.symbol.substr(1))))) << log;
-      EXPECT_TRUE(found.registers || report.mixed);
-      unknown += found.registers ? 0U : 1U;
+      EXPECT_TRUE(found[core::figure::registers] || report.mixed);
+      unknown += found[core::figure::registers] ? 0U : 1U;
     }
   }
   EXPECT_GT(unknown, 0);
@@ -99,4 +102,4 @@ TEST(Report, APerformanceNoteStaysWithItsKernel) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::targets::nvidia

@@ -4,7 +4,7 @@
 
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::toolchains {
 namespace {
 
 TEST(Stopped, EachStageSaysSoInItsOwnWords) {
@@ -36,4 +36,4 @@ TEST(Stopped, WarningsAroundTheWordsChangeNothing) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::toolchains

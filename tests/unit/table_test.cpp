@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-namespace regblame::cli {
+namespace regblame::output {
 namespace {
 
 const Table hostile{{{"name", Content::name}, {"spills", Content::number}}, {{"=cmd|<script>\x1b[2J,\"x\"", "-56"}}};
@@ -23,4 +23,4 @@ TEST(Tables, TextIsAlignedAndFitted) {
 }
 
 }  // namespace
-}  // namespace regblame::cli
+}  // namespace regblame::output

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace regblame::core {
+namespace regblame::toolchains::nvcc {
 namespace {
 
 constexpr NvccOption option_table[] = {
@@ -25,10 +25,10 @@ constexpr NvccOption option_table[] = {
     {"-V", "--version", Value::none, Role::no_product},
     {"-Werror", "--Werror", Value::separate, Role::ignored},
     {"-Xarchive", "--archive-options", Value::separate, Role::ignored},
-    {"-Xcicc", "", Value::separate, Role::flag},
+    {"-Xcicc", "--cicc-options", Value::separate, Role::flag},
     {"-Xcompiler", "--compiler-options", Value::separate, Role::special},
-    {"-Xcudafe", "", Value::separate, Role::special},
-    {"-Xfatbin", "", Value::separate, Role::ignored},
+    {"-Xcudafe", "--cudafe-options", Value::separate, Role::special},
+    {"-Xfatbin", "--fatbin-options", Value::separate, Role::ignored},
     {"-Xlinker", "--linker-options", Value::separate, Role::ignored},
     {"-Xnvlink", "--nvlink-options", Value::separate, Role::special},
     {"-Xptxas", "--ptxas-options", Value::separate, Role::special},
@@ -66,6 +66,7 @@ constexpr NvccOption option_table[] = {
     {"-expt-relaxed-constexpr", "--expt-relaxed-constexpr", Value::none, Role::flag},
     {"-extended-lambda", "--extended-lambda", Value::none, Role::flag},
     {"-fatbin", "--fatbin", Value::none, Role::special},
+    {"-fdevice-sanitize", "--fdevice-sanitize", Value::separate, Role::flag},
     {"-fdevice-syntax-only", "--fdevice-syntax-only", Value::none, Role::no_product},
     {"-fdevice-time-trace", "--fdevice-time-trace", Value::separate, Role::ignored},
     {"-fmad", "--fmad", Value::separate, Role::flag},
@@ -105,6 +106,7 @@ constexpr NvccOption option_table[] = {
     {"-prec-div", "--prec-div", Value::separate, Role::flag},
     {"-prec-sqrt", "--prec-sqrt", Value::separate, Role::flag},
     {"-ptx", "--ptx", Value::none, Role::special},
+    {"-r", "--relocatable-link", Value::none, Role::special},
     {"-rdc", "--relocatable-device-code", Value::separate, Role::special},
     {"-res-usage", "--resource-usage", Value::none, Role::special},
     {"-run", "--run", Value::none, Role::special},
@@ -140,4 +142,4 @@ const NvccOption* find_nvcc_option(std::string_view name) {
   return found != std::end(option_table) && found->name == name ? found : nullptr;
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::toolchains::nvcc

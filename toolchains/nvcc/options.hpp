@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-namespace regblame::core {
+namespace regblame::toolchains::nvcc {
 
 /// How a value attaches. Every value can follow "=" or be the next word.
 enum class Value { none, separate, joined_too };
@@ -30,4 +30,4 @@ std::span<const NvccOption> nvcc_options();
 /// By either name.
 const NvccOption* find_nvcc_option(std::string_view name);
 
-}  // namespace regblame::core
+}  // namespace regblame::toolchains::nvcc

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "toolchains/command.hpp"
 #include "toolchains/nvcc/options.hpp"
+#include "toolchains/nvcc/toolchain.hpp"
 
-namespace regblame::core {
+namespace regblame::toolchains::nvcc {
 namespace {
 
 bool is_diagnostic_option(std::string_view option) {
@@ -64,15 +64,21 @@ class NvccParser {
     if (command_.link_time_optimised) command_.relocatable = true;
     if (command_.relocatable) command_.flags.emplace_back("-rdc=true");
     if (resource_usage_) {
-      command_.shown.nvlink = command_.shown.nvlink || command_.relocatable || command_.product == Product::device_link;
-      command_.shown.ptxas = command_.shown.ptxas || !command_.relocatable;
+      command_.shown.of_link =
+          command_.shown.of_link || command_.relocatable || command_.product == Product::device_link;
+      command_.shown.of_compile = command_.shown.of_compile || !command_.relocatable;
     }
     if (!writes_depfile_) {
       command_.depfile.clear();
-    } else if (command_.depfile.empty() && !command_.sources.empty()) {
-      const std::string output = output_for(command_, command_.sources.back());
-      command_.depfile = output.substr(0, output.size() - extension(output).size()) + ".d";
+    } else if (command_.depfile.empty()) {
+      command_.depfile = usual_depfile(command_);
     }
+    const auto is_virtual = [](const std::string& flag) {
+      return chooses_architectures(flag) && contains(flag, "compute_");
+    };
+    command_.makes_only_ptx = command_.architectures.empty() && command_.output_suffix != ".ptx" &&
+                              !command_.link_time_optimised && std::ranges::any_of(command_.flags, is_virtual);
+    command_.reports_in_order = !is_threaded_;
     return std::move(command_);
   }
 
@@ -100,7 +106,9 @@ class NvccParser {
     if (option.role == Role::flag) add_flag(option, value);
     if (option.role == Role::no_product) no_product_ = true;
     if (option.role == Role::path_flag) {
-      for (const std::string& path : paths_in(value)) add_flag(option, path);
+      const Strings paths = paths_in(value);
+      for (const std::string& path : paths) add_flag(option, path);
+      if (option.name == "-I") append(command_.include_folders, paths);
     }
     if (option.role != Role::special) return;
     if (option.name == "-optf") {
@@ -133,8 +141,8 @@ class NvccParser {
     bool after_diagnostic = false;
     for (const std::string& piece : pieces) {
       const bool verbose = piece == "-v" || piece == "--verbose";
-      if (verbose && option.name == "-Xptxas") command_.shown.ptxas = true;
-      if (verbose && option.name == "-Xnvlink") command_.shown.nvlink = true;
+      if (verbose && option.name == "-Xptxas") command_.shown.of_compile = true;
+      if (verbose && option.name == "-Xnvlink") command_.shown.of_link = true;
       after_diagnostic = is_diagnostic_option(piece) || (after_diagnostic && !piece.starts_with('-'));
       if (!verbose && !after_diagnostic) kept.push_back(piece);
     }
@@ -151,11 +159,11 @@ class NvccParser {
     if (name == "-cubin" || name == "-fatbin" || name == "-ptx")
       command_.output_suffix = "." + std::string(name.substr(1));
     if (name == "-lib") command_.output_suffix = ".a";
-    if (name == "-dc") command_.relocatable = true;
+    if (name == "-dc" || name == "-r") command_.relocatable = true;
     if (name == "-run") command_.runs_program = true;
     if (name == "-res-usage") resource_usage_ = true;
     if (name == "-MD" || name == "-MMD") writes_depfile_ = true;
-    if (name == "-MMD") command_.depfile_omits_system = true;
+    if (name == "-MMD") command_.depfile_is_partial = true;
     if (name == "-G") command_.debug = true;
     if (name == "-dlto" || name == "-lto") command_.link_time_optimised = true;
     if (name == "-G" || name == "-dlto" || name == "-lto") add_flag(option, "");
@@ -167,7 +175,7 @@ class NvccParser {
     if (name == "-odir") command_.output_folder = context_.resolve(value);
     if (name == "-MF") command_.depfile = context_.resolve(value);
     if (name == "-x") language_ = value;
-    if (name == "-t") command_.threaded = value != "1";
+    if (name == "-t") is_threaded_ = value != "1";
     if (name == "-rdc") command_.relocatable = value == "true";
     if (name == "-l") std::ranges::copy(split(value, ","), std::back_inserter(command_.libraries));
     if (name == "-L") std::ranges::copy(paths_in(value), std::back_inserter(command_.library_folders));
@@ -180,7 +188,7 @@ class NvccParser {
     if (name == "-iquote" || name == "-idirafter")
       command_.flags.push_back("-Xcompiler=" + std::string(name) + "," + context_.resolve(value));
     if (name == "-isystem") {
-      for (const std::string& folder : paths_in(value)) add_flag(option, command_.system_folders.emplace_back(folder));
+      for (const std::string& folder : paths_in(value)) add_flag(option, command_.include_folders.emplace_back(folder));
     }
     if (name == "-arch" || name == "-code" || name == "-gencode") take_architectures(option, value);
   }
@@ -200,14 +208,15 @@ class NvccParser {
   std::string language_;
   int files_read_ = 0;
   bool no_product_ = false;
+  bool is_threaded_ = false;
   bool resource_usage_ = false;
   bool writes_depfile_ = false;
 };
 
 }  // namespace
 
-bool is_nvcc(std::string_view name) {
-  return name == "nvcc" || name.starts_with("nvcc-") || name.starts_with("nvcc.");
+bool chooses_architectures(std::string_view flag) {
+  return flag.starts_with("-gencode=") || flag.starts_with("-arch=") || flag.starts_with("-code=");
 }
 
 CompileCommand parse_nvcc(const Strings& arguments, const CommandContext& context) {
@@ -218,4 +227,4 @@ CompileCommand parse_nvcc(const Strings& arguments, const CommandContext& contex
   return parser.finish();
 }
 
-}  // namespace regblame::core
+}  // namespace regblame::toolchains::nvcc

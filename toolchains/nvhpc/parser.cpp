@@ -1,153 +1,144 @@
-#include "toolchains/nvhpc/parser.hpp"
+// Reads a command line of nvfortran, nvc++ or nvc to learn from it. The command itself is passed on as it came.
 
 #include <algorithm>
-#include <set>
 
-namespace regblame::core {
+#include "core/history/file_kinds.hpp"
+#include "toolchains/nvhpc/toolchain.hpp"
+
+namespace regblame::toolchains::nvhpc {
 namespace {
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
-  return std::ranges::count(choices, word) > 0;
+// An option that is not here, such as -fast, -r8 or -Mfreeform, takes no separate value and is kept as a flag.
+constexpr OptionRow nvhpc_table[] = {
+    {"-#", Attach::none, Use::no_product},
+
+    {"--diag_error", Attach::separate, Use::ignored},
+    {"--diag_remark", Attach::separate, Use::ignored},
+    {"--diag_suppress", Attach::separate, Use::ignored},
+    {"--diag_warning", Attach::separate, Use::ignored},
+    {"--display_error_number", Attach::none, Use::ignored},
+    {"--flagcheck", Attach::none, Use::no_product},
+    {"--preinclude", Attach::separate, Use::path_flag},
+    {"-Bdynamic", Attach::none, Use::ignored},
+    {"-Bstatic", Attach::joined, Use::ignored},
+    {"-F", Attach::none, Use::no_product},
+    {"-MD", Attach::joined, Use::writes_depfile},
+    {"-Manno", Attach::none, Use::ignored},
+    {"-Mcpp", Attach::joined, Use::no_product},
+    {"-Mcuda=", Attach::joined, Use::special},
+    {"-Mcudalib", Attach::joined, Use::ignored},
+    {"-Minfo", Attach::joined, Use::ignored},
+    {"-Minform", Attach::joined, Use::ignored},
+    {"-Mkeepasm", Attach::none, Use::ignored},
+    {"-Mlist", Attach::none, Use::ignored},
+    {"-Mneginfo", Attach::joined, Use::ignored},
+    {"-Mnomain", Attach::none, Use::ignored},
+    {"-Msyntax-only", Attach::none, Use::no_product},
+    {"-P", Attach::none, Use::no_product},
+    {"-R", Attach::joined_or_separate, Use::ignored},
+    {"-V", Attach::none, Use::no_product},
+    {"-Wnvlink,", Attach::joined, Use::special},
+    {"-c++libs", Attach::none, Use::ignored},
+    {"-cudalib", Attach::joined, Use::ignored},
+    {"-dryrun", Attach::none, Use::no_product},
+    {"-drystdinc", Attach::none, Use::no_product},
+    {"-fmax-errors", Attach::joined, Use::ignored},
+    {"-fortranlibs", Attach::none, Use::ignored},
+    {"-fsyntax-only", Attach::none, Use::no_product},
+    {"-gpu=", Attach::joined, Use::special},
+    {"-isystem", Attach::joined_or_separate, Use::special},
+    {"-module", Attach::separate, Use::special},
+    {"-o", Attach::joined_or_separate, Use::output},
+    {"-rc", Attach::separate, Use::path_flag},
+    {"-rpath", Attach::separate, Use::ignored},
+    {"-s", Attach::none, Use::ignored},
+    {"-show", Attach::none, Use::no_product},
+    {"-silent", Attach::none, Use::ignored},
+    {"-soname", Attach::separate, Use::ignored},
+    {"-static-nvidia", Attach::none, Use::ignored},
+    {"-ta=", Attach::joined, Use::special},
+    {"-time", Attach::none, Use::ignored},
+    {"-tp", Attach::separate, Use::flag},
+    {"-u", Attach::separate, Use::ignored},
+    {"-x", Attach::separate, Use::flag},
+};
+
+std::string_view name_in(std::string_view flag) {
+  return flag.substr(0, flag.find('='));
 }
 
-bool asks_for_gpu(std::string_view flag) {
-  const std::string_view name = flag.substr(0, flag.find('='));
-  const std::string_view value = flag.substr(std::min(name.size() + 1, flag.size()));
-  if (name == "-acc" || name == "-stdpar")
-    return contains(value, "gpu") || (!contains(value, "host") && !contains(value, "multicore"));
-  if (name == "-ta") return contains(value, "tesla") || contains(value, "nvidia");
-  return name == "-cuda" || name == "-Mcuda" || (name == "-mp" && contains(value, "gpu"));
+bool has_value(std::string_view flag, std::string_view wanted) {
+  return std::ranges::count(split(flag.substr(name_in(flag).size()), "=,:"), wanted) > 0;
 }
 
-void take_gpu_options(CompileCommand& command, const std::string& flag) {
-  const std::size_t equals = flag.find('=');
-  Strings kept;
-  for (const std::string& option : split(flag.substr(equals + 1), ",")) {
-    if (option == "rdc" || option == "nordc") command.relocatable = option == "rdc";
-    if (option == "debug") command.debug = true;
-    if (option.starts_with("cc") && to_integer(option.substr(2)))
-      command.architectures.push_back("sm_" + option.substr(2));
-    if (option == "ptxinfo") command.shown.ptxas = true;
-    if (option != "ptxinfo") kept.push_back(option);
+/// -target says where every model that names no target of its own runs.
+bool builds_for_gpu(const Strings& flags) {
+  std::optional<bool> targets_gpu;
+  for (const std::string& flag : flags) {
+    if (name_in(flag) == "-target") targets_gpu = has_value(flag, "gpu");
   }
-  if (!kept.empty()) command.flags.push_back(flag.substr(0, equals + 1) + join(kept, ","));
-  if (kept.empty() && flag.starts_with("-Mcuda")) command.flags.emplace_back("-Mcuda");
+  return std::ranges::any_of(flags, [&](const std::string& flag) {
+    const bool is_model = name_in(flag) == "-acc" || name_in(flag) == "-mp" || name_in(flag) == "-stdpar";
+    const bool has_own_target = has_value(flag, "gpu") || has_value(flag, "multicore") || has_value(flag, "host");
+    return is_model && !has_own_target && targets_gpu ? *targets_gpu : asks_for_gpu(flag);
+  });
 }
 
-void take_input(CompileCommand& command, const std::string& path) {
-  const std::string suffix = lowercase(extension(path));
-  if (suffix == ".o" || suffix == ".a") command.objects.push_back(path);
-  if (is_one_of(suffix, {".cuf", ".f", ".for", ".ftn", ".fpp", ".f90", ".f95", ".f03", ".f08", ".c", ".cc", ".cpp",
-                         ".cxx", ".cu"}))
-    command.sources.push_back(path);
-}
-
-/// The name in quotes, or in angle brackets, that starts `text`.
-std::string quoted_name(std::string_view text) {
-  text = trim(text);
-  if (text.empty() || !contains("\"'<", text.substr(0, 1))) return {};
-  return std::string(between(text, text.substr(0, 1), text[0] == '<' ? ">" : text.substr(0, 1)).value_or(""));
+void take_gpu_options(CompileCommand& command, std::string_view name, const std::string& value) {
+  // The older -ta=tesla:cc80 joins its first option with a colon.
+  for (const std::string& option : split(value, ",:")) {
+    if (option == "rdc" || option == "nordc") command.relocatable = option == "rdc";
+    if (option == "lto" || option == "nolto") command.link_time_optimised = option == "lto";
+    if (option == "debug") command.debug = true;
+    if (option == "ptxinfo") command.shown.of_compile = true;
+    if (option.starts_with("sm_")) command.architectures.push_back(option);
+    if (option.size() > 2 && option.starts_with("cc") && is_digit(option[2]))
+      command.architectures.push_back("sm_" + option.substr(2));
+  }
+  Strings kept = split(value, ",");
+  std::erase_if(kept, [](const std::string& option) { return option == "ptxinfo" || option.starts_with("keep"); });
+  if (!kept.empty()) {
+    command.flags.push_back(std::string(name) + join(kept, ","));
+  } else if (name == "-Mcuda=") {
+    command.flags.emplace_back("-Mcuda");
+  }
 }
 
 }  // namespace
 
-bool may_be_nvhpc(std::string_view name) {
-  return is_one_of(name, {"nvfortran", "nvc++", "nvc", "pgfortran", "pgf90", "pgf95", "pgc++", "pgcc", "mpif90",
-                          "mpifort", "mpif77", "mpic++", "mpicxx", "mpicc", "ftn", "f95", "CC"});
+OptionTable nvhpc_options() {
+  return nvhpc_table;
 }
 
-std::string nvhpc_version(std::string_view output) {
-  const Strings words = split(output.substr(0, 400), " \r\n");
-  if (!contains(output, "NVIDIA Compilers and Tools") && !contains(output, "PGI Compilers and Tools")) return {};
-  const auto version = std::ranges::find_if(words, [](const std::string& word) { return is_digit(word[0]); });
-  return version == words.end() ? words.at(0) : words[0] + " " + *version;
+bool asks_for_gpu(std::string_view flag) {
+  const std::string_view name = name_in(flag);
+  if (name == "-acc" || name == "-stdpar")
+    return has_value(flag, "gpu") || (!has_value(flag, "host") && !has_value(flag, "multicore"));
+  if (name == "-ta") return has_value(flag, "tesla") || has_value(flag, "nvidia");
+  return name == "-cuda" || name == "-Mcuda" || (name == "-mp" && has_value(flag, "gpu"));
 }
 
 CompileCommand parse_nvhpc(const Strings& arguments, const CommandContext& context) {
   CompileCommand command;
-  command.family = Family::nvhpc;
   command.relocatable = true;
-  command.output_folder = context.resolve(".");
-  bool compiles = true;
-  for (std::size_t at = 0; at < arguments.size(); ++at) {
-    const std::string& word = arguments[at];
-    const auto value = [&](std::string_view name) {
-      return word.size() > name.size() || at + 1 == arguments.size() ? word.substr(name.size()) : arguments[++at];
-    };
-    if (!word.starts_with('-')) {
-      take_input(command, context.resolve(word));
-    } else if (is_one_of(word, {"-E", "-F", "-M", "-MM", "-S", "-V", "--version", "-help", "--help", "-dryrun", "-#",
-                                "-show", "-Msyntax-only"})) {
-      compiles = false;
-    } else if (word == "-c") {
-      command.product = Product::object;
-    } else if (word == "-o") {
-      command.output = context.resolve(value(word));
-    } else if (word == "-MF" || word == "-MT" || word == "-MQ") {
-      value(word);
-    } else if (word == "-module" || word == "-isystem" || word.starts_with("-I")) {
+  const auto take_special = [&](const OptionRow& option, const std::string& value) {
+    if (option.name == "-module" || option.name == "-isystem") {
       // Written modules are looked for there too; as -I, a replay does not write over them.
-      command.flags.push_back(
-          "-I" + command.system_folders.emplace_back(context.resolve(value(word.starts_with("-I") ? "-I" : word))));
-    } else if (word.starts_with("-L") || word.starts_with("-l")) {
-      word[1] == 'L' ? command.library_folders.push_back(context.resolve(value("-L")))
-                     : command.libraries.push_back(value("-l"));
-    } else if (word == "-D" || word == "-U") {
-      command.flags.push_back(word + value(word));
-    } else if (word.starts_with("-gpu=") || word.starts_with("-Mcuda=") || word.starts_with("-ta=")) {
-      take_gpu_options(command, word);
-    } else if (word.starts_with("-Wnvlink,")) {
-      command.shown.nvlink = command.shown.nvlink || contains(word, "-v");
-    } else if (!word.starts_with("-W") && !word.starts_with("-Minfo") &&
-               !is_one_of(word, {"-MD", "-MMD", "-MP", "-v", "-w", "-shared"})) {
-      command.flags.push_back(word);
+      command.flags.push_back("-I" + command.include_folders.emplace_back(context.resolve(value)));
+    } else if (option.name == "-Wnvlink,") {
+      command.shown.of_link = command.shown.of_link || contains(value, "-v");
+    } else {
+      take_gpu_options(command, option.name, value);
     }
-  }
-  const auto is_cuda = [](const std::string& source) {
-    return is_one_of(lowercase(extension(source)), {".cuf", ".cu"});
   };
-  if (!compiles ||
-      (std::ranges::none_of(command.flags, asks_for_gpu) && std::ranges::none_of(command.sources, is_cuda)))
+  const auto take_source = [&](const std::string& path) {
+    if (is_gpu_source(path) || is_host_source(path)) command.sources.push_back(path);
+  };
+  read_options(command, arguments, {.table = nvhpc_table, .take_special = take_special, .take_source = take_source},
+               context);
+  if (!builds_for_gpu(command.flags) && std::ranges::none_of(command.sources, is_gpu_source))
     command.product = Product::nothing;
   return command;
 }
 
-Strings nvhpc_report_flags(const CompileCommand& command) {
-  // The older spelling also turns CUDA Fortran on.
-  const bool older = std::ranges::any_of(
-      command.flags, [](const std::string& flag) { return flag.starts_with("-Mcuda=") || flag == "-Mcuda"; });
-  Strings flags{older ? "-Mcuda=ptxinfo" : "-gpu=ptxinfo"};
-  if (links_device_code(command)) flags.emplace_back("-Wnvlink,-v");
-  return flags;
-}
-
-SourceReferences references_in(std::string_view source) {
-  SourceReferences found;
-  std::set<std::string> used;
-  std::set<std::string> defined;
-  for (const std::string_view whole : lines_of(source)) {
-    const bool directive = trim(whole).starts_with('#');
-    const std::string_view line = trim(trim(whole).substr(directive ? 1 : 0));
-    const Strings words = split(lowercase(line.substr(0, line.find('!'))), " \t,:;()'\"<");
-    if (words.size() < 2) continue;
-    if (words[0] == "include") {
-      if (std::string name = quoted_name(line.substr(std::min<std::size_t>(7, line.size()))); !name.empty())
-        found.included.push_back(std::move(name));
-    } else if (directive && (words[0] == "line" || to_integer(words[0]))) {
-      const std::string_view name = between(line, "\"", "\"").value_or("<");
-      if (name.empty() || name.starts_with('<')) continue;
-      if (whole.data() == source.data()) found.origin = name;
-      found.marked.emplace_back(name);
-    } else if (words[0] == "use" && words[1] != "intrinsic") {
-      used.insert(words[1] == "non_intrinsic" && words.size() > 2 ? words[2] : words[1]);
-    } else if (words[0] == "submodule") {
-      used.insert(words[1]);
-    } else if (words[0] == "module" && words.size() == 2) {
-      defined.insert(words[1]);
-    }
-  }
-  std::ranges::set_difference(used, defined, std::back_inserter(found.modules));
-  return found;
-}
-
-}  // namespace regblame::core
+}  // namespace regblame::toolchains::nvhpc

@@ -1,0 +1,25 @@
+#pragma once
+// regblame.toml and regblame.lock of one working tree, parsed again only when they change. Safe for several threads.
+
+#include <mutex>
+
+#include "core/budget/judge.hpp"
+#include "system/files.hpp"
+
+namespace regblame::daemon {
+
+class BudgetFiles {
+ public:
+  explicit BudgetFiles(fs::path root) : root_(std::move(root)) {}
+
+  /// Throws core::FileError.
+  std::shared_ptr<const core::Budget> read();
+
+ private:
+  const fs::path root_;
+  std::mutex mutex_;
+  std::pair<std::string, std::string> budget_texts_;
+  std::shared_ptr<const core::Budget> budget_;
+};
+
+}  // namespace regblame::daemon

@@ -1,0 +1,55 @@
+#pragma once
+// The files of a working tree that may hold flags. For one thread at a time.
+
+#include "daemon/working_files.hpp"
+
+namespace regblame::daemon {
+
+/// The files that may hold flags, as they are on disk.
+struct SetupState {
+  core::Digest build_files;
+  core::Digest build_code;
+  core::Digest setup;
+  bool build_files_edited = false;  ///< one has changed since the time that was asked about
+  bool setup_edited = false;
+};
+
+/// One look at the files that may hold flags.
+struct SetupScan {
+  std::int64_t began_at = 0;
+  core::Strings globs;
+  SetupState state;
+  system::FileStamp newest_build_file;
+  system::FileStamp newest;
+  core::Strings untracked;
+  Blobs shell_scripts;
+};
+
+class SetupScanner {
+ public:
+  SetupScanner(const system::Git& git, WorkingFiles& files)
+      : root_(git.root()), files_(files), untracked_(git, files.tracked()) {}
+
+  /// `blobs`, if given, gets each file's id.
+  const SetupScan& scan(const core::Strings& globs, Blobs* blobs);
+  /// The last scan, if it began after `since`; else a new one.
+  const SetupScan& scan_since(const core::Strings& globs, std::int64_t since);
+
+  /// Of the shell scripts that the last scan saw, those that hold any of `words`, as Measurement::build_scripts.
+  core::TextList scripts_naming(const core::Strings& words);
+
+ private:
+  using Entry = WorkingFiles::Entry;
+
+  void refresh();
+
+  const fs::path root_;
+  WorkingFiles& files_;
+  UntrackedScripts untracked_;
+  std::size_t generation_ = 0;
+  std::optional<std::pair<core::Strings, core::Strings>> flag_file_paths_;  ///< the globs, and the tracked files
+  SetupScan setup_;
+  std::map<core::Digest, core::TextList> scripts_naming_;  ///< by the setup and the words
+};
+
+}  // namespace regblame::daemon

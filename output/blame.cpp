@@ -1,0 +1,78 @@
+#include "output/blame.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/names/name.hpp"
+#include "output/diagnostics.hpp"
+#include "output/findings.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
+
+namespace regblame::output {
+namespace {
+
+/// Instances of a template that rose at the same step share one entry, and each keeps a line of its own.
+void print_findings(const core::Blame& blame, Format format, const BlockSizes& block_size) {
+  const auto step_of = [](const core::Finding& finding) {
+    return core::parse_name(finding.current.symbol).base + finding.after.arch + finding.after.source +
+           core::join(attribution_lines(finding.attribution), "");
+  };
+  std::map<std::string, std::vector<const core::Finding*>> steps;
+  for (const core::Finding& finding : blame.findings) steps[step_of(finding)].push_back(&finding);
+  core::Kernels shown;
+  for (const core::Finding& finding : blame.findings) {
+    shown.insert(shown.end(), {finding.before, finding.after});
+    const auto& together = steps[step_of(finding)];
+    if (together[0] != &finding) continue;
+    print_finding(finding, block_size(finding.after), format);
+    for (const std::string& line : cause_lines(finding.attribution.cause)) print_remark("  " + line, format);
+    for (std::size_t at = 1; at < together.size(); ++at) print_remark("  also " + headline_of(*together[at]), format);
+    say("");
+  }
+  constexpr std::size_t most_new = 10;
+  for (const core::NewKernel& added : std::span(blame.added).first(std::min(blame.added.size(), most_new)))
+    print_remark(sentence_on(added), format);
+  for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
+  std::string summary =
+      fmt::format("build '{}': {} rose", blame.build, core::count_of(blame.findings.size(), "kernel"));
+  if (!blame.steady.empty() || blame.undecided + blame.added.size() == 0)
+    summary += fmt::format(", {} never did in what is measured", blame.steady.size());
+  if (!blame.added.empty()) summary += fmt::format("; {} new", blame.added.size());
+  if (blame.undecided > 0) summary += fmt::format("; cannot tell for {} more", blame.undecided);
+  if (!blame.findings.empty() && !blame.findings[0].attribution.cause.files.empty()) {
+    const core::Finding& worst = blame.findings[0];
+    summary += fmt::format(
+        "\nfind the lines: regblame bisect {}{}", core::shell_word(core::shorten(name_of(worst.current), 60)),
+        worst.metric == core::figure::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
+  }
+  for (const std::string& line : core::split(summary, "\n")) print_remark(line, format, Tone::faint);
+}
+
+}  // namespace
+
+void print_blame(const core::Blame& blame, Format format, const BlockSizes& block_size) {
+  if (format == Format::json) {
+    print_json({{"build", blame.build},
+                {"findings", long_list()},
+                {"new", Json::list(blame.added, json_of_new_kernel)},
+                {"unmeasured", Json::list(blame.unmeasured, json_of_unmeasured)}},
+               blame.findings.size(), [&](std::size_t at) {
+                 return json_of_finding(blame.findings[at], block_size(blame.findings[at].after));
+               });
+    return;
+  }
+  if (format == Format::csv) {
+    // Row by row, since each may name thousands of commits.
+    const std::string titles = as_csv(csv_of_findings({}));
+    fmt::print("{}", titles);
+    for (const core::Finding& finding : blame.findings)
+      fmt::print("{}", as_csv(csv_of_findings({finding})).substr(titles.size()));
+  } else {
+    print_findings(blame, format, block_size);
+  }
+  print_unmeasured(blame.unmeasured, " now", format);
+}
+
+}  // namespace regblame::output

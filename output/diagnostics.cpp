@@ -1,0 +1,152 @@
+#include "output/diagnostics.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/names/name.hpp"
+
+namespace regblame::output {
+
+using namespace core;
+
+namespace {
+
+std::string short_name(const Kernel& kernel) {
+  return shorten(parse_name(kernel.symbol).readable, 100);
+}
+
+/// "72 registers", "16 bytes of stack".
+std::string quantity(Metric metric, std::int64_t value) {
+  return fmt::format("{} {}", value, spec_of(metric).unit);
+}
+
+std::string_view severity_of(Level level) {
+  return level == Level::error ? "error" : "warning";
+}
+
+std::string reason_for_leniency(const Violation& violation) {
+  switch (violation.leniency) {
+    case Leniency::guessed_block_size:
+      return "its block size is not known, and others fare better; give it as 'threads' in regblame.toml";
+    case Leniency::debug_build:
+      return "this is a -G build";
+    case Leniency::allowance_of_other_toolchain:
+      return "its allowance was made with " + violation.other_toolchain;
+    case Leniency::base_of_other_toolchain:
+      return "the base was built with " + violation.other_toolchain;
+    case Leniency::unmeasured_origin:
+      return "it may have come from a file that is not measured in the base";
+    case Leniency::unsure_figures:
+      return "these figures cannot be vouched for";
+    case Leniency::none:
+      break;
+  }
+  return {};
+}
+
+std::string next_step_for(const Violation& violation) {
+  const std::string name = shell_word(short_name(violation.kernel));
+  if (violation.is_new) return "see what holds its registers: regblame explain " + name;
+  if (violation.limit.is_floor() || violation.limit == limits::registers)
+    return "find the cause: regblame bisect " + name;
+  return fmt::format("find the cause: regblame bisect {} --metric {}", name, name_of(violation.limit));
+}
+
+std::string lines_for(const Violation& violation) {
+  const Kernel& kernel = violation.kernel;
+  Strings lines{fmt::format("{}: {}: {}", kernel.source.empty() ? "regblame" : kernel.source,
+                            severity_of(violation.level), summary_of(violation))};
+  const bool is_of_local_memory = violation.limit == limits::spill_bytes || violation.limit == limits::stack_bytes;
+  if (!is_of_local_memory) {
+    lines.push_back(consequence(violation.before ? &*violation.before : nullptr, kernel, violation.block));
+  } else if (kernel[figure::callee_spill_bytes] > 0) {
+    lines.insert(lines.end(), kernel.notes.begin(), kernel.notes.end());  // they name the callees
+  }
+  if (violation.leniency != Leniency::none) lines.push_back("only a warning, since " + reason_for_leniency(violation));
+  lines.push_back(next_step_for(violation));
+  for (std::string& line : lines) line = printable(line);
+  return join(lines, "\n  ") + "\n";
+}
+
+}  // namespace
+
+std::string consequence(const Kernel* before, const Kernel& after, const BlockSize& size) {
+  const auto now = occupancy_of(after, size.threads);
+  if (!now)
+    return fmt::format("occupancy on {} is unknown",
+                       after.arch.empty() ? "an unnamed architecture" : printable(after.arch));
+  const auto then = before != nullptr ? occupancy_of(*before, size.threads) : std::nullopt;
+  const auto step = next_step(after, size.threads);
+  std::string text =
+      fmt::format("at {} threads{}: ", size.threads, size.origin == BlockOrigin::assumed ? " (assumed)" : "");
+  const std::string blocks = count_of(static_cast<std::size_t>(now->blocks_per_sm), "block");
+  if (!now->launches) {
+    text += fmt::format("cannot launch; the largest block is {} threads", now->max_threads_per_block);
+    return step && now->blocks_per_sm == 0 ? fmt::format("{}; it launches at {} registers", text, step->registers)
+                                           : text;
+  }
+  if (then && then->blocks_per_sm != now->blocks_per_sm) {
+    text += fmt::format("{} -> {} blocks per SM", then->blocks_per_sm, now->blocks_per_sm);
+  } else {
+    text += fmt::format("{}{} per SM", then ? "still " : "", blocks);
+  }
+  if (step) {
+    const bool back = then && then->blocks_per_sm == step->blocks_per_sm;
+    text += fmt::format("; {}{} at {} registers", back ? "back to " : "", step->blocks_per_sm, step->registers);
+  } else if (now->limiter != "warps") {
+    text += ", limited by " +
+            (now->limiter == "blocks" ? "the most blocks an SM can hold" : replace_all(now->limiter, "_", " "));
+  }
+  if (now->max_threads_per_block < after[figure::launch_bound].value_or(largest_block))
+    text += fmt::format("; largest block {}", now->max_threads_per_block);
+  if (now->idle_lanes > 0)
+    text += fmt::format("; {} idle in each block", count_of(static_cast<std::size_t>(now->idle_lanes), "lane"));
+  return text;
+}
+
+std::string summary_of(const Violation& violation) {
+  const Kernel& kernel = violation.kernel;
+  const std::string name = short_name(kernel) + (violation.is_new ? " is new, and" : "");
+  const std::string on = kernel.arch.empty() ? "" : " on " + kernel.arch;
+  if (violation.is_new && violation.against_base)
+    return fmt::format("{} uses {}{}", name, quantity(figure::spill_bytes, std::llround(violation.value)), on);
+  std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";
+  if (violation.against_base) bound_is = "the base had";
+  const std::string where = violation.where.empty() ? "" : " (" + violation.where + ")";
+  switch (violation.limit.kind) {
+    case Limit::Kind::threads:
+      return fmt::format("{} cannot launch with {} threads{}; its largest block is {}{}", name, violation.block.threads,
+                         on, violation.value, where);
+    case Limit::Kind::min_blocks_per_sm:
+      return fmt::format("{} fits {} per SM{}; {} {}{}", name,
+                         count_of(static_cast<std::size_t>(violation.value), "block"), on, bound_is, violation.bound,
+                         where);
+    case Limit::Kind::min_occupancy:
+      return fmt::format("{} reaches {:.3g}% occupancy{}; {} {:.3g}%{}", name, 100 * violation.value, on, bound_is,
+                         100 * violation.bound, where);
+    default:
+      return fmt::format("{} uses {}{}; {} {}{}", name, quantity(violation.limit.metric, std::llround(violation.value)),
+                         on, bound_is, violation.bound, where);
+  }
+}
+
+std::string diagnostics_for(const std::vector<Violation>& violations, std::size_t most) {
+  std::string text;
+  for (std::size_t at = 0; at < std::min(violations.size(), most); ++at) text += lines_for(violations[at]);
+  if (violations.size() > most)
+    text += fmt::format("regblame: note: and {} more; 'regblame check' lists them all\n", violations.size() - most);
+  return text;
+}
+
+std::string summary_of(const Undecided& undecided) {
+  return fmt::format("{} on {}: its figure for '{}' is not known ({})", short_name(undecided.kernel),
+                     undecided.kernel.arch, name_of(undecided.limit), undecided.where);
+}
+
+std::string diagnostic_for(const FileError& error, Level level) {
+  return fmt::format("{}: {}: {}", error.where(), severity_of(level), error.what());
+}
+
+}  // namespace regblame::output

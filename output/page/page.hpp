@@ -1,0 +1,18 @@
+#pragma once
+// History as one page that needs nothing else.
+
+#include "core/budget/judge.hpp"
+#include "output/kernel_tables.hpp"
+
+namespace regblame::output {
+
+struct PageContext {
+  std::string project;
+  std::string tip;
+  const core::Config& config;
+  BlockSizes block_size;
+};
+
+std::string history_page(const core::KernelLog& log, const PageContext& context);
+
+}  // namespace regblame::output

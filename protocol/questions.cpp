@@ -1,0 +1,70 @@
+// The codec for questions, their replies, and what is stored.
+
+#include "protocol/questions.hpp"
+
+#include "protocol/record_fields.hpp"
+
+namespace regblame::protocol {
+
+REGBLAME_FIELDS(core, Cause, kind, files, flags_removed, flags_added, toolchain_before, toolchain_after, generated);
+REGBLAME_FIELDS(core, ListedObject, output, sources, toolkit, flags, required);
+REGBLAME_FIELDS(core, ObjectList, tree, generated_at, just_built, objects);
+REGBLAME_FIELDS(core, Range, from, to);
+REGBLAME_FIELDS(core, Export, text, identities, measurements);
+REGBLAME_FIELDS(core, SkipCount, reason, count, sources);
+REGBLAME_FIELDS(core, Overview, build, builds, measurements, spooled, skips, untracked_scripts);
+REGBLAME_FIELDS(core, Commit, id, author, date, subject);
+REGBLAME_FIELDS(core, Unmeasured, source, reason, lack, variant);
+REGBLAME_FIELDS(core, Snapshot, build, other_builds, kernels, unmeasured, sources, unsure, carried_over);
+REGBLAME_FIELDS(core, Change, status, before, after, match, cause);
+REGBLAME_FIELDS(core, Comparison, build, changes, unmeasured_before, unmeasured_after, compared, unsure_after,
+                other_toolchain);
+REGBLAME_FIELDS(core, Attribution, cause, commit, candidates, described, uncommitted, local_setting, merged_in, good,
+                bad);
+REGBLAME_FIELDS(core, Finding, metric, before, after, current, match, attribution);
+REGBLAME_FIELDS(core, NewKernel, kernel, since);
+REGBLAME_FIELDS(core, Blame, build, findings, steady, unmeasured, added, undecided);
+REGBLAME_FIELDS(core, LogPoint, commit, kernel, match, attribution);
+REGBLAME_FIELDS(core, Series, latest, removed, points);
+REGBLAME_FIELDS(core, KernelLog, build, series, boundary);
+REGBLAME_FIELDS(core, ReplayableUnit, measurement, variant, recipe, kernels, input_compiles);
+REGBLAME_FIELDS(core, Gap, commit, source, variant);
+REGBLAME_FIELDS(core, Gaps, build, commits, gaps);
+REGBLAME_FIELDS(core, Trial, files, contents, kernels, errors, absent);
+
+REGBLAME_FIELDS(protocol, Scope, root, build, arch, pattern);
+REGBLAME_FIELDS(protocol, Show, scope, commit);
+REGBLAME_FIELDS(protocol, Diff, scope, range, with_unchanged);
+REGBLAME_FIELDS(protocol, AgainstBase, scope, range, command, base_built_in, head_built);
+REGBLAME_FIELDS(protocol, Log, scope, range);
+REGBLAME_FIELDS(protocol, FindBlame, scope, range, metric);
+REGBLAME_FIELDS(protocol, Replayable, scope, commit);
+REGBLAME_FIELDS(protocol, FindGaps, scope, range);
+REGBLAME_FIELDS(protocol, GetOverview, scope);
+REGBLAME_FIELDS(protocol, AddReplay, scope, record);
+REGBLAME_FIELDS(protocol, AddLog, scope, record);
+REGBLAME_FIELDS(protocol, NoteObjects, scope, list);
+REGBLAME_FIELDS(protocol, NoteCleanBuild, scope);
+REGBLAME_FIELDS(protocol, Identities, scope);
+REGBLAME_FIELDS(protocol, MakeExport, scope, known);
+REGBLAME_FIELDS(protocol, TakeImport, scope, text, name);
+REGBLAME_FIELDS(protocol, CollectGarbage, scope, keep_since, dry_run);
+
+REGBLAME_CODEC(Question);
+REGBLAME_CODEC(core::Blame);
+REGBLAME_CODEC(core::Comparison);
+REGBLAME_CODEC(core::Export);
+REGBLAME_CODEC(core::Gaps);
+REGBLAME_CODEC(core::KernelLog);
+REGBLAME_CODEC(core::LinkPart);
+REGBLAME_CODEC(core::Overview);
+REGBLAME_CODEC(core::Recipe);
+REGBLAME_CODEC(core::Record);
+REGBLAME_CODEC(core::Snapshot);
+REGBLAME_CODEC(core::Trial);
+REGBLAME_CODEC(std::size_t);
+REGBLAME_CODEC(std::string);
+REGBLAME_CODEC(std::vector<core::Digest>);
+REGBLAME_CODEC(std::vector<core::ReplayableUnit>);
+
+}  // namespace regblame::protocol

@@ -1,0 +1,49 @@
+#pragma once
+// The fields of what is stored: recipes, spooled records, relocatable objects and trials.
+
+#include "core/history/measurement.hpp"
+#include "protocol/fields.hpp"
+
+namespace regblame::protocol {
+
+template <>
+struct SharedList<core::TextList> {
+  static constexpr std::size_t shortest = 4;
+  static std::string key(const core::TextList& list) { return to_hex(list.digest()); }
+};
+
+/// Each figure is a field of its name.
+template <>
+struct Fields<core::Kernel> {
+  static constexpr const char* name = "Kernel";
+  static void for_each(auto& kernel, auto visit) {
+    visit("symbol", kernel.symbol);
+    visit("arch", kernel.arch);
+    for (std::size_t row = 0; row < kernel.figures.size(); ++row) {
+      const core::FigureSpec& spec = core::figure_table()[row];
+      if (spec.sum_of.empty()) visit(spec.name, kernel.figures[row]);
+    }
+    visit("notes", kernel.notes);
+    visit("stage", kernel.stage);
+    visit("source", kernel.source);
+    visit("variant", kernel.variant);
+    visit("toolchain", kernel.toolchain);
+    visit("basis", kernel.basis);
+    visit("debug", kernel.debug);
+    visit("link_failed", kernel.link_failed);
+  }
+};
+
+REGBLAME_FIELDS(core, Digest, high, low);
+REGBLAME_FIELDS(core, Folders, root, build_tree, toolkit);
+REGBLAME_FIELDS(core, DeviceFunction, symbol, arch, frame_bytes, spill_bytes);
+REGBLAME_FIELDS(core, ShownReports, of_compile, of_link);
+REGBLAME_FIELDS(core, Measurement, time, build, source, output, flags, link_flags, toolchain, inputs, content,
+                generated, build_files, head, origin, stage, imported, commit_only, problem, kernel_set, recipe,
+                identity, setup, build_code, checkout, made, build_scripts, architectures);
+REGBLAME_FIELDS(core, Invocation, toolchain, compiler, folder, source, flags, environment);
+REGBLAME_FIELDS(core, Recipe, user, machine, folders, compiles, link_flags);
+REGBLAME_FIELDS(core, Record, measurement, kernels, recipe);
+REGBLAME_FIELDS(core, LinkPart, record, functions, input_digests);
+
+}  // namespace regblame::protocol

@@ -1,0 +1,25 @@
+#pragma once
+// bisect: which increases to go after, and what to say where recompiling cannot settle one.
+
+#include "core/bisect/bisection.hpp"
+#include "replay/session.hpp"
+
+namespace regblame::replay {
+
+struct SearchRequest {
+  std::string pattern;
+  Range range;
+  core::Metric metric = core::figure::registers;
+  std::size_t most_compiles = 0;
+};
+
+struct SearchResult {
+  std::vector<core::Bisection> results;
+  std::vector<core::Finding> left_out;
+  std::size_t compiles = 0;
+};
+
+/// `blame` is what history says of the request.
+SearchResult search_for(Session& session, const SearchRequest& request, core::Blame blame);
+
+}  // namespace regblame::replay

@@ -1,0 +1,21 @@
+#pragma once
+// ELF files and archives, whoever's code is in them. What is returned points into the bytes that were given.
+
+#include <map>
+
+#include "core/text.hpp"
+
+namespace regblame::targets {
+
+using Sections = std::map<std::string, std::string_view>;
+
+/// Empty if the bytes are no ELF file.
+Sections sections_of(std::string_view file);
+
+/// The members of an archive, or the file itself if it is not one.
+std::vector<std::string_view> objects_in(std::string_view file);
+
+/// The files that a thin archive names, from the folder that it lies in. Empty for any other file.
+core::Strings thin_members(std::string_view archive);
+
+}  // namespace regblame::targets

@@ -1,0 +1,69 @@
+// What is read from objects, fatbins and archives, and nvcc's rarer options.
+
+#include "tests/support/sandbox.hpp"
+
+namespace regblame::test {
+namespace {
+
+using Binaries = Sandbox;
+
+TEST_F(Binaries, CompressedCodeKeepsItsLaunchBounds) {
+  write("a.cu", kernel("k", 20, "__launch_bounds__(64)"));
+  for (const std::string flags :
+       {"-Xfatbin -compress-all", "--fatbin-options -compress-all --compress-mode=speed", "-rdc=true"}) {
+    ok("REGBLAME_BUILD='" + flags + "' regblame-launch nvcc -arch=sm_80 -c a.cu " + flags);
+    EXPECT_THAT(each(ask("show")["kernels"], "launch_bound"), ElementsAre(64)) << flags;
+  }
+}
+
+TEST_F(Binaries, Sm90AndSm90aEachHaveTheirOwnCode) {
+  write("a.cu", "#ifdef __CUDA_ARCH_FEAT_SM90_ALL\n#define B 384\n#else\n#define B 128\n#endif\n" +
+                    kernel("k", 8, "__launch_bounds__(B)"));
+  ok("regblame-launch nvcc -gencode arch=compute_90,code=sm_90 -gencode arch=compute_90a,code=sm_90a -c a.cu");
+  EXPECT_THAT(each(ask("show --arch sm_90")["kernels"], "launch_bound"), ElementsAre(128));
+  EXPECT_THAT(each(ask("show --arch sm_90a")["kernels"], "launch_bound"), ElementsAre(384));
+}
+
+TEST_F(Binaries, InspectGivesTheSpillsThatPtxasReports) {
+  write("a.cu", spilling_kernel("big", 64) + kernel("small", 4));
+  const std::string flags =
+      "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90a,code=sm_90a -Xfatbin -compress-all ";
+  ok("nvcc " + flags + "-c a.cu && ar cr whole.a a.o && mkdir lib && ar crT lib/thin.a a.o");
+  const Figures reported = bare(flags + "a.cu");
+  for (const std::string file : {"a.o", "whole.a", "lib/thin.a"})
+    EXPECT_EQ(figures_in(ask("inspect " + file)["kernels"]), reported) << file;
+}
+
+TEST_F(Binaries, WhereNoSpillsAreMarkedTheyStayUnknown) {
+  if (extra_nvcc("cuda-12.0").empty()) GTEST_SKIP() << "CUDA 12.0 is not installed";
+  write("a.cu", spilling_kernel("big", 64));
+  ok(core::shell_word(extra_nvcc("cuda-12.0")) + " -arch=sm_80 -cubin a.cu");
+  EXPECT_THAT(each(ask("inspect a.cubin")["kernels"], "spill_store_bytes"), ElementsAre(nullptr));
+}
+
+TEST_F(Binaries, ALinkCountsForTheMembersOfAThinArchive) {
+  write("a.cu", kernel("k", 20));
+  ok("regblame-launch nvcc -arch=sm_80 -r -c a.cu && ar crT liba.a a.o");
+  EXPECT_THAT(each(ask("show")["kernels"], "stage"), ElementsAre("before_link"));
+  ok("regblame-launch nvcc -arch=sm_80 -dlink -o link.o liba.a");
+  const json kernels = ask("show")["kernels"];
+  EXPECT_THAT(each(kernels, "stage"), ElementsAre("final"));
+  EXPECT_THAT(each(kernels, "source"), ElementsAre("a.cu"));
+}
+
+TEST_F(Binaries, AFamilyArchitectureAndALongOptionAreReplayedAsTheyWere) {
+  const auto build = [&](int values) {
+    write("a.cu", "#if __CUDA_ARCH__ == 1000\n#define N " + std::to_string(values) + "\n#else\n#define N 4\n#endif\n" +
+                      kernel("k", "N"));
+    commit("a size");
+    ok("regblame-launch nvcc -gencode arch=compute_100f,code=sm_103 --cudafe-options --diag_suppress=177 -c a.cu");
+  };
+  build(20);
+  build(60);
+  const json finding = ask("bisect k")["findings"].at(0);
+  EXPECT_EQ(finding["verdict"], "single");
+  EXPECT_EQ(finding["after"]["registers"], registers("k"));
+}
+
+}  // namespace
+}  // namespace regblame::test

@@ -1,0 +1,104 @@
+// Scripts, caches and watchers that stand between a build and nvcc.
+
+#include "tests/support/sandbox.hpp"
+
+namespace regblame::test {
+namespace {
+
+class Wrappers : public Sandbox {
+ protected:
+  Wrappers() { write("a.cpp", kernel("k", 20)); }
+
+  void add_script(const std::string& name, const std::string& body) {
+    write("../bin/" + name, "#!/bin/bash\n" + body + "\n");
+    ok("chmod +x ../bin/" + name);
+    environment_["PATH"] = (scratch_.path() / "bin").string() + ":" + environment_["PATH"];
+  }
+
+  /// As Kokkos's does, it takes gcc's options, gives the host compiler those that it does not know, and has --show.
+  void add_translating_wrapper() {
+    add_script("nvcc_wrapper", R"(run=exec words=(nvcc -arch=sm_80)
+while (($#)); do
+  case $1 in
+    --show | --nvcc-wrapper-show) run=echo ;;
+    -o | -MF | -MT) words+=("$1" "$2") && shift ;;
+    --version | -c | -MD | -D* | -Xptxas=*) words+=("$1") ;;
+    *.cpp) words+=(-x cu "$1") ;;
+    *) words+=(-Xcompiler "$1") ;;
+  esac
+  shift
+done
+$run "${words[@]}")");
+  }
+
+  void expect_measured_and_bisected(const std::string& compiler) {
+    const std::string build = "regblame-launch " + compiler + " -c a.cpp -o a.o 2>&1";
+    commit("start");
+    EXPECT_EQ(ok(build), "");
+    write("a.cpp", kernel("k", 60));
+    const std::string grown = commit("more");
+    ok(build);
+    EXPECT_EQ(figures_in(ask("show")["kernels"]), bare("-x cu a.cpp"));
+    const json finding = ask("bisect k")["findings"].at(0);
+    EXPECT_EQ(finding["commit"], grown);
+    EXPECT_EQ(finding["verdict"], "single");
+    EXPECT_EQ(sh("REGBLAME_MAX_REGISTERS=16 " + build).status, 1);
+  }
+};
+
+TEST_F(Wrappers, OneThatHandsItsArgumentsOn) {
+  add_script("hipcc", R"(exec nvcc -x cu "$@")");
+  expect_measured_and_bisected("hipcc -arch=sm_80");
+}
+
+TEST_F(Wrappers, MpicxxInFrontOfOneThatTranslates) {
+  add_translating_wrapper();
+  add_script("mpicxx", R"([[ $1 != -show ]] || { shift && exec echo nvcc_wrapper -DMPI "$@"; }
+exec nvcc_wrapper -DMPI "$@")");
+  expect_measured_and_bisected("mpicxx -fno-common");
+}
+
+TEST_F(Wrappers, AHostCompileBehindOneIsNoUnit) {
+  write("a.cpp", "int main() {}\n");
+  add_script("mpicxx", R"(exec nvcc "$@")");
+  add_script("mpicc", R"(exec g++ "$@")");
+  EXPECT_EQ(ok("for name in mpicxx mpicc; do REGBLAME_MAX_REGISTERS=1 regblame-launch $name -c a.cpp 2>&1; done"), "");
+  EXPECT_THAT(ask("show")["unmeasured"], IsEmpty());
+}
+
+TEST_F(Wrappers, ItsUnitsAreKnownInANinjaTree) {
+  add_translating_wrapper();
+  write("b.cpp", spilling_kernel("big", 64));
+  write("build/build.ninja",
+        "rule cxx\n  command = $launcher nvcc_wrapper -c $in -o $out\nbuild a.o: cxx ../a.cpp\n  launcher = "
+        "regblame-launch\nbuild b.o: cxx ../b.cpp\n");
+  write("regblame.toml", "[[budget]]\nspill_bytes = 0\n");
+  ok("ninja -C build");
+  EXPECT_THAT(each(ask("check", 2)["unmeasured"], "source"), ElementsAre("b.cpp"));
+  ok("regblame scan build");
+  EXPECT_THAT(each(ask("check", 1)["violations"], "kernel/name"), ElementsAre("big"));
+}
+
+TEST_F(Wrappers, ACacheThatRunsTheLauncherIsMentionedOnce) {
+  const std::string compile = "regblame-launch $(which nvcc) -arch=sm_80 -x cu -c a.cpp -o a.o 2>&1";
+  EXPECT_EQ(ok("CCACHE_DISABLE=1 bash -c " + core::shell_word(compile + "; true")), "");
+  EXPECT_THAT(ok("ccache " + compile), HasSubstr("a cache runs regblame-launch"));
+  EXPECT_EQ(ok("ccache " + compile), "");
+}
+
+TEST_F(Wrappers, BearSeesTheCompile) {
+  write("k.cu", kernel("k", 8));
+  ok("bear -- sh -c 'regblame-launch nvcc -arch=sm_80 -c k.cu -o k.o'");
+  EXPECT_THAT(each(json::parse(read("compile_commands.json")), "file"), Contains((project_ / "k.cu").string()));
+  EXPECT_EQ(figures_in(ask("show")["kernels"]), bare("k.cu"));
+}
+
+TEST_F(Wrappers, DoctorTriesNvccAndAWrapperAndRefusesAHostCompiler) {
+  add_script("hipcc", R"(exec nvcc "$@")");
+  for (const std::string compiler : {"nvcc", "hipcc"})
+    EXPECT_EQ(ask("doctor --compiler " + compiler)["assumptions"].size(), 9);
+  EXPECT_THAT(sh("regblame doctor --compiler g++").err, HasSubstr("not a compiler that regblame knows"));
+}
+
+}  // namespace
+}  // namespace regblame::test

@@ -1,0 +1,97 @@
+#include "toolchains/registry.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "core/flag_meaning.hpp"
+#include "toolchains/nvcc/toolchain.hpp"
+#include "toolchains/nvhpc/toolchain.hpp"
+
+namespace regblame::toolchains {
+
+std::span<const Toolchain* const> all_toolchains() {
+  // Version 1 of a recipe has a row's number for its name, so new rows go at the end.
+  static const Toolchain* const registry[] = {
+      &nvcc::toolchain(),
+      &nvhpc::toolchain(),
+  };
+  return registry;
+}
+
+const Toolchain& toolchain_named(std::string_view name) {
+  std::size_t row = 0;
+  for (const Toolchain* toolchain : all_toolchains()) {
+    if (name == toolchain->traits().name || name == std::to_string(row)) return *toolchain;
+    ++row;
+  }
+  throw std::runtime_error("this regblame knows no compiler named '" + std::string(name) + "'; upgrade it");
+}
+
+const Toolchain* owner_of(std::string_view program) {
+  for (const Toolchain* toolchain : all_toolchains()) {
+    if (toolchain->owns(file_name(program))) return toolchain;
+  }
+  return nullptr;
+}
+
+const Strings& shaping_variables() {
+  static const Strings all = [] {
+    // Those of C compilers, of conda, and of the wrappers of MPI and Cray.
+    Strings names{"PATH",
+                  "CPATH",
+                  "CPLUS_INCLUDE_PATH",
+                  "C_INCLUDE_PATH",
+                  "LD_LIBRARY_PATH",
+                  "CONDA_PREFIX",
+                  "CONDA_BUILD_SYSROOT",
+                  "OMPI_FC",
+                  "OMPI_CXX",
+                  "OMPI_CC",
+                  "MPICH_FC",
+                  "MPICH_CXX",
+                  "MPICH_CC",
+                  "PE_ENV"};
+    for (const Toolchain* toolchain : all_toolchains()) append(names, toolchain->traits().variables);
+    return names;
+  }();
+  return all;
+}
+
+std::string lasting_content(std::string_view path, std::string text) {
+  for (const Toolchain* toolchain : all_toolchains()) {
+    if (auto lasting = toolchain->lasting_content(path, text)) return std::move(*lasting);
+  }
+  return text;
+}
+
+CompileCommand meaning_of(const Toolchain& toolchain, Strings flags, const std::string& source) {
+  return toolchain.parse(toolchain.arguments_for({.flags = std::move(flags), .sources = {source}}), plain_context());
+}
+
+}  // namespace regblame::toolchains
+
+namespace regblame::core {
+
+using toolchains::all_toolchains;
+using toolchains::Toolchain;
+
+std::string_view canonical_option(std::string_view name) {
+  for (const Toolchain* toolchain : all_toolchains()) {
+    if (const auto canonical = toolchain->canonical_option(name)) return *canonical;
+  }
+  return name;
+}
+
+bool is_for_other_architecture(const std::string& flag, const std::string& arch) {
+  return std::ranges::any_of(
+      all_toolchains(), [&](const Toolchain* toolchain) { return toolchain->is_for_other_architecture(flag, arch); });
+}
+
+bool is_debug_build(const Strings& flags) {
+  return std::ranges::any_of(flags, [](const std::string& flag) {
+    return std::ranges::any_of(all_toolchains(),
+                               [&](const Toolchain* toolchain) { return toolchain->is_debug_flag(flag); });
+  });
+}
+
+}  // namespace regblame::core
