@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "core/flag_meaning.hpp"
+#include "toolchains/clang/toolchain.hpp"
 #include "toolchains/nvcc/toolchain.hpp"
 #include "toolchains/nvhpc/toolchain.hpp"
 
@@ -14,6 +15,7 @@ std::span<const Toolchain* const> all_toolchains() {
   static const Toolchain* const registry[] = {
       &nvcc::toolchain(),
       &nvhpc::toolchain(),
+      &clang::toolchain(),
   };
   return registry;
 }
