@@ -58,7 +58,8 @@ TEST_F(Daemon, WithNoneAtAllTheCompilerRunsUntouchedWithOneWarning) {
   write("a.cu", kernel("k", 20));
   // Wherever else regblame is installed, this PATH has the compilers and no daemon.
   ok("mkdir ../alone && cp $(which regblame-launch) ../alone && ln -s $(which gcc g++ as) ../alone");
-  const system::Outcome outcome = sh("nvcc=$(which nvcc); PATH=$PWD/../alone regblame-launch $nvcc -arch=sm_80 -c a.cu");
+  const system::Outcome outcome =
+      sh("nvcc=$(which nvcc); PATH=$PWD/../alone regblame-launch $nvcc -arch=sm_80 -c a.cu");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(core::split(outcome.err, "\n"),
               ElementsAre(HasSubstr("regblame: warning: this compile is not measured")));
