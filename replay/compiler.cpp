@@ -261,7 +261,7 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
     const fs::path object = scratch_.file(core::to_hex(key(variation)) + "-" + std::to_string(number) + ".o");
     Part& part = parts_[{number, key(variation)}];
     if (part.trial.files.empty() || !holds(part.trial))
-      part = compile_part(number, variation, {.goal = toolchains::Goal::linkable_object, .output = object});
+      part = compile_part(number, variation, {.goal = toolchains::Goal::object, .output = object});
     if (!part.trial.errors.empty()) return part.trial;
     add_inputs(whole, part.trial.files);
     toolchains::append(whole.absent, part.trial.absent);
@@ -269,9 +269,12 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
     link.objects.push_back(object);
   }
   const system::Outcome linked = run_step(own(), link, false);
-  if (linked.status != 0) whole.errors = complaint_of(linked, toolchain());
   const core::Target& target = toolchain().target();
-  whole.kernels = target.final_kernels(target.parse_report(reports + linked.err + linked.out, true));
+  const core::Report report = target.parse_report(reports + linked.err + linked.out, true);
+  // A host link that follows may fail for want of the rest of the program. The figures have been given by then.
+  const bool has_figures = !report.linked.empty() && report.link_error.empty();
+  if (linked.status != 0 && !has_figures) whole.errors = complaint_of(linked, toolchain());
+  whole.kernels = target.final_kernels(report);
   const std::string own_object = system::read_file(link.objects.front());
   std::erase_if(whole.kernels,
                 [&](const core::Kernel& kernel) { return !core::contains(own_object, kernel.symbol + '\0'); });
@@ -280,6 +283,7 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
 
 core::Trial Compiler::compile(const Variation& variation) {
   const core::Target& target = toolchain().target();
+  fs::remove(product());
   core::Trial trial;
   if (unit_.recipe.link_flags) {
     trial = compile_and_link(variation);
@@ -300,7 +304,11 @@ core::Trial Compiler::compile(const Variation& variation) {
 }
 
 core::Digest Compiler::key(const Variation& variation) const {
-  Strings words{unit_.measurement.toolchain, variation.arch, core::replace_all(source_, scratch_.root().native(), ""),
+  // The trials of the first release do not say which files were absent, so they are not used.
+  Strings words{"version 2",
+                unit_.measurement.toolchain,
+                variation.arch,
+                core::replace_all(source_, scratch_.root().native(), ""),
                 core::join(variation.flags, "\n"),
                 unit_.recipe.link_flags ? "link " + core::join(*unit_.recipe.link_flags, "\n") : ""};
   for (const core::Invocation& invocation : unit_.recipe.compiles) {

@@ -24,7 +24,7 @@ std::vector<Explanation> explain(Compiler& compiler, const Version& version, Var
     if (!inside) return core::NamedFile{path.string(), std::nullopt};
     return core::NamedFile{*inside, system::read_file_if_present(path).value_or("")};
   };
-  return compiler.toolchain().target().explain(kernels, system::read_file(compiler.product()),
+  return compiler.toolchain().target().explain(kernels, system::read_file_if_present(compiler.product()).value_or(""),
                                                tool_runner(compiler.own().compiler), name_file);
 }
 

@@ -41,7 +41,7 @@ class Scanner {
     if (step.sources.empty() || (parsed.relocatable && links_device_code(parsed))) {
       step.goal = toolchains::Goal::device_link;
     } else if (step.sources.size() == 1) {
-      step.goal = parsed.relocatable ? toolchains::Goal::linkable_object : toolchains::Goal::device_code;
+      step.goal = parsed.relocatable ? toolchains::Goal::object : toolchains::Goal::device_code;
       step.depfile = output.string() + ".d";
     }
     core::Strings words{system::own_executable().parent_path() / "regblame-launch", command.compiler};

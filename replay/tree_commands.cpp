@@ -4,6 +4,7 @@
 
 #include "system/process.hpp"
 #include "toolchains/recognition.hpp"
+#include "toolchains/registry.hpp"
 
 namespace regblame::replay {
 namespace {
@@ -12,10 +13,22 @@ bool is_operator(const std::string& word) {
   return word == "&&" || word == ";" || word == "||" || word == "|" || word.starts_with('>') || word.starts_with("2>");
 }
 
+/// A wrapper is run to learn what it is, so it counts only where the build itself runs it. A compiler is known by its
+/// name, behind any launcher.
+core::Strings::const_iterator compiler_among(const core::Strings& words) {
+  const auto leads_up = [](const std::string& word) {
+    return toolchains::is_launcher(word) || core::file_name(word) == "regblame" || word == "env" ||
+           core::contains(word, "=");
+  };
+  const auto program = std::ranges::find_if_not(words, leads_up);
+  if (program != words.end() && toolchains::may_be_compiler(*program)) return program;
+  return std::ranges::find_if(
+      words, [](const std::string& word) { return !word.starts_with('-') && toolchains::owner_of(word) != nullptr; });
+}
+
 /// Returns whether those words are a command that makes device code.
 bool take_command(TreeCommand& found, const core::Strings& words, Wrappers wrappers) {
-  const auto is_program = [](const std::string& word) { return toolchains::may_be_compiler(word); };
-  const auto program = std::ranges::find_if(words, is_program);
+  const auto program = compiler_among(words);
   if (program == words.end()) return false;
   const toolchains::CommandContext context{
       .resolve = [&](const std::string& path) { return system::real_path(found.edge.folder / path).string(); },

@@ -12,7 +12,7 @@ bool has_wrappers_name(std::string_view program) {
   const std::string_view name = file_name(program);
   const Strings wrappers{"mpicc",   "mpicxx", "mpic++", "mpiCC", "mpif77", "mpif90",
                          "mpifort", "hipcc",  "ftn",    "f95",   "CC"};
-  return name.ends_with("_wrapper") || std::ranges::count(wrappers, name.substr(0, name.find('.'))) > 0;
+  return name.ends_with("nvcc_wrapper") || std::ranges::count(wrappers, name.substr(0, name.find('.'))) > 0;
 }
 
 /// Kokkos puts "kokkos_launch_compiler WRAPPER COMPILER" in front of each command. It runs the wrapper in the

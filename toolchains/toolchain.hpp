@@ -41,9 +41,8 @@ struct Unwrapped {
 
 enum class Goal {
   object,
-  linkable_object,  ///< for a device_link, which may have to make a shared library
-  device_code,      ///< as cheaply as the figures can be had; a toolchain may make an object all the same
-  header_list,      ///< on standard output
+  device_code,  ///< as cheaply as the figures can be had; a toolchain may make an object all the same
+  header_list,  ///< on standard output
   device_link,
 };
 

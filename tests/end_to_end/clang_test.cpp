@@ -66,7 +66,7 @@ TEST_F(Clang, AHeaderThatOnlyDeviceCodeReadsIsBisectedExplainedAndTried) {
 TEST_F(Clang, ADeviceLinkGivesTheFinalFiguresAndIsBisected) {
   const auto build = [&](const std::string& body) {
     write("b.cu", "__device__ float f(float* p) { return " + body + "; }\n");
-    const std::string made = commit("a callee");
+    std::string made = commit("a callee");
     EXPECT_EQ(launch("-fgpu-rdc -c a.cu") + launch("-fgpu-rdc -c b.cu"), "");
     EXPECT_EQ(launch("--offload-link -r a.o b.o -o both.o"), "");
     return made;
@@ -90,7 +90,7 @@ TEST_F(Clang, ATargetRegionIsFollowedWhenItsFileIsSavedAnew) {
                          "#pragma unroll\nfor (int i = 0; i < n; ++i) v[i] = x[i];\n#pragma unroll\nfor (int i = 0; i "
                          "< n; ++i) x[i] = v[n - 1 - i];\n}\n}\n");
     ok("mv new.cpp a.cpp");
-    const std::string made = commit("a size");
+    std::string made = commit("a size");
     EXPECT_EQ(launch("-fopenmp -fopenmp-extensions -nogpulib -c a.cpp"), "");
     EXPECT_EQ(launch("-fopenmp -nogpulib -r a.o -o linked.o"), "");
     return made;

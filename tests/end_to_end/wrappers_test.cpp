@@ -79,6 +79,13 @@ TEST_F(Wrappers, ItsUnitsAreKnownInANinjaTree) {
   EXPECT_THAT(each(ask("check", 1)["violations"], "kernel/name"), ElementsAre("big"));
 }
 
+TEST_F(Wrappers, AFileThatIsOnlyNamedLikeOneIsNeverRun) {
+  add_script("mpicxx", "touch \"$TMPDIR/ran\"");
+  write("build/build.ninja", "rule copy\n  command = cp mpicxx $out\nbuild installed: copy\n");
+  ok("regblame-launch nvcc -arch=sm_80 -x cu -c a.cpp -o build/a.o && regblame show");
+  EXPECT_FALSE(exists("../tmp/ran"));
+}
+
 TEST_F(Wrappers, ACacheThatRunsTheLauncherIsMentionedOnce) {
   const std::string compile = "regblame-launch $(which nvcc) -arch=sm_80 -x cu -c a.cpp -o a.o 2>&1";
   EXPECT_EQ(ok("CCACHE_DISABLE=1 bash -c " + core::shell_word(compile + "; true")), "");

@@ -44,7 +44,7 @@ std::string gencode_for(const Strings& flags, const std::string& arch) {
 Strings goal_options(const Step& step) {
   switch (step.goal) {
     case Goal::object:
-    case Goal::linkable_object:
+
       return {step.sources.size() > 1 ? "-lib" : "-c"};
     case Goal::device_code:
       return {step.is_for_one_architecture ? "-cubin" : "-fatbin"};  // either skips the host compiler

@@ -102,7 +102,7 @@ class Nvhpc : public Toolchain {
     append(words, words_of_flags(step.flags, nvhpc_options()));
     if (!step.usual_folder.empty()) words.push_back("-I" + step.usual_folder);
     if (!step.work_folder.empty() && step.goal != Goal::device_link) append(words, {"-module", step.work_folder});
-    if (step.goal == Goal::linkable_object) words.emplace_back("-fPIC");
+
     // Only a shared library links without the rest of the program.
     words.emplace_back(step.goal == Goal::device_link ? "-shared" : "-c");
     if (step.with_report) words.push_back(compile_report_flag(step.flags));
