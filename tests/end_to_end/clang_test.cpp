@@ -35,7 +35,7 @@ class Clang : public Sandbox {
 
 TEST_F(Clang, ACompileIsInvisibleAndItsFiguresAreClangsOwn) {
   write("a.cpp", kernel("small", 8, "__launch_bounds__(64)") + spilling_kernel("big", 64));
-  EXPECT_EQ(launch("--cuda-gpu-arch=sm_90 -x cuda -c a.cpp"), "");
+  EXPECT_EQ(launch("--cuda-gpu-arch=sm_90 --language=cuda -c a.cpp"), "");
   EXPECT_EQ(figures_in(ask("show")["kernels"]), reported("--cuda-gpu-arch=sm_90 -Xcuda-ptxas -v -x cuda -c a.cpp"));
   EXPECT_THAT(each(ask("show --kernel small")["kernels"], "launch_bound"), ElementsAre(64, 64));
   EXPECT_EQ(sh("REGBLAME_MAX_REGISTERS=8 regblame-launch " + clang_ + "-x cuda -c a.cpp").status, 1);

@@ -16,6 +16,7 @@ constexpr OptionRow clang_table[] = {
     {"--cuda-gpu-arch=", Attach::joined, Use::special},
     {"--cuda-host-only", Attach::none, Use::no_product},
     {"--cuda-path=", Attach::joined, Use::path_flag},
+    {"--language", Attach::separate, Use::special},
     {"--offload-arch=", Attach::joined, Use::special},
     {"--offload-device-only", Attach::none, Use::special},
     {"--offload-host-only", Attach::none, Use::no_product},
@@ -24,6 +25,7 @@ constexpr OptionRow clang_table[] = {
     {"--serialize-diagnostics", Attach::separate, Use::ignored},
     {"--sysroot", Attach::separate, Use::path_flag},
     {"-MJ", Attach::joined_or_separate, Use::ignored},
+    {"-Qunused-arguments", Attach::none, Use::ignored},
     {"-R", Attach::joined, Use::ignored},
     {"-Xarch_device", Attach::separate, Use::flag},
     {"-Xarch_host", Attach::separate, Use::flag},
@@ -89,7 +91,7 @@ class ClangParser {
 
   void take_special(std::string_view name, const std::string& value) {
     const bool is_verbose = value == "-v" || value == "--verbose";
-    if (name == "-x") {
+    if (name == "-x" || name == "--language") {
       language_ = value;
     } else if (name.ends_with("-arch=")) {
       take_architectures(value);
