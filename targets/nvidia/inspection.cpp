@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "targets/elf.hpp"
 #include "targets/nvidia/analysis.hpp"
 #include "targets/nvidia/cubin.hpp"
 #include "targets/nvidia/cuobjdump.hpp"
@@ -13,7 +14,7 @@ namespace regblame::targets::nvidia {
 namespace {
 
 bool is_binary(std::string_view bytes) {
-  return bytes.starts_with("\177ELF") || bytes.starts_with("!<arch>\n") || bytes.starts_with(fatbin_magic);
+  return bytes.starts_with("\177ELF") || bytes.starts_with(fatbin_magic);
 }
 
 Inspection from_binary(std::string_view bytes, const std::string& name, const ToolRunner& run) {
@@ -41,6 +42,31 @@ Inspection from_binary(std::string_view bytes, const std::string& name, const To
   }
   add_launch_bounds(found.kernels, bytes);
   add_marked_spills(found.kernels, bytes);
+  return found;
+}
+
+bool has_twins(const Kernels& kernels) {
+  std::set<std::pair<std::string, std::string>> seen;
+  return std::ranges::any_of(kernels,
+                             [&](const Kernel& kernel) { return !seen.emplace(kernel.symbol, kernel.arch).second; });
+}
+
+Inspection from_archive(std::string_view bytes, const std::string& name, const ToolRunner& run) {
+  const std::vector<std::string_view> members = objects_in(bytes);
+  const std::string_view rest(members.empty() ? bytes.begin() : members.back().end(), bytes.end());
+  if (contains(rest, "\177ELF") || (!members.empty() && sections_of(members.back()).empty()))
+    throw std::runtime_error(name + " is cut short");
+  Inspection found = from_binary(bytes, name, run);
+  if (!has_twins(found.kernels)) return found;
+  // Only one member at a time shows whose code is whose.
+  found.kernels.clear();
+  for (const std::string_view member : members) {
+    try {
+      std::ranges::move(from_binary(member, name, run).kernels, std::back_inserter(found.kernels));
+    } catch (const std::runtime_error&) {
+      continue;  // host code
+    }
+  }
   return found;
 }
 
@@ -114,6 +140,7 @@ Explanation explain_kernel(const Kernel& kernel, const Disassembly& disassembly,
 }  // namespace
 
 Inspection inspect_file(std::string_view bytes, const std::string& name, const ToolRunner& run) {
+  if (bytes.starts_with("!<arch>\n")) return from_archive(bytes, name, run);
   return is_binary(bytes) ? from_binary(bytes, name, run) : from_log(bytes, name);
 }
 

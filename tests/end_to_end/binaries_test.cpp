@@ -34,6 +34,15 @@ TEST_F(Binaries, InspectGivesTheSpillsThatPtxasReports) {
     EXPECT_EQ(figures_in(ask("inspect " + file)["kernels"]), reported) << file;
 }
 
+TEST_F(Binaries, AKernelThatIsInTwoMembersHasEachOnesSpillsAndACutArchiveIsRefused) {
+  write("a.cu", spilling_kernel("k", 64));
+  write("b.cu", kernel("k", 4));
+  ok("nvcc -arch=sm_80 -c a.cu b.cu && ar cr both.a a.o b.o && head -c -2000 both.a > cut.a");
+  EXPECT_THAT(each(ask("inspect both.a")["kernels"], "spill_store_bytes"),
+              ElementsAre(bare("a.cu").begin()->second[2], 0));
+  EXPECT_THAT(sh("regblame inspect cut.a").err, HasSubstr("cut short"));
+}
+
 TEST_F(Binaries, WhereNoSpillsAreMarkedTheyStayUnknown) {
   if (extra_nvcc("cuda-12.0").empty()) GTEST_SKIP() << "CUDA 12.0 is not installed";
   write("a.cu", spilling_kernel("big", 64));
