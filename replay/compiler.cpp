@@ -84,7 +84,7 @@ system::Outcome Compiler::run(const core::Invocation& invocation, const Strings&
     const std::string name = entry.substr(0, entry.find('='));
     Strings folders = core::split(entry.substr(name.size() + 1), ":");
     if (name == "CPATH" || name.ends_with("INCLUDE_PATH"))
-      std::ranges::transform(folders, folders.begin(), [&](const std::string& folder) { return moved(folder); });
+      std::ranges::transform(folders, folders.begin(), [&](const std::string& path) { return moved(path); });
     environment[name] = core::join(folders, ":");
   }
   environment["REGBLAME_DISABLE"] = "1";
@@ -190,6 +190,12 @@ std::optional<toolchains::SourceInputs> Compiler::read_inputs(const core::Invoca
   toolchains::Search search{
       .folder = moved(invocation.folder), .folders = unit_.recipe.folders, .has_build_products = false};
   search.folders.root = scratch_.root();
+  search.flags_of = [this](const std::string& source) -> std::optional<Strings> {
+    for (const core::Invocation& known : unit_.input_compiles) {
+      if (moved(known.source) == source) return flags_for(known.flags, {});
+    }
+    return std::nullopt;
+  };
   for (const std::string& path : unit_.measurement.inputs.items())
     search.likely_sources.push_back(scratch_.root() / path);
   const toolchains::Toolchain& family = toolchains::toolchain_named(invocation.toolchain);

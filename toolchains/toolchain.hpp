@@ -66,13 +66,17 @@ struct Search {
   Folders folders;
   bool has_build_products = true;  ///< false in a scratch checkout
   Strings likely_sources{};        ///< there, the files that the unit is known to have read
+  /// Those with which another source was last compiled, if that is known.
+  std::function<std::optional<Strings>(const std::string& source)> flags_of{};
 };
 
 struct SourceInputs {
-  std::string source;       ///< the user's file, where the compiler was given a preprocessed copy
-  Strings files{};          ///< absolute; empty if they could not be learnt
-  Strings flags{};          ///< that went into that copy
-  Strings prerequisites{};  ///< sources to compile first, in this order
+  std::string source;                ///< the user's file, where the compiler was given a preprocessed copy
+  Strings files{};                   ///< absolute; empty if they could not be learnt
+  Strings flags{};                   ///< that went into that copy
+  Strings prerequisites{};           ///< sources to compile first, in this order
+  Strings flags_of_prerequisites{};  ///< that this compile does not have
+  bool is_prerequisite = false;      ///< other sources may need this one compiled first
 };
 
 /// A unit in a scratch checkout, for Toolchain::assembly().

@@ -46,12 +46,11 @@ core::Strings side_command(const Job& job, const std::string& source, toolchains
   return words;
 }
 
-std::vector<Dependencies> dependencies_of(const Job& job) {
+std::vector<Dependencies> dependencies_of(const Job& job, const toolchains::Search& search) {
   const core::Strings& sources = job.command.sources;
   std::vector<Dependencies> all;
   for (const std::string& source : sources) {
-    auto inputs =
-        job.toolchain().read_inputs(job.command, source, {.folder = job.request->folder, .folders = job.folders});
+    auto inputs = job.toolchain().read_inputs(job.command, source, search);
     if (inputs) all.push_back(std::move(*inputs));
   }
   if (all.size() == sources.size()) return all;

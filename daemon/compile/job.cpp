@@ -71,6 +71,7 @@ void take_compiler(Job& job, const toolchains::Recognised& recognised, const too
   const toolchains::Toolchain& toolchain = *recognised.toolchain;
   job.family = toolchain.traits().name;
   job.compiler = recognised.compiler.call.program;
+  if (!has_device_code(job.command)) return;
   job.version = version_of(toolchain, job.compiler, machine);
   job.folders.toolkit = toolchain.toolkit_of(job.compiler);
   job.report_flags = toolchain.report_flags(job.command, job.compiler, machine);
@@ -145,7 +146,9 @@ std::optional<Job> JobReader::understand(const protocol::Compile& request) {
   const toolchains::CompileCommand& command = job.command;
   const bool may_have_device_code =
       job.skip_reason == unreadable_options && command.product != toolchains::Product::nothing;
-  if (!has_device_code(command) && !may_have_device_code) return std::nullopt;
+  const bool may_be_prerequisite =
+      recognised && job.skip_reason.empty() && !command.sources.empty() && std::ranges::count(words, "-c") > 0;
+  if (!has_device_code(command) && !may_have_device_code && !may_be_prerequisite) return std::nullopt;
   const std::string output = main_output(command);
   if (is_configure_probe(output) || std::ranges::any_of(command.sources, is_configure_probe)) return std::nullopt;
   if (command.runs_program) job.skip_reason = "the command also runs the program (--run)";

@@ -6,6 +6,7 @@
 
 #include "daemon/compile/dependencies.hpp"
 #include "daemon/compile/device_link.hpp"
+#include "daemon/compile/prerequisites.hpp"
 #include "daemon/compile/verdict.hpp"
 #include "protocol/codec.hpp"
 #include "targets/elf.hpp"
@@ -96,9 +97,13 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
   std::ranges::stable_sort(part.record.kernels, {}, &core::Kernel::arch);
   m.source = workspace.name_of(dependencies.source, job.folders);
   core::Invocation invocation = invocation_of(job, dependencies.source);
-  if (!dependencies.flags.empty()) {
-    toolchains::append(invocation.flags, dependencies.flags);
-    m.flags = core::TextList(core::portable_flags(invocation.flags, job.folders));
+  toolchains::append(invocation.flags, dependencies.flags);
+  if (!dependencies.flags.empty() || !dependencies.flags_of_prerequisites.empty()) {
+    core::Strings flags = invocation.flags;
+    const std::set<std::string> others(dependencies.flags_of_prerequisites.begin(),
+                                       dependencies.flags_of_prerequisites.end());
+    flags.insert(flags.end(), others.begin(), others.end());
+    m.flags = core::TextList(core::portable_flags(flags, job.folders));
   }
   m.problem = why_no_figures(job, report);
   if (job.command.output_suffix == ".ptx") m.made = core::Made::ptx;
@@ -172,6 +177,8 @@ std::string Recorder::notice_of_lost_caching(const Job& job) const {
 
 protocol::Plan Recorder::plan(const Job& job) {
   if (!job.skip_reason.empty()) return {.warning = skip(job)};
+  note_prerequisites(job, compile_store_);
+  if (!has_device_code(job.command)) return {};
   protocol::Plan plan{.watch = true, .arguments = job.request->arguments, .job = protocol::encode<CompilePlan>(job)};
   plan.warning = notice_of_lost_caching(job);
   plan.report_words = job.toolchain().target().report_words();
@@ -183,7 +190,7 @@ protocol::Plan Recorder::plan(const Job& job) {
 std::string Recorder::store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels) {
   const toolchains::CompileCommand& command = job.command;
   const std::vector<core::Report> reports = reports_by_source(job, report);
-  const std::vector<Dependencies> dependencies = dependencies_of(job);
+  const std::vector<Dependencies> dependencies = dependencies_of(job, search_for(job, compile_store_));
   const core::Measurement common = common_part(job, workspace);
   const bool links = toolchains::links_device_code(command);
   std::vector<core::LinkPart> parts;

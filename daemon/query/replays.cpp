@@ -7,27 +7,29 @@
 #include <algorithm>
 
 #include "core/names/name.hpp"
+#include "daemon/compile/prerequisites.hpp"
 
 namespace regblame::daemon {
 namespace {
 
 /// A database can be copied or shared; only our own commands are ever run.
+bool is_own(const std::optional<core::Recipe>& recipe) {
+  if (!recipe || recipe->user != ::geteuid() || recipe->machine != system::machine_name()) return false;
+  return !recipe->compiles.empty() && system::is_present(recipe->compiles[0].compiler);
+}
+
 std::optional<core::Recipe> own_recipe(History& history, const core::Measurement& m) {
   if (m.recipe == 0 || m.imported) return std::nullopt;
-  auto recipe = history.query_store().reader().recipe(m.recipe);
-  const bool own = recipe && recipe->user == ::geteuid() && recipe->machine == system::machine_name();
-  return own && !recipe->compiles.empty() && system::is_present(recipe->compiles[0].compiler) ? recipe : std::nullopt;
+  std::optional<core::Recipe> recipe = history.query_store().reader().recipe(m.recipe);
+  return is_own(recipe) ? recipe : std::nullopt;
 }
 
 std::vector<core::Invocation> input_compiles(History& history, const core::Measurement& m) {
   std::vector<core::Invocation> compiles;
   for (const std::string& path : m.inputs.items()) {
-    const auto use = history.index().paths().find(path);
-    const std::optional<std::size_t> source = use == history.index().paths().end() ? std::nullopt : use->second.source;
-    if (!source || path == m.source) continue;
-    const core::Measurements& own = history.index().sources()[*source].own;
-    if (const auto recipe = own.empty() ? std::nullopt : own_recipe(history, *own.front()))
-      compiles.push_back(recipe->compiles.front());
+    if (!core::is_host_source(path) && !core::is_gpu_source(path)) continue;
+    const auto part = history.query_store().reader().object(prerequisite_key(m.build, fs::path(m.checkout) / path));
+    if (part && is_own(part->record.recipe)) compiles.push_back(part->record.recipe->compiles.front());
   }
   return compiles;
 }

@@ -116,6 +116,33 @@ TEST_F(Fortran, AModuleThatIsOlderThanItsSourceDoesNotStandForIt) {
   EXPECT_GT(registers("relax"), with_old_module);
 }
 
+TEST_F(Fortran, AHostModulesOwnFlagsAndIncludesCountForItsUsers) {
+  const auto build = [&](int more) {
+    ok("regblame-launch nvfortran -Iinc -DMORE=" + std::to_string(more) +
+       " -c grid.F90 && regblame-launch nvfortran -acc -gpu=nordc -c heat.f90");
+  };
+  write(".gitignore", "*.o\n*.mod\n");
+  write("inc/n.h", "#define N 10\n");
+  write("grid.F90", "#include \"n.h\"\nmodule grid\n  integer, parameter :: n = N + MORE\nend module\n");
+  write("heat.f90", "subroutine relax\n  use grid\n  !$acc parallel loop ! holds n\n");
+  commit("start");
+  build(20);
+  write("inc/n.h", "#define N 30\n");
+  const std::string grown = commit("more");
+  EXPECT_THAT(ask("show")["kernels"], IsEmpty());
+  ok("echo '! a remark' >> heat.f90");
+  commit("a remark");
+  build(20);
+  const json finding = ask("bisect relax")["findings"].at(0);
+  EXPECT_EQ(finding["commit"], grown);
+  EXPECT_EQ(finding["after"]["registers"], registers("relax"));
+
+  ok("echo '! another' >> heat.f90");
+  commit("another remark");
+  build(40);
+  EXPECT_THAT(each(ask("blame")["findings"], "commit"), ElementsAre(nullptr));
+}
+
 TEST_F(Fortran, ALibrarysModuleThatIsMadeAgainIsNoChange) {
   write("../library/grid.f90", module(20));
   const std::string build =

@@ -20,7 +20,15 @@ std::optional<Call> shown_call(const Call& call, const std::string& option, cons
   const system::Outcome outcome = machine.ask(command);
   const Strings lines = split(outcome.out, "\n");
   if (outcome.status != 0 || lines.empty()) return std::nullopt;
-  const Strings words = split(lines.back().substr(0, lines.back().find(" && ")), " ");
+  // The line is not quoted. Where the user's arguments stand in it as they were given, they keep their blanks.
+  const std::string line = lines.back().substr(0, lines.back().find(" && ")) + " ";
+  const std::string given = " " + join(call.arguments, " ") + " ";
+  const std::size_t start = line.find(given);
+  Strings words = split(line.substr(0, start), " ");
+  if (start != std::string::npos) {
+    append(words, call.arguments);
+    append(words, split(line.substr(start + given.size()), " "));
+  }
   const std::optional<std::string> program = words.empty() ? std::nullopt : machine.find_program(words.front());
   if (!program) return std::nullopt;
   return Call{*program, {words.begin() + 1, words.end()}};

@@ -50,8 +50,12 @@ Strings defines_behind(const std::string& copy, const std::string& tree) {
 class Follower {
  public:
   Follower(const CompileCommand& command, const std::string& source, const Search& search)
-      : command_(command), search_(search), found_{.source = user_file_behind(source)} {
+      : command_(command),
+        search_(search),
+        include_folders_(command.include_folders),
+        found_{.source = user_file_behind(source)} {
     if (found_.source != source) add_preprocessing(source);
+    found_.is_prerequisite = !references_of(source).defined.empty();
     visit(source);
     for (const std::string& flag : command.flags) {
       const bool is_forced = flag.starts_with("-include ") || flag.starts_with("--preinclude ");
@@ -70,7 +74,7 @@ class Follower {
 
   std::optional<std::string> find(const std::string& name, const fs::path& named_in) const {
     Strings folders{search_.folder, named_in.parent_path().string(), fs::path(found_.source).parent_path().string()};
-    append(folders, command_.include_folders);
+    append(folders, include_folders_);
     for (const std::string& folder : folders) {
       const fs::path path = system::real_path(fs::path(folder) / name);
       if (system::stamp_of(path).value_or(system::FileStamp{}).regular) return path.string();
@@ -136,12 +140,27 @@ class Follower {
     } else if (module_file) {
       source = source_behind(*module_file, module);
     }
-    if (source && !seen_.contains(*source)) {
-      visit(*source);
-      found_.prerequisites.push_back(*source);
-    } else if (!source && module_file && is_first_visit(*module_file)) {
-      found_.files.push_back(*module_file);
+    const bool is_known = source && (seen_.contains(*source) || visit_prerequisite(*source));
+    if (!is_known && module_file && is_first_visit(*module_file)) found_.files.push_back(*module_file);
+  }
+
+  /// Returns whether its text and its flags tell all that went into its module.
+  bool visit_prerequisite(const std::string& source) {
+    const std::optional<Strings> flags = search_.flags_of ? search_.flags_of(user_file_behind(source)) : std::nullopt;
+    const Strings outer_folders = include_folders_;
+    const std::size_t lost_before = lost_includes_;
+    Strings own_folders;
+    for (const std::string& flag : flags.value_or(Strings{})) {
+      if (flag.starts_with("-I")) own_folders.push_back(flag.substr(2));
+      const bool is_shared = std::ranges::count(command_.flags, flag) + std::ranges::count(found_.flags, flag) > 0;
+      if (!flag.starts_with("-I") && !is_shared) found_.flags_of_prerequisites.push_back("module: " + flag);
     }
+    include_folders_.insert(include_folders_.begin(), own_folders.begin(), own_folders.end());
+    visit(source);
+    include_folders_ = outer_folders;
+    found_.prerequisites.push_back(source);
+    const bool has_directives = contains("\n" + system::read_regular_file(source).value_or(""), "\n#");
+    return flags || !search_.has_build_products || (!has_directives && lost_includes_ == lost_before);
   }
 
   bool is_first_visit(const std::string& file) {
@@ -162,13 +181,19 @@ class Follower {
       if (marked && is_first_visit(*marked)) found_.files.push_back(*marked);
     }
     for (const std::string& name : references.included) {
-      if (const auto included = find(name, own)) visit(*included);
+      if (const auto included = find(name, own)) {
+        visit(*included);
+      } else {
+        ++lost_includes_;
+      }
     }
     for (const std::string& module : references.modules) visit_module(module, own);
   }
 
   const CompileCommand& command_;
   const Search& search_;
+  Strings include_folders_;  ///< of the source that is being visited
+  std::size_t lost_includes_ = 0;
   std::map<std::string, SourceReferences> references_;
   std::set<std::string> seen_;
   SourceInputs found_;

@@ -15,7 +15,8 @@ struct SourceReferences {
 };
 SourceReferences references_in(std::string_view source);
 
-/// A module counts through its source. Where that is not found, or is newer, it counts through its .mod file.
+/// A module counts through its source. Where that is not found, is newer, or hangs on flags that are not known, it
+/// counts through its .mod file.
 SourceInputs follow_references(const CompileCommand& command, const std::string& source, const Search& search);
 
 /// The first three lines of a .mod file are its version and name, its source, and the time. Nothing for other text.

@@ -1,0 +1,38 @@
+#include "daemon/compile/prerequisites.hpp"
+
+#include <unistd.h>
+
+namespace regblame::daemon {
+
+core::Digest prerequisite_key(const std::string& build, const std::string& source) {
+  return core::TextList({"prerequisite", build, source}).digest();
+}
+
+void note_prerequisites(const Job& job, CompileStore& store) {
+  for (const std::string& source : job.command.sources) {
+    const auto inputs =
+        job.toolchain().read_inputs(job.command, source, {.folder = job.request->folder, .folders = job.folders});
+    if (!inputs || !inputs->is_prerequisite) continue;
+    core::Invocation invocation = invocation_of(job, inputs->source);
+    toolchains::append(invocation.flags, inputs->flags);
+    core::LinkPart part;
+    part.record.measurement.output = inputs->source;
+    part.record.recipe = {.user = ::geteuid(),
+                          .machine = system::machine_name(),
+                          .folders = job.folders,
+                          .compiles = {std::move(invocation)},
+                          .link_flags = {}};
+    store.add_object(prerequisite_key(job.build, inputs->source), job.build + ":" + inputs->source, part);
+  }
+}
+
+toolchains::Search search_for(const Job& job, CompileStore& store) {
+  const auto flags_of = [&job, &store](const std::string& source) -> std::optional<core::Strings> {
+    const std::optional<core::LinkPart> part = store.object(prerequisite_key(job.build, source));
+    if (!part || !part->record.recipe) return std::nullopt;
+    return part->record.recipe->compiles.at(0).flags;
+  };
+  return {.folder = job.request->folder, .folders = job.folders, .flags_of = flags_of};
+}
+
+}  // namespace regblame::daemon
