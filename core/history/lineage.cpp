@@ -4,6 +4,17 @@
 #include <utility>
 
 namespace regblame::core {
+namespace {
+
+Attribution without_suspects(Attribution attribution) {
+  attribution.commit.reset();
+  attribution.uncommitted = false;
+  attribution.local_setting = true;
+  set_candidates(attribution, {});
+  return attribution;
+}
+
+}  // namespace
 
 const Kernels& Lineage::kernels(std::size_t track, std::size_t point) {
   const auto [entry, is_new] = kernels_.try_emplace({track, point});
@@ -124,7 +135,7 @@ Series Lineage::series_from(Node node, std::set<Node>& visited, const std::funct
     visited.insert(node);
     is_wanted = is_wanted || wanted(kernel(node));
     const std::optional<Link> link = previous(node);
-    if (!link || (!point(node).is_remeasured && figures_differ(kernel(link->node), kernel(node)))) {
+    if (!link || figures_differ(kernel(link->node), kernel(node))) {
       LogPoint& entry = found.points.emplace_back();
       entry.kernel = kernel(node);
       entry.commit.id =
@@ -132,6 +143,9 @@ Series Lineage::series_from(Node node, std::set<Node>& visited, const std::funct
       if (!link) break;
       entry.match = link->match;
       entry.attribution = timeline_->attribute(point(link->node), point(node), entry.kernel.arch);
+      // No commit made such a step. It is listed so that the next one starts from the figures that it was compared
+      // with.
+      if (point(node).is_remeasured) entry.attribution = without_suspects(entry.attribution);
       if (entry.attribution.commit) entry.commit = *entry.attribution.commit;
     }
     node = link->node;

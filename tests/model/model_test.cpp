@@ -38,5 +38,9 @@ INSTANTIATE_TEST_SUITE_P(Seed, Model,
                                         setting("MODEL_FIRST_SEED", 0) + setting("MODEL_RUNS", 16)),
                          testing::PrintToStringParamName());
 
+// A source changes after it was built under two settings, and log must start that step from the figures of like
+// settings.
+INSTANTIATE_TEST_SUITE_P(BackToEarlierSettings, Model, testing::Values(333), testing::PrintToStringParamName());
+
 }  // namespace
 }  // namespace regblame::model
