@@ -37,7 +37,7 @@ std::string reason_for_leniency(const Violation& violation) {
     case Leniency::base_of_other_toolchain:
       return "the base was built with " + violation.other_toolchain;
     case Leniency::unmeasured_origin:
-      return "it may have come from a file that is not measured in the base";
+      return "it may have come from a file that is not measured on both sides";
     case Leniency::unsure_figures:
       return "these figures cannot be vouched for";
     case Leniency::none:

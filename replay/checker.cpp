@@ -163,7 +163,8 @@ class Checker {
     core::Judgement losses =
         core::regressions(comparison.changes, snapshot.kernels, budget_, session_.settings().threads);
     core::Judgement& judgement = result_.judgement;
-    const bool is_base_whole = comparison.unmeasured_before.empty();
+    // A unit that is not measured now is left out of the base too, with any kernel that has moved out of it.
+    const bool is_base_whole = comparison.unmeasured_before.empty() && !a_build_settles(snapshot.unmeasured);
     if (is_base_whole) mark_new(judgement.violations, comparison.changes);
     for (Violation& loss : losses.violations) {
       if (!loss.before && !is_base_whole) make_lenient(loss, core::Leniency::unmeasured_origin);

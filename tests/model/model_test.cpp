@@ -42,5 +42,8 @@ INSTANTIATE_TEST_SUITE_P(Seed, Model,
 // settings.
 INSTANTIATE_TEST_SUITE_P(BackToEarlierSettings, Model, testing::Values(333), testing::PrintToStringParamName());
 
+// A spilling kernel moves out of a file that is then edited and not built, and must not fail the check as a new one.
+INSTANTIATE_TEST_SUITE_P(MovedOutOfAnUnbuiltFile, Model, testing::Values(267), testing::PrintToStringParamName());
+
 }  // namespace
 }  // namespace regblame::model
