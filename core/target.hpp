@@ -81,6 +81,8 @@ class Target {
   /// The kernel as it will run. `compile` may be null; `functions` are those that it may call.
   virtual Kernel linked_kernel(const Kernel& link, const Kernel* compile, const std::string& arch,
                                const std::vector<DeviceFunction>& functions) const = 0;
+  /// Whether a link failed only because a function needs more registers than its caller may have.
+  virtual bool is_over_cap(const std::string& /*link_error*/) const { return false; }
   /// Plain words for a compiler's note on a kernel, where it needs some.
   virtual std::optional<std::string> meaning_of_note(const std::string& note) const = 0;
 

@@ -184,7 +184,8 @@ void QueryStore::refresh() {
   if (!copy_ && std::exchange(generation_, store_.generation()) != store_.generation()) contents_.reset();
   if (!contents_) position_ = {};
   storage::News news = store.news(position_);
-  if (contents_ && !news.from_start && news.measurements.empty() && !news.build_entries) return;
+  if (contents_ && !news.from_start && news.measurements.empty() && !news.build_entries && news.annotations.empty())
+    return;
   // Queries that are under way keep the copy that they have.
   contents_ = contents_ ? std::make_shared<Contents>(*contents_) : std::make_shared<Contents>();
   core::MeasurementList& all = contents_->measurements;
@@ -198,6 +199,8 @@ void QueryStore::refresh() {
     all[index->second] = std::make_shared<const core::Measurement>(std::move(measurement));
   }
   if (news.build_entries) contents_->build_entries = std::move(*news.build_entries);
+  for (std::string& line : news.annotations)
+    core::add_annotation(contents_->annotations, contents_->annotation_lines.emplace_back(std::move(line)));
 }
 
 std::shared_ptr<const Contents> QueryStore::contents() {

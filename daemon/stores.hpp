@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "core/history/annotations.hpp"
 #include "core/history/build_index.hpp"
 #include "daemon/spool.hpp"
 #include "system/socket.hpp"
@@ -63,6 +64,8 @@ class CompileStore {
 struct Contents {
   core::MeasurementList measurements;
   std::vector<core::BuildEntry> build_entries;
+  core::Strings annotation_lines;
+  core::Annotations annotations;  ///< what those say
 };
 
 /// What queries read and write, with a copy of the measurements in memory. For one thread at a time.

@@ -15,6 +15,17 @@ struct InputFolder {
   bool of_system = false;
 };
 
+/// Two paths of one file, less the ending that they share.
+core::FolderAlias alias_for(const std::string& spelt, const std::string& name) {
+  fs::path alias = fs::path(spelt).lexically_normal();
+  fs::path folder = name;
+  while (!folder.empty() && alias.filename() == folder.filename()) {
+    alias = alias.parent_path();
+    folder = folder.parent_path();
+  }
+  return {.alias = alias, .folder = folder};
+}
+
 bool shapes_git(const std::string& variable) {
   return variable == "PATH" || variable == "HOME" || variable == "XDG_CONFIG_HOME" || variable == "LD_LIBRARY_PATH" ||
          variable == "SUDO_UID" || variable.starts_with("GIT_CONFIG_");
@@ -32,12 +43,15 @@ std::string Workspace::head() {
   return files_.head();
 }
 
-void Workspace::add_links(const ResolvedPath& path, Files& inside) {
+bool Workspace::add_links(const ResolvedPath& path, Files& inside) {
+  bool are_tracked = true;
   for (const std::string& link : path.links) {
     const auto name = path_within(link, root_.native());
-    if (Entry* const entry = name && files_.tracked().contains(*name) ? files_.look_at(*name) : nullptr)
-      inside.push_back(entry);
+    Entry* const entry = name && files_.tracked().contains(*name) ? files_.look_at(*name) : nullptr;
+    if (entry != nullptr) inside.push_back(entry);
+    are_tracked = are_tracked && entry != nullptr;
   }
+  return are_tracked;
 }
 
 /// A depfile may list each name that a #line gives, whether or not there is such a file.
@@ -92,7 +106,7 @@ Inputs Workspace::inputs(const core::Strings& files, const core::Folders& folder
     } else {
       inside.push_back(files_.look_at(name, path.stamp));
     }
-    add_links(path, inside);
+    if (!add_links(path, inside) && in_root) found.aliases.insert(alias_for(spelt, name));
   }
   for (const std::string& name : missing) {
     if (!is_named_by_a_line_directive(name, inside) && !is_named_by_a_line_directive(name, generated))

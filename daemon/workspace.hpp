@@ -14,6 +14,7 @@ struct Inputs {
   std::vector<core::Digest> digests;  ///< of each of those, with its blob id
   std::map<std::string, core::Digest> generated;
   std::string edited;  ///< a file that changed after the compile began
+  std::set<core::FolderAlias> aliases;
 };
 
 class Workspace {
@@ -59,7 +60,8 @@ class Workspace {
   using Entry = WorkingFiles::Entry;
   using Files = WorkingFiles::Files;
 
-  void add_links(const ResolvedPath& path, Files& inside);
+  /// Returns whether all of them are tracked.
+  bool add_links(const ResolvedPath& path, Files& inside);
   bool is_named_by_a_line_directive(const std::string& path, const Files& files) const;
 
   const fs::path root_;

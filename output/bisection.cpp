@@ -3,38 +3,59 @@
 #include <fmt/core.h>
 
 #include "output/findings.hpp"
+#include "output/hunks.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
 
 namespace regblame::output {
 namespace {
 
-std::string phrase_of(const core::Proof& proof, const core::HunkResult& lines) {
+std::string subject_of(const core::Proof& proof, const core::HunkResult& lines) {
+  if (lines.hunks.size() == 1) return core::lines_of(lines.hunks[0].patch).size() <= 2 ? "this line" : "this hunk";
+  if (proof.hunks.size() == lines.hunks.size()) return lines.hunks.size() == 2 ? "both" : "all of them";
   core::Strings numbers;
   for (const std::size_t hunk : proof.hunks) numbers.push_back(std::to_string(hunk + 1));
-  std::string which = fmt::format("hunk{} {}", numbers.size() > 1 ? "s" : "", core::join(numbers, ", "));
-  if (proof.hunks.size() == lines.hunks.size()) which = lines.hunks.size() == 2 ? "both" : "all of them";
-  if (lines.hunks.size() == 1) which = core::lines_of(lines.hunks[0].patch).size() <= 2 ? "this line" : "this hunk";
-  if (proof.more_pieces > 0)
-    which += fmt::format(" and {} on it", core::count_of(proof.more_pieces, "change") +
-                                              (proof.more_pieces == 1 ? " that depends" : " that depend"));
-  if (!proof.value) return fmt::format("no compile with {} reverted", which);
-  return fmt::format(
-      "{} with {} {}", *proof.value, which,
-      proof.reverted ? "reverted" : (proof.hunks.size() < lines.hunks.size() ? "alone" : "applied to the parent"));
+  return fmt::format("hunk{} {}", numbers.size() > 1 ? "s" : "", core::join(numbers, " and "));
 }
 
-void print_hunk(const core::Hunk& hunk, const std::string& number, Format format) {
-  print_remark(fmt::format("  {}{}:{}", number, hunk.file, hunk.line), format, Tone::strong);
-  const auto lines = core::lines_of(hunk.patch);
-  constexpr std::size_t most = 30;
-  for (std::size_t at = 0; at < std::min(lines.size(), most); ++at) {
-    const std::string line =
-        core::replace_all(lines[at].substr(0, lines[at].find_last_not_of("\r\n") + 1), "\t", "    ");
-    say((format == Format::markdown ? "    " : "  ") + line, line.starts_with('-') ? Tone::worse : Tone::better);
+std::string proof_in_words(const core::Proof& proof, const core::Bisection& result) {
+  const core::Finding& finding = result.finding;
+  const std::string subject = subject_of(proof, result.lines);
+  const std::string& unit = spec_of(finding.metric).unit;
+  const core::Figure before = value_of(finding.before, finding.metric);
+  if (!proof.reverted) {
+    return fmt::format("With just {}{}, the parent {} {} {}.", subject,
+                       proof.more_hunks > 0 ? " and what that needs" : "",
+                       proof.value == before ? "stays at" : "goes to", figure_or_mark(proof.value), unit);
   }
-  if (lines.size() > most)
-    print_remark(fmt::format("  and {} more lines; --json has them all", lines.size() - most), format, Tone::faint);
+  const std::string without = fmt::format("Without {}{}", subject, proof.more_hunks > 0 ? " and what needs that" : "");
+  if (!proof.value) return without + ", the child does not compile.";
+  if (proof.value > before)
+    return fmt::format("{}, the child still has {}: other changes raise it too.", without, *proof.value);
+  return fmt::format("{}, the child is {} {}.", without, proof.value == before ? "back at" : "down to", *proof.value);
+}
+
+void print_verdict(const core::Bisection& result, Format format) {
+  constexpr std::string_view verdicts[] = {"single cause", "joint cause", "several causes", "undetermined"};
+  const core::HunkResult& lines = result.lines;
+  core::Strings sentences;
+  for (const core::Proof& proof : lines.proofs) sentences.push_back(proof_in_words(proof, result));
+  if (!lines.suspects.empty() && lines.hunks.empty())
+    sentences.push_back(fmt::format("Suspect: {}.", places_of(lines.suspects)));
+  if (!lines.cleared.empty())
+    sentences.push_back(fmt::format("Cleared, since it rises without {}: {}.",
+                                    lines.cleared.size() > 1 ? "them" : "that", places_of(lines.cleared)));
+  if (sentences.empty()) return;
+  const std::string verdict =
+      fmt::format("{}: {}", verdicts[static_cast<std::size_t>(lines.verdict)], core::join(sentences, " "));
+  if (format == Format::text) {
+    say_wrapped(verdict);
+  } else {
+    print_remark(verdict, format);
+  }
+  if (lines.is_from_cut)
+    print_remark("  compiled with the unit cut down to this kernel, which gives the same figures at both ends", format,
+                 Tone::faint);
 }
 
 }  // namespace
@@ -42,11 +63,12 @@ void print_hunk(const core::Hunk& hunk, const std::string& number, Format format
 Json json_of_bisection(const core::Bisection& result, const core::BlockSize& block) {
   return json_of_finding(result.finding, block)
       .add({{"verdict", name_of(result.lines.verdict)},
-            {"hunks",
-             Json::list(result.lines.hunks,
-                        [](const core::Hunk& hunk) {
-                          return Json::object({{"file", hunk.file}, {"line", hunk.line}, {"patch", hunk.patch}});
-                        })},
+            {"hunks", json_of_hunks(result.lines.hunks)},
+            {"needed", json_of_hunks(result.lines.needed)},
+            {"suspects", json_of_hunks(result.lines.suspects)},
+            {"cleared", json_of_hunks(result.lines.cleared)},
+            {"cut", result.lines.is_from_cut},
+            {"upstream", json_of_upstream(result.upstream)},
             {"proofs", Json::list(result.lines.proofs,
                                   [](const core::Proof& proof) {
                                     return Json::object({{"hunks", Json::list(proof.hunks)},
@@ -71,19 +93,15 @@ Table csv_of_bisections(const std::vector<core::Bisection>& results) {
   return table;
 }
 
-void print_bisection(const core::Bisection& result, const core::BlockSize& block, Format format) {
+void print_bisection(const core::Bisection& result, const std::string& name, const core::BlockSize& block,
+                     Format format) {
   const core::HunkResult& lines = result.lines;
-  print_finding(result.finding, block, format);
+  print_finding(result.finding, name, block, format);
   for (const std::string& line : lines.hunks.empty() ? cause_lines(result.finding.attribution.cause) : core::Strings{})
     print_remark("  " + line, format);
-  for (std::size_t at = 0; at < lines.hunks.size(); ++at)
-    print_hunk(lines.hunks[at], lines.hunks.size() > 1 ? fmt::format("{}. ", at + 1) : "", format);
-  constexpr std::string_view verdicts[] = {"single cause", "joint cause", "several causes", "undetermined"};
-  core::Strings phrases;
-  for (const core::Proof& proof : lines.proofs) phrases.push_back(phrase_of(proof, lines));
-  if (!phrases.empty())
-    print_remark(fmt::format("  {}: {}", verdicts[static_cast<std::size_t>(lines.verdict)], core::join(phrases, "; ")),
-                 format);
+  if (result.upstream) print_remark("  " + sentence_on(*result.upstream), format, Tone::caution);
+  print_hunks(lines, format);
+  print_verdict(result, format);
   for (const std::string& remark : result.remarks) print_remark("  " + remark, format, Tone::caution);
 }
 

@@ -10,6 +10,7 @@ namespace regblame::output {
 
 Json json_of_bisection(const core::Bisection& result, const core::BlockSize& block);
 Table csv_of_bisections(const std::vector<core::Bisection>& results);
-void print_bisection(const core::Bisection& result, const core::BlockSize& block, Format format);
+void print_bisection(const core::Bisection& result, const std::string& name, const core::BlockSize& block,
+                     Format format);
 
 }  // namespace regblame::output

@@ -5,35 +5,52 @@
 #include <algorithm>
 
 #include "core/names/name.hpp"
+#include "core/names/shortening.hpp"
 #include "output/diagnostics.hpp"
 #include "output/findings.hpp"
+#include "output/hunks.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
 
 namespace regblame::output {
 namespace {
 
+void print_proven(const core::Proven& proven, Format format) {
+  if (proven.upstream) print_remark("  " + sentence_on(*proven.upstream), format, Tone::caution);
+  if (proven.lines.hunks.empty()) return;
+  const std::string commit = proven.commit.empty() ? "" : " in " + short_id(proven.commit);
+  print_remark(fmt::format("  bisect found, for {} -> {}{}:", proven.before, proven.after, commit), format);
+  print_hunks(proven.lines, format);
+}
+
 /// Instances of a template that rose at the same step share one entry, and each keeps a line of its own.
 void print_findings(const core::Blame& blame, Format format, const BlockSizes& block_size) {
   const auto step_of = [](const core::Finding& finding) {
     return core::parse_name(finding.current.symbol).base + finding.after.arch + finding.after.source +
-           core::join(attribution_lines(finding.attribution), "");
+           core::join(attribution_lines(finding.attribution), "") + core::lambda_in(name_of(finding.current)) +
+           (finding.attribution.proven.empty() ? "" : sentence_on(finding.attribution.proven.front()));
   };
   std::map<std::string, std::vector<const core::Finding*>> steps;
   for (const core::Finding& finding : blame.findings) steps[step_of(finding)].push_back(&finding);
+  BriefNames names;
+  for (const core::Finding& finding : blame.findings) names.add(finding.current);
+  for (const core::NewKernel& added : blame.added) names.add(added.kernel);
+  for (const core::Kernel& kernel : blame.steady) names.add(kernel);
   core::Kernels shown;
   for (const core::Finding& finding : blame.findings) {
     shown.insert(shown.end(), {finding.before, finding.after});
     const auto& together = steps[step_of(finding)];
     if (together[0] != &finding) continue;
-    print_finding(finding, block_size(finding.after), format);
+    print_finding(finding, names.of(finding.current), block_size(finding.after), format);
     for (const std::string& line : cause_lines(finding.attribution.cause)) print_remark("  " + line, format);
-    for (std::size_t at = 1; at < together.size(); ++at) print_remark("  also " + headline_of(*together[at]), format);
+    for (const core::Proven& proven : finding.attribution.proven) print_proven(proven, format);
+    for (std::size_t at = 1; at < together.size(); ++at)
+      print_remark("  also " + headline_of(*together[at], names.of(together[at]->current)), format);
     say("");
   }
   constexpr std::size_t most_new = 10;
   for (const core::NewKernel& added : std::span(blame.added).first(std::min(blame.added.size(), most_new)))
-    print_remark(sentence_on(added), format);
+    print_new_kernel(added, names.of(added.kernel), format);
   for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
   std::string summary =
       fmt::format("build '{}': {} rose", blame.build, core::count_of(blame.findings.size(), "kernel"));
@@ -41,11 +58,15 @@ void print_findings(const core::Blame& blame, Format format, const BlockSizes& b
     summary += fmt::format(", {} never did in what is measured", blame.steady.size());
   if (!blame.added.empty()) summary += fmt::format("; {} new", blame.added.size());
   if (blame.undecided > 0) summary += fmt::format("; cannot tell for {} more", blame.undecided);
-  if (!blame.findings.empty() && !blame.findings[0].attribution.cause.files.empty()) {
-    const core::Finding& worst = blame.findings[0];
-    summary += fmt::format(
-        "\nfind the lines: regblame bisect {}{}", core::shell_word(core::shorten(name_of(worst.current), 60)),
-        worst.metric == core::figure::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
+  const auto open = std::ranges::find_if(blame.findings, [](const core::Finding& finding) {
+    const std::vector<core::Proven>& proven = finding.attribution.proven;
+    return !finding.attribution.cause.files.empty() && (proven.empty() || proven.front().lines.hunks.empty());
+  });
+  if (open != blame.findings.end()) {
+    const core::Finding& worst = *open;
+    summary +=
+        fmt::format("\nfind the lines: regblame bisect {}{}", core::shell_word(names.of(worst.current)),
+                    worst.metric == core::figure::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
   }
   for (const std::string& line : core::split(summary, "\n")) print_remark(line, format, Tone::faint);
 }

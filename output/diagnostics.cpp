@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/names/name.hpp"
+#include "core/names/shortening.hpp"
 
 namespace regblame::output {
 

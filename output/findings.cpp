@@ -14,8 +14,8 @@ void sort_worst_first(std::vector<core::Finding>& findings) {
   });
 }
 
-void print_finding(const core::Finding& finding, const core::BlockSize& block, Format format) {
-  print_remark(headline_of(finding), format, Tone::strong);
+void print_finding(const core::Finding& finding, const std::string& name, const core::BlockSize& block, Format format) {
+  print_remark(headline_of(finding, name), format, Tone::strong);
   if (finding.metric == core::figure::registers || finding.metric == core::figure::shared_bytes) {
     print_remark("  " + consequence(&finding.before, finding.after, block), format);
   }

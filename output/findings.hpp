@@ -8,6 +8,6 @@ namespace regblame::output {
 void sort_worst_first(std::vector<core::Finding>& findings);
 
 /// The headline, the consequence, and who did it.
-void print_finding(const core::Finding& finding, const core::BlockSize& block, Format format);
+void print_finding(const core::Finding& finding, const std::string& name, const core::BlockSize& block, Format format);
 
 }  // namespace regblame::output

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/names/name.hpp"
+#include "core/names/shortening.hpp"
 #include "output/diagnostics.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
@@ -65,7 +66,8 @@ std::vector<std::vector<const Item*>> grouped_by(const std::vector<Item>& items,
 }
 
 std::string family_of(const Kernel& kernel) {
-  return core::parse_name(kernel.symbol).base + "\n" + kernel.arch + "\n" + kernel.source + "\n" + kernel.variant;
+  const core::KernelName name = core::parse_name(kernel.symbol);
+  return name.base + core::lambda_in(name.readable) + "\n" + kernel.arch + "\n" + kernel.source + "\n" + kernel.variant;
 }
 
 Cell span_cell(const std::vector<std::int64_t>& values, std::string_view form) {
@@ -123,6 +125,8 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
   constexpr std::size_t most = 8;
   std::size_t told = 0;
   bool assumed = false;
+  BriefNames names;
+  for (const Change& change : changes) names.add(change.latest());
   core::Kernels shown;
   for (const Change& change : changes) {
     const core::BlockSize block = block_size(change.latest());
@@ -132,7 +136,7 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
         (growth(change, core::figure::registers) <= 0 && growth(change, core::figure::shared_bytes) <= 0) ||
         ++told > most)
       continue;
-    print_remark(fmt::format("{} on {}, {}", brief_name(*change.after), change.after->arch,
+    print_remark(fmt::format("{} on {}, {}", names.of(*change.after), change.after->arch,
                              consequence(&*change.before, *change.after, block)),
                  format);
   }

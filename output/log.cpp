@@ -6,6 +6,7 @@
 
 #include "core/names/name.hpp"
 #include "output/diagnostics.hpp"
+#include "output/hunks.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
 
@@ -39,12 +40,13 @@ std::string qualification(const core::LogPoint& point, const core::Kernel* befor
   }
   if (attribution.cause.kind && attribution.cause.kind != core::CauseKind::source)
     parts.push_back(core::join(cause_lines(attribution.cause), "; "));
+  for (const core::Proven& proven : attribution.proven) parts.push_back(places_of(proven.lines.hunks));
   std::erase(parts, "");
   return parts.empty() ? "" : "[" + core::join(parts, "; ") + "] ";
 }
 
-void print_series(const core::Series& series, std::size_t first, Format format) {
-  print_remark(fmt::format("{}  {}  {}{}{}", brief_name(series.latest), series.latest.arch, series.latest.source,
+void print_series(const core::Series& series, const std::string& name, std::size_t first, Format format) {
+  print_remark(fmt::format("{}  {}  {}{}{}", name, series.latest.arch, series.latest.source,
                            series.removed ? " (removed since)" : "", sparkline(series.points)),
                format, Tone::strong);
   Table table{{{"commit"}, {"date"}}};
@@ -71,6 +73,7 @@ Json json_of_point(const core::LogPoint& point) {
             {"match", point.match ? Json(name_of(*point.match)) : Json()},
             {"cause", attribution.cause.kind ? Json(name_of(*attribution.cause.kind)) : Json()},
             {"candidates", Json::list(attribution.candidates.items())},
+            {"proven", Json::list(attribution.proven, json_of_proven)},
             {"certain", attribution.commit.has_value()},
             {"local_setting", attribution.local_setting},
             {"merged_in", attribution.merged_in ? Json(attribution.merged_in->id) : Json()}});
@@ -107,8 +110,10 @@ void print_log(const core::KernelLog& log, Format format) {
     }
     print_table(table, format);
   } else {
+    BriefNames names;
+    for (const core::Series& series : log.series) names.add(series.latest);
     for (const core::Series& series : log.series) {
-      print_series(series, first_of(series), format);
+      print_series(series, names.of(series.latest), first_of(series), format);
       say("");
     }
     print_remark(fmt::format("build '{}'", log.build), format, Tone::faint);

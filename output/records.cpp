@@ -1,6 +1,7 @@
 #include "output/records.hpp"
 
 #include "core/names/name.hpp"
+#include "output/hunks.hpp"
 
 namespace regblame::output {
 namespace {
@@ -60,7 +61,14 @@ Json json_of_commit(const core::Commit& commit) {
 }
 
 Json json_of_new_kernel(const core::NewKernel& added) {
-  return Json::object({{"kernel", json_of_kernel(added.kernel)}, {"since", Json::known(added.since)}});
+  const core::Commit commit = added.added_by.commit.value_or(core::Commit{});
+  return Json::object({{"kernel", json_of_kernel(added.kernel)},
+                       {"since", Json::known(added.since)},
+                       {"commit", Json::known(commit.id)},
+                       {"author", Json::known(commit.author)},
+                       {"subject", Json::known(commit.subject)},
+                       {"candidates", Json::list(added.added_by.candidates.items())},
+                       {"uncommitted", added.added_by.uncommitted}});
 }
 
 Json json_of_occupancy(const core::Kernel& kernel, const core::BlockSize& block) {
@@ -107,6 +115,7 @@ Json json_of_finding(const core::Finding& finding, const core::BlockSize& block)
                        {"candidates", Json::list(attribution.candidates.items())},
                        {"uncommitted", attribution.uncommitted},
                        {"local_setting", attribution.local_setting},
+                       {"proven", Json::list(attribution.proven, json_of_proven)},
                        {"differences", json_of_differences(attribution.cause)},
                        {"occupancy", json_of_both_occupancies(finding.before, finding.after, block)}});
 }

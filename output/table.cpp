@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/names/name.hpp"
+#include "core/names/shortening.hpp"
 
 namespace regblame::output {
 namespace {
@@ -16,14 +17,14 @@ constexpr std::size_t gutter = 2;
 
 std::string fitted(const std::string& text, Content content, std::size_t width) {
   if (width_of(text) <= width) return text;
-  if (content == Content::name) return core::shorten(text, width);
+  if (content == Content::name) return text;  // with_short_names() has had its say
   std::string cut = text;
   while (!cut.empty() && (width_of(cut) + 3 > width || (static_cast<unsigned char>(text[cut.size()]) & 0xC0U) == 0x80))
     cut.resize(std::min(cut.size() - 1, 4 * width));
   return cut + "...";
 }
 
-std::vector<std::size_t> column_widths(const Table& table, std::size_t available) {
+std::vector<std::size_t> column_widths(const Table& table, std::size_t available, bool may_cut_names) {
   std::vector<std::size_t> widths;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     std::size_t width = 0;
@@ -37,6 +38,7 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t available
   };
   for (const auto& [content, least] :
        {std::pair<Content, std::size_t>{Content::name, 60}, {Content::prose, 20}, {Content::name, 24}}) {
+    if (content == Content::name && !may_cut_names) continue;
     for (std::size_t column = 0; column < widths.size(); ++column) {
       if (table.columns[column].content != content || total() <= available + gutter || widths[column] <= least)
         continue;
@@ -44,6 +46,20 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t available
     }
   }
   return widths;
+}
+
+/// Names keep what tells them apart, so their column may stay wider than it was asked to be.
+Table with_short_names(Table table, const std::vector<std::size_t>& widths) {
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (table.columns[column].content != Content::name) continue;
+    core::Strings names;
+    for (const auto& row : table.rows) names.push_back(core::printable(row[column].text));
+    names = core::shorten_apart(names, widths[column]);
+    for (std::size_t row = 0; row < names.size(); ++row) {
+      if (!names[row].starts_with(' ')) table.rows[row][column].text = names[row];
+    }
+  }
+  return table;
 }
 
 std::string csv_field(const std::string& text, Content content) {
@@ -57,8 +73,9 @@ std::string csv_field(const std::string& text, Content content) {
 
 }  // namespace
 
-std::string as_text(const Table& table, std::size_t width) {
-  const std::vector<std::size_t> widths = column_widths(table, width);
+std::string as_text(const Table& whole, std::size_t width) {
+  const Table table = with_short_names(whole, column_widths(whole, width, true));
+  const std::vector<std::size_t> widths = column_widths(table, width, false);
   std::string text;
   const auto add_row = [&](const std::vector<Cell>& row) {
     std::size_t owed = 0;
@@ -114,9 +131,10 @@ std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
-std::string as_markdown(const Table& table, std::size_t most_bytes) {
-  if (table.rows.empty()) return {};
-  const std::vector<std::size_t> widths = column_widths(table, 1'000'000);
+std::string as_markdown(const Table& whole, std::size_t most_bytes) {
+  if (whole.rows.empty()) return {};
+  const Table table = with_short_names(whole, std::vector<std::size_t>(whole.columns.size(), 100));
+  const std::vector<std::size_t> widths = column_widths(table, 1'000'000, false);
   std::string text = "|";
   std::string rule = "|";
   for (std::size_t column = 0; column < widths.size(); ++column) {
@@ -130,8 +148,7 @@ std::string as_markdown(const Table& table, std::size_t most_bytes) {
     for (std::size_t column = 0; column < widths.size(); ++column) {
       const Cell& cell = table.rows[at][column];
       const Content content = table.columns[column].content;
-      const std::string shown =
-          markdown_text(fitted(std::string(core::trim(cell.text)), content, content == Content::name ? 100 : 300));
+      const std::string shown = markdown_text(fitted(std::string(core::trim(cell.text)), content, 300));
       if (widths[column] > 0)
         line += cell.tone == Tone::worse && !shown.empty() ? " **" + shown + "** |" : " " + shown + " |";
     }

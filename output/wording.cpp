@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/names/name.hpp"
+#include "core/names/shortening.hpp"
 
 namespace regblame::output {
 
@@ -20,7 +21,23 @@ std::string name_of(const core::Kernel& kernel) {
 }
 
 std::string brief_name(const core::Kernel& kernel) {
-  return core::shorten(name_of(kernel), std::max<std::size_t>(screen_width(), 80) - 48);
+  return BriefNames().of(kernel);
+}
+
+BriefNames::BriefNames() : width_(std::max<std::size_t>(screen_width(), 80) - 48) {}
+
+void BriefNames::add(const core::Kernel& kernel) {
+  shown_.try_emplace(name_of(kernel));
+}
+
+std::string BriefNames::of(const core::Kernel& kernel) {
+  const std::string& shown = shown_[name_of(kernel)];
+  if (!shown.empty()) return shown;
+  core::Strings names;
+  for (const auto& [name, text] : shown_) names.push_back(name);
+  const core::Strings texts = core::shorten_apart(names, width_);
+  for (std::size_t at = 0; at < names.size(); ++at) shown_[names[at]] = texts[at];
+  return shown;
 }
 
 std::string short_id(const std::string& commit) {
@@ -93,15 +110,24 @@ core::Strings cause_lines(const core::Cause& cause) {
 
 std::string former_name(const core::Kernel& before, const core::Kernel& after, std::optional<core::Match> match) {
   if (!match || match == core::Match::symbol) return {};
-  if (name_of(before) != name_of(after)) return "was " + core::shorten(name_of(before), 60);
+  if (name_of(before) != name_of(after)) {
+    constexpr std::size_t short_enough = 24;
+    const core::KernelName older = core::parse_name(before.symbol);
+    const core::KernelName newer = core::parse_name(after.symbol);
+    const bool is_instance = older.base == newer.base && !older.arguments.empty() && !newer.arguments.empty();
+    const core::Strings changes =
+        is_instance ? core::changed_arguments(older.readable, newer.readable) : core::Strings{};
+    if (!changes.empty() && older.readable.size() > short_enough)
+      return "template arguments: " + some_of(changes, "; ", 4);
+    return "was " + core::shorten_apart({older.readable, newer.readable}, 60).front();
+  }
   return before.source != after.source ? "moved from " + before.source : "new parameters";
 }
 
-std::string headline_of(const core::Finding& finding) {
+std::string headline_of(const core::Finding& finding, const std::string& name) {
   const auto label_of = [](core::Metric metric) { return core::replace_all(name_of(metric), "_", " "); };
-  std::string text =
-      fmt::format("{}  {}  {} {}", brief_name(finding.current), finding.after.arch, label_of(finding.metric),
-                  step_cell(&finding.before, &finding.after, finding.metric).text);
+  std::string text = fmt::format("{}  {}  {} {}", name, finding.after.arch, label_of(finding.metric),
+                                 step_cell(&finding.before, &finding.after, finding.metric).text);
   const core::Metric beside =
       finding.metric == core::figure::registers ? core::figure::spill_bytes : core::figure::registers;
   const std::string other = step_cell(&finding.before, &finding.after, beside).text;
@@ -136,9 +162,15 @@ core::Strings attribution_lines(const core::Attribution& attribution) {
   return lines;
 }
 
-std::string sentence_on(const core::NewKernel& added) {
-  return fmt::format("{}  {}  is new since {}, and has not risen: {} registers", brief_name(added.kernel),
-                     added.kernel.arch, short_id(added.since), figure_or_mark(added.kernel[core::figure::registers]));
+void print_new_kernel(const core::NewKernel& added, const std::string& name, Format format) {
+  const core::Figure spills = value_of(added.kernel, core::figure::spill_bytes);
+  std::string figures = figure_or_mark(added.kernel[core::figure::registers]) + " registers";
+  if (spills) figures += *spills > 0 ? fmt::format(" and {} bytes of spills", *spills) : " and no spills";
+  print_remark(fmt::format("{}  {}  is new since {}, with {}", name, added.kernel.arch, short_id(added.since), figures),
+               format, Tone::strong);
+  core::Strings lines = attribution_lines(added.added_by);
+  if (added.added_by.commit || !added.added_by.candidates.items().empty()) lines.front().insert(0, "added in ");
+  for (const std::string& line : lines) print_remark("  " + line, format, Tone::caution);
 }
 
 void print_remark(const std::string& text, Format format, Tone tone) {

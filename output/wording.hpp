@@ -1,6 +1,7 @@
 #pragma once
 // The phrases that several commands use. They come back unpainted.
 
+#include <map>
 #include "core/history/answers.hpp"
 #include "core/occupancy.hpp"
 #include "output/table.hpp"
@@ -13,6 +14,19 @@ std::string some_of(const core::Strings& items, std::string_view separator, std:
 std::string name_of(const core::Kernel& kernel);
 /// Short enough to head a line.
 std::string brief_name(const core::Kernel& kernel);
+
+/// The same for kernels that are shown together: each keeps what tells it from the others.
+class BriefNames {
+ public:
+  BriefNames();
+  explicit BriefNames(std::size_t width) : width_(width) {}
+  void add(const core::Kernel& kernel);
+  std::string of(const core::Kernel& kernel);
+
+ private:
+  std::size_t width_;
+  std::map<std::string, std::string> shown_;  ///< by readable name; empty until the first is asked for
+};
 
 std::string short_id(const std::string& commit);
 /// A short id, or "the working tree".
@@ -41,13 +55,13 @@ core::Strings cause_lines(const core::Cause& cause);
 std::string former_name(const core::Kernel& before, const core::Kernel& after, std::optional<core::Match> match);
 
 /// "advect<float, 4>  sm_80  registers 32 -> 40, no spills"
-std::string headline_of(const core::Finding& finding);
+std::string headline_of(const core::Finding& finding, const std::string& name);
 
 /// Who did it: the commit, or those that could have.
 core::Strings attribution_lines(const core::Attribution& attribution);
 
-/// "blur  sm_80  is new since 3f9c2e1, and has not risen: 40 registers"
-std::string sentence_on(const core::NewKernel& added);
+/// "blur  sm_80  is new, with 40 registers and no spills", and who added it.
+void print_new_kernel(const core::NewKernel& added, const std::string& name, Format format);
 
 void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::string& where, Format format);
 

@@ -10,7 +10,7 @@ REGBLAME_FIELDS(core, Cause, kind, files, flags_removed, flags_added, toolchain_
 REGBLAME_FIELDS(core, ListedObject, output, sources, toolkit, flags, required);
 REGBLAME_FIELDS(core, ObjectList, tree, generated_at, just_built, objects);
 REGBLAME_FIELDS(core, Range, from, to);
-REGBLAME_FIELDS(core, Export, text, identities, measurements);
+REGBLAME_FIELDS(core, Export, text, identities, measurements, annotations);
 REGBLAME_FIELDS(core, SkipCount, reason, count, sources);
 REGBLAME_FIELDS(core, Overview, build, builds, measurements, spooled, skips, untracked_scripts);
 REGBLAME_FIELDS(core, Commit, id, author, date, subject);
@@ -19,10 +19,16 @@ REGBLAME_FIELDS(core, Snapshot, build, other_builds, kernels, unmeasured, source
 REGBLAME_FIELDS(core, Change, status, before, after, match, cause);
 REGBLAME_FIELDS(core, Comparison, build, changes, unmeasured_before, unmeasured_after, compared, unsure_after,
                 other_toolchain);
+REGBLAME_FIELDS(core, Hunk, file, line, patch);
+REGBLAME_FIELDS(core, Proof, reverted, hunks, more_hunks, value);
+REGBLAME_FIELDS(core, HunkResult, verdict, hunks, needed, proofs, suspects, cleared, is_from_cut);
+REGBLAME_FIELDS(core, Upstream, path, from, to, commit);
+REGBLAME_FIELDS(core, Proven, step, commit, merged_in, source, arch, signatures, metric, before, after, all_metrics,
+                lines, upstream);
 REGBLAME_FIELDS(core, Attribution, cause, commit, candidates, described, uncommitted, local_setting, merged_in, good,
-                bad);
+                bad, step, proven);
 REGBLAME_FIELDS(core, Finding, metric, before, after, current, match, attribution);
-REGBLAME_FIELDS(core, NewKernel, kernel, since);
+REGBLAME_FIELDS(core, NewKernel, kernel, since, added_by);
 REGBLAME_FIELDS(core, Blame, build, findings, steady, unmeasured, added, undecided);
 REGBLAME_FIELDS(core, LogPoint, commit, kernel, match, attribution);
 REGBLAME_FIELDS(core, Series, latest, removed, points);
@@ -30,7 +36,7 @@ REGBLAME_FIELDS(core, KernelLog, build, series, boundary);
 REGBLAME_FIELDS(core, ReplayableUnit, measurement, variant, recipe, kernels, input_compiles);
 REGBLAME_FIELDS(core, Gap, commit, source, variant);
 REGBLAME_FIELDS(core, Gaps, build, commits, gaps);
-REGBLAME_FIELDS(core, Trial, files, contents, kernels, errors, absent);
+REGBLAME_FIELDS(core, Trial, files, contents, kernels, errors, absent, lines);
 
 REGBLAME_FIELDS(protocol, Scope, root, build, arch, pattern);
 REGBLAME_FIELDS(protocol, Show, scope, commit);
@@ -48,6 +54,7 @@ REGBLAME_FIELDS(protocol, NoteCleanBuild, scope);
 REGBLAME_FIELDS(protocol, Identities, scope);
 REGBLAME_FIELDS(protocol, MakeExport, scope, known);
 REGBLAME_FIELDS(protocol, TakeImport, scope, text, name);
+REGBLAME_FIELDS(protocol, Annotate, scope, annotations);
 REGBLAME_FIELDS(protocol, CollectGarbage, scope, keep_since, dry_run);
 
 REGBLAME_CODEC(Question);

@@ -120,6 +120,13 @@ struct TakeImport {
   std::string name{};
 };
 
+/// Stores annotations. The reply is how many were new.
+struct Annotate {
+  using Reply = std::size_t;
+  Scope scope;
+  core::Strings annotations{};
+};
+
 /// Keeps what is recent, and what matches a working tree or any commit that a ref, a reflog or a worktree's HEAD can
 /// reach. Keeps too what cannot be judged from here, and what alone shows the flags of a state that is reached.
 /// The reply is how many others there are.
@@ -130,8 +137,9 @@ struct CollectGarbage {
   bool dry_run = false;
 };
 
-using Question = std::variant<Show, Diff, AgainstBase, Log, FindBlame, Replayable, FindGaps, GetOverview, AddReplay,
-                              AddLog, NoteObjects, NoteCleanBuild, Identities, MakeExport, TakeImport, CollectGarbage>;
+using Question =
+    std::variant<Show, Diff, AgainstBase, Log, FindBlame, Replayable, FindGaps, GetOverview, AddReplay, AddLog,
+                 NoteObjects, NoteCleanBuild, Identities, MakeExport, TakeImport, Annotate, CollectGarbage>;
 
 template <class Kind, class... Kinds>
 inline constexpr bool is_among = (std::is_same_v<Kind, Kinds> || ...);

@@ -1,9 +1,8 @@
 #include "replay/bisect.hpp"
 
-#include <algorithm>
-
 #include "core/names/name.hpp"
-#include "replay/commit_search.hpp"
+#include "replay/dependencies.hpp"
+#include "replay/line_search.hpp"
 
 namespace regblame::replay {
 namespace {
@@ -32,20 +31,15 @@ core::Attribution attribution_of(const Culprit& culprit, const system::Git& git)
 
 }  // namespace
 
-Bisector::Bisector(Trials& trials, const system::Git& git, Version working, std::vector<core::PairRule> rules)
-    : trials_(trials), git_(git), hints_{std::move(rules), {}}, versions_{{"", std::move(working)}} {}
+Bisector::Bisector(Follower& follower, const system::Git& git, Version working, core::Metric metric)
+    : follower_(follower),
+      trials_(follower.trials()),
+      git_(git),
+      metric_(metric),
+      versions_{{"", std::move(working)}} {}
 
 const Version& Bisector::version_of(const std::string& commit) {
   return versions_.try_emplace(commit, Version{commit}).first->second;
-}
-
-core::Kernels Bisector::kernels_of(const Version& version, const std::string& what) {
-  const core::Trial& trial = trials_.of(version, what);
-  files_read_.insert(trial.files.begin(), trial.files.end());
-  const core::ReplayableUnit& unit = trials_.compiler().unit();
-  core::Kernels kernels = core::described(trial.kernels, unit.measurement, unit.variant, false);
-  for (core::Kernel& kernel : kernels) kernel.source = trials_.source();
-  return kernels;
 }
 
 core::Kernels Bisector::kernels_at(const std::string& commit) {
@@ -53,72 +47,26 @@ core::Kernels Bisector::kernels_at(const std::string& commit) {
   if (!trial.errors.empty())
     throw std::runtime_error(label_of(commit) + " does not compile with the recorded command:\n" +
                              trial.errors.substr(0, 1500));
-  return kernels_of(version_of(commit), label_of(commit));
+  return follower_.kernels_in(version_of(commit), label_of(commit));
 }
 
-std::optional<core::Kernel> Bisector::follow(const Version& version, const std::string& what) {
-  const core::Kernels kernels = kernels_of(version, what);
-  for (std::size_t at = 0; at < known_kernels_.size(); ++at) {
-    const KnownKernel& known_kernel = known_kernels_[at];
-    for (const core::KernelPair& pair : core::pair_kernels(kernels, known_kernel.kernels, hints_)) {
-      if (pair.after != known_kernel.index) continue;
-      // Under each name that it had, it can be recognised from there too.
-      const auto same_name = [&](const KnownKernel& known) {
-        return known.kernels[known.index].symbol == kernels[pair.before].symbol;
-      };
-      if (std::ranges::none_of(known_kernels_, same_name)) known_kernels_.push_back({kernels, pair.before});
-      return kernels[pair.before];
-    }
+std::optional<core::Kernel> Bisector::kernel_in(const Version& version, const std::string& what) {
+  if (recorded_) {
+    const Version cut = follower_.cut_between(*recorded_, version);
+    if (auto kernel = follower_.in_cut(cut, *recorded_, what)) return kernel;
   }
-  return std::nullopt;
+  return follower_.in_whole(version, what);
 }
 
-core::Patch Bisector::patch_between(const std::string& good, const std::string& bad, core::Strings& files) {
-  std::set<std::string> paths;
-  for (const std::string& commit : {good, bad}) {
-    std::ranges::copy_if(trials_.of(version_of(commit), label_of(commit)).files, std::inserter(paths, paths.end()),
-                         [](const std::string& path) { return !path.starts_with('/'); });
-  }
-  const std::string source = trials_.source();
-  std::vector<core::FileDiff> diffs;
-  for (const std::string& path : paths) diffs.push_back({path, "", "", {}});
-  const fs::path& root = trials_.compiler().scratch().root();
-  for (core::FileDiff& diff : diffs) diff.after = system::read_file_if_present(root / diff.path).value_or("");
-  trials_.of(version_of(good), label_of(good));
-  const std::string former = trials_.source();
-  // A source that was renamed is compared with what it was.
-  for (core::FileDiff& diff : diffs)
-    diff.before = system::read_file_if_present(root / (diff.path == source ? former : diff.path)).value_or("");
-  std::erase_if(diffs, [&](const core::FileDiff& diff) {
-    return (diff.before == diff.after && diff.path != source) || (former != source && diff.path == former);
-  });
-  for (core::FileDiff& diff : diffs) {
-    diff.changes = trials_.compiler().scratch().diff(diff.before, diff.after);
-    if (!diff.changes.empty()) files.push_back(diff.path);
-  }
-  return core::Patch(std::move(diffs));
+core::Figure Bisector::value_in(const Version& version, const std::string& what) {
+  const std::optional<core::Kernel> kernel = kernel_in(version, what);
+  return kernel ? value_of(*kernel, metric_) : std::nullopt;
 }
 
-void Bisector::find_lines(Bisection& result, const std::string& good, const std::string& bad) {
-  core::Finding& finding = result.finding;
-  const core::Patch patch = patch_between(good, bad, finding.attribution.cause.files);
-  const auto value = [&](const core::Selection& selection) {
-    Version version{good};
-    for (auto& [path, text] : patch.apply(selection)) version.overlay[path] = std::move(text);
-    const auto kernel =
-        follow(version, std::to_string(selection.size()) + " of " + std::to_string(patch.pieces().size()) + " changes");
-    return kernel ? value_of(*kernel, finding.metric) : std::nullopt;
-  };
-  core::Strings words;
-  for (const core::Kernel* kernel : {&finding.before, &finding.after}) {
-    const core::KernelName name = core::parse_name(kernel->symbol);
-    words.push_back(name.leaf);
-    // The code of a kernel such as for_each<run::lambda#1> is in what its arguments name.
-    std::ranges::copy(core::split(core::join(name.arguments, ","), "<>(),:#* "), std::back_inserter(words));
-  }
-  result.lines =
-      core::find_hunks(patch, words, value_of(finding.before, finding.metric).value_or(0),
-                       value_of(finding.after, finding.metric).value_or(0), {value, [&] { return trials_.left(); }});
+CommitOracle Bisector::oracle() {
+  return {.value = [this](const std::string& commit) { return value_in(version_of(commit), label_of(commit)); },
+          .reads = [this](const std::string& path) { return follower_.files().contains(path); },
+          .head = version_of("").commit};
 }
 
 /// People look at the main line, so a hunk from a merged side gets the number that its line has in the merge.
@@ -134,47 +82,168 @@ void Bisector::renumber(Bisection& result, const std::string& bad, const std::st
   }
 }
 
-std::optional<Bisection> Bisector::run(const core::Kernel& kernel, core::Metric metric, std::optional<std::string> good,
-                                       const std::string& bad, const core::Kernel* former) {
-  known_kernels_ = {{kernels_at(bad), 0}};
-  const std::string signature = core::parse_name(kernel.symbol).signature;
-  const core::Kernels& newest = known_kernels_[0].kernels;
-  std::size_t& index = known_kernels_[0].index;
-  while (index < newest.size() && core::parse_name(newest[index].symbol).signature != signature) ++index;
-  if (index == newest.size()) return std::nullopt;
-  const core::Kernel current = newest[index];
-  const core::Figure target = value_of(current, metric);
-  if (!target) return std::nullopt;
+/// Halves the dependency's own commits, with the project as it is in `outer`. Nothing if its pins make no such step.
+std::optional<Ends> Bisector::ends_upstream(core::Upstream& upstream, const Version& outer, std::int64_t target) {
+  const auto version_at = [&](const std::string& commit) {
+    return with_dependency_at(outer, git_, upstream.path, commit, follower_.files());
+  };
+  const auto label = [&](const std::string& commit) { return upstream.path + " at " + label_of(commit); };
+  const CommitOracle inner{
+      .value = [&](const std::string& commit) { return value_in(version_at(commit), label(commit)); },
+      .reads = [&](const std::string& path) { return follower_.files().contains(upstream.path + "/" + path); },
+      .head = upstream.to};
+  if (inner.value(upstream.to) != target) return std::nullopt;
+  if (const core::Figure start = inner.value(upstream.from); !start || *start >= target) return std::nullopt;
 
-  const auto kernel_at = [&](const std::string& commit) { return follow(version_of(commit), label_of(commit)); };
-  const CommitOracle oracle{[&](const std::string& commit) {
-                              const auto found = kernel_at(commit);
-                              return found ? value_of(*found, metric) : std::nullopt;
-                            },
-                            [&](const std::string& path) { return files_read_.contains(path); }, version_of("").commit};
-  if (!good) good = find_lower(git_, bad, *target, oracle);
-  if (!good) return std::nullopt;
-  kernels_at(*good);
-  if (former != nullptr && !kernel_at(*good)) {  // history followed it through more steps than one comparison can
-    const core::Kernels oldest = kernels_at(*good);
-    const auto found = std::ranges::find(oldest, core::parse_name(former->symbol).signature,
-                                         [](const core::Kernel& k) { return core::parse_name(k.symbol).signature; });
-    if (found != oldest.end()) known_kernels_.push_back({oldest, static_cast<std::size_t>(found - oldest.begin())});
-  }
-  if (const core::Figure start = oracle.value(*good); !start || *start >= *target) return std::nullopt;
+  const system::Git dependency = git_.in(git_.root() / upstream.path);
+  const Culprit culprit = find_commit(dependency, upstream.from, upstream.to, target, inner);
+  upstream.commit = attribution_of(culprit, dependency).commit;
+  Ends ends{.good = version_at(culprit.good), .bad = version_at(culprit.bad), .before = {}, .after = {}};
+  ends.before = kernel_in(ends.good, label(culprit.good)).value();
+  ends.after = kernel_in(ends.bad, label(culprit.bad)).value();
+  return ends;
+}
 
-  const Culprit culprit = find_commit(git_, *good, bad, *target, oracle);
-  Bisection result{{metric, kernel_at(culprit.good).value(), kernel_at(culprit.bad).value(), current,
-                    core::Match::symbol, attribution_of(culprit, git_)},
-                   {},
-                   {}};
-  const auto pairs = core::pair_kernels({&result.finding.before, 1}, {&result.finding.after, 1}, hints_);
-  result.finding.match = pairs.empty() ? core::Match::renamed : pairs[0].match;
-  if (culprit.complete && culprit.candidates.size() > 1)
+/// A cut is trusted for the step that was recorded. For any other, the whole unit must agree.
+bool Bisector::is_confirmed(const Ends& ends) {
+  if (!recorded_) return true;
+  const auto agrees = [&](const Version& version, const core::Kernel& kernel, const core::Kernel& recorded) {
+    return !core::figures_differ(kernel, recorded) ||
+           has_figures_of(follower_.kernels_in(version, "the whole unit"), kernel);
+  };
+  return agrees(ends.good, ends.before, recorded_->before) && agrees(ends.bad, ends.after, recorded_->after);
+}
+
+void Bisector::add_lines(Bisection& result, const Ends& ends) {
+  FoundLines found = find_lines(follower_, ends, metric_);
+  result.lines = std::move(found.lines);
+  result.finding.attribution.cause.files = std::move(found.files);
+}
+
+std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const core::Kernel& current) {
+  Ends ends{.good = version_of(culprit.good), .bad = version_of(culprit.bad), .before = {}, .after = {}};
+  ends.before = kernel_in(ends.good, label_of(culprit.good)).value();
+  ends.after = kernel_in(ends.bad, label_of(culprit.bad)).value();
+  if (!is_confirmed(ends)) return std::nullopt;
+  const auto pairs = core::pair_kernels({&ends.before, 1}, {&ends.after, 1}, follower_.hints());
+  Bisection result{.finding = {.metric = metric_,
+                               .before = ends.before,
+                               .after = ends.after,
+                               .current = current,
+                               .match = pairs.empty() ? core::Match::renamed : pairs[0].match,
+                               .attribution = attribution_of(culprit, git_)},
+                   .lines = {},
+                   .remarks = {}};
+  if (!culprit.complete) return result;
+  if (culprit.candidates.size() > 1)
     result.remarks.emplace_back("the commits in between do not compile, or lack the kernel");
-  if (culprit.complete) find_lines(result, culprit.good, culprit.bad);
+
+  const std::int64_t target = value_of(ends.after, metric_).value_or(0);
+  try {
+    for (core::Upstream upstream : moved_submodules(git_, culprit.good, culprit.bad, follower_.files())) {
+      std::optional<Ends> inner = ends_upstream(upstream, ends.good, target);
+      if (!inner) inner = ends_upstream(upstream, ends.bad, target);
+      if (!inner || !is_confirmed(*inner)) continue;
+      result.upstream = upstream;
+      add_lines(result, *inner);
+      return result;
+    }
+  } catch (const OutOfCompiles&) {
+    return result;
+  }
+  add_lines(result, ends);
   if (!culprit.merged_in.empty()) renumber(result, culprit.bad, culprit.merged_in);
   return result;
+}
+
+/// Needs no compile of the whole unit. A cut keeps one instance whatever the host code launches, so it is no guide to
+/// the commits between two names.
+std::optional<Bisection> Bisector::run_on_cut(const Ends& recorded, const std::string& good, const std::string& bad) {
+  core::Kernels all = trials_.compiler().unit().kernels;
+  std::erase_if(all, [&](const core::Kernel& kernel) { return kernel.arch != trials_.arch(); });
+  const bool keeps_its_name =
+      core::parse_name(recorded.before.symbol).readable == core::parse_name(recorded.after.symbol).readable;
+  const bool is_worth_it =
+      (all.size() >= kernels_worth_a_cut && keeps_its_name) || is_one_step(git_, good, bad, oracle());
+  if (!is_worth_it || !follower_.begin(all, recorded.after) || !follower_.cut(recorded)) return std::nullopt;
+  if (!keeps_its_name) follower_.add_form({recorded.before}, recorded.before);
+  recorded_ = recorded;
+  const Culprit culprit = find_commit(git_, good, bad, value_of(recorded.after, metric_).value_or(0), oracle());
+  return conclude(culprit, recorded.after);
+}
+
+std::optional<Bisection> Bisector::run(const core::Kernel& kernel, std::optional<std::string> good,
+                                       const std::string& bad, const core::Kernel* former) {
+  recorded_.reset();
+  if (good && former != nullptr) {
+    const Ends recorded{.good = version_of(*good), .bad = version_of(bad), .before = *former, .after = kernel};
+    if (auto result = run_on_cut(recorded, *good, bad)) return result;
+    recorded_.reset();
+  }
+  if (good) trials_.make_ready({version_of(bad), version_of(*good)}, "both ends");
+  const std::optional<core::Kernel> current = follower_.begin(kernels_at(bad), kernel);
+  const core::Figure target = current ? value_of(*current, metric_) : std::nullopt;
+  if (!target) return std::nullopt;
+  if (!good) good = find_lower(git_, bad, *target, oracle());
+  if (!good) return std::nullopt;
+  const core::Kernels oldest = kernels_at(*good);
+  // History may have followed it through more steps than one comparison can.
+  if (former != nullptr && !oracle().value(*good)) follower_.add_form(oldest, *former);
+  if (const core::Figure start = oracle().value(*good); !start || *start >= *target) return std::nullopt;
+  return conclude(find_commit(git_, *good, bad, *target, oracle()), *current);
+}
+
+std::optional<Bisection> Bisector::through_fetched(const core::Finding& finding) {
+  recorded_.reset();
+  const core::Attribution& known = finding.attribution;
+  core::Strings commits(known.candidates.items().rbegin(), known.candidates.items().rend());
+  if (known.bad.empty()) commits.emplace_back();
+  const std::vector<PinMove> moves = pin_moves(git_, commits, known.cause.generated.items());
+  if (moves.empty()) return std::nullopt;
+  for (const std::string& entry : trials_.compiler().unit().measurement.generated.items())
+    follower_.add_files({std::string(core::generated_path(entry))});
+
+  core::Upstream upstream{
+      .path = moves.front().upstream.path, .from = moves.front().upstream.from, .to = moves.back().upstream.to};
+  const Version& outer = version_of(known.bad);
+  const Version newest = with_dependency_at(outer, git_, upstream.path, upstream.to, follower_.files());
+  if (!follower_.begin(follower_.kernels_in(newest, upstream.path), finding.after)) return std::nullopt;
+  const std::optional<Ends> ends = ends_upstream(upstream, outer, value_of(finding.after, metric_).value_or(0));
+  if (!ends) return std::nullopt;
+
+  // Of several moves, the first whose pin holds the upstream commit.
+  const system::Git dependency = git_.in(git_.root() / upstream.path);
+  core::Strings movers;
+  for (const PinMove& move : moves) {
+    if (!upstream.commit) {
+      movers.insert(movers.begin(), move.commit);
+    } else if (dependency.attempt({"merge-base", "--is-ancestor", upstream.commit->id, move.upstream.to}).status == 0) {
+      movers = {move.commit};
+      upstream.from = move.upstream.from;
+      upstream.to = move.upstream.to;
+      break;
+    }
+  }
+  Bisection result{.finding = finding, .lines = {}, .remarks = {}, .upstream = upstream};
+  result.finding.before = ends->before;
+  result.finding.after = ends->after;
+  result.finding.attribution =
+      attribution_of({.good = known.good, .bad = known.bad, .candidates = movers, .merged_in = ""}, git_);
+  add_lines(result, *ends);
+  return result;
+}
+
+core::Attribution Bisector::added_by(const core::Kernel& kernel, const std::string& good, const std::string& bad) {
+  recorded_.reset();
+  if (!follower_.begin(kernels_at(bad), kernel)) throw std::runtime_error("recompiling does not give that kernel");
+  CommitOracle presence = oracle();
+  presence.value = [&](const std::string& commit) -> core::Figure {
+    if (follower_.in_whole(version_of(commit), label_of(commit))) return 1;
+    const std::string& errors = trials_.of(version_of(commit), label_of(commit)).errors;
+    return errors.empty() || errors.ends_with(" is not there") ? core::Figure(0) : std::nullopt;
+  };
+  if (presence.value(good) != 0) throw std::runtime_error("no source line added it");
+  return attribution_of(find_commit(git_, good, bad, 1, presence), git_);
 }
 
 }  // namespace regblame::replay

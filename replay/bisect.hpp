@@ -2,8 +2,8 @@
 // From an increase to its commit, and from the commit to its lines.
 
 #include "core/bisect/bisection.hpp"
-#include "replay/trials.hpp"
-#include "system/git.hpp"
+#include "replay/commit_search.hpp"
+#include "replay/follower.hpp"
 
 namespace regblame::replay {
 
@@ -11,39 +11,42 @@ using core::Bisection;
 
 class Bisector {
  public:
-  /// `trials` are of the unit and architecture of the kernels that it will be asked about. `working` is the working
+  /// `follower` is for the unit and architecture of the kernels that it will be asked about. `working` is the working
   /// tree as it was when the search began.
-  Bisector(Trials& trials, const system::Git& git, Version working, std::vector<core::PairRule> rules);
+  Bisector(Follower& follower, const system::Git& git, Version working, core::Metric metric);
 
   /// The kernels of a commit, or with none of the working tree. Throws if it does not compile.
   core::Kernels kernels_at(const std::string& commit);
 
   /// `kernel` as it is at `bad`. With no `good`, looks back for one. Nothing if recompiling shows no increase.
-  /// `former` is what history says that it was at `good`.
-  std::optional<Bisection> run(const core::Kernel& kernel, core::Metric metric, std::optional<std::string> good,
-                               const std::string& bad, const core::Kernel* former);
+  /// `former` is what history says that it was at `good`; then the figures of both are recorded ones.
+  std::optional<Bisection> run(const core::Kernel& kernel, std::optional<std::string> good, const std::string& bad,
+                               const core::Kernel* former);
+
+  /// For an increase that came with other headers of a fetched repository. Nothing unless its pins reproduce it.
+  std::optional<Bisection> through_fetched(const core::Finding& finding);
+
+  /// Who added a kernel that `good` lacks.
+  core::Attribution added_by(const core::Kernel& kernel, const std::string& good, const std::string& bad);
 
  private:
-  /// A kernel among the others of one compile, by which it is found in another.
-  struct KnownKernel {
-    core::Kernels kernels;
-    std::size_t index = 0;
-  };
-
   const Version& version_of(const std::string& commit);
-  core::Kernels kernels_of(const Version& version, const std::string& what);
-  std::optional<core::Kernel> follow(const Version& version, const std::string& what);
-
-  core::Patch patch_between(const std::string& good, const std::string& bad, core::Strings& files);
-  void find_lines(Bisection& result, const std::string& good, const std::string& bad);
+  std::optional<core::Kernel> kernel_in(const Version& version, const std::string& what);
+  core::Figure value_in(const Version& version, const std::string& what);
+  CommitOracle oracle();
+  std::optional<Bisection> run_on_cut(const Ends& recorded, const std::string& good, const std::string& bad);
+  std::optional<Bisection> conclude(const Culprit& culprit, const core::Kernel& current);
+  std::optional<Ends> ends_upstream(core::Upstream& upstream, const Version& outer, std::int64_t target);
+  bool is_confirmed(const Ends& ends);
+  void add_lines(Bisection& result, const Ends& ends);
   void renumber(Bisection& result, const std::string& bad, const std::string& merge);
 
+  Follower& follower_;
   Trials& trials_;
   const system::Git& git_;
-  core::PairingHints hints_;
+  core::Metric metric_;
   std::map<std::string, Version> versions_;
-  std::set<std::string> files_read_;
-  std::vector<KnownKernel> known_kernels_;
+  std::optional<Ends> recorded_;  ///< set while cuts stand for the versions between these
 };
 
 }  // namespace regblame::replay

@@ -96,6 +96,11 @@ Culprit find_commit(const system::Git& git, const std::string& good, const std::
   return culprit;
 }
 
+bool is_one_step(const system::Git& git, const std::string& good, const std::string& bad, const CommitOracle& oracle) {
+  const std::vector<CommitNode> suspects = suspects_between(git, good, bad, oracle, true);
+  return suspects.size() == 1 && suspects.front().parents.size() == 1;
+}
+
 std::optional<std::string> find_lower(const system::Git& git, const std::string& bad, std::int64_t target,
                                       const CommitOracle& oracle) {
   std::vector<CommitNode> line = suspects_between(git, "", bad, oracle, true);

@@ -28,6 +28,9 @@ struct Culprit {
 Culprit find_commit(const system::Git& git, const std::string& good, const std::string& bad, std::int64_t target,
                     const CommitOracle& oracle);
 
+/// Whether just one ordinary commit in between, or the working tree alone, changes a file of the unit.
+bool is_one_step(const system::Git& git, const std::string& good, const std::string& bad, const CommitOracle& oracle);
+
 /// With no measurement to start from: goes back in ever longer strides to a commit that is below `target`.
 std::optional<std::string> find_lower(const system::Git& git, const std::string& bad, std::int64_t target,
                                       const CommitOracle& oracle);

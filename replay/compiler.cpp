@@ -27,6 +27,40 @@ std::string complaint_of(const system::Outcome& outcome, const toolchains::Toolc
 
 }  // namespace
 
+Compiler::Compiler(core::ReplayableUnit unit, Scratch& scratch) : unit_(std::move(unit)), scratch_(scratch) {
+  scratch_.narrow_to(unit_.measurement.inputs.items());
+  mirror_aliases();
+}
+
+/// Each alias gets a twin that leads into the scratch checkout.
+void Compiler::mirror_aliases() const {
+  const std::string mirror = scratch_.file("mirror");
+  for (const core::Invocation& invocation : unit_.recipe.compiles) {
+    for (const core::FolderAlias& alias : invocation.aliases) {
+      const fs::path link = mirror + alias.alias;
+      if (!path_within(system::real_path(link.parent_path()).native(), system::real_path(mirror).native())) continue;
+      fs::create_directories(link.parent_path());
+      if (!system::own_stamp_of(link.c_str())) fs::create_symlink(scratch_.root() / alias.folder, link);
+    }
+  }
+}
+
+/// For an include folder that an alias lies in, or that lies in one: the same flag for its twin.
+std::optional<std::string> Compiler::mirrored(const std::string& flag) const {
+  const std::size_t start = flag.find('/');
+  if (start == std::string::npos ||
+      !(flag.starts_with("-I") || flag.starts_with("-isystem") || flag.starts_with("-iquote")))
+    return std::nullopt;
+  const std::string folder = flag.substr(start);
+  for (const core::Invocation& invocation : unit_.recipe.compiles) {
+    for (const core::FolderAlias& alias : invocation.aliases) {
+      if (path_within(alias.alias, folder) || path_within(folder, alias.alias))
+        return flag.substr(0, start) + scratch_.file("mirror").string() + folder;
+    }
+  }
+  return std::nullopt;
+}
+
 std::string Compiler::moved(const std::string& text) const {
   const core::Folders& folders = unit_.recipe.folders;
   const bool own_toolkit = path_within(folders.toolkit, folders.root) && core::contains(text, folders.toolkit);
@@ -35,12 +69,14 @@ std::string Compiler::moved(const std::string& text) const {
              : core::replace_folder(text, folders.root, scratch_.root().native());
 }
 
-void Compiler::prepare(const Version& version, const std::string& source) {
+void Compiler::prepare(const Version& version, const std::string& former_source) {
+  version_ = version;
+  former_source_ = former_source;
   scratch_.show(version);
   contents_.clear();
   built_prerequisites_.clear();
   fs::remove_all(scratch_.file("work"));
-  source_ = source.empty() ? moved(unit_.recipe.compiles.at(0).source) : (scratch_.root() / source).string();
+  source_ = moved(own().source);
   for (const std::string& entry : unit_.measurement.generated.items()) {
     const std::string path(core::generated_path(entry));
     if (path.starts_with('/') || path.starts_with("../") || system::is_present(scratch_.root() / path)) continue;
@@ -50,6 +86,7 @@ void Compiler::prepare(const Version& version, const std::string& source) {
                                                      "#include \"" + scratch_.root().string() + "/"));
     }
   }
+  if (!former_source.empty() && !system::is_present(source_)) source_ = scratch_.root() / former_source;
 }
 
 Strings Compiler::flags_for(const Strings& recorded, const Variation& variation) const {
@@ -59,7 +96,9 @@ Strings Compiler::flags_for(const Strings& recorded, const Variation& variation)
     const auto replaces = [&](const std::string& added) {
       return !toolchain().adds_up(added) && option_name(added) == option_name(flag);
     };
-    if (std::ranges::none_of(variation.flags, replaces)) flags.push_back(moved(flag));
+    if (std::ranges::any_of(variation.flags, replaces)) continue;
+    if (const auto twin = mirrored(flag)) flags.push_back(*twin);
+    flags.push_back(moved(flag));
   }
   for (const std::string& flag : variation.flags) flags.push_back(moved(flag));
   return flags;
@@ -227,6 +266,8 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   step.flags = flags_for(invocation.flags, variation);
   step.sources = {number == 0 ? source_ : moved(invocation.source)};
   step.with_report = true;
+  step.with_lines = version_.is_cut;
+  if (version_.is_cut) step.flags.emplace_back("-w");  // a cut leaves things unused
   const toolchains::CompileCommand command = meaning_of(family, step.flags, step.sources.front());
   const std::optional<toolchains::SourceInputs> inputs = read_inputs(invocation, step);
   if (family.can_list_inputs(command)) step.depfile = scratch_.file("headers.d");
@@ -252,6 +293,10 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   if (files.empty()) files = unit_.measurement.inputs.items();
   add_inputs(part.trial, files);
   add_absent(part.trial, command.include_folders);
+  for (const std::string& line : version_.is_cut ? family.lines_in_code(scratch_.file("work")) : Strings{}) {
+    if (const auto inside = path_within(fs::path(line).lexically_normal().native(), scratch_.root().native()))
+      part.trial.lines.push_back(*inside);
+  }
   return part;
 }
 
@@ -278,7 +323,9 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
   const core::Target& target = toolchain().target();
   const core::Report report = target.parse_report(reports + linked.err + linked.out, true);
   // A host link that follows may fail for want of the rest of the program. The figures have been given by then.
-  const bool has_figures = !report.linked.empty() && report.link_error.empty();
+  // So they have where a function outgrew its caller's register cap.
+  const bool has_figures =
+      !report.linked.empty() && (report.link_error.empty() || target.is_over_cap(report.link_error));
   if (linked.status != 0 && !has_figures) whole.errors = complaint_of(linked, toolchain());
   whole.kernels = target.final_kernels(report);
   const std::string own_object = system::read_file(link.objects.front());
@@ -288,6 +335,16 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
 }
 
 core::Trial Compiler::compile(const Variation& variation) {
+  core::Trial trial = compile_shown(variation);
+  const std::string errors = core::lowercase(trial.errors);
+  const bool misses_a_file = core::contains(errors, "no such file") || core::contains(errors, "not found") ||
+                             core::contains(errors, "cannot open") || core::contains(errors, "unable to open");
+  if (!misses_a_file || !scratch_.widen()) return trial;
+  prepare(Version(version_), std::string(former_source_));
+  return compile_shown(variation);
+}
+
+core::Trial Compiler::compile_shown(const Variation& variation) {
   const core::Target& target = toolchain().target();
   fs::remove(product());
   core::Trial trial;
@@ -317,6 +374,7 @@ core::Digest Compiler::key(const Variation& variation) const {
                 core::replace_all(source_, scratch_.root().native(), ""),
                 core::join(variation.flags, "\n"),
                 unit_.recipe.link_flags ? "link " + core::join(*unit_.recipe.link_flags, "\n") : ""};
+  if (version_.is_cut) words.emplace_back("cut");
   for (const core::Invocation& invocation : unit_.recipe.compiles) {
     const system::FileStamp stamp = system::stamp_of(invocation.compiler.c_str()).value_or(system::FileStamp{});
     words.insert(words.end(), {invocation.compiler, std::to_string(stamp.changed_at), invocation.source,

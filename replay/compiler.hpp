@@ -15,16 +15,17 @@ struct Variation {
 
 class Compiler {
  public:
-  Compiler(core::ReplayableUnit unit, Scratch& scratch) : unit_(std::move(unit)), scratch_(scratch) {}
+  Compiler(core::ReplayableUnit unit, Scratch& scratch);
 
   const core::ReplayableUnit& unit() const { return unit_; }
   Scratch& scratch() const { return scratch_; }
   const toolchains::Toolchain& toolchain() const { return toolchains::toolchain_named(own().toolchain); }
   const core::Invocation& own() const { return unit_.recipe.compiles.at(0); }
 
-  /// Shows a version, with today's generated files. `source` is the unit's name there, if it had another.
-  void prepare(const Version& version, const std::string& source = {});
-
+  /// Shows a version, with today's generated files. `former_source` stands in where it lacks the unit's own.
+  void prepare(const Version& version, const std::string& former_source = {});
+  /// That of the version that is shown, from the root.
+  std::string source() const { return fs::path(source_).lexically_relative(scratch_.root()); }
   core::Trial compile(const Variation& variation);
 
   /// Whether a trial read the very files that are shown now.
@@ -47,6 +48,9 @@ class Compiler {
   };
 
   std::string moved(const std::string& text) const;
+  void mirror_aliases() const;
+  std::optional<std::string> mirrored(const std::string& flag) const;
+  core::Trial compile_shown(const Variation& variation);
   core::Strings flags_for(const core::Strings& recorded, const Variation& variation) const;
   system::Outcome run(const core::Invocation& invocation, const core::Strings& arguments, const fs::path& folder) const;
   system::Outcome run_step(const core::Invocation& invocation, toolchains::Step step, bool has_prerequisites) const;
@@ -62,6 +66,8 @@ class Compiler {
 
   core::ReplayableUnit unit_;
   Scratch& scratch_;
+  Version version_;
+  std::string former_source_;
   std::string source_;
   std::map<std::string, core::Digest>
       built_prerequisites_;  ///< since prepare(), each with the key() that it was built for

@@ -22,7 +22,8 @@ std::vector<Explanation> explain(Compiler& compiler, const Version& version, Var
     const fs::path path = system::real_path(spelt);
     const auto inside = system::path_within(path.native(), compiler.scratch().root().native());
     if (!inside) return core::NamedFile{path.string(), std::nullopt};
-    return core::NamedFile{*inside, system::read_file_if_present(path).value_or("")};
+    const fs::path whole = version.is_cut ? compiler.scratch().project_root() / *inside : path;
+    return core::NamedFile{*inside, system::read_file_if_present(whole).value_or("")};
   };
   return compiler.toolchain().target().explain(kernels, system::read_file_if_present(compiler.product()).value_or(""),
                                                tool_runner(compiler.own().compiler), name_file);

@@ -11,13 +11,30 @@
 namespace regblame::replay {
 namespace {
 
-bool may_be_included(const std::string& path) {
-  const core::Strings suffixes{".cu",  ".cuh", ".h",   ".hh", ".hpp", ".hxx", ".inc", ".inl",
-                               ".ipp", ".tpp", ".def", ".c",  ".cc",  ".cpp", ".cuf", ".f90"};
-  return std::ranges::count(suffixes, core::lowercase(core::extension(path))) > 0;
+constexpr std::string_view code_suffixes[] = {".cu",  ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp",
+                                              ".tpp", ".def", ".c", ".cc", ".cpp", ".cuf", ".f90", ".hip"};
+
+/// The layout of a linked worktree, without the entry in the repository that would make it one.
+void make_git_folder(const system::Checkout& original, const fs::path& git_folder, const fs::path& copy,
+                     const std::string& commit) {
+  system::write_file(git_folder / "commondir", original.common_folder.string() + "\n");
+  system::write_file(copy / ".git", "gitdir: " + git_folder.string() + "\n");
+  if (!system::is_present(original.common_folder / "reftable")) {
+    system::write_file(git_folder / "HEAD", commit + "\n");
+    return;
+  }
+  // There HEAD is in a table of the worktree's own, and the file only marks the folder as git's.
+  system::write_file(git_folder / "HEAD", "ref: refs/heads/.invalid\n");
+  fs::create_directories(git_folder / "reftable");
+  system::Git(copy).output({"-c", "core.hooksPath=/dev/null", "-c", "core.logAllRefUpdates=false", "update-ref",
+                            "--no-deref", "HEAD", commit});
 }
 
 }  // namespace
+
+bool may_be_included(const std::string& path) {
+  return std::ranges::count(code_suffixes, core::lowercase(core::extension(path))) > 0;
+}
 
 Version working_version(const fs::path& root, const std::string& head, const core::Strings& inputs) {
   core::Strings paths = inputs;
@@ -56,18 +73,64 @@ Scratch::Scratch(const fs::path& project_root)
   fs::create_directories(root_);
 }
 
+void Scratch::narrow_to(const core::Strings& inputs) {
+  const std::size_t known = suffixes_.size();
+  suffixes_.insert(std::begin(code_suffixes), std::end(code_suffixes));
+  for (const std::string& path : inputs) {
+    inputs_.insert(path);
+    if (!core::extension(path).empty()) suffixes_.emplace(core::extension(path));
+  }
+  if (suffixes_.size() > known) commit_.clear();
+}
+
+bool Scratch::widen() {
+  if (suffixes_.empty() || std::exchange(is_widened_, true)) return false;
+  commit_.clear();
+  return true;
+}
+
+/// The user's own, where theirs is a sparse checkout: what lies outside it may not even be on this machine.
+std::string Scratch::sparse_patterns(const system::Checkout& original) const {
+  const auto own = system::read_file_if_present(original.git_folder / "info/sparse-checkout");
+  if (own && system::Git(original.root).attempt({"config", "--bool", "core.sparseCheckout"}).out == "true\n")
+    return *own;
+  if (suffixes_.empty() || is_widened_) return "*\n";
+  std::string patterns = "*\n!*.*\n.gitmodules\n";
+  for (const std::string& suffix : suffixes_) patterns += "*" + suffix + "\n";
+  return patterns;
+}
+
+void Scratch::fetch_large_inputs(const system::Git& git, const system::Environment& variables) const {
+  constexpr std::int64_t largest_pointer = 1024;
+  std::string paths;
+  for (const std::string& input : inputs_) {
+    const fs::path file = root_ / input;
+    const auto stamp = system::stamp_of(file);
+    if (!stamp || !stamp->regular || stamp->size > largest_pointer) continue;
+    if (!system::read_file(file).starts_with("version https://git-lfs.")) continue;
+    fs::remove(file);
+    paths += file.lexically_relative(git.root()).string() + '\0';
+  }
+  if (!paths.empty()) git.attempt({"checkout-index", "--force", "-z", "--stdin"}, paths, variables);
+}
+
 void Scratch::check_out(const system::Checkout& original, const fs::path& copy, const std::string& commit) {
-  // The layout of a linked worktree, without the entry in the repository that would make it one.
   const fs::path git_folder = file("git") / core::to_hex(core::digest_of(copy.native()));
-  system::write_file(git_folder / "commondir", original.common_folder.string() + "\n");
-  system::write_file(git_folder / "HEAD", commit + "\n");
-  system::write_file(copy / ".git", "gitdir: " + git_folder.string() + "\n");
+  make_git_folder(original, git_folder, copy, commit);
+  system::write_file(git_folder / "info/sparse-checkout", sparse_patterns(original));
+  core::Strings command;
+  core::Strings settings{"core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false",
+                         "core.splitIndex=false",    "core.hooksPath=/dev/null",      "lfs.skipDownloadErrors=true"};
+  if (!suffixes_.empty())
+    settings.insert(settings.end(),
+                    {"filter.lfs.smudge=", "filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false"});
+  for (const std::string& setting : settings) command.insert(command.end(), {"-c", setting});
+  command.insert(command.end(), {"read-tree", "-u", "--reset", "--no-recurse-submodules", commit});
   const system::Git git(copy);
-  const system::Outcome done =
-      git.attempt({"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null",
-                   "read-tree", "-u", "--reset", "--no-recurse-submodules", commit},
-                  "", {{"GIT_DIR", git_folder}, {"GIT_WORK_TREE", copy}});
+  const system::Environment variables{{"GIT_DIR", git_folder}, {"GIT_WORK_TREE", copy}};
+  const system::Outcome done = git.attempt(command, "", variables);
   if (done.status != 0) throw std::runtime_error("cannot check out " + commit + ": " + done.err);
+  if (system::is_present(original.common_folder / "lfs")) fetch_large_inputs(git, variables);
   if (!system::is_present(copy / ".gitmodules")) return;
   for (const system::TreeEntry& entry : system::Git(original.root).entries(commit)) {
     const auto inner = entry.submodule ? system::checkout_at(original.root / entry.path) : std::nullopt;

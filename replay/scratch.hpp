@@ -18,7 +18,11 @@ using Overlay = std::map<std::string, std::optional<std::string>>;
 struct Version {
   std::string commit;
   Overlay overlay{};
+  bool is_cut = false;  ///< down to some kernels
 };
+
+/// By its suffix.
+bool may_be_included(const std::string& path);
 
 /// HEAD with the user's changes to sources and headers. `inputs` are known to matter, whatever their names.
 Version working_version(const fs::path& root, const std::string& head, const core::Strings& inputs);
@@ -37,6 +41,11 @@ class Scratch {
   /// For outputs; outside the checkout.
   fs::path file(const std::string& name) const { return folder_.path() / name; }
 
+  /// From now on only sources, headers, and files with the suffix of one of these are checked out, and Git LFS fetches
+  /// no others than these.
+  void narrow_to(const core::Strings& inputs);
+  /// Undoes that. Returns whether it makes a difference.
+  bool widen();
   void show(const Version& version);
 
   /// By git's diff, with no context.
@@ -48,6 +57,8 @@ class Scratch {
 
  private:
   void check_out(const system::Checkout& original, const fs::path& copy, const std::string& commit);
+  std::string sparse_patterns(const system::Checkout& original) const;
+  void fetch_large_inputs(const system::Git& git, const system::Environment& variables) const;
   void put(const std::string& path, const std::optional<std::string>& text);
 
   fs::path project_root_;
@@ -55,6 +66,9 @@ class Scratch {
   system::TemporaryFolder folder_;
   fs::path root_;
   std::string commit_;
+  std::set<std::string> inputs_;
+  std::set<std::string> suffixes_;  ///< empty: all
+  bool is_widened_ = false;
   Overlay displaced_;
   std::set<std::string> generated_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/history/annotations.hpp"
 #include "core/names/name.hpp"
 #include "output/findings.hpp"
 #include "output/progress.hpp"
@@ -16,13 +17,18 @@ using namespace output;
 namespace {
 
 constexpr std::size_t most_kernels = 8;
+/// The search never has more to try at one time.
+constexpr std::size_t trials_at_once = 2;
 constexpr const char* starved =
     "the compiles ran out; go on with a higher --max-compiles, and those made so far are reused";
 
 class Search {
+  struct Tools;
+
  public:
   Search(Session& session, const SearchRequest& request, Version working)
-      : session_(session), working_(std::move(working)), scratch_(session.project().root), metric_(request.metric) {
+      : session_(session), working_(std::move(working)), metric_(request.metric) {
+    for (std::size_t count = 0; count < trials_at_once; ++count) scratches_.emplace_back(session.project().root);
     allotment_.most = request.most_compiles;
     allotment_.announce = [this](const std::string& what) {
       progress_.show(fmt::format("compile {}: {}", allotment_.used, what));
@@ -32,33 +38,64 @@ class Search {
   std::size_t compiles() const { return allotment_.used; }
 
   /// Sharpens what history says. Where recompiling cannot, that is the answer, with the reason.
-  Bisection from_finding(const core::Finding& finding) {
+  Bisection from_finding(const core::Finding& finding, const std::vector<core::Finding>& together) {
     const core::Attribution& known = finding.attribution;
-    Bisection fallback{finding, {}, {}};
-    if (known.cause.kind && known.cause.files.empty()) {
-      fallback.remarks = {"no source line changed, so there is none to name"};
-      return fallback;
+    const bool has_no_source = known.cause.kind && known.cause.files.empty();
+    Bisection fallback{
+        .finding = finding, .lines = {}, .remarks = {"no source line changed, so there is none to name"}};
+    if (has_no_source && known.cause.generated.items().empty()) return fallback;
+    Tools* const tools = tools_for(finding.after, known.bad, finding.before.source);
+    if (tools == nullptr && !has_no_source)
+      fallback.remarks = {
+          "no command for this file was recorded on this machine; build it here once to find the lines"};
+    if (tools == nullptr) return fallback;
+    tools->follower.add_files(known.cause.files);
+    std::vector<std::pair<core::Kernel, core::Kernel>> companions;
+    for (const core::Finding& other : together) {
+      if (other.attribution.good == known.good && other.attribution.bad == known.bad)
+        companions.emplace_back(other.before, other.after);
     }
-    const auto units = units_at(known.bad, finding.after.symbol);
-    const auto unit = std::ranges::find_if(units, [&](const core::ReplayableUnit& u) {
-      return u.measurement.source == finding.after.source && u.variant == finding.after.variant;
-    });
-    fallback.remarks = {"no command for this file was recorded on this machine; build it here once to find the lines"};
-    if (unit == units.end()) return fallback;
+    tools->follower.expect(std::move(companions));
     try {
-      auto result = bisector_for(*unit, finding.after.arch, finding.before.source)
-                        .run(finding.after, metric_, known.good, known.bad, &finding.before);
+      std::optional<Bisection> result;
+      if (!known.cause.generated.items().empty()) result = tools->bisector.through_fetched(finding);
+      if (!result && has_no_source) return fallback;
+      if (!result) result = tools->bisector.run(finding.after, known.good, known.bad, &finding.before);
       fallback.remarks = {
           "with the same flags and toolchain at both ends the figure does not rise, so the source is not the cause"};
       if (!result) return without_source(std::move(fallback));
       result->finding.current = finding.current;
-      return finished(std::move(*result));
+      result->finding.attribution.step = known.step;
+      return finished(std::move(*result), finding.after);
     } catch (const OutOfCompiles&) {
       fallback.remarks = {starved};
     } catch (const std::runtime_error& error) {
       fallback.remarks = core::split(error.what(), "\n");
     }
     return fallback;
+  }
+
+  /// Where history has more than one candidate for the commit that added a kernel, and compiles can tell.
+  void narrow(core::NewKernel& added) {
+    const core::Attribution known = added.added_by;
+    if (known.commit || known.candidates.items().empty() || known.cause.files.empty()) return;
+    Tools* const tools = tools_for(added.kernel, known.bad, "");
+    try {
+      if (tools != nullptr) added.added_by = tools->bisector.added_by(added.kernel, known.good, known.bad);
+    } catch (const OutOfCompiles&) {
+      note(starved);
+    } catch (const std::runtime_error& error) {
+      note(error.what());
+    }
+  }
+
+  /// Makes it known to blame, log and the page. A history that cannot be written takes nothing from the answer.
+  void remember() {
+    try {
+      if (!annotations_.empty()) session_.ask(protocol::Annotate{session_.whole_scope(), annotations_});
+    } catch (const std::runtime_error& error) {
+      note(fmt::format("this answer is not remembered: {}", error.what()));
+    }
   }
 
   /// With nothing recorded to go by. The first unit and architecture that show an increase are the answer.
@@ -71,14 +108,16 @@ class Search {
       std::set<std::string> architectures;
       for (const core::Kernel& kernel : unit.kernels) architectures.insert(kernel.arch);
       for (const std::string& arch : architectures) {
-        Bisector& bisector = bisector_for(unit, arch, "");
+        Bisector& bisector = tools_for({.unit = unit, .arch = arch, .former_source = ""}).bisector;
         core::Kernels kernels = bisector.kernels_at(range.to);
+        std::erase_if(kernels, [&](const core::Kernel& kernel) { return !pattern.matches(kernel.symbol); });
+        pattern.keep_named(kernels, &core::Kernel::symbol);
         sort_worst_first(kernels);
         for (const core::Kernel& kernel : kernels) {
-          if (!pattern.matches(kernel.symbol) || results.size() == most_kernels) continue;
-          auto result = bisector.run(kernel, metric_, range.from.empty() ? std::nullopt : std::optional(range.from),
-                                     range.to, nullptr);
-          if (result) results.push_back(finished(std::move(*result)));
+          if (results.size() == most_kernels) break;
+          auto result =
+              bisector.run(kernel, range.from.empty() ? std::nullopt : std::optional(range.from), range.to, nullptr);
+          if (result) results.push_back(finished(std::move(*result), kernel));
         }
         if (!results.empty()) return results;
       }
@@ -88,13 +127,14 @@ class Search {
 
  private:
   struct Tools {
-    Tools(Search& search, const core::ReplayableUnit& unit, const std::string& arch, const std::string& former_source)
-        : compiler(unit, search.scratch_),
-          trials(compiler, arch, former_source, search.session_.project().database.string() + ".trials",
+    Tools(Search& search, const TrialSubject& subject)
+        : trials(subject, search.scratches_, search.session_.project().database.string() + ".trials",
                  search.allotment_),
-          bisector(trials, search.session_.git(), search.working_, search.session_.budget().config.pairs) {}
-    Compiler compiler;
+          follower(trials, search.session_.budget().config.pairs),
+          bisector(follower, search.session_.git(), search.working_, search.metric_) {}
+
     Trials trials;
+    Follower follower;
     Bisector bisector;
   };
 
@@ -102,15 +142,40 @@ class Search {
     return session_.ask(protocol::Replayable{session_.scope(pattern), commit});
   }
 
-  Bisector& bisector_for(const core::ReplayableUnit& unit, const std::string& arch, const std::string& former_source) {
-    return tools_
-        .try_emplace(core::to_hex(unit.measurement.identity) + arch + former_source, *this, unit, arch, former_source)
-        .first->second.bisector;
+  Tools& tools_for(const TrialSubject& subject) {
+    const std::string key = core::to_hex(subject.unit.measurement.identity) + subject.arch + subject.former_source;
+    return tools_.try_emplace(key, *this, subject).first->second;
   }
 
-  Bisection finished(Bisection result) const {
-    if (result.lines.verdict == core::HunkVerdict::undetermined && allotment_.used == allotment_.most)
-      result.remarks.emplace_back(starved);
+  /// Null if the kernel's unit was never built on this machine.
+  Tools* tools_for(const core::Kernel& kernel, const std::string& commit, const std::string& former_source) {
+    for (const core::ReplayableUnit& unit : units_at(commit, kernel.symbol)) {
+      if (unit.measurement.source == kernel.source && unit.variant == kernel.variant)
+        return &tools_for({.unit = unit, .arch = kernel.arch, .former_source = former_source});
+    }
+    return nullptr;
+  }
+
+  /// `asked` is the kernel as the search began with it.
+  Bisection finished(Bisection result, const core::Kernel& asked) {
+    const bool is_undetermined = result.lines.verdict == core::HunkVerdict::undetermined;
+    if (is_undetermined && allotment_.used == allotment_.most) result.remarks.emplace_back(starved);
+    const core::Finding& finding = result.finding;
+    const core::Attribution& attribution = finding.attribution;
+    if (is_undetermined && !attribution.commit) return result;
+    annotations_.push_back(core::annotation_of(
+        {.step = attribution.step,
+         .commit = attribution.commit.value_or(core::Commit{}).id,
+         .merged_in = attribution.commit ? attribution.merged_in.value_or(core::Commit{}).id : "",
+         .source = asked.source,
+         .arch = asked.arch,
+         .signatures = {core::parse_name(finding.after.symbol).signature, core::parse_name(asked.symbol).signature},
+         .metric = std::string(name_of(metric_)),
+         .before = value_of(finding.before, metric_).value_or(0),
+         .after = value_of(finding.after, metric_).value_or(0),
+         .all_metrics = core::metrics_of_step(finding.before, finding.after),
+         .lines = is_undetermined ? core::HunkResult{} : result.lines,
+         .upstream = result.upstream}));
     return result;
   }
 
@@ -127,12 +192,47 @@ class Search {
 
   Session& session_;
   Version working_;
-  Scratch scratch_;
+  std::deque<Scratch> scratches_;
   core::Metric metric_;
   Progress progress_;
   Allotment allotment_;
   std::map<std::string, Tools> tools_;
+  core::Strings annotations_;
 };
+
+/// The increases between two states, as far as both are measured and differ in their sources alone.
+std::vector<core::Finding> recorded_increases(Session& session, const SearchRequest& request) {
+  std::vector<core::Finding> findings;
+  const core::Comparison comparison = session.ask(protocol::Diff{session.scope(request.pattern), request.range});
+  for (const core::Change& change : comparison.changes) {
+    if (!change.before || !change.after || change.cause.kind != core::CauseKind::source) continue;
+    const core::Figure before = value_of(*change.before, request.metric);
+    if (!before || value_of(*change.after, request.metric) <= before) continue;
+    core::Finding& finding = findings.emplace_back();
+    finding.metric = request.metric;
+    finding.before = *change.before;
+    finding.after = finding.current = *change.after;
+    finding.attribution.cause = change.cause;
+    finding.attribution.good = request.range.from;
+    finding.attribution.bad = request.range.to;
+  }
+  return findings;
+}
+
+/// The worst, and those of its unit and architecture.
+void take_worst(Search& search, std::vector<core::Finding> findings, SearchResult& outcome) {
+  sort_worst_first(findings);
+  std::vector<core::Finding> taken;
+  for (const core::Finding& finding : findings) {
+    const core::Kernel& worst = findings.front().after;
+    if (finding.after.arch == worst.arch && finding.after.source == worst.source && taken.size() < most_kernels) {
+      taken.push_back(finding);
+    } else {
+      outcome.left_out.push_back(finding);
+    }
+  }
+  for (const core::Finding& finding : taken) outcome.results.push_back(search.from_finding(finding, taken));
+}
 
 /// Taken once, before any compile: the user may go on working meanwhile.
 Version working_version_for(Session& session, const std::string& pattern, const std::string& head) {
@@ -152,25 +252,29 @@ SearchResult search_for(Session& session, const SearchRequest& request, core::Bl
   SearchResult outcome;
   Search search(session, request,
                 range.to.empty() ? working_version_for(session, request.pattern, head) : Version{head});
+  // In a range, its two ends decide, whatever was recorded in between.
+  if (!range.from.empty()) take_worst(search, recorded_increases(session, request), outcome);
+  const auto names_nobody = [](const Bisection& result) {
+    return result.finding.attribution.candidates.items().empty() && !result.finding.attribution.uncommitted;
+  };
+  if (std::ranges::all_of(outcome.results, names_nobody)) outcome = {};
+  std::erase_if(outcome.results, names_nobody);
+  const bool is_only_new =
+      blame.findings.empty() && blame.steady.empty() && !blame.added.empty() &&
+      std::ranges::all_of(blame.added, [](const core::NewKernel& added) { return added.added_by.commit.has_value(); });
   try {
-    // In a range, its two ends decide, whatever was recorded in between.
-    if (!range.from.empty() || blame.findings.empty()) outcome.results = search.from_scratch(request.pattern, range);
+    if (outcome.results.empty() && !is_only_new && (!range.from.empty() || blame.findings.empty()))
+      outcome.results = search.from_scratch(request.pattern, range);
   } catch (const OutOfCompiles&) {
     if (blame.findings.empty()) throw std::runtime_error(starved);
   } catch (const std::runtime_error&) {
     if (blame.findings.empty() && blame.added.empty()) throw;
   }
-  if (!outcome.results.empty()) blame.findings.clear();
-  sort_worst_first(blame.findings);
-  for (const core::Finding& finding : blame.findings) {
-    const core::Kernel& worst = blame.findings[0].after;
-    if (finding.after.arch == worst.arch && finding.after.source == worst.source &&
-        outcome.results.size() < most_kernels) {
-      outcome.results.push_back(search.from_finding(finding));
-    } else {
-      outcome.left_out.push_back(finding);
-    }
-  }
+  if (outcome.results.empty()) take_worst(search, std::move(blame.findings), outcome);
+  if (outcome.results.empty()) outcome.added = std::move(blame.added);
+  for (core::NewKernel& added : std::span(outcome.added).first(std::min(outcome.added.size(), most_kernels)))
+    search.narrow(added);
+  search.remember();
   outcome.compiles = search.compiles();
   return outcome;
 }

@@ -16,10 +16,11 @@ struct SearchRequest {
 struct SearchResult {
   std::vector<core::Bisection> results;
   std::vector<core::Finding> left_out;
+  std::vector<core::NewKernel> added;  ///< only where nothing rose
   std::size_t compiles = 0;
 };
 
-/// `blame` is what history says of the request.
+/// `blame` is what history says of the request. What the search proves is stored.
 SearchResult search_for(Session& session, const SearchRequest& request, core::Blame blame);
 
 }  // namespace regblame::replay

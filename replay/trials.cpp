@@ -1,6 +1,7 @@
 #include "replay/trials.hpp"
 
 #include "protocol/codec.hpp"
+#include "replay/workers.hpp"
 
 namespace regblame::replay {
 
@@ -15,26 +16,52 @@ std::list<core::Trial>& Trials::known(const fs::path& folder) {
   return entry->second;
 }
 
-const core::Trial& Trials::of(const Version& version, const std::string& what) {
-  source_ = compiler_.unit().measurement.source;
-  compiler_.prepare(version);
-  if (!former_source_.empty() && !system::is_present(compiler_.scratch().root() / source_))
-    compiler_.prepare(version, source_ = former_source_);
-  const fs::path folder = cache_ / core::to_hex(compiler_.key(variation_));
+Trials::Trials(const TrialSubject& subject, std::deque<Scratch>& scratches, fs::path cache, Allotment& allotment)
+    : variation_{.arch = subject.arch},
+      former_source_(subject.former_source),
+      cache_(std::move(cache)),
+      allotment_(allotment) {
+  for (Scratch& scratch : scratches) compilers_.emplace_back(subject.unit, scratch);
+}
+
+std::string Trials::show(const Version& version) {
+  compiler().prepare(version, former_source_);
+  return compiler().source();
+}
+
+bool Trials::knows(const Version& version) {
+  show(version);
+  return std::ranges::any_of(known(cache_ / core::to_hex(compiler().key(variation_))),
+                             [&](const core::Trial& trial) { return compiler().holds(trial); });
+}
+
+void Trials::make_ready(const std::vector<Version>& versions, const std::string& what) {
+  if (versions.size() < 2) return;
+  run_jobs(versions.size(), compilers_.size(),
+           [&](std::size_t number, std::size_t worker) { of(compilers_[worker], versions[number], what); });
+}
+
+const core::Trial& Trials::of(Compiler& compiler, const Version& version, const std::string& what) {
+  compiler.prepare(version, former_source_);
+  const fs::path folder = cache_ / core::to_hex(compiler.key(variation_));
+  std::unique_lock lock(mutex_);
   std::list<core::Trial>& trials = known(folder);
   for (const core::Trial& trial : trials) {
-    if (compiler_.holds(trial)) return trial;
+    if (compiler.holds(trial)) return trial;
   }
   core::Digest whole = core::digest_of(version.commit);
   for (const auto& [path, text] : version.overlay) whole += core::file_digest(path, text ? "=" + *text : "gone");
   if (const auto failed = failures_.find(whole); failed != failures_.end()) return failed->second;
-  if (!system::is_present(compiler_.scratch().root() / source_) && !source_.starts_with("../"))
-    return failures_[whole] = {.errors = source_ + " is not there"};
+  const std::string source = compiler.source();
+  if (!system::is_present(compiler.scratch().root() / source) && !source.starts_with("../"))
+    return failures_[whole] = {.errors = source + " is not there"};
 
   if (left() == 0) throw OutOfCompiles{};
   ++allotment_.used;
   allotment_.announce(what);
-  core::Trial trial = compiler_.compile(variation_);
+  lock.unlock();
+  core::Trial trial = compiler.compile(variation_);
+  lock.lock();
   if (!trial.errors.empty()) return failures_[whole] = std::move(trial);
   try {
     const std::string bytes = protocol::encode(trial);

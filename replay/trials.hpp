@@ -1,7 +1,9 @@
 #pragma once
 // Recompiles that are counted, capped, and remembered by the content of what they read, also from one run to the next.
 
+#include <deque>
 #include <list>
+#include <mutex>
 
 #include "replay/compiler.hpp"
 
@@ -16,32 +18,41 @@ struct Allotment {
 
 struct OutOfCompiles {};
 
+struct TrialSubject {
+  core::ReplayableUnit unit;
+  std::string arch;
+  std::string former_source;  ///< where the kernel was before it moved, if it did
+};
+
 class Trials {
  public:
-  /// `former_source` is where the kernel was before it moved, if it did.
-  Trials(Compiler& compiler, std::string arch, std::string former_source, fs::path cache, Allotment& allotment)
-      : compiler_(compiler),
-        variation_{std::move(arch), {}},
-        former_source_(std::move(former_source)),
-        cache_(std::move(cache)),
-        allotment_(allotment) {}
+  /// As many compiles can run at once as there are scratch checkouts.
+  Trials(const TrialSubject& subject, std::deque<Scratch>& scratches, fs::path cache, Allotment& allotment);
 
-  /// Leaves the version shown in the scratch checkout. Throws OutOfCompiles.
-  const core::Trial& of(const Version& version, const std::string& what);
+  /// In the first scratch checkout. Returns the source that would be compiled.
+  std::string show(const Version& version);
+  /// Leaves the version shown. Throws OutOfCompiles.
+  const core::Trial& of(const Version& version, const std::string& what) {
+    return of(compilers_.front(), version, what);
+  }
+  /// Whether of() would need no compile.
+  bool knows(const Version& version);
+  /// Compiles those that are not known, side by side, so that of() finds them. Throws OutOfCompiles.
+  void make_ready(const std::vector<Version>& versions, const std::string& what);
 
-  Compiler& compiler() const { return compiler_; }
-  /// The source that the last trial compiled.
-  const std::string& source() const { return source_; }
+  Compiler& compiler() { return compilers_.front(); }
+  const std::string& arch() const { return variation_.arch; }
   std::size_t left() const { return allotment_.most - allotment_.used; }
 
  private:
+  const core::Trial& of(Compiler& compiler, const Version& version, const std::string& what);
   std::list<core::Trial>& known(const fs::path& folder);
 
-  Compiler& compiler_;
+  std::deque<Compiler> compilers_;
   Variation variation_;
   std::string former_source_;
-  std::string source_;
   fs::path cache_;
+  std::mutex mutex_;
   Allotment& allotment_;
   std::map<fs::path, std::list<core::Trial>> known_;
   std::map<core::Digest, core::Trial>

@@ -20,6 +20,7 @@ std::optional<Subject> subject_of(Session& session, const std::string& text) {
                          [&](const core::Kernel& kernel) { return pattern.matches(kernel.symbol); });
   }
   if (kernels.empty()) return std::nullopt;
+  pattern.keep_named(kernels, &core::Kernel::symbol);
   sort_worst_first(kernels);
   const auto unit = std::ranges::find_if(units, [&](const core::ReplayableUnit& u) {
     return u.measurement.source == kernels[0].source && u.variant == kernels[0].variant;

@@ -69,6 +69,10 @@ constexpr const char* migrations[] = {R"sql(
   DROP TABLE old_listings;
 
   CREATE TABLE skipped_sources (reason TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (reason, source)) WITHOUT ROWID;
+)sql",
+                                      R"sql(
+-- Lines of an export; see core/history/annotations.hpp.
+CREATE TABLE annotations (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, line TEXT NOT NULL);
 )sql"};
 
 constexpr int current_version = static_cast<int>(std::size(migrations));

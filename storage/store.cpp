@@ -152,6 +152,17 @@ std::size_t Store::add(const std::vector<BuildEntry>& build_entries) {
   return changed;
 }
 
+std::size_t Store::annotate(const Strings& annotations) {
+  auto transaction = connection_->write();
+  std::size_t added = 0;
+  for (const std::string& line : annotations) {
+    connection_->execute("INSERT OR IGNORE INTO annotations VALUES (NULL, ?, ?)", digest_of(line), line);
+    added += static_cast<std::size_t>(connection_->database().getChanges());
+  }
+  transaction.commit();
+  return added;
+}
+
 const TextList& Store::list(std::int64_t id) {
   if (const auto known = lists_.find(id); known != lists_.end()) return known->second;
   Rows rows = connection_->query("SELECT items FROM lists WHERE id = ?", id);
@@ -233,6 +244,11 @@ News Store::news(Position& position) {
                                .flags = rows.digest(),
                                .checkout = rows.text()});
     }
+  }
+  for (Rows rows = connection_->query("SELECT id, line FROM annotations WHERE id > ? ORDER BY id", now.annotation);
+       rows.next();) {
+    now.annotation = rows.integer();
+    news.annotations.push_back(rows.text());
   }
   position = now;
   return news;

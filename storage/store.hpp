@@ -37,12 +37,14 @@ struct Position {
   std::int64_t measurement = 0;
   std::int64_t removals = -1;
   std::int64_t build_entries = -1;
+  std::int64_t annotation = 0;
 };
 
 struct News {
   bool from_start = false;                      ///< forget all earlier measurements
   std::vector<core::Measurement> measurements;  ///< each takes the place of any with its identity and checkout
   std::optional<std::vector<core::BuildEntry>> build_entries;  ///< all of them, if any changed
+  core::Strings annotations;
 };
 
 class Store {
@@ -59,6 +61,8 @@ class Store {
   /// Of two listings of one object, the newer stays. Returns how many changed anything.
   std::size_t add(const std::vector<core::BuildEntry>& build_entries);
 
+  /// Returns how many were not there before.
+  std::size_t annotate(const core::Strings& annotations);
   /// Moves `position` on.
   News news(Position& position);
 

@@ -58,6 +58,7 @@ struct Step {
   std::string usual_folder{};  ///< in which the user's command ran, if this runs in another
   bool with_report = false;
   bool is_for_one_architecture = false;
+  bool with_lines = false;  ///< leave in `work_folder` what lines_in_code() reads
 };
 
 /// Where a compile's files are looked for.
@@ -152,6 +153,8 @@ class Toolchain {
   virtual Strings for_architecture(const Strings& flags, const std::string& arch) const = 0;
   /// Whether a flag adds to an earlier one of its name, and does not take its place.
   virtual bool adds_up(std::string_view /*flag*/) const { return false; }
+  /// "PATH:LINE" of each line that ends up in the code of such a step. Empty if the compiler does not tell.
+  virtual Strings lines_in_code(const fs::path& /*work_folder*/) const { return {}; }
   /// It must change no figure.
   virtual std::string line_info_flag() const = 0;
   /// The ways to cap a kernel's registers, the usual one first, and last the one that assembly() uses.

@@ -6,6 +6,7 @@
 #include "core/names/name.hpp"
 #include "output/bisection.hpp"
 #include "output/findings.hpp"
+#include "output/reading.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
 #include "replay/search.hpp"
@@ -20,7 +21,7 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
       session.ask(protocol::FindBlame{.scope = session.scope(options.pattern), .range = range, .metric = metric});
   Session::require_history(blame.build);
   const std::string build = blame.build;
-  const std::vector<core::NewKernel> added = blame.added;
+
   const SearchRequest request{.pattern = options.pattern,
                               .range = range,
                               .metric = metric,
@@ -35,7 +36,11 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
          {"findings",
           Json::list(outcome.results,
                      [&](const core::Bisection& result) { return json_of_bisection(result, block_of(result)); })},
-         {"new", Json::list(outcome.results.empty() ? added : std::vector<core::NewKernel>{}, json_of_new_kernel)},
+         {"new", Json::list(outcome.added,
+                            [&](const core::NewKernel& added) {
+                              return json_of_new_kernel(added).add(
+                                  {{"notes", Json::list(read_out(added.kernel, session.block_size(added.kernel)))}});
+                            })},
          {"not_bisected", Json::list(outcome.left_out, [&](const core::Finding& finding) {
             return json_of_finding(finding, session.block_size(finding.after));
           })}});
@@ -45,19 +50,27 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
     print_table(csv_of_bisections(outcome.results), options.format);
     return fine;
   }
+  BriefNames names;
+  for (const core::Bisection& result : outcome.results) names.add(result.finding.current);
+  for (const core::Finding& finding : outcome.left_out) names.add(finding.current);
+  for (const core::NewKernel& added : outcome.added) names.add(added.kernel);
   for (const core::Bisection& result : outcome.results) {
-    print_bisection(result, block_of(result), options.format);
+    print_bisection(result, names.of(result.finding.current), block_of(result), options.format);
     say("");
   }
-  for (const core::NewKernel& kernel : outcome.results.empty() ? added : std::vector<core::NewKernel>{}) {
-    print_remark(sentence_on(kernel), options.format);
+  for (const core::NewKernel& added : outcome.added) print_new_kernel(added, names.of(added.kernel), options.format);
+  if (!outcome.added.empty() && range.to.empty() && options.format == Format::text) {
+    ExplainOptions explained;
+    explained.pattern = outcome.added.front().kernel.symbol;
+    say("");
+    run_explain(session, explained);
   }
-  if (outcome.results.empty() && added.empty())
+  if (outcome.results.empty() && outcome.added.empty())
     print_remark(fmt::format("recompiling shows no increase in {} for '{}'", name_of(metric), options.pattern),
                  options.format);
   if (!outcome.left_out.empty()) {
     print_remark(fmt::format("{} more rose, such as {}; narrow the pattern or give --arch", outcome.left_out.size(),
-                             headline_of(outcome.left_out[0])),
+                             headline_of(outcome.left_out[0], names.of(outcome.left_out[0].current))),
                  options.format);
   }
   print_remark(fmt::format("{}, build '{}'", core::count_of(outcome.compiles, "compile"), build), options.format,

@@ -10,6 +10,7 @@
 #include "output/reading.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
+#include "replay/cut_unit.hpp"
 #include "replay/what_if.hpp"
 
 namespace regblame::cli {
@@ -21,10 +22,16 @@ std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& op
   const Variation variation = variation_of(core::join(options.with, " "), subject.unit, subject.kernels[0].arch);
   Scratch scratch(session.project().root);
   Compiler compiler(subject.unit, scratch);
+  core::Kernels wanted = subject.kernels;
+  std::erase_if(wanted, [&](const core::Kernel& kernel) { return kernel.arch != subject.kernels[0].arch; });
+  const bool needs_whole = !base.empty() || may_choose_instances(variation.flags);
+  const Version version = needs_whole ? subject.version : cut_if_true(compiler, subject.version, wanted);
+  std::vector<Explanation> entries =
+      explain(compiler, version, variation, [&](const core::Kernel& kernel) { return pattern.matches(kernel.symbol); });
+  pattern.keep_named(entries, [](const Explanation& entry) { return entry.kernel.symbol; });
   std::vector<KernelAccount> accounts;
   core::Kernels newer;
-  for (Explanation& entry : explain(compiler, subject.version, variation,
-                                    [&](const core::Kernel& kernel) { return pattern.matches(kernel.symbol); })) {
+  for (Explanation& entry : entries) {
     newer.push_back(entry.kernel);
     accounts.push_back({.now = std::move(entry)});
   }

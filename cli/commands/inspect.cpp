@@ -101,6 +101,7 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
     return !pattern.matches(kernel.symbol) || (!arch.empty() && !core::glob_matches(arch, kernel.arch));
   });
 
+  pattern.keep_named(found.kernels, &core::Kernel::symbol);
   if (found.mixed)
     note(
         "lines of parallel jobs are mixed in this log; what could belong to either kernel is left unknown. Build with "

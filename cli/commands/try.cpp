@@ -8,6 +8,7 @@
 #include "output/records.hpp"
 #include "output/wording.hpp"
 #include "replay/backfill.hpp"
+#include "replay/cut_unit.hpp"
 #include "replay/sweep.hpp"
 #include "replay/what_if.hpp"
 
@@ -26,18 +27,20 @@ struct Tried {
   core::Strings notes;
 };
 
-void try_flags(const TryOptions& options, const Subject& subject, Compiler& compiler, Tried& tried) {
+void try_flags(const TryOptions& options, const Subject& subject, const Version& cut, Compiler& compiler,
+               Tried& tried) {
   const core::Pattern pattern(options.pattern);
   const bool one_arch =
       std::ranges::count(subject.kernels, subject.kernels[0].arch, &core::Kernel::arch) == std::ssize(subject.kernels);
   Progress progress;
-  compiler.prepare(subject.version);
   for (const std::string& flags : options.with) {
     progress.show("compiling with " + flags);
-    const core::Trial trial =
-        compiler.compile(variation_of(flags, subject.unit, one_arch ? subject.kernels[0].arch : ""));
+    const Variation variation = variation_of(flags, subject.unit, one_arch ? subject.kernels[0].arch : "");
+    compiler.prepare(may_choose_instances(variation.flags) ? subject.version : cut);
+    const core::Trial trial = compiler.compile(variation);
     core::Kernels kernels = core::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
     std::erase_if(kernels, [&](const core::Kernel& kernel) { return !pattern.matches(kernel.symbol); });
+    pattern.keep_named(kernels, &core::Kernel::symbol);
     const bool bounded = std::ranges::any_of(
         kernels, [](const core::Kernel& kernel) { return kernel[core::figure::launch_bound].has_value(); });
     if (const auto remark = bounded ? compiler.toolchain().remark_on_bounds(flags) : std::nullopt)
@@ -48,10 +51,10 @@ void try_flags(const TryOptions& options, const Subject& subject, Compiler& comp
   }
 }
 
-void try_caps(Session& session, const Subject& subject, Compiler& compiler, Tried& tried) {
+void try_caps(Session& session, const Subject& subject, const Version& cut, Compiler& compiler, Tried& tried) {
   const core::Kernel& kernel = subject.kernels[0];
   const core::BlockSize block = session.block_size(kernel);
-  const Sweep sweep = replay::sweep(compiler, subject.version, kernel, block);
+  const Sweep sweep = replay::sweep(compiler, cut, kernel, block);
   for (const SweepStep& step : sweep.steps) {
     core::Kernel capped = step.kernel;
     capped[core::figure::launch_bound] = kernel[core::figure::launch_bound];
@@ -110,8 +113,9 @@ Exit run_try(Session& session, const TryOptions& options) {
   Scratch scratch(session.project().root);
   Compiler compiler(subject->unit, scratch);
   Tried tried;
-  try_flags(options, *subject, compiler, tried);
-  if (options.sweep) try_caps(session, *subject, compiler, tried);
+  const Version cut = cut_if_true(compiler, subject->version, subject->kernels);
+  try_flags(options, *subject, cut, compiler, tried);
+  if (options.sweep) try_caps(session, *subject, cut, compiler, tried);
   const auto stale = session.ask(protocol::Show{session.scope()}).unmeasured;
   if (std::ranges::count(stale, subject->unit.measurement.source, &core::Unmeasured::source) > 0)
     tried.notes.emplace_back("the files have changed since the recorded figures were made");

@@ -10,6 +10,7 @@ struct Bisection {
   Finding finding;
   HunkResult lines;
   Strings remarks;
+  std::optional<Upstream> upstream{};
 };
 
 }  // namespace regblame::core

@@ -1,198 +1,282 @@
 #include "core/bisect/hunk_search.hpp"
 
 #include <algorithm>
+#include <numeric>
 
-#include "core/bisect/needs.hpp"
+#include "core/bisect/mixes.hpp"
 
 namespace regblame::core {
 namespace {
 
 /// Splitting hunks into lines only sharpens an answer, so it gets no more than this.
-constexpr std::size_t compiles_for_lines = 6;
-constexpr std::size_t most_causes = 4;
+constexpr std::size_t compiles_for_lines = 4;
+/// With so many found, no further cause is looked for.
+constexpr std::size_t enough_hunks = 3;
+
+Selection united(Selection one, const Selection& other) {
+  one.insert(other.begin(), other.end());
+  return one;
+}
+
+Selection less(Selection one, const Selection& other) {
+  std::erase_if(one, [&](std::size_t piece) { return other.contains(piece); });
+  return one;
+}
+
+/// Whether it only puts one name for another.
+bool is_renaming(const Piece& piece) {
+  return std::ranges::equal(piece.removed, piece.added,
+                            [](const std::string& one, const std::string& other) {
+                              return one == other || (is_name(one) && is_name(other));
+                            }) &&
+         declared_in(piece.added).empty();
+}
+
+/// Pieces that raise the figure when they are applied to the parent.
+struct Raiser {
+  Selection all;
+  Selection cause;  ///< the rest is there for it to compile
+};
 
 class HunkSearch {
  public:
-  HunkSearch(const Patch& patch, const Strings& kernel_words, std::int64_t before, std::int64_t after,
-             const HunkOracle& oracle)
+  HunkSearch(const Patch& patch, const HunkQuestion& question, const HunkOracle& oracle)
       : patch_(patch),
         needs_(patch),
-        search_areas_(search_areas_for(patch, kernel_words)),
-        oracle_(oracle),
-        before_(before),
-        after_(after),
-        values_{{{}, before}, {patch.everything(), after}} {}
+        nearness_(nearness_of(patch, question.kernel_words, question.lines)),
+        mixes_(patch, needs_, question, oracle),
+        before_(question.before),
+        after_(question.after) {}
 
   HunkResult run() {
-    Selection rest = patch_.everything();
-    Selection guilty;
-    std::vector<Selection> causes;
-    Figure remaining = after_;
-    while (remaining > before_ && causes.size() < most_causes) {
-      const Selection cause = smallest_within(rest, *remaining);
-      if (starved_) return undetermined(causes.empty() ? cause : guilty);
-      causes.push_back(cause);
-      guilty.insert(cause.begin(), cause.end());
-      // What depends on the cause is reverted with it only if there is no other way.
-      const Selection safe = needs_.without(rest, cause);
-      std::erase_if(rest, [&](std::size_t piece) { return cause.contains(piece); });
-      if (!value(rest)) rest = safe;
-      remaining = value(rest);
-      if (starved_) return undetermined(guilty);
+    Selection whole = patch_.code();
+    Selection first = smallest_within(whole, after_);
+    if (first == whole) mixes_.learn({whole});
+    if (mixes_.value(first) < after_ && !mixes_.is_starved()) {  // what looked like layout was not
+      whole = patch_.everything();
+      first = smallest_within(whole, after_);
     }
-    HunkResult result;
-    std::vector<std::size_t> all;
-    for (const Selection& cause : causes) {
-      Proof& proof = result.proofs.emplace_back(Proof{false, {}, 0, values_.at(cause)});
-      for (Hunk& hunk : hunks_of(cause)) {
-        all.push_back(proof.hunks.emplace_back(result.hunks.size()));
-        result.hunks.push_back(std::move(hunk));
-      }
+    if (mixes_.is_starved()) return undetermined(first);
+
+    std::vector<Raiser> raisers{raiser_of(first)};
+    Selection guilty = raisers.front().cause;
+    Selection rest = reverted(whole, guilty);
+    while (mixes_.value(rest) > before_ && hunks_of(guilty).size() < enough_hunks && !mixes_.is_starved()) {
+      const Selection next = smallest_within(rest, before_ + 1);
+      if (mixes_.is_starved()) break;
+      raisers.push_back(raiser_of(next));
+      guilty = united(guilty, raisers.back().cause);
+      rest = reverted(rest, raisers.back().cause);
     }
-    result.proofs.push_back(
-        {true, all, code_pieces(patch_.everything()) - code_pieces(rest) - code_pieces(guilty), remaining});
-    result.verdict = causes.size() > 1 ? HunkVerdict::several : HunkVerdict::single;
-    if (causes.size() == 1 && result.hunks.size() > 1)
-      result.verdict = add_parts(result, causes[0]) > 1 ? HunkVerdict::several : HunkVerdict::joint;
-    return result;
+    if (!mixes_.is_known(rest)) return undetermined(first);
+    return result_of(raisers, less(less(whole, rest), guilty), mixes_.value(rest));
   }
 
  private:
-  Figure value(const Selection& selection) {
-    if (const auto known = values_.find(selection); known != values_.end()) return known->second;
-    if (oracle_.compiles_left() == 0) {
-      starved_ = true;
-      return std::nullopt;
-    }
-    return values_[selection] = oracle_.value(selection);
+  Nearness nearness(const Selection& unit) const {
+    Nearness nearest = Nearness::unrelated;
+    for (const std::size_t piece : unit) nearest = std::min(nearest, nearness_[piece]);
+    return nearest;
   }
 
-  std::size_t code_pieces(const Selection& selection) const {
-    return static_cast<std::size_t>(
-        std::ranges::count_if(selection, [&](std::size_t piece) { return search_areas_.back().contains(piece); }));
-  }
-
-  /// Takes `candidate` as the new `current` if it is smaller and still reaches the target.
-  bool shrinks(Selection& current, const Selection& candidate, std::int64_t target) {
-    if (candidate.empty() || candidate.size() >= current.size()) return false;
-    if (!values_.contains(candidate) && allowance_ && (*allowance_ == 0 || oracle_.compiles_left() <= 1)) return false;
-    if (!values_.contains(candidate) && allowance_) --*allowance_;
-    if (value(candidate) < target) return false;
-    current = candidate;
-    return true;
-  }
-
-  /// The pieces of each hunk, within one definition; or each piece by itself.
+  /// The pieces of each hunk, within one definition; or each piece by itself. The likeliest come first.
   std::vector<Selection> units_of(const Selection& selection, bool by_line) const {
     std::vector<Selection> units;
     const Piece* last = nullptr;
     for (const std::size_t number : selection) {
       const Piece& piece = patch_.pieces()[number];
-      if (by_line || last == nullptr || last->hunk != piece.hunk || last->scope != piece.scope) units.emplace_back();
+      const bool goes_on = last != nullptr && last->hunk == piece.hunk && last->scope == piece.scope &&
+                           last->in_signature == piece.in_signature;
+      if (by_line || !goes_on) units.emplace_back();
       units.back().insert(number);
       last = &piece;
     }
-    std::ranges::stable_sort(units, {}, [&](const Selection& unit) {
-      return std::ranges::find_if(search_areas_, [&](const Selection& area) { return area.contains(*unit.begin()); }) -
-             search_areas_.begin();
-    });
+    std::ranges::stable_sort(units, {}, [&](const Selection& unit) { return nearness(unit); });
     return units;
   }
 
-  /// Delta debugging: halves first, then ever smaller chunks, each alone and each left out.
-  void reduce(Selection& current, std::int64_t target, bool by_line) {
-    for (std::size_t chunks = 2; !starved_;) {
-      const std::vector<Selection> units = units_of(current, by_line);
-      if (units.size() < 2) return;
-      chunks = std::min(chunks, units.size());
-      std::vector<Selection> parts(chunks);
-      for (std::size_t at = 0; at < units.size(); ++at)
-        parts[at * chunks / units.size()].insert(units[at].begin(), units[at].end());
-      if (std::ranges::any_of(parts, [&](const Selection& part) {
-            return shrinks(current, needs_.with_needs(part, current), target);
-          })) {
-        chunks = 2;
-      } else if (std::ranges::any_of(parts, [&](const Selection& part) {
-                   return shrinks(current, needs_.without(current, part), target);
-                 })) {
-        chunks = std::max<std::size_t>(chunks - 1, 2);
-      } else if (chunks == units.size()) {
-        return;
-      } else {
-        chunks *= 2;
+  bool may_compile() const { return !mixes_.is_starved() && mixes_.compiles() < stop_at_; }
+
+  /// Compiles them side by side. One that does not compile is tried once more, with what its errors ask for.
+  void probe(std::vector<Selection>& mixes, const Selection& within) {
+    mixes_.learn(mixes);
+    for (Selection& mix : mixes) {
+      if (mixes_.value(mix)) continue;
+      const Selection wider = mixes_.with_what_errors_ask(mix, within);
+      if (wider != within && may_compile()) mix = wider;
+    }
+    mixes_.learn(mixes);
+  }
+
+  /// Reverts the unlikeliest of `units` from `best`, as many as can go. Returns how many have to stay.
+  std::size_t revert_most(Selection& best, const Selection& kept, const std::vector<Selection>& units,
+                          std::int64_t target) {
+    const Selection within = best;
+    const auto mix_of = [&](std::size_t count) {
+      const auto end = units.begin() + static_cast<std::ptrdiff_t>(count);
+      return needs_.with_needs(std::accumulate(units.begin(), end, kept, united), within);
+    };
+    const auto likeliest = static_cast<std::size_t>(
+        std::ranges::count_if(units, [&](const Selection& unit) { return nearness(unit) == nearness(units.front()); }));
+    std::size_t least = kept.empty() ? 1 : 0;
+    std::size_t enough = units.size();
+    for (bool is_first = true; least < enough && may_compile(); is_first = false) {
+      // Two at a time, unless one settles as much.
+      const std::size_t span = enough - least;
+      std::vector<std::size_t> counts{least + span / 3, least + 2 * span / 3};
+      if (span <= 3) counts = {least + (span - 1) / 2};
+      if (is_first && !kept.empty()) counts = {0};
+      if (is_first && kept.empty() && 3 * likeliest <= span) counts = {likeliest};
+
+      std::vector<Selection> mixes;
+      std::ranges::transform(counts, std::back_inserter(mixes), mix_of);
+      probe(mixes, within);
+      for (std::size_t at = 0; at < counts.size() && mixes_.is_known(mixes[at]); ++at) {
+        if (mixes[at] == within || mixes_.value(mixes[at]) >= target) {
+          best = mixes[at];
+          enough = counts[at];
+          break;
+        }
+        least = counts[at] + 1;
       }
+    }
+    return enough;
+  }
+
+  /// Each round finds one unit that has to stay, and clears all that are less likely.
+  void reduce(Selection& best, std::int64_t target, bool by_line) {
+    Selection kept;
+    std::vector<Selection> units = units_of(by_line ? less(best, only_needed_in(best)) : best, by_line);
+    while (!units.empty() && may_compile()) {
+      units.resize(revert_most(best, kept, units, target));
+      if (units.empty()) return;
+      kept = needs_.with_needs(united(kept, units.back()), best);
+      std::erase_if(units, [&](const Selection& unit) { return std::ranges::includes(kept, unit); });
     }
   }
 
-  Selection smallest_within(const Selection& whole, std::int64_t target) {
-    Selection current = whole;
-    for (const Selection& area : search_areas_) {
-      Selection inside;
-      std::ranges::set_intersection(area, whole, std::inserter(inside, inside.end()));
-      if (shrinks(current, needs_.with_needs(inside, whole), target)) break;
+  Selection smallest_within(Selection best, std::int64_t target) {
+    reduce(best, target, false);
+    stop_at_ = mixes_.compiles() + compiles_for_lines;
+    reduce(best, target, true);
+    stop_at_ = std::numeric_limits<std::size_t>::max();
+    return best;
+  }
+
+  /// The declarations that other pieces need, and that need none of those in turn.
+  Selection only_needed_in(const Selection& selection) const { return less(selection, needs_.tops_of(selection)); }
+
+  /// Of pieces that compile only together, those that are likeliest to change the code.
+  Selection weightiest_of(const Selection& tied) const {
+    const auto weight = [&](std::size_t number) {
+      const Piece& piece = patch_.pieces()[number];
+      if (is_renaming(piece)) return 0;
+      if (nearness_[number] == Nearness::in_its_code) return 3;
+      return piece.in_signature ? 2 : 1;
+    };
+    Selection found;
+    for (const std::size_t piece : tied) {
+      const Selection group = needs_.tops_of(needs_.with_needs({piece}, tied));
+      if (std::ranges::all_of(group, [&](std::size_t other) { return weight(other) <= weight(piece); }))
+        found.insert(piece);
     }
-    reduce(current, target, false);
-    allowance_ = compiles_for_lines;
-    reduce(current, target, true);
-    allowance_.reset();
-    return current;
+    return found;
+  }
+
+  /// What is only needed is set apart where it leaves the figure as it was, or cannot be compiled by itself.
+  Raiser raiser_of(const Selection& all) {
+    const Selection needed = only_needed_in(all);
+    mixes_.learn({needed});
+    const bool is_innocent = mixes_.is_known(needed) && !(mixes_.value(needed) > before_);
+    return {.all = all, .cause = is_innocent ? weightiest_of(less(all, needed)) : weightiest_of(all)};
+  }
+
+  /// `whole` less the cause, and less what cannot compile without it.
+  Selection reverted(const Selection& whole, const Selection& cause) {
+    Selection rest = needs_.without(whole, cause);
+    mixes_.learn({rest});
+    if (mixes_.value(rest)) return rest;
+    const Selection narrower = mixes_.without_what_errors_blame(rest);
+    mixes_.learn({narrower});
+    return mixes_.value(narrower) ? narrower : rest;
   }
 
   /// Neighbours are one hunk unless each was seen to compile without the other.
-  std::vector<Hunk> hunks_of(const Selection& cause) const {
-    const auto stands_alone = [&](std::size_t piece) { return values_.contains({piece}) && values_.at({piece}); };
-    return patch_.hunks(cause,
-                        [&](std::size_t one, std::size_t next) { return !stands_alone(one) || !stands_alone(next); });
+  std::vector<Hunk> hunks_of(const Selection& selection) const {
+    return patch_.hunks(
+        selection, [&](std::size_t one, std::size_t next) { return !mixes_.value({one}) || !mixes_.value({next}); });
+  }
+
+  HunkResult result_of(const std::vector<Raiser>& raisers, const Selection& reverted_too, Figure remaining) const {
+    HunkResult result;
+    Selection needed;
+    Selection guilty;
+    for (const Raiser& raiser : raisers) {
+      Proof proof{.more_hunks = hunks_of(less(raiser.all, raiser.cause)).size(), .value = mixes_.value(raiser.all)};
+      for (Hunk& hunk : hunks_of(raiser.cause)) {
+        proof.hunks.push_back(result.hunks.size());
+        result.hunks.push_back(std::move(hunk));
+      }
+      result.proofs.push_back(std::move(proof));
+      needed = united(needed, raiser.all);
+      guilty = united(guilty, raiser.cause);
+    }
+    result.needed = hunks_of(less(needed, guilty));
+    result.proofs.push_back({.reverted = true,
+                             .hunks = all_of(result.hunks),
+                             .more_hunks = hunks_of(reverted_too).size(),
+                             .value = remaining});
+
+    result.verdict = result.hunks.size() > 1 ? HunkVerdict::joint : HunkVerdict::single;
+    const bool each_raises =
+        raisers.size() == 1 && result.hunks.size() > 1 && add_parts(result, raisers.front().all) > 1;
+    if (raisers.size() > 1 || each_raises || remaining > before_) result.verdict = HunkVerdict::several;
+    return result;
+  }
+
+  static std::vector<std::size_t> all_of(const std::vector<Hunk>& hunks) {
+    std::vector<std::size_t> places(hunks.size());
+    std::iota(places.begin(), places.end(), 0);
+    return places;
   }
 
   /// Adds what is known of each hunk alone. Returns how many raise the figure by themselves.
-  std::size_t add_parts(HunkResult& result, const Selection& cause) const {
+  std::size_t add_parts(HunkResult& result, const Selection& all) const {
     std::size_t raising = 0;
-    for (const auto& [selection, figure] : values_) {
-      if (!figure || selection == cause || !std::ranges::includes(cause, selection)) continue;
+    for (const auto& [selection, outcome] : mixes_.known()) {
+      if (!outcome.value || selection == all || !std::ranges::includes(all, selection)) continue;
       const std::vector<Hunk> part = hunks_of(selection);
-      const auto same = std::ranges::find_if(result.hunks, [&](const Hunk& hunk) {
-        return part.size() == 1 &&
-               std::tie(hunk.file, hunk.line, hunk.patch) == std::tie(part[0].file, part[0].line, part[0].patch);
-      });
+      const auto same = part.size() == 1 ? std::ranges::find(result.hunks, part.front()) : result.hunks.end();
       if (same == result.hunks.end()) continue;
-      result.proofs.push_back({false, {static_cast<std::size_t>(same - result.hunks.begin())}, 0, figure});
-      raising += figure > before_ ? 1U : 0U;
+      result.proofs.push_back(
+          {.hunks = {static_cast<std::size_t>(same - result.hunks.begin())}, .value = outcome.value});
+      if (outcome.value > before_) ++raising;
     }
     return raising;
   }
 
   HunkResult undetermined(const Selection& best) const {
-    HunkResult result;
-    if (!values_.contains(best) || (best == patch_.everything() && units_of(best, false).size() > 1)) return result;
-    result.hunks = hunks_of(best);
-    Proof& proof = result.proofs.emplace_back(Proof{false, {}, 0, values_.at(best)});
-    while (proof.hunks.size() < result.hunks.size()) proof.hunks.push_back(proof.hunks.size());
+    HunkResult result{.suspects = hunks_of(best), .cleared = hunks_of(less(patch_.code(), best))};
+    if (!mixes_.value(best) || (result.cleared.empty() && units_of(best, false).size() > 1)) return result;
+    result.hunks = result.suspects;
+    result.proofs.push_back({.hunks = all_of(result.hunks), .value = mixes_.value(best)});
     return result;
   }
 
   const Patch& patch_;
   Needs needs_;
-  std::vector<Selection> search_areas_;
-  const HunkOracle& oracle_;
+  std::vector<Nearness> nearness_;
+  Mixes mixes_;
   std::int64_t before_;
   std::int64_t after_;
-  std::map<Selection, Figure> values_;
-  std::optional<std::size_t> allowance_;
-  bool starved_ = false;
+  std::size_t stop_at_ = std::numeric_limits<std::size_t>::max();
 };
 
 }  // namespace
 
-std::string_view name_of(HunkVerdict verdict) {
-  constexpr std::string_view names[] = {"single", "joint", "several", "undetermined"};
-  return names[static_cast<std::size_t>(verdict)];
-}
-
-HunkResult find_hunks(const Patch& patch, const Strings& kernel_words, std::int64_t before, std::int64_t after,
-                      const HunkOracle& oracle) {
-  if (patch.pieces().empty() || after <= before) return {};
-  return HunkSearch(patch, kernel_words, before, after, oracle).run();
+HunkResult find_hunks(const Patch& patch, const HunkQuestion& question, const HunkOracle& oracle) {
+  if (patch.pieces().empty() || question.after <= question.before) return {};
+  return HunkSearch(patch, question, oracle).run();
 }
 
 }  // namespace regblame::core

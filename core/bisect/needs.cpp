@@ -35,6 +35,13 @@ bool changes_calls(const Piece& piece) {
           mentions(piece.removed, "(") || mentions(piece.added, "(") || mentions(piece.added, "template"));
 }
 
+bool has_any(const Words& lines, const std::string& path, std::size_t start, std::size_t count) {
+  for (std::size_t line = start + 1; line <= start + count; ++line) {
+    if (lines.contains(path + ":" + std::to_string(line))) return true;
+  }
+  return false;
+}
+
 Selection reach(Selection from, const std::vector<Selection>& edges, const Selection& within) {
   std::vector<std::size_t> waiting(from.begin(), from.end());
   while (!waiting.empty()) {
@@ -65,7 +72,7 @@ void Needs::add_balances(const Patch& patch) {
   std::size_t first = 0;
   for (std::size_t number = 0; number < patch.pieces().size(); ++number) {
     const Piece& piece = patch.pieces()[number];
-    const std::ptrdiff_t step = openings(piece.added) - openings(piece.removed);
+    const std::ptrdiff_t step = openings(piece.added) - openings(piece.removed) + piece.opened_comments;
     if (step == 0) continue;
     if (open == 0 || patch.pieces()[first].file != piece.file) {
       first = number;
@@ -84,11 +91,13 @@ void Needs::add_names(const Patch& patch) {
   std::map<std::string, Selection> adding;
   std::map<std::string, Selection> removing;
   for (std::size_t number = 0; number < pieces.size(); ++number) {
+    if (pieces[number].is_cosmetic) continue;
     for (const std::string& token : pieces[number].added) adding[token].insert(number);
     for (const std::string& token : pieces[number].removed) removing[token].insert(number);
   }
   for (std::size_t number = 0; number < pieces.size(); ++number) {
     const Piece& piece = pieces[number];
+    if (piece.is_cosmetic) continue;
     const Words came = declared_in(piece.added);
     const Words went = declared_in(piece.removed);
     const auto nearby = [&](std::size_t other) {
@@ -119,7 +128,7 @@ void Needs::add_names(const Patch& patch) {
     for (const std::size_t caller : adding[piece.scope]) {
       if (nearby(caller)) continue;
       add(caller, number);
-      if (!piece.removed.empty()) add(number, caller);
+      if (!piece.removed.empty() && (is_new || !pieces[caller].removed.empty())) add(number, caller);
     }
   }
 }
@@ -134,7 +143,16 @@ Selection Needs::without(const Selection& within, Selection unwanted) const {
   return rest;
 }
 
-std::vector<Selection> search_areas_for(const Patch& patch, const Strings& kernel_words) {
+Selection Needs::tops_of(const Selection& selection) const {
+  Selection tops;
+  for (const std::size_t piece : selection) {
+    if (std::ranges::includes(with_needs({piece}, selection), reach({piece}, needed_by_, selection)))
+      tops.insert(piece);
+  }
+  return tops;
+}
+
+std::vector<Nearness> nearness_of(const Patch& patch, const Strings& kernel_words, const KernelLines& lines) {
   std::multimap<std::string, const Definition*> by_name;
   for (const auto* definitions : {&patch.old_definitions(), &patch.new_definitions()}) {
     for (const Definition& definition : *definitions) by_name.emplace(definition.name, &definition);
@@ -150,15 +168,20 @@ std::vector<Selection> search_areas_for(const Patch& patch, const Strings& kerne
       }
     }
   }
-  std::vector<Selection> search_areas(3);
-  for (std::size_t number = 0; number < patch.pieces().size(); ++number) {
-    const Piece& piece = patch.pieces()[number];
-    if (piece.added == piece.removed) continue;
-    if (own.contains(piece.scope)) search_areas[0].insert(number);
-    if (reached.contains(piece.scope)) search_areas[1].insert(number);
-    search_areas[2].insert(number);
+  std::vector<Nearness> found;
+  for (const Piece& piece : patch.pieces()) {
+    const std::string& path = patch.files()[piece.file].path;
+    const bool has_code = has_any(lines.before, path, piece.lines.old_start, piece.lines.old_count) ||
+                          has_any(lines.after, path, piece.lines.new_start, piece.lines.new_count);
+    if (!piece.in_signature && (has_code || (lines.after.empty() && own.contains(piece.scope)))) {
+      found.push_back(Nearness::in_its_code);
+    } else if (own.contains(piece.scope) || (reached.contains(piece.scope) && piece.in_signature)) {
+      found.push_back(Nearness::shapes_its_code);
+    } else {
+      found.push_back(reached.contains(piece.scope) ? Nearness::reached : Nearness::unrelated);
+    }
   }
-  return search_areas;
+  return found;
 }
 
 }  // namespace regblame::core

@@ -15,6 +15,9 @@ class Needs {
   /// `within`, less `unwanted` and all that needs it.
   Selection without(const Selection& within, Selection unwanted) const;
 
+  /// Those of `selection` that nothing else in it needs, unless it is needed in turn.
+  Selection tops_of(const Selection& selection) const;
+
  private:
   void add_balances(const Patch& patch);
   void add_names(const Patch& patch);
@@ -24,7 +27,16 @@ class Needs {
   std::vector<Selection> needed_by_;
 };
 
-/// From the likeliest pieces to all: those in the kernel itself, then in what it names, then all that are code.
-std::vector<Selection> search_areas_for(const Patch& patch, const Strings& kernel_words);
+/// Lines that end up in a kernel's code, as "PATH:LINE", in each version. Both are empty if that is not known.
+struct KernelLines {
+  std::set<std::string> before;
+  std::set<std::string> after;
+};
+
+/// How near a piece is to a kernel, the likeliest cause first.
+enum class Nearness { in_its_code, shapes_its_code, reached, unrelated };
+
+/// For each piece. `kernel_words` are the names in the kernel's own.
+std::vector<Nearness> nearness_of(const Patch& patch, const Strings& kernel_words, const KernelLines& lines);
 
 }  // namespace regblame::core

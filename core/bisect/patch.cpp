@@ -8,7 +8,8 @@ namespace {
 
 /// One version of a file, by line.
 struct Text {
-  explicit Text(std::string_view source) : tokens(lines_of(source).size() + 1), definitions(outline(source)) {
+  explicit Text(std::string_view source)
+      : lines(lines_of(source)), tokens(lines.size() + 1), definitions(outline(source)) {
     for (const Token& token : tokens_of(source)) tokens[token.line - 1].emplace_back(token.text);
   }
   Strings tokens_in(std::size_t start, std::size_t count) const {
@@ -28,6 +29,7 @@ struct Text {
     while (body < line && std::ranges::count(tokens[body], "{") == 0) ++body;
     return {(after - 1)->name, body == line};
   }
+  std::vector<std::string_view> lines;
   std::vector<Strings> tokens;
   std::vector<Definition> definitions;
 };
@@ -104,6 +106,35 @@ void add_run(std::vector<LineChange>& parts, LineChange run, const Text& before,
   }
 }
 
+std::ptrdiff_t comments_opened_in(const std::vector<std::string_view>& lines, std::size_t start, std::size_t count) {
+  std::ptrdiff_t open = 0;
+  for (const std::string_view line : std::span(lines).subspan(start, count)) {
+    const std::string_view code = line.substr(0, line.find("//"));
+    open += (contains(code, "/*") ? 1 : 0) - (contains(line, "*/") ? 1 : 0);
+  }
+  return open;
+}
+
+/// Where lines were only broken or joined at other places, their parts are one.
+std::vector<LineChange> with_rewrapped_joined(const std::vector<LineChange>& parts, const Text& before,
+                                              const Text& after) {
+  constexpr std::size_t most_parts = 16;
+  std::vector<LineChange> joined;
+  for (std::size_t first = 0; first < parts.size();) {
+    LineChange run{.old_start = parts[first].old_start, .new_start = parts[first].new_start};
+    std::size_t end = first;
+    bool is_the_same = false;
+    while (!is_the_same && end < std::min(parts.size(), first + most_parts)) {
+      run.old_count += parts[end].old_count;
+      run.new_count += parts[end++].new_count;
+      is_the_same = before.tokens_in(run.old_start, run.old_count) == after.tokens_in(run.new_start, run.new_count);
+    }
+    joined.push_back(is_the_same ? run : parts[first]);
+    first = is_the_same ? end : first + 1;
+  }
+  return joined;
+}
+
 std::vector<LineChange> split_hunk(const LineChange& hunk, const Text& before, const Text& after) {
   std::vector<LineChange> parts;
   auto pairs = counterparts(hunk, before, after);
@@ -119,7 +150,8 @@ std::vector<LineChange> split_hunk(const LineChange& hunk, const Text& before, c
     old_done = i + 1;
     new_done = j + 1;
   }
-  return parts;
+  std::erase_if(parts, [](const LineChange& part) { return part.old_count + part.new_count == 0; });
+  return with_rewrapped_joined(parts, before, after);
 }
 
 void append_lines(std::string& text, const std::vector<std::string_view>& lines, std::size_t start, std::size_t count,
@@ -171,8 +203,17 @@ Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
       for (const LineChange& part : split_hunk(change, before, after)) {
         auto scope = after.scope_of(part.new_start, part.new_count);
         if (scope.first.empty()) scope = before.scope_of(part.old_start, part.old_count);
-        pieces_.push_back({file, hunk, part, scope.first, before.tokens_in(part.old_start, part.old_count),
-                           after.tokens_in(part.new_start, part.new_count), scope.second});
+        Piece piece{.file = file,
+                    .hunk = hunk,
+                    .lines = part,
+                    .scope = scope.first,
+                    .removed = before.tokens_in(part.old_start, part.old_count),
+                    .added = after.tokens_in(part.new_start, part.new_count),
+                    .in_signature = scope.second};
+        piece.opened_comments = comments_opened_in(after.lines, part.new_start, part.new_count) -
+                                comments_opened_in(before.lines, part.old_start, part.old_count);
+        piece.is_cosmetic = piece.removed == piece.added && piece.opened_comments == 0;
+        pieces_.push_back(std::move(piece));
       }
     }
     old_definitions_.insert(old_definitions_.end(), before.definitions.begin(), before.definitions.end());
@@ -184,6 +225,12 @@ Selection Patch::everything() const {
   Selection all;
   for (std::size_t number = 0; number < pieces_.size(); ++number) all.insert(number);
   return all;
+}
+
+Selection Patch::code() const {
+  Selection found = everything();
+  std::erase_if(found, [&](std::size_t number) { return pieces_[number].is_cosmetic; });
+  return found;
 }
 
 std::map<std::string, std::string> Patch::apply(const Selection& selection) const {
@@ -208,15 +255,21 @@ std::map<std::string, std::string> Patch::apply(const Selection& selection) cons
 std::vector<Hunk> Patch::hunks(const Selection& selection,
                                const std::function<bool(std::size_t, std::size_t)>& joins) const {
   std::vector<Piece> joined;
+  std::optional<std::size_t> last;
   for (const std::size_t number : selection) {
     const Piece& piece = pieces_[number];
-    if (number > 0 && selection.contains(number - 1) && pieces_[number - 1].hunk == piece.hunk &&
-        joins(number - 1, number)) {
-      joined.back().lines.old_count += piece.lines.old_count;
-      joined.back().lines.new_count += piece.lines.new_count;
+    const auto is_next_to = [&](std::size_t earlier) {
+      return pieces_[earlier].hunk == piece.hunk &&
+             std::ranges::all_of(std::span(pieces_).subspan(earlier + 1, number - earlier - 1), &Piece::is_cosmetic);
+    };
+    if (last && is_next_to(*last) && joins(*last, number)) {
+      LineChange& lines = joined.back().lines;
+      lines.old_count = piece.lines.old_start + piece.lines.old_count - lines.old_start;
+      lines.new_count = piece.lines.new_start + piece.lines.new_count - lines.new_start;
     } else {
       joined.push_back(piece);
     }
+    last = number;
   }
   std::vector<Hunk> shown;
   for (const Piece& piece : joined) {

@@ -38,6 +38,8 @@ struct Piece {
   Strings removed;    ///< tokens
   Strings added;
   bool in_signature = false;
+  bool is_cosmetic = false;  ///< it changes only comments or layout, and can be left out
+  std::ptrdiff_t opened_comments = 0;
 };
 
 /// The numbers of some pieces.
@@ -48,6 +50,8 @@ struct Hunk {
   std::string file;
   std::size_t line = 0;  ///< in the newer version, from 1
   std::string patch;
+
+  bool operator==(const Hunk&) const = default;
 };
 
 class Patch {
@@ -55,7 +59,10 @@ class Patch {
   explicit Patch(std::vector<FileDiff> files);
 
   const std::vector<Piece>& pieces() const { return pieces_; }
+  const std::vector<FileDiff>& files() const { return files_; }
   Selection everything() const;
+  /// All but the cosmetic pieces.
+  Selection code() const;
 
   /// Each file's text with just these pieces applied.
   std::map<std::string, std::string> apply(const Selection& selection) const;

@@ -2,6 +2,7 @@
 // What the command line and the daemon tell each other of history.
 
 #include "core/history/cause.hpp"
+#include "core/history/proven.hpp"
 #include "core/identity/pairing.hpp"
 
 namespace regblame::core {
@@ -32,6 +33,7 @@ struct Export {
   std::string text;
   std::vector<Digest> identities;
   std::size_t measurements = 0;
+  std::size_t annotations = 0;
 };
 
 struct SkipCount {
@@ -47,13 +49,6 @@ struct Overview {
   std::size_t spooled = 0;
   std::vector<SkipCount> skips;
   Strings untracked_scripts{};  ///< in use, but neither added to git nor ignored
-};
-
-struct Commit {
-  std::string id;
-  std::string author;
-  std::string date;
-  std::string subject;
 };
 
 /// Why a unit has no figures, or none that can be vouched for.
@@ -116,8 +111,10 @@ struct Attribution {
   bool uncommitted = false;       ///< changes in the working tree are a candidate too
   bool local_setting = false;     ///< so is a flag that is in no commit
   std::optional<Commit> merged_in;
-  std::string good;  ///< the last commit with the old figures
-  std::string bad;   ///< the first with the new ones; empty for the working tree
+  std::string good;              ///< the last commit with the old figures
+  std::string bad;               ///< the first with the new ones; empty for the working tree
+  Digest step{};                 ///< of the two measurements' files and settings; it outlasts a rebase
+  std::vector<Proven> proven{};  ///< what bisect has shown of this step, at most one for each metric
 };
 
 inline constexpr std::size_t most_described_candidates = 5;
@@ -138,6 +135,7 @@ struct Finding {
 struct NewKernel {
   Kernel kernel;
   std::string since;  ///< the last commit that is known to lack it
+  Attribution added_by{};
 };
 
 struct Blame {
@@ -199,6 +197,7 @@ struct Trial {
   Kernels kernels{};
   std::string errors{};  ///< not empty if it did not compile
   Strings absent{};      ///< files that it would have read, had they been there
+  Strings lines{};       ///< of a unit that was cut down: "PATH:LINE" of each that ends up in its code
 };
 
 }  // namespace regblame::core

@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
-#include <nlohmann/json.hpp>
+
+#include "core/history/annotations.hpp"
+#include "core/history/export_fields.hpp"
 
 namespace regblame::core {
 namespace {
@@ -12,65 +13,14 @@ namespace {
 using nlohmann::json;
 
 constexpr const char* format_name = "regblame-history";
-constexpr int format_version = 2;
+/// Version 3 added annotations. An export that has none is written as version 2, which more releases read.
+constexpr int format_version = 3;
 constexpr std::array<std::string_view, 4> origin_names{"built", "scanned", "replayed", "logged"};
 constexpr std::array<std::string_view, 3> made_names{"machine_code", "ptx", "failed_link"};
 
 /// Of the lines so far, each as it is written: how a file was saved or indented since makes no difference.
 Digest with_line(const Digest& so_far, const std::string& line) {
   return digest_of(to_hex(so_far) + line);
-}
-
-/// JSON holds only Unicode and paths are bytes, so all but plain ASCII is written as %XX.
-std::string escaped(std::string_view text) {
-  std::string plain;
-  for (const char c : text)
-    plain += c == '%' || c < ' ' || c > '~' ? fmt::format("%{:02X}", static_cast<unsigned char>(c)) : std::string(1, c);
-  return plain;
-}
-
-void require(bool holds, const char* what) {
-  if (!holds) throw std::runtime_error(what);
-}
-
-std::string unescaped(const json& value) {
-  const auto& plain = value.get_ref<const std::string&>();
-  std::string text;
-  for (std::size_t at = 0; at < plain.size(); ++at) {
-    unsigned byte = static_cast<unsigned char>(plain[at]);
-    if (byte == '%') {
-      require(at + 2 < plain.size() && std::from_chars(&plain[at + 1], &plain[at + 3], byte, 16).ptr == &plain[at + 3],
-              "a % is not followed by two hex digits");
-      at += 2;
-    }
-    require(byte != 0, "a text holds a null byte");
-    text += static_cast<char>(byte);
-  }
-  return text;
-}
-
-json escaped_list(const Strings& items) {
-  json list = json::array();
-  for (const std::string& item : items) list.push_back(escaped(item));
-  return list;
-}
-
-Strings unescaped_list(const json& list) {
-  Strings items;
-  for (const json& item : list.get_ref<const json::array_t&>()) items.push_back(unescaped(item));
-  return items;
-}
-
-Digest digest_in(const json& value) {
-  const auto digest = digest_from_hex(value.get_ref<const std::string&>());
-  if (!digest) throw std::runtime_error("a digest is not 32 hex digits");
-  return *digest;
-}
-
-std::int64_t integer_in(const json& value, std::int64_t largest) {
-  require(value.is_number_integer() && value <= largest && value >= -largest,
-          "a figure is not a whole number of a sane size");
-  return value.get<std::int64_t>();
 }
 
 /// Nothing for a figure that this release does not know.
@@ -107,7 +57,7 @@ class ExportReader {
       require(!lines_, "the export before this one is cut short");
       require(line["format"] == format_name, "this is not a regblame export");
       require(line.at("version").is_number() && line["version"] >= 1, "its version is not a number from 1 up");
-      require(line["version"] == 1 || line["version"] == format_version,
+      require(line["version"].is_number_integer() && line["version"] <= format_version,
               "it was written by a newer regblame; upgrade to read it");
       has_digest_ = line["version"] != 1;
       figure_order_ = figure_order_in(line);
@@ -139,6 +89,9 @@ class ExportReader {
                                      .live = line.at("live").get<bool>(),
                                      .flags = digest_in(line.at("flags")),
                                      .checkout = imported_checkout});
+    } else if (line.contains("annotation")) {
+      Annotations checked;
+      add_annotation(checked, found.annotations.emplace_back(line.dump()));
     } else {
       read_record(line);
     }
@@ -179,7 +132,7 @@ class ExportReader {
     m.content = digest_in(line.at("content"));
     m.generated = list_in(line.at("generated"));
     m.build_files = digest_in(line.at("build_files"));
-    m.head = line.at("head").get<std::string>();
+    m.head = commit_in(line.at("head"));
     m.origin = static_cast<Origin>(origin - origin_names.begin());
     m.stage = line.at("before_link").get<bool>() ? Stage::before_link : Stage::final;
     m.imported = true;
@@ -190,9 +143,7 @@ class ExportReader {
     const auto* const made = std::ranges::find(made_names, line.value("made", "machine_code"));
     require(made != made_names.end(), "a measurement made something unknown");
     m.made = static_cast<Made>(made - made_names.begin());
-    require(m.head.size() <= 64 && m.head.find_first_not_of("0123456789abcdef") == std::string::npos &&
-                !(m.commit_only && m.head.empty()),
-            "a commit id is not one");
+    require(!(m.commit_only && m.head.empty()), "a commit id is not one");
     if (checked_.insert(m.inputs.digest()).second) {
       const auto leaves_root = [](const std::string& path) {
         return path.starts_with('/') || contains("/" + path + "/", "/../");
@@ -226,11 +177,13 @@ bool is_shareable(const Measurement& m) {
   return m.content != unmatchable && !(m.commit_only && !m.problem.empty());
 }
 
-ExportWriter::ExportWriter() {
+ExportWriter::ExportWriter(const Strings& annotations) {
   Strings figures;
   for (const FigureId id : stored_figures()) figures.emplace_back(name_of(id));
-  write(json{{"format", format_name}, {"version", format_version}, {"figures", figures}}.dump());
+  write(json{{"format", format_name}, {"version", annotations.empty() ? 2 : format_version}, {"figures", figures}}
+            .dump());
   lines_ = 0;
+  for (const std::string& line : annotations) write(line);
 }
 
 void ExportWriter::write(const std::string& line) {

@@ -17,7 +17,7 @@ bool is_shareable(const Measurement& measurement);
 
 class ExportWriter {
  public:
-  ExportWriter();
+  explicit ExportWriter(const Strings& annotations = {});
   void add(const Measurement& measurement, const Kernels& kernels);
   void add(const BuildEntry& build_entry);
   std::string finish();
@@ -35,6 +35,7 @@ class ExportWriter {
 struct Import {
   std::vector<Record> records;
   std::vector<BuildEntry> build_entries;
+  Strings annotations;
 };
 
 /// Takes several exports one after another too. Throws, with `name` and the line, on anything amiss.

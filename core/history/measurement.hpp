@@ -87,6 +87,14 @@ TextList portable_generated(const TextList& generated);
 /// Fills in what a kernel takes from its measurement.
 Kernels described(Kernels kernels, const Measurement& measurement, const std::string& variant, bool assumed);
 
+/// A folder through whose links a compile read the project's files, as in Bazel's tree. No commit holds it.
+struct FolderAlias {
+  std::string alias;
+  std::string folder;  ///< that it stands for, from the root
+
+  auto operator<=>(const FolderAlias&) const = default;
+};
+
 /// A compile, as it can be run again. Paths are absolute.
 struct Invocation {
   std::string toolchain;  ///< its name in the registry
@@ -95,6 +103,7 @@ struct Invocation {
   std::string source;
   Strings flags;
   Strings environment;  ///< NAME=VALUE, of the few variables that shape a compile
+  std::vector<FolderAlias> aliases{};
 };
 
 /// How to make a measurement again. It never leaves this machine.

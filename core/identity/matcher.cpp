@@ -43,6 +43,35 @@ void Matcher::pair_best(const Group& group, const std::function<int(const Candid
   }
 }
 
+int common_parameters(const Candidate& one, const Candidate& other) {
+  const auto list = [](const std::string& text) {
+    return text.size() < 2 ? Strings{} : split_list(text.substr(1, text.size() - 2));
+  };
+  const Strings first = list(one.name.parameters);
+  const Strings second = list(other.name.parameters);
+  const auto leading = std::ranges::mismatch(first, second).in1 - first.begin();
+  const auto trailing =
+      std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend()).first - first.rbegin();
+  return static_cast<int>(leading + trailing);
+}
+
+Strings words_of_leaf(const std::string& leaf) {
+  std::string spaced;
+  for (std::size_t at = 0; at < leaf.size(); ++at) {
+    const auto upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+    if (at > 0 && ((upper(leaf[at]) && !upper(leaf[at - 1])) || is_digit(leaf[at]) != is_digit(leaf[at - 1])))
+      spaced += '_';
+    spaced += leaf[at];
+  }
+  Strings words = split(lowercase(spaced), "_");
+  if (!words.empty() && is_digit(words.back()[0])) words.pop_back();
+  std::erase_if(words, [](const std::string& word) {
+    return word == "kernel" || word == "k" || word == "v" || word == "impl" || word == "cuda" || word == "gpu" ||
+           word == "new";
+  });
+  return words;
+}
+
 void give_up(const Group& group) {
   for (const auto side : {&Group::before, &Group::after}) {
     for (Candidate* candidate : group.*side) candidate->undecided = candidate->undecided || !candidate->settled;

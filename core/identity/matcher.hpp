@@ -79,6 +79,16 @@ void pair_sequence(Matcher& matcher, Group group);
 /// Instances of one template. `family` holds the settled ones too.
 void pair_instances(Matcher& matcher, const Group& family, Match match);
 
+/// How many parameters two kernels have in common at the start and at the end.
+int common_parameters(const Candidate& one, const Candidate& other);
+
+/// "layerNormKernel_v2" is {layer, norm}.
+Strings words_of_leaf(const std::string& leaf);
+
+/// Kernels that became instances of a wider template: op_gelu<float> as unary<op_gelu, float>, or gelu_f32 as
+/// gelu<float>. `by_words` also takes those whose names were not kept to the letter.
+void pair_absorbed(Matcher& matcher, bool by_words);
+
 /// Kernels, and whole families of them, whose name is gone with those whose name is new.
 void pair_renamed(Matcher& matcher);
 

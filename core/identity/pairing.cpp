@@ -37,18 +37,6 @@ void pair_forced(Matcher& matcher) {
   }
 }
 
-int common_parameters(const Candidate& one, const Candidate& other) {
-  const auto list = [](const std::string& text) {
-    return text.size() < 2 ? Strings{} : split_list(text.substr(1, text.size() - 2));
-  };
-  const Strings first = list(one.name.parameters);
-  const Strings second = list(other.name.parameters);
-  const auto leading = std::ranges::mismatch(first, second).in1 - first.begin();
-  const auto trailing =
-      std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend()).first - first.rbegin();
-  return static_cast<int>(leading + trailing);
-}
-
 /// The steps that need the same name, among kernels that `scope` puts together.
 void pair_named(Matcher& matcher, const GroupKey& scope, Match same, Match new_parameters) {
   const auto by = [&](std::string KernelName::*part, bool placed_only) {
@@ -98,7 +86,9 @@ void pair_architecture(Matcher& matcher) {
   pair_named(matcher, anywhere, Match::moved, Match::moved);
   pair_templates(matcher, unit);
   pair_templates(matcher, anywhere);
+  pair_absorbed(matcher, false);
   pair_renamed(matcher);
+  pair_absorbed(matcher, true);
 }
 
 }  // namespace

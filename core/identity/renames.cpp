@@ -10,24 +10,6 @@ namespace {
 
 constexpr int enough = 4;
 
-/// "layerNormKernel_v2" is {layer, norm}.
-Strings words_of(const std::string& leaf) {
-  std::string spaced;
-  for (std::size_t at = 0; at < leaf.size(); ++at) {
-    const auto upper = [](char c) { return c >= 'A' && c <= 'Z'; };
-    if (at > 0 && ((upper(leaf[at]) && !upper(leaf[at - 1])) || is_digit(leaf[at]) != is_digit(leaf[at - 1])))
-      spaced += '_';
-    spaced += leaf[at];
-  }
-  Strings words = split(lowercase(spaced), "_");
-  if (!words.empty() && is_digit(words.back()[0])) words.pop_back();
-  std::erase_if(words, [](const std::string& word) {
-    return word == "kernel" || word == "k" || word == "v" || word == "impl" || word == "cuda" || word == "gpu" ||
-           word == "new";
-  });
-  return words;
-}
-
 /// "fwd" for "forward".
 bool abbreviates(const std::string& brief, const std::string& full) {
   if (brief.size() < 3 || brief[0] != full[0]) return brief == full;
@@ -36,11 +18,27 @@ bool abbreviates(const std::string& brief, const std::string& full) {
   return matched == brief.size();
 }
 
+/// Without the words of the kernel's own name, since a function among them is often renamed with it:
+/// copy_flt<copy_1_flt<int>> has what copy_scalar<copy_1_scalar<int>> has.
+Strings own_arguments(const KernelName& name) {
+  const Strings own = split(name.leaf, "_");
+  Strings arguments;
+  for (const std::string& argument : name.arguments) {
+    const std::string plain = plain_name("<" + argument);
+    Strings words = split(plain, "<>, _");
+    // Only a function's name is touched, and a lambda's scope is none.
+    if (argument.starts_with('&'))
+      std::erase_if(words, [&](const std::string& word) { return std::ranges::count(own, word) > 0; });
+    arguments.push_back(argument.starts_with('&') ? join(words, " ") : argument);
+  }
+  return arguments;
+}
+
 struct Relatives {
   Candidates members;
   Strings words;
   std::set<std::string> parameters;
-  std::set<Strings> arguments;
+  std::set<Strings> arguments;  ///< as own_arguments()
   std::multiset<std::string> figures;
   const Candidate& first() const { return *members[0]; }
 };
@@ -60,6 +58,7 @@ int name_evidence(const Relatives& before, const Relatives& after) {
   const std::size_t total = before.words.size() + after.words.size();
   // A word that is added may be a refinement; one that is replaced, as forward by backward, may be another kernel.
   if (common >= std::min(before.words.size(), after.words.size()) && 3 * common >= total) return 3;
+  if (common >= 2 && common >= std::min(before.words.size(), after.words.size())) return 2;
   return 4 * common >= total ? 1 : 0;
 }
 
@@ -67,8 +66,13 @@ int shape_evidence(const Relatives& before, const Relatives& after) {
   int evidence = 0;
   const Candidate& sample = before.first();
   if (before.parameters == after.parameters) evidence += std::ranges::count(sample.name.parameters, ',') >= 5 ? 2 : 1;
-  if (before.arguments == after.arguments && !sample.name.arguments.empty())
-    evidence += before.arguments.size() >= 3 ? 2 : 1;
+  const auto common = static_cast<std::size_t>(std::ranges::count_if(
+      before.arguments, [&](const Strings& arguments) { return after.arguments.contains(arguments); }));
+  if (common >= 3 && 3 * common >= 2 * std::max(before.arguments.size(), after.arguments.size())) {
+    evidence += 2;
+  } else if (before.arguments == after.arguments && !sample.name.arguments.empty()) {
+    evidence += 1;
+  }
   // Small kernels have the same figures by chance.
   const bool telling = sample.kernel->at(figure::registers) > 32 || sample.kernel->at(figure::shared_bytes) > 0 ||
                        sample.kernel->at(figure::stack_bytes) > 0 || before.members.size() >= 3;
@@ -81,6 +85,11 @@ int evidence_for(const Relatives& before, const Relatives& after, const PairingH
   if (before.first().name.is_positioned_by_line != after.first().name.is_positioned_by_line) return 0;
   const int by_name = name_evidence(before, after);
   int evidence = by_name + shape_evidence(before, after);
+  // A name that only grew, with most of the parameters that it had.
+  if (by_name == 3 && before.parameters != after.parameters) {
+    const int kept = common_parameters(before.first(), after.first());
+    if (kept >= 3 && 2 * kept > std::ranges::count(before.first().name.parameters, ',') + 1) ++evidence;
+  }
   if (hints.source_likeness) {
     if (const auto alike = hints.source_likeness(before.first().name.leaf, after.first().name.leaf)) {
       if (*alike >= 0.8) return evidence + (*alike > 0.97 ? enough + 1 : 3);
@@ -99,10 +108,10 @@ std::vector<Relatives> unmatched_families(const Candidates& side, const Candidat
   for (Candidate* candidate : side) {
     if (candidate->settled || known.contains(candidate->name.base)) continue;
     Relatives& family = families[candidate->name.base];
-    if (family.members.empty()) family.words = words_of(candidate->name.leaf);
+    if (family.members.empty()) family.words = words_of_leaf(candidate->name.leaf);
     family.members.push_back(candidate);
     family.parameters.insert(candidate->name.parameters);
-    family.arguments.insert(candidate->name.arguments);
+    family.arguments.insert(own_arguments(candidate->name));
     family.figures.insert(figures_key(*candidate->kernel));
   }
   std::vector<Relatives> found;
@@ -124,6 +133,10 @@ void pair_relatives(Matcher& matcher, const Group& family) {
     }
     return;
   }
+  const auto by_arguments = [&](const Candidate& candidate) {
+    return index(candidate) + join(own_arguments(candidate.name), "\n");
+  };
+  matcher.pair_unique(family, by_arguments, Match::renamed);
   for (const auto& [key, in_unit] : group_by(family, index)) pair_instances(matcher, in_unit, Match::renamed);
   pair_instances(matcher, family, Match::renamed);
 }

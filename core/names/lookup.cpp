@@ -1,7 +1,8 @@
-// Names as people type and read them: patterns, and short forms.
+// Names as people type them.
 
 #include <algorithm>
 
+#include <span>
 #include "core/names/name.hpp"
 
 namespace regblame::core {
@@ -11,7 +12,8 @@ std::string squeezed(std::string_view text) {
   return replace_all(text, " ", "");
 }
 
-/// Keeps the scope of a lambda or of a nested type, which is all that tells it from the others.
+}  // namespace
+
 std::string without_namespaces(std::string_view name) {
   std::string bare;
   for (std::size_t at = 0; at < name.size(); ++at) {
@@ -26,30 +28,20 @@ std::string without_namespaces(std::string_view name) {
   return bare;
 }
 
-std::string folded_below(std::string_view name, int deepest) {
-  std::string folded;
-  int depth = 0;
-  for (const char c : name) {
-    if (c == '>') --depth;
-    if (depth <= deepest) folded += c;
-    if (c == '<' && ++depth == deepest + 1) folded += "...";
+bool fits_shortened(std::string_view shortened, std::string_view name) {
+  constexpr std::string_view gap = "...";
+  std::size_t end = shortened.find(gap);
+  if (end == std::string_view::npos) return shortened == name;
+  if (!name.starts_with(shortened.substr(0, end))) return false;
+  name.remove_prefix(end);
+  shortened.remove_prefix(end + gap.size());
+  while ((end = shortened.find(gap)) != std::string_view::npos) {
+    const std::size_t found = name.find(shortened.substr(0, end));
+    if (found == std::string_view::npos) return false;
+    name.remove_prefix(found + end);
+    shortened.remove_prefix(end + gap.size());
   }
-  return folded;
-}
-
-}  // namespace
-
-std::string shorten(const std::string& readable, std::size_t width) {
-  if (readable.size() <= width) return readable;
-  const std::string bare = without_namespaces(readable);
-  std::string name = bare;
-  for (int depth = 3; depth >= 1 && name.size() > width; --depth) name = folded_below(bare, depth);
-  if (name.size() <= width) return name;
-  const std::string_view end = name.ends_with('>') && name.find('<') + 4 < width ? "...>" : "...";
-  std::size_t kept = std::max(width, end.size() + 1) - end.size();
-  while (kept > 1 && kept < name.size() && (static_cast<unsigned char>(name[kept]) & 0xC0U) == 0x80) --kept;
-  while (kept > 1 && name[kept - 1] == '.') --kept;
-  return name.substr(0, kept).append(end);
+  return name.ends_with(shortened);
 }
 
 Pattern::Pattern(const std::string& text)
@@ -61,11 +53,24 @@ bool Pattern::matches(const std::string& symbol) const {
   const KernelName name = parse_name(symbol);
   if (name.signature == signature_) return true;
   const std::string readable = squeezed(name.readable);
+  if (names(symbol) || contains(without_namespaces(squeezed(plain_name(name.readable))), text_)) return true;
   if (contains(readable, text_) || contains(without_namespaces(readable), text_)) return true;
   if (contains(text_, "(") && contains(readable + squeezed(name.parameters), text_)) return true;
   // "..." is where shorten() left something out.
   return name_glob_matches(replace_all(text_, "...", "*"), name) ||
          (contains(text_, "...") && glob_matches(replace_all(text_, "...", "*"), without_namespaces(readable)));
+}
+
+bool Pattern::names(const std::string& symbol) const {
+  const KernelName name = parse_name(symbol);
+  const std::string plain = squeezed(plain_name(name.readable));
+  const std::string parameters = squeezed(name.parameters);
+  const Strings forms{squeezed(name.readable), plain, without_namespaces(plain)};
+  // A name that was shortened may have lost its namespaces; one that is whole has not.
+  const bool is_shortened = contains(text_, "<") || contains(text_, "...");
+  return std::ranges::any_of(std::span(forms).first(is_shortened ? 3 : 2), [&](const std::string& form) {
+    return fits_shortened(text_, form) || (contains(text_, "(") && fits_shortened(text_, form + parameters));
+  });
 }
 
 bool name_glob_matches(const std::string& glob, const KernelName& name) {

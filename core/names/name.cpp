@@ -165,6 +165,20 @@ KernelName parse_name(std::string_view symbol) {
   return name;
 }
 
+std::string plain_name(std::string_view readable) {
+  std::string plain;
+  for (const char c : readable) {
+    plain += c;
+    const std::size_t open = c == ')' ? opening_bracket(plain) : npos;
+    if (open == npos || open == 0 || plain[open - 1] != '&') continue;
+    // &(void f<int>(char*))
+    std::string_view function = std::string_view(plain).substr(open + 1, plain.size() - open - 2);
+    if (function.ends_with(')')) function = function.substr(0, opening_bracket(function));
+    plain.replace(open - 1, npos, std::string(function.substr(after_last_outside(function, ' '))));
+  }
+  return replace_all(replace_all(replace_all(plain, "<&", "<"), ", &", ", "), ", >", ">");
+}
+
 std::string without_positions(std::string_view name) {
   std::string bare;
   for (const char c : name) {

@@ -8,19 +8,31 @@
 namespace regblame::core {
 namespace {
 
-/// Where the comment or literal that starts at `at` ends; `at` if none starts there.
-std::size_t end_of_skipped(std::string_view source, std::size_t at) {
+/// Where the comment that starts at `at` ends; `at` if none starts there.
+std::size_t end_of_comment(std::string_view source, std::size_t at) {
   const std::string_view rest = source.substr(at);
   if (rest.starts_with("//")) return std::min(source.find('\n', at), source.size());
   if (rest.starts_with("/*")) return std::min(source.find("*/", at + 2), source.size() - 2) + 2;
-  if (rest[0] != '"' && (rest[0] != '\'' || (at > 0 && is_word_character(source[at - 1])))) return at;
-  std::size_t end = at + 1;
-  while (end < source.size() && source[end] != rest[0] && source[end] != '\n') end += source[end] == '\\' ? 2U : 1U;
-  return std::min(end + 1, source.size());
+  return at;
 }
 
-bool is_name(std::string_view token) {
-  return is_word_character(token[0]) && !is_digit(token[0]);
+std::size_t end_of_token(std::string_view source, std::size_t at) {
+  const std::string_view rest = source.substr(at);
+  if (rest.starts_with("R\"")) {
+    const std::string closing =
+        ")" + std::string(rest.substr(2, std::min<std::size_t>(rest.substr(0, 19).find('('), 18) - 2)) + '"';
+    const std::size_t found = source.find(closing, at);
+    return found == std::string_view::npos ? source.size() : found + closing.size();
+  }
+  std::size_t end = at + 1;
+  if (is_word_character(rest[0])) {
+    const bool is_number = is_digit(rest[0]);
+    while (end < source.size() && (is_word_character(source[end]) || (is_number && source[end] == '\''))) ++end;
+    return end;
+  }
+  if (rest[0] != '"' && rest[0] != '\'') return end;
+  while (end < source.size() && source[end] != rest[0] && source[end] != '\n') end += source[end] == '\\' ? 2U : 1U;
+  return end < source.size() && source[end] == rest[0] ? end + 1 : std::min(end, source.size());
 }
 
 std::string declared_name(std::span<const Token> tokens) {
@@ -33,6 +45,8 @@ std::string declared_name(std::span<const Token> tokens) {
     const bool outside = angle == 0 && round == 0;
     // __launch_bounds__(256) and its kind take arguments, but name nothing.
     const bool attribute = (last.starts_with("__") && last.ends_with("__")) || last == "alignas" || last == "decltype";
+    if (outside && text == "operator") return "operator";
+    if (outside && text == "[" && at + 1 < tokens.size() && tokens[at + 1].text == "[") last = {};
     const bool lone_colon = text == ":" && (at + 1 == tokens.size() || tokens[at + 1].text != ":") &&
                             (at == 0 || tokens[at - 1].text != ":");
     if (outside && ((text == "(" && !attribute) || text == "{" || text == "=" || text == "[" || lone_colon) &&
@@ -44,30 +58,122 @@ std::string declared_name(std::span<const Token> tokens) {
   return std::string(last);
 }
 
-Definition definition_of(std::span<const Token> tokens, std::string name) {
-  Definition definition{std::move(name), tokens.front().line, tokens.back().line, {}};
-  for (const Token& token : tokens) definition.tokens.emplace_back(token.text);
-  return definition;
+/// Gathers the tokens at namespace level into definitions.
+class Outliner {
+ public:
+  explicit Outliner(std::string_view source) : source_(source) {}
+
+  std::vector<Definition> run() {
+    const std::vector<Token> tokens = tokens_of(source_);
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      if (tokens[at].text != "#") {
+        take(tokens[at]);
+        continue;
+      }
+      const std::span<const Token> line = directive(std::span(tokens).subspan(at));
+      take_directive(line);
+      at += line.size() - 1;
+    }
+    std::ranges::stable_sort(definitions_, {}, &Definition::first_line);
+    return std::move(definitions_);
+  }
+
+ private:
+  struct Nesting {
+    int braces = 0;
+    int parentheses = 0;  ///< outside any brace
+  };
+
+  std::size_t offset_of(const Token& token) const {
+    return static_cast<std::size_t>(token.text.data() - source_.data());
+  }
+
+  void add(std::span<const Token> tokens, std::string name, std::optional<std::size_t> body) {
+    const std::size_t end = offset_of(tokens.back()) + tokens.back().text.size();
+    Definition definition{.name = std::move(name),
+                          .first_line = tokens.front().line,
+                          .last_line = tokens.back().line,
+                          .tokens = {},
+                          .begin = offset_of(tokens.front()),
+                          .body = body.value_or(end),
+                          .end = end};
+    for (const Token& token : tokens) definition.tokens.emplace_back(token.text);
+    definitions_.push_back(std::move(definition));
+  }
+
+  /// Each branch of an #if may open the same bracket.
+  void take_directive(std::span<const Token> line) {
+    const std::string_view kind = line.size() > 1 ? line[1].text : "";
+    if (kind.starts_with("if")) at_conditions_.push_back(nesting_);
+    if (kind.starts_with("el") && !at_conditions_.empty()) nesting_ = at_conditions_.back();
+    if (kind == "endif" && !at_conditions_.empty()) at_conditions_.pop_back();
+    if (nesting_.braces > 0) {
+      open_.insert(open_.end(), line.begin(), line.end());
+    } else if (kind == "define" && line.size() > 2) {
+      add(line, std::string(line[2].text), std::nullopt);
+    }
+  }
+
+  bool opens_scope() const {
+    const bool is_linkage = open_.size() > 1 && open_[open_.size() - 2].text == "extern" && open_.back().text[0] == '"';
+    return is_linkage || std::ranges::count(open_, "namespace", &Token::text) > 0;
+  }
+
+  void take(const Token& token) {
+    const std::string_view text = token.text;
+    const bool was_outside = nesting_.braces == 0 && nesting_.parentheses == 0;
+    if (was_outside && (text == "}" || (text == "{" && opens_scope()))) {
+      open_.clear();
+      return;
+    }
+    open_.push_back(token);
+    if (was_outside && text == "{" && !body_) body_ = offset_of(token);
+    if (text == "{") ++nesting_.braces;
+    if (text == "}" && nesting_.braces > 0) --nesting_.braces;
+    if (nesting_.braces > 0) return;
+    if (text == "(") ++nesting_.parentheses;
+    if (text == ")" && nesting_.parentheses > 0) --nesting_.parentheses;
+    if (text != ";" && (text != "}" || nesting_.parentheses > 0)) return;
+    if (open_.size() > 1) add(open_, declared_name(open_), body_);
+    open_.clear();
+    body_.reset();
+    nesting_ = {};
+  }
+
+  std::string_view source_;
+  std::vector<Definition> definitions_;
+  std::vector<Token> open_;
+  std::optional<std::size_t> body_;
+  Nesting nesting_;
+  std::vector<Nesting> at_conditions_;
+};
+
+}  // namespace
+
+bool is_name(std::string_view token) {
+  return is_word_character(token[0]) && !is_digit(token[0]) && !token.ends_with('"');
 }
 
-/// The tokens of the preprocessor line that starts `tokens`.
 std::span<const Token> directive(std::span<const Token> tokens) {
   std::size_t end = 1;
   while (end < tokens.size() && (tokens[end].line == tokens[end - 1].line || tokens[end - 1].text == "\\")) ++end;
   return tokens.first(end);
 }
 
-}  // namespace
-
 std::vector<Token> tokens_of(std::string_view source) {
   std::vector<Token> tokens;
   std::size_t line = 1;
-  for (std::size_t at = 0; at < source.size();) {
-    std::size_t end = end_of_skipped(source, at);
+  for (std::size_t at = source.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < source.size();) {
+    const char c = source[at];
+    if (c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '\f') {
+      line += c == '\n' ? 1 : 0;
+      ++at;
+      continue;
+    }
+    std::size_t end = end_of_comment(source, at);
     if (end == at) {
-      while (end < source.size() && is_word_character(source[end])) ++end;
-      end = std::max(end, at + 1);
-      if (!contains(" \t\r\n", source.substr(at, 1))) tokens.push_back({source.substr(at, end - at), line});
+      end = end_of_token(source, at);
+      tokens.push_back({source.substr(at, end - at), line});
     }
     line += static_cast<std::size_t>(std::ranges::count(source.substr(at, end - at), '\n'));
     at = end;
@@ -76,34 +182,7 @@ std::vector<Token> tokens_of(std::string_view source) {
 }
 
 std::vector<Definition> outline(std::string_view source) {
-  const std::vector<Token> tokens = tokens_of(source);
-  std::vector<Definition> definitions;
-  std::vector<Token> open;
-  int depth = 0;
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    const Token& token = tokens[at];
-    if (token.text == "#" && depth == 0) {
-      const auto line = directive(std::span(tokens).subspan(at));
-      if (line.size() > 2 && line[1].text == "define")
-        definitions.push_back(definition_of(line, std::string(line[2].text)));
-      at += line.size() - 1;
-      continue;
-    }
-    const bool opens_scope = token.text == "{" && depth == 0 && !open.empty() &&
-                             (open.back().text == "extern" || std::ranges::count(open, "namespace", &Token::text) > 0);
-    if (opens_scope || (token.text == "}" && depth == 0)) {
-      open.clear();
-      continue;
-    }
-    open.push_back(token);
-    depth += (token.text == "{" ? 1 : 0) - (token.text == "}" ? 1 : 0);
-    if (depth == 0 && (token.text == "}" || token.text == ";")) {
-      if (open.size() > 1) definitions.push_back(definition_of(open, declared_name(open)));
-      open.clear();
-    }
-  }
-  std::ranges::stable_sort(definitions, {}, &Definition::first_line);
-  return definitions;
+  return Outliner(source).run();
 }
 
 std::set<std::string> declared_in(const Strings& tokens) {

@@ -4,16 +4,17 @@
 
 #include <set>
 
+#include <span>
 #include "core/text.hpp"
 
 namespace regblame::core {
 
 struct Token {
-  std::string_view text;  ///< a word, or one other character
+  std::string_view text;  ///< a word, a literal, or one other character
   std::size_t line = 0;   ///< from 1
 };
 
-/// Without comments and the insides of literals. The tokens point into `source`.
+/// Without comments. The tokens point into `source`.
 std::vector<Token> tokens_of(std::string_view source);
 
 /// A function, type, variable or macro at namespace level.
@@ -22,7 +23,18 @@ struct Definition {
   std::size_t first_line = 0;
   std::size_t last_line = 0;
   Strings tokens;
+  // As offsets into the source.
+  std::size_t begin = 0;
+  std::size_t body = 0;  ///< its first brace, or its end if it has none
+  std::size_t end = 0;
+
+  bool is_macro() const { return tokens.front() == "#"; }
 };
+
+bool is_name(std::string_view token);
+
+/// The tokens of the preprocessor line that starts `tokens`.
+std::span<const Token> directive(std::span<const Token> tokens);
 
 /// In order of their lines.
 std::vector<Definition> outline(std::string_view source);

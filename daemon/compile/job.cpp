@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "system/checkout.hpp"
 #include "toolchains/recognition.hpp"
 
@@ -77,6 +78,26 @@ void take_compiler(Job& job, const toolchains::Recognised& recognised, const too
   job.report_flags = toolchain.report_flags(job.command, job.compiler, machine);
   for (const std::string& flag : recognised.compiler.unusable_flags) std::erase(job.report_flags, flag);
   if (job.report_flags.empty()) job.skip_reason = "the compiler takes no flag for a resource report";
+}
+
+/// A compiler that is a script, as conda's is, may need any variable that it names. Those of the session, and what
+/// looks like a secret, are not kept.
+std::set<std::string> variables_of_script(const std::string& compiler) {
+  constexpr std::int64_t largest_script = 64 << 10;
+  if (system::stamp_of(compiler.c_str()).value_or(system::FileStamp{}).size > largest_script) return {};
+  const std::string text = system::read_regular_file(compiler).value_or("");
+  std::set<std::string> names;
+  for (std::size_t at = 0; text.starts_with("#!") && (at = text.find('$', at)) != std::string::npos;) {
+    const std::size_t start = at + (text[at + 1] == '{' ? 2 : 1);
+    for (at = start; core::is_word_character(text[at]);) ++at;
+    names.insert(text.substr(start, at - start));
+  }
+  const core::Strings unwanted{"PWD", "TMP", "REGBLAME", "TOKEN", "SECRET", "PASSWORD", "KEY", "CREDENTIAL"};
+  std::erase_if(names, [&](const std::string& name) {
+    const auto has = [&](const std::string& word) { return core::contains(name, word); };
+    return name.size() < 2 || name == "HOME" || std::ranges::any_of(unwanted, has);
+  });
+  return names;
 }
 
 std::vector<PlannedOutput> outputs_of(const toolchains::CompileCommand& command) {
@@ -177,7 +198,12 @@ core::Invocation invocation_of(const Job& job, const std::string& source) {
                               .source = source,
                               .flags = job.command.flags,
                               .environment = {}};
-  for (const std::string& name : toolchains::shaping_variables()) {
+  std::set<std::string> names = variables_of_script(job.compiler);
+  core::Strings in_order = toolchains::shaping_variables();
+  for (const std::string& name : in_order) names.erase(name);
+  for (const std::string& name : job.toolchain().traits().flag_variables) names.erase(name);
+  in_order.insert(in_order.end(), names.begin(), names.end());
+  for (const std::string& name : in_order) {
     const std::string value = system::variable(job.request->environment, name);
     if (!value.empty()) invocation.environment.push_back(std::string(name).append("=").append(value));
   }

@@ -112,6 +112,7 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
   const core::Strings alone{dependencies.source};
   Inputs inputs =
       workspace.inputs(dependencies.files.empty() ? alone : dependencies.files, job.folders, job.request->started_at);
+  invocation.aliases.assign(inputs.aliases.begin(), inputs.aliases.end());
   if (job.command.relocatable) part.input_digests = inputs.digests;
   set_inputs(m, std::move(inputs));
   if (dependencies.files.empty()) {

@@ -8,7 +8,7 @@ namespace regblame::daemon {
 namespace {
 
 /// A header or a document can shape a compile that never reads it.
-void mark_consulted(std::vector<core::ChangedFile>& files, const system::Git& git) {
+void mark_consulted(std::vector<core::ChangedFile>& files, const system::Git& git, const std::string& commit) {
   std::multimap<std::string, core::ChangedFile*> by_name;
   std::string names;
   for (core::ChangedFile& file : files) {
@@ -17,9 +17,13 @@ void mark_consulted(std::vector<core::ChangedFile>& files, const system::Git& gi
     if (!name.empty()) names += name + "\n";
   }
   if (names.empty()) return;
-  const system::Outcome found =
-      git.attempt({"grep", "-z", "-I", "-F", "--no-color", "--no-line-number", "--no-column", "-f", "-"}, names);
-  for (const std::string_view row : core::lines_of(found.out)) {
+  core::Strings command{
+      "grep", "-z", "-I", "-F", "--no-color", "--no-line-number", "--no-column", "--recurse-submodules", "-f", "-"};
+  if (!commit.empty()) command.push_back(commit);
+  const system::Outcome found = git.attempt(command, names);
+  if (found.status > 1) throw std::runtime_error("git grep failed: " + found.err);
+  for (std::string_view row : core::lines_of(found.out)) {
+    if (!commit.empty() && row.starts_with(commit)) row.remove_prefix(commit.size() + 1);
     const std::string_view path = row.substr(0, row.find('\0'));
     const std::string_view line = core::trim(row.substr(std::min(path.size() + 1, row.size())));
     const bool is_read = core::is_script(path) && !line.starts_with('#') && core::reads_a_file(line);
@@ -64,7 +68,7 @@ std::vector<core::ChangedFile> changed_files(History& history, const core::PathC
     file.in_head = is_working_tree ? stamp.has_value() : history.files(question.range.to).contains(path);
     file.changed_at = stamp ? stamp->changed_at : 0;
   }
-  mark_consulted(files, workspace.git());
+  mark_consulted(files, workspace.git(), question.range.to);
   return files;
 }
 

@@ -49,7 +49,9 @@ void add_unrisen(core::Blame& blame, Lineage& lineage, const Lineage::Node& node
     ++blame.undecided;
   } else if (without != nullptr &&
              (was_asked_for || lineage.point(first).measurement == lineage.point(node).measurement)) {
-    blame.added.push_back({kernel, lineage.timeline().states()[without->newest].commit});
+    blame.added.push_back({.kernel = kernel,
+                           .since = lineage.timeline().states()[without->newest].commit,
+                           .added_by = lineage.timeline().attribute(*without, lineage.point(first), kernel.arch)});
   } else {
     blame.steady.push_back(kernel);
   }
@@ -96,6 +98,29 @@ void add_series(core::KernelLog& log, History& history, const protocol::Log& que
   for (const auto& [commit, step] : steps) descent.narrow(*step.first, *step.second, timeline);
 }
 
+/// Without those that name a commit which this clone lacks.
+std::vector<core::Proven> proven_here(History& history) {
+  std::vector<core::Proven> proven = history.contents().annotations.proven;
+  core::Strings ids;
+  for (const core::Proven& one : proven) {
+    if (!one.merged_in.empty()) ids.push_back(one.commit);
+  }
+  const std::set<std::string> known = history.workspace().git().known_commits(ids);
+  std::erase_if(proven, [&](const core::Proven& one) { return !one.merged_in.empty() && !known.contains(one.commit); });
+  return proven;
+}
+
+void keep_named(core::Blame& blame, const core::Pattern& pattern) {
+  const auto is_other_kernel = [&](const core::Kernel& kernel) { return !pattern.names(kernel.symbol); };
+  if (std::ranges::all_of(blame.findings, is_other_kernel, &core::Finding::current) &&
+      std::ranges::all_of(blame.added, is_other_kernel, &core::NewKernel::kernel) &&
+      std::ranges::all_of(blame.steady, is_other_kernel))
+    return;
+  std::erase_if(blame.findings, [&](const core::Finding& finding) { return is_other_kernel(finding.current); });
+  std::erase_if(blame.added, [&](const core::NewKernel& added) { return is_other_kernel(added.kernel); });
+  std::erase_if(blame.steady, is_other_kernel);
+}
+
 }  // namespace
 
 void keep_asked_changes(core::Comparison& comparison, const std::string& pattern, bool with_unchanged) {
@@ -103,6 +128,8 @@ void keep_asked_changes(core::Comparison& comparison, const std::string& pattern
   std::erase_if(comparison.changes, [&](const core::Change& change) {
     return !(change.before && wanted(change.before->symbol)) && !(change.after && wanted(change.after->symbol));
   });
+  core::Pattern(pattern).keep_named(comparison.changes,
+                                    [](const core::Change& change) { return change.latest().symbol; });
   comparison.compared = comparison.changes.size();
   if (!with_unchanged)
     std::erase_if(comparison.changes,
@@ -114,6 +141,7 @@ core::Snapshot answer(History& whole, const protocol::Show& question) {
   core::Snapshot snapshot = core::snapshot_of(history.view(question.commit), history.loader(question.scope.arch));
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   std::erase_if(snapshot.kernels, [&](const core::Kernel& kernel) { return !wanted(kernel.symbol); });
+  core::Pattern(question.scope.pattern).keep_named(snapshot.kernels, &core::Kernel::symbol);
   snapshot.build = history.index().build();
   const core::Strings& continued = history.index().scope().earlier_folders;
   std::ranges::copy_if(history.builds(), std::back_inserter(snapshot.other_builds), [&](const std::string& name) {
@@ -141,8 +169,17 @@ core::Comparison answer(History& whole, const protocol::Diff& question) {
 core::KernelLog answer(History& history, const protocol::Log& question) {
   core::KernelLog found{history.index().build(), {}, ""};
   for (History& part : history.by_architecture(question.scope.arch)) add_series(found, part, question);
+  core::Pattern(question.scope.pattern).keep_named(found.series, [](const core::Series& series) {
+    return series.latest.symbol;
+  });
+  const std::vector<core::Proven> proven = proven_here(history);
   std::vector<core::Commit*> commits;
   for (core::Series& series : found.series) {
+    for (std::size_t at = 1; at < series.points.size(); ++at) {
+      core::LogPoint& point = series.points[at];
+      core::add_proven(point.attribution, series.points[at - 1].kernel, point.kernel, std::nullopt, proven);
+      if (point.attribution.commit) point.commit = *point.attribution.commit;
+    }
     for (core::LogPoint& point : series.points) {
       commits.push_back(&point.commit);
       collect_commits(point.attribution, commits);
@@ -157,8 +194,14 @@ core::Blame answer(History& history, const protocol::FindBlame& question) {
   found.build = history.index().build();
   found.unmeasured = core::unmeasured_of(history.for_architectures(question.scope.arch).view(question.range.to));
   for (History& part : history.by_architecture(question.scope.arch)) add_findings(found, part, question);
+  if (!question.scope.pattern.empty()) keep_named(found, core::Pattern(question.scope.pattern));
+  const std::vector<core::Proven> proven = proven_here(history);
   std::vector<core::Commit*> commits;
-  for (core::Finding& finding : found.findings) collect_commits(finding.attribution, commits);
+  for (core::Finding& finding : found.findings) {
+    core::add_proven(finding.attribution, finding.before, finding.after, finding.metric, proven);
+    collect_commits(finding.attribution, commits);
+  }
+  for (core::NewKernel& added : found.added) collect_commits(added.added_by, commits);
   history.describe(commits);
   return found;
 }

@@ -11,6 +11,7 @@ std::vector<core::Digest> answer(History& history, const protocol::Identities&) 
   for (const auto& m : history.contents().measurements) found.push_back(m->identity);
   for (const core::BuildEntry& build_entry : history.contents().build_entries)
     found.push_back(identity_of(build_entry));
+  for (const std::string& line : history.contents().annotation_lines) found.push_back(core::digest_of(line));
   return found;
 }
 
@@ -21,7 +22,14 @@ core::Export answer(History& history, const protocol::MakeExport& question) {
     return (question.scope.build.empty() || build == history.index().build()) && known.insert(identity).second;
   };
   core::Export made;
-  core::ExportWriter writer;
+  core::Strings annotations;
+  for (const std::string& line : history.contents().annotation_lines) {
+    if (!core::is_shareable(line) || !known.insert(core::digest_of(line)).second) continue;
+    annotations.push_back(line);
+    made.identities.push_back(core::digest_of(line));
+  }
+  made.annotations = annotations.size();
+  core::ExportWriter writer(annotations);
   const core::KernelLoader load = history.loader("");
   for (const auto& m : history.contents().measurements) {
     if (!is_shareable(*m) || !wanted(m->identity, m->build)) continue;
@@ -41,6 +49,12 @@ core::Export answer(History& history, const protocol::MakeExport& question) {
   return made;
 }
 
+std::size_t answer(History& history, const protocol::Annotate& question) {
+  core::Annotations checked;
+  for (const std::string& line : question.annotations) core::add_annotation(checked, line);
+  return history.query_store().write([&](storage::Store& store) { return store.annotate(question.annotations); });
+}
+
 std::size_t answer(History& history, const protocol::TakeImport& question) {
   core::Import arrived = core::parse_export(question.text, question.name);
   // Another machine's clock must not make its measurements the newest for ever.
@@ -49,6 +63,7 @@ std::size_t answer(History& history, const protocol::TakeImport& question) {
   for (core::BuildEntry& build_entry : arrived.build_entries) build_entry.time = std::min(build_entry.time, now);
   return history.query_store().write([&](storage::Store& store) {
     store.add(arrived.build_entries);
+    store.annotate(arrived.annotations);
     return store.add(arrived.records);
   });
 }

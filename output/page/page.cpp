@@ -6,6 +6,7 @@
 
 #include "core/names/name.hpp"
 #include "output/diagnostics.hpp"
+#include "output/hunks.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
 #include "report_files.hpp"
@@ -19,6 +20,11 @@ Json json_of_step(const core::LogPoint& point, const core::Kernel* before, const
     why.push_back(former_name(*before, point.kernel, point.match));
     if (!point.attribution.commit) why.push_back(core::join(attribution_lines(point.attribution), "\n"));
   }
+  for (const core::Proven& proven : point.attribution.proven) {
+    if (proven.upstream) why.push_back(sentence_on(*proven.upstream));
+    why.push_back(sentence_on(proven));
+    for (const core::Hunk& hunk : proven.lines.hunks) why.emplace_back(core::trim(hunk.patch));
+  }
   why.insert(why.end(), {consequence(before, point.kernel, block), caveat_of(point.kernel)});
   std::erase(why, "");
   Json step = Json::object({{"commit", point.commit.id}, {"why", Json::list(why)}});
@@ -26,7 +32,7 @@ Json json_of_step(const core::LogPoint& point, const core::Kernel* before, const
   return step;
 }
 
-Json json_of_series(const PageContext& context, const core::Series& series) {
+Json json_of_series(const PageContext& context, const core::Series& series, BriefNames& names) {
   const core::Kernel& kernel = series.latest;
   const core::BlockSize block = context.block_size(kernel);
   const auto budget = core::limit_for(kernel, context.config, core::limits::registers);
@@ -35,7 +41,7 @@ Json json_of_series(const PageContext& context, const core::Series& series) {
   for (std::size_t at = 0; at < series.points.size(); ++at)
     points.push(json_of_step(series.points[at], at > 0 ? &series.points[at - 1].kernel : nullptr, block));
   return Json::object({{"name", name_of(kernel)},
-                       {"short", core::shorten(name_of(kernel), 70)},
+                       {"short", names.of(kernel)},
                        {"arch", kernel.arch},
                        {"source", kernel.source},
                        {"removed", series.removed},
@@ -57,6 +63,8 @@ std::string history_page(const core::KernelLog& log, const PageContext& context)
   for (const core::Series& series : log.series) {
     for (const core::LogPoint& point : series.points) commits.emplace(point.commit.id, &point.commit);
   }
+  BriefNames names(70);
+  for (const core::Series& series : log.series) names.add(series.latest);
   const std::string data =
       Json::object(
           {{"project", context.project},
@@ -64,8 +72,8 @@ std::string history_page(const core::KernelLog& log, const PageContext& context)
            {"tip", context.tip},
            {"metrics", Json::list(core::metrics(), [](core::Metric metric) { return spec_of(metric).title; })},
            {"commits", Json::list(commits, [](const auto& entry) { return json_of_commit(*entry.second); })},
-           {"kernels",
-            Json::list(log.series, [&](const core::Series& series) { return json_of_series(context, series); })}})
+           {"kernels", Json::list(log.series,
+                                  [&](const core::Series& series) { return json_of_series(context, series, names); })}})
           .dump(-1);
   // The data goes in last, and with no "<", so that nothing in it can end its element or be taken for a placeholder.
   const std::string page = core::replace_all(core::replace_all(report_page_html, "/*style*/", report_style_css),

@@ -52,6 +52,10 @@ class Nvidia : public Target {
     return kernel;
   }
 
+  bool is_over_cap(const std::string& link_error) const override {
+    return contains(link_error, "with max regcount of");
+  }
+
   std::optional<std::string> meaning_of_note(const std::string& note) const override {
     if (!contains(note, "statically determined")) return std::nullopt;
     return "The stack's size is unknown, as with recursion. If it overflows, raise cudaLimitStackSize.";

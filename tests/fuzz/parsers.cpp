@@ -8,6 +8,8 @@
 #include "core/history/exchange.hpp"
 #include "core/identity/pairing.hpp"
 #include "core/names/name.hpp"
+#include "core/names/shortening.hpp"
+#include "core/source/cut.hpp"
 #include "core/source/outline.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
@@ -50,6 +52,8 @@ void fuzz_names(std::string_view input) {
     shorten(parse_name(symbol).readable, 30);
     kernels.emplace_back().symbol = symbol;
   }
+  shorten_apart(split(input, "\n"), 20);
+  changed_arguments(std::string(input.substr(0, input.size() / 2)), std::string(input.substr(input.size() / 2)));
   pair_kernels(std::span(kernels).first(kernels.size() / 2), std::span(kernels).subspan(kernels.size() / 2));
 }
 
@@ -58,9 +62,17 @@ void fuzz_source(std::string_view input) {
   const std::string after(input.substr(input.size() / 2));
   const Patch patch({{"f", before, after, {{0, lines_of(before).size(), 0, lines_of(after).size()}}}});
   std::size_t left = 10;
-  find_hunks(
-      patch, {"k"}, 0, 1,
-      {[&](const Selection& chosen) { return --left, Figure(chosen.contains(1) ? 1 : 0); }, [&] { return left; }});
+  const auto outcomes = [&](const std::vector<Selection>& mixes) {
+    std::vector<MixOutcome> found;
+    found.reserve(mixes.size());
+    for (const Selection& mix : mixes)
+      found.push_back({mix.contains(2) ? Figure() : Figure(mix.contains(1) ? 1 : 0), before});
+    left -= mixes.size();
+    return found;
+  };
+  find_hunks(patch, {.kernel_words = {"k"}, .before = 0, .after = 1}, {outcomes, [&] { return left; }});
+  std::vector<SourceTexts> versions{{{"f", before}}, {{"f", after}}};
+  cut_down(versions, {"k"});
   with_launch_bounds(input, "k", "b");
   nvhpc::references_in(input);
   nvhpc::without_date(input);

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "core/names/name.hpp"
+#include "core/names/shortening.hpp"
 #include "tests/support/random.hpp"
 
 namespace regblame::core {

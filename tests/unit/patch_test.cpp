@@ -48,11 +48,22 @@ Patch wide_patch() {
   return Patch({file});
 }
 
+HunkOracle oracle_of(const std::function<Figure(const Selection&)>& value, std::function<std::size_t()> left) {
+  const auto outcomes = [value](const std::vector<Selection>& selections) {
+    std::vector<MixOutcome> found;
+    found.reserve(selections.size());
+    for (const Selection& selection : selections) found.push_back({value(selection)});
+    return found;
+  };
+  return {outcomes, std::move(left)};
+}
+
 TEST(HunkSearch, OneCauseAmongManyIsFoundInFewCompilesAndFewerInTheKernel) {
   for (const auto& [kernel, most] : {std::pair("elsewhere", 13), std::pair("f41", 2)}) {
     int compiles = 0;
     const auto value = [&](const Selection& selection) { return ++compiles, Figure(selection.contains(41) ? 40 : 32); };
-    const HunkResult result = find_hunks(wide_patch(), {kernel}, 32, 40, {value, [] { return 100; }});
+    const HunkResult result = find_hunks(wide_patch(), {.kernel_words = {kernel}, .before = 32, .after = 40},
+                                         oracle_of(value, [] { return 100; }));
     EXPECT_EQ(result.verdict, HunkVerdict::single);
     EXPECT_EQ(result.hunks.at(0).line, 3 * 41 + 2);
     EXPECT_LE(compiles, most);
@@ -65,7 +76,8 @@ TEST(HunkSearch, WhatItNamesIsAlwaysEnoughHoweverEarlyItIsStopped) {
     const auto value = [&](const Selection& selection) {
       return --left, Figure(selection.contains(5) && selection.contains(50) ? 40 : 32);
     };
-    const HunkResult result = find_hunks(wide_patch(), {}, 32, 40, {value, [&] { return left; }});
+    const HunkResult result = find_hunks(wide_patch(), {.kernel_words = {}, .before = 32, .after = 40},
+                                         oracle_of(value, [&] { return left; }));
     EXPECT_LE(left, allowed);
     EXPECT_THAT(result.verdict, testing::AnyOf(HunkVerdict::joint, HunkVerdict::undetermined));
     for (const std::size_t piece : result.hunks.empty() ? Selection{} : Selection{5, 50}) {

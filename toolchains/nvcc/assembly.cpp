@@ -1,7 +1,9 @@
-// ptxas by itself, for trying register caps.
+// What is done with a unit's PTX: register caps are tried on it, and its source lines are read.
 
 #include <stdexcept>
 
+#include <map>
+#include <set>
 #include "toolchains/nvcc/toolchain.hpp"
 
 namespace regblame::toolchains::nvcc {
@@ -26,6 +28,24 @@ Strings ptxas_command(const Workbench& bench) {
 }
 
 }  // namespace
+
+Strings lines_in_ptx(const fs::path& folder) {
+  std::set<std::string> found;
+  for (const system::FolderEntry& entry : system::entries_of(folder)) {
+    if (!entry.name.ends_with(".ptx")) continue;
+    const std::string text = system::read_file(folder / entry.name);
+    std::map<std::string, std::string> files;
+    std::set<std::pair<std::string, std::string>> places;
+    for (const std::string_view line : lines_of(text)) {
+      if (!trim(line).starts_with('.')) continue;
+      const Strings words = split(line, " \t\r\n,");
+      if (words.size() > 2 && words[0] == ".loc") places.emplace(words[1], words[2]);
+      if (words.size() > 2 && words[0] == ".file") files[words[1]] = between(line, "\"", "\"").value_or("");
+    }
+    for (const auto& [file, line] : places) found.insert(files[file] + ":" + line);
+  }
+  return {found.begin(), found.end()};
+}
 
 Assembly ptx_assembly(const Workbench& bench) {
   const fs::path ptx = bench.folder / "kept.ptx";

@@ -1,0 +1,117 @@
+#include "core/history/annotations.hpp"
+
+#include <algorithm>
+
+#include "core/folders.hpp"
+#include "core/history/export_fields.hpp"
+
+namespace regblame::core {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::int64_t largest_number = std::int64_t{1} << 44;
+
+const json::array_t& list_in(const json& value) {
+  return value.get_ref<const json::array_t&>();
+}
+
+std::int64_t count_in(const json& value) {
+  const std::int64_t count = integer_in(value, largest_number);
+  require(count >= 0, "a count is negative");
+  return count;
+}
+
+json json_of(const std::vector<Hunk>& hunks) {
+  json list = json::array();
+  for (const Hunk& hunk : hunks) list.push_back(json::array({escaped(hunk.file), hunk.line, escaped(hunk.patch)}));
+  return list;
+}
+
+std::vector<Hunk> hunks_in(const json& list) {
+  std::vector<Hunk> hunks;
+  for (const json& row : list_in(list)) {
+    hunks.push_back({.file = unescaped(row.at(0)),
+                     .line = static_cast<std::size_t>(count_in(row.at(1))),
+                     .patch = unescaped(row.at(2))});
+  }
+  return hunks;
+}
+
+HunkResult lines_in(const json& line) {
+  const auto* const verdict = std::ranges::find(verdict_names, line.at("verdict").get<std::string>());
+  require(verdict != std::end(verdict_names), "a verdict is unknown");
+  return {.verdict = static_cast<HunkVerdict>(verdict - std::begin(verdict_names)),
+          .hunks = hunks_in(line.at("hunks")),
+          .needed = hunks_in(line.at("needed"))};
+}
+
+Upstream upstream_in(const json& value) {
+  Upstream upstream{
+      .path = unescaped(value.at("path")), .from = commit_in(value.at("from")), .to = commit_in(value.at("to"))};
+  if (!value.contains("commit")) return upstream;
+  upstream.commit = Commit{.id = commit_in(value["commit"]),
+                           .author = unescaped(value.at("author")),
+                           .date = unescaped(value.at("date")),
+                           .subject = unescaped(value.at("subject"))};
+  return upstream;
+}
+
+Proven proven_in(const json& line) {
+  Proven proven{.step = digest_in(line.at("step")),
+                .commit = commit_in(line.at("commit")),
+                .merged_in = commit_in(line.at("merged_in")),
+                .source = unescaped(line.at("source")),
+                .arch = unescaped(line.at("arch")),
+                .signatures = unescaped_list(line.at("signatures")),
+                .metric = unescaped(line.at("metric")),
+                .before = integer_in(line.at("before"), largest_number),
+                .after = integer_in(line.at("after"), largest_number),
+                .all_metrics = unescaped(line.at("all_metrics")),
+                .lines = lines_in(line),
+                .upstream = std::nullopt};
+  require(!proven.commit.empty() || proven.merged_in.empty(), "a merge brought in no commit");
+  if (line.contains("upstream")) proven.upstream = upstream_in(line["upstream"]);
+  return proven;
+}
+
+}  // namespace
+
+std::string annotation_of(const Proven& proven) {
+  json line{{"annotation", "proven"},
+            {"step", to_hex(proven.step)},
+            {"commit", proven.commit},
+            {"merged_in", proven.merged_in},
+            {"source", escaped(portable_path(proven.source))},
+            {"arch", escaped(proven.arch)},
+            {"signatures", escaped_list(proven.signatures)},
+            {"metric", proven.metric},
+            {"before", proven.before},
+            {"after", proven.after},
+            {"all_metrics", proven.all_metrics},
+            {"verdict", name_of(proven.lines.verdict)},
+            {"hunks", json_of(proven.lines.hunks)},
+            {"needed", json_of(proven.lines.needed)}};
+  if (!proven.upstream) return line.dump();
+  json& upstream = line["upstream"];
+  upstream = {{"path", escaped(proven.upstream->path)}, {"from", proven.upstream->from}, {"to", proven.upstream->to}};
+  if (const std::optional<Commit>& commit = proven.upstream->commit) {
+    upstream.update({{"commit", commit->id},
+                     {"author", escaped(commit->author)},
+                     {"date", escaped(commit->date)},
+                     {"subject", escaped(commit->subject)}});
+  }
+  return line.dump();
+}
+
+void add_annotation(Annotations& annotations, const std::string& line) {
+  const json parsed = json::parse(line);
+  if (parsed.at("annotation") == "proven") annotations.proven.push_back(proven_in(parsed));
+}
+
+bool is_shareable(const std::string& annotation) {
+  const json parsed = json::parse(annotation);
+  return parsed.at("annotation") != "proven" || !parsed.at("commit").get_ref<const std::string&>().empty();
+}
+
+}  // namespace regblame::core

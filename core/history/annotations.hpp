@@ -1,0 +1,22 @@
+#pragma once
+// What is known of kernels besides their compiles. Each annotation is one line of an export, and is stored as that; its
+// identity is the line's digest.
+
+#include "core/history/proven.hpp"
+
+namespace regblame::core {
+
+/// Each list is in the order in which they came.
+struct Annotations {
+  std::vector<Proven> proven;
+};
+
+std::string annotation_of(const Proven& proven);
+
+/// Throws if the line is not sound. One of a kind that this release does not know is left out.
+void add_annotation(Annotations& annotations, const std::string& line);
+
+/// Lines of uncommitted work stay on this machine.
+bool is_shareable(const std::string& annotation);
+
+}  // namespace regblame::core

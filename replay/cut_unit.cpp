@@ -1,0 +1,96 @@
+#include "replay/cut_unit.hpp"
+
+#include "core/names/name.hpp"
+
+namespace regblame::replay {
+
+bool can_cut(const Compiler& compiler, const core::Kernel& kernel) {
+  const std::string suffix = core::lowercase(core::extension(compiler.own().source));
+  const bool is_fortran = suffix == ".cuf" || suffix.starts_with(".f");
+  // Other units may call what a cut of relocatable code would take away.
+  const bool is_linked = compiler.unit().recipe.link_flags || compiler.meaning({}).relocatable;
+  return !is_fortran && !is_linked && core::can_be_named(kernel.symbol);
+}
+
+Uncut read_uncut(const Compiler& compiler, const Version& version, const std::set<std::string>& files,
+                 core::Kernels kernels) {
+  Uncut uncut{.version = version, .source = compiler.source(), .texts = {}, .kernels = std::move(kernels)};
+  const auto read = [&](const std::string& path) {
+    const fs::path file = compiler.scratch().root() / path;
+    if (path.starts_with('/') || fs::is_symlink(file)) return;
+    if (auto text = system::read_regular_file(file)) uncut.texts[path] = std::move(*text);
+  };
+  std::ranges::for_each(files, read);
+  read(uncut.source);
+  return uncut;
+}
+
+std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Uncut>& versions) {
+  std::vector<core::SourceTexts> texts;
+  core::Strings words;
+  for (const Uncut& uncut : versions) {
+    texts.push_back(uncut.texts);
+    for (const core::Kernel& kernel : uncut.kernels) toolchains::append(words, core::words_in_name(kernel.symbol));
+  }
+  core::cut_down(texts, words);
+
+  std::vector<Version> cuts;
+  for (const Uncut& uncut : versions) {
+    core::SourceTexts& own = texts[cuts.size()];
+    own[uncut.source] += "\n\n// The end of the cut.\n" + core::line_that_keeps(uncut.kernels, compiler.unit().kernels);
+    Version& cut = cuts.emplace_back(uncut.version);
+    cut.is_cut = true;
+    for (auto& [path, text] : own) {
+      if (!uncut.texts.contains(path) || text != uncut.texts.at(path)) cut.overlay[path] = std::move(text);
+    }
+  }
+  return cuts;
+}
+
+bool changes_what_is_kept(const std::string& patch) {
+  return core::contains(patch, "regblame_kept[]");
+}
+
+const core::Kernel* find_kernel(const core::Kernels& kernels, const core::Kernel& wanted) {
+  const core::KernelName name = core::parse_name(wanted.symbol);
+  std::vector<const core::Kernel*> alike;
+  for (const core::Kernel& kernel : kernels) {
+    if (kernel.arch != wanted.arch) continue;
+    const core::KernelName other = core::parse_name(kernel.symbol);
+    if (other.signature == name.signature) return &kernel;
+    if (other.readable == name.readable) alike.push_back(&kernel);
+  }
+  return alike.size() == 1 ? alike.front() : nullptr;
+}
+
+bool has_figures_of(const core::Kernels& kernels, const core::Kernel& known) {
+  const core::Kernel* const found = find_kernel(kernels, known);
+  return found != nullptr && found->at(core::figure::registers) && known[core::figure::registers] &&
+         !core::figures_differ(*found, known);
+}
+
+Version cut_if_true(Compiler& compiler, const Version& version, const core::Kernels& kernels) {
+  const core::ReplayableUnit& unit = compiler.unit();
+  const std::string& arch = kernels.at(0).arch;
+  const auto count = static_cast<std::size_t>(std::ranges::count(unit.kernels, arch, &core::Kernel::arch));
+  const auto is_fit = [&](const core::Kernel& kernel) { return kernel.arch == arch && can_cut(compiler, kernel); };
+  if (count < kernels_worth_a_cut * kernels.size() || !std::ranges::all_of(kernels, is_fit)) return version;
+
+  compiler.prepare(version);
+  const core::Strings& inputs = unit.measurement.inputs.items();
+  const Version cut =
+      cut_together(compiler, {read_uncut(compiler, version, {inputs.begin(), inputs.end()}, kernels)}).front();
+  compiler.prepare(cut);
+  const core::Kernels compiled = compiler.compile({.arch = arch}).kernels;
+  const bool is_true =
+      std::ranges::all_of(kernels, [&](const core::Kernel& kernel) { return has_figures_of(compiled, kernel); });
+  return is_true ? cut : version;
+}
+
+bool may_choose_instances(const core::Strings& flags) {
+  return std::ranges::any_of(flags, [](const std::string& flag) {
+    return flag.starts_with("-U") || flag.starts_with("-I") || flag.starts_with("-i") || core::contains(flag, "-D");
+  });
+}
+
+}  // namespace regblame::replay

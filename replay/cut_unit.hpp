@@ -1,0 +1,44 @@
+#pragma once
+// A unit cut down to a few of its kernels: host code no longer ties changes together, and a compile takes a fraction of
+// the time. It is used only where it has given the kernels' known figures.
+
+#include "core/source/cut.hpp"
+#include "replay/compiler.hpp"
+
+namespace regblame::replay {
+
+/// With fewer kernels on an architecture, a cut saves no time to speak of.
+inline constexpr std::size_t kernels_worth_a_cut = 8;
+
+/// A version's files, and the kernels that are to stay in it.
+struct Uncut {
+  Version version;
+  std::string source;
+  core::SourceTexts texts;
+  core::Kernels kernels;
+};
+
+bool can_cut(const Compiler& compiler, const core::Kernel& kernel);
+
+/// Reads those of `files` that the version has. It must be the one that is shown.
+Uncut read_uncut(const Compiler& compiler, const Version& version, const std::set<std::string>& files,
+                 core::Kernels kernels);
+
+/// What one of them needs stays in all.
+std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Uncut>& versions);
+
+/// Whether a patch touches the line that a cut adds to keep its kernels.
+bool changes_what_is_kept(const std::string& patch);
+
+/// The kernel of that signature, else the only one of that name.
+const core::Kernel* find_kernel(const core::Kernels& kernels, const core::Kernel& wanted);
+
+bool has_figures_of(const core::Kernels& kernels, const core::Kernel& known);
+
+/// For explain and try: the cut, if it is worth making and gives the figures of all `kernels`; else the version.
+Version cut_if_true(Compiler& compiler, const Version& version, const core::Kernels& kernels);
+
+/// Whether these flags could make the host code launch other instances than those that a cut keeps.
+bool may_choose_instances(const core::Strings& flags);
+
+}  // namespace regblame::replay

@@ -1,0 +1,107 @@
+#include "replay/follower.hpp"
+
+#include "core/names/name.hpp"
+
+namespace regblame::replay {
+
+Follower::Follower(Trials& trials, std::vector<core::PairRule> rules)
+    : trials_(trials), hints_{.rules = std::move(rules)} {
+  add_files(trials.compiler().unit().measurement.inputs.items());
+}
+
+std::optional<core::Kernel> Follower::begin(const core::Kernels& kernels, const core::Kernel& wanted) {
+  forms_.clear();
+  return add_form(kernels, wanted);
+}
+
+std::optional<core::Kernel> Follower::add_form(const core::Kernels& kernels, const core::Kernel& wanted) {
+  const auto found =
+      std::ranges::find(kernels, core::parse_name(wanted.symbol).signature,
+                        [](const core::Kernel& kernel) { return core::parse_name(kernel.symbol).signature; });
+  if (found == kernels.end()) return std::nullopt;
+  forms_.push_back({kernels, static_cast<std::size_t>(found - kernels.begin())});
+  return *found;
+}
+
+core::Kernels Follower::kernels_in(const Version& version, const std::string& what) {
+  const core::Trial& trial = trials_.of(version, what);
+  if (!version.is_cut) add_files(trial.files);  // or the next cut of the same version would be another
+  const core::ReplayableUnit& unit = trials_.compiler().unit();
+  core::Kernels kernels = core::described(trial.kernels, unit.measurement, unit.variant, false);
+  for (core::Kernel& kernel : kernels) kernel.source = trials_.compiler().source();
+  return kernels;
+}
+
+std::optional<core::Kernel> Follower::in_whole(const Version& version, const std::string& what) {
+  const core::Kernels kernels = kernels_in(version, what);
+  for (std::size_t at = 0; at < forms_.size(); ++at) {
+    for (const core::KernelPair& pair : core::pair_kernels(kernels, forms_[at].kernels, hints_)) {
+      if (pair.after != forms_[at].index) continue;
+      // Under each name that it had, it can be recognised from there too.
+      const auto same_name = [&](const Form& form) {
+        return form.kernels[form.index].symbol == kernels[pair.before].symbol;
+      };
+      if (std::ranges::none_of(forms_, same_name)) forms_.push_back({kernels, pair.before});
+      return kernels[pair.before];
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<core::Kernel> Follower::in_cut(const Version& cut, const Ends& ends, const std::string& what) {
+  const core::Kernels kernels = kernels_in(cut, what);
+  for (const core::Kernel* wanted : {&ends.after, &ends.before}) {
+    if (const core::Kernel* const found = find_kernel(kernels, *wanted)) return *found;
+  }
+  return std::nullopt;
+}
+
+std::vector<Uncut> Follower::read_ends(const Ends& ends) {
+  core::Kernels older{ends.before};
+  core::Kernels newer{ends.after};
+  const auto name_of = [](const core::Kernel& kernel) { return core::parse_name(kernel.symbol); };
+  const auto is_this_step = [&](const std::pair<core::Kernel, core::Kernel>& pair) {
+    return name_of(pair.first).signature == name_of(ends.before).signature &&
+           name_of(pair.second).signature == name_of(ends.after).signature;
+  };
+  if (std::ranges::any_of(companions_, is_this_step)) {
+    older.clear();
+    newer.clear();
+    for (const auto& pair : companions_) {
+      const bool keeps_its_name = name_of(pair.first).readable == name_of(pair.second).readable;
+      const bool can_share = keeps_its_name && name_of(ends.before).readable == name_of(ends.after).readable &&
+                             name_of(pair.second).base == name_of(ends.after).base &&
+                             core::can_be_named(pair.second.symbol);
+      if (!can_share && !is_this_step(pair)) continue;
+      older.push_back(pair.first);
+      newer.push_back(pair.second);
+    }
+  }
+  std::vector<Uncut> both;
+  trials_.show(ends.good);
+  both.push_back(read_uncut(trials_.compiler(), ends.good, files_, older));
+  trials_.show(ends.bad);
+  both.push_back(read_uncut(trials_.compiler(), ends.bad, files_, newer));
+  return both;
+}
+
+std::optional<Ends> Follower::cut(const Ends& ends) {
+  if (!can_cut(trials_.compiler(), ends.before) || !can_cut(trials_.compiler(), ends.after)) return std::nullopt;
+  const std::vector<Version> cuts = cut_together(trials_.compiler(), read_ends(ends));
+  const std::string what = "the unit, cut down to the kernel";
+  trials_.make_ready(cuts, what);
+  if (!has_figures_of(trials_.of(cuts[0], what).kernels, ends.before)) return std::nullopt;
+  if (!has_figures_of(trials_.of(cuts[1], what).kernels, ends.after)) return std::nullopt;
+  return Ends{.good = cuts[0], .bad = cuts[1], .before = ends.before, .after = ends.after};
+}
+
+Version Follower::cut_between(const Ends& ends, const Version& version) {
+  std::vector<Uncut> all = read_ends(ends);
+  trials_.show(version);
+  Uncut own = read_uncut(trials_.compiler(), version, files_, all.back().kernels);
+  if (own.texts == all.front().texts) own.kernels = all.front().kernels;
+  all.push_back(std::move(own));
+  return cut_together(trials_.compiler(), all).back();
+}
+
+}  // namespace regblame::replay

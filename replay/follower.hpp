@@ -1,0 +1,60 @@
+#pragma once
+// Finds one kernel in any version of its unit, whole or cut down, whatever it is called there.
+
+#include "replay/cut_unit.hpp"
+#include "replay/trials.hpp"
+
+namespace regblame::replay {
+
+/// Two versions, and the kernel in each.
+struct Ends {
+  Version good;
+  Version bad;
+  core::Kernel before;
+  core::Kernel after;
+};
+
+class Follower {
+ public:
+  Follower(Trials& trials, std::vector<core::PairRule> rules);
+
+  Trials& trials() const { return trials_; }
+  const core::PairingHints& hints() const { return hints_; }
+  /// Every file that the unit is known to read in any version.
+  const std::set<std::string>& files() const { return files_; }
+  void add_files(const core::Strings& files) { files_.insert(files.begin(), files.end()); }
+  /// Other instances that will be asked about. Cuts keep them too, so that one trial serves all.
+  void expect(std::vector<std::pair<core::Kernel, core::Kernel>> companions) { companions_ = std::move(companions); }
+
+  /// Starts anew, with the kernel of that signature among `kernels`. Returns it, if it is there.
+  std::optional<core::Kernel> begin(const core::Kernels& kernels, const core::Kernel& wanted);
+  /// The same, where it has been another kernel so far.
+  std::optional<core::Kernel> add_form(const core::Kernels& kernels, const core::Kernel& wanted);
+
+  /// Empty if the version does not compile.
+  core::Kernels kernels_in(const Version& version, const std::string& what);
+  std::optional<core::Kernel> in_whole(const Version& version, const std::string& what);
+  std::optional<core::Kernel> in_cut(const Version& cut, const Ends& ends, const std::string& what);
+
+  /// Both ends cut down, if they then give the same figures.
+  std::optional<Ends> cut(const Ends& ends);
+  /// A version between those, cut down as they are.
+  Version cut_between(const Ends& ends, const Version& version);
+
+ private:
+  /// A kernel among the others of one compile, by which it is found in another.
+  struct Form {
+    core::Kernels kernels;
+    std::size_t index = 0;
+  };
+
+  std::vector<Uncut> read_ends(const Ends& ends);
+
+  Trials& trials_;
+  core::PairingHints hints_;
+  std::set<std::string> files_;
+  std::vector<Form> forms_;
+  std::vector<std::pair<core::Kernel, core::Kernel>> companions_;
+};
+
+}  // namespace regblame::replay
