@@ -125,6 +125,7 @@ std::vector<CommandSpec> command_table() {
         "Measure commits that nobody built",
         {"json"},
         {{"RANGE", &own.range, "", range_help, true},
+         kernel_parameter(own.kernel),
          jobs_parameter(own.jobs),
          {"--command", &own.command, "CMD", "Run this build in each commit, instead of replaying today's compiles"}},
         {"backfill HEAD~200..", "backfill v1.0.. --command 'cmake -B build && cmake --build build'"}};

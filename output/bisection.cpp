@@ -12,7 +12,7 @@ namespace {
 
 std::string subject_of(const core::Proof& proof, const core::HunkResult& lines) {
   if (lines.hunks.size() == 1) return core::lines_of(lines.hunks[0].patch).size() <= 2 ? "this line" : "this hunk";
-  if (proof.hunks.size() == lines.hunks.size()) return lines.hunks.size() == 2 ? "both" : "all of them";
+  if (proof.hunks.size() == lines.hunks.size()) return lines.hunks.size() == 2 ? "both hunks" : "these hunks";
   core::Strings numbers;
   for (const std::size_t hunk : proof.hunks) numbers.push_back(std::to_string(hunk + 1));
   return fmt::format("hunk{} {}", numbers.size() > 1 ? "s" : "", core::join(numbers, " and "));
@@ -24,11 +24,12 @@ std::string proof_in_words(const core::Proof& proof, const core::Bisection& resu
   const std::string& unit = spec_of(finding.metric).unit;
   const core::Figure before = value_of(finding.before, finding.metric);
   if (!proof.reverted) {
-    return fmt::format("With just {}{}, the parent {} {} {}.", subject,
-                       proof.more_hunks > 0 ? " and what that needs" : "",
+    return fmt::format("With {}{}{}, the parent {} {} {}.", subject.starts_with("hunk") ? "just " : "", subject,
+                       proof.more_hunks > 0 ? " and what is needed" : " applied",
                        proof.value == before ? "stays at" : "goes to", figure_or_mark(proof.value), unit);
   }
-  const std::string without = fmt::format("Without {}{}", subject, proof.more_hunks > 0 ? " and what needs that" : "");
+  const std::string without =
+      fmt::format("Without {}{}", subject, proof.more_hunks > 0 ? " and what depends on that" : "");
   if (!proof.value) return without + ", the child does not compile.";
   if (proof.value > before)
     return fmt::format("{}, the child still has {}: other changes raise it too.", without, *proof.value);
@@ -42,6 +43,8 @@ void print_verdict(const core::Bisection& result, Format format) {
   for (const core::Proof& proof : lines.proofs) sentences.push_back(proof_in_words(proof, result));
   if (!lines.suspects.empty() && lines.hunks.empty())
     sentences.push_back(fmt::format("Suspect: {}.", places_of(lines.suspects)));
+  if (!lines.suspects.empty() && lines.verdict != core::HunkVerdict::undetermined)
+    sentences.push_back(fmt::format("The whole rise takes {}.", places_of(lines.suspects)));
   if (!lines.cleared.empty())
     sentences.push_back(fmt::format("Cleared, since it rises without {}: {}.",
                                     lines.cleared.size() > 1 ? "them" : "that", places_of(lines.cleared)));

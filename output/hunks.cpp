@@ -71,7 +71,10 @@ void print_hunks(const core::HunkResult& lines, Format format) {
 
 std::string places_of(const std::vector<core::Hunk>& hunks) {
   core::Strings places;
-  for (const core::Hunk& hunk : hunks) places.push_back(fmt::format("{}:{}", hunk.file, hunk.line));
+  for (std::size_t at = 0; at < hunks.size(); ++at) {
+    const bool is_same_file = at > 0 && hunks[at - 1].file == hunks[at].file;
+    places.push_back(fmt::format("{}:{}", is_same_file ? "" : hunks[at].file, hunks[at].line));
+  }
   return some_of(places, ", ", 4);
 }
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/names/name.hpp"
 #include "output/progress.hpp"
 #include "output/wording.hpp"
 #include "replay/backfill.hpp"
+#include "replay/cut_unit.hpp"
 #include "replay/workers.hpp"
 
 namespace regblame::replay {
@@ -23,10 +25,14 @@ protocol::Scope scope_of_every_arch(const Session& session) {
 /// Each record is stored as soon as it is made, so a run that is interrupted loses only the compiles under way.
 class Replayer {
  public:
-  Replayer(Session& session, const Range& range) : session_(session), question_{scope_of_every_arch(session), range} {}
+  Replayer(Session& session, const Range& range, std::string pattern)
+      : session_(session), question_{scope_of_every_arch(session), range}, pattern_(std::move(pattern)) {}
 
   Tally run(std::size_t jobs) {
-    units_ = session_.ask(protocol::Replayable{question_.scope});
+    protocol::Scope scope = question_.scope;
+    scope.pattern = pattern_;
+    units_ = session_.ask(protocol::Replayable{scope});
+    if (units_.empty() && !pattern_.empty()) session_.fail_unreplayable(pattern_);
     // An old version may include other headers, and only its compile shows which commits differ in those.
     while (true) {
       auto found = session_.ask(question_);
@@ -35,6 +41,7 @@ class Replayer {
       tally_.commits = found.commits;
       std::erase_if(found.gaps,
                     [&](const core::Gap& gap) { return !tried_.emplace(gap.commit, gap.source, gap.variant).second; });
+      if (!pattern_.empty()) found.gaps = gaps_for_kernels(found.gaps);
       if (found.gaps.empty()) return tally_;
       total_ += found.gaps.size();
       progress_.show(done_, total_, "");
@@ -44,6 +51,37 @@ class Replayer {
   }
 
  private:
+  /// Of a run of states that differ only in other kernels' code, the two ends are enough.
+  std::vector<core::Gap> gaps_for_kernels(const std::vector<core::Gap>& all) {
+    std::vector<core::Gap> wanted;
+    const core::Pattern pattern(pattern_);
+    for (const core::ReplayableUnit& unit : units_) {
+      std::vector<core::Gap> gaps;
+      std::ranges::copy_if(all, std::back_inserter(gaps), [&](const core::Gap& gap) {
+        return gap.source == unit.measurement.source && gap.variant == unit.variant;
+      });
+      core::Kernels kernels = unit.kernels;
+      std::erase_if(kernels, [&](const core::Kernel& kernel) {
+        return !pattern.matches(kernel.symbol) || kernel.arch != unit.kernels.front().arch;
+      });
+      pattern.keep_named(kernels, &core::Kernel::symbol);
+      Compiler compiler(unit, scratches_.try_emplace(0, session_.project().root).first->second);
+      const Version today = working_version(session_.project().root, session_.head(), unit.measurement.inputs.items());
+      const bool can_spare = gaps.size() > 3 && !kernels.empty() && cut_if_true(compiler, today, kernels).is_cut;
+      std::vector<std::optional<core::Digest>> codes(gaps.size());
+      for (std::size_t at = 0; can_spare && at < gaps.size(); ++at)
+        codes[at] = digest_of_code(compiler, {gaps[at].commit}, kernels);
+      for (std::size_t at = 0; at < gaps.size(); ++at) {
+        if (at > 0 && at + 1 < gaps.size() && codes[at] && codes[at] == codes[at - 1] && codes[at] == codes[at + 1]) {
+          ++tally_.spared;
+        } else {
+          wanted.push_back(gaps[at]);
+        }
+      }
+    }
+    return wanted;
+  }
+
   void fill(const core::Gap& gap, std::size_t worker) {
     const auto unit = std::ranges::find_if(units_, [&](const core::ReplayableUnit& u) {
       return u.measurement.source == gap.source && (gap.variant.empty() || u.variant == gap.variant);
@@ -75,6 +113,7 @@ class Replayer {
 
   Session& session_;
   protocol::FindGaps question_;
+  std::string pattern_;
   std::vector<core::ReplayableUnit> units_;
   std::set<std::tuple<std::string, std::string, std::string>> tried_;
   std::mutex mutex_;
@@ -88,8 +127,8 @@ class Replayer {
 
 }  // namespace
 
-Tally backfill_by_replay(Session& session, const Range& range, std::size_t jobs) {
-  return Replayer(session, range).run(jobs);
+Tally backfill_by_replay(Session& session, const Range& range, const std::string& pattern, std::size_t jobs) {
+  return Replayer(session, range, pattern).run(jobs);
 }
 
 /// One commit after another in one checkout, so that the build's own tool recompiles only what changed.

@@ -1,6 +1,7 @@
 #include "replay/cut_unit.hpp"
 
 #include "core/names/name.hpp"
+#include "core/source/outline.hpp"
 
 namespace regblame::replay {
 
@@ -85,6 +86,28 @@ Version cut_if_true(Compiler& compiler, const Version& version, const core::Kern
   const bool is_true =
       std::ranges::all_of(kernels, [&](const core::Kernel& kernel) { return has_figures_of(compiled, kernel); });
   return is_true ? cut : version;
+}
+
+std::optional<core::Digest> digest_of_code(Compiler& compiler, const Version& version, const core::Kernels& kernels) {
+  compiler.prepare(version);
+  const core::Strings& inputs = compiler.unit().measurement.inputs.items();
+  const Uncut uncut = read_uncut(compiler, version, {inputs.begin(), inputs.end()}, kernels);
+  const Version cut = cut_together(compiler, {uncut}).front();
+  std::set<std::string> names;
+  for (const core::Kernel& kernel : kernels) names.insert(core::parse_name(kernel.symbol).leaf);
+
+  std::set<std::string> undefined = names;
+  std::string code;
+  for (const auto& [path, text] : uncut.texts) {
+    const std::string& kept = cut.overlay.contains(path) ? cut.overlay.at(path).value() : text;
+    for (const core::Token& token : core::tokens_of(kept)) code.append(token.text).push_back(' ');
+    for (const core::Definition& definition : core::outline(text)) {
+      undefined.erase(definition.name);
+      if (std::ranges::any_of(definition.tokens, [&](const std::string& token) { return names.contains(token); }))
+        code += core::join(definition.tokens, " ");
+    }
+  }
+  return undefined.empty() ? std::optional(core::digest_of(code)) : std::nullopt;
 }
 
 bool may_choose_instances(const core::Strings& flags) {

@@ -38,6 +38,10 @@ bool has_figures_of(const core::Kernels& kernels, const core::Kernel& known);
 /// For explain and try: the cut, if it is worth making and gives the figures of all `kernels`; else the version.
 Version cut_if_true(Compiler& compiler, const Version& version, const core::Kernels& kernels);
 
+/// Equal for versions in which these kernels have the same code and the same launches. Nothing where the version does
+/// not define them.
+std::optional<core::Digest> digest_of_code(Compiler& compiler, const Version& version, const core::Kernels& kernels);
+
 /// Whether these flags could make the host code launch other instances than those that a cut keeps.
 bool may_choose_instances(const core::Strings& flags);
 

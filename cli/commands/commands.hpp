@@ -13,6 +13,7 @@ Exit run_accept(Session& session, const AcceptOptions& options);
 
 struct BackfillOptions : Options {
   std::string range;
+  std::string kernel;
   std::int64_t jobs = 0;
   std::string command;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <utility>
 #include "core/bisect/mixes.hpp"
 
 namespace regblame::core {
@@ -10,7 +11,10 @@ namespace {
 
 /// Splitting hunks into lines only sharpens an answer, so it gets no more than this.
 constexpr std::size_t compiles_for_lines = 4;
-/// With so many found, no further cause is looked for.
+/// Nor does the search for each further cause.
+constexpr std::size_t compiles_for_more = 6;
+constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max() / 2;
+/// An answer should have no more than this. With so many found, no further cause is looked for.
 constexpr std::size_t enough_hunks = 3;
 
 Selection united(Selection one, const Selection& other) {
@@ -30,6 +34,23 @@ bool is_renaming(const Piece& piece) {
                               return one == other || (is_name(one) && is_name(other));
                             }) &&
          declared_in(piece.added).empty();
+}
+
+/// Such a piece changes no code by itself, and would drag in every former user of the name.
+bool drops_a_declaration(const Piece& piece) {
+  return piece.added.empty() && !piece.in_signature && !declared_in(piece.removed).empty() &&
+         std::ranges::count(piece.removed, ";") <= std::ssize(declared_in(piece.removed)) &&
+         std::ranges::count(piece.removed, "{") == 0;
+}
+
+/// Parameters that nothing uses make no code.
+bool only_adds_parameters(const Piece& piece) {
+  const auto [old_rest, new_rest] = std::ranges::mismatch(piece.removed, piece.added);
+  const bool adds_at_one_place =
+      piece.added.end() - new_rest > piece.removed.end() - old_rest &&
+      std::equal(old_rest, piece.removed.end(), piece.added.end() - (piece.removed.end() - old_rest));
+  return piece.in_signature && !piece.removed.empty() && adds_at_one_place && *new_rest == "," &&
+         std::ranges::count(piece.added, "__launch_bounds__") == 0;
 }
 
 /// Pieces that raise the figure when they are applied to the parent.
@@ -59,22 +80,36 @@ class HunkSearch {
     if (mixes_.is_starved()) return undetermined(first);
 
     std::vector<Raiser> raisers{raiser_of(first)};
+    Selection whole_rise;
+    if (hunks_of(raisers.front().cause).size() > enough_hunks) {
+      // A rewrite. Nobody reads all of it, but a few of its lines may make most of the rise.
+      const std::int64_t half_way = after_ - (after_ - before_) / 2;
+      const Raiser part = raiser_of(smallest_within(smallest_reaching(half_way), half_way, compiles_for_more));
+      if (hunks_of(part.cause).size() <= enough_hunks) whole_rise = std::exchange(raisers.front(), part).cause;
+    }
     Selection guilty = raisers.front().cause;
     Selection rest = reverted(whole, guilty);
-    while (mixes_.value(rest) > before_ && hunks_of(guilty).size() < enough_hunks && !mixes_.is_starved()) {
-      const Selection next = smallest_within(rest, before_ + 1);
-      if (mixes_.is_starved()) break;
+    while (whole_rise.empty() && mixes_.value(rest) > before_ && hunks_of(guilty).size() < enough_hunks &&
+           !mixes_.is_starved()) {
+      const Selection next = smallest_within(rest, before_ + 1, compiles_for_more);
+      if (mixes_.is_starved() || hunks_of(weightiest_of(needs_.tops_of(next))).size() > enough_hunks) break;
       raisers.push_back(raiser_of(next));
       guilty = united(guilty, raisers.back().cause);
       rest = reverted(rest, raisers.back().cause);
     }
     if (!mixes_.is_known(rest)) return undetermined(first);
-    return result_of(raisers, less(less(whole, rest), guilty), mixes_.value(rest));
+    HunkResult result = result_of(raisers, less(less(whole, rest), guilty), mixes_.value(rest));
+    if (!whole_rise.empty() && mixes_.value(raisers.front().all) < after_) {
+      result.verdict = HunkVerdict::several;
+      result.suspects = hunks_of(whole_rise);
+    }
+    return result;
   }
 
  private:
   Nearness nearness(const Selection& unit) const {
     Nearness nearest = Nearness::unrelated;
+    if (drops_a_declaration(patch_.pieces()[*unit.begin()])) return nearest;
     for (const std::size_t piece : unit) nearest = std::min(nearest, nearness_[piece]);
     return nearest;
   }
@@ -82,9 +117,14 @@ class HunkSearch {
   /// The pieces of each hunk, within one definition; or each piece by itself. The likeliest come first.
   std::vector<Selection> units_of(const Selection& selection, bool by_line) const {
     std::vector<Selection> units;
+    Selection dropped;
     const Piece* last = nullptr;
     for (const std::size_t number : selection) {
       const Piece& piece = patch_.pieces()[number];
+      if (drops_a_declaration(piece)) {
+        dropped.insert(number);
+        continue;
+      }
       const bool goes_on = last != nullptr && last->hunk == piece.hunk && last->scope == piece.scope &&
                            last->in_signature == piece.in_signature;
       if (by_line || !goes_on) units.emplace_back();
@@ -92,6 +132,7 @@ class HunkSearch {
       last = &piece;
     }
     std::ranges::stable_sort(units, {}, [&](const Selection& unit) { return nearness(unit); });
+    for (const std::size_t number : dropped) units.push_back({number});
     return units;
   }
 
@@ -121,10 +162,11 @@ class HunkSearch {
     std::size_t least = kept.empty() ? 1 : 0;
     std::size_t enough = units.size();
     for (bool is_first = true; least < enough && may_compile(); is_first = false) {
-      // Two at a time, unless one settles as much.
+      // Two at a time settle less for each compile, but sooner.
+      constexpr std::size_t fewest_for_two = 8;
       const std::size_t span = enough - least;
       std::vector<std::size_t> counts{least + span / 3, least + 2 * span / 3};
-      if (span <= 3) counts = {least + (span - 1) / 2};
+      if (span < fewest_for_two) counts = {least + (span - 1) / 2};
       if (is_first && !kept.empty()) counts = {0};
       if (is_first && kept.empty() && 3 * likeliest <= span) counts = {likeliest};
 
@@ -155,12 +197,21 @@ class HunkSearch {
     }
   }
 
-  Selection smallest_within(Selection best, std::int64_t target) {
+  Selection smallest_within(Selection best, std::int64_t target, std::size_t most_compiles = no_limit) {
+    stop_at_ = mixes_.compiles() + most_compiles;
     reduce(best, target, false);
-    stop_at_ = mixes_.compiles() + compiles_for_lines;
+    stop_at_ = std::min(stop_at_, mixes_.compiles() + compiles_for_lines);
     reduce(best, target, true);
-    stop_at_ = std::numeric_limits<std::size_t>::max();
     return best;
+  }
+
+  /// Of the mixes that were compiled.
+  Selection smallest_reaching(std::int64_t target) const {
+    Selection smallest = patch_.everything();
+    for (const auto& [selection, outcome] : mixes_.known()) {
+      if (outcome.value >= target && selection.size() < smallest.size()) smallest = selection;
+    }
+    return smallest;
   }
 
   /// The declarations that other pieces need, and that need none of those in turn.
@@ -171,6 +222,7 @@ class HunkSearch {
     const auto weight = [&](std::size_t number) {
       const Piece& piece = patch_.pieces()[number];
       if (is_renaming(piece)) return 0;
+      if (drops_a_declaration(piece)) return 1;
       if (nearness_[number] == Nearness::in_its_code) return 3;
       return piece.in_signature ? 2 : 1;
     };
@@ -185,10 +237,17 @@ class HunkSearch {
 
   /// What is only needed is set apart where it leaves the figure as it was, or cannot be compiled by itself.
   Raiser raiser_of(const Selection& all) {
-    const Selection needed = only_needed_in(all);
-    mixes_.learn({needed});
-    const bool is_innocent = mixes_.is_known(needed) && !(mixes_.value(needed) > before_);
-    return {.all = all, .cause = is_innocent ? weightiest_of(less(all, needed)) : weightiest_of(all)};
+    Raiser raiser{.all = all, .cause = {}};
+    for (Selection rest = all;;) {
+      const Selection needed = only_needed_in(rest);
+      raiser.cause = united(raiser.cause, weightiest_of(less(rest, needed)));
+      if (std::ranges::all_of(needed, [&](std::size_t piece) { return only_adds_parameters(patch_.pieces()[piece]); }))
+        return raiser;
+      mixes_.learn({needed});
+      if (mixes_.is_known(needed) && !(mixes_.value(needed) > before_)) return raiser;
+      if (mixes_.value(needed) >= mixes_.value(raiser.all)) raiser = {.all = needed, .cause = {}};
+      rest = needed;
+    }
   }
 
   /// `whole` less the cause, and less what cannot compile without it.
@@ -269,7 +328,7 @@ class HunkSearch {
   Mixes mixes_;
   std::int64_t before_;
   std::int64_t after_;
-  std::size_t stop_at_ = std::numeric_limits<std::size_t>::max();
+  std::size_t stop_at_ = no_limit;
 };
 
 }  // namespace

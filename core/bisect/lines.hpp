@@ -32,10 +32,10 @@ struct HunkResult {
   std::vector<Hunk> hunks{};   ///< each confirmed by a compile; if undetermined, the fewest known to be enough
   std::vector<Hunk> needed{};  ///< what those take besides to compile
   std::vector<Proof> proofs{};
-  // If undetermined: the changes that the cause is among, and those without which the figure rises all the same.
+  /// If undetermined, or if `hunks` make only a part of the rise: the changes that its cause is among.
   std::vector<Hunk> suspects{};
-  std::vector<Hunk> cleared{};
-  bool is_from_cut = false;  ///< the compiles were of the unit cut down to the kernel
+  std::vector<Hunk> cleared{};  ///< if undetermined: it rises without these all the same
+  bool is_from_cut = false;     ///< the compiles were of the unit cut down to the kernel
 };
 
 }  // namespace regblame::core

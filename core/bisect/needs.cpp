@@ -1,6 +1,7 @@
 #include "core/bisect/needs.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace regblame::core {
 namespace {
@@ -11,13 +12,18 @@ bool mentions(const Strings& tokens, const std::string& word) {
   return std::ranges::find(tokens, word) != tokens.end();
 }
 
-std::ptrdiff_t openings(const Strings& tokens) {
-  std::ptrdiff_t open = 0;
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    const std::string& token = tokens[at];
-    const bool directive = at > 0 && tokens[at - 1] == "#";
-    if (token == "{" || token == "(" || (directive && token.starts_with("if"))) ++open;
-    if (token == "}" || token == ")" || (directive && token == "endif")) --open;
+/// How many more braces, parentheses, conditions and comments a piece leaves open than before.
+std::array<std::ptrdiff_t, 4> openings(const Piece& piece) {
+  std::array<std::ptrdiff_t, 4> open{0, 0, 0, piece.opened_comments};
+  for (const auto& [tokens, sign] : {std::pair(&piece.added, 1), std::pair(&piece.removed, -1)}) {
+    bool is_directive = false;
+    for (const std::string& token : *tokens) {
+      if (token == "{" || token == "}") open[0] += token == "{" ? sign : -sign;
+      if (token == "(" || token == ")") open[1] += token == "(" ? sign : -sign;
+      if (is_directive && token.starts_with("if")) open[2] += sign;
+      if (is_directive && token == "endif") open[2] -= sign;
+      is_directive = token == "#";
+    }
   }
   return open;
 }
@@ -68,19 +74,21 @@ void Needs::add(std::size_t piece, std::size_t needed) {
 
 /// A piece that opens a bracket or an #if goes with the one that closes it.
 void Needs::add_balances(const Patch& patch) {
-  std::ptrdiff_t open = 0;
-  std::size_t first = 0;
+  std::array<std::ptrdiff_t, 4> open{};
+  std::array<std::size_t, 4> first{};
   for (std::size_t number = 0; number < patch.pieces().size(); ++number) {
     const Piece& piece = patch.pieces()[number];
-    const std::ptrdiff_t step = openings(piece.added) - openings(piece.removed) + piece.opened_comments;
-    if (step == 0) continue;
-    if (open == 0 || patch.pieces()[first].file != piece.file) {
-      first = number;
-      open = 0;
+    const std::array<std::ptrdiff_t, 4> steps = openings(piece);
+    for (std::size_t kind = 0; kind < steps.size(); ++kind) {
+      if (steps[kind] == 0) continue;
+      if (open[kind] == 0 || patch.pieces()[first[kind]].file != piece.file) {
+        first[kind] = number;
+        open[kind] = 0;
+      }
+      add(number, first[kind]);
+      add(first[kind], number);
+      open[kind] += steps[kind];
     }
-    add(number, first);
-    add(first, number);
-    open += step;
   }
 }
 
@@ -103,15 +111,33 @@ void Needs::add_names(const Patch& patch) {
     const auto nearby = [&](std::size_t other) {
       return pieces[other].file == piece.file && pieces[other].scope == piece.scope;
     };
+    // A declaration that moved is there once or not at all.
+    Words moved;
+    const auto tie_to_its_move = [&](const std::string& name, const Selection& others, bool they_add_it) {
+      for (const std::size_t other : others) {
+        const bool adds = declared_in(pieces[other].added).contains(name);
+        const bool removes = declared_in(pieces[other].removed).contains(name);
+        if (!nearby(other) || adds == removes || adds != they_add_it) continue;
+        add(number, other);
+        moved.insert(name);
+      }
+    };
     for (const std::string& name : came) {
-      for (const std::size_t user : went.contains(name) ? Selection{} : adding[name]) {
+      if (!went.contains(name)) tie_to_its_move(name, removing[name], false);
+    }
+    for (const std::string& name : went) {
+      if (!came.contains(name)) tie_to_its_move(name, adding[name], true);
+    }
+    for (const std::string& name : came) {
+      for (const std::size_t user : went.contains(name) || moved.contains(name) ? Selection{} : adding[name]) {
         const bool own_declaration = declared_in(pieces[user].added).contains(name);
-        if (user > number && nearby(user) && !own_declaration && !mentions(pieces[user].removed, name))
+        if (user > number && nearby(user) && !own_declaration &&
+            (!mentions(pieces[user].removed, name) || piece.in_signature))
           add(user, number);
       }
     }
     for (const std::string& name : went) {
-      for (const std::size_t user : came.contains(name) ? Selection{} : removing[name]) {
+      for (const std::size_t user : came.contains(name) || moved.contains(name) ? Selection{} : removing[name]) {
         if (!old_names.contains(name) && !nearby(user)) continue;
         if (!old_names.contains(name) || !new_names.contains(name)) add(number, user);
         if (declared_in(pieces[user].added).contains(name)) add(user, number);  // the declaration moved

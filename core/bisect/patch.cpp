@@ -34,20 +34,35 @@ struct Text {
   std::vector<Definition> definitions;
 };
 
-double line_likeness(const Strings& one, const Strings& other) {
-  const auto words = [](const Strings& tokens) {
-    std::multiset<std::string_view> found;
-    for (const std::string& token : tokens) {
-      if (is_word_character(token[0])) found.insert(token);
-    }
-    return found;
-  };
-  const auto first = words(one);
-  const auto second = words(other);
-  std::vector<std::string_view> common;
-  std::ranges::set_intersection(first, second, std::back_inserter(common));
-  return common.empty() ? 0
-                        : 2.0 * static_cast<double>(common.size()) / static_cast<double>(first.size() + second.size());
+/// What a line is compared by.
+struct LineSketch {
+  explicit LineSketch(const Strings& tokens) : declared(declared_in(tokens)) {
+    std::ranges::copy_if(tokens, std::inserter(words, words.end()),
+                         [](const std::string& token) { return is_word_character(token[0]); });
+    const auto assignment = std::ranges::find(tokens, "=");
+    if (assignment != tokens.end() && declared.empty()) target = join({tokens.begin(), assignment}, " ");
+  }
+
+  std::multiset<std::string> words;
+  std::set<std::string> declared;
+  std::string target;  ///< of an assignment
+};
+
+double line_likeness(const LineSketch& one, const LineSketch& other) {
+  Strings common;
+  std::ranges::set_intersection(one.words, other.words, std::back_inserter(common));
+  if (common.empty()) return 0;
+  const double share =
+      2.0 * static_cast<double>(common.size()) / static_cast<double>(one.words.size() + other.words.size());
+  if (!one.target.empty() && one.target == other.target) return 0.5 + share;
+  if (one.declared.empty() || other.declared.empty()) return share;
+  if (std::ranges::any_of(one.declared, [&](const std::string& name) { return other.declared.contains(name); }))
+    return 1 + share;
+  // Two declarations have their type in common by chance. One that was renamed has all else, or much of its name.
+  const std::string& name = *one.declared.begin();
+  const std::string& other_name = *other.declared.begin();
+  if (contains(name, other_name) || contains(other_name, name)) return share + 0.1;
+  return common.size() + 1 == std::max(one.words.size(), other.words.size()) ? share : share / 2;
 }
 
 /// The old and new lines of a hunk that are most alike, in order, as offsets into it.
@@ -56,10 +71,14 @@ std::vector<std::pair<std::size_t, std::size_t>> counterparts(const LineChange& 
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
   constexpr std::size_t most_cells = 40'000;
   if (hunk.old_count * hunk.new_count > most_cells) return pairs;
+  std::vector<LineSketch> older;
+  std::vector<LineSketch> newer;
+  for (std::size_t i = 0; i < hunk.old_count; ++i) older.emplace_back(before.tokens[hunk.old_start + i]);
+  for (std::size_t j = 0; j < hunk.new_count; ++j) newer.emplace_back(after.tokens[hunk.new_start + j]);
   std::vector<std::vector<double>> best(hunk.old_count + 1, std::vector<double>(hunk.new_count + 1));
   for (std::size_t i = hunk.old_count; i-- > 0;) {
     for (std::size_t j = hunk.new_count; j-- > 0;) {
-      const double alike = line_likeness(before.tokens[hunk.old_start + i], after.tokens[hunk.new_start + j]);
+      const double alike = line_likeness(older[i], newer[j]);
       best[i][j] = std::max({best[i + 1][j], best[i][j + 1], alike >= 0.5 ? alike + best[i + 1][j + 1] : 0});
     }
   }
@@ -143,7 +162,8 @@ std::vector<LineChange> split_hunk(const LineChange& hunk, const Text& before, c
   std::size_t new_done = 0;
   for (const auto& [i, j] : pairs) {
     if (i - old_done == j - new_done) {  // lines were rewritten one for one
-      while (old_done < i) parts.push_back({hunk.old_start + old_done++, 1, hunk.new_start + new_done++, 1});
+      while (old_done < i)
+        add_run(parts, {hunk.old_start + old_done++, 1, hunk.new_start + new_done++, 1}, before, after);
     }
     add_run(parts, {hunk.old_start + old_done, i - old_done, hunk.new_start + new_done, j - new_done}, before, after);
     if (i < hunk.old_count) parts.push_back({hunk.old_start + i, 1, hunk.new_start + j, 1});
@@ -152,6 +172,27 @@ std::vector<LineChange> split_hunk(const LineChange& hunk, const Text& before, c
   }
   std::erase_if(parts, [](const LineChange& part) { return part.old_count + part.new_count == 0; });
   return with_rewrapped_joined(parts, before, after);
+}
+
+/// A diff takes any blank line for one that stayed, and then pairs the lines around it wrongly.
+std::vector<LineChange> without_blank_gaps(const std::vector<LineChange>& changes, const Text& after) {
+  constexpr std::size_t widest_gap = 2;
+  std::vector<LineChange> joined;
+  for (const LineChange& change : changes) {
+    const std::size_t end = joined.empty() ? 0 : joined.back().new_start + joined.back().new_count;
+    const bool is_blank =
+        !joined.empty() && change.new_start - end <= widest_gap && after.tokens_in(end, change.new_start - end).empty();
+    const auto is_around = [&](const Definition& definition) {
+      return definition.first_line <= end && change.new_start < definition.last_line;
+    };
+    if (!is_blank || std::ranges::none_of(after.definitions, is_around)) {
+      joined.push_back(change);
+      continue;
+    }
+    joined.back().old_count = change.old_start + change.old_count - joined.back().old_start;
+    joined.back().new_count = change.new_start + change.new_count - joined.back().new_start;
+  }
+  return joined;
 }
 
 void append_lines(std::string& text, const std::vector<std::string_view>& lines, std::size_t start, std::size_t count,
@@ -198,7 +239,7 @@ Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
   for (std::size_t file = 0; file < files_.size(); ++file) {
     const Text before(files_[file].before);
     const Text after(files_[file].after);
-    for (const LineChange& change : files_[file].changes) {
+    for (const LineChange& change : without_blank_gaps(files_[file].changes, after)) {
       ++hunk;
       for (const LineChange& part : split_hunk(change, before, after)) {
         auto scope = after.scope_of(part.new_start, part.new_count);

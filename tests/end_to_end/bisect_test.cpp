@@ -49,7 +49,7 @@ TEST_F(Bisect, HunksThatEachDoItAreSeveral) {
 }
 
 TEST_F(Bisect, OutOfCompilesItIsUndeterminedAndNamesNoUntestedHunk) {
-  const json finding = bisected("B", "--max-compiles 2");
+  const json finding = bisected("A < C ? A : C", "--max-compiles 2");
   EXPECT_EQ(finding["verdict"], "undetermined");
   EXPECT_EQ(finding["commit"], head());
   EXPECT_THAT(finding["hunks"], IsEmpty());

@@ -67,7 +67,7 @@ TEST(Export, ACutNewerOrDeeplyNestedFileIsRefusedByName) {
     EXPECT_THAT([&] { parse_export(text, "f"); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr(why)));
   };
   refused(whole.substr(0, whole.rfind('{')), "cut short");
-  refused(replace_all(whole, "\"version\":2", "\"version\":3"), "newer regblame");
+  refused(replace_all(whole, "\"version\":2", "\"version\":4"), "newer regblame");
   refused(replace_all(whole, "\"version\":2", R"("version":"2")"), "f:1: its version is not a number");
   refused(replace_all(whole, "\"toolchain\"", "\"tools\""), ": key 'toolchain' not found");
   refused(std::string(1'000'000, '['), "nested more than 8");

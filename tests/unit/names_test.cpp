@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <set>
 #include "core/names/name.hpp"
 #include "core/names/shortening.hpp"
 #include "tests/support/random.hpp"
@@ -50,6 +51,53 @@ TEST(Names, AShortenedNameFitsAndStillFindsItsKernel) {
     EXPECT_LE(shorten(name, width).size(), width);
     EXPECT_TRUE(Pattern(shorten(name, width)).matches(name + "(int)")) << shorten(name, width);
   }
+}
+
+TEST(Names, AFunctionAmongTheArgumentsIsItsName) {
+  EXPECT_EQ(plain_name("copy<&(void block<&(unpack(char const*, int)), 32>(char*)), &plain>"),
+            "copy<block<unpack, 32>, plain>");
+}
+
+TEST(Names, ShownTogetherEachMeansItsOwnKernel) {
+  test::Random random(2);
+  for (int round = 0; round < 200; ++round) {
+    std::set<std::string> distinct;
+    while (distinct.size() < 6) {
+      const auto number = [&] { return random.one_of({"8", "16", "128", "1", "12"}); };
+      distinct.insert("lib::Kernel<lib::Gemm<Mainloop<Shape<" + number() + ", " + number() + ">, Iterator<Shape<" +
+                      number() + ", 32>, " + random.one_of({"a::Row", "b::Row", "Column"}) + ">>, Epilogue<" +
+                      number() + ">>>");
+    }
+    const Strings names(distinct.begin(), distinct.end());
+    const Strings shown = shorten_apart(names, 20 + random.below(40));
+    for (std::size_t one = 0; one < names.size(); ++one) {
+      for (std::size_t other = 0; other < names.size(); ++other)
+        EXPECT_EQ(Pattern(shown[one]).names(names[other] + "()"), one == other)
+            << shown[one] << " and " << names[other];
+    }
+  }
+}
+
+TEST(Names, ALambdaIsNamedForTheUsersFunction) {
+  const std::string kokkos =
+      "Kokkos::Impl::cuda_parallel_launch_local_memory<Kokkos::Impl::ParallelFor<app::relax::lambda#2, "
+      "Kokkos::RangePolicy<Kokkos::Cuda>, Kokkos::Cuda>>";
+  EXPECT_EQ(shorten(kokkos, 30), "...relax::lambda#2,...");
+  EXPECT_TRUE(Pattern(shorten(kokkos, 30)).names(kokkos + "()"));
+  EXPECT_EQ(lambda_in("amrex::launch_global<256, amrex::ParallelFor<256, advance::lambda#1>::lambda#1>"),
+            "advance::lambda#1");
+}
+
+TEST(Names, OfOtherTemplateArgumentsOnlyThoseAreShown) {
+  EXPECT_THAT(
+      changed_arguments("K<G<M<Tile<128, 37>, It<Tile<128, 37>>>, 2>>", "K<G<M<Tile<128, 77>, It<Tile<128, 77>>>, 2>>"),
+      testing::ElementsAre("Tile<128, 37> -> Tile<128, 77>"));
+}
+
+TEST(Names, AWholeNameMeansThatKernelAlone) {
+  Strings symbols{"scale()", "scale2()", "ns::scale()"};
+  Pattern("scale").keep_named(symbols, std::identity());
+  EXPECT_THAT(symbols, testing::ElementsAre("scale()"));
 }
 
 TEST(Names, AnySymbolHasANameThatMatchesIt) {

@@ -69,6 +69,33 @@ TEST(Pairing, OfTwoEquallyLikelyCandidatesNeitherIsTaken) {
   EXPECT_THAT(paired({"k<1>()=8", "k<2>()=9"}, {"k<3>()=20", "k<4>()=21"}), IsEmpty());
 }
 
+TEST(Pairing, ATemplateIsFollowedThroughARenameThatTakesItsFunctionAlong) {
+  const auto instances = [](const std::string& word, int registers) {
+    Strings all;
+    for (const char* types : {"int, float", "float, int", "float, float"})
+      all.push_back("copy_" + word + "<&(void copy_1_" + word + "<" + types +
+                    ">(char*))>(char*)=" + std::to_string(registers++));
+    return all;
+  };
+  EXPECT_THAT(paired(instances("flt", 20), instances("scalar", 30)),
+              ElementsAre("0>0 renamed", "1>1 renamed", "2>2 renamed"));
+}
+
+TEST(Pairing, ANameMayBecomeATemplateArgument) {
+  EXPECT_THAT(
+      paired({"op_gelu<float>(int)=8"}, {"unary<&op_gelu_quick, float>(int)=8", "unary<&op_gelu, float>(int)=9"}),
+      ElementsAre("0>1 renamed"));
+  EXPECT_THAT(paired({"gelu_f32(float*)=8"}, {"op_gelu<__half>(__half*)=8", "op_gelu<float>(float*)=8"}),
+              ElementsAre("0>1 renamed"));
+  EXPECT_THAT(paired({"add<&add_op>(int)=8"}, {"mul<&mul_op>(int)=8"}), IsEmpty());
+}
+
+TEST(Pairing, ALongerNameWithOtherFiguresIsFollowedByItsParameters) {
+  EXPECT_THAT(paired({"layer_norm(float*, float*, int)=20"}, {"layer_norm_fused(float*, float*, int, float)=40"}),
+              ElementsAre("0>0 renamed"));
+  EXPECT_THAT(paired({"layer_norm(float*, float*, int)=20"}, {"layer_norm_fused(double*)=40"}), IsEmpty());
+}
+
 TEST(Pairing, AMoveAndARenameAreFollowed) {
   EXPECT_THAT(paired({"k()=8@a.cu"}, {"k()=9@b.cu"}), ElementsAre("0>0 moved"));
   EXPECT_THAT(paired({"blur_v1(float*)=8", "sum(int)=8"}, {"ops::sum(int)=9", "blur_v2(float*, int)=20"}),

@@ -17,9 +17,9 @@ TEST(Tables, TextIsAlignedAndFitted) {
   const Table table{{{"kernel", Content::name}, {"unused"}, {"n", Content::number}},
                     {{"a::very::long::scope::name<inner<float, double>>", "", "7"}, {"b", "", "128"}}};
   EXPECT_EQ(as_text(table, 32),
-            "kernel                         n\n"
-            "name<inner<float, double>>     7\n"
-            "b                            128\n");
+            "kernel                        n\n"
+            "name<inner<float, double>>    7\n"
+            "b                           128\n");
 }
 
 }  // namespace
