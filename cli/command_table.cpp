@@ -27,6 +27,15 @@ Parameter threads_parameter(std::int64_t& field) {
           .most = core::largest_block};
 }
 
+Parameter shared_parameter(std::int64_t& field) {
+  return {.name = "--shared",
+          .field = &field,
+          .value_name = "BYTES",
+          .help = "The dynamic shared memory that it is launched with",
+          .least = 0,
+          .most = 1 << 30};
+}
+
 Parameter metric_parameter(std::string& field) {
   return {.name = "--metric",
           .field = &field,
@@ -136,6 +145,7 @@ std::vector<CommandSpec> command_table() {
                        {"json"},
                        {pattern_parameter(own.pattern, true),
                         threads_parameter(own.threads),
+                        shared_parameter(own.dynamic_shared),
                         {"--diff", &own.base, "REV", "Show where the pressure rose since this commit"},
                         {"--with", &own.with, "FLAGS", "Compile with these flags too"}},
                        {"explain advect", "explain advect --with -G --threads 1024"}};
@@ -148,8 +158,19 @@ std::vector<CommandSpec> command_table() {
         {pattern_parameter(own.pattern, true),
          {"--with", &own.with, "FLAGS", "One variant's flags; give it once for each"},
          {"--sweep", &own.sweep, "", "Try a register cap at each occupancy step"},
-         threads_parameter(own.threads)},
+         threads_parameter(own.threads),
+         shared_parameter(own.dynamic_shared)},
         {"try advect --with -DLIMITER --with '-DLIMITER -use_fast_math'", "try advect --sweep --threads 256"}};
+  });
+  add(run_program, [&](RunOptions& own) {
+    return CommandSpec{
+        "run",
+        "Run a program on a GPU, and record how its kernels are launched and how long they take",
+        {},
+        {{"-o,--output", &own.output, "FILE", "Write what 'regblame import' takes, in the place of recording it"},
+         every_instance_parameter(own.all),
+         {"COMMAND", &own.command, "", "After --, the program and its arguments", true}},
+        {"run -- build/solver --steps 100", "run -o launches.jsonl -- python train.py"}};
   });
   add(run_check, [&](CheckOptions& own) {
     return CommandSpec{"check",

@@ -21,7 +21,8 @@ void add_parameter(CLI::App& app, const Parameter& parameter) {
           return app.add_option(parameter.name, *field, parameter.help)
               ->check(CLI::Range(parameter.least, parameter.most).description(""));
         } else {
-          return app.add_option(parameter.name, *field, parameter.help)->allow_extra_args(false);
+          return app.add_option(parameter.name, *field, parameter.help)
+              ->allow_extra_args(std::is_same_v<Field, core::Strings> && !parameter.name.starts_with('-'));
         }
       },
       parameter.field);
@@ -103,7 +104,9 @@ std::optional<ParsedCommand> parse_arguments(const core::Strings& arguments, Exi
   for (const CommandSpec& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     command.options->format = chosen_format(format, command);
-    const Settings settings{.build = options.build, .arch = options.arch, .threads = command.options->threads};
+    Settings settings{.build = options.build, .arch = options.arch};
+    if (command.options->threads > 0) settings.launch.threads = command.options->threads;
+    if (command.options->dynamic_shared >= 0) settings.launch.dynamic_shared_bytes = command.options->dynamic_shared;
     return ParsedCommand{.folder = options.folder, .settings = settings, .run = command.run};
   }
   fmt::print(stderr, "{}", app.help());

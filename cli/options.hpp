@@ -13,7 +13,8 @@ using namespace replay;
 /// What each command's own options begin with.
 struct Options {
   Format format = Format::text;
-  std::int64_t threads = 0;
+  std::int64_t threads = 0;  ///< 0 if it is not given
+  std::int64_t dynamic_shared = -1;
 };
 
 /// What can be given before the command's name too.

@@ -1,6 +1,7 @@
 #include "core/kernel.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace regblame::core {
 
@@ -39,6 +40,34 @@ std::string figures_key(const Kernel& kernel) {
     }
   }
   return key;
+}
+
+std::optional<double> share_of_time(const Kernel& kernel) {
+  if (kernel.in_run.all_nanoseconds <= 0) return std::nullopt;
+  return static_cast<double>(total_of(kernel.in_run.launches).nanoseconds) /
+         static_cast<double>(kernel.in_run.all_nanoseconds);
+}
+
+Launch total_of(const std::vector<Launch>& launches) {
+  Launch total;
+  double squares = 0;
+  for (const Launch& launch : launches) {
+    if (launch.count <= 0) continue;
+    if (total.count == 0) total = {.threads = launch.threads, .dynamic_shared_bytes = launch.dynamic_shared_bytes};
+    total.count += launch.count;
+    total.nanoseconds += launch.nanoseconds;
+    const auto count = static_cast<double>(launch.count);
+    squares += count * (std::pow(launch.deviation, 2) + std::pow(static_cast<double>(launch.nanoseconds) / count, 2));
+  }
+  if (total.count == 0) return total;
+  const auto count = static_cast<double>(total.count);
+  total.deviation = std::llround(
+      std::sqrt(std::max(squares / count - std::pow(static_cast<double>(total.nanoseconds) / count, 2), 0.0)));
+  return total;
+}
+
+Strings key_of(const Kernel& kernel) {
+  return {kernel.source, kernel.variant, kernel.arch, kernel.symbol};
 }
 
 std::string_view name_of(Stage stage) {

@@ -103,6 +103,19 @@ std::optional<core::LinkPart> CompileStore::object(const core::Digest& content) 
   return part;
 }
 
+std::shared_ptr<const std::vector<core::Run>> CompileStore::runs() {
+  std::shared_ptr<const std::vector<core::Run>> found = std::make_shared<const std::vector<core::Run>>();
+  try_with_store([&](storage::Store& store) {
+    if (const core::Strings lines = store.annotations_after(last_annotation_); !lines.empty()) {
+      core::Annotations all{.proven = {}, .runs = *runs_};
+      for (const std::string& line : lines) core::add_annotation(all, line);
+      runs_ = std::make_shared<const std::vector<core::Run>>(std::move(all.runs));
+    }
+    found = runs_;
+  });
+  return found;
+}
+
 void CompileStore::count_skip(const std::string& reason, const core::Strings& sources) {
   try_with_store([&](storage::Store& store) { store.count_skip(reason, sources); });
 }
@@ -177,6 +190,12 @@ void QueryStore::refresh_copy() {
     return;
   }
   if (!copy_) throw std::runtime_error("it cannot be written, and kept changing while it was copied; try again");
+}
+
+const core::Measurement* QueryStore::measurement(const core::Digest& identity) const {
+  const auto found = indexes_.lower_bound({identity, ""});
+  if (!contents_ || found == indexes_.end() || found->first.first != identity) return nullptr;
+  return contents_->measurements.at(found->second).get();
 }
 
 void QueryStore::refresh() {

@@ -46,6 +46,8 @@ class CompileStore {
   void add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part);
   std::optional<core::LinkPart> object(const core::Digest& content);
 
+  /// None if the database cannot be read.
+  std::shared_ptr<const std::vector<core::Run>> runs();
   /// Failure is silent.
   void count_skip(const std::string& reason, const core::Strings& sources);
 
@@ -56,6 +58,8 @@ class CompileStore {
   Spool spool_;
   std::mutex mutex_;
   LazyStore store_;
+  std::shared_ptr<const std::vector<core::Run>> runs_ = std::make_shared<const std::vector<core::Run>>();
+  std::int64_t last_annotation_ = 0;
   bool gave_way_ = false;
   std::int64_t resting_until_ = 0;
 };
@@ -77,6 +81,8 @@ class QueryStore {
   /// With what was spooled. The same object is returned until something changes.
   std::shared_ptr<const Contents> contents();
 
+  /// One of those that contents() last gave; null if there is none.
+  const core::Measurement* measurement(const core::Digest& identity) const;
   /// The store that contents() came from: the database, or where that cannot be written, a private copy of it.
   storage::Store& reader() { return copy_ ? copy_->store.get() : store_.get(); }
 

@@ -30,7 +30,7 @@ std::string proof_in_words(const core::Proof& proof, const core::Bisection& resu
   }
   const std::string without =
       fmt::format("Without {}{}", subject, proof.more_hunks > 0 ? " and what depends on that" : "");
-  if (!proof.value) return without + ", the child does not compile.";
+  if (!proof.value) return fmt::format("The rest of the commit does not compile without {}.", subject);
   if (proof.value > before)
     return fmt::format("{}, the child still has {}: other changes raise it too.", without, *proof.value);
   return fmt::format("{}, the child is {} {}.", without, proof.value == before ? "back at" : "down to", *proof.value);

@@ -24,30 +24,44 @@ void print_proven(const core::Proven& proven, Format format) {
 }
 
 /// Instances of a template that rose at the same step share one entry, and each keeps a line of its own.
-void print_findings(const core::Blame& blame, Format format, const BlockSizes& block_size) {
+void print_findings(const core::Blame& blame, Format format, const BlockSizes& block_size, bool folds) {
   const auto step_of = [](const core::Finding& finding) {
     return core::parse_name(finding.current.symbol).base + finding.after.arch + finding.after.source +
            core::join(attribution_lines(finding.attribution), "") + core::lambda_in(name_of(finding.current)) +
            (finding.attribution.proven.empty() ? "" : sentence_on(finding.attribution.proven.front()));
   };
   std::map<std::string, std::vector<const core::Finding*>> steps;
-  for (const core::Finding& finding : blame.findings) steps[step_of(finding)].push_back(&finding);
+  const auto does_harm = [&](const core::Finding& finding) {
+    return weight_of(finding.before, finding.after, block_size).first != core::Harm::none;
+  };
+  auto count =
+      static_cast<std::size_t>(std::ranges::partition_point(blame.findings, does_harm) - blame.findings.begin());
+  if (count == 0 || !folds)
+    count = std::min(folds ? most_harmless_shown : blame.findings.size(), blame.findings.size());
+  const std::span<const core::Finding> in_full = std::span(blame.findings).first(count);
+  for (const core::Finding& finding : in_full) steps[step_of(finding)].push_back(&finding);
   BriefNames names;
   for (const core::Finding& finding : blame.findings) names.add(finding.current);
   for (const core::NewKernel& added : blame.added) names.add(added.kernel);
   for (const core::Kernel& kernel : blame.steady) names.add(kernel);
   core::Kernels shown;
-  for (const core::Finding& finding : blame.findings) {
+  for (const core::Finding& finding : in_full) {
     shown.insert(shown.end(), {finding.before, finding.after});
     const auto& together = steps[step_of(finding)];
     if (together[0] != &finding) continue;
-    print_finding(finding, names.of(finding.current), block_size(finding.after), format);
+    print_finding(finding, names.of(finding.current), block_size(finding.after, &finding.before), format);
     for (const std::string& line : cause_lines(finding.attribution.cause)) print_remark("  " + line, format);
     for (const core::Proven& proven : finding.attribution.proven) print_proven(proven, format);
     for (std::size_t at = 1; at < together.size(); ++at)
       print_remark("  also " + headline_of(*together[at], names.of(together[at]->current)), format);
     say("");
   }
+  core::Strings harmless;
+  for (const core::Finding& finding : std::span(blame.findings).subspan(count))
+    harmless.push_back(fmt::format("{} {}", names.of(finding.current),
+                                   step_cell(&finding.before, &finding.after, finding.metric).text));
+  if (!harmless.empty())
+    print_remark(harmless_line(harmless) + "; \"regblame blame '*'\" lists them", format, Tone::faint);
   constexpr std::size_t most_new = 10;
   for (const core::NewKernel& added : std::span(blame.added).first(std::min(blame.added.size(), most_new)))
     print_new_kernel(added, names.of(added.kernel), format);
@@ -73,14 +87,15 @@ void print_findings(const core::Blame& blame, Format format, const BlockSizes& b
 
 }  // namespace
 
-void print_blame(const core::Blame& blame, Format format, const BlockSizes& block_size) {
+void print_blame(const core::Blame& blame, Format format, const BlockSizes& block_size, bool folds) {
   if (format == Format::json) {
     print_json({{"build", blame.build},
                 {"findings", long_list()},
                 {"new", Json::list(blame.added, json_of_new_kernel)},
                 {"unmeasured", Json::list(blame.unmeasured, json_of_unmeasured)}},
                blame.findings.size(), [&](std::size_t at) {
-                 return json_of_finding(blame.findings[at], block_size(blame.findings[at].after));
+                 return json_of_finding(blame.findings[at],
+                                        block_size(blame.findings[at].after, &blame.findings[at].before));
                });
     return;
   }
@@ -91,7 +106,7 @@ void print_blame(const core::Blame& blame, Format format, const BlockSizes& bloc
     for (const core::Finding& finding : blame.findings)
       fmt::print("{}", as_csv(csv_of_findings({finding})).substr(titles.size()));
   } else {
-    print_findings(blame, format, block_size);
+    print_findings(blame, format, block_size, folds);
   }
   print_unmeasured(blame.unmeasured, " now", format);
 }

@@ -5,6 +5,7 @@
 
 namespace regblame::output {
 
-void print_blame(const core::Blame& blame, Format format, const BlockSizes& block_size);
+/// The findings are sorted, worst first. With `folds`, the harmless ones get one line of text together.
+void print_blame(const core::Blame& blame, Format format, const BlockSizes& block_size, bool folds);
 
 }  // namespace regblame::output

@@ -61,7 +61,12 @@ std::string lines_for(const Violation& violation) {
                             severity_of(violation.level), summary_of(violation))};
   const bool is_of_local_memory = violation.limit == limits::spill_bytes || violation.limit == limits::stack_bytes;
   if (!is_of_local_memory) {
-    lines.push_back(consequence(violation.before ? &*violation.before : nullptr, kernel, violation.block));
+    core::BlockSize block = violation.block;
+    // A floor is held at the assumed size, so that is the one to speak of.
+    const bool is_assumed = block.origin == BlockOrigin::assumed && violation.limit.is_floor();
+    if (is_assumed) block.origin = BlockOrigin::given;
+    lines.push_back((is_assumed ? "assuming the block size, " : "") +
+                    consequence(violation.before ? &*violation.before : nullptr, kernel, block));
   } else if (kernel[figure::callee_spill_bytes] > 0) {
     lines.insert(lines.end(), kernel.notes.begin(), kernel.notes.end());  // they name the callees
   }
@@ -72,40 +77,6 @@ std::string lines_for(const Violation& violation) {
 }
 
 }  // namespace
-
-std::string consequence(const Kernel* before, const Kernel& after, const BlockSize& size) {
-  const auto now = occupancy_of(after, size.threads);
-  if (!now)
-    return fmt::format("occupancy on {} is unknown",
-                       after.arch.empty() ? "an unnamed architecture" : printable(after.arch));
-  const auto then = before != nullptr ? occupancy_of(*before, size.threads) : std::nullopt;
-  const auto step = next_step(after, size.threads);
-  std::string text =
-      fmt::format("at {} threads{}: ", size.threads, size.origin == BlockOrigin::assumed ? " (assumed)" : "");
-  const std::string blocks = count_of(static_cast<std::size_t>(now->blocks_per_sm), "block");
-  if (!now->launches) {
-    text += fmt::format("cannot launch; the largest block is {} threads", now->max_threads_per_block);
-    return step && now->blocks_per_sm == 0 ? fmt::format("{}; it launches at {} registers", text, step->registers)
-                                           : text;
-  }
-  if (then && then->blocks_per_sm != now->blocks_per_sm) {
-    text += fmt::format("{} -> {} blocks per SM", then->blocks_per_sm, now->blocks_per_sm);
-  } else {
-    text += fmt::format("{}{} per SM", then ? "still " : "", blocks);
-  }
-  if (step) {
-    const bool back = then && then->blocks_per_sm == step->blocks_per_sm;
-    text += fmt::format("; {}{} at {} registers", back ? "back to " : "", step->blocks_per_sm, step->registers);
-  } else if (now->limiter != "warps") {
-    text += ", limited by " +
-            (now->limiter == "blocks" ? "the most blocks an SM can hold" : replace_all(now->limiter, "_", " "));
-  }
-  if (now->max_threads_per_block < after[figure::launch_bound].value_or(largest_block))
-    text += fmt::format("; largest block {}", now->max_threads_per_block);
-  if (now->idle_lanes > 0)
-    text += fmt::format("; {} idle in each block", count_of(static_cast<std::size_t>(now->idle_lanes), "lane"));
-  return text;
-}
 
 std::string summary_of(const Violation& violation) {
   const Kernel& kernel = violation.kernel;

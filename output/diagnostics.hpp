@@ -2,12 +2,9 @@
 // Budgets' findings as sentences, for a compile's errors and for the command line alike.
 
 #include "core/budget/judge.hpp"
+#include "output/consequence.hpp"
 
 namespace regblame::output {
-
-/// "at 256 threads (assumed): 3 blocks per SM; 4 at 64 registers", or with `before`,
-/// "at 1024 threads: 2 -> 1 blocks per SM; back to 2 at 32 registers".
-std::string consequence(const core::Kernel* before, const core::Kernel& after, const core::BlockSize& size);
 
 /// "blur<5> uses 72 registers on sm_90; the budget is 64 (regblame.toml:7)"
 std::string summary_of(const core::Violation& violation);

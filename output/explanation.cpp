@@ -125,7 +125,7 @@ Json json_of_account(const KernelAccount& account, const core::BlockSize& block)
       uses.push(json_of_location(location).add({{"use", name_of(use)}}));
   }
   return Json::object(
-      {{"kernel", json_of_kernel(account.now.kernel)},
+      {{"kernel", json_of_kernel(account.now.kernel, block)},
        {"occupancy", json_of_occupancy(account.now.kernel, block)},
        {"pressure", Json::list(analysis.pressure, json_of_line)},
        {"spills", Json::list(analysis.spills,

@@ -7,10 +7,11 @@
 
 namespace regblame::output {
 
-void sort_worst_first(std::vector<core::Finding>& findings) {
-  std::ranges::stable_sort(findings, std::greater(), [](const core::Finding& finding) {
+void sort_worst_first(std::vector<core::Finding>& findings, const BlockSizes& block_size) {
+  sort_by_key_descending(findings, [&](const core::Finding& finding) {
     const std::int64_t after = value_of(finding.after, finding.metric).value_or(0);
-    return std::pair(after - value_of(finding.before, finding.metric).value_or(0), after);
+    return std::tuple(weight_of(finding.before, finding.after, block_size),
+                      after - value_of(finding.before, finding.metric).value_or(0), after);
   });
 }
 
@@ -19,6 +20,8 @@ void print_finding(const core::Finding& finding, const std::string& name, const 
   if (finding.metric == core::figure::registers || finding.metric == core::figure::shared_bytes) {
     print_remark("  " + consequence(&finding.before, finding.after, block), format);
   }
+  if (const std::string timing = timing_of(&finding.before, finding.after); !timing.empty())
+    print_remark("  " + timing, format);
   for (const std::string& line : attribution_lines(finding.attribution))
     print_remark("  " + line, format, Tone::caution);
   if (const std::string was = former_name(finding.before, finding.after, finding.match); !was.empty())

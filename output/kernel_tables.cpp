@@ -76,38 +76,22 @@ Cell span_cell(const std::vector<std::int64_t>& values, std::string_view form) {
   return {least == most ? shown(least) : shown(least) + ".." + shown(most), Tone::faint};
 }
 
-/// Overloads are told apart by their parameters.
-std::map<const Kernel*, std::string> distinct_names(const core::Kernels& kernels) {
-  std::map<const Kernel*, std::string> names;
-  for (const auto& alike : grouped_by(kernels, [](const Kernel& kernel) {
-         return name_of(kernel) + kernel.arch + kernel.source + kernel.variant;
-       })) {
-    for (const Kernel* kernel : alike)
-      names[kernel] = name_of(*kernel) + (alike.size() > 1 ? core::parse_name(kernel->symbol).parameters : "");
-  }
-  return names;
-}
+/// A table shortens its names itself.
+constexpr std::size_t whole_names = std::string::npos / 2;
 
 std::string unit_text(const Kernel& kernel) {
   return kernel.variant.empty() ? kernel.source : fmt::format("{} ({})", kernel.source, kernel.variant);
 }
 
-std::vector<Cell> row_of(const Change& change, const BlockSizes& block_size) {
+std::vector<Cell> row_of(const Change& change, BriefNames& names, const BlockSizes& block_size) {
   const Kernel* before = change.before ? &*change.before : nullptr;
   const Kernel* after = change.after ? &*change.after : nullptr;
   const Kernel& kernel = change.latest();
-  std::vector<Cell> row{name_of(kernel), kernel.arch};
+  std::vector<Cell> row{names.of(kernel), kernel.arch};
   for (const Metric metric : core::metrics()) row.push_back(step_cell(before, after, metric));
 
-  const core::BlockSize block = block_size(kernel);
-  const auto then = before != nullptr ? core::occupancy_of(*before, block.threads) : std::nullopt;
-  const auto now = core::occupancy_of(kernel, block.threads);
-  if (then && now && then->blocks_per_sm != now->blocks_per_sm) {
-    row.emplace_back(fmt::format("{} -> {}", then->blocks_per_sm, now->blocks_per_sm),
-                     now->blocks_per_sm < then->blocks_per_sm ? Tone::worse : Tone::better);
-  } else {
-    row.emplace_back(now ? std::to_string(now->blocks_per_sm) : "?");
-  }
+  row.push_back(blocks_cell(before, kernel, block_size_of(change, block_size)));
+
   core::Strings remarks = change.status == ChangeStatus::changed ? cause_lines(change.cause) : core::Strings{};
   if (before == nullptr) remarks.push_back("new: added to " + unit_text(kernel));
   if (after == nullptr) remarks.push_back("removed: " + unit_text(kernel));
@@ -129,20 +113,23 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
   for (const Change& change : changes) names.add(change.latest());
   core::Kernels shown;
   for (const Change& change : changes) {
-    const core::BlockSize block = block_size(change.latest());
+    const core::BlockSize block = block_size_of(change, block_size);
     assumed = assumed || block.origin == core::BlockOrigin::assumed;
     shown.push_back(change.latest());
-    if (!change.before || !change.after ||
-        (growth(change, core::figure::registers) <= 0 && growth(change, core::figure::shared_bytes) <= 0) ||
-        ++told > most)
-      continue;
-    print_remark(fmt::format("{} on {}, {}", names.of(*change.after), change.after->arch,
-                             consequence(&*change.before, *change.after, block)),
+    if (!change.before || !change.after) continue;
+    core::Strings parts;
+    if (growth(change, core::figure::registers) > 0 || growth(change, core::figure::shared_bytes) > 0)
+      parts.push_back(consequence(&*change.before, *change.after, block));
+    if (change.status == ChangeStatus::changed) parts.push_back(timing_of(&*change.before, *change.after));
+    std::erase(parts, "");
+    if (parts.empty() || ++told > most) continue;
+    print_remark(fmt::format("{} on {}, {}", names.of(*change.after), change.after->arch, core::join(parts, "; ")),
                  format);
   }
   if (assumed)
-    print_remark("blocks/SM assumes 256 threads where neither --threads, a rule nor launch bounds give the size",
-                 format, Tone::faint);
+    print_remark(
+        "warps: what registers allow at any block size, where neither a launch site nor 'regblame run' gives that",
+        format, Tone::faint);
   for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
 }
 
@@ -159,15 +146,32 @@ void sort_worst_first(core::Kernels& kernels) {
   });
 }
 
-void sort_worst_first(std::vector<Change>& changes) {
-  std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
+core::BlockSize block_size_of(const Change& change, const BlockSizes& block_size) {
+  return block_size(change.latest(), change.before && change.after ? &*change.before : nullptr);
+}
+
+std::pair<core::Harm, double> weight_of(const Kernel& before, const Kernel& after, const BlockSizes& block_size) {
+  return {core::harm_of(before, after, block_size(after, &before)), share_of_time(after).value_or(0)};
+}
+
+std::string harmless_line(const core::Strings& steps) {
+  return fmt::format("{} grew and lost nothing: {}", core::count_of(steps.size(), "more kernel"),
+                     some_of(steps, ", ", 3));
+}
+
+void sort_worst_first(std::vector<Change>& changes, const BlockSizes& block_size) {
+  const auto key_of_change = [&](const Change& change) {
     const int sign = got_worse(change) ? 1 : -1;
-    const int kind = rank_of(change);
-    return std::tuple(kind, sign * growth(change, core::figure::spill_bytes),
+    std::pair weight(core::Harm::none, 0.0);
+    if (got_worse(change)) weight = weight_of(*change.before, *change.after, block_size);
+    if (!change.before && amount(change.latest(), core::figure::spill_bytes) > 0)
+      weight = {core::Harm::spills, share_of_time(change.latest()).value_or(0)};
+    return std::tuple(weight, rank_of(change), sign * growth(change, core::figure::spill_bytes),
                       sign * growth(change, core::figure::registers), sign * growth(change, core::figure::stack_bytes),
                       amount(change.latest(), core::figure::spill_bytes),
                       amount(change.latest(), core::figure::registers));
-  });
+  };
+  sort_by_key_descending(changes, key_of_change);
 }
 
 void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
@@ -181,7 +185,8 @@ void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
   table.columns = {{"kernel", Content::name}, {"arch"}};
   add_metric_columns(table.columns);
   table.columns.insert(table.columns.end(), {{"source", Content::prose}, {""}});
-  const auto names = distinct_names(kernels);
+  BriefNames names(whole_names);
+  for (const Kernel& kernel : kernels) names.add(kernel);
   std::map<std::string, std::vector<const Kernel*>> families;
   for (const Kernel& kernel : grouped ? std::span(kernels) : std::span<const Kernel>())
     families[family_of(kernel)].push_back(&kernel);
@@ -190,7 +195,7 @@ void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
     const std::vector<const Kernel*> none;
     const auto& family = grouped ? families[family_of(kernel)] : none;
     if (family.size() >= smallest_group && family[0] != &kernel) continue;
-    std::vector<Cell> row{names.at(&kernel), kernel.arch};
+    std::vector<Cell> row{names.of(kernel), kernel.arch};
     for (const Metric metric : core::metrics()) row.push_back(step_cell(nullptr, &kernel, metric));
     if (amount(kernel, core::figure::spill_bytes) > 0) row[3].tone = Tone::worse;
     row.insert(row.end(), {unit_text(kernel), {caveat_of(kernel), Tone::caution}});
@@ -214,7 +219,24 @@ void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
     print_remark(notes[at], format, Tone::caution);
 }
 
-void print_changes(const std::vector<Change>& changes, Format format, const BlockSizes& block_size, bool grouped) {
+void print_changes(const std::vector<Change>& all, Format format, const BlockSizes& block_size, bool grouped) {
+  std::vector<Change> changes;
+  std::vector<const Change*> harmless;
+  BriefNames names(40);
+  BriefNames row_names(whole_names);
+  bool has_harm = false;
+  for (const Change& change : all) {
+    const bool is_harmless =
+        got_worse(change) && weight_of(*change.before, *change.after, block_size).first == core::Harm::none;
+    has_harm = has_harm || (got_worse(change) && !is_harmless);
+    names.add(change.latest());
+    row_names.add(change.latest());
+    if (grouped && is_harmless && (has_harm || changes.size() >= most_harmless_shown)) {
+      harmless.push_back(&change);
+    } else {
+      changes.push_back(change);
+    }
+  }
   Table table{{{"kernel", Content::name}, {"arch"}}};
   add_metric_columns(table.columns);
   table.columns.insert(table.columns.end(), {{"blocks/SM", Content::number}, {"why", Content::prose}});
@@ -228,7 +250,7 @@ void print_changes(const std::vector<Change>& changes, Format format, const Bloc
   for (const auto& group : grouped_by(changes, key)) {
     const bool summed = grouped && group.size() >= smallest_group;
     for (std::size_t at = 0; at < (summed ? 1 : group.size()); ++at)
-      table.rows.push_back(row_of(*group[at], block_size));
+      table.rows.push_back(row_of(*group[at], row_names, block_size));
     if (!summed) continue;
     std::vector<Cell> rest{
         {fmt::format("  {} more instances, {}", group.size() - 1, direction_of(*group[0])), Tone::faint}, ""};
@@ -243,6 +265,14 @@ void print_changes(const std::vector<Change>& changes, Format format, const Bloc
     table.rows.push_back(std::move(rest));
   }
   print_table(table, format);
+  core::Strings steps;
+  for (const Change* change : harmless) {
+    const Metric metric =
+        growth(*change, core::figure::registers) > 0 ? core::figure::registers : core::figure::shared_bytes;
+    steps.push_back(
+        fmt::format("{} {}", names.of(*change->after), step_cell(&*change->before, &*change->after, metric).text));
+  }
+  if (!steps.empty()) print_remark(harmless_line(steps) + "; 'regblame diff --all' lists them", format, Tone::faint);
   print_consequences(changes, format, block_size);
 }
 

@@ -1,21 +1,48 @@
 #pragma once
 // Tables of kernels and of changes, worst first.
 
+#include <map>
 #include "core/history/answers.hpp"
+#include "core/launch/block_size.hpp"
 #include "core/occupancy.hpp"
 #include "output/table.hpp"
 
 namespace regblame::output {
 
-using BlockSizes = std::function<core::BlockSize(const core::Kernel&)>;
+/// The size to show for a kernel; `before` may be null.
+using BlockSizes = std::function<core::BlockSize(const core::Kernel& kernel, const core::Kernel* before)>;
+
+core::BlockSize block_size_of(const core::Change& change, const BlockSizes& block_size);
+
+/// Greater for what matters more: by its harm, then by its share of a run's time.
+std::pair<core::Harm, double> weight_of(const core::Kernel& before, const core::Kernel& after,
+                                        const BlockSizes& block_size);
+
+/// With nothing worse to show, so many harmless changes are shown in full.
+inline constexpr std::size_t most_harmless_shown = 3;
+
+/// "2 more kernels grew and lost nothing: a 8 -> 12, b 20 -> 24"
+std::string harmless_line(const core::Strings& steps);
+
+/// Each key is worked out once. Equals keep their order.
+template <class Item, class KeyOf>
+void sort_by_key_descending(std::vector<Item>& items, KeyOf key_of_item) {
+  std::multimap<std::invoke_result_t<KeyOf, const Item&>, Item, std::greater<>> sorted;
+  for (Item& item : items) {
+    auto key = key_of_item(item);
+    sorted.emplace(std::move(key), std::move(item));
+  }
+  items.clear();
+  for (auto& [key, item] : sorted) items.push_back(std::move(item));
+}
 
 void sort_worst_first(core::Kernels& kernels);
-void sort_worst_first(std::vector<core::Change>& changes);
+void sort_worst_first(std::vector<core::Change>& changes, const BlockSizes& block_size);
 
 /// With `grouped`, a template with many instances shows its worst, and a summary of the rest.
 void print_kernels(const core::Kernels& kernels, Format format, bool grouped);
 
-/// With `grouped`, instances that did not get worse are summed up. One that got worse is never hidden.
+/// With `grouped`, instances that did not get worse are summed up, and harmless growth is folded into a line.
 void print_changes(const std::vector<core::Change>& changes, Format format, const BlockSizes& block_size, bool grouped);
 
 /// "2 worse, 1 better, 3 added, 40 unchanged"

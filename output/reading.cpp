@@ -11,13 +11,15 @@ using namespace core;
 namespace {
 
 void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers, const BlockSize& block) {
-  const auto occupancy = occupancy_of(kernel, block.threads);
-  const bool free = occupancy && occupancy->launches && !next_step(kernel, block.threads);
+  const auto occupancy = occupancy_of(kernel, block);
+  const bool has_step =
+      block.origin == BlockOrigin::assumed ? next_warp_step(kernel).has_value() : next_step(kernel, block).has_value();
+  const bool free = occupancy && occupancy->launches && !has_step;
   lines.push_back(fmt::format("Registers (REG): {} for each thread, of at most 255{}; {}.", registers,
                               free ? ", which limits nothing" : "", consequence(nullptr, kernel, block)));
   if (!occupancy || (occupancy->launches && block.origin != BlockOrigin::given && block.origin != BlockOrigin::budget))
     return;
-  const auto steps = occupancy_steps(kernel, block.threads);
+  const auto steps = occupancy_steps(kernel, block);
   if (occupancy->launches) {
     lines.push_back(fmt::format("It can launch with {} threads.", block.threads));
   } else if (kernel[core::figure::launch_bound] && block.threads > *kernel[core::figure::launch_bound]) {
@@ -83,6 +85,8 @@ Strings read_out(const Kernel& kernel, const BlockSize& block) {
         "Constant memory (CONSTANT[0] and others): {} bytes, for its parameters and literals; it costs no occupancy.",
         kernel[core::figure::constant_bytes].value_or(0)));
   }
+  if (const std::string timing = timing_of(nullptr, kernel); !timing.empty())
+    lines.push_back("It took " + timing + ".");
   for (const std::string& note : kernel.notes) lines.push_back(sentence_for(note));
   return lines;
 }

@@ -1,5 +1,6 @@
 #include "output/records.hpp"
 
+#include "core/launch/block_size.hpp"
 #include "core/names/name.hpp"
 #include "output/hunks.hpp"
 
@@ -24,6 +25,15 @@ Json json_of_differences(const core::Cause& cause) {
                        {"generated", Json::list(cause.generated.items())}});
 }
 
+Json json_of_site(const core::LaunchShape& site) {
+  return Json::object({{"threads", site.threads}, {"dynamic_shared_bytes", site.dynamic_shared_bytes}});
+}
+
+Json json_of_launch(const core::Launch& launch) {
+  return json_of_site({launch.threads, launch.dynamic_shared_bytes})
+      .add({{"count", launch.count}, {"nanoseconds", launch.nanoseconds}, {"deviation", launch.deviation}});
+}
+
 Json json_of_both_occupancies(const std::optional<core::Kernel>& before, const std::optional<core::Kernel>& after,
                               const core::BlockSize& block) {
   return Json::object({{"before", before ? json_of_occupancy(*before, block) : Json()},
@@ -32,7 +42,8 @@ Json json_of_both_occupancies(const std::optional<core::Kernel>& before, const s
 
 }  // namespace
 
-Json json_of_kernel(const core::Kernel& kernel) {
+Json json_of_kernel(const core::Kernel& kernel, std::optional<core::BlockSize> block) {
+  if (!block) block = core::worst_of(core::block_sizes_of(kernel, {}, {}), kernel, nullptr);
   const core::KernelName name = core::parse_name(kernel.symbol);
   Json object = Json::object({{"symbol", kernel.symbol},
                               {"name", name.readable},
@@ -47,7 +58,16 @@ Json json_of_kernel(const core::Kernel& kernel) {
                      {"link_failed", kernel.link_failed},
                      {"toolchain", Json::known(kernel.toolchain)},
                      {"output", Json::known(kernel.variant)},
-                     {"notes", Json::list(kernel.notes)}});
+                     {"notes", Json::list(kernel.notes)},
+                     {"file", Json::known(kernel.in_source.file)},
+                     {"line", kernel.in_source.file.empty() ? Json() : Json(kernel.in_source.line)},
+                     {"threads", block->origin == core::BlockOrigin::assumed ? Json() : Json(block->threads)},
+                     {"threads_origin", name_of(block->origin)},
+                     {"dynamic_shared_bytes", block->dynamic_shared_bytes},
+                     {"launch_sites", Json::list(kernel.in_source.sites, json_of_site)},
+                     {"launches", Json::list(kernel.in_run.launches, json_of_launch)},
+                     {"gpu", Json::known(kernel.in_run.gpu)},
+                     {"share_of_time", share_of_time(kernel)}});
 }
 
 Json json_of_unmeasured(const core::Unmeasured& unit) {
@@ -72,12 +92,14 @@ Json json_of_new_kernel(const core::NewKernel& added) {
 }
 
 Json json_of_occupancy(const core::Kernel& kernel, const core::BlockSize& block) {
-  const auto occupancy = core::occupancy_of(kernel, block.threads);
-  const auto step = core::next_step(kernel, block.threads);
+  const auto occupancy = core::occupancy_of(kernel, block);
+  const auto step = core::next_step(kernel, block);
   const auto member = [&](auto field) { return occupancy ? Json((*occupancy).*field) : Json(); };
   return Json::object(
       {{"threads", block.threads},
        {"threads_origin", name_of(block.origin)},
+       {"dynamic_shared_bytes", block.dynamic_shared_bytes},
+       {"warps_by_registers", core::warps_by_registers(kernel)},
        {"blocks_per_sm", member(&core::Occupancy::blocks_per_sm)},
        {"occupancy", member(&core::Occupancy::share)},
        {"limiter", member(&core::Occupancy::limiter)},
@@ -92,7 +114,7 @@ Json json_of_change(const core::Change& change, const core::BlockSize& block) {
   const bool changed = change.status == core::ChangeStatus::changed;
   return Json::object({{"status", name_of(change.status)},
                        {"before", change.before ? json_of_kernel(*change.before) : Json()},
-                       {"after", change.after ? json_of_kernel(*change.after) : Json()},
+                       {"after", change.after ? json_of_kernel(*change.after, block) : Json()},
                        {"match", Json::known(name_or_nothing(change.match))},
                        {"cause", Json::known(name_or_nothing(change.cause.kind))},
                        {"differences", changed ? json_of_differences(change.cause) : Json()},
@@ -104,7 +126,7 @@ Json json_of_finding(const core::Finding& finding, const core::BlockSize& block)
   const core::Commit commit = attribution.commit.value_or(core::Commit{});
   return Json::object({{"metric", name_of(finding.metric)},
                        {"before", json_of_kernel(finding.before)},
-                       {"after", json_of_kernel(finding.after)},
+                       {"after", json_of_kernel(finding.after, block)},
                        {"current", json_of_kernel(finding.current)},
                        {"match", name_of(finding.match)},
                        {"cause", Json::known(name_or_nothing(attribution.cause.kind))},

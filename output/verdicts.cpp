@@ -21,7 +21,7 @@ std::pair<double, double> value_and_limit(const Violation& violation) {
 
 Json json_of_violation(const Violation& violation) {
   const auto [value, limit] = value_and_limit(violation);
-  return Json::object({{"kernel", json_of_kernel(violation.kernel)},
+  return Json::object({{"kernel", json_of_kernel(violation.kernel, violation.block)},
                        {"metric", name_of(violation.limit)},
                        {"value", value},
                        {"limit", limit},
@@ -119,7 +119,7 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
                 {"doubts", Json::list(result.doubts)},
                 {"advice", Json::list(advice_on(result))},
                 {"changes", Json::list(comparison.changes, [&](const core::Change& change) {
-                   return json_of_change(change, block_size(change.latest()));
+                   return json_of_change(change, block_size_of(change, block_size));
                  })}});
     return;
   }

@@ -27,17 +27,20 @@ std::string brief_name(const core::Kernel& kernel) {
 BriefNames::BriefNames() : width_(std::max<std::size_t>(screen_width(), 80) - 48) {}
 
 void BriefNames::add(const core::Kernel& kernel) {
-  shown_.try_emplace(name_of(kernel));
+  const core::KernelName name = core::parse_name(kernel.symbol);
+  shown_.try_emplace(name.readable);
+  overloads_[name.readable + kernel.source].insert(name.parameters);
 }
 
 std::string BriefNames::of(const core::Kernel& kernel) {
-  const std::string& shown = shown_[name_of(kernel)];
-  if (!shown.empty()) return shown;
-  core::Strings names;
-  for (const auto& [name, text] : shown_) names.push_back(name);
-  const core::Strings texts = core::shorten_apart(names, width_);
-  for (std::size_t at = 0; at < names.size(); ++at) shown_[names[at]] = texts[at];
-  return shown;
+  const core::KernelName name = core::parse_name(kernel.symbol);
+  if (shown_[name.readable].empty()) {
+    core::Strings names;
+    for (const auto& [readable, text] : shown_) names.push_back(readable);
+    const core::Strings texts = core::shorten_apart(names, width_);
+    for (std::size_t at = 0; at < names.size(); ++at) shown_[names[at]] = texts[at];
+  }
+  return shown_[name.readable] + (overloads_[name.readable + kernel.source].size() > 1 ? name.parameters : "");
 }
 
 std::string short_id(const std::string& commit) {

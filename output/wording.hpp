@@ -2,6 +2,7 @@
 // The phrases that several commands use. They come back unpainted.
 
 #include <map>
+#include <set>
 #include "core/history/answers.hpp"
 #include "core/occupancy.hpp"
 #include "output/table.hpp"
@@ -25,6 +26,7 @@ class BriefNames {
 
  private:
   std::size_t width_;
+  std::map<std::string, std::set<std::string>> overloads_;
   std::map<std::string, std::string> shown_;  ///< by readable name; empty until the first is asked for
 };
 

@@ -11,6 +11,7 @@ REGBLAME_FIELDS(core, ListedObject, output, sources, toolkit, flags, required);
 REGBLAME_FIELDS(core, ObjectList, tree, generated_at, just_built, objects);
 REGBLAME_FIELDS(core, Range, from, to);
 REGBLAME_FIELDS(core, Export, text, identities, measurements, annotations);
+REGBLAME_FIELDS(core, Intake, measurements, annotations);
 REGBLAME_FIELDS(core, SkipCount, reason, count, sources);
 REGBLAME_FIELDS(core, Overview, build, builds, measurements, spooled, skips, untracked_scripts);
 REGBLAME_FIELDS(core, Commit, id, author, date, subject);
@@ -23,10 +24,10 @@ REGBLAME_FIELDS(core, Hunk, file, line, patch);
 REGBLAME_FIELDS(core, Proof, reverted, hunks, more_hunks, value);
 REGBLAME_FIELDS(core, HunkResult, verdict, hunks, needed, proofs, suspects, cleared, is_from_cut);
 REGBLAME_FIELDS(core, Upstream, path, from, to, commit);
-REGBLAME_FIELDS(core, Proven, step, commit, merged_in, source, arch, signatures, metric, before, after, all_metrics,
-                lines, upstream);
+REGBLAME_FIELDS(core, Proven, step, settings, commit, merged_in, source, arch, signatures, metric, before, after,
+                all_metrics, lines, upstream);
 REGBLAME_FIELDS(core, Attribution, cause, commit, candidates, described, uncommitted, local_setting, merged_in, good,
-                bad, step, proven);
+                bad, step, settings, proven);
 REGBLAME_FIELDS(core, Finding, metric, before, after, current, match, attribution);
 REGBLAME_FIELDS(core, NewKernel, kernel, since, added_by);
 REGBLAME_FIELDS(core, Blame, build, findings, steady, unmeasured, added, undecided);
@@ -39,10 +40,10 @@ REGBLAME_FIELDS(core, Gaps, build, commits, gaps);
 REGBLAME_FIELDS(core, Trial, files, contents, kernels, errors, absent, lines);
 
 REGBLAME_FIELDS(protocol, Scope, root, build, arch, pattern);
-REGBLAME_FIELDS(protocol, Show, scope, commit);
+REGBLAME_FIELDS(protocol, Show, scope, commit, with_launches);
 REGBLAME_FIELDS(protocol, Diff, scope, range, with_unchanged);
 REGBLAME_FIELDS(protocol, AgainstBase, scope, range, command, base_built_in, head_built);
-REGBLAME_FIELDS(protocol, Log, scope, range);
+REGBLAME_FIELDS(protocol, Log, scope, range, with_launches);
 REGBLAME_FIELDS(protocol, FindBlame, scope, range, metric);
 REGBLAME_FIELDS(protocol, Replayable, scope, commit);
 REGBLAME_FIELDS(protocol, FindGaps, scope, range);
@@ -62,6 +63,7 @@ REGBLAME_CODEC(core::Blame);
 REGBLAME_CODEC(core::Comparison);
 REGBLAME_CODEC(core::Export);
 REGBLAME_CODEC(core::Gaps);
+REGBLAME_CODEC(core::Intake);
 REGBLAME_CODEC(core::KernelLog);
 REGBLAME_CODEC(core::LinkPart);
 REGBLAME_CODEC(core::Overview);

@@ -20,6 +20,7 @@ struct Show {
   using Reply = core::Snapshot;
   Scope scope;
   std::string commit{};
+  bool with_launches = false;  ///< which takes reading the sources
 };
 
 struct Diff {
@@ -43,6 +44,7 @@ struct Log {
   using Reply = core::KernelLog;
   Scope scope;
   core::Range range{};
+  bool with_launches = false;  ///< for the latest of each kernel
 };
 
 struct FindBlame {
@@ -112,9 +114,9 @@ struct MakeExport {
   std::vector<core::Digest> known{};
 };
 
-/// All of the text or nothing. The reply is how many measurements were new.
+/// All of the text or nothing.
 struct TakeImport {
-  using Reply = std::size_t;
+  using Reply = core::Intake;
   Scope scope;
   std::string text{};
   std::string name{};

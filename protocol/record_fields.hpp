@@ -31,10 +31,17 @@ struct Fields<core::Kernel> {
     visit("basis", kernel.basis);
     visit("debug", kernel.debug);
     visit("link_failed", kernel.link_failed);
+    visit("measurement", kernel.measurement);
+    visit("in_source", kernel.in_source);
+    visit("in_run", kernel.in_run);
   }
 };
 
 REGBLAME_FIELDS(core, Digest, high, low);
+REGBLAME_FIELDS(core, LaunchShape, threads, dynamic_shared_bytes);
+REGBLAME_FIELDS(core, InSource, file, line, sites, has_dynamic_shared);
+REGBLAME_FIELDS(core, Launch, threads, dynamic_shared_bytes, count, nanoseconds, deviation);
+REGBLAME_FIELDS(core, InRun, launches, gpu, all_nanoseconds, is_of_this_compile);
 REGBLAME_FIELDS(core, Folders, root, build_tree, toolkit);
 REGBLAME_FIELDS(core, DeviceFunction, symbol, arch, frame_bytes, spill_bytes);
 REGBLAME_FIELDS(core, ShownReports, of_compile, of_link);

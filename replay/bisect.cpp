@@ -50,9 +50,14 @@ core::Kernels Bisector::kernels_at(const std::string& commit) {
   return follower_.kernels_in(version_of(commit), label_of(commit));
 }
 
+void Bisector::let_cuts_stand_for(const std::optional<Ends>& recorded) {
+  recorded_ = recorded;
+  follower_.cut_like(recorded);
+}
+
 std::optional<core::Kernel> Bisector::kernel_in(const Version& version, const std::string& what) {
   if (recorded_) {
-    const Version cut = follower_.cut_between(*recorded_, version);
+    const Version cut = follower_.cut_between(version);
     if (auto kernel = follower_.in_cut(cut, *recorded_, what)) return kernel;
   }
   return follower_.in_whole(version, what);
@@ -167,18 +172,18 @@ std::optional<Bisection> Bisector::run_on_cut(const Ends& recorded, const std::s
       (all.size() >= kernels_worth_a_cut && keeps_its_name) || is_one_step(git_, good, bad, oracle());
   if (!is_worth_it || !follower_.begin(all, recorded.after) || !follower_.cut(recorded)) return std::nullopt;
   if (!keeps_its_name) follower_.add_form({recorded.before}, recorded.before);
-  recorded_ = recorded;
+  let_cuts_stand_for(recorded);
   const Culprit culprit = find_commit(git_, good, bad, value_of(recorded.after, metric_).value_or(0), oracle());
   return conclude(culprit, recorded.after);
 }
 
 std::optional<Bisection> Bisector::run(const core::Kernel& kernel, std::optional<std::string> good,
                                        const std::string& bad, const core::Kernel* former) {
-  recorded_.reset();
+  let_cuts_stand_for(std::nullopt);
   if (good && former != nullptr) {
     const Ends recorded{.good = version_of(*good), .bad = version_of(bad), .before = *former, .after = kernel};
     if (auto result = run_on_cut(recorded, *good, bad)) return result;
-    recorded_.reset();
+    let_cuts_stand_for(std::nullopt);
   }
   if (good) trials_.make_ready({version_of(bad), version_of(*good)}, "both ends");
   const std::optional<core::Kernel> current = follower_.begin(kernels_at(bad), kernel);
@@ -194,7 +199,7 @@ std::optional<Bisection> Bisector::run(const core::Kernel& kernel, std::optional
 }
 
 std::optional<Bisection> Bisector::through_fetched(const core::Finding& finding) {
-  recorded_.reset();
+  let_cuts_stand_for(std::nullopt);
   const core::Attribution& known = finding.attribution;
   core::Strings commits(known.candidates.items().rbegin(), known.candidates.items().rend());
   if (known.bad.empty()) commits.emplace_back();
@@ -234,7 +239,7 @@ std::optional<Bisection> Bisector::through_fetched(const core::Finding& finding)
 }
 
 core::Attribution Bisector::added_by(const core::Kernel& kernel, const std::string& good, const std::string& bad) {
-  recorded_.reset();
+  let_cuts_stand_for(std::nullopt);
   if (!follower_.begin(kernels_at(bad), kernel)) throw std::runtime_error("recompiling does not give that kernel");
   CommitOracle presence = oracle();
   presence.value = [&](const std::string& commit) -> core::Figure {

@@ -33,6 +33,7 @@ class Bisector {
   const Version& version_of(const std::string& commit);
   std::optional<core::Kernel> kernel_in(const Version& version, const std::string& what);
   core::Figure value_in(const Version& version, const std::string& what);
+  void let_cuts_stand_for(const std::optional<Ends>& recorded);
   CommitOracle oracle();
   std::optional<Bisection> run_on_cut(const Ends& recorded, const std::string& good, const std::string& bad);
   std::optional<Bisection> conclude(const Culprit& culprit, const core::Kernel& current);

@@ -20,10 +20,6 @@ using core::Lack;
 using core::Unmeasured;
 using core::Violation;
 
-core::Strings key_of(const core::Kernel& kernel) {
-  return {kernel.source, kernel.variant, kernel.arch, kernel.symbol};
-}
-
 void mark_new(std::vector<Violation>& violations, const std::vector<core::Change>& changes) {
   std::set<core::Strings> added;
   for (const core::Change& change : changes) {
@@ -127,11 +123,16 @@ class Checker {
     result_.base_as_given = request_.base;
     if (head_build_) result_.head_built_with = request_.command;
     result_.has_budget = !budget_.config.rules.empty();
-    core::Snapshot& snapshot = result_.snapshot = session_.ask(protocol::Show{question_.scope, question_.range.to});
+    core::Snapshot& snapshot = result_.snapshot =
+        session_.ask(protocol::Show{question_.scope, question_.range.to, core::has_occupancy_rule(budget_.config)});
     if (head_build_) snapshot.unsure.clear();
     set_aside(snapshot.unmeasured);
     keep_those_that_matter(snapshot.unsure, budget_.config);
-    result_.judgement = core::judge(snapshot.kernels, budget_, session_.settings().threads);
+    result_.judgement = core::judge(snapshot.kernels, budget_, session_.settings().launch);
+    if (!result_.judgement.violations.empty() && !core::has_occupancy_rule(budget_.config)) {  // for their wording
+      snapshot.kernels = session_.ask(protocol::Show{question_.scope, question_.range.to, true}).kernels;
+      result_.judgement = core::judge(snapshot.kernels, budget_, session_.settings().launch);
+    }
     if (!question_.range.from.empty()) {
       compare_with_base();
     } else if (commit_.empty() && !head_build_) {
@@ -141,7 +142,12 @@ class Checker {
       if (doubt_about(violation.kernel, snapshot.unsure) != nullptr)
         make_lenient(violation, core::Leniency::unsure_figures);
     }
-    std::ranges::stable_sort(result_.judgement.violations, {}, &Violation::level);
+    sort_by_key_descending(result_.judgement.violations, [](const Violation& violation) {
+      core::Harm harm = violation.limit.is_floor() ? core::Harm::occupancy : core::Harm::none;
+      if (violation.limit == core::limits::spill_bytes) harm = core::Harm::spills;
+      if (violation.limit == core::limits::threads) harm = core::Harm::cannot_launch;
+      return std::tuple(violation.level == core::Level::error, harm, share_of_time(violation.kernel).value_or(0));
+    });
     add_doubts();
   }
 
@@ -155,13 +161,13 @@ class Checker {
   void compare_with_base() {
     core::Comparison& comparison = result_.comparison.emplace(session_.ask(question_));
     core::Snapshot& snapshot = result_.snapshot;
-    sort_worst_first(comparison.changes);
+    sort_worst_first(comparison.changes, session_.block_sizes());
     for (auto* units : {&comparison.unmeasured_before, &comparison.unsure_after})
       keep_those_that_matter(*units, budget_.config);
     std::ranges::move(comparison.unsure_after, std::back_inserter(snapshot.unsure));
 
     core::Judgement losses =
-        core::regressions(comparison.changes, snapshot.kernels, budget_, session_.settings().threads);
+        core::regressions(comparison.changes, snapshot.kernels, budget_, session_.settings().launch);
     core::Judgement& judgement = result_.judgement;
     // A unit that is not measured now is left out of the base too, with any kernel that has moved out of it.
     const bool is_base_whole = comparison.unmeasured_before.empty() && !a_build_settles(snapshot.unmeasured);

@@ -79,8 +79,12 @@ Version cut_if_true(Compiler& compiler, const Version& version, const core::Kern
 
   compiler.prepare(version);
   const core::Strings& inputs = unit.measurement.inputs.items();
-  const Version cut =
-      cut_together(compiler, {read_uncut(compiler, version, {inputs.begin(), inputs.end()}, kernels)}).front();
+  const Uncut uncut = read_uncut(compiler, version, {inputs.begin(), inputs.end()}, kernels);
+  const Version cut = cut_together(compiler, {uncut}).front();
+  // A function that is not inlined is compiled to suit all its callers.
+  for (const auto& [path, text] : uncut.texts) {
+    if (core::contains(cut.overlay.contains(path) ? cut.overlay.at(path).value() : text, "noinline")) return version;
+  }
   compiler.prepare(cut);
   const core::Kernels compiled = compiler.compile({.arch = arch}).kernels;
   const bool is_true =
@@ -110,10 +114,12 @@ std::optional<core::Digest> digest_of_code(Compiler& compiler, const Version& ve
   return undefined.empty() ? std::optional(core::digest_of(code)) : std::nullopt;
 }
 
-bool may_choose_instances(const core::Strings& flags) {
-  return std::ranges::any_of(flags, [](const std::string& flag) {
-    return flag.starts_with("-U") || flag.starts_with("-I") || flag.starts_with("-i") || core::contains(flag, "-D");
-  });
+bool cut_holds_under(const Compiler& compiler, const Variation& variation, const std::string& recorded_arch) {
+  const auto is_a_cap = [&](const std::string& flag) {
+    const std::int64_t cap = core::to_integer(flag.substr(flag.rfind('=') + 1)).value_or(0);
+    return std::ranges::count(compiler.toolchain().cap_flags(cap, false), flag) > 0;
+  };
+  return variation.arch == recorded_arch && std::ranges::all_of(variation.flags, is_a_cap);
 }
 
 }  // namespace regblame::replay

@@ -42,7 +42,8 @@ Version cut_if_true(Compiler& compiler, const Version& version, const core::Kern
 /// not define them.
 std::optional<core::Digest> digest_of_code(Compiler& compiler, const Version& version, const core::Kernels& kernels);
 
-/// Whether these flags could make the host code launch other instances than those that a cut keeps.
-bool may_choose_instances(const core::Strings& flags);
+/// Whether a cut that is true under the recorded flags is so under these. Only a register cap is known to leave the
+/// kernels of a unit apart: with -G they share functions, and a -D may choose other instances.
+bool cut_holds_under(const Compiler& compiler, const Variation& variation, const std::string& recorded_arch);
 
 }  // namespace regblame::replay

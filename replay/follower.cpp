@@ -87,7 +87,10 @@ std::vector<Uncut> Follower::read_ends(const Ends& ends) {
 
 std::optional<Ends> Follower::cut(const Ends& ends) {
   if (!can_cut(trials_.compiler(), ends.before) || !can_cut(trials_.compiler(), ends.after)) return std::nullopt;
-  const std::vector<Version> cuts = cut_together(trials_.compiler(), read_ends(ends));
+  std::vector<Uncut> all = read_ends(ends);
+  all.insert(all.end(), outer_ends_.begin(), outer_ends_.end());
+  std::vector<Version> cuts = cut_together(trials_.compiler(), all);
+  cuts.resize(2);
   const std::string what = "the unit, cut down to the kernel";
   trials_.make_ready(cuts, what);
   if (!has_figures_of(trials_.of(cuts[0], what).kernels, ends.before)) return std::nullopt;
@@ -95,8 +98,12 @@ std::optional<Ends> Follower::cut(const Ends& ends) {
   return Ends{.good = cuts[0], .bad = cuts[1], .before = ends.before, .after = ends.after};
 }
 
-Version Follower::cut_between(const Ends& ends, const Version& version) {
-  std::vector<Uncut> all = read_ends(ends);
+void Follower::cut_like(const std::optional<Ends>& ends) {
+  outer_ends_ = ends ? read_ends(*ends) : std::vector<Uncut>{};
+}
+
+Version Follower::cut_between(const Version& version) {
+  std::vector<Uncut> all = outer_ends_;
   trials_.show(version);
   Uncut own = read_uncut(trials_.compiler(), version, files_, all.back().kernels);
   if (own.texts == all.front().texts) own.kernels = all.front().kernels;

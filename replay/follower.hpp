@@ -38,8 +38,10 @@ class Follower {
 
   /// Both ends cut down, if they then give the same figures.
   std::optional<Ends> cut(const Ends& ends);
-  /// A version between those, cut down as they are.
-  Version cut_between(const Ends& ends, const Version& version);
+  /// From now on every cut keeps what these need, so that versions with the same code give the same cut.
+  void cut_like(const std::optional<Ends>& ends);
+  /// A version between those of cut_like().
+  Version cut_between(const Version& version);
 
  private:
   /// A kernel among the others of one compile, by which it is found in another.
@@ -54,6 +56,7 @@ class Follower {
   core::PairingHints hints_;
   std::set<std::string> files_;
   std::vector<Form> forms_;
+  std::vector<Uncut> outer_ends_;
   std::vector<std::pair<core::Kernel, core::Kernel>> companions_;
 };
 

@@ -7,6 +7,35 @@
 namespace regblame::replay {
 namespace {
 
+double share_of_common_lines(const std::string& one, const std::string& other) {
+  const auto lines_with_code = [](const std::string& text) {
+    std::multiset<std::string_view> lines;
+    for (const std::string_view line : core::lines_of(text)) {
+      if (core::trim(line).size() > 1) lines.insert(core::trim(line));
+    }
+    return lines;
+  };
+  const auto first = lines_with_code(one);
+  const auto second = lines_with_code(other);
+  std::vector<std::string_view> common;
+  std::ranges::set_intersection(first, second, std::back_inserter(common));
+  return 2.0 * static_cast<double>(common.size()) / static_cast<double>(first.size() + second.size() + 1);
+}
+
+/// A header that moved is compared with what it was. In every mix it then lies in both places.
+void follow_moved_headers(std::vector<core::FileDiff>& diffs) {
+  for (core::FileDiff& added : diffs) {
+    if (!added.before.empty()) continue;
+    const auto likeness = [&](const core::FileDiff& gone) {
+      return gone.after.empty() ? share_of_common_lines(gone.before, added.after) : 0;
+    };
+    core::FileDiff& former = *std::ranges::max_element(diffs, {}, likeness);
+    if (likeness(former) < 0.4) continue;
+    added.before = former.before;
+    former.after = former.before;
+  }
+}
+
 core::Patch patch_between(Trials& trials, const Ends& ends, const std::set<std::string>& files) {
   const fs::path& root = trials.compiler().scratch().root();
   const std::string source = trials.show(ends.bad);
@@ -22,8 +51,10 @@ core::Patch patch_between(Trials& trials, const Ends& ends, const std::set<std::
   const std::string former = trials.show(ends.good);
   for (core::FileDiff& diff : diffs)
     diff.before = system::read_file_if_present(root / (diff.path == source ? former : diff.path)).value_or("");
+  follow_moved_headers(diffs);
   std::erase_if(diffs, [&](const core::FileDiff& diff) {
-    return (diff.before == diff.after && diff.path != source) || (former != source && diff.path == former);
+    return (diff.before == diff.after && diff.path != source && system::is_present(root / diff.path)) ||
+           (former != source && diff.path == former);
   });
   for (core::FileDiff& diff : diffs) diff.changes = trials.compiler().scratch().diff(diff.before, diff.after);
   return core::Patch(std::move(diffs));

@@ -9,6 +9,7 @@
 #include "output/findings.hpp"
 #include "output/progress.hpp"
 #include "replay/bisect.hpp"
+#include "replay/what_if.hpp"
 
 namespace regblame::replay {
 
@@ -66,7 +67,7 @@ class Search {
       if (!result) return without_source(std::move(fallback));
       result->finding.current = finding.current;
       result->finding.attribution.step = known.step;
-      return finished(std::move(*result), finding.after);
+      return finished(std::move(*result), finding.after, tools->trials.compiler().unit());
     } catch (const OutOfCompiles&) {
       fallback.remarks = {starved};
     } catch (const std::runtime_error& error) {
@@ -117,7 +118,7 @@ class Search {
           if (results.size() == most_kernels) break;
           auto result =
               bisector.run(kernel, range.from.empty() ? std::nullopt : std::optional(range.from), range.to, nullptr);
-          if (result) results.push_back(finished(std::move(*result), kernel));
+          if (result) results.push_back(finished(std::move(*result), kernel, unit));
         }
         if (!results.empty()) return results;
       }
@@ -157,7 +158,13 @@ class Search {
   }
 
   /// `asked` is the kernel as the search began with it.
-  Bisection finished(Bisection result, const core::Kernel& asked) {
+  Bisection finished(Bisection result, const core::Kernel& asked, const core::ReplayableUnit& unit) {
+    core::Kernel& after = result.finding.after;
+    const core::Kernels today = asked.in_source.file.empty()
+                                    ? session_.ask(protocol::Show{session_.scope(asked.symbol), "", true}).kernels
+                                    : core::Kernels{};
+    copy_launches(today, after);
+    copy_launches({asked}, after);
     const bool is_undetermined = result.lines.verdict == core::HunkVerdict::undetermined;
     if (is_undetermined && allotment_.used == allotment_.most) result.remarks.emplace_back(starved);
     const core::Finding& finding = result.finding;
@@ -165,6 +172,7 @@ class Search {
     if (is_undetermined && !attribution.commit) return result;
     annotations_.push_back(core::annotation_of(
         {.step = attribution.step,
+         .settings = core::settings_of(unit.measurement),
          .commit = attribution.commit.value_or(core::Commit{}).id,
          .merged_in = attribution.commit ? attribution.merged_in.value_or(core::Commit{}).id : "",
          .source = asked.source,
@@ -220,8 +228,8 @@ std::vector<core::Finding> recorded_increases(Session& session, const SearchRequ
 }
 
 /// The worst, and those of its unit and architecture.
-void take_worst(Search& search, std::vector<core::Finding> findings, SearchResult& outcome) {
-  sort_worst_first(findings);
+void take_worst(Session& session, Search& search, std::vector<core::Finding> findings, SearchResult& outcome) {
+  sort_worst_first(findings, session.block_sizes());
   std::vector<core::Finding> taken;
   for (const core::Finding& finding : findings) {
     const core::Kernel& worst = findings.front().after;
@@ -253,7 +261,7 @@ SearchResult search_for(Session& session, const SearchRequest& request, core::Bl
   Search search(session, request,
                 range.to.empty() ? working_version_for(session, request.pattern, head) : Version{head});
   // In a range, its two ends decide, whatever was recorded in between.
-  if (!range.from.empty()) take_worst(search, recorded_increases(session, request), outcome);
+  if (!range.from.empty()) take_worst(session, search, recorded_increases(session, request), outcome);
   const auto names_nobody = [](const Bisection& result) {
     return result.finding.attribution.candidates.items().empty() && !result.finding.attribution.uncommitted;
   };
@@ -270,7 +278,7 @@ SearchResult search_for(Session& session, const SearchRequest& request, core::Bl
   } catch (const std::runtime_error&) {
     if (blame.findings.empty() && blame.added.empty()) throw;
   }
-  if (outcome.results.empty()) take_worst(search, std::move(blame.findings), outcome);
+  if (outcome.results.empty()) take_worst(session, search, std::move(blame.findings), outcome);
   if (outcome.results.empty()) outcome.added = std::move(blame.added);
   for (core::NewKernel& added : std::span(outcome.added).first(std::min(outcome.added.size(), most_kernels)))
     search.narrow(added);

@@ -76,12 +76,12 @@ const core::Budget& Session::budget() {
                    [root = project_.root](const std::string& path) { return system::read_regular_file(root / path); }});
 }
 
-core::BlockSize Session::block_size(const core::Kernel& kernel) {
-  return core::block_size_for(kernel, budget().config, settings_.threads);
+core::BlockSize Session::block_size(const core::Kernel& kernel, const core::Kernel* before) {
+  return core::worst_of(core::block_sizes_for(kernel, budget().config, settings_.launch), kernel, before);
 }
 
-std::function<core::BlockSize(const core::Kernel&)> Session::block_sizes() {
-  return [this](const core::Kernel& kernel) { return block_size(kernel); };
+output::BlockSizes Session::block_sizes() {
+  return [this](const core::Kernel& kernel, const core::Kernel* before) { return block_size(kernel, before); };
 }
 
 void Session::require_history(const std::string& build) {

@@ -3,6 +3,7 @@
 
 #include "core/budget/judge.hpp"
 #include "core/history/answers.hpp"
+#include "output/kernel_tables.hpp"
 #include "protocol/client.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/project.hpp"
@@ -17,7 +18,7 @@ using core::Range;
 struct Settings {
   std::string build{};
   std::string arch{};
-  std::int64_t threads = 0;  ///< a block size, or 0
+  core::StatedLaunch launch{};
 };
 
 class Session {
@@ -53,8 +54,9 @@ class Session {
 
   /// regblame.toml, regblame.lock and the variables. Throws core::FileError.
   const core::Budget& budget();
-  core::BlockSize block_size(const core::Kernel& kernel);
-  std::function<core::BlockSize(const core::Kernel&)> block_sizes();
+  /// The worst of its block sizes; with `before`, that at which it lost most.
+  core::BlockSize block_size(const core::Kernel& kernel, const core::Kernel* before = nullptr);
+  output::BlockSizes block_sizes();
 
   /// Throws if `build` is empty, saying how to get a history.
   static void require_history(const std::string& build);

@@ -22,6 +22,8 @@ std::optional<Kernel> same_kernel(const core::Kernels& kernels, const Kernel& wa
   kernel.source = wanted.source;
   kernel.variant = wanted.variant;
   kernel.toolchain = wanted.toolchain;
+  kernel.in_source = wanted.in_source;
+  kernel.in_run = wanted.in_run;
   return kernel;
 }
 
@@ -40,10 +42,10 @@ void run_assembly(std::vector<SweepStep>& steps, const toolchains::Assembly& ass
   });
 }
 
-std::vector<SweepStep> run_caps(Compiler& compiler, const Kernel& kernel, std::int64_t threads) {
+std::vector<SweepStep> run_caps(Compiler& compiler, const Kernel& kernel, const core::BlockSize& block) {
   const toolchains::Toolchain& toolchain = compiler.toolchain();
   std::vector<SweepStep> steps;
-  for (const core::OccupancyStep& step : core::occupancy_steps(kernel, threads)) {
+  for (const core::OccupancyStep& step : core::occupancy_steps(kernel, block)) {
     const core::Strings flags = toolchain.cap_flags(step.registers, kernel[core::figure::launch_bound].has_value());
     steps.push_back({.cap = step.registers, .flag = flags.back(), .kernel = {}});
   }
@@ -73,8 +75,8 @@ std::optional<Version> with_bounds(Version version, Compiler& compiler, const st
   return edited ? std::optional(version) : std::nullopt;
 }
 
-std::int64_t blocks_of(const Kernel& kernel, std::int64_t threads) {
-  return core::occupancy_of(kernel, threads).value_or(core::Occupancy{}).blocks_per_sm;
+std::int64_t blocks_of(const Kernel& kernel, const core::BlockSize& block) {
+  return core::occupancy_of(kernel, block).value_or(core::Occupancy{}).blocks_per_sm;
 }
 
 bool is_clean(const Kernel& kernel) {
@@ -83,19 +85,21 @@ bool is_clean(const Kernel& kernel) {
 
 std::optional<Advice> confirm(Compiler& compiler, const Version& version, const Kernel& kernel,
                               const core::BlockSize& block, const SweepStep& best) {
-  const std::int64_t blocks = blocks_of(best.kernel, block.threads);
+  const std::int64_t blocks = blocks_of(best.kernel, block);
   const auto attempt = [&](const Version& tried, const core::Strings& flags,
                            const std::string& text) -> std::optional<Advice> {
     compiler.prepare(tried);
     const auto built = same_kernel(compiler.compile({kernel.arch, flags}).kernels, kernel);
-    return built && is_clean(*built) && blocks_of(*built, block.threads) >= blocks ? std::optional(Advice{text, *built})
-                                                                                   : std::nullopt;
+    return built && is_clean(*built) && blocks_of(*built, block) >= blocks ? std::optional(Advice{text, *built})
+                                                                           : std::nullopt;
   };
   // Bounds for a block size that was only assumed could forbid the real one.
   const std::string bounds = fmt::format("__launch_bounds__({}, {})", block.threads, blocks);
-  const auto bounded = block.origin == core::BlockOrigin::assumed
-                           ? std::nullopt
-                           : with_bounds(version, compiler, core::parse_name(kernel.symbol).leaf, bounds);
+  const bool has_other_sizes = kernel.in_source.sites.size() > 1 || kernel.in_run.launches.size() > 1;
+  const auto bounded =
+      block.origin == core::BlockOrigin::assumed || (has_other_sizes && block.origin != core::BlockOrigin::given)
+          ? std::nullopt
+          : with_bounds(version, compiler, core::parse_name(kernel.symbol).leaf, bounds);
   if (auto advice = bounded ? attempt(*bounded, {}, bounds) : std::nullopt) return advice;
   for (const std::string& flag :
        compiler.toolchain().cap_flags(best.cap, kernel[core::figure::launch_bound].has_value())) {
@@ -106,26 +110,27 @@ std::optional<Advice> confirm(Compiler& compiler, const Version& version, const 
 
 }  // namespace
 
-Sweep sweep(Compiler& compiler, const Version& version, const Kernel& kernel, const core::BlockSize& block) {
+Sweep sweep(Compiler& compiler, const Version& version, const Version& cut, const Kernel& kernel,
+            const core::BlockSize& block) {
   const core::Recipe& recipe = compiler.unit().recipe;
   if (recipe.link_flags || kernel.stage == core::Stage::before_link) {
     throw std::runtime_error("--sweep needs a whole-program compile; for this unit, try each cap with --with");
   }
   if (!core::threads_per_sm(kernel.arch))
     throw std::runtime_error("the occupancy steps of " + kernel.arch + " are unknown");
-  compiler.prepare(version);
-  Sweep result{run_caps(compiler, kernel, block.threads), std::nullopt, ""};
+  compiler.prepare(cut);
+  Sweep result{run_caps(compiler, kernel, block), std::nullopt, ""};
   const SweepStep* best = nullptr;
   for (const SweepStep& step : result.steps) {
-    if (is_clean(step.kernel) &&
-        (best == nullptr || blocks_of(step.kernel, block.threads) > blocks_of(best->kernel, block.threads)))
+    if (is_clean(step.kernel) && (best == nullptr || blocks_of(step.kernel, block) > blocks_of(best->kernel, block)))
       best = &step;
   }
   if (best == nullptr) {
     result.remark = "every cap spills";
-  } else if (is_clean(kernel) && blocks_of(best->kernel, block.threads) <= blocks_of(kernel, block.threads)) {
+  } else if (is_clean(kernel) && blocks_of(best->kernel, block) <= blocks_of(kernel, block)) {
     result.remark = "no cap gives more blocks per SM without spilling; leave it as it is";
   } else {
+    compiler.prepare(version);
     result.advice = confirm(compiler, version, kernel, block, *best);
     if (!result.advice)
       result.remark =

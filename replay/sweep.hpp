@@ -24,7 +24,9 @@ struct Sweep {
   std::string remark;  ///< why there is no advice
 };
 
-/// `kernel` is one of the compiler's unit, as it was recorded.
-Sweep sweep(Compiler& compiler, const Version& version, const core::Kernel& kernel, const core::BlockSize& block);
+/// `kernel` is one of the compiler's unit, as it was recorded. The caps are tried on `cut`, and the advice on
+/// `version`.
+Sweep sweep(Compiler& compiler, const Version& version, const Version& cut, const core::Kernel& kernel,
+            const core::BlockSize& block);
 
 }  // namespace regblame::replay

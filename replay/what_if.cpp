@@ -35,6 +35,18 @@ std::optional<Subject> subject_of(Session& session, const std::string& text) {
                  working_version(session.project().root, session.head(), unit->measurement.inputs.items())};
 }
 
+void copy_launches(const core::Kernels& recorded, core::Kernel& kernel) {
+  const std::string signature = core::parse_name(kernel.symbol).signature;
+  for (const core::Kernel& known : recorded) {
+    if (known.source != kernel.source || (known.in_source.file.empty() && known.in_run.launches.empty())) continue;
+    if (core::parse_name(known.symbol).signature != signature) continue;
+    kernel.in_source = known.in_source;
+    kernel.in_run = known.in_run;
+    kernel.in_run.is_of_this_compile = false;
+    return;
+  }
+}
+
 Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch) {
   const toolchains::Toolchain& toolchain = toolchains::toolchain_named(unit.recipe.compiles.at(0).toolchain);
   toolchains::CommandContext context = toolchains::plain_context();

@@ -163,6 +163,16 @@ std::size_t Store::annotate(const Strings& annotations) {
   return added;
 }
 
+Strings Store::annotations_after(std::int64_t& last) {
+  Strings lines;
+  for (Rows rows = connection_->query("SELECT id, line FROM annotations WHERE id > ? ORDER BY id", last);
+       rows.next();) {
+    last = rows.integer();
+    lines.push_back(rows.text());
+  }
+  return lines;
+}
+
 const TextList& Store::list(std::int64_t id) {
   if (const auto known = lists_.find(id); known != lists_.end()) return known->second;
   Rows rows = connection_->query("SELECT items FROM lists WHERE id = ?", id);
@@ -245,11 +255,7 @@ News Store::news(Position& position) {
                                .checkout = rows.text()});
     }
   }
-  for (Rows rows = connection_->query("SELECT id, line FROM annotations WHERE id > ? ORDER BY id", now.annotation);
-       rows.next();) {
-    now.annotation = rows.integer();
-    news.annotations.push_back(rows.text());
-  }
+  news.annotations = annotations_after(now.annotation);
   position = now;
   return news;
 }

@@ -63,6 +63,8 @@ class Store {
 
   /// Returns how many were not there before.
   std::size_t annotate(const core::Strings& annotations);
+  /// Moves `last` on.
+  core::Strings annotations_after(std::int64_t& last);
   /// Moves `position` on.
   News news(Position& position);
 

@@ -92,6 +92,37 @@ void prepare_to_supervise() {
   }
 }
 
+Outcome run_attached(const std::vector<std::string>& arguments, const Environment& variables) {
+  sigset_t handled;
+  sigset_t original;
+  sigemptyset(&handled);
+  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU})
+    sigaddset(&handled, signal);
+  ::sigprocmask(SIG_BLOCK, &handled, &original);
+  const pid_t child = ::fork();
+  if (child == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::sigprocmask(SIG_SETMASK, &original, nullptr);
+    for (const auto& [name, value] : variables) ::setenv(name.c_str(), value.c_str(), 1);
+    become(arguments);
+  }
+  if (child < 0) throw_errno("cannot start " + arguments[0]);
+  int status = 0;
+  while (::waitpid(child, &status, WNOHANG) == 0) {
+    siginfo_t sent{};
+    // A terminal signals the whole job, so the program has had those.
+    if (::sigwaitinfo(&handled, &sent) > 0 && sent.si_signo != SIGCHLD && sent.si_code != SI_KERNEL)
+      ::kill(child, sent.si_signo);
+  }
+  // A signal that came for both of us must not cut short what is left to do.
+  const timespec at_once{};
+  while (::sigtimedwait(&handled, nullptr, &at_once) > 0) {
+  }
+  ::sigprocmask(SIG_SETMASK, &original, nullptr);
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, "", ""};
+}
+
 Outcome run_in_foreground(const std::vector<std::string>& arguments) {
   Capture out(STDOUT_FILENO);
   Capture err(STDERR_FILENO);

@@ -16,6 +16,9 @@ void prepare_to_supervise();
 /// instead of shown; where ours is a terminal, it sees one. If we are killed, so is the program.
 Outcome run_in_foreground(const std::vector<std::string>& arguments);
 
+/// Runs a program with our very streams and these variables more, and hands it the signals that we get.
+Outcome run_attached(const std::vector<std::string>& arguments, const Environment& variables);
+
 /// Becomes the program; if that fails, says why and exits as a shell would.
 [[noreturn]] void become(const std::vector<std::string>& arguments);
 

@@ -40,7 +40,7 @@ void keep_acceptable(core::Snapshot& snapshot) {
 }
 
 core::Snapshot todays_figures(Session& session) {
-  auto snapshot = session.ask(protocol::Show{session.scope()});
+  auto snapshot = session.ask(protocol::Show{.scope = session.scope(), .with_launches = true});
   keep_acceptable(snapshot);
   return snapshot;
 }
@@ -48,7 +48,7 @@ core::Snapshot todays_figures(Session& session) {
 using Offenders = std::map<core::Strings, core::Allowance>;
 
 core::Allowance& allowance_in(Offenders& offenders, const core::Kernel& kernel) {
-  core::Allowance& allowance = offenders[{kernel.source, kernel.variant, kernel.arch, kernel.symbol}];
+  core::Allowance& allowance = offenders[key_of(kernel)];
   allowance.kernel = core::as_in_lock(kernel);
   return allowance;
 }

@@ -28,7 +28,9 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
                               .most_compiles = static_cast<std::size_t>(options.max_compiles)};
   const SearchResult outcome = search_for(session, request, std::move(blame));
 
-  const auto block_of = [&](const core::Bisection& result) { return session.block_size(result.finding.after); };
+  const auto block_of = [&](const core::Bisection& result) {
+    return session.block_size(result.finding.after, &result.finding.before);
+  };
   if (options.format == Format::json) {
     print_json(
         {{"build", build},
@@ -42,7 +44,7 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
                                   {{"notes", Json::list(read_out(added.kernel, session.block_size(added.kernel)))}});
                             })},
          {"not_bisected", Json::list(outcome.left_out, [&](const core::Finding& finding) {
-            return json_of_finding(finding, session.block_size(finding.after));
+            return json_of_finding(finding, session.block_size(finding.after, &finding.before));
           })}});
     return fine;
   }

@@ -21,8 +21,8 @@ Exit run_blame(Session& session, const BlameOptions& options) {
   const bool matches_none =
       blame.findings.empty() && blame.steady.empty() && blame.added.empty() && blame.undecided == 0;
   if (matches_none && !options.pattern.empty()) session.fail_unmatched(options.pattern);
-  sort_worst_first(blame.findings);
-  print_blame(blame, options.format, session.block_sizes());
+  sort_worst_first(blame.findings, session.block_sizes());
+  print_blame(blame, options.format, session.block_sizes(), options.pattern.empty());
   return fine;
 }
 

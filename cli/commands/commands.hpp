@@ -137,6 +137,14 @@ struct ReportOptions : Options {
 };
 Exit run_report(Session& session, const ReportOptions& options);
 
+struct RunOptions : Options {
+  std::string output;
+  bool all = false;
+  core::Strings command;
+};
+/// Ends the process as the program ended.
+Exit run_program(Session& session, const RunOptions& options);
+
 struct ScanOptions : Options {
   std::string tree;
   std::int64_t jobs = 0;

@@ -25,7 +25,7 @@ Exit run_diff(Session& session, const DiffOptions& options) {
   session.budget();
   auto comparison = session.ask(
       protocol::Diff{.scope = session.scope(options.kernel), .range = range, .with_unchanged = options.all});
-  sort_worst_first(comparison.changes);
+  sort_worst_first(comparison.changes, session.block_sizes());
   if (comparison.build.empty()) note(how_to_begin);
   if (options.format == Format::json) {
     Json unmeasured = Json::array();
@@ -38,7 +38,7 @@ Exit run_diff(Session& session, const DiffOptions& options) {
                 {"to", Json::known(range.to)},
                 {"changes", Json::list(comparison.changes,
                                        [&](const core::Change& change) {
-                                         return json_of_change(change, session.block_size(change.latest()));
+                                         return json_of_change(change, block_size_of(change, session.block_sizes()));
                                        })},
                 {"unmeasured", unmeasured}});
     return fine;

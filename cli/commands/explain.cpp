@@ -24,7 +24,7 @@ std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& op
   Compiler compiler(subject.unit, scratch);
   core::Kernels wanted = subject.kernels;
   std::erase_if(wanted, [&](const core::Kernel& kernel) { return kernel.arch != subject.kernels[0].arch; });
-  const bool needs_whole = !base.empty() || may_choose_instances(variation.flags);
+  const bool needs_whole = !base.empty() || !cut_holds_under(compiler, variation, wanted.front().arch);
   const Version version = needs_whole ? subject.version : cut_if_true(compiler, subject.version, wanted);
   std::vector<Explanation> entries =
       explain(compiler, version, variation, [&](const core::Kernel& kernel) { return pattern.matches(kernel.symbol); });
@@ -32,6 +32,7 @@ std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& op
   std::vector<KernelAccount> accounts;
   core::Kernels newer;
   for (Explanation& entry : entries) {
+    copy_launches(subject.kernels, entry.kernel);
     newer.push_back(entry.kernel);
     accounts.push_back({.now = std::move(entry)});
   }
@@ -64,7 +65,7 @@ Exit run_explain(Session& session, const ExplainOptions& options) {
     if (const auto other = std::ranges::find_if(subject->kernels, on_other); other != subject->kernels.end())
       note("it is also built for " + other->arch + "; choose with --arch");
   } else {
-    for (const core::Kernel& kernel : session.ask(protocol::Show{session.scope(options.pattern)}).kernels) {
+    for (const core::Kernel& kernel : session.ask(protocol::Show{session.scope(options.pattern), "", true}).kernels) {
       Explanation entry{.kernel = kernel};
       entry.analysis.notes = {"Source lines need a recompile; build it once on this machine."};
       accounts.push_back({.now = std::move(entry)});

@@ -107,7 +107,7 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
         "lines of parallel jobs are mixed in this log; what could belong to either kernel is left unknown. Build with "
         "Ninja, or make -O");
   const auto reading_of = [&](const core::Kernel& kernel) {
-    return read_out(kernel, core::block_size_for(kernel, {}, options.threads));
+    return read_out(kernel, core::block_sizes_of(kernel, session.settings().launch, {}).front());
   };
   const auto json_of = [&](const core::Kernel& kernel) {
     return options.explain ? json_of_kernel(kernel).add({{"explanation", Json::list(reading_of(kernel))}})

@@ -14,8 +14,8 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
   kernel[core::figure::registers] = options.registers;
   kernel[core::figure::shared_bytes] = options.shared;
   const core::BlockSize block{options.threads, core::BlockOrigin::given};
-  const auto occupancy = core::occupancy_of(kernel, block.threads);
-  const auto steps = core::occupancy_steps(kernel, block.threads);
+  const auto occupancy = core::occupancy_of(kernel, block);
+  const auto steps = core::occupancy_steps(kernel, block);
   if (options.format == Format::json) {
     const Json listed = Json::list(steps, [](const core::OccupancyStep& step) {
       return Json::object({{"registers", step.registers}, {"blocks_per_sm", step.blocks_per_sm}});

@@ -10,7 +10,7 @@ namespace regblame::cli {
 Exit run_report(Session& session, const ReportOptions& options) {
   Range range = session.range(options.range);
   if (range.to.empty()) range.to = session.commit("HEAD");
-  const auto log = session.ask(protocol::Log{session.scope(options.kernel), range});
+  const auto log = session.ask(protocol::Log{session.scope(options.kernel), range, true});
   Session::require_history(log.build);
   if (log.series.empty())
     throw std::runtime_error(fmt::format(

@@ -16,16 +16,19 @@
 namespace regblame::cli {
 namespace {
 
-Exit tell(const Options& options, std::size_t measurements, const std::string& sentence) {
+Exit tell(const Options& options, const core::Intake& counts, const std::string& sentence) {
   if (options.format == Format::json) {
-    print_json({{"measurements", measurements}});
-  } else {
-    say(fmt::format(fmt::runtime(sentence), core::count_of(measurements, "measurement")));
+    print_json({{"measurements", counts.measurements}, {"annotations", counts.annotations}});
+    return fine;
   }
+  std::string what = core::count_of(counts.measurements, "measurement");
+  if (counts.annotations > 0)
+    what += fmt::format(" and {} of run or bisect", core::count_of(counts.annotations, "result"));
+  say(fmt::format(fmt::runtime(sentence), what));
   return fine;
 }
 
-std::size_t take_in(Session& session, std::string text, const std::string& name) {
+core::Intake take_in(Session& session, std::string text, const std::string& name) {
   return session.ask(protocol::TakeImport{.scope = session.whole_scope(), .text = std::move(text), .name = name});
 }
 
@@ -44,7 +47,7 @@ Exit run_export(Session& session, const ExportOptions& options) {
     return fine;
   }
   system::replace_file(options.file, made.text);
-  return tell(options, made.measurements, "exported {}");
+  return tell(options, {made.measurements, made.annotations}, "exported {}");
 }
 
 Exit run_import(Session& session, const ImportOptions& options) {
@@ -60,13 +63,15 @@ Exit run_pull(Session& session, const PullOptions& options) {
   if (!shared.fetch()) note(fmt::format("'{}' has no history yet; 'regblame push' puts it there", shared.remote()));
   const auto own = session.ask(protocol::Identities{session.whole_scope()});
   const std::set<core::Digest> known(own.begin(), own.end());
-  std::size_t added = 0;
+  core::Intake added;
   bool refused = false;
   for (const auto& [name, identities] : shared.catalogue()) {
     if (std::ranges::all_of(identities, [&](const core::Digest& identity) { return known.contains(identity); }))
       continue;
     try {
-      added += take_in(session, shared.read(name), name + ".jsonl");
+      const core::Intake intake = take_in(session, shared.read(name), name + ".jsonl");
+      added.measurements += intake.measurements;
+      added.annotations += intake.annotations;
     } catch (const std::runtime_error& error) {
       note(fmt::format("left out: {}", error.what()));  // one bad file must not keep everyone from the rest
       refused = true;
@@ -87,7 +92,7 @@ Exit run_push(Session& session, const PushOptions& options) {
       known.insert(known.end(), identities.begin(), identities.end());
     const core::Export addition = export_of(session, std::move(known));
     const std::string complaint = addition.identities.empty() ? "" : shared.push(addition);
-    if (complaint.empty()) return tell(options, addition.measurements, "pushed {}");
+    if (complaint.empty()) return tell(options, {addition.measurements, addition.annotations}, "pushed {}");
     // If nobody else has pushed meanwhile, the refusal is meant.
     const std::string before = shared.tip();
     std::this_thread::sleep_for(std::chrono::milliseconds(50 + jitter() % 400));

@@ -7,15 +7,31 @@
 
 namespace regblame::cli {
 
+namespace {
+
+/// The figures are shown even while regblame.toml has a mistake in it.
+core::BlockSize block_size_despite_errors(Session& session, const core::Kernel& kernel) {
+  try {
+    return session.block_size(kernel);
+  } catch (const core::FileError&) {
+    return core::worst_of(core::block_sizes_of(kernel, {}, {}), kernel, nullptr);
+  }
+}
+
+}  // namespace
+
 Exit run_show(Session& session, const ShowOptions& options) {
   const std::string commit = session.commit(options.revision);
-  auto snapshot = session.ask(protocol::Show{session.scope(options.kernel), commit});
+  auto snapshot = session.ask(protocol::Show{session.scope(options.kernel), commit, options.format == Format::json});
   sort_worst_first(snapshot.kernels);
   if (snapshot.build.empty()) note(how_to_begin);
   if (options.format == Format::json) {
     print_json({{"build", Json::known(snapshot.build)},
                 {"commit", Json::known(commit)},
-                {"kernels", Json::list(snapshot.kernels, json_of_kernel)},
+                {"kernels", Json::list(snapshot.kernels,
+                                       [&](const core::Kernel& kernel) {
+                                         return json_of_kernel(kernel, block_size_despite_errors(session, kernel));
+                                       })},
                 {"unmeasured", Json::list(snapshot.unmeasured, json_of_unmeasured)},
                 {"unsure", Json::list(snapshot.unsure, json_of_unmeasured)}});
     return fine;

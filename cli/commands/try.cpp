@@ -27,8 +27,8 @@ struct Tried {
   core::Strings notes;
 };
 
-void try_flags(const TryOptions& options, const Subject& subject, const Version& cut, Compiler& compiler,
-               Tried& tried) {
+void try_flags(const TryOptions& options, const Subject& subject, const std::function<Version()>& cut,
+               Compiler& compiler, Tried& tried) {
   const core::Pattern pattern(options.pattern);
   const bool one_arch =
       std::ranges::count(subject.kernels, subject.kernels[0].arch, &core::Kernel::arch) == std::ssize(subject.kernels);
@@ -36,11 +36,12 @@ void try_flags(const TryOptions& options, const Subject& subject, const Version&
   for (const std::string& flags : options.with) {
     progress.show("compiling with " + flags);
     const Variation variation = variation_of(flags, subject.unit, one_arch ? subject.kernels[0].arch : "");
-    compiler.prepare(may_choose_instances(variation.flags) ? subject.version : cut);
+    compiler.prepare(cut_holds_under(compiler, variation, subject.kernels[0].arch) ? cut() : subject.version);
     const core::Trial trial = compiler.compile(variation);
     core::Kernels kernels = core::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
     std::erase_if(kernels, [&](const core::Kernel& kernel) { return !pattern.matches(kernel.symbol); });
     pattern.keep_named(kernels, &core::Kernel::symbol);
+    for (core::Kernel& kernel : kernels) copy_launches(subject.kernels, kernel);
     const bool bounded = std::ranges::any_of(
         kernels, [](const core::Kernel& kernel) { return kernel[core::figure::launch_bound].has_value(); });
     if (const auto remark = bounded ? compiler.toolchain().remark_on_bounds(flags) : std::nullopt)
@@ -54,7 +55,7 @@ void try_flags(const TryOptions& options, const Subject& subject, const Version&
 void try_caps(Session& session, const Subject& subject, const Version& cut, Compiler& compiler, Tried& tried) {
   const core::Kernel& kernel = subject.kernels[0];
   const core::BlockSize block = session.block_size(kernel);
-  const Sweep sweep = replay::sweep(compiler, cut, kernel, block);
+  const Sweep sweep = replay::sweep(compiler, subject.version, cut, kernel, block);
   for (const SweepStep& step : sweep.steps) {
     core::Kernel capped = step.kernel;
     capped[core::figure::launch_bound] = kernel[core::figure::launch_bound];
@@ -86,16 +87,10 @@ Table table_of(Session& session, const std::vector<Variant>& variants, Format fo
     for (const core::Kernel& kernel : variant.kernels) {
       auto& rows = by_kernel[core::parse_name(kernel.symbol).signature];
       const core::BlockSize block = session.block_size(kernel);
-      const auto occupancy = core::occupancy_of(kernel, block.threads);
+
       std::vector<Cell> row{rows.empty() || format == Format::csv ? name_of(kernel) : "", variant.flags, kernel.arch};
       for (const core::Metric metric : core::metrics()) row.push_back(step_cell(nullptr, &kernel, metric));
-      row.emplace_back(
-          fmt::format("{}{}", block.threads,
-                      block.origin == core::BlockOrigin::assumed && format != Format::csv ? " (assumed)" : ""));
-      row.emplace_back(occupancy ? std::to_string(occupancy->launches ? occupancy->blocks_per_sm : 0) : "?");
-      row.push_back(occupancy && !occupancy->launches
-                        ? Cell("cannot launch", Tone::worse)
-                        : Cell(occupancy ? fmt::format("{:.0f}%", 100 * occupancy->share) : "?"));
+      add_occupancy_cells(row, kernel, block, format);
       rows.push_back(std::move(row));
     }
   }
@@ -113,15 +108,26 @@ Exit run_try(Session& session, const TryOptions& options) {
   Scratch scratch(session.project().root);
   Compiler compiler(subject->unit, scratch);
   Tried tried;
-  const Version cut = cut_if_true(compiler, subject->version, subject->kernels);
+  std::optional<Version> known_cut;
+  const auto cut = [&] {
+    return known_cut ? *known_cut : known_cut.emplace(cut_if_true(compiler, subject->version, subject->kernels));
+  };
   try_flags(options, *subject, cut, compiler, tried);
-  if (options.sweep) try_caps(session, *subject, cut, compiler, tried);
+  if (options.sweep) try_caps(session, *subject, cut(), compiler, tried);
   const auto stale = session.ask(protocol::Show{session.scope()}).unmeasured;
   if (std::ranges::count(stale, subject->unit.measurement.source, &core::Unmeasured::source) > 0)
     tried.notes.emplace_back("the files have changed since the recorded figures were made");
+  const core::BlockSize usual = session.block_size(subject->kernels.front());
+  if (has_unknown_shared(subject->kernels.front(), usual))
+    tried.notes.emplace_back(
+        "its dynamic shared memory is not known, so occupancy is at most this; give it with --shared");
+  if (usual.origin == core::BlockOrigin::run || usual.origin == core::BlockOrigin::launch_site)
+    tried.notes.push_back(
+        fmt::format("the block size is from {}, under the recorded flags", origin_in_words(usual.origin)));
 
   const auto json_of = [&](const core::Kernel& kernel) {
-    return json_of_kernel(kernel).add({{"occupancy", json_of_occupancy(kernel, session.block_size(kernel))}});
+    return json_of_kernel(kernel, session.block_size(kernel))
+        .add({{"occupancy", json_of_occupancy(kernel, session.block_size(kernel))}});
   };
   if (options.format == Format::json) {
     print_json({{"recorded", Json::list(subject->kernels, json_of)},

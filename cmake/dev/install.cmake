@@ -6,6 +6,9 @@ set(module_folder share/cmake/regblame)
 file(RELATIVE_PATH module_to_programs "${CMAKE_INSTALL_PREFIX}/${module_folder}" "${CMAKE_INSTALL_FULL_BINDIR}")
 file(RELATIVE_PATH programs_to_module "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_PREFIX}/${module_folder}")
 target_compile_definitions(regblame_cli PRIVATE REGBLAME_MODULE_FOLDER="${programs_to_module}")
+file(RELATIVE_PATH programs_to_trace "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_PREFIX}/lib/regblame")
+target_compile_definitions(regblame_cli PRIVATE REGBLAME_TRACE_LIBRARY="${programs_to_trace}/libregblame-trace.so")
+add_dependencies(regblame regblame_trace)
 
 file(CONFIGURE OUTPUT "${module_folder}/regblameLocation.cmake" @ONLY CONTENT [[
 get_filename_component(_regblame_programs "${CMAKE_CURRENT_LIST_DIR}/@module_to_programs@" ABSOLUTE)

@@ -11,10 +11,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_library(regblame_options INTERFACE)
 target_include_directories(regblame_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(regblame_options INTERFACE REGBLAME_VERSION="${PROJECT_VERSION}")
-target_compile_options(regblame_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
-                       $<$<BOOL:${REGBLAME_WERROR}>:-Werror>
-                       # GCC 12 sees overlaps and unset bytes in std::string and std::optional that are not there.
-                       $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+set(regblame_warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion $<$<BOOL:${REGBLAME_WERROR}>:-Werror>
+                      # GCC 12 sees overlaps and unset bytes in std::string and std::optional that are not there.
+                      "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict$<SEMICOLON>-Wno-maybe-uninitialized>")
+target_compile_options(regblame_options INTERFACE ${regblame_warnings})
 if(REGBLAME_SANITIZE)
   target_compile_options(regblame_options INTERFACE -fsanitize=${REGBLAME_SANITIZE} -fno-sanitize-recover=all)
   # As a shared library beside ASan's, GCC's UBSan ignores log_path.

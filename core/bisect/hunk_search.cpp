@@ -221,9 +221,12 @@ class HunkSearch {
   Selection weightiest_of(const Selection& tied) const {
     const auto weight = [&](std::size_t number) {
       const Piece& piece = patch_.pieces()[number];
-      if (is_renaming(piece)) return 0;
-      if (drops_a_declaration(piece)) return 1;
-      if (nearness_[number] == Nearness::in_its_code) return 3;
+      const bool only_includes = piece.added.size() > 1 && piece.added[1] == "include";
+      if (is_renaming(piece) || only_includes) return 0;
+      if (drops_a_declaration(piece) || (piece.added.empty() && piece.in_signature)) return 1;
+      const bool is_whole_definition =
+          piece.in_signature && piece.added.back() == "}" && nearness_[number] != Nearness::unrelated;
+      if (nearness_[number] == Nearness::in_its_code || is_whole_definition) return 3;
       return piece.in_signature ? 2 : 1;
     };
     Selection found;

@@ -65,6 +65,7 @@ Selection reach(Selection from, const std::vector<Selection>& edges, const Selec
 Needs::Needs(const Patch& patch) : needs_(patch.pieces().size()), needed_by_(patch.pieces().size()) {
   add_balances(patch);
   add_names(patch);
+  add_moves(patch);
 }
 
 void Needs::add(std::size_t piece, std::size_t needed) {
@@ -155,6 +156,28 @@ void Needs::add_names(const Patch& patch) {
       if (nearby(caller)) continue;
       add(caller, number);
       if (!piece.removed.empty() && (is_new || !pieces[caller].removed.empty())) add(number, caller);
+    }
+  }
+}
+
+/// A header counts only once it is included, and a definition that moved is there once.
+void Needs::add_moves(const Patch& patch) {
+  const std::vector<Piece>& pieces = patch.pieces();
+  for (std::size_t number = 0; number < pieces.size(); ++number) {
+    const Piece& piece = pieces[number];
+    const std::string includes = mentions(piece.added, "include") ? join(piece.added, "") : "";
+    const bool removes_definition = piece.added.empty() && !piece.removed.empty() && piece.in_signature;
+    for (std::size_t other = 0; (removes_definition || !includes.empty()) && other < pieces.size(); ++other) {
+      const FileDiff& file = patch.files()[pieces[other].file];
+      if (pieces[other].is_cosmetic) continue;
+      const std::string name(file_name(file.path));
+      const bool is_included =
+          pieces[other].file != piece.file &&
+          (contains(includes, "/" + name) || contains(includes, '"' + name) || contains(includes, "<" + name));
+      const bool is_moved_there = removes_definition && pieces[other].removed.empty() && pieces[other].in_signature &&
+                                  pieces[other].scope == piece.scope;
+      if (is_included || is_moved_there) add(other, number);
+      if ((is_included && file.before.empty()) || is_moved_there) add(number, other);
     }
   }
 }

@@ -21,6 +21,7 @@ class Needs {
  private:
   void add_balances(const Patch& patch);
   void add_names(const Patch& patch);
+  void add_moves(const Patch& patch);
   void add(std::size_t piece, std::size_t needed);
 
   std::vector<Selection> needs_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "core/budget/toml_table.hpp"
 #include "core/target.hpp"
 
@@ -26,6 +27,7 @@ Rule read_rule(const TomlTable& table) {
   rule.source = table.text("source").value_or("");
   rule.arch = canonical_arch(table.text("arch").value_or(""));
   rule.strict = table.boolean("strict");
+  rule.dynamic_shared_bytes = table.integer("dynamic_shared_bytes", 0, largest_limit);
   for (const Limit limit : all_limits()) {
     if (limit == limits::min_occupancy) continue;
     const std::string key(name_of(limit));
@@ -67,13 +69,19 @@ Strings with_limit_keys(Strings keys) {
   return keys;
 }
 
+bool has_occupancy_rule(const Config& config) {
+  return std::ranges::any_of(config.rules, [](const Rule& rule) {
+    return std::ranges::any_of(rule.limits, [](const auto& entry) { return entry.first.is_floor(); });
+  });
+}
+
 Config parse_config(std::string_view text) {
   const toml::table document = parse_toml(text, config_name);
   const TomlTable top(document, config_name, {"budget", "pair", "build_files"});
   Config config;
   config.build_files = top.texts("build_files");
   for (const TomlTable& table :
-       top.tables("budget", with_limit_keys({"kernel", "source", "arch", "level", "strict"}))) {
+       top.tables("budget", with_limit_keys({"kernel", "source", "arch", "level", "strict", "dynamic_shared_bytes"}))) {
     config.rules.push_back(read_rule(table));
   }
   for (const TomlTable& table : top.tables("pair", {"before", "after", "same"})) {

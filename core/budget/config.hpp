@@ -50,6 +50,7 @@ struct Rule {
   std::string source;
   std::string arch;
   std::map<Limit, Setting> limits;
+  Figure dynamic_shared_bytes;  ///< a fact of its launches, and no limit
   std::optional<Level> level;
   std::optional<bool> strict;  ///< fail also in -G builds, and over allowances made with another toolkit
   std::string where;
@@ -61,6 +62,9 @@ struct Config {
   Strings build_files;
   std::optional<Level> level;  ///< in the place of every rule's
 };
+
+/// Whether a rule depends on how a kernel is launched.
+bool has_occupancy_rule(const Config& config);
 
 /// A mistake in a file or a variable.
 class FileError : public std::runtime_error {

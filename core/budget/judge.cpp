@@ -9,8 +9,6 @@
 namespace regblame::core {
 namespace {
 
-constexpr std::int64_t assumed_threads = 256;
-
 struct Demand {
   Setting setting;
   Level level = Level::error;
@@ -48,24 +46,16 @@ Demands demands_on(const Kernel& kernel, const Config& config, std::set<const Ru
   return demands;
 }
 
-BlockSize block_size(const Kernel& kernel, const Demands& demands, std::int64_t threads) {
-  if (threads > 0) return {threads, BlockOrigin::given};
-  if (const auto rule = demands.find(limits::threads); rule != demands.end())
-    return {std::llround(rule->second.setting.value), BlockOrigin::budget};
-  if (const Figure& bound = kernel[figure::launch_bound]) return {*bound, BlockOrigin::launch_bounds};
-  return {assumed_threads, BlockOrigin::assumed};
-}
-
 bool is_beyond(Limit limit, double value, double bound) {
   return limit.is_floor() ? value < bound : value > bound;
 }
 
-std::optional<double> measure(const Kernel& kernel, Limit limit, std::int64_t threads) {
+std::optional<double> measure(const Kernel& kernel, Limit limit, const BlockSize& block) {
   if (!limit.is_floor()) {
     const Figure value = value_of(kernel, limit.metric);
     return value ? std::optional(static_cast<double>(*value)) : std::nullopt;
   }
-  const auto occupancy = occupancy_of(kernel, threads);
+  const auto occupancy = occupancy_of(kernel, block);
   if (!occupancy) return std::nullopt;
   if (limit == limits::min_occupancy) return occupancy->share;
   return static_cast<double>(limit == limits::threads ? occupancy->max_threads_per_block : occupancy->blocks_per_sm);
@@ -73,7 +63,8 @@ std::optional<double> measure(const Kernel& kernel, Limit limit, std::int64_t th
 
 bool is_broken_at_every_size(const Violation& violation) {
   return std::ranges::all_of(usual_block_sizes, [&](std::int64_t threads) {
-    const auto value = measure(violation.kernel, violation.limit, threads);
+    const auto value = measure(violation.kernel, violation.limit,
+                               {threads, BlockOrigin::assumed, violation.block.dynamic_shared_bytes});
     return value && is_beyond(violation.limit, *value, violation.bound);
   });
 }
@@ -113,8 +104,16 @@ bool Judgement::fails() const {
   return std::ranges::count(violations, Level::error, &Violation::level) > 0;
 }
 
-BlockSize block_size_for(const Kernel& kernel, const Config& config, std::int64_t threads) {
-  return block_size(kernel, demands_on(kernel, config), threads);
+std::vector<BlockSize> block_sizes_for(const Kernel& kernel, const Config& config, const StatedLaunch& given) {
+  std::set<const Rule*> matching;  // ordered by address, which is the order of the file
+  const Demands demands = demands_on(kernel, config, &matching);
+  StatedLaunch ruled;
+  if (const auto rule = demands.find(limits::threads); rule != demands.end())
+    ruled.threads = std::llround(rule->second.setting.value);
+  for (const Rule* rule : matching) {
+    if (rule->dynamic_shared_bytes) ruled.dynamic_shared_bytes = rule->dynamic_shared_bytes;
+  }
+  return block_sizes_of(kernel, given, ruled);
 }
 
 Level level_for(const Kernel& kernel, const Config& config) {
@@ -134,9 +133,9 @@ bool is_turned_off(const std::string& source, const Config& config) {
   return is_off;
 }
 
-bool allowance_covers(const Allowance& allowance, const Kernel& kernel, Limit limit, std::int64_t threads) {
+bool allowance_covers(const Allowance& allowance, const Kernel& kernel, Limit limit, const BlockSize& block) {
   const auto allowed = allowance.allowed.find(limit);
-  const auto value = measure(kernel, limit, threads);
+  const auto value = measure(kernel, limit, block);
   return allowed != allowance.allowed.end() && value && !is_beyond(limit, *value, allowed->second.value);
 }
 
@@ -145,7 +144,7 @@ std::optional<Setting> limit_for(const Kernel& kernel, const Config& config, Lim
   return demands.contains(limit) ? std::optional(demands.at(limit).setting) : std::nullopt;
 }
 
-Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threads) {
+Judgement judge(const Kernels& kernels, const Budget& budget, const StatedLaunch& given) {
   Judgement judgement;
   if (budget.config.level == Level::off) return judgement;
   std::set<const Rule*> used;
@@ -153,10 +152,13 @@ Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threa
   for (std::size_t at = 0; at < kernels.size(); ++at) {
     const Kernel& kernel = kernels[at];
     const Demands demands = demands_on(kernel, budget.config, &used);
-    const BlockSize block = block_size(kernel, demands, threads);
+
     for (const auto& [limit, demand] : demands) {
       if (demand.level == Level::off) continue;
-      const auto value = measure(kernel, limit, block.threads);
+      const auto sizes = [&] { return block_sizes_for(kernel, budget.config, given); };
+      const auto value_at = [&, &own = limit](const BlockSize& size) { return measure(kernel, own, size); };
+      const BlockSize least = limit.is_floor() ? std::ranges::min(sizes(), {}, value_at) : BlockSize{};
+      const auto value = value_at(least);
       if (!value) judgement.undecided.push_back({.kernel = kernel, .limit = limit, .where = demand.setting.where});
       if (!value || !is_beyond(limit, *value, demand.setting.value)) continue;
       Violation violation{.kernel = kernel,
@@ -165,7 +167,7 @@ Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threa
                           .bound = demand.setting.value,
                           .level = demand.level,
                           .where = demand.setting.where,
-                          .block = block};
+                          .block = limit.is_floor() ? least : worst_of(sizes(), kernel, nullptr)};
       if (allowances.empty()) allowances = allowances_of(kernels, budget);
       const bool stands =
           apply_allowance(violation, allowances[at], demand.strict || budget.config.level == Level::error);

@@ -2,12 +2,10 @@
 // Holds kernels to the rules of regblame.toml and the allowances of regblame.lock.
 
 #include "core/budget/allowances.hpp"
+#include "core/launch/block_size.hpp"
 #include "core/occupancy.hpp"
 
 namespace regblame::core {
-
-/// With no block size known, only what holds at each of these is an error.
-inline constexpr std::int64_t usual_block_sizes[] = {128, 256, 512, 1024};
 
 /// Why a violation is only a warning.
 enum class Leniency {
@@ -52,11 +50,11 @@ struct Judgement {
   bool fails() const;
 };
 
-/// `threads` is a block size from the command line, or 0.
-Judgement judge(const Kernels& kernels, const Budget& budget, std::int64_t threads = 0);
+/// `given` is from the command line. A limit must hold at each of a kernel's block sizes.
+Judgement judge(const Kernels& kernels, const Budget& budget, const StatedLaunch& given = {});
 
-/// From the command line, else a rule, else the kernel's launch bounds, else 256.
-BlockSize block_size_for(const Kernel& kernel, const Config& config, std::int64_t threads);
+/// As block_sizes_of(), with what the rules say.
+std::vector<BlockSize> block_sizes_for(const Kernel& kernel, const Config& config, const StatedLaunch& given);
 
 /// Of a regression: that of the last matching rule that sets a level and no limit.
 Level level_for(const Kernel& kernel, const Config& config);
@@ -65,7 +63,7 @@ Level level_for(const Kernel& kernel, const Config& config);
 bool is_turned_off(const std::string& source, const Config& config);
 
 /// Whether the allowance has that limit, and the kernel is within it.
-bool allowance_covers(const Allowance& allowance, const Kernel& kernel, Limit limit, std::int64_t threads);
+bool allowance_covers(const Allowance& allowance, const Kernel& kernel, Limit limit, const BlockSize& block);
 
 /// The limit that the rules set for a kernel.
 std::optional<Setting> limit_for(const Kernel& kernel, const Config& config, Limit limit);

@@ -18,25 +18,35 @@ std::optional<Loss> spill_loss(const Change& change) {
   return Loss{limits::spill_bytes, *spills, *old_spills};
 }
 
-std::optional<Loss> occupancy_loss(const Kernel& before, const Kernel& after, std::int64_t threads) {
-  const auto now = occupancy_of(after, threads);
-  const auto then = occupancy_of(before, threads);
+std::optional<Loss> occupancy_loss(const Kernel& before, const Kernel& after, const BlockSize& block) {
+  const auto now = occupancy_of(after, block);
+  const auto then = occupancy_of(before, block);
   if (!now || !then || !then->launches) return std::nullopt;
-  if (!now->launches) return Loss{limits::threads, now->max_threads_per_block, threads};
+  if (!now->launches) return Loss{limits::threads, now->max_threads_per_block, block.threads};
   if (now->blocks_per_sm >= then->blocks_per_sm) return std::nullopt;
   return Loss{limits::min_blocks_per_sm, now->blocks_per_sm, then->blocks_per_sm};
 }
 
 /// A size with which the base could not launch is none that the kernel is launched with.
-bool is_lost_at_every_size(const Kernel& before, const Kernel& after) {
-  return std::ranges::all_of(usual_block_sizes, [&](std::int64_t threads) {
-    return !occupancy_of(before, threads).value_or(Occupancy{}).launches || occupancy_loss(before, after, threads);
+bool is_lost_at_every_size(const Kernel& before, const Kernel& after, BlockSize block) {
+  return std::ranges::all_of(usual_block_sizes, [&](std::int64_t size) {
+    block.threads = size;
+    return !occupancy_of(before, block).value_or(Occupancy{}).launches || occupancy_loss(before, after, block);
   });
 }
 
-bool is_accepted(const Loss& loss, const Change& change, const Allowance& allowance, std::int64_t threads) {
+/// Where the change chose another launch too, what counts is what the base had with its own.
+bool is_made_up_for(const Change& change, const BlockSize& block, const std::vector<BlockSize>& former) {
+  const Occupancy now = occupancy_of(*change.after, block).value_or(Occupancy{});
+  return now.launches && std::ranges::all_of(former, [&](const BlockSize& size) {
+           const bool is_known = size.origin != BlockOrigin::assumed && block.origin != BlockOrigin::assumed;
+           return is_known && occupancy_of(*change.before, size).value_or(Occupancy{}).share <= now.share;
+         });
+}
+
+bool is_accepted(const Loss& loss, const Change& change, const Allowance& allowance, const BlockSize& block) {
   const Kernel& after = *change.after;
-  const auto covers = [&](Limit limit) { return allowance_covers(allowance, after, limit, threads); };
+  const auto covers = [&](Limit limit) { return allowance_covers(allowance, after, limit, block); };
   if (covers(loss.limit)) return true;
   if (loss.limit == limits::spill_bytes) return false;
   if (loss.limit == limits::min_blocks_per_sm && covers(limits::min_occupancy)) return true;
@@ -44,10 +54,10 @@ bool is_accepted(const Loss& loss, const Change& change, const Allowance& allowa
   if (covers(limits::registers)) with_accepted_growth[figure::registers] = after[figure::registers];
   if (covers(limits::shared_bytes)) with_accepted_growth[figure::shared_bytes] = after[figure::shared_bytes];
   const auto launches = [&](const Kernel& kernel) {
-    return occupancy_of(kernel, threads).value_or(Occupancy{}).launches;
+    return occupancy_of(kernel, block).value_or(Occupancy{}).launches;
   };
   if (loss.limit == limits::threads) return !launches(with_accepted_growth);
-  return launches(with_accepted_growth) && !occupancy_loss(with_accepted_growth, after, threads);
+  return launches(with_accepted_growth) && !occupancy_loss(with_accepted_growth, after, block);
 }
 
 Violation violation_for(const Loss& loss, const Change& change, const Config& config, const BlockSize& block) {
@@ -62,7 +72,8 @@ Violation violation_for(const Loss& loss, const Change& change, const Config& co
                       .against_base = true,
                       .is_new = !change.before};
   const bool is_guessed = loss.limit != limits::spill_bytes && block.origin == BlockOrigin::assumed;
-  if (is_guessed && !is_lost_at_every_size(*change.before, kernel)) violation.leniency = Leniency::guessed_block_size;
+  if (is_guessed && !is_lost_at_every_size(*change.before, kernel, block))
+    violation.leniency = Leniency::guessed_block_size;
   if (kernel.debug) violation.leniency = Leniency::debug_build;
   if (!change.cause.toolchain_after.empty()) {
     violation.leniency = Leniency::base_of_other_toolchain;
@@ -76,10 +87,7 @@ Violation violation_for(const Loss& loss, const Change& change, const Config& co
 }  // namespace
 
 Judgement regressions(const std::vector<Change>& changes, const Kernels& kernels, const Budget& budget,
-                      std::int64_t threads) {
-  const auto key_of = [](const Kernel& kernel) {
-    return Strings{kernel.source, kernel.variant, kernel.arch, kernel.symbol};
-  };
+                      const StatedLaunch& given) {
   std::map<Strings, const Allowance*> allowances;
   const std::vector<const Allowance*> in_order = allowances_of(kernels, budget);
   for (std::size_t at = 0; at < kernels.size(); ++at) allowances[key_of(kernels[at])] = in_order[at];
@@ -89,14 +97,17 @@ Judgement regressions(const std::vector<Change>& changes, const Kernels& kernels
     if (!change.after ||
         (is_turned_off(change.after->source, budget.config) && level_for(*change.after, budget.config) == Level::off))
       continue;
-    const BlockSize block = block_size_for(*change.after, budget.config, threads);
+    const BlockSize block = worst_of(block_sizes_for(*change.after, budget.config, given), *change.after,
+                                     change.before ? &*change.before : nullptr);
     const Allowance* const allowance = allowances[key_of(*change.after)];
-    const auto occupancy = change.before ? occupancy_loss(*change.before, *change.after, block.threads) : std::nullopt;
+    auto occupancy = change.before ? occupancy_loss(*change.before, *change.after, block) : std::nullopt;
+    if (occupancy && is_made_up_for(change, block, block_sizes_for(*change.before, budget.config, given)))
+      occupancy.reset();
     for (const std::optional<Loss>& loss : {spill_loss(change), occupancy}) {
       if (!loss) continue;
       Violation violation = violation_for(*loss, change, budget.config, block);
       if (violation.level == Level::off) continue;
-      if (allowance != nullptr && is_accepted(*loss, change, *allowance, block.threads)) {
+      if (allowance != nullptr && is_accepted(*loss, change, *allowance, block)) {
         judgement.accepted.push_back(std::move(violation));
       } else {
         judgement.violations.push_back(std::move(violation));

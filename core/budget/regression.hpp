@@ -10,6 +10,6 @@ namespace regblame::core {
 /// `kernels` are all of the newer side, the unchanged too. A loss is accepted if the kernel's allowance covers that
 /// figure, or the very figure that caused it.
 Judgement regressions(const std::vector<Change>& changes, const Kernels& kernels, const Budget& budget,
-                      std::int64_t threads);
+                      const StatedLaunch& given);
 
 }  // namespace regblame::core

@@ -10,7 +10,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::int64_t largest_number = std::int64_t{1} << 44;
+constexpr std::int64_t largest_number = std::int64_t{1} << 52;
 
 const json::array_t& list_in(const json& value) {
   return value.get_ref<const json::array_t&>();
@@ -59,6 +59,7 @@ Upstream upstream_in(const json& value) {
 
 Proven proven_in(const json& line) {
   Proven proven{.step = digest_in(line.at("step")),
+                .settings = digest_in(line.at("settings")),
                 .commit = commit_in(line.at("commit")),
                 .merged_in = commit_in(line.at("merged_in")),
                 .source = unescaped(line.at("source")),
@@ -75,11 +76,72 @@ Proven proven_in(const json& line) {
   return proven;
 }
 
+json json_of(const std::vector<Digest>& digests) {
+  json list = json::array();
+  for (const Digest& digest : digests) list.push_back(to_hex(digest));
+  return list;
+}
+
+std::vector<Digest> digests_in(const json& list) {
+  std::vector<Digest> digests;
+  std::ranges::transform(list_in(list), std::back_inserter(digests), digest_in);
+  return digests;
+}
+
+Run run_in(const json& line) {
+  constexpr std::int64_t most_threads = 1 << 16;
+  Run run{.time = integer_in(line.at("time"), std::int64_t{4} << 60),
+          .id = digest_in(line.at("id")),
+          .gpu = unescaped(line.at("gpu")),
+          .arch = unescaped(line.at("arch")),
+          .kernels = {},
+          .tied_to = digests_in(line.at("tied_to")),
+          .made_with = digests_in(line.at("made_with"))};
+  std::int64_t sum = 0;
+  for (const json& row : list_in(line.at("kernels"))) {
+    RunKernel& kernel = run.kernels.emplace_back(RunKernel{
+        .symbol = unescaped(row.at(0)), .registers = count_in(row.at(1)), .shared_bytes = count_in(row.at(2))});
+    for (const json& shape : list_in(row.at(3))) {
+      const Launch& launch = kernel.launches.emplace_back(Launch{.threads = count_in(shape.at(0)),
+                                                                 .dynamic_shared_bytes = count_in(shape.at(1)),
+                                                                 .count = count_in(shape.at(2)),
+                                                                 .nanoseconds = count_in(shape.at(3)),
+                                                                 .deviation = count_in(shape.at(4))});
+      require(launch.threads > 0 && launch.threads <= most_threads && launch.count > 0,
+              "a launch has no threads, or too many");
+      sum += launch.nanoseconds + launch.count;
+      require(sum <= 64 * largest_number, "a run is too long");
+    }
+  }
+  return run;
+}
+
 }  // namespace
+
+std::string annotation_of(const Run& run) {
+  json kernels = json::array();
+  for (const RunKernel& kernel : run.kernels) {
+    json shapes = json::array();
+    for (const Launch& launch : kernel.launches)
+      shapes.push_back(json::array(
+          {launch.threads, launch.dynamic_shared_bytes, launch.count, launch.nanoseconds, launch.deviation}));
+    kernels.push_back(json::array({escaped(kernel.symbol), kernel.registers, kernel.shared_bytes, shapes}));
+  }
+  const json line{{"annotation", "run"},
+                  {"time", run.time},
+                  {"id", to_hex(run.id)},
+                  {"gpu", escaped(run.gpu)},
+                  {"arch", escaped(run.arch)},
+                  {"tied_to", json_of(run.tied_to)},
+                  {"made_with", json_of(run.made_with)},
+                  {"kernels", kernels}};
+  return line.dump();
+}
 
 std::string annotation_of(const Proven& proven) {
   json line{{"annotation", "proven"},
             {"step", to_hex(proven.step)},
+            {"settings", to_hex(proven.settings)},
             {"commit", proven.commit},
             {"merged_in", proven.merged_in},
             {"source", escaped(portable_path(proven.source))},
@@ -107,6 +169,14 @@ std::string annotation_of(const Proven& proven) {
 void add_annotation(Annotations& annotations, const std::string& line) {
   const json parsed = json::parse(line);
   if (parsed.at("annotation") == "proven") annotations.proven.push_back(proven_in(parsed));
+  if (parsed["annotation"] != "run") return;
+  Run run = run_in(parsed);
+  const auto same = std::ranges::find(annotations.runs, run.id, &Run::id);
+  if (same == annotations.runs.end()) {
+    annotations.runs.push_back(std::move(run));
+  } else if (same->made_with.empty()) {
+    *same = std::move(run);
+  }
 }
 
 bool is_shareable(const std::string& annotation) {

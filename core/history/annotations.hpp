@@ -3,15 +3,18 @@
 // identity is the line's digest.
 
 #include "core/history/proven.hpp"
+#include "core/launch/run.hpp"
 
 namespace regblame::core {
 
 /// Each list is in the order in which they came.
 struct Annotations {
   std::vector<Proven> proven;
+  std::vector<Run> runs;  ///< one that came again is there once
 };
 
 std::string annotation_of(const Proven& proven);
+std::string annotation_of(const Run& run);
 
 /// Throws if the line is not sound. One of a kind that this release does not know is left out.
 void add_annotation(Annotations& annotations, const std::string& line);

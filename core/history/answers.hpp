@@ -36,6 +36,12 @@ struct Export {
   std::size_t annotations = 0;
 };
 
+/// What was new in an import.
+struct Intake {
+  std::size_t measurements = 0;
+  std::size_t annotations = 0;
+};
+
 struct SkipCount {
   std::string reason;
   std::int64_t count = 0;
@@ -114,6 +120,7 @@ struct Attribution {
   std::string good;              ///< the last commit with the old figures
   std::string bad;               ///< the first with the new ones; empty for the working tree
   Digest step{};                 ///< of the two measurements' files and settings; it outlasts a rebase
+  Digest settings{};             ///< of the newer one
   std::vector<Proven> proven{};  ///< what bisect has shown of this step, at most one for each metric
 };
 

@@ -88,6 +88,7 @@ std::optional<std::size_t> Timeline::only_state_showing(const Cause& cause, cons
 
 Attribution Timeline::work_out(const Point& before, const Point& after, const std::string& arch) const {
   Attribution result;
+  result.settings = settings_of(*after.measurement);
   for (const Measurement* m : {before.measurement, after.measurement}) {
     result.step = TextList({to_hex(result.step), to_hex(m->content), to_hex(outcome_of_setup(*m)), m->toolchain,
                             m->commit_only ? m->head : ""})

@@ -119,6 +119,7 @@ Kernels described(Kernels kernels, const Measurement& measurement, const std::st
     kernel.stage = measurement.origin == Origin::logged ? kernel.stage : measurement.stage;
     kernel.basis = assumed ? Basis::assumed : made;
     kernel.debug = debug;
+    kernel.measurement = measurement.identity;
     kernel.link_failed = measurement.made == Made::failed_link;
   }
   return kernels;

@@ -21,6 +21,10 @@ void name_commit(Attribution& attribution, const Proven& proven) {
 
 }  // namespace
 
+Digest settings_of(const Measurement& m) {
+  return TextList({to_hex(m.flags.digest()), m.toolchain}).digest();
+}
+
 std::string metrics_of_step(const Kernel& before, const Kernel& after) {
   std::string key;
   for (const Metric metric : metrics()) {
@@ -34,7 +38,8 @@ std::string metrics_of_step(const Kernel& before, const Kernel& after) {
 void add_proven(Attribution& attribution, const Kernel& before, const Kernel& after, std::optional<Metric> metric,
                 const std::vector<Proven>& all) {
   for (auto proven = all.rbegin(); proven != all.rend(); ++proven) {
-    if (proven->arch != after.arch || proven->source != after.source) continue;
+    if (proven->arch != after.arch || proven->source != after.source || proven->settings != attribution.settings)
+      continue;
     const std::optional<Metric> own = find_figure(proven->metric);
     if (!own || (metric && own != metric) || value_of(after, *own) != proven->after) continue;
     const bool is_of_a_candidate = is_among_candidates(*proven, attribution);

@@ -18,6 +18,7 @@ struct Upstream {
 
 struct Proven {
   Digest step;            ///< Attribution::step of the increase that the search began with
+  Digest settings;        ///< as settings_of()
   std::string commit;     ///< empty for uncommitted work, and where it is not certain
   std::string merged_in;  ///< the merge that brought that to the main line
   std::string source;
@@ -32,6 +33,10 @@ struct Proven {
 };
 
 struct Attribution;
+struct Measurement;
+
+/// Under other flags or another toolchain, other lines may be the cause.
+Digest settings_of(const Measurement& measurement);
 
 /// Every metric at both ends, as one key.
 std::string metrics_of_step(const Kernel& before, const Kernel& after);

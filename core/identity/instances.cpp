@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t most_arguments = 64;
 
-std::string key_of(const Strings& arguments) {
+std::string key_of_arguments(const Strings& arguments) {
   return "<" + join(arguments, "\n");
 }
 
@@ -18,7 +18,7 @@ std::string key_without(const Strings& arguments, std::size_t start, std::size_t
   Strings kept = arguments;
   kept.erase(kept.begin() + static_cast<std::ptrdiff_t>(start),
              kept.begin() + static_cast<std::ptrdiff_t>(start + count));
-  return key_of(kept);
+  return key_of_arguments(kept);
 }
 
 bool is_neutral(const std::string& argument) {
@@ -51,7 +51,7 @@ void pair_resized(Matcher& matcher, const Candidates& shorter, const Candidates&
   for (std::size_t start = kept + 1; start-- > 0;) {  // appending is the commonest, and wins a tie
     const auto key = [&](const Candidate& candidate) {
       const Strings& arguments = candidate.name.arguments;
-      return arguments.size() == kept ? key_of(arguments) : key_without(arguments, start, count);
+      return arguments.size() == kept ? key_of_arguments(arguments) : key_without(arguments, start, count);
     };
     std::vector<std::pair<Candidate*, Candidate*>> found;
     for (const auto& [text, group] : group_by({shorter, longer}, key)) {
@@ -90,7 +90,7 @@ void pair_changed(Matcher& matcher, const Group& open, const Group& family, Matc
       other_code = other_code || contains(arguments[index], "lambda#");
       arguments[index] = "?";
     }
-    return key_of(arguments) + (other_code ? figures_key(*candidate.kernel) : "");
+    return key_of_arguments(arguments) + (other_code ? figures_key(*candidate.kernel) : "");
   };
   matcher.pair_unique(open, lasting_part, match);
   // Several values went and came, as when an enumeration or a namespace is renamed.
@@ -103,7 +103,7 @@ void pair_changed(Matcher& matcher, const Group& open, const Group& family, Matc
   const auto unqualified = [](const Candidate& candidate) {
     Strings words = split(join(candidate.name.arguments, ","), "<>(), ");
     for (std::string& word : words) word.erase(0, contains(word, "lambda#") ? 0 : word.rfind(':') + 1);
-    return key_of(words);
+    return key_of_arguments(words);
   };
   matcher.pair_unique(open, unqualified, match);
   matcher.pair_unique(open, numbers_and_figures, match);
@@ -114,10 +114,11 @@ void pair_changed(Matcher& matcher, const Group& open, const Group& family, Matc
 void pair_instances(Matcher& matcher, const Group& family, Match match) {
   if (!family.two_sided()) return;
   matcher.pair_unique(
-      family, [](const Candidate& candidate) { return key_of(candidate.name.arguments) + candidate.name.parameters; },
+      family,
+      [](const Candidate& candidate) { return key_of_arguments(candidate.name.arguments) + candidate.name.parameters; },
       match);
   matcher.pair_unique(
-      family, [](const Candidate& candidate) { return key_of(candidate.name.arguments); }, match);
+      family, [](const Candidate& candidate) { return key_of_arguments(candidate.name.arguments); }, match);
 
   const auto by_arity = group_by(family, [](const Candidate& candidate) {
     return candidate.name.arguments.size() <= most_arguments ? std::to_string(candidate.name.arguments.size()) : "";

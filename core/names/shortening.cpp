@@ -212,8 +212,10 @@ Strings shorten_apart(const Strings& names, std::size_t width) {
 
   for (auto& [name, text] : shown) {
     const std::string whole = plain_name(name);
-    text = shorten(name, width);
-    if (text == whole) continue;
+    // Overloads of a function among the arguments differ only in what the plain name drops.
+    const bool has_a_twin = std::ranges::equal_range(plain, whole).size() > 1;
+    text = has_a_twin ? name : shorten(name, width);
+    if (has_a_twin || text == whole) continue;
     const bool needs_namespaces = std::ranges::equal_range(bare, without_namespaces(whole)).size() > 1;
     const std::string form = needs_namespaces ? whole : without_namespaces(whole);
     const std::vector<std::string_view> others = neighbours_of(needs_namespaces ? plain : bare, form);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/launch/run_matching.hpp"
 #include "daemon/compile/dependencies.hpp"
 #include "daemon/compile/device_link.hpp"
 #include "daemon/compile/prerequisites.hpp"
@@ -188,6 +189,22 @@ protocol::Plan Recorder::plan(const Job& job) {
   return plan;
 }
 
+/// Runs are matched by name alone here; check also follows a kernel that has changed its name.
+void Recorder::add_launches(core::Kernels& kernels, const core::Measurement& m, Workspace& workspace) {
+  const auto findings = launch_sites_.read({.measurement = m,
+                                            .kernels = [&] { return kernels; },
+                                            .blobs = [&] { return workspace.blobs(m.inputs.items()); },
+                                            .is_on_disk = true},
+                                           workspace);
+  const std::shared_ptr<const std::vector<core::Run>> runs = compile_store_.runs();
+  core::RunMatcher matcher(*runs, {.measurement = [](const core::Digest&) { return nullptr; }, .kernels = {}}, {});
+  const std::map<std::string, core::InRun> in_runs = matcher.launches_in(m, kernels);
+  for (core::Kernel& kernel : kernels) {
+    if (findings->contains(kernel.symbol)) kernel.in_source = findings->at(kernel.symbol);
+    if (in_runs.contains(kernel.symbol)) kernel.in_run = in_runs.at(kernel.symbol);
+  }
+}
+
 std::string Recorder::store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels) {
   const toolchains::CompileCommand& command = job.command;
   const std::vector<core::Report> reports = reports_by_source(job, report);
@@ -226,8 +243,9 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
   }
   kernels.clear();
   for (std::size_t at = first_judged; at < records.size(); ++at) {
-    std::ranges::move(core::described(records[at].kernels, records[at].measurement, "", false),
-                      std::back_inserter(kernels));
+    core::Kernels own = core::described(records[at].kernels, records[at].measurement, "", false);
+    if (needs_launches(job, own, workspace)) add_launches(own, records[at].measurement, workspace);
+    std::ranges::move(own, std::back_inserter(kernels));
   }
   const std::string trouble = records.empty() ? "" : compile_store_.record(records);
   return trouble.empty() ? warnings : warnings + "regblame: warning: " + core::printable(trouble) + "\n";

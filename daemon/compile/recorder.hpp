@@ -2,6 +2,7 @@
 // The two halves of a compile: the plan before it, and the record and the verdict after.
 
 #include "daemon/compile/job.hpp"
+#include "daemon/launch_sites.hpp"
 #include "daemon/stores.hpp"
 #include "daemon/workspace.hpp"
 
@@ -22,7 +23,10 @@ class Recorder {
   /// Returns the warnings for the user. Leaves in `kernels` what the budget is to judge.
   std::string store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels);
 
+  void add_launches(core::Kernels& kernels, const core::Measurement& m, Workspace& workspace);
+
   CompileStore compile_store_;
+  LaunchSites launch_sites_;
   Workspaces workspaces_;
   JobReader job_reader_;
   fs::path cache_notice_;

@@ -38,6 +38,17 @@ std::string unmeasured_warning(const Job& job, const core::Strings& sources, con
   return core::printable(where + ": warning: not measured, so not held to the budget: " + reason) + "\n";
 }
 
+bool needs_launches(const Job& job, const core::Kernels& kernels, Workspace& workspace) {
+  try {
+    const auto files = workspace.budget();
+    const core::Budget budget{config_for(job, *files), files->allowances, files->read_source};
+    if (budget.config.level == core::Level::off) return false;
+    return core::has_occupancy_rule(budget.config) || !core::judge(kernels, budget).violations.empty();
+  } catch (const core::FileError&) {
+    return false;  // add_judgement() says what is wrong
+  }
+}
+
 void add_judgement(protocol::Verdict& verdict, const Job& job, const core::Kernels& kernels, Workspace& workspace) {
   const system::Environment& environment = job.request->environment;
   const std::string level = system::variable(environment, "REGBLAME_BUDGET");

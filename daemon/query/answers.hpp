@@ -16,7 +16,7 @@ core::Gaps answer(History& history, const protocol::FindGaps& question);
 std::size_t answer(History& history, const protocol::AddReplay& question);
 std::vector<core::Digest> answer(History& history, const protocol::Identities& question);
 core::Export answer(History& history, const protocol::MakeExport& question);
-std::size_t answer(History& history, const protocol::TakeImport& question);
+core::Intake answer(History& history, const protocol::TakeImport& question);
 std::size_t answer(History& history, const protocol::Annotate& question);
 core::Overview answer(History& history, const protocol::GetOverview& question);
 std::string answer(History& history, const protocol::NoteObjects& question);

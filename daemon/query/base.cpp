@@ -3,6 +3,7 @@
 #include "daemon/query/answers.hpp"
 
 #include "core/history/base.hpp"
+#include "daemon/query/launches.hpp"
 
 namespace regblame::daemon {
 namespace {
@@ -108,6 +109,7 @@ core::Comparison answer(History& whole, const protocol::AgainstBase& question) {
                                                         history.view(question.range.to), context);
   comparison.build = history.index().build();
   keep_asked_changes(comparison, question.scope.pattern, false);
+  Launches(history).add_to(comparison, question.range);
   return comparison;
 }
 

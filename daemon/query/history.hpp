@@ -2,6 +2,7 @@
 // One build's measurements, laid over one repository's commits. For one query at a time.
 
 #include "core/history/lineage.hpp"
+#include "daemon/launch_sites.hpp"
 #include "daemon/query/builds.hpp"
 #include "daemon/workspace.hpp"
 
@@ -14,6 +15,7 @@ struct HistoryCache {
   /// By root, commit and parent; commits never change. What lacks a submodule's files is not kept.
   std::unordered_map<std::string, std::shared_ptr<const core::PathChanges>> changes;
   std::map<std::string, std::shared_ptr<const Blobs>> trees;
+  LaunchSites launch_sites;
 };
 
 class History {
@@ -28,6 +30,7 @@ class History {
   const Contents& contents() const { return *cache_.builds->contents(); }
   Workspace& workspace() const { return *workspace_; }
   QueryStore& query_store() const { return query_store_; }
+  LaunchSites& launch_sites() const { return cache_.launch_sites; }
 
   /// Without the compiles that were for other architectures than those of the glob; with an empty one, the same.
   History for_architectures(const std::string& glob) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/names/name.hpp"
+#include "daemon/query/launches.hpp"
 #include "daemon/query/merges.hpp"
 
 namespace regblame::daemon {
@@ -142,6 +143,7 @@ core::Snapshot answer(History& whole, const protocol::Show& question) {
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   std::erase_if(snapshot.kernels, [&](const core::Kernel& kernel) { return !wanted(kernel.symbol); });
   core::Pattern(question.scope.pattern).keep_named(snapshot.kernels, &core::Kernel::symbol);
+  if (question.with_launches) Launches(history).add_to(snapshot.kernels, question.commit);
   snapshot.build = history.index().build();
   const core::Strings& continued = history.index().scope().earlier_folders;
   std::ranges::copy_if(history.builds(), std::back_inserter(snapshot.other_builds), [&](const std::string& name) {
@@ -163,6 +165,7 @@ core::Comparison answer(History& whole, const protocol::Diff& question) {
   core::Comparison comparison = core::compare(before, history.view(question.range.to), context);
   comparison.build = history.index().build();
   keep_asked_changes(comparison, question.scope.pattern, question.with_unchanged);
+  Launches(history).add_to(comparison, question.range);
   return comparison;
 }
 
@@ -174,7 +177,9 @@ core::KernelLog answer(History& history, const protocol::Log& question) {
   });
   const std::vector<core::Proven> proven = proven_here(history);
   std::vector<core::Commit*> commits;
+  Launches launches(history);
   for (core::Series& series : found.series) {
+    if (question.with_launches) launches.add_to(series.latest, question.range.to);
     for (std::size_t at = 1; at < series.points.size(); ++at) {
       core::LogPoint& point = series.points[at];
       core::add_proven(point.attribution, series.points[at - 1].kernel, point.kernel, std::nullopt, proven);
@@ -201,6 +206,7 @@ core::Blame answer(History& history, const protocol::FindBlame& question) {
     core::add_proven(finding.attribution, finding.before, finding.after, finding.metric, proven);
     collect_commits(finding.attribution, commits);
   }
+  Launches(history).add_to(found, question.range.to);
   for (core::NewKernel& added : found.added) collect_commits(added.added_by, commits);
   history.describe(commits);
   return found;

@@ -8,6 +8,7 @@
 
 #include "core/names/name.hpp"
 #include "daemon/compile/prerequisites.hpp"
+#include "daemon/query/launches.hpp"
 
 namespace regblame::daemon {
 namespace {
@@ -72,6 +73,9 @@ std::vector<core::ReplayableUnit> answer(History& whole, const protocol::Replaya
       }
     }
   }
+  if (question.scope.pattern.empty()) return units;
+  Launches launches(history);
+  for (core::ReplayableUnit& unit : units) launches.add_to(unit.kernels, question.commit);
   return units;
 }
 

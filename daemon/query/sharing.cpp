@@ -3,6 +3,7 @@
 #include "daemon/query/answers.hpp"
 
 #include "core/history/exchange.hpp"
+#include "daemon/query/launches.hpp"
 
 namespace regblame::daemon {
 
@@ -50,21 +51,20 @@ core::Export answer(History& history, const protocol::MakeExport& question) {
 }
 
 std::size_t answer(History& history, const protocol::Annotate& question) {
-  core::Annotations checked;
-  for (const std::string& line : question.annotations) core::add_annotation(checked, line);
-  return history.query_store().write([&](storage::Store& store) { return store.annotate(question.annotations); });
+  const core::Strings annotations = Launches(history).with_runs_tied(question.annotations);
+  return history.query_store().write([&](storage::Store& store) { return store.annotate(annotations); });
 }
 
-std::size_t answer(History& history, const protocol::TakeImport& question) {
+core::Intake answer(History& history, const protocol::TakeImport& question) {
   core::Import arrived = core::parse_export(question.text, question.name);
   // Another machine's clock must not make its measurements the newest for ever.
   const std::int64_t now = system::now();
   for (core::Record& record : arrived.records) record.measurement.time = std::min(record.measurement.time, now);
   for (core::BuildEntry& build_entry : arrived.build_entries) build_entry.time = std::min(build_entry.time, now);
+  const core::Strings annotations = Launches(history).with_runs_tied(arrived.annotations);
   return history.query_store().write([&](storage::Store& store) {
     store.add(arrived.build_entries);
-    store.annotate(arrived.annotations);
-    return store.add(arrived.records);
+    return core::Intake{.measurements = store.add(arrived.records), .annotations = store.annotate(annotations)};
   });
 }
 

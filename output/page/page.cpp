@@ -34,9 +34,9 @@ Json json_of_step(const core::LogPoint& point, const core::Kernel* before, const
 
 Json json_of_series(const PageContext& context, const core::Series& series, BriefNames& names) {
   const core::Kernel& kernel = series.latest;
-  const core::BlockSize block = context.block_size(kernel);
+  const core::BlockSize block = context.block_size(kernel, nullptr);
   const auto budget = core::limit_for(kernel, context.config, core::limits::registers);
-  const auto occupancy = core::occupancy_of(kernel, block.threads);
+  const auto occupancy = core::occupancy_of(kernel, block);
   Json points = Json::array();
   for (std::size_t at = 0; at < series.points.size(); ++at)
     points.push(json_of_step(series.points[at], at > 0 ? &series.points[at - 1].kernel : nullptr, block));
@@ -49,7 +49,7 @@ Json json_of_series(const PageContext& context, const core::Series& series, Brie
                        {"threads", block.threads},
                        {"assumed", block.origin == core::BlockOrigin::assumed},
                        {"blocks", occupancy ? Json(occupancy->blocks_per_sm) : Json()},
-                       {"steps", Json::list(core::occupancy_steps(kernel, block.threads),
+                       {"steps", Json::list(core::occupancy_steps(kernel, block),
                                             [](const core::OccupancyStep& step) {
                                               return Json::array({step.registers, step.blocks_per_sm});
                                             })},

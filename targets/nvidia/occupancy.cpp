@@ -92,6 +92,7 @@ std::optional<Occupancy> calculate_occupancy(const Kernel& kernel, std::int64_t 
                       .limiter = limiter_of(result->limitingFactors),
                       .max_threads_per_block = most_threads,
                       .idle_lanes = warps * warp_size - threads};
+  occupancy.warps_per_sm = occupancy.blocks_per_sm * warps;
   occupancy.share = static_cast<double>(occupancy.blocks_per_sm * warps * warp_size) / sm->threads;
   std::int64_t& largest = occupancy.max_threads_per_block;
   while (largest > 0 && calculate(*sm, kernel, *kernel[figure::registers], largest)

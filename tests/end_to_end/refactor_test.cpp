@@ -133,7 +133,7 @@ TEST_F(Refactor, InALargeUnitOnlyTheKernelIsCompiled) {
   for (const char* command : {"bisect 'k<7>'", "explain 'k<7>'", "try 'k<7>' --with -maxrregcount=24"})
     EXPECT_THAT(counts_of(std::string("regblame ") + command), testing::AllOf(Not(IsEmpty()), testing::Each("1")))
         << command;
-  EXPECT_THAT(counts_of("regblame try 'k<7>' --with -DSIZE=3"), Contains("13"));
+  EXPECT_THAT(counts_of("regblame try 'k<7>' --with -DSIZE=3 --with -G"), ElementsAre("13", "13"));
   EXPECT_EQ(ask("try 'k<7>' --with -maxrregcount=24")["variants"].at(0)["kernels"].at(0)["registers"],
             bare("-maxrregcount=24 a.cu").at("sm_80 _Z1kILi7EEvPf")[0]);
 }
@@ -186,6 +186,36 @@ TEST_F(Refactor, OutOfCompilesItSaysWhatIsClearedAndWhatIsSuspect) {
   EXPECT_EQ(finding["verdict"], "undetermined");
   EXPECT_THAT(each(finding["suspects"], "line"), ElementsAre(8, 12));
   EXPECT_THAT(each(finding["cleared"], "line"), ElementsAre(14, 18));
+}
+
+TEST_F(Refactor, AProofIsNotShownUnderOtherFlags) {
+  for (const std::string size : {"10", "40"}) {
+    write("a.cu", "#define A " + size + "\n\n#define B " + size + "\n" + kernel("k", "SIZE"));
+    commit(size);
+    for (const std::string name : {"A", "B"})
+      ok("REGBLAME_BUILD=" + name + " regblame-launch nvcc -arch=sm_80 -c a.cu -DSIZE=" + name);
+  }
+  ok("regblame bisect k --build A");
+  EXPECT_THAT(ask("blame --build A")["findings"].at(0)["proven"], Not(IsEmpty()));
+  EXPECT_THAT(ask("blame --build B")["findings"].at(0)["proven"], IsEmpty());
+}
+
+TEST_F(Refactor, InAHeaderThatMovedTheChangedLineIsNamed) {
+  write("a.cuh", kernel("blur", 10));
+  build("#include \"a.cuh\"\n", "start");
+  ok("mkdir new && git mv a.cuh new/b.cuh");
+  write("new/b.cuh", kernel("blur", 40));
+  build("#include \"new/b.cuh\"\n", "move");
+  const json finding = ask("bisect blur")["findings"].at(0);
+  EXPECT_THAT(each(finding["hunks"], "patch"), ElementsAre("-  constexpr int n = 10;\n+  constexpr int n = 40;\n"));
+  EXPECT_THAT(each(finding["needed"], "file"), ElementsAre("a.cu"));
+}
+
+TEST_F(Refactor, OverloadsAreToldApartWhereverBothAreShown) {
+  for (const int size : {10, 40})
+    build(kernel("k", size) + core::replace_all(kernel("k", size), "float", "double"), "grow");
+  for (const char* command : {"diff HEAD~ --all", "log k", "blame k"})
+    EXPECT_THAT(ok(std::string("regblame ") + command), testing::ContainsRegex("k\\(double")) << command;
 }
 
 TEST_F(Refactor, ANewKernelIsTracedToItsCommitAndExplained) {

@@ -210,7 +210,7 @@ Strings losses(const std::optional<Kernel>& before, const Kernel& after, const s
   const Change change{before ? ChangeStatus::changed : ChangeStatus::added, before, after, Match::symbol, {}};
   Strings found;
   for (const Violation& violation :
-       regressions({change}, {after}, {parse_config(config), parse_lock(lock)}, 0).violations)
+       regressions({change}, {after}, {parse_config(config), parse_lock(lock)}, {}).violations)
     found.push_back(std::string(name_of(violation.level)) + ": " + output::summary_of(violation));
   return found;
 }

@@ -105,7 +105,7 @@ TEST_F(MadeUpFigure, IsShownInEveryFormat) {
   KernelLog log;
   log.series.emplace_back().points.emplace_back().kernel = record_.kernels[0];
   const Config config;
-  const auto block_size = [](const Kernel&) { return BlockSize{256}; };
+  const auto block_size = [](const Kernel&, const Kernel*) { return BlockSize{256}; };
   EXPECT_THAT(output::history_page(log, {"p", "", config, block_size}), HasSubstr("\"gadgets\":77"));
 }
 

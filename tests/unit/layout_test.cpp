@@ -25,6 +25,7 @@ const std::map<std::string, std::set<std::string>> may_use{
     {"toolchains", {"targets", "core", "system"}},
     {"targets", {"core"}},
     {"ninja", {"system"}},
+    {"trace", {}},
     {"core", {}},
     {"system", {}},
 };

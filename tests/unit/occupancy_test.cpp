@@ -23,7 +23,7 @@ TEST(Occupancy, EqualsWhatTheDriverSaid) {
       const Strings fields = split(row, "\t");
       Kernel kernel = using_registers(std::stol(fields.at(0)));
       kernel[core::figure::shared_bytes] = std::stol(fields.at(1));
-      const Occupancy found = occupancy_of(kernel, std::stol(fields.at(2))).value();
+      const Occupancy found = occupancy_of(kernel, {std::stol(fields.at(2))}).value();
       EXPECT_EQ(found.blocks_per_sm, std::stol(fields.at(3))) << row;
       EXPECT_EQ(found.max_threads_per_block, std::stol(fields.at(4))) << row;
       EXPECT_EQ(found.launches, fields.at(5) == "yes") << row;
@@ -34,10 +34,10 @@ TEST(Occupancy, EqualsWhatTheDriverSaid) {
 TEST(Occupancy, EveryArchitectureInTheTableFillsUpAndAnyOtherIsUnknown) {
   for (const std::string& number :
        split("50 52 53 60 61 62 70 72 75 80 86 87 88 89 90a 100 101 103f 110 120 121", " ")) {
-    EXPECT_EQ(occupancy_of(using_registers(16, "sm_" + number), 256).value_or(Occupancy{}).share, 1.0) << number;
+    EXPECT_EQ(occupancy_of(using_registers(16, "sm_" + number), {256}).value_or(Occupancy{}).share, 1.0) << number;
   }
   for (const char* arch : {"sm_35", "sm_91", "sm_130", ""})
-    EXPECT_FALSE(occupancy_of(using_registers(16, arch), 256)) << arch;
+    EXPECT_FALSE(occupancy_of(using_registers(16, arch), {256})) << arch;
 }
 
 TEST(Occupancy, TheConsequenceNamesTheStepTheLargestBlockAndIdleLanes) {

@@ -1,0 +1,34 @@
+#include "core/launch/source_file.hpp"
+
+#include <algorithm>
+
+namespace regblame::core {
+
+SourceFile::SourceFile(std::string text) : text_(std::move(text)), tokens_(tokens_of(text_)) {
+  for (std::size_t at = 0; at < tokens_.size(); ++at) {
+    if (tokens_[at].text == "#") {
+      directives_.push_back({at, at + directive(std::span(tokens_).subspan(at)).size()});
+      at = directives_.back().end - 1;
+    } else if (at > 0 && tokens_[at - 1].text == "namespace") {
+      namespaces_.insert(tokens_[at].text);
+    }
+  }
+  const auto token_at = [&](std::size_t offset) {
+    const auto start_of = [](const Token& token) { return token.text.data(); };
+    return static_cast<std::size_t>(std::ranges::lower_bound(tokens_, text_.data() + offset, {}, start_of) -
+                                    tokens_.begin());
+  };
+  for (Definition& definition : outline(text_)) {
+    if (!definition.is_macro())
+      definitions_.push_back({std::move(definition.name), {token_at(definition.begin), token_at(definition.end)}});
+  }
+  for (std::size_t number = 0; number < definitions_.size(); ++number) {
+    const auto [begin, end] = definitions_[number].range;
+    by_name_.emplace(definitions_[number].name, number);
+    for (std::size_t at = begin + 1; tokens_[begin].text == "enum" && at < end; ++at) {
+      if (tokens_[at - 1].text == "{" || tokens_[at - 1].text == ",") by_name_.emplace(tokens_[at].text, number);
+    }
+  }
+}
+
+}  // namespace regblame::core

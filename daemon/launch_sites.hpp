@@ -1,0 +1,35 @@
+#pragma once
+// Reads units' own sources for what they say of their kernels, and remembers it.
+
+#include <mutex>
+
+#include "core/launch/sites.hpp"
+#include "daemon/workspace.hpp"
+
+namespace regblame::daemon {
+
+/// Safe for several threads.
+class LaunchSites {
+ public:
+  using Findings = std::map<std::string, core::InSource>;
+
+  struct Question {
+    const core::Measurement& measurement;
+    std::function<core::Kernels()> kernels;  ///< all of its own
+    std::function<Blobs()> blobs;            ///< of a tree that should hold its inputs
+    bool is_on_disk = false;                 ///< that is the working tree
+  };
+
+  /// Empty if the tree does not hold the very files that were compiled.
+  std::shared_ptr<const Findings> read(const Question& question, Workspace& workspace);
+
+ private:
+  std::optional<core::UnitSources> sources_of(const Question& question, Workspace& workspace);
+
+  std::mutex mutex_;
+  std::map<core::Digest, std::shared_ptr<const Findings>> known_;
+  std::map<std::string, std::shared_ptr<const core::SourceFile>> files_;  ///< by blob and path
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace regblame::daemon

@@ -1,0 +1,95 @@
+#include "daemon/query/launches.hpp"
+
+#include "core/history/comparison.hpp"
+
+namespace regblame::daemon {
+
+Launches::Launches(History& history)
+    : history_(history),
+      matcher_(history.contents().annotations.runs,
+               {.measurement = [this](const core::Digest& identity) { return measurement(identity); },
+                .kernels = [this](const core::Measurement& m) { return kernels_of(m); }},
+               history.hints("", "")) {}
+
+const core::Measurement* Launches::measurement(const core::Digest& identity) {
+  return history_.query_store().measurement(identity);
+}
+
+core::Kernels Launches::kernels_of(const core::Measurement& m) const {
+  return core::described(history_.query_store().reader().kernels(m.kernel_set), m, "", false);
+}
+
+void Launches::add_to(core::Kernel& kernel, const std::string& commit) {
+  const core::Measurement* const m = measurement(kernel.measurement);
+  if (m == nullptr) return;
+  std::shared_ptr<const LaunchSites::Findings>& findings = in_source_[{m->identity, commit}];
+  if (!findings) {
+    const auto blobs = [&] {
+      const Blobs& all = history_.files(commit);
+      Blobs own;
+      for (const std::string& path : m->inputs.items()) {
+        if (const auto blob = all.find(path); blob != all.end()) own.insert(*blob);
+      }
+      return own;
+    };
+    findings = history_.launch_sites().read(
+        {.measurement = *m, .kernels = [&] { return kernels_of(*m); }, .blobs = blobs, .is_on_disk = commit.empty()},
+        history_.workspace());
+  }
+  if (const auto found = findings->find(kernel.symbol); found != findings->end()) kernel.in_source = found->second;
+
+  if (history_.contents().annotations.runs.empty()) return;
+  const auto [in_run, is_new] = in_run_.try_emplace(m->identity);
+  if (is_new) in_run->second = matcher_.launches_in(*m, kernels_of(*m));
+  if (const auto found = in_run->second.find(kernel.symbol); found != in_run->second.end())
+    kernel.in_run = found->second;
+}
+
+void Launches::add_to(core::Kernels& kernels, const std::string& commit) {
+  for (core::Kernel& kernel : kernels) add_to(kernel, commit);
+}
+
+void Launches::add_to(core::Comparison& comparison, const core::Range& range) {
+  for (core::Change& change : comparison.changes) {
+    if (change.before) add_to(*change.before, range.from);
+    if (change.after) add_to(*change.after, range.to);
+  }
+}
+
+/// Each commit costs a listing of its tree. Past the first few, today's launches stand for those of the time.
+void Launches::add_to(core::Blame& blame, const std::string& tip) {
+  constexpr std::size_t most_commits = 24;
+  std::set<std::string> listed;
+  for (core::Finding& finding : blame.findings) {
+    add_to(finding.current, tip);
+    const std::string& bad = finding.attribution.bad;
+    if (listed.size() < most_commits) listed.insert(bad);
+    if (finding.after.measurement == finding.current.measurement || !listed.contains(bad)) {
+      const bool has_its_name = finding.after.symbol == finding.current.symbol;
+      if (has_its_name) finding.after.in_source = finding.current.in_source;
+      finding.after.in_run = finding.current.in_run;
+      finding.after.in_run.is_of_this_compile =
+          finding.current.in_run.is_of_this_compile && finding.after.measurement == finding.current.measurement;
+    } else {
+      add_to(finding.after, bad);
+    }
+    if (finding.after.in_run.is_of_this_compile && listed.contains(bad))
+      add_to(finding.before, finding.attribution.good);
+  }
+  for (core::NewKernel& added : blame.added) add_to(added.kernel, tip);
+}
+
+core::Strings Launches::with_runs_tied(core::Strings annotations) {
+  std::optional<core::Kernels> today;
+  for (std::string& line : annotations) {
+    core::Annotations parsed;
+    core::add_annotation(parsed, line);
+    if (parsed.runs.empty() || !parsed.runs.front().tied_to.empty()) continue;
+    if (!today) today = core::snapshot_of(history_.view(""), history_.loader("")).kernels;
+    core::tie(parsed.runs.front(), *today, [this](const core::Digest& identity) { return measurement(identity); });
+    line = core::annotation_of(parsed.runs.front());
+  }
+  return annotations;
+}
+
+}  // namespace regblame::daemon

@@ -1,0 +1,72 @@
+#include "replay/tracing.hpp"
+
+#include <dlfcn.h>
+
+#include "system/foreground.hpp"
+#include "toolchains/registry.hpp"
+
+namespace regblame::replay {
+namespace {
+
+constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
+
+/// Where the library looks for CUPTI, unless the program has loaded its own.
+core::Strings folders_with_cupti() {
+  core::Strings toolkits{system::variable("CUDA_HOME"), system::variable("CUDA_PATH")};
+  for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
+    if (const auto compiler = system::find_program(toolchain->traits().usual_programs.front()))
+      toolkits.push_back(toolchain->toolkit_of(*compiler));
+  }
+  toolkits.insert(toolkits.end(), {system::variable("CONDA_PREFIX"), "/usr/local/cuda"});
+  core::Strings folders;
+  for (const std::string& toolkit : toolkits) {
+    for (const char* folder : {"/extras/CUPTI/lib64", "/lib64", "/lib"}) {
+      if (!toolkit.empty() && system::is_present(toolkit + folder)) folders.push_back(toolkit + folder);
+    }
+  }
+  return folders;
+}
+
+std::string why_nothing_came() {
+  void* const driver = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+  if (driver == nullptr)
+    return "this machine has no CUDA driver; run it on one with a GPU, with -o FILE if the repository is not there";
+  return "no process of the program used the CUDA driver on this machine, or its environment was cleared on the way";
+}
+
+}  // namespace
+
+TracedRun run_traced(const core::Strings& command, const fs::path& library, const fs::path& parent) {
+  std::string obstacle;
+  std::optional<system::TemporaryFolder> folder;
+  if (const std::string other = system::variable(injection_variable); !other.empty()) {
+    obstacle =
+        "another profiler is attached (" + std::string(injection_variable) + " is " + other + "); run without it";
+  } else if (!system::is_present(library)) {
+    obstacle = library.string() + " is missing; install regblame again";
+  }
+  try {
+    if (obstacle.empty()) folder.emplace(".regblame-run-", parent);
+  } catch (const std::runtime_error& error) {
+    obstacle = error.what();
+  }
+  if (!folder) return {system::run_attached(command, {}), {.runs = {}, .problems = {obstacle}}};
+
+  const std::int64_t began = system::now();
+  const system::Outcome outcome =
+      system::run_attached(command, {{injection_variable, library},
+                                     {"REGBLAME_TRACE_FOLDER", folder->path()},
+                                     {"REGBLAME_CUPTI_FOLDERS", core::join(folders_with_cupti(), ":")}});
+  core::Strings files;
+  for (const system::FolderEntry& entry : system::entries_of(folder->path())) {
+    if (entry.name.ends_with(".trace"))
+      files.push_back(system::read_regular_file(folder->path() / entry.name).value_or(""));
+  }
+  core::Trace trace = core::read_traces(files, began);
+  if (files.empty()) trace.problems.push_back(why_nothing_came());
+  if (trace.runs.empty() && trace.problems.empty())
+    trace.problems.emplace_back("the program launched no kernel, or ended before one was flushed");
+  return {outcome, std::move(trace)};
+}
+
+}  // namespace regblame::replay
