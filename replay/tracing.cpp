@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include "system/foreground.hpp"
 #include "toolchains/registry.hpp"
 
@@ -27,6 +28,19 @@ core::Strings folders_with_cupti() {
   return folders;
 }
 
+/// The driver loads one such library, and these tools refuse to run beside another. Empty if there is none.
+std::string sign_of_another_profiler(const core::Strings& command) {
+  for (const auto& [name, value] : system::current_environment()) {
+    const bool is_a_tools = name == injection_variable || name.starts_with("NV_NSIGHT_INJECTION") ||
+                            name.starts_with("NV_COMPUTE_PROFILER") || name.starts_with("NV_SANITIZER_INJECTION");
+    if (is_a_tools && !value.empty()) return name + " is set";
+  }
+  const core::Strings tools{"ncu", "nsys", "nvprof", "compute-sanitizer"};
+  const auto tool =
+      std::ranges::find_first_of(command, tools, {}, [](const std::string& word) { return core::file_name(word); });
+  return tool != command.end() ? "the command has " + *tool : "";
+}
+
 std::string why_nothing_came() {
   void* const driver = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
   if (driver == nullptr)
@@ -39,9 +53,8 @@ std::string why_nothing_came() {
 TracedRun run_traced(const core::Strings& command, const fs::path& library, const fs::path& parent) {
   std::string obstacle;
   std::optional<system::TemporaryFolder> folder;
-  if (const std::string other = system::variable(injection_variable); !other.empty()) {
-    obstacle =
-        "another profiler is attached (" + std::string(injection_variable) + " is " + other + "); run without it";
+  if (const std::string sign = sign_of_another_profiler(command); !sign.empty()) {
+    obstacle = "another profiler is attached (" + sign + "); run without it";
   } else if (!system::is_present(library)) {
     obstacle = library.string() + " is missing; install regblame again";
   }

@@ -42,7 +42,7 @@ void copy_launches(const core::Kernels& recorded, core::Kernel& kernel) {
     if (core::parse_name(known.symbol).signature != signature) continue;
     kernel.in_source = known.in_source;
     kernel.in_run = known.in_run;
-    kernel.in_run.is_of_this_compile = false;
+    kernel.in_run.is_of_this_compile = known.in_run.is_of_this_compile && !core::figures_differ(known, kernel);
     return;
   }
 }

@@ -9,6 +9,10 @@
 namespace regblame::trace {
 namespace {
 
+// CUPTI's results.
+constexpr int limit_reached = 12;
+constexpr int second_subscriber = 39;
+
 /// Null if there is none.
 template <class Function>
 Function* find(void* library, const char* name) {
@@ -42,8 +46,6 @@ void* open_cupti() {
 }
 
 void check(void* library, int result) {
-  constexpr int limit_reached = 12;
-  constexpr int second_subscriber = 39;
   if (result == 0) return;
   if (result == limit_reached || result == second_subscriber)
     throw std::runtime_error("another profiler is attached to the program; run without it");
@@ -70,17 +72,22 @@ void Cupti::start(BufferWanted wanted, BufferFilled filled) {
   flush_ = needed<int(std::uint32_t)>(library, "cuptiActivityFlushAll");
   dropped_ = needed<int(void*, std::uint32_t, std::size_t*)>(library, "cuptiActivityGetNumDroppedRecords");
 
-  // There can be one subscriber. Ours only asks whether there is another, and leaves the place free for the program.
-  void* subscriber = nullptr;
-  check(library, needed<int(void**, decltype(&ignore_call), void*)>(library, "cuptiSubscribe")(&subscriber, ignore_call,
-                                                                                               nullptr));
-  check(library, needed<int(void*)>(library, "cuptiUnsubscribe")(subscriber));
+  subscribe_ = needed<int(void**, decltype(&ignore_call), void*)>(library, "cuptiSubscribe");
+  unsubscribe_ = needed<int(void*)>(library, "cuptiUnsubscribe");
+  if (has_other_subscriber()) check(library, second_subscriber);
   check(library, needed<int(BufferWanted, BufferFilled)>(library, "cuptiActivityRegisterCallbacks")(wanted, filled));
   check(library, needed<int(int)>(library, "cuptiActivityEnable")(concurrent_kernel_kind));
 }
 
 const KernelRecord* Cupti::next(std::uint8_t* buffer, std::size_t filled, const KernelRecord* record) const {
   return next_(buffer, filled, &record) == 0 ? record : nullptr;
+}
+
+bool Cupti::has_other_subscriber() const {
+  void* own = nullptr;
+  const int result = subscribe_(&own, ignore_call, nullptr);
+  if (result == 0) unsubscribe_(own);
+  return result == limit_reached || result == second_subscriber;
 }
 
 std::size_t Cupti::take_dropped() const {

@@ -46,9 +46,13 @@ class Cupti {
   /// With `all`, also the records of kernels that have not ended.
   void flush(bool all) const { flush_(all ? 1 : 0); }
   std::size_t take_dropped() const;
+  /// There can be one. Ours only asks whether there is another, and leaves the place free for the program.
+  bool has_other_subscriber() const;
 
  private:
   int (*next_)(std::uint8_t*, std::size_t, const KernelRecord**) = nullptr;
+  int (*subscribe_)(void**, void (*)(void*, int, std::uint32_t, const void*), void*) = nullptr;
+  int (*unsubscribe_)(void*) = nullptr;
   int (*flush_)(std::uint32_t) = nullptr;
   int (*dropped_)(void*, std::uint32_t, std::size_t*) = nullptr;
 };

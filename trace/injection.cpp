@@ -84,6 +84,11 @@ bool flush(bool is_last) {
     own.tally.set_gpus(std::move(gpus));
   }
   own.cupti.flush(is_last);
+  if (is_last && own.cupti.has_other_subscriber()) {
+    const std::scoped_lock counting(own.counting);
+    own.tally.add_problem("the program started a profiler of its own; launches from then on are missing");
+    own.has_news = true;
+  }
   write_tally();
   return !is_last;
 }

@@ -79,7 +79,7 @@ class HunkSearch {
     }
     if (mixes_.is_starved()) return undetermined(first);
 
-    std::vector<Raiser> raisers{raiser_of(first)};
+    std::vector<Raiser> raisers{raiser_of(first, whole)};
     Selection whole_rise;
     if (hunks_of(raisers.front().cause).size() > enough_hunks) {
       // A rewrite. Nobody reads all of it, but a few of its lines may make most of the rise.
@@ -93,7 +93,7 @@ class HunkSearch {
            !mixes_.is_starved()) {
       const Selection next = smallest_within(rest, before_ + 1, compiles_for_more);
       if (mixes_.is_starved() || hunks_of(weightiest_of(needs_.tops_of(next))).size() > enough_hunks) break;
-      raisers.push_back(raiser_of(next));
+      raisers.push_back(raiser_of(next, rest));
       guilty = united(guilty, raisers.back().cause);
       rest = reverted(rest, raisers.back().cause);
     }
@@ -238,14 +238,19 @@ class HunkSearch {
     return found;
   }
 
-  /// What is only needed is set apart where it leaves the figure as it was, or cannot be compiled by itself.
-  Raiser raiser_of(const Selection& all) {
+  /// What is only needed is set apart where it leaves the figure as it was, by itself or with all else of `whole`.
+  Raiser raiser_of(const Selection& all, const Selection& whole = {}) {
     Raiser raiser{.all = all, .cause = {}};
     for (Selection rest = all;;) {
       const Selection needed = only_needed_in(rest);
       raiser.cause = united(raiser.cause, weightiest_of(less(rest, needed)));
       if (std::ranges::all_of(needed, [&](std::size_t piece) { return only_adds_parameters(patch_.pieces()[piece]); }))
         return raiser;
+      // The revert is compiled anyway, and may clear them too.
+      if (const Selection without = needs_.without(whole, raiser.cause); rest == all && std::ranges::includes(without, needed)) {
+        mixes_.learn({without});
+        if (const Figure value = mixes_.value(without); value && *value <= before_ && !mixes_.is_known(needed)) return raiser;
+      }
       mixes_.learn({needed});
       if (mixes_.is_known(needed) && !(mixes_.value(needed) > before_)) return raiser;
       if (mixes_.value(needed) >= mixes_.value(raiser.all)) raiser = {.all = needed, .cause = {}};

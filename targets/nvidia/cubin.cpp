@@ -12,6 +12,7 @@ namespace regblame::targets::nvidia {
 namespace {
 
 constexpr char eiattr_max_threads = 0x05;
+constexpr char eiattr_required_threads = 0x10;  ///< of __block_size__
 constexpr char eiattr_annotations = 0x55;
 
 /// 0 past the end.
@@ -93,7 +94,8 @@ void for_each_kernel(Kernels& kernels, std::string_view binary, const KernelVisi
 
 void add_launch_bounds(Kernels& kernels, std::string_view binary) {
   for_each_kernel(kernels, binary, [](Kernel& kernel, const Cubin&, const Sections& sections) {
-    const std::string sizes = attribute_of(sections, kernel.symbol, eiattr_max_threads);
+    const std::string sizes = attribute_of(sections, kernel.symbol, eiattr_required_threads) +
+                              attribute_of(sections, kernel.symbol, eiattr_max_threads);
     std::int64_t threads = 1;
     for (std::size_t axis = 0; axis < 3; ++axis) threads *= number_at<std::uint16_t>(sizes, 4 * axis);
     if (threads > 0 && threads <= largest_block) kernel[figure::launch_bound] = threads;

@@ -7,6 +7,8 @@
 #include "core/history/answers.hpp"
 #include "core/history/exchange.hpp"
 #include "core/identity/pairing.hpp"
+#include "core/launch/run.hpp"
+#include "core/launch/sites.hpp"
 #include "core/names/name.hpp"
 #include "core/names/shortening.hpp"
 #include "core/source/cut.hpp"
@@ -79,6 +81,17 @@ void fuzz_source(std::string_view input) {
   parse_diff(input);
 }
 
+void fuzz_launches(std::string_view input) {
+  Kernels kernels(2);
+  kernels[0].symbol = "k<32>()";
+  kernels[1].symbol = "k<float>(int)";
+  read_sources({.source = "a",
+                .files = {{"a", std::make_shared<SourceFile>(std::string(input))}},
+                .flags = {std::string(input.substr(0, 20))}},
+               kernels);
+  read_traces({std::string(input)}, 0);
+}
+
 void fuzz_binary(std::string_view input) {
   Kernels kernels(1);
   kernels[0].symbol = "k";
@@ -105,6 +118,7 @@ const std::map<std::string_view, void (*)(std::string_view)> parsers{
      }},
     {"fuzz_command", fuzz_command},
     {"fuzz_export", [](std::string_view input) { parse_export(input, "f"); }},
+    {"fuzz_launches", fuzz_launches},
     {"fuzz_message", fuzz_message},
     {"fuzz_names", fuzz_names},
     {"fuzz_report", fuzz_report},

@@ -43,7 +43,7 @@ TEST(Occupancy, EveryArchitectureInTheTableFillsUpAndAnyOtherIsUnknown) {
 TEST(Occupancy, TheConsequenceNamesTheStepTheLargestBlockAndIdleLanes) {
   const Kernel before = using_registers(32, "sm_80");
   EXPECT_EQ(output::consequence(&before, using_registers(40, "sm_80"), {1024, BlockOrigin::budget}),
-            "at 1024 threads: 2 -> 1 blocks per SM; back to 2 at 32 registers");
+            "at 1024 threads: 2 -> 1 blocks per SM; back to 2 at 32 registers (block size from regblame.toml)");
   EXPECT_EQ(output::consequence(nullptr, using_registers(72), {1024, BlockOrigin::given}),
             "at 1024 threads: cannot launch; the largest block is 896 threads; it launches at 64 registers");
   EXPECT_THAT(output::consequence(nullptr, using_registers(32), {500, BlockOrigin::given}),

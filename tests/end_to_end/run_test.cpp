@@ -1,0 +1,153 @@
+// regblame run with no GPU: from the files that its library wrote on one onward, and its refusals.
+
+#include <csignal>
+
+#include "tests/support/sandbox.hpp"
+
+namespace regblame::test {
+namespace {
+
+class Runs : public Sandbox {
+ protected:
+  Runs() {
+    ok("cp \"$SOURCES\"/tests/fixtures/h200-run/kernels.cu . && cp -r \"$SOURCES\"/tests/fixtures/h200-run "
+       "../recorded");
+  }
+
+  void build(const std::string& subject) {
+    commit(subject);
+    ok("regblame-launch nvcc -arch=sm_90 -c kernels.cu");
+  }
+
+  /// A program that leaves the recorded files where the library would. Returns standard error.
+  std::string replay(const std::string& options = "", const std::string& edit = "") {
+    const system::Outcome outcome =
+        sh("regblame run " + options + " -- sh -c 'for f in ../recorded/*.trace; do sed \"" + edit +
+           "\" $f >$REGBLAME_TRACE_FOLDER/${f##*/}; done'");
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.out, "");
+    return outcome.err;
+  }
+
+  json shown(const std::string& name, const std::string& where = "") {
+    return ask(where + "show --kernel '" + name + "'")["kernels"].at(0);
+  }
+};
+
+TEST_F(Runs, ProcessesAddUpAndBlocksPerSmAreTheDrivers) {
+  build("start");
+  const std::string table = replay();
+  EXPECT_THAT(table, HasSubstr("3 kernels on NVIDIA H200 (sm_90): 900 launches"));
+  for (const char* row : {"hold<60> +7[0-9.]+% +300 .* 512 +1 +25% +registers +2 blocks at 64", "hold<28> .* 96 +16 ",
+                          "hold<28> .* 128 +12 ", "hold<28> .* 160 +9 ", "tile [^\n]* 10000 +128 +16 ",
+                          "tile [^\n]* 20000 +128 +11 [^\n]*shared", "tile [^\n]* 30000 +128 +7 "})
+    EXPECT_THAT(table, testing::ContainsRegex(row));
+  const json kernel = shown("hold<28>");
+  EXPECT_THAT(each(kernel["launches"], "threads"), UnorderedElementsAre(96, 128, 160));
+  EXPECT_THAT(each(kernel["launches"], "count"), ElementsAre(100, 100, 100));
+  EXPECT_EQ(kernel["threads_origin"], "run");
+  EXPECT_EQ(kernel["threads"], 160);
+}
+
+TEST_F(Runs, LaunchesFollowAKernelAndTravel) {
+  build("start");
+  replay();
+  ok("sed -i 's/tile(float. p)/tile_v2(float* p, int)/; s/tile<<<\\(.*\\)(p)/tile_v2<<<\\1(p, 0)/' kernels.cu");
+  build("rename");
+  ok("git init -q --bare ../remote && git remote add origin ../remote && git push -q origin HEAD:main && regblame "
+     "push");
+  ok("git clone -q -b main ../remote ../clone && cd ../clone && regblame pull && regblame-launch nvcc -arch=sm_86 -c "
+     "kernels.cu");
+  for (const char* where : {"", "-C ../clone "})
+    EXPECT_THAT(each(shown("tile_v2", where)["launches"], "dynamic_shared_bytes"),
+                UnorderedElementsAre(10000, 20000, 30000));
+}
+
+TEST_F(Runs, AFileFromAnotherNodeIsImportedOnceAndWhatWasNotBuiltHereIsNotOurs) {
+  EXPECT_THAT(replay("-o ../launches.jsonl"), HasSubstr("not ours"));
+  EXPECT_FALSE(exists(".git/regblame/history.db"));
+  build("start");
+  ok("regblame import ../launches.jsonl && regblame import ../launches.jsonl");
+  EXPECT_THAT(each(shown("hold<60>")["launches"], "count"), ElementsAre(300));
+}
+
+TEST_F(Runs, TimeBeforeAndAfterIsShownAndNeverJudged) {
+  build("start");
+  replay();
+  ok("git checkout -qb change && sed -i 's/p.threadIdx.x. = s.0.;/p[threadIdx.x] = s[0] * s[9] + p[99] * p[98] * p[97] "
+     "* p[96];/' kernels.cu");
+  build("grow");
+  // Ten times the time, with the registers that the driver would now give.
+  replay("", "/_Z4tile/s/^kernel 0 [0-9]* \\([0-9]* [0-9]* [0-9]* [0-9]* [0-9]*\\)/kernel 0 " +
+                 shown("tile")["registers"].dump() + " \\10/");
+  EXPECT_THAT(ok("regblame check --base HEAD~"),
+              testing::ContainsRegex("a launch took 9[0-9]+ ns \\+- .* -> 9[0-9.]* us \\+- .* on NVIDIA H200"));
+}
+
+TEST_F(Runs, OfTwoLossesThatWithMoreOfTheTimeComesFirst) {
+  build("start");
+  replay();
+  ok("sed -i 's/float v.N.;/float v[N], w[N == 28 ? 40 : 70]; _Pragma(\"unroll\") for (float\\& x : w) x = p[0];/; "
+     "s/^  for (int i = 0; i < N; ++i) p.*/&\\n_Pragma(\"unroll\") for (float x : w) p[1] = x;/' kernels.cu");
+  build("grow");
+  const json findings = ask("blame")["findings"];
+  EXPECT_EQ(findings.at(0)["after"]["name"], "hold<60>");
+  EXPECT_THAT(ok("regblame blame"), HasSubstr("% of GPU time in a run of another version"));
+}
+
+TEST_F(Runs, ARuleIsHeldAtEverySizeThatWasRunAlsoInTheCompile) {
+  build("start");
+  replay();
+  write("regblame.toml", "[[budget]]\nkernel = \"tile\"\nmin_blocks_per_sm = 8\n");
+  EXPECT_EQ(ask("check", 1)["violations"].at(0)["value"], 7);
+  EXPECT_THAT(sh("regblame-launch nvcc -arch=sm_90 -c kernels.cu").err, HasSubstr("error: tile fits 7 blocks"));
+}
+
+TEST_F(Runs, TheProgramsStreamsStatusAndSignalsAreItsOwn) {
+  const system::Outcome outcome = sh("echo in | regblame run -- sh -c 'cat; echo \"$1\" >&2; exit 7' - --json");
+  EXPECT_EQ(outcome.status, 7);
+  EXPECT_EQ(outcome.out, "in\n");
+  EXPECT_THAT(outcome.err, testing::StartsWith("--json\nregblame: note: no launch is recorded: "));
+  EXPECT_EQ(sh("exec regblame run -- sh -c 'kill -SEGV $$'").signal, SIGSEGV);
+  EXPECT_EQ(sh("regblame run -- sh -c 'trap \"exit 9\" USR1; touch ready; while :; do sleep 0.02; done' & "
+               "until [ -e ready ]; do sleep 0.02; done; kill -USR1 $!; wait $!")
+                .status,
+            9);
+  EXPECT_EQ(sh("regblame run -- ./no-such-program").status, 127);
+}
+
+TEST_F(Runs, BesideAnotherProfilerTheProgramRunsUntouched) {
+  const system::Outcome outcome = sh("CUDA_INJECTION64_PATH=/other.so regblame run -- printenv CUDA_INJECTION64_PATH");
+  EXPECT_EQ(outcome.out, "/other.so\n");
+  EXPECT_THAT(outcome.err, HasSubstr("another profiler is attached"));
+}
+
+TEST_F(Runs, WithNoCuptiTheLibrarySaysSoAndTheProgramGoesOn) {
+  write("driver.c",
+        "#include <dlfcn.h>\n#include <stdlib.h>\nint main(void) {\n"
+        "  void* library = dlopen(getenv(\"CUDA_INJECTION64_PATH\"), RTLD_NOW);\n"
+        "  return ((int (*)(void))dlsym(library, \"InitializeInjection\"))() + 4;\n}\n");
+  const system::Outcome outcome = sh("gcc driver.c -o driver -ldl && REGBLAME_CUPTI=/none.so regblame run -- ./driver");
+  EXPECT_EQ(outcome.status, 5);
+  EXPECT_THAT(outcome.err, HasSubstr("CUPTI was not found"));
+}
+
+TEST_F(Runs, OurKernelRecordIsTheStartOfCuptis) {
+  std::string source =
+      "#include <cupti.h>\n#include <cstddef>\n#include \"trace/cupti.hpp\"\nusing Own = "
+      "regblame::trace::KernelRecord;\n"
+      "static_assert(regblame::trace::concurrent_kernel_kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);\n";
+  for (const char* pair :
+       {"registers registersPerThread", "start start", "end end", "device deviceId", "block blockX",
+        "static_shared_bytes staticSharedMemory", "dynamic_shared_bytes dynamicSharedMemory", "name name"}) {
+    const core::Strings names = core::split(pair, " ");
+    source += "static_assert(offsetof(Own, " + names[0] + ") == offsetof(CUpti_ActivityKernel9, " + names[1] + "));\n";
+  }
+  write("header.cpp", "#include <cupti.h>\n");
+  if (sh("nvcc -c header.cpp").status != 0) GTEST_SKIP() << "this toolkit has no CUPTI headers";
+  write("layout.cpp", source);
+  ok("nvcc -I\"$SOURCES\" -std=c++17 -c layout.cpp");
+}
+
+}  // namespace
+}  // namespace regblame::test
