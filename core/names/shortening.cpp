@@ -87,11 +87,12 @@ class Excerpt {
 };
 
 /// With the kernel's own name, and the user's lambda. The launcher's name goes if there is no room for both.
-Excerpt outline_of(const std::string& name, const std::string& lambda, std::size_t width) {
+Excerpt outline_of(const std::string& name, const std::string& lambda, std::size_t width,
+                   std::size_t longest_head = std::string::npos) {
   Excerpt excerpt(name);
   const std::size_t head = std::min(name.find('<'), name.size()) + 1;
   if (lambda.empty() || head + lambda.size() + 8 <= width) {
-    excerpt.show(0, head);
+    excerpt.show(0, std::min(head, longest_head));
     excerpt.show(name.size() - 1, name.size());
   }
   const std::size_t found = lambda.empty() ? std::string::npos : name.find(lambda);
@@ -103,9 +104,7 @@ Excerpt outline_of(const std::string& name, const std::string& lambda, std::size
 }
 
 /// `others` are tried in order; the likest should come first.
-std::string apart_from(const std::string& name, const std::string& lambda, const std::vector<std::string_view>& others,
-                       std::size_t width) {
-  Excerpt excerpt = outline_of(name, lambda, width);
+std::string with_differences(Excerpt excerpt, const std::string& name, const std::vector<std::string_view>& others) {
   std::string text = excerpt.text();
   for (const std::string_view other : others) {
     const auto at = static_cast<std::size_t>(std::ranges::mismatch(name, other).in1 - name.begin());
@@ -113,6 +112,22 @@ std::string apart_from(const std::string& name, const std::string& lambda, const
       if (context > name.size()) return name;
       if (excerpt.show_around(at, context)) text = excerpt.text();
     }
+  }
+  return text;
+}
+
+/// Where what differs leaves no room for the kernel's own name, that loses its end.
+std::string apart_from(const std::string& name, const std::string& lambda, const std::vector<std::string_view>& others,
+                       std::size_t width) {
+  constexpr std::size_t shortest_head = 12;
+  std::string text = with_differences(outline_of(name, lambda, width), name, others);
+  const std::size_t head = std::min(name.find('<'), name.size());
+  if (text.size() <= width || head <= shortest_head) return text;
+  const std::size_t kept = head - std::min(text.size() - width + 3, head - shortest_head);
+  // A head that is too short is that of another kernel too, and would be shown whole again.
+  for (std::size_t more = 0; kept + more < head; more = 2 * more + 1) {
+    std::string tighter = with_differences(outline_of(name, lambda, width, kept + more), name, others);
+    if (tighter.size() < text.size()) return tighter;
   }
   return text;
 }

@@ -87,11 +87,16 @@ TEST_F(Runs, TimeBeforeAndAfterIsShownAndNeverJudged) {
 TEST_F(Runs, OfTwoLossesThatWithMoreOfTheTimeComesFirst) {
   build("start");
   replay();
-  ok("sed -i 's/float v.N.;/float v[N], w[N == 28 ? 40 : 70]; _Pragma(\"unroll\") for (float\\& x : w) x = p[0];/; "
-     "s/^  for (int i = 0; i < N; ++i) p.*/&\\n_Pragma(\"unroll\") for (float x : w) p[1] = x;/' kernels.cu");
+  // tile grows by more, and has less of the time.
+  std::string source = core::replace_all(read("kernels.cu"), "N]", "N == 28 ? 60 : N]");
+  source = core::replace_all(source, "i < N;", "i < (N == 28 ? 60 : N);");
+  source = core::replace_all(source, "v[N - 1 - i]", "v[(N == 28 ? 60 : N) - 1 - i]");
+  write("kernels.cu",
+        core::replace_all(source, "  __syncthreads();",
+                          "  volatile float* q = p;\n  float v[120];\n#pragma unroll\n  for (int i = 0; i < 120; ++i) "
+                          "v[i] = q[i];\n#pragma unroll\n  for (int i = 0; i < 120; ++i) q[i] = v[119 - i];"));
   build("grow");
-  const json findings = ask("blame")["findings"];
-  EXPECT_EQ(findings.at(0)["after"]["name"], "hold<60>");
+  EXPECT_THAT(each(ask("blame")["findings"], "after/name"), ElementsAre("hold<28>", "tile"));
   EXPECT_THAT(ok("regblame blame"), HasSubstr("% of GPU time in a run of another version"));
 }
 
