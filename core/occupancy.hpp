@@ -19,7 +19,7 @@ struct BlockSize {
 };
 
 struct Occupancy {
-  std::int64_t blocks_per_sm = 0;
+  std::int64_t resident = 0;
   double share = 0;     ///< of the warps that an SM can hold, from 0 to 1
   std::string limiter;  ///< registers, shared_memory, warps, blocks or barriers
   std::int64_t max_threads_per_block = 0;
@@ -34,7 +34,7 @@ std::optional<Occupancy> occupancy_of(const Kernel& kernel, const BlockSize& blo
 /// The most registers with which an SM holds so many blocks.
 struct OccupancyStep {
   std::int64_t registers = 0;
-  std::int64_t blocks_per_sm = 0;
+  std::int64_t resident = 0;
 };
 
 /// From the fewest blocks to the most; empty for an unknown architecture.

@@ -37,19 +37,18 @@ std::string at_its_size(const Kernel* before, const Kernel& after, const BlockSi
     return text + ": cannot launch; that is more shared memory than a block can have";
   if (!now.launches) {
     text += fmt::format(": cannot launch; the largest block is {} threads", now.max_threads_per_block);
-    return step && now.blocks_per_sm == 0 ? fmt::format("{}; it launches at {} registers", text, step->registers)
-                                          : text;
+    return step && now.resident == 0 ? fmt::format("{}; it launches at {} registers", text, step->registers) : text;
   }
   text += has_unknown_shared(after, size) ? ": at most " : ": ";
-  if (then && then->blocks_per_sm != now.blocks_per_sm) {
-    text += fmt::format("{} -> {} blocks per SM", then->blocks_per_sm, now.blocks_per_sm);
+  if (then && then->resident != now.resident) {
+    text += fmt::format("{} -> {} blocks per SM", then->resident, now.resident);
   } else {
     text += fmt::format("{}{} per SM", then && !has_unknown_shared(after, size) ? "still " : "",
-                        count_of(static_cast<std::size_t>(now.blocks_per_sm), "block"));
+                        count_of(static_cast<std::size_t>(now.resident), "block"));
   }
   if (step) {
-    const bool back = then && then->blocks_per_sm == step->blocks_per_sm;
-    text += fmt::format("; {}{} at {} registers", back ? "back to " : "", step->blocks_per_sm, step->registers);
+    const bool back = then && then->resident == step->resident;
+    text += fmt::format("; {}{} at {} registers", back ? "back to " : "", step->resident, step->registers);
   } else if (now.limiter != "warps") {
     text += ", limited by " +
             (now.limiter == "blocks" ? "the most blocks an SM can hold" : replace_all(now.limiter, "_", " "));
@@ -98,7 +97,7 @@ Cell blocks_cell(const Kernel* before, const Kernel& after, const BlockSize& blo
     if (block.origin == BlockOrigin::assumed) return warps_by_registers(kernel);
     const auto occupancy = occupancy_of(kernel, block);
     if (!occupancy) return std::nullopt;
-    return occupancy->launches ? occupancy->blocks_per_sm : 0;
+    return occupancy->launches ? occupancy->resident : 0;
   };
   const Figure now = count_for(after);
   const Figure then = before != nullptr ? count_for(*before) : now;

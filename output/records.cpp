@@ -100,14 +100,14 @@ Json json_of_occupancy(const core::Kernel& kernel, const core::BlockSize& block)
        {"threads_origin", name_of(block.origin)},
        {"dynamic_shared_bytes", block.dynamic_shared_bytes},
        {"warps_by_registers", core::warps_by_registers(kernel)},
-       {"blocks_per_sm", member(&core::Occupancy::blocks_per_sm)},
+       {"blocks_per_sm", member(&core::Occupancy::resident)},
        {"occupancy", member(&core::Occupancy::share)},
        {"limiter", member(&core::Occupancy::limiter)},
        {"max_threads_per_block", member(&core::Occupancy::max_threads_per_block)},
        {"launches", member(&core::Occupancy::launches)},
        {"idle_lanes", member(&core::Occupancy::idle_lanes)},
        {"next_step",
-        step ? Json::object({{"registers", step->registers}, {"blocks_per_sm", step->blocks_per_sm}}) : Json()}});
+        step ? Json::object({{"registers", step->registers}, {"blocks_per_sm", step->resident}}) : Json()}});
 }
 
 Json json_of_change(const core::Change& change, const core::BlockSize& block) {

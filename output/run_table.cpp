@@ -59,7 +59,7 @@ std::vector<Cell> cells_of(const Row& row, double all_nanoseconds) {
     marks.push_back(fmt::format("spills {} bytes", *spills));
   const auto step = core::next_step(row.kernel, block);
   if (row.remark.empty() && step && registers <= step->registers + few_registers)
-    marks.push_back(fmt::format("{} blocks at {} registers", step->blocks_per_sm, step->registers));
+    marks.push_back(fmt::format("{} blocks at {} registers", step->resident, step->registers));
   cells.push_back(row.remark.empty() ? Cell(core::join(marks, "; "), Tone::worse) : Cell(row.remark, Tone::faint));
   return cells;
 }

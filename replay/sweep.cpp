@@ -76,7 +76,7 @@ std::optional<Version> with_bounds(Version version, Compiler& compiler, const st
 }
 
 std::int64_t blocks_of(const Kernel& kernel, const core::BlockSize& block) {
-  return core::occupancy_of(kernel, block).value_or(core::Occupancy{}).blocks_per_sm;
+  return core::occupancy_of(kernel, block).value_or(core::Occupancy{}).resident;
 }
 
 bool is_clean(const Kernel& kernel) {

@@ -18,7 +18,7 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
   const auto steps = core::occupancy_steps(kernel, block);
   if (options.format == Format::json) {
     const Json listed = Json::list(steps, [](const core::OccupancyStep& step) {
-      return Json::object({{"registers", step.registers}, {"blocks_per_sm", step.blocks_per_sm}});
+      return Json::object({{"registers", step.registers}, {"blocks_per_sm", step.resident}});
     });
     print_json_object(json_of_occupancy(kernel, block).add({{"arch", kernel.arch}, {"steps", listed}}));
   }
@@ -37,8 +37,8 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
                     core::replace_all(occupancy->limiter, "_", " ")));
   Table table{{{"registers up to", Content::number}, {"blocks/SM", Content::number}, {""}}};
   for (const core::OccupancyStep& step : steps) {
-    table.rows.push_back({std::to_string(step.registers), std::to_string(step.blocks_per_sm),
-                          step.blocks_per_sm == occupancy->blocks_per_sm ? "<- now" : ""});
+    table.rows.push_back({std::to_string(step.registers), std::to_string(step.resident),
+                          step.resident == occupancy->resident ? "<- now" : ""});
   }
   print_table(table, options.format);
   return fine;

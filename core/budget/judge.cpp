@@ -58,7 +58,7 @@ std::optional<double> measure(const Kernel& kernel, Limit limit, const BlockSize
   const auto occupancy = occupancy_of(kernel, block);
   if (!occupancy) return std::nullopt;
   if (limit == limits::min_occupancy) return occupancy->share;
-  return static_cast<double>(limit == limits::threads ? occupancy->max_threads_per_block : occupancy->blocks_per_sm);
+  return static_cast<double>(limit == limits::threads ? occupancy->max_threads_per_block : occupancy->resident);
 }
 
 bool is_broken_at_every_size(const Violation& violation) {

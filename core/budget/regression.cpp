@@ -23,8 +23,8 @@ std::optional<Loss> occupancy_loss(const Kernel& before, const Kernel& after, co
   const auto then = occupancy_of(before, block);
   if (!now || !then || !then->launches) return std::nullopt;
   if (!now->launches) return Loss{limits::threads, now->max_threads_per_block, block.threads};
-  if (now->blocks_per_sm >= then->blocks_per_sm) return std::nullopt;
-  return Loss{limits::min_blocks_per_sm, now->blocks_per_sm, then->blocks_per_sm};
+  if (now->resident >= then->resident) return std::nullopt;
+  return Loss{limits::min_blocks_per_sm, now->resident, then->resident};
 }
 
 /// A size with which the base could not launch is none that the kernel is launched with.

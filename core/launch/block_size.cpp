@@ -64,7 +64,7 @@ Harm harm_of(const Kernel& before, const Kernel& after, const BlockSize& block) 
 
   bool has_lost = grew(before, after, figure::registers) || grew(before, after, figure::shared_bytes);
   if (then && now && is_known) {
-    has_lost = now->blocks_per_sm < then->blocks_per_sm;
+    has_lost = now->resident < then->resident;
   } else if (then && now) {
     const Figure blocks = blocks_by_shared_memory(after, block);
     has_lost =

@@ -48,10 +48,10 @@ Json json_of_series(const PageContext& context, const core::Series& series, Brie
                        {"budget", budget ? Json(budget->value) : Json()},
                        {"threads", block.threads},
                        {"assumed", block.origin == core::BlockOrigin::assumed},
-                       {"blocks", occupancy ? Json(occupancy->blocks_per_sm) : Json()},
+                       {"blocks", occupancy ? Json(occupancy->resident) : Json()},
                        {"steps", Json::list(core::occupancy_steps(kernel, block),
                                             [](const core::OccupancyStep& step) {
-                                              return Json::array({step.registers, step.blocks_per_sm});
+                                              return Json::array({step.registers, step.resident});
                                             })},
                        {"points", points}});
 }

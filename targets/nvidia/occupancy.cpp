@@ -88,19 +88,19 @@ std::optional<Occupancy> calculate_occupancy(const Kernel& kernel, std::int64_t 
   const auto result = calculate(*sm, kernel, *kernel[figure::registers], threads);
   if (!result) return std::nullopt;
   const std::int64_t warps = (threads + warp_size - 1) / warp_size;
-  Occupancy occupancy{.blocks_per_sm = result->activeBlocksPerMultiprocessor,
+  Occupancy occupancy{.resident = result->activeBlocksPerMultiprocessor,
                       .limiter = limiter_of(result->limitingFactors),
                       .max_threads_per_block = most_threads,
                       .idle_lanes = warps * warp_size - threads};
-  occupancy.warps_per_sm = occupancy.blocks_per_sm * warps;
-  occupancy.share = static_cast<double>(occupancy.blocks_per_sm * warps * warp_size) / sm->threads;
+  occupancy.warps_per_sm = occupancy.resident * warps;
+  occupancy.share = static_cast<double>(occupancy.resident * warps * warp_size) / sm->threads;
   std::int64_t& largest = occupancy.max_threads_per_block;
   while (largest > 0 && calculate(*sm, kernel, *kernel[figure::registers], largest)
                                 .value_or(cudaOccResult{})
                                 .activeBlocksPerMultiprocessor == 0)
     largest -= warp_size;
   largest = std::min(largest, kernel[figure::launch_bound].value_or(most_threads));
-  occupancy.launches = occupancy.blocks_per_sm > 0 && threads <= largest;
+  occupancy.launches = occupancy.resident > 0 && threads <= largest;
   return occupancy;
 }
 
@@ -111,7 +111,7 @@ std::vector<OccupancyStep> calculate_steps(const Kernel& kernel, std::int64_t th
     const int registers = std::min(granule, most_registers);
     const int blocks =
         calculate(*sm, kernel, registers, threads).value_or(cudaOccResult{}).activeBlocksPerMultiprocessor;
-    if (blocks > (steps.empty() ? 0 : steps.back().blocks_per_sm)) steps.push_back({registers, blocks});
+    if (blocks > (steps.empty() ? 0 : steps.back().resident)) steps.push_back({registers, blocks});
   }
   return steps;
 }

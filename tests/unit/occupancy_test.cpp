@@ -24,7 +24,7 @@ TEST(Occupancy, EqualsWhatTheDriverSaid) {
       Kernel kernel = using_registers(std::stol(fields.at(0)));
       kernel[core::figure::shared_bytes] = std::stol(fields.at(1));
       const Occupancy found = occupancy_of(kernel, {std::stol(fields.at(2))}).value();
-      EXPECT_EQ(found.blocks_per_sm, std::stol(fields.at(3))) << row;
+      EXPECT_EQ(found.resident, std::stol(fields.at(3))) << row;
       EXPECT_EQ(found.max_threads_per_block, std::stol(fields.at(4))) << row;
       EXPECT_EQ(found.launches, fields.at(5) == "yes") << row;
     }
