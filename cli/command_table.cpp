@@ -40,7 +40,7 @@ Parameter metric_parameter(std::string& field) {
   return {.name = "--metric",
           .field = &field,
           .value_name = "M",
-          .help = "registers (the default), spills, stack or shared"};
+          .help = "registers (the default), spills, stack, shared, sgprs or agprs"};
 }
 
 Parameter jobs_parameter(std::int64_t& field) {
@@ -203,7 +203,7 @@ std::vector<CommandSpec> command_table() {
         "occupancy",
         "Blocks per SM, the limiter, and the steps",
         {"json"},
-        {{"--registers", &own.registers, "N", "Per thread", true, 1, 255},
+        {{"--registers", &own.registers, "N", "Per thread", true, 1, 512},
          {"--threads", &own.threads, "N", "Per block", true},
          {"--shared", &own.shared, "BYTES", "Static and dynamic shared memory per block", false, 0, 1 << 30}},
         {"occupancy --arch sm_90 --registers 72 --threads 256"}};

@@ -32,6 +32,7 @@ std::vector<FigureSpec>& figure_table() {
        .title = "spills",
        .unit = "bytes of spills",
        .is_in_json = false,
+       .is_of_every_target = false,
        .sum_of = {figure::spill_store_bytes, figure::spill_load_bytes},
        .plus_if_known = {figure::callee_spill_bytes}},
       // With its callees' frames, where the compiler adds them up.
@@ -58,6 +59,27 @@ std::vector<FigureSpec>& figure_table() {
       {.name = "frame_bytes", .is_in_json = false},
       // The threads of its __launch_bounds__.
       {.name = "launch_bound"},
+      {.name = "spilled_registers",
+       .title = "spilled",
+       .unit = "spilled registers",
+       .is_in_json = false,
+       .is_of_every_target = false,
+       .sum_of = {figure::vgpr_spills, figure::sgpr_spills}},
+      {.name = "sgprs",
+       .title = "SGPRs",
+       .unit = "SGPRs",
+       .is_compared = true,
+       .identifies = true,
+       .is_of_every_target = false},
+      {.name = "agprs",
+       .title = "AGPRs",
+       .unit = "AGPRs",
+       .is_compared = true,
+       .identifies = true,
+       .is_of_every_target = false},
+      {.name = "vgpr_spills", .is_compared = true, .identifies = true, .is_of_every_target = false},
+      {.name = "sgpr_spills", .is_compared = true, .identifies = true, .is_of_every_target = false},
+      {.name = "wavefront_size", .identifies = true, .is_of_every_target = false},
   };
   return table;
 }
@@ -94,12 +116,14 @@ bool is_of_version_1(FigureId id) {
 
 Metric parse_metric(std::string_view name) {
   const std::string typed = replace_all(lowercase(name), "-", "_");
-  if (typed == "regs") return figure::registers;
+  if (typed == "regs" || typed == "vgprs") return figure::registers;
+  if (typed == "scratch") return figure::stack_bytes;
+  if (typed == "lds") return figure::shared_bytes;
   Strings titles;
   for (const Metric metric : metrics()) {
     const FigureSpec& spec = spec_of(metric);
     if (typed == spec.name || typed + "_bytes" == spec.name || typed == spec.title) return metric;
-    titles.push_back(spec.title);
+    if (metric != figure::spilled_registers) titles.push_back(lowercase(spec.title));
   }
   const std::string last = titles.back();
   titles.pop_back();

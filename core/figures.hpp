@@ -28,6 +28,12 @@ inline constexpr FigureId local_bytes{8};
 inline constexpr FigureId barriers{9};
 inline constexpr FigureId frame_bytes{10};
 inline constexpr FigureId launch_bound{11};
+inline constexpr FigureId spilled_registers{12};
+inline constexpr FigureId sgprs{13};
+inline constexpr FigureId agprs{14};
+inline constexpr FigureId vgpr_spills{15};
+inline constexpr FigureId sgpr_spills{16};
+inline constexpr FigureId wavefront_size{17};
 }  // namespace figure
 
 struct FigureSpec {
@@ -38,6 +44,7 @@ struct FigureSpec {
   bool is_compared = false;  ///< a kernel has changed if this has
   bool identifies = false;   ///< it is part of a measurement's identity, and tells like kernels apart
   bool is_in_json = true;
+  bool is_of_every_target = true;  ///< if not, a target that has it lists it in its vocabulary
   std::vector<FigureId> sum_of{};  ///< a sum is not stored, and is unknown if one of these is
   std::vector<FigureId> plus_if_known{};
 };

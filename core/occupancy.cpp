@@ -44,7 +44,7 @@ std::optional<std::int64_t> blocks_by_shared_memory(const Kernel& kernel, const 
   Kernel bare = with_dynamic_shared(kernel, block);
   bare[figure::registers] = 1;
   const std::optional<Occupancy> occupancy = occupancy_of(bare, {.threads = 1});
-  return occupancy && occupancy->limiter == "shared_memory" ? std::optional(occupancy->resident) : std::nullopt;
+  return occupancy && occupancy->limiter == "shared_memory" ? std::optional(occupancy->blocks) : std::nullopt;
 }
 
 std::string_view name_of(BlockOrigin origin) {

@@ -7,6 +7,7 @@
 #include "core/explanation.hpp"
 #include "core/occupancy.hpp"
 #include "core/report.hpp"
+#include "core/vocabulary.hpp"
 
 namespace regblame::core {
 
@@ -54,6 +55,14 @@ class Target {
   Target& operator=(const Target&) = delete;
   virtual ~Target() = default;
 
+  /// By its architecture or, where a log named none, by its figures.
+  virtual bool owns(const Kernel& kernel) const = 0;
+  virtual const Vocabulary& vocabulary() const = 0;
+  /// The most that a thread can have; nothing where that is not known.
+  virtual Figure most_registers(std::string_view arch) const = 0;
+  /// A sentence on each of its figures but the registers, where that says anything.
+  virtual Strings read_out(const Kernel& kernel) const = 0;
+
   /// Nothing if what was typed is none of this vendor's short forms.
   virtual std::optional<std::string> canonical_arch(std::string_view typed) const = 0;
   /// For a message: those whose occupancy is known.
@@ -90,7 +99,7 @@ class Target {
   virtual void read_binary(Kernels& kernels, std::string_view binary) const = 0;
   /// Whether an object has device code that waits for a device link.
   virtual bool holds_unlinked_code(std::string_view object) const = 0;
-  /// Of a log, a dump or a binary. Throws, with `name`, if it holds no figures of this vendor's.
+  /// Of a log, a dump or a binary. Where it finds no kernel it may throw, with `name`, to say why.
   virtual Inspection inspect(std::string_view bytes, const std::string& name, const ToolRunner& run) const = 0;
   /// For kernels of one architecture, in a binary that has line information.
   virtual std::vector<Explanation> explain(const Kernels& kernels, std::string_view binary, const ToolRunner& run,
@@ -103,5 +112,11 @@ std::span<const Target* const> all_targets();
 
 /// "sm_80" for "80", "8.0" and "SM_80" too.
 std::string canonical_arch(std::string_view typed);
+
+/// The first of all, for a kernel that none owns.
+const Target& target_of(const Kernel& kernel);
+
+/// A glob that names no features, as "gfx90a" does, also matches "gfx90a:xnack-".
+bool arch_matches(const std::string& glob, const std::string& arch);
 
 }  // namespace regblame::core

@@ -21,7 +21,7 @@ std::string subject_of(const core::Proof& proof, const core::HunkResult& lines) 
 std::string proof_in_words(const core::Proof& proof, const core::Bisection& result) {
   const core::Finding& finding = result.finding;
   const std::string subject = subject_of(proof, result.lines);
-  const std::string& unit = spec_of(finding.metric).unit;
+  const std::string& unit = core::unit_of(finding.after, finding.metric);
   const core::Figure before = value_of(finding.before, finding.metric);
   if (!proof.reverted) {
     return fmt::format("With {}{}{}, the parent {} {} {}.", subject.starts_with("hunk") ? "just " : "", subject,

@@ -14,14 +14,15 @@ std::string step_text(Figure before, std::int64_t after) {
 std::string at_any_size(const Kernel* before, const Kernel& after, const BlockSize& size, const Occupancy& now) {
   const std::int64_t warps = warps_by_registers(after).value_or(0);
   const Figure former = before != nullptr ? warps_by_registers(*before) : std::nullopt;
-  std::string text =
-      fmt::format("registers {}allow {} warps per SM", former == warps ? "still " : "", step_text(former, warps));
+  const Vocabulary& words = vocabulary_of(after);
+  std::string text = fmt::format("registers allow {} {}s per {}", step_text(former, warps), words.warp, words.holder);
   if (const auto step = next_warp_step(after))
-    text +=
-        fmt::format("; {}{} at {} registers", former == step->warps ? "back to " : "", step->warps, step->registers);
+    text += fmt::format("; {}{} at {} {}", former == step->warps ? "back to " : "", step->warps, step->registers,
+                        unit_of(after, figure::registers));
   if (const Figure blocks = blocks_by_shared_memory(after, size)) {
     const Figure former_blocks = before != nullptr ? blocks_by_shared_memory(*before, size) : std::nullopt;
-    text += fmt::format("; shared memory allows {} blocks", step_text(former_blocks, *blocks));
+    text += fmt::format("; {} allows {} blocks per {}", words.shared_memory, step_text(former_blocks, *blocks),
+                        words.block_holder);
   }
   if (now.max_threads_per_block < largest_block) text += fmt::format("; largest block {}", now.max_threads_per_block);
   return text;
@@ -30,28 +31,25 @@ std::string at_any_size(const Kernel* before, const Kernel& after, const BlockSi
 std::string at_its_size(const Kernel* before, const Kernel& after, const BlockSize& size, const Occupancy& now) {
   const auto then = before != nullptr ? occupancy_of(*before, size) : std::nullopt;
   const auto step = next_step(after, size);
+  const std::string& shared_memory = vocabulary_of(after).shared_memory;
   std::string text = fmt::format("at {} threads", size.threads);
   if (size.dynamic_shared_bytes > 0)
-    text += fmt::format(" and {} bytes of dynamic shared memory", *size.dynamic_shared_bytes);
+    text += fmt::format(" and {} bytes of dynamic {}", *size.dynamic_shared_bytes, shared_memory);
   if (!now.launches && now.limiter == "shared_memory")
-    return text + ": cannot launch; that is more shared memory than a block can have";
+    return text + ": cannot launch; that is more " + shared_memory + " than a block can have";
   if (!now.launches) {
     text += fmt::format(": cannot launch; the largest block is {} threads", now.max_threads_per_block);
     return step && now.resident == 0 ? fmt::format("{}; it launches at {} registers", text, step->registers) : text;
   }
   text += has_unknown_shared(after, size) ? ": at most " : ": ";
-  if (then && then->resident != now.resident) {
-    text += fmt::format("{} -> {} blocks per SM", then->resident, now.resident);
-  } else {
-    text += fmt::format("{}{} per SM", then && !has_unknown_shared(after, size) ? "still " : "",
-                        count_of(static_cast<std::size_t>(now.resident), "block"));
-  }
+  text += resident_text(after, now.resident, then ? Figure(then->resident) : std::nullopt);
   if (step) {
     const bool back = then && then->resident == step->resident;
-    text += fmt::format("; {}{} at {} registers", back ? "back to " : "", step->resident, step->registers);
+    text += fmt::format("; {}{} at {} {}", back ? "back to " : "", step->resident, step->registers,
+                        unit_of(after, figure::registers));
   } else if (now.limiter != "warps") {
-    text += ", limited by " +
-            (now.limiter == "blocks" ? "the most blocks an SM can hold" : replace_all(now.limiter, "_", " "));
+    text +=
+        ", limited by " + (now.limiter == "blocks" ? "the most blocks an SM can hold" : limiter_in_words(after, now));
   }
   if (now.max_threads_per_block < after[figure::launch_bound].value_or(largest_block))
     text += fmt::format("; largest block {}", now.max_threads_per_block);
@@ -68,6 +66,13 @@ std::string time_of_a_launch(const Kernel& kernel) {
 }
 
 }  // namespace
+
+std::string limiter_in_words(const Kernel& kernel, const Occupancy& occupancy) {
+  if (occupancy.limiter == "shared_memory") return vocabulary_of(kernel).shared_memory;
+  if (occupancy.limiter == "warps") return vocabulary_of(kernel).warp + "s";
+  const std::optional<FigureId> figure = find_figure(occupancy.limiter);
+  return figure && !spec_of(*figure).unit.empty() ? unit_of(kernel, *figure) : occupancy.limiter;
+}
 
 std::string_view origin_in_words(BlockOrigin origin) {
   constexpr std::string_view words[] = {"", "regblame.toml", "a run", "a launch site", "its launch bounds", ""};
@@ -102,7 +107,10 @@ Cell blocks_cell(const Kernel* before, const Kernel& after, const BlockSize& blo
   const Figure now = count_for(after);
   const Figure then = before != nullptr ? count_for(*before) : now;
   if (!now) return "?";
-  const std::string text = step_text(then, *now) + (block.origin == BlockOrigin::assumed ? " warps" : "");
+  const Vocabulary& words = vocabulary_of(after);
+  const std::string text =
+      step_text(then, *now) +
+      (block.origin == BlockOrigin::assumed && words.warp != words.resident ? " " + words.warp + "s" : "");
   if (!then || then == now) return text;
   return {text, now < then ? Tone::worse : Tone::better};
 }

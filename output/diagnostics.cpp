@@ -7,6 +7,7 @@
 
 #include "core/names/name.hpp"
 #include "core/names/shortening.hpp"
+#include "output/wording.hpp"
 
 namespace regblame::output {
 
@@ -19,8 +20,8 @@ std::string short_name(const Kernel& kernel) {
 }
 
 /// "72 registers", "16 bytes of stack".
-std::string quantity(Metric metric, std::int64_t value) {
-  return fmt::format("{} {}", value, spec_of(metric).unit);
+std::string quantity(const Kernel& kernel, Metric metric, std::int64_t value) {
+  return fmt::format("{} {}", value, unit_of(kernel, metric));
 }
 
 std::string_view severity_of(Level level) {
@@ -59,7 +60,7 @@ std::string lines_for(const Violation& violation) {
   const Kernel& kernel = violation.kernel;
   Strings lines{fmt::format("{}: {}: {}", kernel.source.empty() ? "regblame" : kernel.source,
                             severity_of(violation.level), summary_of(violation))};
-  const bool is_of_local_memory = violation.limit == limits::spill_bytes || violation.limit == limits::stack_bytes;
+  const bool is_of_local_memory = violation.limit.is_on_spills() || violation.limit == limits::stack_bytes;
   if (!is_of_local_memory) {
     core::BlockSize block = violation.block;
     // A floor is held at the assumed size, so that is the one to speak of.
@@ -83,7 +84,8 @@ std::string summary_of(const Violation& violation) {
   const std::string name = short_name(kernel) + (violation.is_new ? " is new, and" : "");
   const std::string on = kernel.arch.empty() ? "" : " on " + kernel.arch;
   if (violation.is_new && violation.against_base)
-    return fmt::format("{} uses {}{}", name, quantity(figure::spill_bytes, std::llround(violation.value)), on);
+    return fmt::format("{} uses {}{}", name, quantity(kernel, violation.limit.metric, std::llround(violation.value)),
+                       on);
   std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";
   if (violation.against_base) bound_is = "the base had";
   const std::string where = violation.where.empty() ? "" : " (" + violation.where + ")";
@@ -92,15 +94,16 @@ std::string summary_of(const Violation& violation) {
       return fmt::format("{} cannot launch with {} threads{}; its largest block is {}{}", name, violation.block.threads,
                          on, violation.value, where);
     case Limit::Kind::min_blocks_per_sm:
-      return fmt::format("{} fits {} per SM{}; {} {}{}", name,
-                         count_of(static_cast<std::size_t>(violation.value), "block"), on, bound_is, violation.bound,
-                         where);
+    case Limit::Kind::min_waves_per_simd:
+      return fmt::format("{} fits {}{}; {} {}{}", name, resident_text(kernel, std::llround(violation.value)), on,
+                         bound_is, violation.bound, where);
     case Limit::Kind::min_occupancy:
       return fmt::format("{} reaches {:.3g}% occupancy{}; {} {:.3g}%{}", name, 100 * violation.value, on, bound_is,
                          100 * violation.bound, where);
     default:
-      return fmt::format("{} uses {}{}; {} {}{}", name, quantity(violation.limit.metric, std::llround(violation.value)),
-                         on, bound_is, violation.bound, where);
+      return fmt::format("{} uses {}{}; {} {}{}", name,
+                         quantity(kernel, violation.limit.metric, std::llround(violation.value)), on, bound_is,
+                         violation.bound, where);
   }
 }
 
@@ -113,6 +116,11 @@ std::string diagnostics_for(const std::vector<Violation>& violations, std::size_
 }
 
 std::string summary_of(const Undecided& undecided) {
+  if (undecided.limit == limits::spill_bytes && spills_of(undecided.kernel)) {
+    return fmt::format("{} on {}: it spills registers, whose bytes are not known; add '{}' to that rule ({})",
+                       short_name(undecided.kernel), undecided.kernel.arch,
+                       name_of(vocabulary_of(undecided.kernel).spills), undecided.where);
+  }
   return fmt::format("{} on {}: its figure for '{}' is not known ({})", short_name(undecided.kernel),
                      undecided.kernel.arch, name_of(undecided.limit), undecided.where);
 }

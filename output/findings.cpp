@@ -17,7 +17,8 @@ void sort_worst_first(std::vector<core::Finding>& findings, const BlockSizes& bl
 
 void print_finding(const core::Finding& finding, const std::string& name, const core::BlockSize& block, Format format) {
   print_remark(headline_of(finding, name), format, Tone::strong);
-  if (finding.metric == core::figure::registers || finding.metric == core::figure::shared_bytes) {
+  if (finding.metric == core::figure::registers || finding.metric == core::figure::sgprs ||
+      finding.metric == core::figure::shared_bytes) {
     print_remark("  " + consequence(&finding.before, finding.after, block), format);
   }
   if (const std::string timing = timing_of(&finding.before, finding.after); !timing.empty())

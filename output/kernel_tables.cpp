@@ -7,6 +7,7 @@
 
 #include "core/names/name.hpp"
 #include "core/names/shortening.hpp"
+#include "core/target.hpp"
 #include "output/diagnostics.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
@@ -22,11 +23,12 @@ using core::Metric;
 constexpr std::size_t smallest_group = 4;
 
 std::int64_t amount(const Kernel& kernel, Metric metric) {
-  return value_of(kernel, metric).value_or(0);
+  return core::value_for(kernel, metric).value_or(0);
 }
 
 std::int64_t growth(const Change& change, Metric metric) {
-  if (!change.before || !change.after || !value_of(*change.before, metric) || !value_of(*change.after, metric))
+  if (!change.before || !change.after || !core::value_for(*change.before, metric) ||
+      !core::value_for(*change.after, metric))
     return 0;
   return amount(*change.after, metric) - amount(*change.before, metric);
 }
@@ -88,7 +90,7 @@ std::vector<Cell> row_of(const Change& change, BriefNames& names, const BlockSiz
   const Kernel* after = change.after ? &*change.after : nullptr;
   const Kernel& kernel = change.latest();
   std::vector<Cell> row{names.of(kernel), kernel.arch};
-  for (const Metric metric : core::metrics()) row.push_back(step_cell(before, after, metric));
+  for (const Metric metric : core::metrics_of(kernel)) row.push_back(step_cell(before, after, metric));
 
   row.push_back(blocks_cell(before, kernel, block_size_of(change, block_size)));
 
@@ -114,7 +116,8 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
   core::Kernels shown;
   for (const Change& change : changes) {
     const core::BlockSize block = block_size_of(change, block_size);
-    assumed = assumed || block.origin == core::BlockOrigin::assumed;
+    const core::Vocabulary& words = core::vocabulary_of(change.latest());
+    assumed = assumed || (block.origin == core::BlockOrigin::assumed && words.warp != words.resident);
     shown.push_back(change.latest());
     if (!change.before || !change.after) continue;
     core::Strings parts;
@@ -174,16 +177,25 @@ void sort_worst_first(std::vector<Change>& changes, const BlockSizes& block_size
   sort_by_key_descending(changes, key_of_change);
 }
 
-void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
-  Table table;
-  if (format == Format::csv) {
-    add_kernel_columns(table.columns);
-    for (const Kernel& kernel : kernels) add_kernel_cells(table.rows.emplace_back(), &kernel);
-    print_table(table, format);
-    return;
+namespace {
+
+/// Each vendor has columns of its own, and so a table.
+template <class Item, class KernelOf>
+std::vector<std::vector<Item>> by_vendor(const std::vector<Item>& items, KernelOf kernel_of) {
+  std::vector<std::vector<Item>> groups;
+  for (const core::Target* target : core::all_targets()) {
+    std::vector<Item> group;
+    std::ranges::copy_if(items, std::back_inserter(group),
+                         [&](const Item& item) { return &core::target_of(std::invoke(kernel_of, item)) == target; });
+    if (!group.empty()) groups.push_back(std::move(group));
   }
+  return groups;
+}
+
+void print_kernels_of_a_vendor(const core::Kernels& kernels, Format format, bool grouped) {
+  Table table;
   table.columns = {{"kernel", Content::name}, {"arch"}};
-  add_metric_columns(table.columns);
+  add_metric_columns(table.columns, kernels.front());
   table.columns.insert(table.columns.end(), {{"source", Content::prose}, {""}});
   BriefNames names(whole_names);
   for (const Kernel& kernel : kernels) names.add(kernel);
@@ -196,7 +208,7 @@ void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
     const auto& family = grouped ? families[family_of(kernel)] : none;
     if (family.size() >= smallest_group && family[0] != &kernel) continue;
     std::vector<Cell> row{names.of(kernel), kernel.arch};
-    for (const Metric metric : core::metrics()) row.push_back(step_cell(nullptr, &kernel, metric));
+    for (const Metric metric : core::metrics_of(kernel)) row.push_back(step_cell(nullptr, &kernel, metric));
     if (amount(kernel, core::figure::spill_bytes) > 0) row[3].tone = Tone::worse;
     row.insert(row.end(), {unit_text(kernel), {caveat_of(kernel), Tone::caution}});
     table.rows.push_back(std::move(row));
@@ -204,7 +216,7 @@ void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
       notes.push_back(fmt::format("{} on {}: {}", brief_name(kernel), kernel.arch, text));
     if (family.size() < smallest_group) continue;
     std::vector<Cell> rest{{fmt::format("  {} more instances", family.size() - 1), Tone::faint}, ""};
-    for (const Metric metric : core::metrics()) {
+    for (const Metric metric : core::metrics_of(kernel)) {
       std::vector<std::int64_t> values;
       for (std::size_t at = 1; at < family.size(); ++at) values.push_back(amount(*family[at], metric));
       rest.push_back(value_of(kernel, metric) ? span_cell(values, "{}") : "?");
@@ -219,7 +231,8 @@ void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
     print_remark(notes[at], format, Tone::caution);
 }
 
-void print_changes(const std::vector<Change>& all, Format format, const BlockSizes& block_size, bool grouped) {
+void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, const BlockSizes& block_size,
+                               bool grouped) {
   std::vector<Change> changes;
   std::vector<const Change*> harmless;
   BriefNames names(40);
@@ -238,8 +251,9 @@ void print_changes(const std::vector<Change>& all, Format format, const BlockSiz
     }
   }
   Table table{{{"kernel", Content::name}, {"arch"}}};
-  add_metric_columns(table.columns);
-  table.columns.insert(table.columns.end(), {{"blocks/SM", Content::number}, {"why", Content::prose}});
+  add_metric_columns(table.columns, all.front().latest());
+  table.columns.insert(table.columns.end(),
+                       {{occupancy_title(all.front().latest()), Content::number}, {"why", Content::prose}});
   const auto key = [](const Change& change) {
     // Instances that got worse go together only if they did so by the very same figures.
     const bool shown_apart =
@@ -255,7 +269,7 @@ void print_changes(const std::vector<Change>& all, Format format, const BlockSiz
     std::vector<Cell> rest{
         {fmt::format("  {} more instances, {}", group.size() - 1, direction_of(*group[0])), Tone::faint}, ""};
     const bool changed = group[0]->status == ChangeStatus::changed;
-    for (const Metric metric : core::metrics()) {
+    for (const Metric metric : core::metrics_of(group[0]->latest())) {
       std::vector<std::int64_t> values;
       for (std::size_t at = 1; at < group.size(); ++at)
         values.push_back(changed ? growth(*group[at], metric) : amount(group[at]->latest(), metric));
@@ -274,6 +288,25 @@ void print_changes(const std::vector<Change>& all, Format format, const BlockSiz
   }
   if (!steps.empty()) print_remark(harmless_line(steps) + "; 'regblame diff --all' lists them", format, Tone::faint);
   print_consequences(changes, format, block_size);
+}
+
+}  // namespace
+
+void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
+  if (format == Format::csv) return print_table(csv_of_kernels(kernels), format);
+  std::string_view gap;
+  for (const core::Kernels& group : by_vendor(kernels, std::identity())) {
+    fmt::print("{}", std::exchange(gap, "\n"));
+    print_kernels_of_a_vendor(group, format, grouped);
+  }
+}
+
+void print_changes(const std::vector<Change>& changes, Format format, const BlockSizes& block_size, bool grouped) {
+  std::string_view gap;
+  for (const std::vector<Change>& group : by_vendor(changes, &Change::latest)) {
+    fmt::print("{}", std::exchange(gap, "\n"));
+    print_changes_of_a_vendor(group, format, block_size, grouped);
+  }
 }
 
 std::string totals_of(const core::Comparison& comparison) {

@@ -24,7 +24,7 @@ std::string sparkline(const std::vector<core::LogPoint>& points) {
   const auto [least, most] = std::ranges::minmax(values);
   std::string line = "  ";
   for (const std::int64_t value : values) line += bars[(value - least) * 7 / std::max<std::int64_t>(most - least, 1)];
-  return fmt::format("{} {}..{} registers", line, least, most);
+  return fmt::format("{} {}..{} {}", line, least, most, core::unit_of(points.back().kernel, core::figure::registers));
 }
 
 /// What the commit beside a point does not say.
@@ -50,7 +50,7 @@ void print_series(const core::Series& series, const std::string& name, std::size
                            series.removed ? " (removed since)" : "", sparkline(series.points)),
                format, Tone::strong);
   Table table{{{"commit"}, {"date"}}};
-  add_metric_columns(table.columns);
+  add_metric_columns(table.columns, series.latest);
   table.columns.push_back({"subject", Content::prose});
   for (std::size_t at = series.points.size(); at-- > first;) {
     const core::LogPoint& point = series.points[at];
@@ -58,7 +58,8 @@ void print_series(const core::Series& series, const std::string& name, std::size
     // A step that is not certain stands beside no commit's id or subject.
     const bool is_certain = before == nullptr || point.attribution.commit;
     std::vector<Cell> row{{is_certain ? short_id(point.commit.id) : "?", Tone::caution}, point.commit.date};
-    for (const core::Metric metric : core::metrics()) row.push_back(step_cell(before, &point.kernel, metric));
+    for (const core::Metric metric : core::metrics_of(series.latest))
+      row.push_back(step_cell(before, &point.kernel, metric));
     row.emplace_back(qualification(point, before) + (is_certain ? point.commit.subject : ""));
     table.rows.push_back(std::move(row));
   }
@@ -100,14 +101,16 @@ void print_log(const core::KernelLog& log, Format format) {
     Table table{{{"commit"}, {"date"}, {"author"}, {"subject"}}};
     add_kernel_columns(table.columns);
     table.columns.push_back({"certain"});
+    std::vector<const core::Kernel*> listed;
     for (const core::Series& series : log.series) {
       for (const core::LogPoint& point : std::span(series.points).subspan(first_of(series))) {
         add_kernel_cells(table.rows.emplace_back(std::vector<Cell>{point.commit.id, point.commit.date,
                                                                    point.commit.author, point.commit.subject}),
-                         &point.kernel);
+                         listed.emplace_back(&point.kernel));
         table.rows.back().emplace_back(point.attribution.commit ? "true" : "false");
       }
     }
+    add_vendor_columns(table, listed);
     print_table(table, format);
   } else {
     BriefNames names;

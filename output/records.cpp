@@ -2,6 +2,7 @@
 
 #include "core/launch/block_size.hpp"
 #include "core/names/name.hpp"
+#include "core/vocabulary.hpp"
 #include "output/hunks.hpp"
 
 namespace regblame::output {
@@ -51,7 +52,7 @@ Json json_of_kernel(const core::Kernel& kernel, std::optional<core::BlockSize> b
                               {"source", Json::known(kernel.source)},
                               {"arch", Json::known(kernel.arch)}});
   for (const core::FigureId id : core::stored_figures()) {
-    if (spec_of(id).is_in_json) object.add({{name_of(id), kernel[id]}});
+    if (spec_of(id).is_in_json && core::has_figure(kernel, id)) object.add({{name_of(id), kernel[id]}});
   }
   return object.add({{"stage", name_of(kernel.stage)},
                      {"basis", name_of(kernel.basis)},
@@ -95,19 +96,22 @@ Json json_of_occupancy(const core::Kernel& kernel, const core::BlockSize& block)
   const auto occupancy = core::occupancy_of(kernel, block);
   const auto step = core::next_step(kernel, block);
   const auto member = [&](auto field) { return occupancy ? Json((*occupancy).*field) : Json(); };
-  return Json::object(
-      {{"threads", block.threads},
-       {"threads_origin", name_of(block.origin)},
-       {"dynamic_shared_bytes", block.dynamic_shared_bytes},
-       {"warps_by_registers", core::warps_by_registers(kernel)},
-       {"blocks_per_sm", member(&core::Occupancy::resident)},
-       {"occupancy", member(&core::Occupancy::share)},
-       {"limiter", member(&core::Occupancy::limiter)},
-       {"max_threads_per_block", member(&core::Occupancy::max_threads_per_block)},
-       {"launches", member(&core::Occupancy::launches)},
-       {"idle_lanes", member(&core::Occupancy::idle_lanes)},
-       {"next_step",
-        step ? Json::object({{"registers", step->registers}, {"blocks_per_sm", step->resident}}) : Json()}});
+  Json object = Json::object({{"threads", block.threads},
+                              {"threads_origin", name_of(block.origin)},
+                              {"dynamic_shared_bytes", block.dynamic_shared_bytes},
+                              {"warps_by_registers", core::warps_by_registers(kernel)},
+                              {"blocks_per_sm", Json()},
+                              {"occupancy", member(&core::Occupancy::share)},
+                              {"limiter", member(&core::Occupancy::limiter)},
+                              {"max_threads_per_block", member(&core::Occupancy::max_threads_per_block)},
+                              {"launches", member(&core::Occupancy::launches)},
+                              {"idle_lanes", member(&core::Occupancy::idle_lanes)},
+                              {"next_step", step ? json_of_occupancy_step(kernel, *step) : Json()}});
+  return object.merge(Json::object({{core::occupancy_key(kernel), member(&core::Occupancy::resident)}}));
+}
+
+Json json_of_occupancy_step(const core::Kernel& kernel, const core::OccupancyStep& step) {
+  return Json::object({{"registers", step.registers}, {core::occupancy_key(kernel), step.resident}});
 }
 
 Json json_of_change(const core::Change& change, const core::BlockSize& block) {
@@ -161,17 +165,40 @@ void add_kernel_cells(std::vector<Cell>& row, const core::Kernel* kernel) {
   row.insert(row.end(), {std::string(name_of(kernel->stage)), std::string(name_of(kernel->basis))});
 }
 
+void add_vendor_columns(Table& table, const std::vector<const core::Kernel*>& kernels, const std::string& prefix) {
+  for (const core::FigureId id : core::stored_figures()) {
+    const auto has_it = [&](const core::Kernel* kernel) { return kernel != nullptr && kernel->at(id); };
+    if (spec_of(id).is_of_every_target || std::ranges::none_of(kernels, has_it)) continue;
+    table.columns.push_back({prefix + spec_of(id).name, Content::number});
+    for (std::size_t row = 0; row < kernels.size(); ++row)
+      table.rows[row].emplace_back(has_it(kernels[row]) ? figure_text(kernels[row]->at(id)) : "");
+  }
+}
+
+Table csv_of_kernels(const core::Kernels& kernels) {
+  Table table;
+  std::vector<const core::Kernel*> listed;
+  add_kernel_columns(table.columns);
+  for (const core::Kernel& kernel : kernels) add_kernel_cells(table.rows.emplace_back(), listed.emplace_back(&kernel));
+  add_vendor_columns(table, listed);
+  return table;
+}
+
 Table csv_of_changes(const std::vector<core::Change>& changes) {
   Table table{{{"status"}, {"match"}, {"cause"}}};
   add_kernel_columns(table.columns, "before_");
   add_kernel_columns(table.columns, "after_");
+  std::vector<const core::Kernel*> older;
+  std::vector<const core::Kernel*> newer;
   for (const core::Change& change : changes) {
     std::vector<Cell> row{std::string(name_of(change.status)), std::string(change.match ? name_of(*change.match) : ""),
                           std::string(change.cause.kind ? name_of(*change.cause.kind) : "")};
-    add_kernel_cells(row, change.before ? &*change.before : nullptr);
-    add_kernel_cells(row, change.after ? &*change.after : nullptr);
+    add_kernel_cells(row, older.emplace_back(change.before ? &*change.before : nullptr));
+    add_kernel_cells(row, newer.emplace_back(change.after ? &*change.after : nullptr));
     table.rows.push_back(std::move(row));
   }
+  add_vendor_columns(table, older, "before_");
+  add_vendor_columns(table, newer, "after_");
   return table;
 }
 

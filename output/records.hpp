@@ -18,12 +18,16 @@ Json json_of_finding(const core::Finding& finding, const core::BlockSize& block)
 
 /// Every member is null for an unknown architecture.
 Json json_of_occupancy(const core::Kernel& kernel, const core::BlockSize& block);
+Json json_of_occupancy_step(const core::Kernel& kernel, const core::OccupancyStep& step);
 
 /// The contract's fields of a kernel, each title with `prefix` in front.
 void add_kernel_columns(std::vector<Column>& columns, const std::string& prefix = {});
 /// Empty cells for no kernel.
 void add_kernel_cells(std::vector<Cell>& row, const core::Kernel* kernel);
 
+/// At the end, the figures that only some vendors have, if any of `kernels` does. Those stand beside the rows.
+void add_vendor_columns(Table& table, const std::vector<const core::Kernel*>& kernels, const std::string& prefix = {});
+Table csv_of_kernels(const core::Kernels& kernels);
 Table csv_of_changes(const std::vector<core::Change>& changes);
 
 /// One row for each finding.

@@ -66,8 +66,21 @@ Cell step_cell(const core::Kernel* before, const core::Kernel* after, core::Metr
   return {fmt::format("{} -> {}", *then, *now), *now > *then ? Tone::worse : Tone::better};
 }
 
-void add_metric_columns(std::vector<Column>& columns) {
-  for (const core::Metric metric : core::metrics()) columns.push_back({spec_of(metric).title, Content::number});
+void add_metric_columns(std::vector<Column>& columns, const core::Kernel& kernel) {
+  for (const core::Metric metric : core::metrics_of(kernel))
+    columns.push_back({core::title_of(kernel, metric), Content::number});
+}
+
+std::string occupancy_title(const core::Kernel& kernel) {
+  const core::Vocabulary& words = core::vocabulary_of(kernel);
+  return words.resident + "s/" + words.holder;
+}
+
+std::string resident_text(const core::Kernel& kernel, std::int64_t count, core::Figure before) {
+  const core::Vocabulary& words = core::vocabulary_of(kernel);
+  if (before && before != count)
+    return fmt::format("{} -> {} {}s per {}", *before, count, words.resident, words.holder);
+  return core::count_of(static_cast<std::size_t>(count), words.resident) + " per " + words.holder;
 }
 
 std::string caveat_of(const core::Kernel& kernel) {
@@ -128,15 +141,22 @@ std::string former_name(const core::Kernel& before, const core::Kernel& after, s
 }
 
 std::string headline_of(const core::Finding& finding, const std::string& name) {
-  const auto label_of = [](core::Metric metric) { return core::replace_all(name_of(metric), "_", " "); };
-  std::string text = fmt::format("{}  {}  {} {}", name, finding.after.arch, label_of(finding.metric),
-                                 step_cell(&finding.before, &finding.after, finding.metric).text);
-  const core::Metric beside =
-      finding.metric == core::figure::registers ? core::figure::spill_bytes : core::figure::registers;
-  const std::string other = step_cell(&finding.before, &finding.after, beside).text;
-  if (other != "?") text += other == "0" ? ", no spills" : fmt::format(", {} {}", label_of(beside), other);
+  const auto label_of = [&](core::Metric metric) {
+    const std::string& unit = core::unit_of(finding.after, metric);
+    const std::string& title = core::title_of(finding.after, metric);
+    if (!unit.starts_with("bytes")) return unit;
+    return (metric == core::figure::spill_bytes ? "spill" : title) + " bytes";
+  };
+  const auto step_of = [&](core::Metric metric) { return step_cell(&finding.before, &finding.after, metric).text; };
+  std::string text =
+      fmt::format("{}  {}  {} {}", name, finding.after.arch, label_of(finding.metric), step_of(finding.metric));
   const core::Figure now = value_of(finding.current, finding.metric);
-  return now == value_of(finding.after, finding.metric) ? text : fmt::format("{} (now {})", text, figure_or_mark(now));
+  if (now != value_of(finding.after, finding.metric)) text += fmt::format(" (now {})", figure_or_mark(now));
+  const core::Metric beside =
+      finding.metric == core::figure::registers ? core::vocabulary_of(finding.after).spills : core::figure::registers;
+  const std::string other = step_of(beside);
+  if (other != "?") text += other == "0" ? ", no spills" : fmt::format(", {} {}", label_of(beside), other);
+  return text;
 }
 
 core::Strings attribution_lines(const core::Attribution& attribution) {
@@ -166,9 +186,13 @@ core::Strings attribution_lines(const core::Attribution& attribution) {
 }
 
 void print_new_kernel(const core::NewKernel& added, const std::string& name, Format format) {
-  const core::Figure spills = value_of(added.kernel, core::figure::spill_bytes);
-  std::string figures = figure_or_mark(added.kernel[core::figure::registers]) + " registers";
-  if (spills) figures += *spills > 0 ? fmt::format(" and {} bytes of spills", *spills) : " and no spills";
+  const core::Figure spills = core::spills_of(added.kernel);
+  std::string figures = figure_or_mark(added.kernel[core::figure::registers]) + " " +
+                        core::unit_of(added.kernel, core::figure::registers);
+  if (spills == 0) figures += " and no spills";
+  if (spills > 0)
+    figures +=
+        fmt::format(" and {} {}", *spills, core::unit_of(added.kernel, core::vocabulary_of(added.kernel).spills));
   print_remark(fmt::format("{}  {}  is new since {}, with {}", name, added.kernel.arch, short_id(added.since), figures),
                format, Tone::strong);
   core::Strings lines = attribution_lines(added.added_by);

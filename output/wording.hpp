@@ -5,6 +5,7 @@
 #include <set>
 #include "core/history/answers.hpp"
 #include "core/occupancy.hpp"
+#include "core/vocabulary.hpp"
 #include "output/table.hpp"
 
 namespace regblame::output {
@@ -42,8 +43,12 @@ std::string figure_or_mark(const core::Figure& figure);
 /// "32 -> 40" in the tone of its direction, or "32" alone.
 Cell step_cell(const core::Kernel* before, const core::Kernel* after, core::Metric metric);
 
-/// The columns for step_cell(), in the order of metrics().
-void add_metric_columns(std::vector<Column>& columns);
+/// The columns for step_cell(), in the order of metrics_of().
+void add_metric_columns(std::vector<Column>& columns, const core::Kernel& kernel);
+/// "blocks/SM"
+std::string occupancy_title(const core::Kernel& kernel);
+/// "4 blocks per SM", or with a step "8 -> 4 blocks per SM".
+std::string resident_text(const core::Kernel& kernel, std::int64_t count, core::Figure before = std::nullopt);
 
 /// "before link", "assumed", "replayed", or nothing.
 std::string caveat_of(const core::Kernel& kernel);

@@ -16,7 +16,8 @@ std::optional<fs::path> source_folder(const fs::path& folder, const std::vector<
   for (const std::string& argument : arguments) {
     const std::size_t dot = argument.rfind('.');
     if (dot == std::string::npos || argument.starts_with('-')) continue;
-    for (const char* suffix : {".cu", ".cuf", ".cpp", ".cc", ".cxx", ".c", ".f90", ".f95", ".f03", ".f08", ".f"}) {
+    for (const char* suffix :
+         {".cu", ".cuf", ".hip", ".cpp", ".cc", ".cxx", ".c", ".f90", ".f95", ".f03", ".f08", ".f"}) {
       if (::strcasecmp(argument.c_str() + dot, suffix) == 0 && is_present(folder / argument)) {
         return system::real_path(folder / argument).parent_path();
       }

@@ -13,6 +13,11 @@ std::set<std::string> compilers_on_path() {
       if (toolchains::owner_of(entry.name) != nullptr && system::find_program(entry.name)) names.insert(entry.name);
     }
   }
+  for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
+    for (const std::string& name : toolchain->traits().usual_programs) {
+      if (system::find_program(name)) names.insert(name);
+    }
+  }
   return names;
 }
 
@@ -73,7 +78,8 @@ CommandRunner::CommandRunner(const fs::path& project_root, const fs::path& datab
   if (!build.empty()) environment_["REGBLAME_BUILD"] = build;
   environment_.erase("REGBLAME_DISABLE");
   // CMake takes a launcher, and must find the real compiler; any other build finds links to the launcher on PATH.
-  environment_.emplace("CMAKE_CUDA_COMPILER_LAUNCHER", launcher);
+  for (const char* name : {"CMAKE_CUDA_COMPILER_LAUNCHER", "CMAKE_HIP_COMPILER_LAUNCHER"})
+    environment_.emplace(name, launcher);
   for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
     const toolchains::Traits& traits = toolchain->traits();
     const auto program =

@@ -1,6 +1,7 @@
 #include "replay/bisect.hpp"
 
 #include "core/names/name.hpp"
+#include "core/vocabulary.hpp"
 #include "replay/dependencies.hpp"
 #include "replay/line_search.hpp"
 
@@ -65,7 +66,7 @@ std::optional<core::Kernel> Bisector::kernel_in(const Version& version, const st
 
 core::Figure Bisector::value_in(const Version& version, const std::string& what) {
   const std::optional<core::Kernel> kernel = kernel_in(version, what);
-  return kernel ? value_of(*kernel, metric_) : std::nullopt;
+  return kernel ? core::value_for(*kernel, metric_) : std::nullopt;
 }
 
 CommitOracle Bisector::oracle() {
@@ -131,7 +132,7 @@ std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const core::
   ends.after = kernel_in(ends.bad, label_of(culprit.bad)).value();
   if (!is_confirmed(ends)) return std::nullopt;
   const auto pairs = core::pair_kernels({&ends.before, 1}, {&ends.after, 1}, follower_.hints());
-  Bisection result{.finding = {.metric = metric_,
+  Bisection result{.finding = {.metric = core::metric_for(ends.after, metric_),
                                .before = ends.before,
                                .after = ends.after,
                                .current = current,
@@ -143,7 +144,7 @@ std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const core::
   if (culprit.candidates.size() > 1)
     result.remarks.emplace_back("the commits in between do not compile, or lack the kernel");
 
-  const std::int64_t target = value_of(ends.after, metric_).value_or(0);
+  const std::int64_t target = core::value_for(ends.after, metric_).value_or(0);
   try {
     for (core::Upstream upstream : moved_submodules(git_, culprit.good, culprit.bad, follower_.files())) {
       std::optional<Ends> inner = ends_upstream(upstream, ends.good, target);
@@ -173,7 +174,7 @@ std::optional<Bisection> Bisector::run_on_cut(const Ends& recorded, const std::s
   if (!is_worth_it || !follower_.begin(all, recorded.after) || !follower_.cut(recorded)) return std::nullopt;
   if (!keeps_its_name) follower_.add_form({recorded.before}, recorded.before);
   let_cuts_stand_for(recorded);
-  const Culprit culprit = find_commit(git_, good, bad, value_of(recorded.after, metric_).value_or(0), oracle());
+  const Culprit culprit = find_commit(git_, good, bad, core::value_for(recorded.after, metric_).value_or(0), oracle());
   return conclude(culprit, recorded.after);
 }
 
@@ -187,7 +188,7 @@ std::optional<Bisection> Bisector::run(const core::Kernel& kernel, std::optional
   }
   if (good) trials_.make_ready({version_of(bad), version_of(*good)}, "both ends");
   const std::optional<core::Kernel> current = follower_.begin(kernels_at(bad), kernel);
-  const core::Figure target = current ? value_of(*current, metric_) : std::nullopt;
+  const core::Figure target = current ? core::value_for(*current, metric_) : std::nullopt;
   if (!target) return std::nullopt;
   if (!good) good = find_lower(git_, bad, *target, oracle());
   if (!good) return std::nullopt;
@@ -213,7 +214,7 @@ std::optional<Bisection> Bisector::through_fetched(const core::Finding& finding)
   const Version& outer = version_of(known.bad);
   const Version newest = with_dependency_at(outer, git_, upstream.path, upstream.to, follower_.files());
   if (!follower_.begin(follower_.kernels_in(newest, upstream.path), finding.after)) return std::nullopt;
-  const std::optional<Ends> ends = ends_upstream(upstream, outer, value_of(finding.after, metric_).value_or(0));
+  const std::optional<Ends> ends = ends_upstream(upstream, outer, core::value_for(finding.after, metric_).value_or(0));
   if (!ends) return std::nullopt;
 
   // Of several moves, the first whose pin holds the upstream commit.

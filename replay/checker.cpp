@@ -144,7 +144,7 @@ class Checker {
     }
     sort_by_key_descending(result_.judgement.violations, [](const Violation& violation) {
       core::Harm harm = violation.limit.is_floor() ? core::Harm::occupancy : core::Harm::none;
-      if (violation.limit == core::limits::spill_bytes) harm = core::Harm::spills;
+      if (violation.limit.is_on_spills()) harm = core::Harm::spills;
       if (violation.limit == core::limits::threads) harm = core::Harm::cannot_launch;
       return std::tuple(violation.level == core::Level::error, harm, share_of_time(violation.kernel).value_or(0));
     });

@@ -319,9 +319,11 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
     reports += part.report;
     link.objects.push_back(object);
   }
+  toolchains::CompileCommand relocatable;
+  relocatable.relocatable = true;
   const system::Outcome linked = run_step(own(), link, false);
   const core::Target& target = toolchain().target();
-  const core::Report report = target.parse_report(reports + linked.err + linked.out, true);
+  const core::Report report = toolchain().read_report(reports + linked.err + linked.out, product(), relocatable);
   // A host link that follows may fail for want of the rest of the program. The figures have been given by then.
   // So they have where a function outgrew its caller's register cap.
   const bool has_figures =
@@ -356,7 +358,9 @@ core::Trial Compiler::compile_shown(const Variation& variation) {
                                     .output = product(),
                                     .is_for_one_architecture = !variation.arch.empty()});
     trial = part.trial;
-    trial.kernels = target.parse_report(part.report, has_separate_functions(meaning(variation))).compiled;
+    const core::Report report = toolchain().read_report(part.report, product(), meaning(variation));
+    trial.kernels = report.compiled;
+    if (trial.errors.empty()) trial.errors = report.problem;
   }
   if (!trial.errors.empty()) return {.errors = trial.errors};
   std::erase_if(trial.kernels,

@@ -63,9 +63,10 @@ class SampleProject {
     toolchains::append(arguments, {"-c", sample_.sources.back()});
     const toolchains::CompileCommand command = toolchain_.parse(arguments, toolchains::plain_context());
     const Strings flags = toolchain_.report_flags(command, compiler_, toolchains::local_machine(root_));
-    if (flags.empty()) return "it refuses the flag that asks for one";
+    if (flags.empty() && !toolchain_.traits().has_figures_in_output) return "it refuses the flag that asks for one";
     const system::Outcome outcome = build({compiler_}, flags);
-    reported_ = toolchain_.target().parse_report(outcome.err + outcome.out, has_separate_functions(command)).compiled;
+    reported_ =
+        toolchain_.read_report(outcome.err + outcome.out, root_ / (sample_.sources.back() + ".o"), command).compiled;
     if (reported_.empty()) return "with " + core::join(flags, " ") + ": " + output_of(outcome);
     return std::nullopt;
   }
@@ -189,9 +190,9 @@ struct Experiment {
 
 constexpr Experiment experiments[] = {
     {"compiles", "it compiles a small GPU program", &SampleProject::compiles_bare, true},
-    {"reports", "it prints each kernel's figures when it is asked to", &SampleProject::reports, true},
+    {"reports", "it gives each kernel's figures when it is asked to", &SampleProject::reports, true},
     {"invisible", "its output and exit status are the same through the launcher", &SampleProject::is_invisible},
-    {"recorded", "the recorded figures are those that it prints", &SampleProject::records},
+    {"recorded", "the recorded figures are those that it gives", &SampleProject::records},
     {"names", "its kernels' symbols are of a known form", &SampleProject::names},
     {"inputs", "a header or module that a source uses is known as its input", &SampleProject::follows_inputs},
     {"replay", "a recompile in a scratch checkout gives the same figures", &SampleProject::replays},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/bisect/hunk_search.hpp"
+#include "core/vocabulary.hpp"
 
 namespace regblame::replay {
 namespace {
@@ -81,15 +82,15 @@ core::HunkResult search(Follower& follower, const Ends& ends, core::Metric metri
     std::vector<core::MixOutcome> found;
     for (const Version& version : versions) {
       const auto kernel = version.is_cut ? follower.in_cut(version, ends, what) : follower.in_whole(version, what);
-      found.push_back({kernel ? value_of(*kernel, metric) : std::nullopt, trials.of(version, what).errors});
+      found.push_back({kernel ? core::value_for(*kernel, metric) : std::nullopt, trials.of(version, what).errors});
     }
     return found;
   };
   core::HunkQuestion question{
       .kernel_words = core::words_in_name(ends.after.symbol),
       .lines = {{older.lines.begin(), older.lines.end()}, {newer.lines.begin(), newer.lines.end()}},
-      .before = value_of(ends.before, metric).value_or(0),
-      .after = value_of(ends.after, metric).value_or(0)};
+      .before = core::value_for(ends.before, metric).value_or(0),
+      .after = core::value_for(ends.after, metric).value_or(0)};
   toolchains::append(question.kernel_words, core::words_in_name(ends.before.symbol));
   return core::find_hunks(patch, question, {outcomes, [&] { return trials.left(); }});
 }

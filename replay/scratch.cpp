@@ -11,8 +11,8 @@
 namespace regblame::replay {
 namespace {
 
-constexpr std::string_view code_suffixes[] = {".cu",  ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp",
-                                              ".tpp", ".def", ".c", ".cc", ".cpp", ".cuf", ".f90", ".hip"};
+constexpr std::string_view code_suffixes[] = {".cu",  ".hip", ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl",
+                                              ".ipp", ".tpp", ".def", ".c", ".cc", ".cpp", ".cuf", ".f90", ".hip"};
 
 /// The layout of a linked worktree, without the entry in the repository that would make it one.
 void make_git_folder(const system::Checkout& original, const fs::path& git_folder, const fs::path& copy,

@@ -6,6 +6,7 @@
 
 #include "core/history/annotations.hpp"
 #include "core/names/name.hpp"
+#include "core/vocabulary.hpp"
 #include "output/findings.hpp"
 #include "output/progress.hpp"
 #include "replay/bisect.hpp"
@@ -178,9 +179,9 @@ class Search {
          .source = asked.source,
          .arch = asked.arch,
          .signatures = {core::parse_name(finding.after.symbol).signature, core::parse_name(asked.symbol).signature},
-         .metric = std::string(name_of(metric_)),
-         .before = value_of(finding.before, metric_).value_or(0),
-         .after = value_of(finding.after, metric_).value_or(0),
+         .metric = std::string(name_of(core::metric_for(finding.after, metric_))),
+         .before = core::value_for(finding.before, metric_).value_or(0),
+         .after = core::value_for(finding.after, metric_).value_or(0),
          .all_metrics = core::metrics_of_step(finding.before, finding.after),
          .lines = is_undetermined ? core::HunkResult{} : result.lines,
          .upstream = result.upstream}));
@@ -214,10 +215,10 @@ std::vector<core::Finding> recorded_increases(Session& session, const SearchRequ
   const core::Comparison comparison = session.ask(protocol::Diff{session.scope(request.pattern), request.range});
   for (const core::Change& change : comparison.changes) {
     if (!change.before || !change.after || change.cause.kind != core::CauseKind::source) continue;
-    const core::Figure before = value_of(*change.before, request.metric);
-    if (!before || value_of(*change.after, request.metric) <= before) continue;
+    const core::Figure before = core::value_for(*change.before, request.metric);
+    if (!before || core::value_for(*change.after, request.metric) <= before) continue;
     core::Finding& finding = findings.emplace_back();
-    finding.metric = request.metric;
+    finding.metric = core::metric_for(*change.after, request.metric);
     finding.before = *change.before;
     finding.after = finding.current = *change.after;
     finding.attribution.cause = change.cause;

@@ -6,6 +6,7 @@
 
 #include "core/names/name.hpp"
 #include "core/source/outline.hpp"
+#include "core/vocabulary.hpp"
 #include "replay/workers.hpp"
 
 namespace regblame::replay {
@@ -80,7 +81,7 @@ std::int64_t blocks_of(const Kernel& kernel, const core::BlockSize& block) {
 }
 
 bool is_clean(const Kernel& kernel) {
-  return value_of(kernel, core::figure::spill_bytes) <= 0;
+  return core::spills_of(kernel) <= 0;
 }
 
 std::optional<Advice> confirm(Compiler& compiler, const Version& version, const Kernel& kernel,
@@ -115,6 +116,11 @@ Sweep sweep(Compiler& compiler, const Version& version, const Version& cut, cons
   const core::Recipe& recipe = compiler.unit().recipe;
   if (recipe.link_flags || kernel.stage == core::Stage::before_link) {
     throw std::runtime_error("--sweep needs a whole-program compile; for this unit, try each cap with --with");
+  }
+  if (compiler.toolchain().cap_flags(1, false).empty()) {
+    throw std::runtime_error(
+        "this compiler has no flag that caps registers; put a macro into __launch_bounds__, and try its values with "
+        "--with");
   }
   if (!core::threads_per_sm(kernel.arch))
     throw std::runtime_error("the occupancy steps of " + kernel.arch + " are unknown");

@@ -75,6 +75,9 @@ std::optional<Recognised> recognise(const Strings& given, const CommandContext& 
       .toolchain = toolchain_behind(*program, machine), .compiler = {.call = {*program, arguments}}, .command = {}};
   if (found.toolchain == nullptr) return std::nullopt;
   if (owner_of(*program) == nullptr) found.compiler = found.toolchain->unwrap(found.compiler.call, machine);
+  for (const Toolchain* other : all_toolchains()) {
+    if (other->takes_over(*found.toolchain, found.compiler.call.arguments, context)) found.toolchain = other;
+  }
   found.command = found.toolchain->parse(found.compiler.call.arguments, context);
   return found;
 }

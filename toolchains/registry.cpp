@@ -5,6 +5,7 @@
 
 #include "core/flag_meaning.hpp"
 #include "toolchains/clang/toolchain.hpp"
+#include "toolchains/hip/toolchain.hpp"
 #include "toolchains/nvcc/toolchain.hpp"
 #include "toolchains/nvhpc/toolchain.hpp"
 
@@ -16,6 +17,7 @@ std::span<const Toolchain* const> all_toolchains() {
       &nvcc::toolchain(),
       &nvhpc::toolchain(),
       &clang::toolchain(),
+      &hip::toolchain(),
   };
   return registry;
 }

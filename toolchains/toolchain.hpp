@@ -16,6 +16,7 @@ struct Traits {
   Strings flag_variables{};             ///< that parse() reads: what they hold is among a command's flags
   std::string cmake_variable{};         ///< from which CMake takes this compiler
   bool reports_without_kernels = true;  ///< if so, a compile that prints no report was not measured
+  bool has_figures_in_output = false;   ///< they are read from what it writes, and it takes no report flags
 };
 
 struct Call {
@@ -121,6 +122,10 @@ class Toolchain {
   virtual std::optional<std::string> version_in(std::string_view output) const = 0;
   /// For a program of another name whose version is this family's.
   virtual Unwrapped unwrap(const Call& call, const Machine&) const { return {.call = call}; }
+  /// Whether a command for another family's program is this one's, because it asks for this one's language.
+  virtual bool takes_over(const Toolchain& /*owner*/, const Strings& /*arguments*/, const CommandContext&) const {
+    return false;
+  }
   /// `arguments` follow the compiler's name. Throws if options files include each other without end.
   virtual CompileCommand parse(const Strings& arguments, const CommandContext& context) const = 0;
   /// The folder of the toolkit that a compiler belongs to; empty for a script that stands somewhere else.
@@ -131,6 +136,11 @@ class Toolchain {
   /// The words that make the compiler print its figures, and nothing else. Empty if it takes none.
   virtual Strings report_flags(const CompileCommand& command, const std::string& compiler,
                                const Machine& machine) const = 0;
+  /// Of a command that has run, from what it `printed` or from its `output` file.
+  virtual Report read_report(std::string_view printed, const std::string& /*output*/,
+                             const CompileCommand& command) const {
+    return target().parse_report(printed, has_separate_functions(command));
+  }
   virtual std::string without_report(std::string_view output, const CompileCommand& command) const {
     return target().without_report(output, command.shown);
   }
@@ -157,7 +167,8 @@ class Toolchain {
   virtual Strings lines_in_code(const fs::path& /*work_folder*/) const { return {}; }
   /// It must change no figure.
   virtual std::string line_info_flag() const = 0;
-  /// The ways to cap a kernel's registers, the usual one first, and last the one that assembly() uses.
+  /// The ways to cap a kernel's registers, the usual one first, and last the one that assembly() uses. There may be
+  /// none.
   virtual Strings cap_flags(std::int64_t cap, bool has_bounds) const = 0;
   /// Why flags that the user typed may not do what they seem to, for a kernel with launch bounds.
   virtual std::optional<std::string> remark_on_bounds(const std::string& /*typed*/) const { return std::nullopt; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "core/vocabulary.hpp"
 #include "output/explanation.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/reading.hpp"
@@ -73,8 +74,7 @@ Exit run_explain(Session& session, const ExplainOptions& options) {
     if (accounts.empty()) session.fail_unmatched(options.pattern);
   }
   std::ranges::stable_sort(accounts, std::greater(), [](const KernelAccount& account) {
-    return std::pair(value_of(account.now.kernel, core::figure::spill_bytes),
-                     account.now.kernel[core::figure::registers]);
+    return std::pair(core::spills_of(account.now.kernel), account.now.kernel[core::figure::registers]);
   });
   for (KernelAccount& account : accounts) account.notes = notes_on(account.now, session.block_size(account.now.kernel));
   if (options.format == Format::json) {

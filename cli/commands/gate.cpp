@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "core/history/file_kinds.hpp"
 #include "output/diagnostics.hpp"
 #include "replay/build_trees.hpp"
 #include "replay/checker.hpp"
@@ -44,7 +45,7 @@ core::ObjectList read_object_list(const std::string& text) {
       sources.clear();
       required = value == "required";
     }
-    if (key == "source" && value.ends_with(".cu")) sources.push_back(value);
+    if (key == "source" && core::is_gpu_source(value)) sources.push_back(value);
     if (key != "object" || value.empty()) continue;
     core::ListedObject& object = list.objects.emplace_back();
     object.output = system::real_path(value).string();

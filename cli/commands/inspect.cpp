@@ -17,17 +17,22 @@ namespace {
 
 constexpr std::size_t largest_input = std::size_t{1} << 30;
 
-/// By the first target that finds figures there.
+/// A target that complains of a file after another did has recognised it.
 core::Inspection inspect_bytes(std::string_view bytes, const std::string& name) {
+  core::Inspection all;
   std::exception_ptr complaint;
   for (const core::Target* target : core::all_targets()) {
     try {
-      return target->inspect(bytes, name, tool_runner());
+      core::Inspection found = target->inspect(bytes, name, tool_runner());
+      std::ranges::move(found.kernels, std::back_inserter(all.kernels));
+      all.device_functions += found.device_functions;
+      all.mixed = all.mixed || found.mixed;
     } catch (const std::runtime_error&) {
-      if (!complaint) complaint = std::current_exception();
+      complaint = std::current_exception();
     }
   }
-  std::rethrow_exception(complaint);
+  if (all.kernels.empty() && complaint) std::rethrow_exception(complaint);
+  return all;
 }
 
 core::Inspection inspect_file(std::string_view bytes, const std::string& name) {
@@ -98,7 +103,7 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
   const core::Pattern pattern(options.kernel);
   const std::string arch = core::canonical_arch(session.settings().arch);
   std::erase_if(found.kernels, [&](const core::Kernel& kernel) {
-    return !pattern.matches(kernel.symbol) || (!arch.empty() && !core::glob_matches(arch, kernel.arch));
+    return !pattern.matches(kernel.symbol) || (!arch.empty() && !core::arch_matches(arch, kernel.arch));
   });
 
   pattern.keep_named(found.kernels, &core::Kernel::symbol);

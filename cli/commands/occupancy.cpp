@@ -4,6 +4,7 @@
 #include "core/target.hpp"
 #include "output/diagnostics.hpp"
 #include "output/records.hpp"
+#include "output/wording.hpp"
 
 namespace regblame::cli {
 
@@ -13,13 +14,14 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
   kernel.arch = core::canonical_arch(session.settings().arch);
   kernel[core::figure::registers] = options.registers;
   kernel[core::figure::shared_bytes] = options.shared;
+  if (const core::Figure most = core::target_of(kernel).most_registers(kernel.arch); most && options.registers > *most)
+    throw std::runtime_error(fmt::format("--registers: a thread has at most {} on {}", *most, kernel.arch));
   const core::BlockSize block{options.threads, core::BlockOrigin::given};
   const auto occupancy = core::occupancy_of(kernel, block);
   const auto steps = core::occupancy_steps(kernel, block);
   if (options.format == Format::json) {
-    const Json listed = Json::list(steps, [](const core::OccupancyStep& step) {
-      return Json::object({{"registers", step.registers}, {"blocks_per_sm", step.resident}});
-    });
+    const Json listed =
+        Json::list(steps, [&](const core::OccupancyStep& step) { return json_of_occupancy_step(kernel, step); });
     print_json_object(json_of_occupancy(kernel, block).add({{"arch", kernel.arch}, {"steps", listed}}));
   }
   if (!occupancy) {
@@ -30,12 +32,14 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
   }
   if (options.format == Format::json) return fine;
 
-  say(fmt::format("{}, {} registers, {}", kernel.arch, options.registers, consequence(nullptr, kernel, block)),
+  say(fmt::format("{}, {} {}, {}", kernel.arch, options.registers, core::unit_of(kernel, core::figure::registers),
+                  consequence(nullptr, kernel, block)),
       Tone::strong);
   if (occupancy->launches)
-    say(fmt::format("occupancy {:.3g}%, limited by {}", 100 * occupancy->share,
-                    core::replace_all(occupancy->limiter, "_", " ")));
-  Table table{{{"registers up to", Content::number}, {"blocks/SM", Content::number}, {""}}};
+    say(fmt::format("occupancy {:.3g}%, limited by {}", 100 * occupancy->share, limiter_in_words(kernel, *occupancy)));
+  Table table{{{core::unit_of(kernel, core::figure::registers) + " up to", Content::number},
+               {occupancy_title(kernel), Content::number},
+               {""}}};
   for (const core::OccupancyStep& step : steps) {
     table.rows.push_back({std::to_string(step.registers), std::to_string(step.resident),
                           step.resident == occupancy->resident ? "<- now" : ""});

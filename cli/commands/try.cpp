@@ -78,10 +78,12 @@ void try_caps(Session& session, const Subject& subject, const Version& cut, Comp
 }
 
 Table table_of(Session& session, const std::vector<Variant>& variants, Format format) {
+  const core::Kernel& first = variants.at(0).kernels.at(0);
   Table table{{{"kernel", Content::name}, {"flags", Content::prose}, {"arch"}}};
-  add_metric_columns(table.columns);
-  table.columns.insert(table.columns.end(),
-                       {{"threads", Content::number}, {"blocks/SM", Content::number}, {"occupancy", Content::number}});
+  add_metric_columns(table.columns, first);
+  table.columns.insert(
+      table.columns.end(),
+      {{"threads", Content::number}, {occupancy_title(first), Content::number}, {"occupancy", Content::number}});
   std::map<std::string, std::vector<std::vector<Cell>>> by_kernel;
   for (const Variant& variant : variants) {
     for (const core::Kernel& kernel : variant.kernels) {
@@ -89,7 +91,7 @@ Table table_of(Session& session, const std::vector<Variant>& variants, Format fo
       const core::BlockSize block = session.block_size(kernel);
 
       std::vector<Cell> row{rows.empty() || format == Format::csv ? name_of(kernel) : "", variant.flags, kernel.arch};
-      for (const core::Metric metric : core::metrics()) row.push_back(step_cell(nullptr, &kernel, metric));
+      for (const core::Metric metric : core::metrics_of(first)) row.push_back(step_cell(nullptr, &kernel, metric));
       add_occupancy_cells(row, kernel, block, format);
       rows.push_back(std::move(row));
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include "core/budget/toml_table.hpp"
 #include "core/target.hpp"
+#include "core/vocabulary.hpp"
 
 namespace regblame::core {
 namespace {
@@ -55,13 +56,19 @@ std::string_view name_of(Level level) {
 std::vector<Limit> all_limits() {
   std::vector<Limit> all;
   for (const Metric metric : metrics()) all.push_back({.metric = metric});
-  all.insert(all.end(), {limits::min_blocks_per_sm, limits::min_occupancy, limits::threads});
+  all.insert(all.end(),
+             {limits::min_blocks_per_sm, limits::min_waves_per_simd, limits::min_occupancy, limits::threads});
   return all;
 }
 
 std::string_view name_of(Limit limit) {
-  constexpr std::string_view floors[] = {"", "min_blocks_per_sm", "min_occupancy", "threads"};
+  constexpr std::string_view floors[] = {"", "min_blocks_per_sm", "min_occupancy", "threads", "min_waves_per_simd"};
   return limit.is_floor() ? floors[static_cast<std::size_t>(limit.kind)] : name_of(limit.metric);
+}
+
+Limit resident_floor(const Kernel& kernel) {
+  const bool counts_waves = "min_" + occupancy_key(kernel) == name_of(limits::min_waves_per_simd);
+  return counts_waves ? limits::min_waves_per_simd : limits::min_blocks_per_sm;
 }
 
 Strings with_limit_keys(Strings keys) {

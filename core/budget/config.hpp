@@ -16,11 +16,15 @@ std::string_view name_of(Level level);
 
 /// What a rule can set: a ceiling on a metric, or a floor that follows from occupancy.
 struct Limit {
-  enum class Kind { ceiling, min_blocks_per_sm, min_occupancy, threads };
+  enum class Kind { ceiling, min_blocks_per_sm, min_occupancy, threads, min_waves_per_simd };
   Kind kind = Kind::ceiling;
   Metric metric{};  ///< of a ceiling
 
   bool is_floor() const { return kind != Kind::ceiling; }
+  bool is_on_spills() const {
+    return !is_floor() && (metric == figure::spill_bytes || metric == figure::spilled_registers);
+  }
+  bool is_on_resident() const { return kind == Kind::min_blocks_per_sm || kind == Kind::min_waves_per_simd; }
   auto operator<=>(const Limit&) const = default;
 };
 
@@ -30,12 +34,15 @@ inline constexpr Limit spill_bytes{.metric = figure::spill_bytes};
 inline constexpr Limit stack_bytes{.metric = figure::stack_bytes};
 inline constexpr Limit shared_bytes{.metric = figure::shared_bytes};
 inline constexpr Limit min_blocks_per_sm{.kind = Limit::Kind::min_blocks_per_sm};
+inline constexpr Limit min_waves_per_simd{.kind = Limit::Kind::min_waves_per_simd};
 inline constexpr Limit min_occupancy{.kind = Limit::Kind::min_occupancy};
 inline constexpr Limit threads{.kind = Limit::Kind::threads};
 }  // namespace limits
 
 std::vector<Limit> all_limits();
 std::string_view name_of(Limit limit);
+/// The floor on what its vendor's occupancy counts.
+Limit resident_floor(const Kernel& kernel);
 
 /// `keys`, and the name of every limit.
 Strings with_limit_keys(Strings keys);

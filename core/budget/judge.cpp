@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/names/name.hpp"
+#include "core/target.hpp"
 
 namespace regblame::core {
 namespace {
@@ -21,6 +22,20 @@ bool turns_source_off(const Rule& rule) {
          rule.arch.empty();
 }
 
+/// A limit on what another vendor counts is dropped. Spills are the exception: none is none in any unit, and of two
+/// limits on them the later holds.
+void add_demand(Demands& demands, const Kernel& kernel, Limit limit, const Demand& demand) {
+  const Limit own_spills{.metric = vocabulary_of(kernel).spills};
+  if (limit == limits::spill_bytes || limit == own_spills) {
+    demands.erase(limits::spill_bytes);
+    demands.erase(own_spills);
+    demands[demand.setting.value == 0 ? own_spills : limit] = demand;
+    return;
+  }
+  if (limit.is_on_resident() && limit != resident_floor(kernel)) return;
+  if (limit.is_floor() || has_figure(kernel, limit.metric)) demands[limit] = demand;
+}
+
 /// Every matching rule applies, and for one limit the last wins. A level belongs to its own rule's limits;
 /// a rule with no limits sets it for those above.
 Demands demands_on(const Kernel& kernel, const Config& config, std::set<const Rule*>* used = nullptr) {
@@ -29,7 +44,7 @@ Demands demands_on(const Kernel& kernel, const Config& config, std::set<const Ru
   bool is_off = false;
   for (const Rule& rule : config.rules) {
     if (is_off && rule.source.empty() && rule.kernel.empty()) continue;
-    if (!rule.arch.empty() && !glob_matches(rule.arch, kernel.arch)) continue;
+    if (!rule.arch.empty() && !arch_matches(rule.arch, kernel.arch)) continue;
     if (!rule.source.empty() && !path_matches(rule.source, kernel.source)) continue;
     if (!rule.kernel.empty() && !glob_matches(rule.kernel, kernel.symbol) &&
         !name_glob_matches(rule.kernel, name ? *name : name.emplace(parse_name(kernel.symbol)))) {
@@ -38,7 +53,7 @@ Demands demands_on(const Kernel& kernel, const Config& config, std::set<const Ru
     is_off = is_off || turns_source_off(rule);
     if (used != nullptr) used->insert(&rule);
     for (const auto& [limit, setting] : rule.limits)
-      demands[limit] = {setting, rule.level.value_or(Level::error), rule.strict.value_or(false)};
+      add_demand(demands, kernel, limit, {setting, rule.level.value_or(Level::error), rule.strict.value_or(false)});
     if (!rule.limits.empty()) continue;
     for (auto& [limit, demand] : demands)
       demand = {demand.setting, rule.level.value_or(demand.level), rule.strict.value_or(demand.strict)};
@@ -51,6 +66,7 @@ bool is_beyond(Limit limit, double value, double bound) {
 }
 
 std::optional<double> measure(const Kernel& kernel, Limit limit, const BlockSize& block) {
+  if (limit == limits::spill_bytes && spills_of(kernel) == 0) return 0;
   if (!limit.is_floor()) {
     const Figure value = value_of(kernel, limit.metric);
     return value ? std::optional(static_cast<double>(*value)) : std::nullopt;

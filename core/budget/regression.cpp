@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/vocabulary.hpp"
+
 namespace regblame::core {
 namespace {
 
@@ -12,10 +14,10 @@ struct Loss {
 };
 
 std::optional<Loss> spill_loss(const Change& change) {
-  const Figure spills = value_of(*change.after, figure::spill_bytes);
-  const Figure old_spills = change.before ? value_of(*change.before, figure::spill_bytes) : 0;
+  const Figure spills = spills_of(*change.after);
+  const Figure old_spills = change.before ? spills_of(*change.before) : 0;
   if (!spills || !old_spills || *spills <= std::max<std::int64_t>(*old_spills, 0)) return std::nullopt;
-  return Loss{limits::spill_bytes, *spills, *old_spills};
+  return Loss{{.metric = vocabulary_of(*change.after).spills}, *spills, *old_spills};
 }
 
 std::optional<Loss> occupancy_loss(const Kernel& before, const Kernel& after, const BlockSize& block) {
@@ -24,7 +26,7 @@ std::optional<Loss> occupancy_loss(const Kernel& before, const Kernel& after, co
   if (!now || !then || !then->launches) return std::nullopt;
   if (!now->launches) return Loss{limits::threads, now->max_threads_per_block, block.threads};
   if (now->resident >= then->resident) return std::nullopt;
-  return Loss{limits::min_blocks_per_sm, now->resident, then->resident};
+  return Loss{resident_floor(after), now->resident, then->resident};
 }
 
 /// A size with which the base could not launch is none that the kernel is launched with.
@@ -48,11 +50,12 @@ bool is_accepted(const Loss& loss, const Change& change, const Allowance& allowa
   const Kernel& after = *change.after;
   const auto covers = [&](Limit limit) { return allowance_covers(allowance, after, limit, block); };
   if (covers(loss.limit)) return true;
-  if (loss.limit == limits::spill_bytes) return false;
-  if (loss.limit == limits::min_blocks_per_sm && covers(limits::min_occupancy)) return true;
+  if (loss.limit.is_on_spills()) return false;
+  if (loss.limit.is_on_resident() && covers(limits::min_occupancy)) return true;
   Kernel with_accepted_growth = *change.before;
-  if (covers(limits::registers)) with_accepted_growth[figure::registers] = after[figure::registers];
-  if (covers(limits::shared_bytes)) with_accepted_growth[figure::shared_bytes] = after[figure::shared_bytes];
+  for (const Metric metric : {figure::registers, figure::sgprs, figure::shared_bytes}) {
+    if (covers({.metric = metric})) with_accepted_growth[metric] = after[metric];
+  }
   const auto launches = [&](const Kernel& kernel) {
     return occupancy_of(kernel, block).value_or(Occupancy{}).launches;
   };
@@ -71,7 +74,7 @@ Violation violation_for(const Loss& loss, const Change& change, const Config& co
                       .before = change.before,
                       .against_base = true,
                       .is_new = !change.before};
-  const bool is_guessed = loss.limit != limits::spill_bytes && block.origin == BlockOrigin::assumed;
+  const bool is_guessed = !loss.limit.is_on_spills() && block.origin == BlockOrigin::assumed;
   if (is_guessed && !is_lost_at_every_size(*change.before, kernel, block))
     violation.leniency = Leniency::guessed_block_size;
   if (kernel.debug) violation.leniency = Leniency::debug_build;

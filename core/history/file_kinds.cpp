@@ -50,7 +50,7 @@ bool is_script(std::string_view path) {
 }
 
 bool is_gpu_source(std::string_view path) {
-  return is_one_of(suffix_of(path), {".cu", ".cuf"});
+  return is_one_of(suffix_of(path), {".cu", ".cuf", ".hip"});
 }
 
 bool is_host_source(std::string_view path) {

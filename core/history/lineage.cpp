@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/vocabulary.hpp"
+
 namespace regblame::core {
 namespace {
 
@@ -100,7 +102,8 @@ std::optional<Lineage::Link> Lineage::previous(const Node& node) {
   return link == current.links.end() ? std::nullopt : std::optional(link->second);
 }
 
-std::optional<Finding> Lineage::latest_step(const Node& node, Metric metric, bool upward) {
+std::optional<Finding> Lineage::latest_step(const Node& node, Metric asked, bool upward) {
+  const Metric metric = metric_for(kernel(node), asked);
   Node newer = node;
   for (std::optional<Link> link; (link = previous(newer)); newer = link->node) {
     const Kernel& before = kernel(link->node);

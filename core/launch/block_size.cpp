@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/vocabulary.hpp"
+
 namespace regblame::core {
 namespace {
 
@@ -60,7 +62,7 @@ Harm harm_of(const Kernel& before, const Kernel& after, const BlockSize& block) 
   const std::optional<Occupancy> now = occupancy_of(after, block);
   const bool is_known = block.origin != BlockOrigin::assumed;
   if (is_known && then && now && then->launches && !now->launches) return Harm::cannot_launch;
-  if (grew(before, after, figure::spill_bytes)) return Harm::spills;
+  if (grew(before, after, vocabulary_of(after).spills)) return Harm::spills;
 
   bool has_lost = grew(before, after, figure::registers) || grew(before, after, figure::shared_bytes);
   if (then && now && is_known) {

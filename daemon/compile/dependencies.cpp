@@ -41,7 +41,7 @@ core::Strings side_command(const Job& job, const std::string& source, toolchains
   step.flags = job.command.flags;
   step.sources = {source};
   step.work_folder = job.request->scratch;
-  if (step.goal != toolchains::Goal::header_list) step.output = job.request->scratch + "/side.o";
+  if (step.goal != toolchains::Goal::header_list && step.output.empty()) step.output = job.request->scratch + "/side.o";
   toolchains::append(words, job.toolchain().arguments_for(step));
   return words;
 }

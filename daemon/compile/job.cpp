@@ -77,7 +77,8 @@ void take_compiler(Job& job, const toolchains::Recognised& recognised, const too
   job.folders.toolkit = toolchain.toolkit_of(job.compiler);
   job.report_flags = toolchain.report_flags(job.command, job.compiler, machine);
   for (const std::string& flag : recognised.compiler.unusable_flags) std::erase(job.report_flags, flag);
-  if (job.report_flags.empty()) job.skip_reason = "the compiler takes no flag for a resource report";
+  if (job.report_flags.empty() && !toolchain.traits().has_figures_in_output)
+    job.skip_reason = "the compiler takes no flag for a resource report";
 }
 
 /// A compiler that is a script, as conda's is, may need any variable that it names. Those of the session, and what

@@ -16,8 +16,29 @@
 namespace regblame::daemon {
 namespace {
 
+/// A program holds the kernels of all that went into it, so its sources are compiled again, each by itself. So is one
+/// whose output cannot be read.
+std::vector<core::Report> reports_from_outputs(const Job& job) {
+  const toolchains::CompileCommand& command = job.command;
+  const bool has_own_output =
+      command.product != toolchains::Product::program ||
+      (command.sources.size() == 1 && command.objects.empty() && command.library_folders.empty());
+  std::vector<core::Report> reports(command.sources.size());
+  for (std::size_t at = 0; at < reports.size() && !command.link_time_optimised; ++at) {
+    if (has_own_output)
+      reports[at] = job.toolchain().read_report("", output_for(command, command.sources[at]), command);
+    if (!reports[at].modules.empty()) continue;
+    const std::string output = job.request->scratch + "/side" + std::to_string(at) + ".o";
+    probe(*job.request,
+          {side_command(job, command.sources[at], {.goal = toolchains::Goal::device_code, .output = output})});
+    reports[at] = job.toolchain().read_report("", output, {});
+  }
+  return reports;
+}
+
 /// A report never names the file. Unless those of several sources come in order, each is compiled again by itself.
 std::vector<core::Report> reports_by_source(const Job& job, const core::Report& whole) {
+  if (job.toolchain().traits().has_figures_in_output) return reports_from_outputs(job);
   const toolchains::CompileCommand& command = job.command;
   const std::size_t count = command.sources.size();
   std::vector<core::Report> reports(count);
@@ -46,11 +67,12 @@ std::vector<core::Report> reports_by_source(const Job& job, const core::Report& 
 
 std::string why_no_figures(const Job& job, const core::Report& report) {
   const toolchains::CompileCommand& command = job.command;
+  if (!report.problem.empty()) return report.problem;
   if (report.mixed) return "the compiler's report was mixed up with another's";
   if (!report.modules.empty() || !report.compiled.empty() || !job.toolchain().traits().reports_without_kernels)
     return {};
   if (command.output_suffix == ".ptx") return "it is compiled to PTX, which has no figures";
-  if (command.link_time_optimised) return "with -dlto its code is made at the device link, which was not seen";
+  if (command.link_time_optimised) return "its code is made at the device link, which was not seen";
   if (command.makes_only_ptx) return "no machine code was made, only PTX; name a real architecture, such as sm_80";
   return "the compiler's report did not arrive; a script in between may be sending its output elsewhere";
 }
@@ -256,7 +278,7 @@ protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcom
   protocol::Verdict verdict{.out = job.toolchain().without_report(outcome.out, command),
                             .err = job.toolchain().without_report(outcome.err, command)};
   const core::Report report =
-      job.toolchain().target().parse_report(outcome.err + outcome.out, has_separate_functions(command));
+      job.toolchain().read_report(outcome.err + outcome.out, outcome.status == 0 ? main_output(command) : "", command);
   const bool link_failed = toolchains::links_device_code(command) && !report.link_error.empty() && outcome.signal == 0;
   if (outcome.status != 0 && !link_failed) return verdict;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/source/outline.hpp"
+#include "core/target.hpp"
 
 namespace regblame::daemon {
 namespace {
@@ -85,7 +86,7 @@ History History::for_architectures(const std::string& glob) const {
   core::Scope scope = index_->scope();
   for (const core::Strings& group : groups) {
     std::ranges::copy_if(group, std::back_inserter(scope.architectures),
-                         [&](const std::string& arch) { return core::glob_matches(glob, arch); });
+                         [&](const std::string& arch) { return core::arch_matches(glob, arch); });
   }
   return with_scope(std::move(scope));
 }
@@ -95,7 +96,7 @@ std::vector<History> History::by_architecture(const std::string& glob) const {
   if (groups.size() < 2) return {*this};
   std::vector<History> parts;
   for (const core::Strings& group : groups) {
-    const auto is_wanted = [&](const std::string& arch) { return glob.empty() || core::glob_matches(glob, arch); };
+    const auto is_wanted = [&](const std::string& arch) { return glob.empty() || core::arch_matches(glob, arch); };
     core::Scope scope = index_->scope();
     scope.architectures = group;
     if (std::ranges::any_of(group, is_wanted)) parts.push_back(with_scope(std::move(scope)));
@@ -283,7 +284,7 @@ core::KernelLoader History::loader(const std::string& arch) {
     core::Kernels kernels = query_store_.reader().kernels(m.kernel_set);
     std::erase_if(kernels, [&](const core::Kernel& kernel) {
       if (!in_scope.empty() && std::ranges::count(in_scope, kernel.arch) == 0) return true;
-      return !arch.empty() && !core::glob_matches(arch, kernel.arch);
+      return !arch.empty() && !core::arch_matches(arch, kernel.arch);
     });
     return kernels;
   };

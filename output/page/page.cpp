@@ -14,6 +14,11 @@
 namespace regblame::output {
 namespace {
 
+/// The script finds every vendor's spills under one key.
+std::string key_of(const core::Kernel& kernel, core::Metric metric) {
+  return metric == core::vocabulary_of(kernel).spills ? "spills" : spec_of(metric).title;
+}
+
 Json json_of_step(const core::LogPoint& point, const core::Kernel* before, const core::BlockSize& block) {
   core::Strings why = before != nullptr ? cause_lines(point.attribution.cause) : core::Strings{"first measured here"};
   if (before != nullptr) {
@@ -28,7 +33,8 @@ Json json_of_step(const core::LogPoint& point, const core::Kernel* before, const
   why.insert(why.end(), {consequence(before, point.kernel, block), caveat_of(point.kernel)});
   std::erase(why, "");
   Json step = Json::object({{"commit", point.commit.id}, {"why", Json::list(why)}});
-  for (const core::Metric metric : core::metrics()) step.add({{spec_of(metric).title, value_of(point.kernel, metric)}});
+  for (const core::Metric metric : core::metrics_of(point.kernel))
+    step.add({{key_of(point.kernel, metric), value_of(point.kernel, metric)}});
   return step;
 }
 
@@ -40,20 +46,26 @@ Json json_of_series(const PageContext& context, const core::Series& series, Brie
   Json points = Json::array();
   for (std::size_t at = 0; at < series.points.size(); ++at)
     points.push(json_of_step(series.points[at], at > 0 ? &series.points[at - 1].kernel : nullptr, block));
-  return Json::object({{"name", name_of(kernel)},
-                       {"short", names.of(kernel)},
-                       {"arch", kernel.arch},
-                       {"source", kernel.source},
-                       {"removed", series.removed},
-                       {"budget", budget ? Json(budget->value) : Json()},
-                       {"threads", block.threads},
-                       {"assumed", block.origin == core::BlockOrigin::assumed},
-                       {"blocks", occupancy ? Json(occupancy->resident) : Json()},
-                       {"steps", Json::list(core::occupancy_steps(kernel, block),
-                                            [](const core::OccupancyStep& step) {
-                                              return Json::array({step.registers, step.resident});
-                                            })},
-                       {"points", points}});
+  return Json::object(
+      {{"name", name_of(kernel)},
+       {"short", names.of(kernel)},
+       {"arch", kernel.arch},
+       {"source", kernel.source},
+       {"removed", series.removed},
+       {"budget", budget ? Json(budget->value) : Json()},
+       {"threads", block.threads},
+       {"assumed", block.origin == core::BlockOrigin::assumed},
+       {"blocks", occupancy ? Json(occupancy->resident) : Json()},
+       {"steps", Json::list(core::occupancy_steps(kernel, block),
+                            [](const core::OccupancyStep& step) {
+                              return Json::array({step.registers, step.resident});
+                            })},
+       {"metrics", Json::list(core::metrics_of(kernel),
+                              [&](core::Metric metric) {
+                                return Json::array({key_of(kernel, metric), core::unit_of(kernel, metric)});
+                              })},
+       {"resident", occupancy_title(kernel)},
+       {"points", points}});
 }
 
 }  // namespace
@@ -70,7 +82,7 @@ std::string history_page(const core::KernelLog& log, const PageContext& context)
           {{"project", context.project},
            {"build", log.build},
            {"tip", context.tip},
-           {"metrics", Json::list(core::metrics(), [](core::Metric metric) { return spec_of(metric).title; })},
+
            {"commits", Json::list(commits, [](const auto& entry) { return json_of_commit(*entry.second); })},
            {"kernels", Json::list(log.series,
                                   [&](const core::Series& series) { return json_of_series(context, series, names); })}})

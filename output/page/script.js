@@ -6,7 +6,8 @@
  * @typedef {"registers" | "spills" | "stack" | "shared"} Metric
  * @typedef {{commit: string, why: string[]} & Record<Metric, number | null>} Point
  * @typedef {{name: string, short: string, arch: string, source: string, removed: boolean, budget: number | null,
- *            threads: number, assumed: boolean, blocks: number | null, steps: number[][], points: Point[]}} Kernel
+ *            threads: number, assumed: boolean, blocks: number | null, steps: number[][], points: Point[],
+ *            metrics: [Metric, string][], resident: string}} Kernel
  * @typedef {{commit: string, author: string, date: string, subject: string}} Commit
  * @typedef {{title: string, value: (kernel: Kernel) => string | number | null}} Column
  */
@@ -14,7 +15,7 @@
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {{project: string, build: string, tip: string, metrics: Metric[], commits: Commit[], kernels: Kernel[]}} */
+/** @type {{project: string, build: string, tip: string, commits: Commit[], kernels: Kernel[]}} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const commits = new Map(data.commits.map((commit) => [commit.commit, commit]));
 const rowsAtOnce = 200;
@@ -40,7 +41,7 @@ const columns = [
   { title: "Last step", value: (kernel) => change(kernel.points, kernel.points.length - 1, "registers") },
   { title: "Spills", value: (kernel) => latest(kernel).spills },
   { title: "Stack", value: (kernel) => latest(kernel).stack },
-  { title: "Blocks/SM", value: (kernel) => kernel.blocks },
+  { title: [...new Set(data.kernels.map((kernel) => kernel.resident))].join(", "), value: (kernel) => kernel.blocks },
 ];
 const view = { column: columns[3], descending: true, shown: rowsAtOnce, kernel: data.kernels[0], step: 0 };
 
@@ -94,7 +95,7 @@ function drawChart(metric, title, height) {
     if (registers <= least || registers > most) continue;
     add(svg, "line", { class: "occupancy", x1: box.left, x2: box.right, y1: y(registers), y2: y(registers) });
     add(svg, "text", { x: box.left - 6, y: y(registers) + 4, "text-anchor": "end" }, String(registers));
-    add(svg, "text", { x: box.right + 6, y: y(registers) + 4 }, `${blocks} block${blocks === 1 ? "" : "s"}/SM`);
+    add(svg, "text", { x: box.right + 6, y: y(registers) + 4 }, `${blocks} ${view.kernel.resident}`);
   }
   if (main && budget !== null) {
     add(svg, "line", { class: "budget", x1: box.left, x2: box.right, y1: y(budget), y2: y(budget) });
@@ -117,18 +118,19 @@ function drawDetail() {
   byId("where").textContent = [kernel.source, kernel.arch, `blocks of ${kernel.threads} threads${kernel.assumed ? " (assumed)" : ""}`,
     kernel.removed ? "removed since" : ""].filter(Boolean).join(", ");
   byId("charts").replaceChildren();
-  drawChart("registers", "Registers", 250);
-  drawChart("spills", "Spilled bytes", 80);
-  drawChart("stack", "Stack bytes", 96);
+  const units = new Map(kernel.metrics);
+  drawChart("registers", units.get("registers") ?? "", 250);
+  drawChart("spills", units.get("spills") ?? "", 80);
+  drawChart("stack", units.get("stack") ?? "", 96);
 
   const card = byId("step");
   const commit = /** @type {Commit} */ (commits.get(point.commit));
   card.replaceChildren();
   add(card, "p", { class: "subject" }, commit.subject);
   add(card, "p", { class: "faint" }, `${commit.commit.slice(0, 7)} by ${commit.author}, ${commit.date}`);
-  for (const metric of data.metrics) {
+  for (const [metric, unit] of kernel.metrics) {
     const difference = change(kernel.points, step, metric);
-    if (difference !== 0) add(card, "p", { class: toneOf(difference) }, `${metric} ${kernel.points[step - 1][metric]} \u2192 ${point[metric]}`);
+    if (difference !== 0) add(card, "p", { class: toneOf(difference) }, `${unit} ${kernel.points[step - 1][metric]} \u2192 ${point[metric]}`);
   }
   for (const line of point.why) add(card, "p", {}, line);
 }

@@ -92,6 +92,7 @@ std::optional<Occupancy> calculate_occupancy(const Kernel& kernel, std::int64_t 
                       .limiter = limiter_of(result->limitingFactors),
                       .max_threads_per_block = most_threads,
                       .idle_lanes = warps * warp_size - threads};
+  occupancy.blocks = occupancy.resident;
   occupancy.warps_per_sm = occupancy.resident * warps;
   occupancy.share = static_cast<double>(occupancy.resident * warps * warp_size) / sm->threads;
   std::int64_t& largest = occupancy.max_threads_per_block;

@@ -4,6 +4,7 @@
 #include "targets/nvidia/inspection.hpp"
 #include "targets/nvidia/occupancy.hpp"
 #include "targets/nvidia/ptxas.hpp"
+#include "targets/nvidia/reading.hpp"
 #include "targets/nvidia/report_line.hpp"
 #include "targets/nvidia/symbols.hpp"
 
@@ -12,6 +13,30 @@ namespace {
 
 class Nvidia : public Target {
  public:
+  bool owns(const Kernel& kernel) const override { return kernel.arch.starts_with("sm_"); }
+
+  const Vocabulary& vocabulary() const override {
+    static const Vocabulary words{.resident = "block",
+                                  .holder = "SM",
+                                  .warp = "warp",
+                                  .block_holder = "SM",
+                                  .shared_memory = "shared memory",
+                                  .registers_heading = "Registers (REG)",
+                                  .spills = figure::spill_bytes,
+                                  .own_figures = {figure::spill_bytes}};
+    return words;
+  }
+
+  /// From the programming guide's table of technical specifications.
+  Figure most_registers(std::string_view arch) const override {
+    const std::optional<int> number = arch_number(arch);
+    if (!number) return std::nullopt;
+    if (*number < 20) return 128;
+    return *number <= 30 ? 63 : 255;
+  }
+
+  Strings read_out(const Kernel& kernel) const override { return figures_in_words(kernel); }
+
   std::optional<std::string> canonical_arch(std::string_view typed) const override {
     if (typed.starts_with("sm")) typed.remove_prefix(2);
     if (typed.empty() || !is_digit(typed[0])) return std::nullopt;

@@ -16,6 +16,8 @@
 #include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
 #include "protocol/questions.hpp"
+#include "targets/amd/code_object.hpp"
+#include "targets/amd/remarks.hpp"
 #include "targets/elf.hpp"
 #include "targets/nvidia/analysis.hpp"
 #include "targets/nvidia/cubin.hpp"
@@ -103,6 +105,11 @@ void fuzz_binary(std::string_view input) {
   objects_in(input);
 }
 
+void fuzz_code_object(std::string_view input) {
+  amd::parse_remarks(input);
+  for (const Kernel& kernel : amd::kernels_in_binary(input).value_or(Kernels{})) occupancy_of(kernel, {256});
+}
+
 void fuzz_report(std::string_view input) {
   final_kernels(parse_report(input));
   without_report(input, {});
@@ -116,6 +123,7 @@ const std::map<std::string_view, void (*)(std::string_view)> parsers{
      [](std::string_view input) {
        contains(input, "allow") ? void(format_lock(parse_lock(input))) : void(parse_config(input));
      }},
+    {"fuzz_code_object", fuzz_code_object},
     {"fuzz_command", fuzz_command},
     {"fuzz_export", [](std::string_view input) { parse_export(input, "f"); }},
     {"fuzz_launches", fuzz_launches},

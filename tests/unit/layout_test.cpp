@@ -51,7 +51,7 @@ core::Strings vendor_names_in(const std::string& text) {
   static const std::regex prose(R"(//.*|"([^"\\ ]|\\.)* ([^"\\]|\\.)*"|("[^" ]*"))");
   static const std::regex vendor(
       "nvcc|nvhpc|nvfortran|nvc\\+\\+|clang(?!-format|-tidy)|nvidia|ptxas|nvlink|cuobjdump|nvdisasm|cubin|fatbin|"
-      "gencode|maxrregcount|\"sm_[0-9]*\"",
+      "hipcc|amdgcn|amd::|gfx[0-9]|gencode|maxrregcount|\"sm_[0-9]*\"",
       std::regex::icase);
   core::Strings found;
   for (const std::string_view line : core::lines_of(text)) {

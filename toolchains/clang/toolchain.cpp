@@ -38,7 +38,7 @@ class Clang : public Toolchain {
 
   std::optional<std::string> version_in(std::string_view output) const override {
     const auto rest = between(output, "clang version ", "\n");
-    if (!rest) return std::nullopt;
+    if (!rest || contains(output, "HIP version:")) return std::nullopt;
     return "clang " + std::string(rest->substr(0, rest->find(' ')));
   }
 

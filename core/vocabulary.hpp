@@ -1,0 +1,41 @@
+#pragma once
+// Which figures a kernel's vendor has, and what it calls them.
+
+#include <map>
+
+#include "core/kernel.hpp"
+
+namespace regblame::core {
+
+struct Vocabulary {
+  struct Term {
+    std::string title;
+    std::string unit;
+  };
+
+  std::string resident;  ///< what occupancy counts: "block"
+  std::string holder;    ///< and what holds them: "SM"
+  std::string warp;
+  std::string block_holder;  ///< what a block's shared memory lies in
+  std::string shared_memory;
+  std::string registers_heading;  ///< as the vendor's tools print it
+  Metric spills;
+  std::vector<FigureId> own_figures;  ///< those that not every target has
+  std::map<FigureId, Term> terms{};   ///< where they differ from the table's
+};
+
+const Vocabulary& vocabulary_of(const Kernel& kernel);
+bool has_figure(const Kernel& kernel, FigureId id);
+std::vector<Metric> metrics_of(const Kernel& kernel);
+const std::string& title_of(const Kernel& kernel, Metric metric);
+const std::string& unit_of(const Kernel& kernel, Metric metric);
+/// "blocks_per_sm"
+std::string occupancy_key(const Kernel& kernel);
+
+/// The metric as it is, except that a question about spills is one about those that this kernel has.
+Metric metric_for(const Kernel& kernel, Metric asked);
+Figure value_for(const Kernel& kernel, Metric asked);
+/// In its vendor's unit.
+Figure spills_of(const Kernel& kernel);
+
+}  // namespace regblame::core

@@ -1,0 +1,205 @@
+#include "targets/amd/code_object.hpp"
+
+#include <zstd.h>
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "targets/elf.hpp"
+
+namespace regblame::targets::amd {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::string_view bundle_magic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr std::string_view compressed_magic = "CCOB";
+constexpr std::string_view elf_magic = "\177ELF";
+
+/// Takes little-endian numbers and runs of bytes off the front of a text.
+class Cursor {
+ public:
+  explicit Cursor(std::string_view bytes) : rest_(bytes) {}
+
+  std::string_view take(std::uint64_t size) {
+    if (size > rest_.size()) throw std::runtime_error("its device code is cut short or damaged");
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  std::uint64_t number(std::size_t size) {
+    std::uint64_t value = 0;
+    std::memcpy(&value, take(size).data(), size);
+    return value;
+  }
+
+  std::string_view rest() const { return rest_; }
+
+ private:
+  std::string_view rest_;
+};
+
+/// The library's reader recurses once for each level.
+class DepthGuard : public nlohmann::detail::json_sax_acceptor<json> {
+ public:
+  bool start_object(std::size_t) { return ++depth_ < deepest; }
+  bool start_array(std::size_t) { return ++depth_ < deepest; }
+  bool end_object() { return --depth_ >= 0; }
+  bool end_array() { return --depth_ >= 0; }
+
+ private:
+  static constexpr int deepest = 32;
+  int depth_ = 0;
+};
+
+Figure figure_in(const json& entry, const char* key) {
+  constexpr std::uint64_t largest = std::uint64_t{1} << 40;
+  const auto found = entry.find(key);
+  if (found == entry.end() || !found->is_number_unsigned() || found->get<std::uint64_t>() > largest)
+    return std::nullopt;
+  return found->get<std::int64_t>();
+}
+
+Kernel kernel_of_entry(const json& entry, const std::string& arch) {
+  Kernel kernel;
+  kernel.symbol = entry.at(".name").get<std::string>();
+  kernel.arch = arch;
+  kernel[figure::registers] = figure_in(entry, ".vgpr_count");
+  kernel[figure::agprs] = figure_in(entry, ".agpr_count");
+  kernel[figure::sgprs] = figure_in(entry, ".sgpr_count");
+  kernel[figure::vgpr_spills] = figure_in(entry, ".vgpr_spill_count");
+  kernel[figure::sgpr_spills] = figure_in(entry, ".sgpr_spill_count");
+  kernel[figure::stack_bytes] = figure_in(entry, ".private_segment_fixed_size");
+  kernel[figure::shared_bytes] = figure_in(entry, ".group_segment_fixed_size");
+  kernel[figure::wavefront_size] = figure_in(entry, ".wavefront_size");
+  // Only these have AGPRs, and a compiler before LLVM 15 does not count them.
+  const bool has_agprs = arch.starts_with("gfx908") || arch.starts_with("gfx90a") || arch.starts_with("gfx94") ||
+                         arch.starts_with("gfx95");
+  if (!has_agprs && !kernel[figure::agprs]) kernel[figure::agprs] = 0;
+  // With no __launch_bounds__ it is the largest block of all.
+  if (const Figure threads = figure_in(entry, ".max_flat_workgroup_size"); threads < largest_block)
+    kernel[figure::launch_bound] = threads;
+  if (entry.value(".uses_dynamic_stack", false))
+    kernel.notes.emplace_back("its stack is dynamic, as with recursion, so it may need more scratch");
+  return kernel;
+}
+
+/// "gfx90a:xnack-" from "amdgcn-amd-amdhsa--gfx90a:xnack-".
+std::string arch_in(std::string_view target_id) {
+  return std::string(target_id.substr(std::min(target_id.find("gfx"), target_id.size())));
+}
+
+void add_metadata(Kernels& kernels, std::string_view packed, std::string_view entry_name) {
+  try {
+    DepthGuard guard;
+    if (!json::sax_parse(packed, &guard, json::input_format_t::msgpack))
+      throw std::runtime_error("its metadata is damaged");
+    const json metadata = json::from_msgpack(packed);
+    const std::string arch = arch_in(metadata.value("amdhsa.target", std::string(entry_name)));
+    for (const json& entry : metadata.at("amdhsa.kernels")) kernels.push_back(kernel_of_entry(entry, arch));
+  } catch (const json::exception&) {
+    throw std::runtime_error("its metadata is damaged");
+  }
+}
+
+/// Returns whether the file has such a note.
+bool add_code_object(Kernels& kernels, std::string_view file, std::string_view entry_name) {
+  constexpr std::uint64_t metadata_type = 32;
+  const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
+  Cursor notes(sections_of(file)[".note"]);
+  bool has_metadata = false;
+  while (!notes.rest().empty()) {
+    const std::uint64_t name_size = notes.number(4);
+    const std::uint64_t size = notes.number(4);
+    const std::uint64_t type = notes.number(4);
+    const std::string_view name = notes.take(padded(name_size));
+    const std::string_view content = notes.take(padded(size)).substr(0, size);
+    if (type != metadata_type || !name.starts_with("AMDGPU")) continue;
+    add_metadata(kernels, content, entry_name);
+    has_metadata = true;
+  }
+  return has_metadata;
+}
+
+/// Returns the bundle's size.
+std::size_t add_bundle(Kernels& kernels, std::string_view bytes) {
+  Cursor header(bytes);
+  header.take(bundle_magic.size());
+  std::size_t end = 0;
+  for (std::uint64_t count = header.number(8); count > 0; --count) {
+    const std::uint64_t offset = header.number(8);
+    const std::uint64_t size = header.number(8);
+    const std::string_view name = header.take(header.number(8));
+    if (size == 0 || name.starts_with("host-")) continue;
+    Cursor body(bytes);
+    body.take(offset);
+    if (offset < end) throw std::runtime_error("its device code is cut short or damaged");
+    if (!add_code_object(kernels, body.take(size), name))
+      throw std::runtime_error("its code for " + std::string(name) +
+                               " has no metadata; name a real architecture, such as gfx90a");
+    end = offset + size;
+  }
+  return std::max(end, bytes.size() - header.rest().size());
+}
+
+/// Returns its size as it is stored.
+std::size_t add_compressed_bundle(Kernels& kernels, std::string_view bytes) {
+  constexpr std::uint64_t zstd_method = 1;
+  constexpr std::uint64_t largest = std::uint64_t{2} << 30;
+  Cursor header(bytes);
+  header.take(compressed_magic.size());
+  const std::uint64_t version = header.number(2);
+  if (header.number(2) != zstd_method || version > 3)
+    throw std::runtime_error("its device code is compressed in a form that regblame cannot read");
+  const std::size_t width = version == 3 ? 8 : 4;
+  if (version > 1) header.number(width);  // the size of all
+  const std::uint64_t size = header.number(width);
+  header.number(8);  // a hash
+  const std::string_view frame = header.take(ZSTD_findFrameCompressedSize(header.rest().data(), header.rest().size()));
+  if (size > largest) throw std::runtime_error("its device code unpacks to over 2 GiB");
+  // Unlike a string, it is not filled first, so a false size costs nothing.
+  const auto raw = std::make_unique_for_overwrite<char[]>(size);
+  if (ZSTD_decompress(raw.get(), size, frame.data(), frame.size()) != size)
+    throw std::runtime_error("its device code is cut short or damaged");
+  add_bundle(kernels, {raw.get(), size});
+  return bytes.size() - header.rest().size();
+}
+
+/// A linker puts bundles one after another, with padding.
+void add_bundles(Kernels& kernels, std::string_view bytes) {
+  while (!bytes.empty()) {
+    if (bytes.starts_with(bundle_magic)) {
+      bytes.remove_prefix(add_bundle(kernels, bytes));
+    } else if (bytes.starts_with(compressed_magic)) {
+      bytes.remove_prefix(add_compressed_bundle(kernels, bytes));
+    } else {
+      bytes.remove_prefix(1);
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Kernels> kernels_in_binary(std::string_view bytes) {
+  Kernels kernels;
+  if (bytes.starts_with(bundle_magic) || bytes.starts_with(compressed_magic)) {
+    add_bundles(kernels, bytes);
+    return kernels;
+  }
+  if (!bytes.starts_with(elf_magic) && !bytes.starts_with("!<arch>\n")) return std::nullopt;
+  for (const std::string_view object : objects_in(bytes)) {
+    Sections sections = sections_of(object);
+    if (sections.empty()) throw std::runtime_error("it is cut short or damaged");
+    add_bundles(kernels, sections[".hip_fatbin"]);
+    if (contains(sections[".note"], "AMDGPU")) add_code_object(kernels, object, "");
+  }
+  return kernels;
+}
+
+bool holds_bitcode(std::string_view object) {
+  return contains(object, "__CLANG_OFFLOAD_BUNDLE__hip-amdgcn") ||
+         (contains(object, ".llvm.offloading") && contains(object, "amdgcn-amd-amdhsa"));
+}
+
+}  // namespace regblame::targets::amd

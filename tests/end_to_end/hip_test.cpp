@@ -1,0 +1,272 @@
+// With Debian's real hipcc, and a newer clang. The right figures are the compiler's own remarks.
+
+#include <regex>
+
+#include "tests/support/sandbox.hpp"
+
+namespace regblame::test {
+namespace {
+
+/// By symbol, then by the remark's label.
+using Remarks = std::map<std::string, std::map<std::string, std::int64_t>>;
+
+const std::string hipcc = "hipcc --offload-arch=gfx90a ";
+// Debian's HIP headers are older than this clang, and its device libraries too old for it.
+const std::string new_clang = "clang++-22 -O2 -nogpulib -D__AMDGCN_WAVEFRONT_SIZE=32 ";
+const std::string header = "#include <hip/hip_runtime.h>\n";
+
+std::string holding(const std::string& name, const std::string& registers) {
+  return "__global__ void __launch_bounds__(64) " + name + "() { asm volatile(\"\" ::: \"" + registers + "\"); }\n";
+}
+
+class Hip : public Sandbox {
+ protected:
+  void SetUp() override {
+    if (sh("command -v hipcc && command -v clang++-22").status != 0) GTEST_SKIP() << "needs hipcc and clang 22";
+    write(".gitignore", "*.so\n");
+  }
+
+  /// With no code of the product's.
+  Remarks remarks(const std::string& command) {
+    static const std::regex remark(R"(: +(?:Total)?([A-Za-z ]+?)(?: \[[^-\]]+\])?: (\S+))");
+    Remarks found;
+    std::string symbol;
+    for (const std::string& line :
+         core::split(ok(command + " -Rpass-analysis=kernel-resource-usage -o \"$TMPDIR/bare\" 2>&1"), "\n")) {
+      std::smatch parts;
+      const std::string text = core::replace_all(line, "remark:", "");
+      if (!std::regex_search(text, parts, remark)) continue;
+      if (parts[1] == "Function Name") symbol = parts[2];
+      if (const auto value = core::to_integer(parts[2].str())) found[symbol][parts[1]] = *value;
+    }
+    std::erase_if(found, [](const auto& entry) { return !entry.second.contains("LDS Size"); });
+    return found;
+  }
+
+  static void expect_figures(const json& kernels, const Remarks& expected) {
+    ASSERT_EQ(kernels.size(), expected.size());
+    ASSERT_THAT(expected, Not(IsEmpty()));
+    for (const json& k : kernels) {
+      auto said = expected.at(k["symbol"]);
+      for (const auto& [label, key] : {std::pair("VGPRs", "registers"),
+                                       {"SGPRs", "sgprs"},
+                                       {"AGPRs", "agprs"},
+                                       {"ScratchSize", "stack_bytes"},
+                                       {"VGPRs Spill", "vgpr_spills"},
+                                       {"SGPRs Spill", "sgpr_spills"},
+                                       {"LDS Size", "shared_bytes"}})
+        EXPECT_EQ(k[key], said[label]) << k["name"] << key;
+      EXPECT_TRUE(k["spill_store_bytes"].is_null());
+    }
+  }
+
+  void write_three() {
+    write("a.hip", header + kernel("small", 20) + kernel("big", 300) +
+                       "__global__ void __launch_bounds__(256) tile(float* p) {\n  __shared__ float s[4096];\n"
+                       "  s[int(p[0])] = p[1];\n  __builtin_amdgcn_s_barrier();\n  *p = s[int(p[2])];\n}\n");
+  }
+
+  std::string build(const std::string& source, const std::string& command = hipcc + "-c a.hip") {
+    write("a.hip", header + source);
+    std::string made = commit("a change");
+    ok("regblame-launch " + command);
+    return made;
+  }
+};
+
+TEST_F(Hip, EveryFigureIsTheCompilersAndTheObjectIsTheSame) {
+  write_three();
+  for (const std::string& compiler :
+       {hipcc, new_clang + "--offload-arch=gfx942 ", new_clang + "--offload-arch=gfx1100 --offload-compress ",
+        std::string("hipcc --offload-arch=gfx90a:xnack- ")}) {
+    EXPECT_EQ(
+        ok(compiler + "-c a.hip && mv a.o bare.o && regblame-launch " + compiler + "-c a.hip 2>&1 && cmp a.o bare.o"),
+        "");
+    const json kernels = ask("show")["kernels"];
+    expect_figures(kernels, remarks(compiler + "-c a.hip"));
+    EXPECT_EQ(kernels[0]["arch"], core::between(compiler, "arch=", " ").value());
+    EXPECT_EQ(kernels[0]["wavefront_size"], core::contains(compiler, "gfx11") ? 32 : 64);
+    EXPECT_GT(kernels[0]["vgpr_spills"], 0);
+  }
+  EXPECT_EQ(ask("show --arch gfx90a --kernel tile")["kernels"].at(0)["launch_bound"], 256);
+}
+
+TEST_F(Hip, WavesPerSimdAreTheCompilersAtEveryCountOfRegisters) {
+  std::string source = header;
+  for (int count = 1; count <= 256; ++count)
+    source += holding("v" + std::to_string(count), "v" + std::to_string(count - 1));
+  for (int count = 70; count <= 100; ++count)
+    source += holding("s" + std::to_string(count), "s" + std::to_string(count - 1));
+  write("a.hip", source);
+  write("regblame.toml", "[[budget]]\nmin_waves_per_simd = 99\nthreads = 64\nlevel = 'warn'\n");
+  core::Strings commands{hipcc, new_clang + "-mwavefrontsize64 --offload-arch=gfx1100 "};
+  for (const char* arch : {"906", "908", "90a", "942", "950", "1030", "1100", "1102", "1201"})
+    commands.push_back(new_clang + "--offload-arch=gfx" + arch + " ");
+  for (const std::string& command : commands) {
+    const std::string compile = command + "--cuda-device-only -c a.hip";
+    ok("REGBLAME_BUDGET=off regblame-launch " + compile + " -o a.o");
+    Remarks expected = remarks(compile);
+    const json violations = ask("check")["violations"];
+    ASSERT_EQ(violations.size(), 287) << command;
+    for (const json& found : violations)
+      EXPECT_EQ(found["occupancy"]["waves_per_simd"], expected[found["kernel"]["symbol"]]["Occupancy"])
+          << command << found["kernel"]["name"];
+  }
+}
+
+TEST_F(Hip, LdsLimitsWavesAndAnotherArchitectureIsUnknown) {
+  write_three();
+  ok("regblame-launch " + hipcc + "--offload-arch=gfx900 -c a.hip");
+  const json occupancy = ask("explain tile --arch gfx90a")["reports"].at(0)["occupancy"];
+  EXPECT_EQ(occupancy["waves_per_simd"],
+            remarks(new_clang + "--offload-arch=gfx90a -c a.hip")["_Z4tilePf"]["Occupancy"]);
+  EXPECT_EQ(occupancy["limiter"], "shared_memory");
+  EXPECT_THAT(ok("regblame explain tile --arch gfx90a"),
+              testing::AllOf(HasSubstr("4 waves per SIMD"), HasSubstr("cannot be shown yet")));
+  EXPECT_THAT(ok("regblame explain tile --arch gfx900"), HasSubstr("occupancy on gfx900 is unknown"));
+}
+
+TEST_F(Hip, AHeaderThatOnlyOneDeviceReadsIsBackfilledBlamedAndBisected) {
+  const std::string compile = new_clang + "--offload-arch=gfx942 --offload-arch=gfx1100 -c a.hip";
+  write("a.hip",
+        header + "#ifdef __gfx942__\n#include \"size.h\"\n#else\n#define SIZE 4\n#endif\n" + kernel("k", "SIZE"));
+  write("size.h", "#define SIZE 20\n");
+  commit("start");
+  write("size.h", "// more\n\n#define SIZE 100\n");
+  const std::string grown = commit("more");
+  ok("regblame-launch " + compile + " && regblame backfill HEAD");
+  EXPECT_THAT(each(ask("blame")["findings"], "commit"), ElementsAre(grown));
+  EXPECT_THAT(ok("regblame blame"),
+              testing::ContainsRegex("k  gfx942  VGPRs [0-9]+ -> 10[0-9].*8 -> 4 waves per SIMD"));
+  EXPECT_THAT(ask("bisect k")["findings"].at(0)["hunks"].at(0)["patch"], HasSubstr("+#define SIZE 100"));
+  write("size.h", "#define SIZE 30\n");
+  EXPECT_THAT(ask("show")["kernels"], IsEmpty());
+}
+
+TEST_F(Hip, SpillsAreFoundByThatNameAndFailABudgetInBytes) {
+  build(kernel("k", 20));
+  const std::string grown = build(kernel("k", 200));
+  const json finding = ask("bisect k --metric spills")["findings"].at(0);
+  EXPECT_EQ(finding["metric"], "spilled_registers");
+  EXPECT_EQ(finding["commit"], grown);
+  EXPECT_THAT(each(ask("check --base HEAD~", 1)["violations"], "metric"), Contains("spilled_registers"));
+  EXPECT_THAT(each(ask("try k --with --gpu-max-threads-per-block=256")["variants"].at(0)["kernels"], "vgpr_spills"),
+              ElementsAre(0));
+  EXPECT_THAT(sh("regblame try k --sweep").err, HasSubstr("no flag that caps registers"));
+
+  write("regblame.toml", "[[budget]]\nspill_bytes = 64\n");
+  EXPECT_THAT(ask("check", 2)["doubts"].at(0), HasSubstr("add 'spilled_registers'"));
+  write("regblame.toml", "[[budget]]\nspill_bytes = 0\nmin_blocks_per_sm = 99\n");
+  EXPECT_THAT(sh("regblame-launch " + hipcc + "-c a.hip").err,
+              HasSubstr("spilled registers on gfx90a; the budget is 0"));
+  EXPECT_FALSE(exists("a.o"));
+  ok("regblame accept && regblame-launch " + hipcc + "-c a.hip && regblame check");
+}
+
+TEST_F(Hip, ADeviceLinkGivesTheFiguresAndIsBisected) {
+  // Debian's hipcc would take an older lld than its clang.
+  const std::string compiler = hipcc + "-B/usr/lib/llvm-15/bin -fPIC ";
+  const auto link = [&](const std::string& values) {
+    write("b.cpp", header + core::replace_all(kernel("f", values), "__global__", "__device__"));
+    std::string made = commit("a callee");
+    ok("regblame-launch " + compiler + "-fgpu-rdc -c a.hip b.cpp");
+    EXPECT_EQ(sh("regblame check").status, 2);
+    ok("regblame-launch " + compiler + "-fgpu-rdc -shared a.o b.o whole.o -o both.so");
+    return made;
+  };
+  write("a.hip", header + "__device__ void f(volatile float*);\n__global__ void k(float* p) { f(p); }\n");
+  write("whole.hip", header + kernel("apart", 8));
+  ok("regblame-launch " + compiler + "-c whole.hip");
+  link("10");
+  const std::string grown = link("60");
+  EXPECT_THAT(each(ask("show")["kernels"], "source"), UnorderedElementsAre("a.hip", "whole.hip"));
+  EXPECT_GE(registers("k"), 60);
+  EXPECT_EQ(registers("k"), ask("inspect both.so --kernel k")["kernels"].at(0)["registers"]);
+  const json finding = ask("bisect k")["findings"].at(0);
+  EXPECT_EQ(finding["commit"], grown);
+  EXPECT_THAT(each(finding["hunks"], "file"), ElementsAre("b.cpp"));
+  EXPECT_THAT(sh("regblame inspect a.o").err, HasSubstr("holds bitcode"));
+}
+
+TEST_F(Hip, SourcesThatAreLinkedAtOnceKeepTheirOwnKernels) {
+  write("a.cpp", header + kernel("one", 8) + "int main() {}\n");
+  write("b.cpp", header + kernel("two", 30));
+  ok("regblame-launch " + hipcc + "a.cpp b.cpp -o a.out");
+  EXPECT_THAT(each(ask("show")["kernels"], "source"), ElementsAre("b.cpp", "a.cpp"));
+  ok("HIPCC_COMPILE_FLAGS_APPEND=-O0 regblame-launch " + hipcc + "-c a.cpp -o /dev/null");
+  EXPECT_GT(ask("show --kernel one")["kernels"].at(0)["stack_bytes"], 0);
+}
+
+TEST_F(Hip, InspectReadsObjectsLibrariesAndRemarks) {
+  write_three();
+  write("b.hip", header + kernel("other", 12));
+  Remarks expected = remarks(hipcc + "-c a.hip");
+  ok(hipcc + "-fPIC -c a.hip b.hip && ar rc lib.a a.o b.o && " + hipcc + "-shared a.o b.o -o lib.so");
+  ok(hipcc + "-c a.hip -o r.o -Rpass-analysis=kernel-resource-usage 2>&1 | sed 's/^/12:00:01 /; s/$/\\r/' >log");
+  expect_figures(ask("inspect a.o")["kernels"], expected);
+  EXPECT_EQ(ask("inspect log")["kernels"].size(), 3);
+  EXPECT_EQ(ask("inspect log --kernel big")["kernels"].at(0)["vgpr_spills"], expected["_Z3bigPVf"]["VGPRs Spill"]);
+  expected.merge(remarks(hipcc + "-c b.hip"));
+  for (const char* library : {"lib.a", "lib.so"})
+    expect_figures(ask(std::string("inspect ") + library)["kernels"], expected);
+  EXPECT_THAT(sh("head -c 9000 a.o | regblame inspect -").err, HasSubstr("cut short"));
+}
+
+TEST_F(Hip, ACacheHitIsRecorded) {
+  write_three();
+  const std::string compile =
+      "CCACHE_DIR=$HOME/cache ccache " + new_clang + "--offload-arch=gfx942 -x hip -c a.hip -o a.o";
+  ok(compile + " && rm a.o && " + core::replace_all(compile, " ccache ", " regblame-launch ccache "));
+  EXPECT_THAT(ok("CCACHE_DIR=$HOME/cache ccache --print-stats"), HasSubstr("direct_cache_hit\t1"));
+  EXPECT_EQ(ask("show")["kernels"].size(), 3);
+}
+
+TEST_F(Hip, CMakeTakesTheLauncherOrTheModuleAndItsTreeIsScanned) {
+  const std::string cmake = "\"$SOURCES\"/.tools/cmake-4/bin/cmake";
+  if (sh(cmake + " --version").status != 0) GTEST_SKIP() << "needs CMake 4";
+  write_three();
+  write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p HIP)\nadd_library(p OBJECT a.hip)\n");
+  commit("start");
+  const std::string configure =
+      cmake +
+      " -G Ninja -DCMAKE_HIP_COMPILER=clang++-15 -DCMAKE_HIP_ARCHITECTURES=gfx90a -DCMAKE_BUILD_TYPE=Release "
+      "-DCMAKE_HIP_FLAGS='--rocm-path=/usr -nogpulib' -B ";
+  EXPECT_EQ(ok(configure + "build0 >/dev/null && regblame scan build0 --json | grep -c gfx90a"), "3\n");
+  ok(configure + "build1 -DCMAKE_HIP_COMPILER_LAUNCHER=regblame-launch && ninja -C build1");
+  EXPECT_EQ(ask("show --build build1")["kernels"].size(), 3);
+  ok(configure +
+     "build2 -DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include) && ninja -C build2 && regblame doctor build2");
+  write("regblame.toml", "[[budget]]\nsgprs = 1\n");
+  EXPECT_THAT(sh("ninja -C build2").out, HasSubstr("SGPRs on gfx90a; the budget is 1"));
+}
+
+TEST_F(Hip, OneSourceForBothVendorsHasTwoTablesAndTravels) {
+  const auto build_both = [&](const std::string& name, int values) {
+    write("a.cu", "#ifdef __HIP__\n" + header + "#endif\n" + kernel(name, values));
+    commit("a size");
+    ok("regblame-launch " + hipcc + "-c a.cu -o amd.o && regblame-launch nvcc -arch=sm_80 -c a.cu -o nvidia.o");
+  };
+  build_both("k", 20);
+  build_both("k", 70);
+  for (const char* question : {"show", "diff HEAD~"}) {
+    EXPECT_THAT(ok(std::string("regblame ") + question),
+                testing::ContainsRegex(
+                    "registers +spills +stack +shared.*sm_80.*VGPRs +spilled +scratch +LDS +SGPRs +AGPRs.*gfx90a"));
+  }
+  const json changes = ask("diff HEAD~")["changes"];
+  EXPECT_THAT(each(changes, "before/arch"), UnorderedElementsAre("sm_80", "gfx90a"));
+  EXPECT_EQ(each(changes, "before/arch"), each(changes, "after/arch"));
+  EXPECT_THAT(ok("regblame show --format csv"), HasSubstr("stage,basis,sgprs,agprs,vgpr_spills"));
+  ok("regblame report -o ../page.html && grep -q waves/SIMD ../page.html && regblame export ../all.jsonl");
+  ok("git clone -q . ../clone && cd ../clone && regblame import ../all.jsonl");
+  EXPECT_EQ(each(ask("-C ../clone show HEAD --arch gfx90a")["kernels"], "sgprs"),
+            each(ask("show --arch gfx90a")["kernels"], "sgprs"));
+}
+
+TEST_F(Hip, DoctorFindsThatEveryAssumptionHolds) {
+  environment_["HIPCC_LINK_FLAGS_APPEND"] = "-B/usr/lib/llvm-15/bin";
+  EXPECT_EQ(ask("doctor --compiler hipcc")["assumptions"].size(), 9);
+}
+
+}  // namespace
+}  // namespace regblame::test
