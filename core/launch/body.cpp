@@ -44,6 +44,13 @@ std::size_t Body::start_of_statement(std::size_t at) const {
   return start;
 }
 
+std::size_t Body::opening_closed_at(std::size_t closing) const {
+  std::size_t opening = closing;
+  while (opening > 0 && around_[--opening] != around_[closing]) {
+  }
+  return opening;
+}
+
 bool Body::is_template_parameter(std::size_t at) const {
   if (!is_among_words(token(at + 1), " , > = ") || !(may_end_a_type(token(at - 1)) || token(at - 1) == "."))
     return false;
@@ -80,6 +87,9 @@ std::optional<Body::Variable> Body::declared_at(std::size_t at) const {
   const bool follows_another = before == "," && opening == brace && may_end_a_type(token(start)) &&
                                is_name(token(start + 1).empty() ? ";" : token(start + 1));
   const bool follows_template = before == ">" && token(at - 2) != "-" && is_among_words(after, " = { ");
+  const bool follows_decltype =
+      before == ")" && is_among_words(token(opening_closed_at(at - 1) - 1), " decltype typeof __typeof__ alignas ");
+  if (follows_decltype) return variable;
   if (!may_end_a_type(before) && !is_reference && !follows_another && !follows_template && !is_enumerator)
     return std::nullopt;
   if (opening != brace || is_reference || follows_template) return variable;

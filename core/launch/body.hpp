@@ -36,6 +36,7 @@ class Body {
  private:
   std::optional<Variable> declared_at(std::size_t at) const;
   std::size_t start_of_statement(std::size_t at) const;
+  std::size_t opening_closed_at(std::size_t closing) const;
   bool is_template_parameter(std::size_t at) const;
 
   Expanded expanded_;

@@ -15,6 +15,35 @@ bool is_assigned_at(const Body& body, std::size_t at) {
          three == "<<=" || three == ">>=";
 }
 
+/// Whether a mention may give out a reference in another way than as a function's argument: in the braces of an
+/// aggregate, or as the result of "?:" or ",".
+bool may_be_aliased_at(const Body& body, std::size_t at) {
+  const std::size_t opening = body.opening_around(at);
+  const std::string& before = body.token(at - 1);
+  if (body.token(opening) == "{" && is_among_words(before, " { , ") && is_among_words(body.token(at + 1), " , } ")) {
+    const auto is_plain = [&](std::size_t back) {
+      return body.token(opening - back) == "dim3" || is_integer_type(body.token(opening - back));
+    };
+    return !is_plain(1) && !is_plain(2) && !(body.token(opening - 1) == "=" && is_plain(3));
+  }
+  if (!is_among_words(before, " ? : , ") || !is_among_words(body.token(at + 1), " : ) ; ")) return false;
+  if (body.token(opening) == "(" && is_assigned_at(body, closing_of(body.code(), opening) + 1)) return true;
+  for (std::size_t back = at; before != "," && back > 0 && !is_among_words(body.token(back), " ; { } "); --back) {
+    if (body.token(back) == "=" && body.token(back - 2) == "&") return true;
+  }
+  return false;
+}
+
+/// Whether a class's head names a base.
+bool has_base(const Body& type) {
+  bool is_in_head = false;
+  for (std::size_t at = 0; at < type.code().size() && type.token(at) != "{" && type.token(at) != "("; ++at) {
+    is_in_head = is_in_head || type.token(at) == "struct" || type.token(at) == "class";
+    if (is_in_head && type.token(at) == ":" && type.token(at + 1) != ":" && type.token(at - 1) != ":") return true;
+  }
+  return false;
+}
+
 bool is_class(const Body& body) {
   return body.token(0) == "struct" || body.token(0) == "class";
 }
@@ -67,7 +96,9 @@ bool Constants::may_be_written(const Body& body, const Body::Variable& variable)
     const bool is_referred_to =
         is_among_words(before, " = { ( ") && body.token(at - 3) == "&" && is_name(body.token(at - 2));
     const bool is_argument = is_among_words(before, " ( , ? : ") && is_among_words(after, " ) , : ");
-    if (is_referred_to || (is_argument && may_write_through(body, body.opening_around(at)))) return true;
+    if (is_referred_to || may_be_aliased_at(body, at) ||
+        (is_argument && may_write_through(body, body.opening_around(at))))
+      return true;
   }
   return false;
 }
@@ -127,11 +158,13 @@ Constants::Value Constants::value_at(const Body& body, std::size_t place, const 
   if (bound.contains(name) && variables.size() == 1 && variables.front().scope.begin == 0) return bound.at(name);
   if (!variables.empty()) return value_of(body, variables, bound);
 
-  // A method that is defined outside its class sees the members first.
+  // A base may have a member of that name. A method that is defined outside its class sees the members first.
+  if (has_base(body)) return std::nullopt;
   for (std::size_t at = 0; at < place && body.token(at) != "{" && body.token(at) != "="; ++at) {
     if (body.token(at + 1) != ":" && body.token(at + 1) != "<") continue;
     for (const Body* type : is_name(body.token(at)) ? definitions_of(body.token(at)) : std::vector<const Body*>{}) {
       if (type != &body && !type->variables(name, type->code().size() - 1).empty()) return member(*type, name);
+      if (has_base(*type)) return std::nullopt;
     }
   }
   return global(name);

@@ -201,6 +201,9 @@ void Preprocessor::read(const std::string& path, Truth state, int depth) {
     } else if (state != Truth::no && line.size() > 2) {
       if (kind == "define") define(line, state);
       if (kind == "undef") set(std::string(line[2].text), {}, state);
+      if (kind == "pragma" && line[2].text == "pop_macro" && line.size() > 4) {
+        set(replace_all(line[4].text, "\"", ""), {.is_defined = Truth::perhaps, .is_ambiguous = true}, Truth::yes);
+      }
       if (kind == "include") include(path, line, state, depth);
     }
     regions.push_back({.first_token = end, .state = state, .moment = moment_});

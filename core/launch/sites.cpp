@@ -20,6 +20,7 @@ struct Place {
   std::string file;
   std::int64_t line = 0;
   std::size_t parameters = 0;
+  std::set<std::string> parameter_words{};
 };
 
 /// The kernels of one name.
@@ -165,7 +166,9 @@ void add_shapes(const Family& family, Constants& constants, std::map<std::string
     const bool is_compiled =
         site.body->expanded().is_certain && std::ranges::count(site.body->code().first(site.place), "template") == 0;
     for (const auto& [symbol, reading] : readings) {
-      if (!reading.shape) {
+      // Of several overloads, it may never launch this one. An instance of a template is there because it is used.
+      const bool is_an_overload = signatures.size() > 1 && family.instances.at(symbol).arguments.empty();
+      if (!reading.shape || is_an_overload) {
         unknown.insert(symbol);
         continue;
       }
@@ -183,11 +186,24 @@ void take_definition(Family& family, const Body& body, std::size_t at, Place pla
   const auto open = static_cast<std::size_t>(std::ranges::find(code.subspan(at), "(") - code.begin());
   if (open == code.size() || closing_of(code, open) == code.size() || code.back() != "}") return;
   place.parameters = items_of(body.code({open + 1, closing_of(code, open)})).size();
+  for (const std::string& token : body.code({open + 1, closing_of(code, open)})) place.parameter_words.insert(token);
   family.definitions.push_back(std::move(place));
   const Strings dynamic_shared{"extern", "__shared__"};
   family.has_dynamic_shared = family.has_dynamic_shared || !std::ranges::search(code, dynamic_shared).empty();
   // Then the block is the one that it names, whatever a launch says.
   if (std::ranges::count(code.first(at), "__block_size__") > 0) family.has_other_uses = true;
+}
+
+/// Among overloads, by the number of parameters and then by the words of their types.
+const Place& likeliest_of(const std::vector<Place>& definitions, const KernelName& name) {
+  const std::size_t count =
+      name.parameters.size() < 2 ? 0 : split_list(name.parameters.substr(1, name.parameters.size() - 2)).size();
+  const Strings words = split(name.parameters, "(), *&:<>");
+  return *std::ranges::max_element(definitions, {}, [&](const Place& place) {
+    return std::pair(place.parameters == count, std::ranges::count_if(words, [&](const std::string& word) {
+                       return place.parameter_words.contains(word);
+                     }));
+  });
 }
 
 void take_body(std::map<std::string, Family>& families, const Body& body, const Outlined& definition,
@@ -237,10 +253,7 @@ std::map<std::string, InSource> read_sources(const UnitSources& unit, const Kern
     if (is_whole) add_shapes(family, constants, found);
     for (const auto& [symbol, name] : family.instances) {
       if (family.definitions.empty()) continue;
-      const std::size_t parameters =
-          name.parameters.size() < 2 ? 0 : split_list(name.parameters.substr(1, name.parameters.size() - 2)).size();
-      const auto alike = std::ranges::find(family.definitions, parameters, &Place::parameters);
-      const Place& place = alike != family.definitions.end() ? *alike : family.definitions.front();
+      const Place& place = likeliest_of(family.definitions, name);
       InSource& own = found[symbol];
       own.file = place.file;
       own.line = place.line;

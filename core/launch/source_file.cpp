@@ -25,8 +25,16 @@ SourceFile::SourceFile(std::string text) : text_(std::move(text)), tokens_(token
   for (std::size_t number = 0; number < definitions_.size(); ++number) {
     const auto [begin, end] = definitions_[number].range;
     by_name_.emplace(definitions_[number].name, number);
-    for (std::size_t at = begin + 1; tokens_[begin].text == "enum" && at < end; ++at) {
-      if (tokens_[at - 1].text == "{" || tokens_[at - 1].text == ",") by_name_.emplace(tokens_[at].text, number);
+    // Enumerators, and the later names of "const int a = 1, b = 2;".
+    const auto is_enum = [&](const Token& token) { return token.text == "enum"; };
+    const bool has_enumerators =
+        std::any_of(&tokens_[begin], &tokens_[begin] + std::min<std::size_t>(end - begin, 3), is_enum);
+    for (std::size_t at = begin + 1; at + 1 < end; ++at) {
+      const std::string_view before = tokens_[at - 1].text;
+      if (before == "{" && !has_enumerators) break;
+      const bool has_value = tokens_[at + 1].text == "=" || tokens_[at + 1].text == "{" || tokens_[at + 1].text == "(";
+      if (has_enumerators ? before == "{" || before == "," : before == "," && has_value)
+        by_name_.emplace(tokens_[at].text, number);
     }
   }
 }

@@ -11,7 +11,13 @@ namespace {
 /// Where the comment that starts at `at` ends; `at` if none starts there.
 std::size_t end_of_comment(std::string_view source, std::size_t at) {
   const std::string_view rest = source.substr(at);
-  if (rest.starts_with("//")) return std::min(source.find('\n', at), source.size());
+  if (rest.starts_with("//")) {
+    std::size_t end = source.find('\n', at);
+    while (end != std::string_view::npos &&
+           (source.substr(0, end).ends_with('\\') || source.substr(0, end).ends_with("\\\r")))
+      end = source.find('\n', end + 1);
+    return std::min(end, source.size());
+  }
   if (rest.starts_with("/*")) return std::min(source.find("*/", at + 2), source.size() - 2) + 2;
   return at;
 }

@@ -31,6 +31,7 @@ std::string sites_in(const std::string& source, const Strings& names = {"k()"}, 
 
 TEST(LaunchSites, WhatTheSourceFixesIsWorkedOut) {
   const std::pair<const char*, const char*> cases[] = {
+      {"void f() { // old: \\\n k<<<1, 16>>>();\n int t = 32; dim3 b{t, 2}; k<<<1, b>>>(); }", "64"},
       {"void f() { k<<<n, 0x80u>>>(); }", "128"},
       {"void f() { k<<<f<1, 2>(n >> 1), G + WARP, 4 * sizeof(float), s>>>(); }", "160+16"},
       {"void f(int n) { dim3 grid(n), block(16, 8); k<<<grid, block, n>>>(); }", "128+?"},
@@ -75,6 +76,15 @@ TEST(LaunchSites, NothingIsGuessed) {
            "namespace a { constexpr int G = 64; }\nvoid f() { k<<<1, G>>>(); }",
            "#if CUDART_VERSION > 12000\n#define T 64\n#else\n#define T 96\n#endif\nvoid f() { k<<<1, T>>>(); }",
            "void f() { const uint8_t t = 300; k<<<1, t>>>(); }",
+           "struct B { static const int G = 96; };\nstruct C : B { void f() { k<<<1, G>>>(); } };",
+           "struct B { enum { G = 96 }; };\nclass C : public B { void f(); };\nvoid C::f() { k<<<1, G>>>(); }",
+           "namespace a { const int N = 64, G = 64; }\nvoid f() { using namespace a; k<<<1, G>>>(); }",
+           "void f() { decltype(1) G = 64; k<<<1, G>>>(); }",
+           "#define T 32\n#pragma push_macro(\"T\")\n#undef T\n#define T 64\n#pragma pop_macro(\"T\")\nvoid f() { "
+           "k<<<1, T>>>(); }",
+           "void f() { int t = 32; R m{t}; m.r = 128; k<<<1, t>>>(); }",
+           "void f() { int a = 32, b = 1; (p ? a : b) = 128; k<<<1, a>>>(); }",
+           "void f() { int a = 32; int& r = p ? b : a; r = 128; k<<<1, a>>>(); }",
            "void f() { k<<<1, 2.5 * 64>>>(); }",
            "#define T T + U\n#define U T\nvoid f() { k<<<1, T>>>(); }",
        })
@@ -82,6 +92,7 @@ TEST(LaunchSites, NothingIsGuessed) {
 }
 
 TEST(LaunchSites, EachInstanceHasItsOwn) {
+  EXPECT_EQ(sites_in("void f() { k<<<1, 32>>>(a); }", {"k(int*)", "k(float*)"}), "? ?");
   EXPECT_EQ(sites_in("void f() { k<32><<<1, 32>>>(); k<G><<<1, 2 * G>>>(); }", {"k<32>()", "k<128>()"}), "32 256");
   EXPECT_EQ(sites_in("template <int N> void f() { dim3 b(N, 2); k<N><<<1, b>>>(); }", {"k<32>()", "k<128>()"}),
             "64 256");
