@@ -21,6 +21,8 @@ bool may_be_aliased_at(const Body& body, std::size_t at) {
   const std::size_t opening = body.opening_around(at);
   const std::string& before = body.token(at - 1);
   if (body.token(opening) == "{" && is_among_words(before, " { , ") && is_among_words(body.token(at + 1), " , } ")) {
+    const Code inside = body.code({opening, std::min(closing_of(body.code(), opening), body.code().size())});
+    if (std::ranges::count(inside, ";") > 0) return false;  // a block of statements
     const auto is_plain = [&](std::size_t back) {
       return body.token(opening - back) == "dim3" || is_integer_type(body.token(opening - back));
     };
