@@ -19,6 +19,20 @@ Parameter kernel_parameter(std::string& field) {
   return {.name = "--kernel", .field = &field, .value_name = "PATTERN", .help = "Only the kernels that match"};
 }
 
+Parameter source_parameter(Options& options) {
+  return {.name = "--source",
+          .field = &options.source_glob,
+          .value_name = "GLOB",
+          .help = "Only the sources that match, or lie in this folder"};
+}
+
+Parameter exit_code_parameter(bool& field) {
+  return {.name = "--exit-code",
+          .field = &field,
+          .value_name = "",
+          .help = "Exit 1 if anything got worse, and else 2 if anything is not measured"};
+}
+
 Parameter threads_parameter(std::int64_t& field) {
   return {.name = "--threads",
           .field = &field,
@@ -87,8 +101,14 @@ std::vector<CommandSpec> command_table() {
                        tables,
                        {{"REV", &own.revision, "", "A commit; by default, the working tree"},
                         kernel_parameter(own.kernel),
-                        every_instance_parameter(own.all)},
-                       {"show", "show v2.1 --kernel attention --arch sm_90"}};
+                        source_parameter(own),
+                        every_instance_parameter(own.all),
+                        {"--sort", &own.sort, "M", "Worst first by a metric, occupancy or time"},
+                        {"--top", &own.top, "N", "Only the first so many"},
+                        {"--spilling", &own.spilling, "", "Only the kernels that spill"},
+                        {"--unmeasured", &own.unmeasured, "", "List the units that are not measured"},
+                        threads_parameter(own.threads)},
+                       {"show --sort occupancy --top 10", "show v2.1 --kernel attention --arch sm_90"}};
   });
   add(run_log, [&](LogOptions& own) {
     return CommandSpec{"log",
@@ -98,22 +118,40 @@ std::vector<CommandSpec> command_table() {
                        {"log advect", "log 'gemm<half*' v2.0..HEAD"}};
   });
   add(run_diff, [&](DiffOptions& own) {
-    return CommandSpec{"diff",
-                       "What changed between two states",
+    return CommandSpec{
+        "diff",
+        "What changed between two states",
+        tables,
+        {{"A", &own.from, "", "A commit (HEAD by default), A..B, or A...B to start at the merge base"},
+         {"B", &own.to, "", "A commit; by default, the working tree"},
+         kernel_parameter(own.kernel),
+         threads_parameter(own.threads),
+         source_parameter(own),
+         {"--all", &own.all, "", "List unchanged kernels too, and every instance of a template"},
+         {"--previous", &own.previous, "", "Each unit's last compile against the one before, committed or not"},
+         exit_code_parameter(own.exit_code)},
+        {"diff", "diff --previous", "diff main...HEAD --format markdown"}};
+  });
+  add(run_compare, [&](CompareOptions& own) {
+    return CommandSpec{"compare",
+                       "One state in two builds or architectures, side by side",
                        tables,
-                       {{"A", &own.from, "", "A commit (HEAD by default), A..B, or A...B to start at the merge base"},
-                        {"B", &own.to, "", "A commit; by default, the working tree"},
+                       {{"A", &own.before, "", "BUILD, ARCH or BUILD@ARCH", true},
+                        {"B", &own.after, "", "The same", true},
+                        {"REV", &own.revision, "", "A commit; by default, the working tree"},
                         kernel_parameter(own.kernel),
+                        source_parameter(own),
                         threads_parameter(own.threads),
-                        {"--all", &own.all, "", "List unchanged kernels too, and every instance of a template"}},
-                       {"diff", "diff main...HEAD --format markdown"}};
+                        {"--all", &own.all, "", "List unchanged kernels too, and every instance of a template"},
+                        exit_code_parameter(own.exit_code)},
+                       {"compare build-12.4 build-13.0", "compare sm_80 sm_90 v2.1"}};
   });
   add(run_blame, [&](BlameOptions& own) {
     return CommandSpec{"blame",
                        "Each kernel's latest increase, and what caused it",
                        tables,
-                       {pattern_parameter(own.pattern, false), range_parameter(own.range), metric_parameter(own.metric),
-                        threads_parameter(own.threads)},
+                       {pattern_parameter(own.pattern, false), range_parameter(own.range), source_parameter(own),
+                        metric_parameter(own.metric), threads_parameter(own.threads)},
                        {"blame", "blame advect --metric spills"}};
   });
   add(run_bisect, [&](BisectOptions& own) {
@@ -135,9 +173,13 @@ std::vector<CommandSpec> command_table() {
         {"json"},
         {{"RANGE", &own.range, "", range_help, true},
          kernel_parameter(own.kernel),
+         source_parameter(own),
+         {"--dry-run", &own.dry_run, "", "Only count the compiles, and estimate their time"},
+         {"--shard", &own.shard, "I/N", "Do one of N parts of the work, from 1/N to N/N"},
          jobs_parameter(own.jobs),
          {"--command", &own.command, "CMD", "Run this build in each commit, instead of replaying today's compiles"}},
-        {"backfill HEAD~200..", "backfill v1.0.. --command 'cmake -B build && cmake --build build'"}};
+        {"backfill HEAD~200.. --dry-run", "backfill HEAD~200.. --kernel attention",
+         "backfill v1.0.. --command 'cmake -B build && cmake --build build'"}};
   });
   add(run_explain, [&](ExplainOptions& own) {
     return CommandSpec{"explain",
@@ -153,14 +195,19 @@ std::vector<CommandSpec> command_table() {
   add(run_try, [&](TryOptions& own) {
     return CommandSpec{
         "try",
-        "The same kernel under other flags, side by side",
+        "The same kernel under other flags or another compiler, side by side",
         tables,
-        {pattern_parameter(own.pattern, true),
+        {pattern_parameter(own.pattern, false),
+         {"--compiler", &own.compiler, "PATH", "Another toolkit's; with no PATTERN, for the whole project"},
+         source_parameter(own),
+         jobs_parameter(own.jobs),
+         every_instance_parameter(own.all),
          {"--with", &own.with, "FLAGS", "One variant's flags; give it once for each"},
          {"--sweep", &own.sweep, "", "Try a register cap at each occupancy step"},
          threads_parameter(own.threads),
          shared_parameter(own.dynamic_shared)},
-        {"try advect --with -DLIMITER --with '-DLIMITER -use_fast_math'", "try advect --sweep --threads 256"}};
+        {"try advect --with -DLIMITER --with '-DLIMITER -use_fast_math'", "try advect --sweep --threads 256",
+         "try --compiler /opt/cuda-13.2/bin/nvcc"}};
   });
   add(run_program, [&](RunOptions& own) {
     return CommandSpec{
@@ -178,6 +225,7 @@ std::vector<CommandSpec> command_table() {
                        {"json", "csv", "markdown", "sarif"},
                        {{"REV", &own.revision, "", "A commit; by default, the working tree"},
                         {"--base", &own.base, "REV", "Also compare with the merge base of this commit"},
+                        source_parameter(own),
                         build_command_parameter(own.command),
                         threads_parameter(own.threads)},
                        {"check", "check --base origin/main --command 'cmake -B build && cmake --build build'"}};
@@ -214,6 +262,7 @@ std::vector<CommandSpec> command_table() {
                        {},
                        {range_parameter(own.range),
                         {"-o,--output", &own.output, "FILE", "The HTML file to write", true},
+                        source_parameter(own),
                         kernel_parameter(own.kernel),
                         threads_parameter(own.threads)},
                        {"report -o history.html"}};

@@ -104,7 +104,7 @@ std::optional<ParsedCommand> parse_arguments(const core::Strings& arguments, Exi
   for (const CommandSpec& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     command.options->format = chosen_format(format, command);
-    Settings settings{.build = options.build, .arch = options.arch};
+    Settings settings{.build = options.build, .arch = options.arch, .source = command.options->source_glob};
     if (command.options->threads > 0) settings.launch.threads = command.options->threads;
     if (command.options->dynamic_shared >= 0) settings.launch.dynamic_shared_bytes = command.options->dynamic_shared;
     return ParsedCommand{.folder = options.folder, .settings = settings, .run = command.run};

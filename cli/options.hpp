@@ -15,6 +15,7 @@ struct Options {
   Format format = Format::text;
   std::int64_t threads = 0;  ///< 0 if it is not given
   std::int64_t dynamic_shared = -1;
+  std::string source_glob;
 };
 
 /// What can be given before the command's name too.

@@ -34,11 +34,20 @@ struct ToolOutput {
 using ToolRunner =
     std::function<std::optional<ToolOutput>(const std::string& tool, const Strings& arguments, std::string_view input)>;
 
+/// What stands around a kernel's figures in a log.
+struct LogContext {
+  std::string command;  ///< the last one above it
+  Strings remarks{};    ///< on the fields that are not shown, and on figures that differ from the log's
+};
+
 /// What a log or a binary holds.
 struct Inspection {
-  Kernels kernels;
+  Kernels kernels;  ///< in a log's order. There `in_source.line` is the log's line, and a symbol may be empty
   std::size_t device_functions = 0;
-  bool mixed = false;  ///< lines of parallel jobs are
+  bool mixed = false;                             ///< lines of parallel jobs are
+  std::map<std::int64_t, LogContext> contexts{};  ///< by that line
+  std::vector<std::int64_t> unused_lines{};       ///< they look like figures
+  Strings remarks{};                              ///< on what belongs to no kernel
 };
 
 /// A file that a disassembly names.
@@ -83,6 +92,8 @@ class Target {
   virtual Report parse_report(std::string_view text, bool separate_functions) const = 0;
   /// The output without the lines that only our flags caused. Every other byte stays.
   virtual std::string without_report(std::string_view output, ShownReports shown) const = 0;
+  /// The lines that parse_report() has a use for.
+  virtual std::string report_in(std::string_view output) const = 0;
   /// Each line of a report holds one of these.
   virtual Strings report_words() const = 0;
   /// Every kernel of a report, with a link's figures in the place of its compile's.

@@ -201,4 +201,8 @@ std::string plain_line(std::string_view line) {
   return plain;
 }
 
+bool source_matches(const std::string& glob, const std::string& path) {
+  return glob.empty() || path_matches(glob, path) || path_matches(glob + (glob.ends_with('/') ? "*" : "/*"), path);
+}
+
 }  // namespace regblame::core

@@ -69,4 +69,7 @@ Strings split_words(std::string_view text, bool single_quotes = true);
 /// "1 kernel", "2 kernels".
 std::string count_of(std::size_t count, std::string_view noun);
 
+/// For --source, where a folder stands for all below it, and nothing for everything.
+bool source_matches(const std::string& glob, const std::string& path);
+
 }  // namespace regblame::core

@@ -23,6 +23,7 @@ std::string Service::answer_query(const protocol::Query& query) {
 protocol::Reply Service::answer(const protocol::Request& request) {
   try {
     if (const auto* compile = std::get_if<protocol::Compile>(&request)) return recorder_.answer(*compile);
+    if (const auto* sift = std::get_if<protocol::Sift>(&request)) return sifted(*sift);
     if (const auto* query = std::get_if<protocol::Query>(&request)) return protocol::Answer{answer_query(*query)};
     return protocol::Running{::getpid()};
   } catch (const core::FileError& error) {

@@ -103,6 +103,12 @@ std::optional<core::LinkPart> CompileStore::object(const core::Digest& content) 
   return part;
 }
 
+core::Kernels CompileStore::last_kernels(const core::Measurement& unit) {
+  core::Kernels kernels;
+  try_with_store([&](storage::Store& store) { kernels = store.last_kernels(unit); });
+  return kernels;
+}
+
 std::shared_ptr<const std::vector<core::Run>> CompileStore::runs() {
   std::shared_ptr<const std::vector<core::Run>> found = std::make_shared<const std::vector<core::Run>>();
   try_with_store([&](storage::Store& store) {

@@ -46,6 +46,8 @@ class CompileStore {
   void add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part);
   std::optional<core::LinkPart> object(const core::Digest& content);
 
+  /// As Store::last_kernels(); none if the database cannot be read.
+  core::Kernels last_kernels(const core::Measurement& unit);
   /// None if the database cannot be read.
   std::shared_ptr<const std::vector<core::Run>> runs();
   /// Failure is silent.

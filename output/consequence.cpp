@@ -67,6 +67,15 @@ std::string time_of_a_launch(const Kernel& kernel) {
 
 }  // namespace
 
+bool changes_occupancy(const Kernel& before, const Kernel& after, const BlockSize& size) {
+  const std::optional<Occupancy> then = occupancy_of(before, size);
+  const std::optional<Occupancy> now = occupancy_of(after, size);
+  if (!then || !now) return true;
+  if (size.origin != BlockOrigin::assumed) return then->resident != now->resident || !now->launches || !then->launches;
+  return warps_by_registers(before) != warps_by_registers(after) ||
+         blocks_by_shared_memory(before, size) != blocks_by_shared_memory(after, size);
+}
+
 std::string limiter_in_words(const Kernel& kernel, const Occupancy& occupancy) {
   if (occupancy.limiter == "shared_memory") return vocabulary_of(kernel).shared_memory;
   if (occupancy.limiter == "warps") return vocabulary_of(kernel).warp + "s";

@@ -10,6 +10,9 @@ namespace regblame::output {
 /// known "registers allow 64 -> 48 warps per SM; back to 64 at 32 registers".
 std::string consequence(const core::Kernel* before, const core::Kernel& after, const core::BlockSize& size);
 
+/// Also where that is not known. If it does not, consequence() has nothing to say of a change.
+bool changes_occupancy(const core::Kernel& before, const core::Kernel& after, const core::BlockSize& size);
+
 std::string limiter_in_words(const core::Kernel& kernel, const core::Occupancy& occupancy);
 /// "a launch site"; empty for a size that was given or assumed.
 std::string_view origin_in_words(core::BlockOrigin origin);

@@ -56,10 +56,17 @@ std::string next_step_for(const Violation& violation) {
   return fmt::format("find the cause: regblame bisect {} --metric {}", name, name_of(violation.limit));
 }
 
-std::string lines_for(const Violation& violation) {
+std::string place_of(const Kernel& kernel, const Whereabouts& reader) {
+  const SourceLine place = definition_of(kernel);
+  if (place.file.empty()) return "regblame";
+  const bool is_found = place.file.starts_with('/') || reader.folder == reader.root;
+  return (is_found ? "" : reader.root + "/") + place.file + (place.line > 0 ? ":" + std::to_string(place.line) : "");
+}
+
+std::string lines_for(const Violation& violation, const Whereabouts& reader) {
   const Kernel& kernel = violation.kernel;
-  Strings lines{fmt::format("{}: {}: {}", kernel.source.empty() ? "regblame" : kernel.source,
-                            severity_of(violation.level), summary_of(violation))};
+  Strings lines{
+      fmt::format("{}: {}: {}", place_of(kernel, reader), severity_of(violation.level), summary_of(violation))};
   const bool is_of_local_memory = violation.limit.is_on_spills() || violation.limit == limits::stack_bytes;
   if (!is_of_local_memory) {
     core::BlockSize block = violation.block;
@@ -107,12 +114,43 @@ std::string summary_of(const Violation& violation) {
   }
 }
 
-std::string diagnostics_for(const std::vector<Violation>& violations, std::size_t most) {
+std::string diagnostics_for(const std::vector<Violation>& violations, const Whereabouts& reader, std::size_t most) {
   std::string text;
-  for (std::size_t at = 0; at < std::min(violations.size(), most); ++at) text += lines_for(violations[at]);
+  for (std::size_t at = 0; at < std::min(violations.size(), most); ++at) text += lines_for(violations[at], reader);
   if (violations.size() > most)
     text += fmt::format("regblame: note: and {} more; 'regblame check' lists them all\n", violations.size() - most);
   return text;
+}
+
+std::string notes_for(std::vector<Change> changes, const Whereabouts& reader, const BlockSizes& block_size) {
+  constexpr std::size_t most = 5;
+  sort_worst_first(changes, block_size);
+  BriefNames names(100);
+  for (const Change& change : changes) names.add(change.latest());
+  std::string text;
+  for (const Change& change : std::span(changes).first(std::min(changes.size(), most))) {
+    const Kernel& before = change.before.value();
+    const Kernel& after = change.after.value();
+    Strings steps;
+    for (const Metric metric : metrics_of(after)) {
+      if (value_of(before, metric) != value_of(after, metric))
+        steps.push_back(step_cell(&before, &after, metric).text + " " + unit_of(after, metric));
+    }
+    std::string line =
+        fmt::format("{}: note: {} on {}: {}", place_of(after, reader), names.of(after), after.arch, join(steps, ", "));
+    const BlockSize block = block_size(after, &before);
+    if (changes_occupancy(before, after, block)) line += "; " + consequence(&before, after, block);
+    text += printable(line) + "\n";
+  }
+  if (changes.size() > most)
+    text += fmt::format("regblame: note: and {} more; 'regblame diff --previous' lists them\n", changes.size() - most);
+  return text;
+}
+
+SourceLine definition_of(const Kernel& kernel) {
+  if (!kernel.in_source.file.empty()) return {kernel.in_source.file, kernel.in_source.line};
+  const KernelName name = parse_name(kernel.symbol);
+  return {kernel.source, name.is_positioned_by_line && !name.positions.empty() ? name.positions.front() : 0};
 }
 
 std::string summary_of(const Undecided& undecided) {

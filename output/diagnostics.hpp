@@ -2,16 +2,32 @@
 // Budgets' findings as sentences, for a compile's errors and for the command line alike.
 
 #include "core/budget/judge.hpp"
+#include "core/explanation.hpp"
+#include "core/history/answers.hpp"
 #include "output/consequence.hpp"
+#include "output/kernel_tables.hpp"
 
 namespace regblame::output {
+
+/// A path is printed from the root for a reader who is there, and whole for any other, so that an editor finds it.
+struct Whereabouts {
+  std::string root;
+  std::string folder;
+};
 
 /// "blur<5> uses 72 registers on sm_90; the budget is 64 (regblame.toml:7)"
 std::string summary_of(const core::Violation& violation);
 
 /// As a compiler would say them, each with its consequence and what to do next; past `most`, only how many more.
 /// Safe for a terminal.
-std::string diagnostics_for(const std::vector<core::Violation>& violations, std::size_t most = 20);
+std::string diagnostics_for(const std::vector<core::Violation>& violations, const Whereabouts& reader,
+                            std::size_t most = 20);
+
+/// A note for each of the first few kernels that a compile changed.
+std::string notes_for(std::vector<core::Change> changes, const Whereabouts& reader, const BlockSizes& block_size);
+
+/// Where it is defined, or else its unit's source with no line.
+core::SourceLine definition_of(const core::Kernel& kernel);
 
 std::string summary_of(const core::Undecided& undecided);
 

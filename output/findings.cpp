@@ -16,11 +16,12 @@ void sort_worst_first(std::vector<core::Finding>& findings, const BlockSizes& bl
 }
 
 void print_finding(const core::Finding& finding, const std::string& name, const core::BlockSize& block, Format format) {
-  print_remark(headline_of(finding, name), format, Tone::strong);
-  if (finding.metric == core::figure::registers || finding.metric == core::figure::sgprs ||
-      finding.metric == core::figure::shared_bytes) {
-    print_remark("  " + consequence(&finding.before, finding.after, block), format);
-  }
+  const bool may_cost_occupancy = finding.metric == core::figure::registers || finding.metric == core::figure::sgprs ||
+                                  finding.metric == core::figure::shared_bytes;
+  const bool has_consequence = may_cost_occupancy && changes_occupancy(finding.before, finding.after, block);
+  print_remark(headline_of(finding, name) + (may_cost_occupancy && !has_consequence ? ", same occupancy" : ""), format,
+               Tone::strong);
+  if (has_consequence) print_remark("  " + consequence(&finding.before, finding.after, block), format);
   if (const std::string timing = timing_of(&finding.before, finding.after); !timing.empty())
     print_remark("  " + timing, format);
   for (const std::string& line : attribution_lines(finding.attribution))

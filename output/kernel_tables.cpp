@@ -89,7 +89,9 @@ std::vector<Cell> row_of(const Change& change, BriefNames& names, const BlockSiz
   const Kernel* before = change.before ? &*change.before : nullptr;
   const Kernel* after = change.after ? &*change.after : nullptr;
   const Kernel& kernel = change.latest();
-  std::vector<Cell> row{names.of(kernel), kernel.arch};
+  std::vector<Cell> row{names.of(kernel), before != nullptr && before->arch != kernel.arch
+                                              ? before->arch + " -> " + kernel.arch
+                                              : kernel.arch};
   for (const Metric metric : core::metrics_of(kernel)) row.push_back(step_cell(before, after, metric));
 
   row.push_back(blocks_cell(before, kernel, block_size_of(change, block_size)));
@@ -121,7 +123,8 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
     shown.push_back(change.latest());
     if (!change.before || !change.after) continue;
     core::Strings parts;
-    if (growth(change, core::figure::registers) > 0 || growth(change, core::figure::shared_bytes) > 0)
+    const bool grew = growth(change, core::figure::registers) > 0 || growth(change, core::figure::shared_bytes) > 0;
+    if (grew && changes_occupancy(*change.before, *change.after, block))
       parts.push_back(consequence(&*change.before, *change.after, block));
     if (change.status == ChangeStatus::changed) parts.push_back(timing_of(&*change.before, *change.after));
     std::erase(parts, "");
@@ -192,10 +195,11 @@ std::vector<std::vector<Item>> by_vendor(const std::vector<Item>& items, KernelO
   return groups;
 }
 
-void print_kernels_of_a_vendor(const core::Kernels& kernels, Format format, bool grouped) {
+void print_kernels_of_a_vendor(const core::Kernels& kernels, Format format, bool grouped, const MoreColumns& more) {
   Table table;
   table.columns = {{"kernel", Content::name}, {"arch"}};
   add_metric_columns(table.columns, kernels.front());
+  if (more.titles) std::ranges::move(more.titles(kernels.front()), std::back_inserter(table.columns));
   table.columns.insert(table.columns.end(), {{"source", Content::prose}, {""}});
   BriefNames names(whole_names);
   for (const Kernel& kernel : kernels) names.add(kernel);
@@ -210,10 +214,12 @@ void print_kernels_of_a_vendor(const core::Kernels& kernels, Format format, bool
     std::vector<Cell> row{names.of(kernel), kernel.arch};
     for (const Metric metric : core::metrics_of(kernel)) row.push_back(step_cell(nullptr, &kernel, metric));
     if (amount(kernel, core::figure::spill_bytes) > 0) row[3].tone = Tone::worse;
+    if (more.cells) std::ranges::move(more.cells(kernel), std::back_inserter(row));
     row.insert(row.end(), {unit_text(kernel), {caveat_of(kernel), Tone::caution}});
     table.rows.push_back(std::move(row));
     for (const std::string& text : kernel.notes)
-      notes.push_back(fmt::format("{} on {}: {}", brief_name(kernel), kernel.arch, text));
+      notes.push_back(
+          fmt::format("{}{}: {}", brief_name(kernel), kernel.arch.empty() ? "" : " on " + kernel.arch, text));
     if (family.size() < smallest_group) continue;
     std::vector<Cell> rest{{fmt::format("  {} more instances", family.size() - 1), Tone::faint}, ""};
     for (const Metric metric : core::metrics_of(kernel)) {
@@ -221,7 +227,7 @@ void print_kernels_of_a_vendor(const core::Kernels& kernels, Format format, bool
       for (std::size_t at = 1; at < family.size(); ++at) values.push_back(amount(*family[at], metric));
       rest.push_back(value_of(kernel, metric) ? span_cell(values, "{}") : "?");
     }
-    rest.insert(rest.end(), {"", ""});
+    rest.resize(table.columns.size(), "");
     table.rows.push_back(std::move(rest));
   }
   print_table(table, format);
@@ -253,7 +259,7 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
   Table table{{{"kernel", Content::name}, {"arch"}}};
   add_metric_columns(table.columns, all.front().latest());
   table.columns.insert(table.columns.end(),
-                       {{occupancy_title(all.front().latest()), Content::number}, {"why", Content::prose}});
+                       {{occupancy_title(all.front().latest()), Content::number}, {"why", Content::answer}});
   const auto key = [](const Change& change) {
     // Instances that got worse go together only if they did so by the very same figures.
     const bool shown_apart =
@@ -275,7 +281,7 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
         values.push_back(changed ? growth(*group[at], metric) : amount(group[at]->latest(), metric));
       rest.push_back(value_of(group[0]->latest(), metric) ? span_cell(values, changed ? "{:+}" : "{}") : "?");
     }
-    rest.insert(rest.end(), {"", ""});
+    rest.resize(table.columns.size(), "");
     table.rows.push_back(std::move(rest));
   }
   print_table(table, format);
@@ -292,12 +298,12 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
 
 }  // namespace
 
-void print_kernels(const core::Kernels& kernels, Format format, bool grouped) {
+void print_kernels(const core::Kernels& kernels, Format format, bool grouped, const MoreColumns& more) {
   if (format == Format::csv) return print_table(csv_of_kernels(kernels), format);
   std::string_view gap;
   for (const core::Kernels& group : by_vendor(kernels, std::identity())) {
     fmt::print("{}", std::exchange(gap, "\n"));
-    print_kernels_of_a_vendor(group, format, grouped);
+    print_kernels_of_a_vendor(group, format, grouped, more);
   }
 }
 

@@ -39,8 +39,14 @@ void sort_by_key_descending(std::vector<Item>& items, KeyOf key_of_item) {
 void sort_worst_first(core::Kernels& kernels);
 void sort_worst_first(std::vector<core::Change>& changes, const BlockSizes& block_size);
 
+/// What a table of kernels shows after their figures.
+struct MoreColumns {
+  std::function<std::vector<Column>(const core::Kernel& first)> titles{};
+  std::function<std::vector<Cell>(const core::Kernel& kernel)> cells{};
+};
+
 /// With `grouped`, a template with many instances shows its worst, and a summary of the rest.
-void print_kernels(const core::Kernels& kernels, Format format, bool grouped);
+void print_kernels(const core::Kernels& kernels, Format format, bool grouped, const MoreColumns& more = {});
 
 /// With `grouped`, instances that did not get worse are summed up, and harmless growth is folded into a line.
 void print_changes(const std::vector<core::Change>& changes, Format format, const BlockSizes& block_size, bool grouped);

@@ -19,6 +19,8 @@ void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers,
   lines.push_back(fmt::format("{}: {} for each thread{}{}; {}.", vocabulary_of(kernel).registers_heading, registers,
                               most ? fmt::format(", of at most {}", *most) : "", free ? ", which limits nothing" : "",
                               consequence(nullptr, kernel, block)));
+  if (registers == most && spills_of(kernel) > 0)
+    lines.push_back(fmt::format("That is all that a thread can have on {}, which is why it spills.", kernel.arch));
   if (!occupancy || (occupancy->launches && block.origin != BlockOrigin::given && block.origin != BlockOrigin::budget))
     return;
   const auto steps = occupancy_steps(kernel, block);

@@ -17,15 +17,6 @@ std::string figure_text(const core::Figure& figure) {
   return figure ? std::to_string(*figure) : "";
 }
 
-Json json_of_differences(const core::Cause& cause) {
-  return Json::object({{"files", Json::list(cause.files)},
-                       {"flags_removed", Json::list(cause.flags_removed)},
-                       {"flags_added", Json::list(cause.flags_added)},
-                       {"toolchain_before", Json::known(cause.toolchain_before)},
-                       {"toolchain_after", Json::known(cause.toolchain_after)},
-                       {"generated", Json::list(cause.generated.items())}});
-}
-
 Json json_of_site(const core::LaunchShape& site) {
   return Json::object({{"threads", site.threads}, {"dynamic_shared_bytes", site.dynamic_shared_bytes}});
 }
@@ -69,6 +60,15 @@ Json json_of_kernel(const core::Kernel& kernel, std::optional<core::BlockSize> b
                      {"launches", Json::list(kernel.in_run.launches, json_of_launch)},
                      {"gpu", Json::known(kernel.in_run.gpu)},
                      {"share_of_time", share_of_time(kernel)}});
+}
+
+Json json_of_differences(const core::Cause& cause) {
+  return Json::object({{"files", Json::list(cause.files)},
+                       {"flags_removed", Json::list(cause.flags_removed)},
+                       {"flags_added", Json::list(cause.flags_added)},
+                       {"toolchain_before", Json::known(cause.toolchain_before)},
+                       {"toolchain_after", Json::known(cause.toolchain_after)},
+                       {"generated", Json::list(cause.generated.items())}});
 }
 
 Json json_of_unmeasured(const core::Unmeasured& unit) {

@@ -10,6 +10,7 @@ namespace regblame::output {
 
 /// With no `block`, that of its own launches.
 Json json_of_kernel(const core::Kernel& kernel, std::optional<core::BlockSize> block = std::nullopt);
+Json json_of_differences(const core::Cause& cause);
 Json json_of_unmeasured(const core::Unmeasured& unit);
 Json json_of_commit(const core::Commit& commit);
 Json json_of_new_kernel(const core::NewKernel& added);

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/names/name.hpp"
-#include "core/source/outline.hpp"
 #include "output/diagnostics.hpp"
 #include "output/json.hpp"
 
@@ -30,32 +29,29 @@ Json message_of(const std::string& text) {
   return Json::object({{"text", plain}});
 }
 
-class Locator {
- public:
-  explicit Locator(fs::path root) : root_(std::move(root)) {}
+Json locations_of(const core::Kernel& kernel) {
+  const core::SourceLine place = definition_of(kernel);
+  const std::int64_t line = std::max<std::int64_t>(place.line, 1);
+  const Json region = Json::object({{"startLine", line}, {"startColumn", 1}, {"endLine", line}, {"endColumn", 2}});
+  const Json file = Json::object({{"uri", uri_of(place.file.empty() ? core::config_name : place.file)}});
+  return Json::array(
+      {Json::object({{"physicalLocation", Json::object({{"artifactLocation", file}, {"region", region}})}})});
+}
 
-  Json locations_of(const core::Kernel& kernel) {
-    if (kernel.source.empty()) return Json::array();
-    const auto [entry, is_new] = outlines_.try_emplace(kernel.source);
-    if (is_new && fs::is_regular_file(root_ / kernel.source))
-      entry->second = core::outline(system::read_file(root_ / kernel.source));
-    const auto found = std::ranges::find(entry->second, core::parse_name(kernel.symbol).leaf, &core::Definition::name);
-    const Json region =
-        Json::object({{"startLine", found == entry->second.end() ? std::size_t{1} : found->first_line}});
-    return Json::array({Json::object(
-        {{"physicalLocation",
-          Json::object({{"artifactLocation", Json::object({{"uri", uri_of(kernel.source)}})}, {"region", region}})}})});
-  }
-
- private:
-  fs::path root_;
-  std::map<std::string, std::vector<core::Definition>> outlines_;
-};
+Json json_of_rule(core::Limit limit) {
+  const std::string_view key = name_of(limit);
+  return Json::object({{"id", key},
+                       {"shortDescription", message_of(fmt::format("A GPU kernel breaks its limit on {}", key))},
+                       {"fullDescription",
+                        message_of(fmt::format(
+                            "A GPU kernel is beyond '{}' in regblame.toml, or worse in that than in the base.", key))},
+                       {"help", message_of("'regblame bisect KERNEL' names the lines behind it. If it is deliberate, "
+                                           "run 'regblame accept' and commit regblame.lock.")}});
+}
 
 }  // namespace
 
-void print_sarif(const CheckResult& result, const fs::path& root) {
-  Locator locator(root);
+void print_sarif(const CheckResult& result) {
   const Json results = Json::list(result.judgement.violations, [&](const core::Violation& violation) {
     const core::Kernel& kernel = violation.kernel;
     const std::string identity =
@@ -65,14 +61,14 @@ void print_sarif(const CheckResult& result, const fs::path& root) {
          {"level", violation.level == core::Level::error ? "error" : "warning"},
          {"message", message_of(summary_of(violation) + "; " +
                                 consequence(violation.before ? &*violation.before : nullptr, kernel, violation.block))},
-         {"locations", locator.locations_of(kernel)},
-         {"partialFingerprints", Json::object({{"kernel/v1", core::to_hex(core::digest_of(identity))}})}});
+         {"locations", locations_of(kernel)},
+         {"partialFingerprints",
+          Json::object(
+              {{"kernel/v1", core::to_hex(core::digest_of(identity))},
+               {"primaryLocationLineHash",
+                core::to_hex(core::digest_of(identity + kernel.source + kernel.variant)).substr(0, 16) + ":1"}})}});
   });
-  const Json rules = Json::list(core::all_limits(), [](core::Limit limit) {
-    return Json::object(
-        {{"id", name_of(limit)},
-         {"shortDescription", message_of(fmt::format("A GPU kernel breaks its limit on {}", name_of(limit)))}});
-  });
+  const Json rules = Json::list(core::all_limits(), json_of_rule);
   core::Strings doubts = result.doubts;
   for (const core::Unmeasured& unit : result.snapshot.unmeasured)
     doubts.push_back(fmt::format("not measured: {}: {}", unit.source, unit.reason));

@@ -2,11 +2,10 @@
 // check's result as SARIF 2.1.0, for code-scanning services.
 
 #include "output/verdicts.hpp"
-#include "system/files.hpp"
 
 namespace regblame::output {
 
-/// Each result points at its kernel's definition if that is in the unit's own source under `root`, else at line 1.
-void print_sarif(const CheckResult& result, const fs::path& root);
+/// Each result points at its kernel's definition, or where that is not known at the first line of its source.
+void print_sarif(const CheckResult& result);
 
 }  // namespace regblame::output

@@ -17,6 +17,7 @@ constexpr std::size_t gutter = 2;
 
 std::string fitted(const std::string& text, Content content, std::size_t width) {
   if (width_of(text) <= width) return text;
+  if (content == Content::answer) return text;
   if (content == Content::name) return text;  // with_short_names() has had its say
   std::string cut = text;
   while (!cut.empty() && (width_of(cut) + 3 > width || (static_cast<unsigned char>(text[cut.size()]) & 0xC0U) == 0x80))
@@ -32,6 +33,10 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t available
     widths.push_back(width == 0 ? 0
                                 : std::max(width, table.columns[column].title.size()));  // an empty column is left out
   }
+  // The terminal wraps what runs on, so names need not make room for all of it.
+  constexpr std::size_t start_of_an_answer = 24;
+  if (!widths.empty() && table.columns.back().content == Content::answer)
+    widths.back() = std::min(widths.back(), start_of_an_answer);
   const auto total = [&] {
     return std::accumulate(widths.begin(), widths.end(), std::size_t{0},
                            [](auto sum, auto width) { return sum + (width > 0 ? width + gutter : 0); });
@@ -75,7 +80,12 @@ std::string csv_field(const std::string& text, Content content) {
 
 std::string as_text(const Table& whole, std::size_t width) {
   const Table table = with_short_names(whole, column_widths(whole, width, true));
-  const std::vector<std::size_t> widths = column_widths(table, width, false);
+  std::vector<std::size_t> widths = column_widths(table, width, false);
+  // One name of thousands of characters must not push every row that far.
+  constexpr std::size_t widest_padding = 160;
+  for (std::size_t column = 0; column < widths.size(); ++column) {
+    if (table.columns[column].content == Content::name) widths[column] = std::min(widths[column], widest_padding);
+  }
   std::string text;
   const auto add_row = [&](const std::vector<Cell>& row) {
     std::size_t owed = 0;

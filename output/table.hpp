@@ -9,8 +9,9 @@ namespace regblame::output {
 enum class Content {
   text,
   number,
-  name,   ///< a kernel's, shortened to fit
-  prose,  ///< cut off to fit
+  name,    ///< a kernel's, shortened to fit
+  prose,   ///< cut off to fit
+  answer,  ///< what was asked about: never cut, and at the end of a row it runs on
 };
 
 struct Column {

@@ -43,7 +43,7 @@ std::size_t screen_width() {
   if (const auto columns = core::to_integer(system::variable("COLUMNS")); columns && *columns > 0)
     return static_cast<std::size_t>(*columns);
   winsize size{};
-  return ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 140;
+  return ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : unlimited_width;
 }
 
 std::size_t width_of(std::string_view text) {

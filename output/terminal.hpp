@@ -19,7 +19,9 @@ void say_wrapped(std::string_view text);
 /// "regblame: note: ..." on standard error, for what does not belong in the output itself.
 void note(std::string_view text);
 
-/// COLUMNS, else the terminal's width; generous where the output goes to a file.
+inline constexpr std::size_t unlimited_width = std::size_t{1} << 30;
+
+/// COLUMNS, else the terminal's width. Output that is redirected has no limit.
 std::size_t screen_width();
 
 /// In characters, not bytes.

@@ -39,6 +39,9 @@ std::string conclusion_of(const CheckResult& result) {
   constexpr std::string_view verdicts[] = {"passed", "failed", "cannot tell"};
   core::Strings parts{
       fmt::format("{} in {}", core::count_of(result.snapshot.kernels.size(), "kernel"), state_name(result.commit))};
+  if (!result.scope.empty())
+    parts.push_back(
+        fmt::format("only {} like '{}'", core::count_of(result.snapshot.sources.size(), "unit"), result.scope));
   if (!result.snapshot.build.empty()) parts.push_back(fmt::format("build '{}'", result.snapshot.build));
   if (errors > 0) parts.push_back(core::count_of(errors, "error"));
   if (violations.size() > errors) parts.push_back(core::count_of(violations.size() - errors, "warning"));
@@ -102,7 +105,7 @@ Exit CheckResult::status() const {
   return doubts.empty() && snapshot.unmeasured.empty() && !base_unmeasured ? fine : cannot_tell;
 }
 
-void print_check(const CheckResult& result, Format format, const BlockSizes& block_size) {
+void print_check(const CheckResult& result, Format format, const BlockSizes& block_size, const Whereabouts& reader) {
   const std::vector<Violation>& violations = result.judgement.violations;
   if (format == Format::json) {
     const core::Comparison comparison = result.comparison.value_or(core::Comparison{});
@@ -111,6 +114,8 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
     print_json({{"build", Json::known(result.snapshot.build)},
                 {"commit", Json::known(result.commit)},
                 {"base", Json::known(result.base)},
+                {"scope", Json::known(result.scope)},
+                {"sources", Json::list(result.snapshot.sources)},
                 {"passed", result.status() == fine},
                 {"violations", Json::list(violations, json_of_violation)},
                 {"accepted", Json::list(result.judgement.accepted, json_of_violation)},
@@ -131,7 +136,7 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
   if (format == Format::markdown) fmt::print("{}\n", as_markdown(table_of_violations(violations, format), 8'000));
   if (format == Format::csv) print_table(table_of_violations(violations, format), format);
   if (result.comparison && format != Format::csv) print_changes(result.comparison->changes, format, block_size, true);
-  if (format == Format::text) fmt::print("{}", diagnostics_for(violations, violations.size()));
+  if (format == Format::text) fmt::print("{}", diagnostics_for(violations, reader, violations.size()));
   print_doubts(result, format);
   for (const std::string& line : advice_on(result)) print_remark(line, format);
   constexpr Tone tones[] = {Tone::better, Tone::worse, Tone::caution};

@@ -2,6 +2,7 @@
 // What check found, in each format.
 
 #include "core/budget/judge.hpp"
+#include "output/diagnostics.hpp"
 #include "output/kernel_tables.hpp"
 
 namespace regblame::output {
@@ -19,9 +20,11 @@ struct CheckResult {
   std::string head_built_with;  ///< the command, if the checked side was built in a scratch checkout
   std::string remedy;           ///< the command that settles the doubts, if a build can
 
+  std::string scope;  ///< the glob of the sources that were checked, if not all
+
   Exit status() const;
 };
 
-void print_check(const CheckResult& result, Format format, const BlockSizes& block_size);
+void print_check(const CheckResult& result, Format format, const BlockSizes& block_size, const Whereabouts& reader);
 
 }  // namespace regblame::output

@@ -24,7 +24,7 @@ std::string brief_name(const core::Kernel& kernel) {
   return BriefNames().of(kernel);
 }
 
-BriefNames::BriefNames() : width_(std::max<std::size_t>(screen_width(), 80) - 48) {}
+BriefNames::BriefNames() : width_(std::clamp<std::size_t>(screen_width(), 80, 160) - 48) {}
 
 void BriefNames::add(const core::Kernel& kernel) {
   const core::KernelName name = core::parse_name(kernel.symbol);
@@ -33,6 +33,7 @@ void BriefNames::add(const core::Kernel& kernel) {
 }
 
 std::string BriefNames::of(const core::Kernel& kernel) {
+  if (kernel.symbol.empty()) return "(unnamed)";
   const core::KernelName name = core::parse_name(kernel.symbol);
   if (shown_[name.readable].empty()) {
     core::Strings names;
@@ -41,6 +42,18 @@ std::string BriefNames::of(const core::Kernel& kernel) {
     for (std::size_t at = 0; at < names.size(); ++at) shown_[names[at]] = texts[at];
   }
   return shown_[name.readable] + (overloads_[name.readable + kernel.source].size() > 1 ? name.parameters : "");
+}
+
+std::string nearest_names(const std::string& typed, core::Strings choices) {
+  constexpr std::size_t most = 3;
+  core::Strings names;
+  while (!choices.empty() && names.size() < most) {
+    const std::string name = core::nearest(typed, choices);
+    std::erase(choices, name);
+    names.push_back("'" + name + "'");
+  }
+  if (names.empty()) return {};
+  return (names.size() == 1 ? "; the nearest name is " : "; the nearest names are ") + core::join(names, ", ");
 }
 
 std::string short_id(const std::string& commit) {
@@ -111,6 +124,7 @@ core::Strings caveat_legend(const core::Kernels& kernels) {
 core::Strings cause_lines(const core::Cause& cause) {
   core::Strings lines;
   if (!cause.files.empty()) lines.push_back("source: " + some_of(cause.files, ", ", 4));
+  if (cause.files.empty() && cause.kind == core::CauseKind::source) lines.emplace_back("source");
   if (cause.has_flags()) {
     core::Strings parts;
     if (!cause.flags_removed.empty()) parts.push_back("dropped " + some_of(cause.flags_removed, " ", 6));
@@ -210,16 +224,20 @@ void print_remark(const std::string& text, Format format, Tone tone) {
   }
 }
 
-void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::string& where, Format format) {
-  constexpr std::size_t most = 10;
-  for (std::size_t at = 0; at < std::min(units.size(), most); ++at) {
-    print_remark(fmt::format("not measured{}: {}: {}", where, units[at].source.empty() ? "the log" : units[at].source,
-                             units[at].reason),
-                 format, Tone::caution);
+void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::string& where, Format format,
+                      std::string_view lister) {
+  if (units.empty()) return;
+  const auto name_of_unit = [](const core::Unmeasured& unit) { return unit.source.empty() ? "the log" : unit.source; };
+  core::Strings alike;
+  for (const core::Unmeasured& unit : units) {
+    if (unit.reason == units.front().reason) alike.push_back(name_of_unit(unit));
   }
-  if (units.size() > most)
-    print_remark(fmt::format("not measured{}: {} more; --json lists them all", where, units.size() - most), format,
-                 Tone::caution);
+  constexpr std::size_t most_named = 3;
+  std::string line =
+      fmt::format("not measured{}: {}: {}", where, some_of(alike, ", ", most_named), units.front().reason);
+  if (alike.size() < units.size()) line += fmt::format("; and {} for other reasons", units.size() - alike.size());
+  if (alike.size() < units.size() || alike.size() > most_named) line += fmt::format("; {} lists them", lister);
+  print_remark(line, format, Tone::caution);
 }
 
 }  // namespace regblame::output

@@ -31,6 +31,9 @@ class BriefNames {
   std::map<std::string, std::string> shown_;  ///< by readable name; empty until the first is asked for
 };
 
+/// "; the nearest names are ...", or nothing if there is no choice.
+std::string nearest_names(const std::string& typed, core::Strings choices);
+
 std::string short_id(const std::string& commit);
 /// A short id, or "the working tree".
 std::string state_name(const std::string& commit);
@@ -70,7 +73,9 @@ core::Strings attribution_lines(const core::Attribution& attribution);
 /// "blur  sm_80  is new, with 40 registers and no spills", and who added it.
 void print_new_kernel(const core::NewKernel& added, const std::string& name, Format format);
 
-void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::string& where, Format format);
+/// One line for all. `lister` is the option that shows each.
+void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::string& where, Format format,
+                      std::string_view lister = "--json");
 
 /// A line of prose, for text and Markdown; CSV has no place for one, so there it goes to standard error.
 void print_remark(const std::string& text, Format format, Tone tone = Tone::plain);

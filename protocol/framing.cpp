@@ -7,12 +7,14 @@ namespace regblame::protocol {
 REGBLAME_FIELDS(system, Outcome, status, signal, out, err);
 REGBLAME_FIELDS(protocol, Probe, arguments, outcome);
 REGBLAME_FIELDS(protocol, Compile, root, folder, arguments, environment, scratch, started_at, probes, outcome, job,
-                is_run_by_cache);
+                is_run_by_cache, sifted_out, sifted_err);
 REGBLAME_FIELDS(protocol, Query, question, environment);
 REGBLAME_NO_FIELDS(protocol, Status);
 REGBLAME_NO_FIELDS(protocol, Stop);
 REGBLAME_FIELDS(protocol, ProbesWanted, commands);
 REGBLAME_FIELDS(protocol, Plan, watch, arguments, job, warning, report_words);
+REGBLAME_FIELDS(protocol, Sift, job, lines);
+REGBLAME_FIELDS(protocol, Sifted, shown, report);
 REGBLAME_FIELDS(protocol, Verdict, out, err, fail, remove);
 REGBLAME_FIELDS(protocol, Answer, body);
 REGBLAME_FIELDS(protocol, Running, pid);

@@ -30,6 +30,15 @@ struct Compile {
   std::optional<system::Outcome> outcome{};
   std::string job{};  ///< the plan's, handed back
   bool is_run_by_cache = false;
+  // The report's lines that Sift took out. `outcome` has only what came after those and is not shown yet.
+  std::string sifted_out{};
+  std::string sifted_err{};
+};
+
+/// Lines that a compiler which still runs has written, and that may be its report's.
+struct Sift {
+  std::string job;
+  std::string lines;
 };
 
 /// A request from the command line. The launcher has no use for its type, so it stays encoded here.
@@ -41,7 +50,7 @@ struct Query {
 struct Status {};
 struct Stop {};
 
-using Request = std::variant<Compile, Query, Status, Stop>;
+using Request = std::variant<Compile, Query, Status, Stop, Sift>;
 
 /// Run these, and send the request again with their results.
 struct ProbesWanted {
@@ -63,6 +72,11 @@ struct Verdict {
   std::vector<std::string> remove{};  ///< outputs that must not outlive a failure
 };
 
+struct Sifted {
+  std::string shown;
+  std::string report;
+};
+
 struct Answer {
   std::string body;
 };
@@ -78,6 +92,6 @@ struct Refusal {
   std::string message;
 };
 
-using Reply = std::variant<ProbesWanted, Plan, Verdict, Answer, Running, Working, Refusal>;
+using Reply = std::variant<ProbesWanted, Plan, Verdict, Answer, Running, Working, Refusal, Sifted>;
 
 }  // namespace regblame::protocol

@@ -13,6 +13,7 @@ struct Scope {
   std::string build{};  ///< empty: the latest
   std::string arch{};   ///< a glob; empty: all
   std::string pattern{};
+  std::string source{};  ///< a glob or a folder; empty: all
 };
 
 /// An empty commit is the working tree.
@@ -21,6 +22,7 @@ struct Show {
   Scope scope;
   std::string commit{};
   bool with_launches = false;  ///< which takes reading the sources
+  bool with_measurements = false;
 };
 
 struct Diff {
@@ -28,6 +30,7 @@ struct Diff {
   Scope scope;
   core::Range range{};
   bool with_unchanged = false;
+  bool to_previous = false;  ///< in the place of the range: each unit's last compile here against the one before
 };
 
 /// As Diff, with each side on figures that stand for it.

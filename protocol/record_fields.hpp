@@ -47,9 +47,9 @@ REGBLAME_FIELDS(core, DeviceFunction, symbol, arch, frame_bytes, spill_bytes);
 REGBLAME_FIELDS(core, ShownReports, of_compile, of_link);
 REGBLAME_FIELDS(core, Measurement, time, build, source, output, flags, link_flags, toolchain, inputs, content,
                 generated, build_files, head, origin, stage, imported, commit_only, problem, kernel_set, recipe,
-                identity, setup, build_code, checkout, made, build_scripts, architectures);
+                identity, setup, build_code, checkout, made, build_scripts, architectures, milliseconds);
 REGBLAME_FIELDS(core, FolderAlias, alias, folder);
-REGBLAME_FIELDS(core, Invocation, toolchain, compiler, folder, source, flags, environment, aliases);
+REGBLAME_FIELDS(core, Invocation, toolchain, compiler, folder, source, flags, environment, aliases, cache);
 REGBLAME_FIELDS(core, Recipe, user, machine, folders, compiles, link_flags);
 REGBLAME_FIELDS(core, Record, measurement, kernels, recipe);
 REGBLAME_FIELDS(core, LinkPart, record, functions, input_digests);

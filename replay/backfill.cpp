@@ -41,6 +41,7 @@ core::Record replay_at(Compiler& compiler, const std::string& commit, std::vecto
   core::Record record{compiler.unit().measurement, trial.kernels, std::nullopt};
   core::Measurement& m = record.measurement;
   m.time = system::now();
+  m.milliseconds = 0;
   m.head = commit;
   m.origin = core::Origin::replayed;
   m.commit_only = !trial.errors.empty();
@@ -78,8 +79,14 @@ CommandRunner::CommandRunner(const fs::path& project_root, const fs::path& datab
   if (!build.empty()) environment_["REGBLAME_BUILD"] = build;
   environment_.erase("REGBLAME_DISABLE");
   // CMake takes a launcher, and must find the real compiler; any other build finds links to the launcher on PATH.
-  for (const char* name : {"CMAKE_CUDA_COMPILER_LAUNCHER", "CMAKE_HIP_COMPILER_LAUNCHER"})
-    environment_.emplace(name, launcher);
+  for (const char* name : {"CMAKE_CUDA_COMPILER_LAUNCHER", "CMAKE_HIP_COMPILER_LAUNCHER"}) {
+    std::string& launchers = environment_[name];
+    if (!core::contains(launchers, "regblame"))
+      launchers = launcher.string() + (launchers.empty() ? "" : ";" + launchers);
+  }
+  // So ccache knows a compile again in the next scratch folder, and in the user's tree if that has base_dir.
+  environment_["CCACHE_BASEDIR"] = scratch_.root();
+  environment_["CCACHE_NOHASHDIR"] = "1";
   for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
     const toolchains::Traits& traits = toolchain->traits();
     const auto program =

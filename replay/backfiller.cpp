@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <mutex>
+#include <thread>
+
+#include <fmt/format.h>
 
 #include "core/names/name.hpp"
 #include "output/progress.hpp"
+#include "output/terminal.hpp"
 #include "output/wording.hpp"
 #include "replay/backfill.hpp"
 #include "replay/cut_unit.hpp"
@@ -25,16 +29,19 @@ protocol::Scope scope_of_every_arch(const Session& session) {
 /// Each record is stored as soon as it is made, so a run that is interrupted loses only the compiles under way.
 class Replayer {
  public:
-  Replayer(Session& session, const Range& range, std::string pattern)
-      : session_(session), question_{scope_of_every_arch(session), range}, pattern_(std::move(pattern)) {}
+  Replayer(Session& session, const BackfillRequest& request)
+      : session_(session),
+        request_(request),
+        question_{scope_of_every_arch(session), request.range},
+        pattern_(request.pattern) {}
 
-  Tally run(std::size_t jobs) {
+  Tally run() {
     protocol::Scope scope = question_.scope;
     scope.pattern = pattern_;
     units_ = session_.ask(protocol::Replayable{scope});
     if (units_.empty() && !pattern_.empty()) session_.fail_unreplayable(pattern_);
     // An old version may include other headers, and only its compile shows which commits differ in those.
-    while (true) {
+    for (bool is_first = true;; is_first = false) {
       auto found = session_.ask(question_);
       Session::require_history(found.build);
       question_.scope.build = found.build;
@@ -42,18 +49,67 @@ class Replayer {
       std::erase_if(found.gaps,
                     [&](const core::Gap& gap) { return !tried_.emplace(gap.commit, gap.source, gap.variant).second; });
       if (!pattern_.empty()) found.gaps = gaps_for_kernels(found.gaps);
-      if (found.gaps.empty()) return tally_;
+      // What only this shard's compiles have brought to light is this shard's.
+      if (is_first) std::erase_if(found.gaps, [&](const core::Gap& gap) { return !is_in_shard(gap); });
+      std::erase_if(found.gaps, [&](const core::Gap& gap) { return is_skipped(gap); });
+      if (is_first) plan(found.gaps);
+      if (found.gaps.empty() || request_.is_dry_run) return tally_;
       total_ += found.gaps.size();
       progress_.show(done_, total_, "");
-      run_jobs(found.gaps.size(), jobs,
+      run_jobs(found.gaps.size(), request_.jobs,
                [&](std::size_t number, std::size_t worker) { fill(found.gaps[number], worker); });
     }
   }
 
  private:
+  /// By what it is and not by its place in the list, which depends on what this machine has measured.
+  bool is_in_shard(const core::Gap& gap) const {
+    return core::digest_of(gap.commit + gap.source).low % request_.shards == request_.shard;
+  }
+
+  const core::ReplayableUnit* unit_of(const core::Gap& gap) const {
+    const auto unit = std::ranges::find_if(units_, [&](const core::ReplayableUnit& u) {
+      return u.measurement.source == gap.source && (gap.variant.empty() || u.variant == gap.variant);
+    });
+    return unit == units_.end() ? nullptr : &*unit;
+  }
+
+  /// Notes why, if it is.
+  bool is_skipped(const core::Gap& gap) {
+    const core::ReplayableUnit* const unit = unit_of(gap);
+    const std::string reason =
+        unit == nullptr ? "no command for it was recorded on this machine" : unit->measurement.problem;
+    if (!reason.empty()) tally_.skipped.push_back({gap.commit, gap.source, reason});
+    return !reason.empty();
+  }
+
+  void plan(const std::vector<core::Gap>& gaps) {
+    std::int64_t milliseconds = 0;
+    std::int64_t timed = 0;
+    for (const core::Gap& gap : gaps) {
+      ++tally_.planned[gap.source];
+      milliseconds += gap.milliseconds;
+      timed += gap.milliseconds > 0 ? 1 : 0;
+    }
+    const std::size_t workers = std::min<std::size_t>(
+        request_.jobs > 0 ? request_.jobs : std::max(std::thread::hardware_concurrency(), 1U), gaps.size());
+    if (timed > 0)
+      tally_.estimated_seconds =
+          milliseconds / timed * std::ssize(gaps) / static_cast<std::int64_t>(workers) / 1000 + 1;
+    constexpr std::size_t worth_a_warning = 50;
+    if (request_.is_dry_run) {
+      tally_.compiles = gaps.size();
+    } else if (gaps.size() >= worth_a_warning) {
+      note(
+          fmt::format("{} compiles{}. The newest commits come first, and Ctrl-C keeps what is done; --kernel and "
+                      "--source narrow it",
+                      gaps.size(), tally_.estimated_seconds ? ", " + estimate_text(*tally_.estimated_seconds) : ""));
+    }
+  }
+
   /// Of a run of states that differ only in other kernels' code, the two ends are enough.
   std::vector<core::Gap> gaps_for_kernels(const std::vector<core::Gap>& all) {
-    std::vector<core::Gap> wanted;
+    std::set<std::tuple<std::string, std::string, std::string>> wanted;
     const core::Pattern pattern(pattern_);
     for (const core::ReplayableUnit& unit : units_) {
       std::vector<core::Gap> gaps;
@@ -67,7 +123,8 @@ class Replayer {
       pattern.keep_named(kernels, &core::Kernel::symbol);
       Compiler compiler(unit, scratches_.try_emplace(0, session_.project().root).first->second);
       const Version today = working_version(session_.project().root, session_.head(), unit.measurement.inputs.items());
-      const bool can_spare = gaps.size() > 3 && !kernels.empty() && cut_if_true(compiler, today, kernels).is_cut;
+      const bool can_spare =
+          !request_.is_dry_run && gaps.size() > 3 && !kernels.empty() && cut_if_true(compiler, today, kernels).is_cut;
       std::vector<std::optional<core::Digest>> codes(gaps.size());
       for (std::size_t at = 0; can_spare && at < gaps.size(); ++at)
         codes[at] = digest_of_code(compiler, {gaps[at].commit}, kernels);
@@ -75,27 +132,23 @@ class Replayer {
         if (at > 0 && at + 1 < gaps.size() && codes[at] && codes[at] == codes[at - 1] && codes[at] == codes[at + 1]) {
           ++tally_.spared;
         } else {
-          wanted.push_back(gaps[at]);
+          wanted.emplace(gaps[at].commit, gaps[at].source, gaps[at].variant);
         }
       }
     }
-    return wanted;
+    std::vector<core::Gap> in_order = all;
+    std::erase_if(in_order, [&](const core::Gap& gap) {
+      return !wanted.contains({gap.commit, gap.source, gap.variant});
+    });
+    return in_order;
   }
 
   void fill(const core::Gap& gap, std::size_t worker) {
-    const auto unit = std::ranges::find_if(units_, [&](const core::ReplayableUnit& u) {
-      return u.measurement.source == gap.source && (gap.variant.empty() || u.variant == gap.variant);
-    });
+    const core::ReplayableUnit* const unit = unit_of(gap);
     std::unique_lock lock(mutex_);
-    if (unit == units_.end() || !unit->measurement.problem.empty()) {
-      tally_.skipped.push_back(
-          {gap.commit, gap.source,
-           unit == units_.end() ? "no command for it was recorded on this machine" : unit->measurement.problem});
-      ++done_;
-      return;
-    }
     Compiler compiler(*unit, scratches_.try_emplace(worker, session_.project().root).first->second);
-    std::vector<core::Trial> earlier = trials_[&*unit];
+    compiler.use_cache();
+    std::vector<core::Trial> earlier = trials_[unit];
     lock.unlock();
     bool compiled = false;
     const core::Record record = replay_at(compiler, gap.commit, earlier, compiled);
@@ -106,12 +159,17 @@ class Replayer {
       tally_.skipped.push_back({gap.commit, gap.source, record.measurement.problem});
     } else {
       ++tally_.measured;
-      if (compiled) trials_[&*unit].push_back(earlier.back());
+      if (compiled) trials_[unit].push_back(earlier.back());
     }
-    progress_.show(++done_, total_, short_id(gap.commit) + " " + gap.source);
+    if (compiled) {
+      progress_.show(++done_, total_, short_id(gap.commit) + " " + gap.source);
+    } else {
+      --total_;
+    }
   }
 
   Session& session_;
+  const BackfillRequest& request_;
   protocol::FindGaps question_;
   std::string pattern_;
   std::vector<core::ReplayableUnit> units_;
@@ -127,15 +185,25 @@ class Replayer {
 
 }  // namespace
 
-Tally backfill_by_replay(Session& session, const Range& range, const std::string& pattern, std::size_t jobs) {
-  return Replayer(session, range, pattern).run(jobs);
+std::string estimate_text(std::int64_t seconds) {
+  if (seconds < 120) return fmt::format("about {} s", seconds);
+  if (seconds < 7200) return fmt::format("about {} min", seconds / 60);
+  return fmt::format("about {:.1f} h", static_cast<double>(seconds) / 3600);
+}
+
+Tally backfill_by_replay(Session& session, const BackfillRequest& request) {
+  return Replayer(session, request).run();
 }
 
 /// One commit after another in one checkout, so that the build's own tool recompiles only what changed.
-Tally backfill_by_command(Session& session, const Range& range, const std::string& command) {
+Tally backfill_by_command(Session& session, const BackfillRequest& request, const std::string& command) {
+  const Range& range = request.range;
   protocol::Show question{scope_of_every_arch(session), range.to};
   std::vector<system::CommitNode> commits = session.git().first_parents(range.to, range.from);
-  std::ranges::reverse(commits);
+  // A shard takes neighbours, for the same reason.
+  const std::size_t count = commits.size();
+  commits.resize(count * (request.shard + 1) / request.shards);
+  commits.erase(commits.begin(), commits.begin() + static_cast<std::ptrdiff_t>(count * request.shard / request.shards));
   std::string build = std::exchange(question.scope.build, "");
   const auto latest = session.ask(question);
   bool known = build.empty() ? !latest.build.empty()
@@ -151,12 +219,13 @@ Tally backfill_by_command(Session& session, const Range& range, const std::strin
     auto snapshot = session.ask(question);
     std::erase_if(snapshot.unmeasured, [](const core::Unmeasured& unit) { return unit.lack == core::Lack::nothing; });
     const auto is_real = [](const core::Kernel& kernel) { return kernel.basis == core::Basis::measured; };
-    // The last commit is the one that check --base will ask about.
-    const bool needs_own_scripts = at + 1 == commits.size() && snapshot.carried_over;
+    // The newest commit is the one that check --base will ask about.
+    const bool needs_own_scripts = at == 0 && request.shard == 0 && snapshot.carried_over;
     if (!known || needs_own_scripts || snapshot.sources.empty() || !snapshot.unmeasured.empty() ||
         !std::ranges::all_of(snapshot.kernels, is_real)) {
-      const system::Outcome outcome = runner.run_at({question.commit});
       ++tally.compiles;
+      if (request.is_dry_run) continue;
+      const system::Outcome outcome = runner.run_at({question.commit});
       const auto after = session.ask(question);
       known = !after.build.empty() && (build.empty() || after.build == build);
       if (outcome.status != 0 || after.sources.empty()) {
@@ -167,7 +236,7 @@ Tally backfill_by_command(Session& session, const Range& range, const std::strin
         ++tally.measured;
       }
     }
-    progress.show(at + 1, commits.size(), short_id(question.commit));
+    if (!request.is_dry_run) progress.show(at + 1, commits.size(), short_id(question.commit));
   }
   return tally;
 }

@@ -17,12 +17,25 @@ struct Tally {
   std::size_t measured = 0;
   std::size_t spared = 0;  ///< states that are of no interest for the kernels that were asked for
   std::vector<Skipped> skipped;
+  core::Figure estimated_seconds;              ///< by how long each unit took in the build
+  std::map<std::string, std::size_t> planned;  ///< compiles by source
 };
 
-/// With today's recorded compiles, `jobs` at once. With a pattern, only what shows the history of such kernels.
-Tally backfill_by_replay(Session& session, const Range& range, const std::string& pattern, std::size_t jobs);
+struct BackfillRequest {
+  Range range;
+  std::string pattern;  ///< only what shows the history of such kernels
+  std::size_t jobs = 0;
+  std::size_t shard = 0;  ///< from 0
+  std::size_t shards = 1;
+  bool is_dry_run = false;  ///< `compiles` is then how many there would be
+};
 
+/// With today's recorded compiles. Both go from the newest commit to the oldest.
+Tally backfill_by_replay(Session& session, const BackfillRequest& request);
 /// With the user's own build.
-Tally backfill_by_command(Session& session, const Range& range, const std::string& command);
+Tally backfill_by_command(Session& session, const BackfillRequest& request, const std::string& command);
+
+/// "about 12 min"
+std::string estimate_text(std::int64_t seconds);
 
 }  // namespace regblame::replay

@@ -119,6 +119,7 @@ class Checker {
   void evaluate() {
     result_ = {};
     result_.commit = commit_;
+    result_.scope = session_.settings().source;
     result_.base = question_.range.from;
     result_.base_as_given = request_.base;
     if (head_build_) result_.head_built_with = request_.command;
@@ -226,7 +227,8 @@ class Checker {
     for (const Unmeasured& unit : snapshot.unsure)
       doubts.push_back(fmt::format("cannot vouch for {}: {}", unit.source, unit.reason));
     for (const core::Rule* rule : result_.judgement.idle_rules) {
-      if (session_.settings().arch.empty() && !snapshot.kernels.empty())
+      if (session_.settings().arch.empty() && session_.settings().source.empty() && !snapshot.kernels.empty() &&
+          snapshot.unmeasured.empty())
         doubts.push_back(fmt::format("{}: this rule matches no kernel", rule->where));
     }
   }
@@ -239,6 +241,7 @@ class Checker {
     if (!request_.base.empty()) words.insert(words.end(), {"--base", core::shell_word(request_.base)});
     if (!session_.settings().build.empty())
       words.insert(words.end(), {"--build", core::shell_word(session_.settings().build)});
+    if (!result_.scope.empty()) words.insert(words.end(), {"--source", core::shell_word(result_.scope)});
     result_.remedy =
         fmt::format("to settle it, with your build command for BUILD: {} --command BUILD", core::join(words, " "));
   }

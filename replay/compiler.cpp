@@ -108,11 +108,19 @@ toolchains::CompileCommand Compiler::meaning(const Variation& variation) const {
   return meaning_of(toolchain(), flags_for(own().flags, variation), own().source);
 }
 
-system::Outcome Compiler::run(const core::Invocation& invocation, const Strings& arguments,
-                              const fs::path& folder) const {
+system::Outcome Compiler::run(const core::Invocation& invocation, const Strings& arguments, const fs::path& folder,
+                              bool is_cached) const {
   system::Command command{
       .arguments = {invocation.compiler}, .folder = folder, .environment = system::current_environment()};
   toolchains::append(command.arguments, arguments);
+  if (is_cached) {
+    // A cache knows a compile again only if no path in it names this run's scratch folder.
+    const fs::path top = system::real_path(scratch_.file("tree")).parent_path();
+    const std::string from_here = top.lexically_relative(folder);
+    for (std::string& word : command.arguments) word = core::replace_folder(word, top.native(), from_here);
+    command.arguments.insert(command.arguments.begin(), invocation.cache);
+    (*command.environment)["CCACHE_NOHASHDIR"] = "1";
+  }
   fs::create_directories(folder);
   system::Environment& environment = *command.environment;
   for (const std::string& name : toolchain().traits().flag_variables) environment.erase(name);
@@ -134,15 +142,21 @@ system::Outcome Compiler::run(const core::Invocation& invocation, const Strings&
   return outcome;
 }
 
+std::string Compiler::folder_for(const core::Invocation& invocation) const {
+  std::string folder = moved(invocation.folder);
+  if (!path_within(folder, scratch_.root().native())) return scratch_.file("elsewhere");
+  return folder;
+}
+
 /// What prerequisites leave behind is looked for first in the folder that a compile runs in.
 system::Outcome Compiler::run_step(const core::Invocation& invocation, toolchains::Step step,
                                    bool has_prerequisites) const {
   step.work_folder = scratch_.file("work");
   fs::create_directories(step.work_folder);
-  std::string folder = moved(invocation.folder);
-  if (!path_within(folder, scratch_.root().native())) folder = scratch_.file("elsewhere");
+  std::string folder = folder_for(invocation);
   if (has_prerequisites) step.usual_folder = std::exchange(folder, step.work_folder);
-  return run(invocation, toolchains::toolchain_named(invocation.toolchain).arguments_for(step), folder);
+  return run(invocation, toolchains::toolchain_named(invocation.toolchain).arguments_for(step), folder,
+             uses_cache_ && !has_prerequisites && !invocation.cache.empty() && step.goal == toolchains::Goal::object);
 }
 
 toolchains::Workbench Compiler::workbench(const Variation& variation) {
@@ -150,9 +164,7 @@ toolchains::Workbench Compiler::workbench(const Variation& variation) {
     Strings arguments = flags_for(own().flags, variation);
     toolchains::append(arguments, ending);
     arguments.push_back(source_);
-    const std::string folder = moved(own().folder);
-    return run(own(), arguments,
-               path_within(folder, scratch_.root().native()) ? fs::path(folder) : scratch_.file("elsewhere"));
+    return run(own(), arguments, folder_for(own()));
   };
   return {.compile = compile,
           .find_tool = [this](const std::string& tool) { return find_tool(tool, own().compiler); },
@@ -286,6 +298,7 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
     files = inputs->files;
   } else if (!step.depfile.empty()) {
     files = toolchains::parse_depfile(system::read_file_if_present(step.depfile).value_or(""));
+    for (std::string& file : files) file = fs::path(folder_for(invocation)) / file;
   } else {
     const toolchains::Step listing{.goal = toolchains::Goal::header_list, .flags = step.flags, .sources = step.sources};
     files = toolchains::parse_depfile(run_step(invocation, listing, false).out);
@@ -353,8 +366,9 @@ core::Trial Compiler::compile_shown(const Variation& variation) {
   if (unit_.recipe.link_flags) {
     trial = compile_and_link(variation);
   } else {
+    // The caches take only whole objects.
     const Part part = compile_part(0, variation,
-                                   {.goal = toolchains::Goal::device_code,
+                                   {.goal = uses_cache_ ? toolchains::Goal::object : toolchains::Goal::device_code,
                                     .output = product(),
                                     .is_for_one_architecture = !variation.arch.empty()});
     trial = part.trial;

@@ -26,6 +26,8 @@ class Compiler {
   void prepare(const Version& version, const std::string& former_source = {});
   /// That of the version that is shown, from the root.
   std::string source() const { return fs::path(source_).lexically_relative(scratch_.root()); }
+  /// From now on, goes through the cache that the recorded command had, if it is still there.
+  void use_cache() { uses_cache_ = !own().cache.empty() && system::is_present(own().cache); }
   core::Trial compile(const Variation& variation);
 
   /// Whether a trial read the very files that are shown now.
@@ -52,7 +54,9 @@ class Compiler {
   std::optional<std::string> mirrored(const std::string& flag) const;
   core::Trial compile_shown(const Variation& variation);
   core::Strings flags_for(const core::Strings& recorded, const Variation& variation) const;
-  system::Outcome run(const core::Invocation& invocation, const core::Strings& arguments, const fs::path& folder) const;
+  system::Outcome run(const core::Invocation& invocation, const core::Strings& arguments, const fs::path& folder,
+                      bool is_cached = false) const;
+  std::string folder_for(const core::Invocation& invocation) const;
   system::Outcome run_step(const core::Invocation& invocation, toolchains::Step step, bool has_prerequisites) const;
   std::optional<toolchains::SourceInputs> read_inputs(const core::Invocation& invocation,
                                                       const toolchains::Step& step) const;
@@ -69,6 +73,7 @@ class Compiler {
   Version version_;
   std::string former_source_;
   std::string source_;
+  bool uses_cache_ = false;
   std::map<std::string, core::Digest>
       built_prerequisites_;  ///< since prepare(), each with the key() that it was built for
   std::map<std::string, core::Digest> contents_;

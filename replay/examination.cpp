@@ -21,6 +21,14 @@ namespace {
 
 constexpr const char* use_module = "configure with -DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include)";
 
+constexpr const char* silence = "add a [[budget]] with its source and level = \"off\" to regblame.toml";
+
+std::string remedy_for(const std::vector<core::Unmeasured>& units, const std::string& source) {
+  if (std::ranges::find(units, source, &core::Unmeasured::source)->lack != core::Lack::figures)
+    return "build it, with regblame-launch in front of the compiler";
+  return std::string("change its command so that it makes machine code, or ") + silence;
+}
+
 void examine_tools(Examination& exam) {
   if (!system::find_program("git"))
     exam.found.push_back({"missing_tool", "git is not on PATH, so there is no history", "install git"});
@@ -30,7 +38,7 @@ void examine_tools(Examination& exam) {
   if (std::ranges::none_of(compilers, [](const std::string& name) { return system::find_program(name).has_value(); })) {
     exam.found.push_back({.code = "missing_tool",
                           .text = "none of " + core::join(compilers, ", ") + " is on PATH",
-                          .remedy = "that is fine if the build names one by its path",
+                          .remedy = "add your compiler's folder to PATH, unless the build names it by its path",
                           .serious = false});
   }
   for (const core::Target* target : core::all_targets()) {
@@ -179,7 +187,7 @@ void examine_history(Session& session, const std::string& named_tree, Examinatio
     exam.found.push_back(
         {"unmeasured",
          fmt::format("{} not measured, such as {}: {}", core::count_of(sources.size(), "unit"), sources[0], reason),
-         "mend what is named here, and build again"});
+         remedy_for(latest.unmeasured, sources[0])});
   }
   if (std::ranges::count(latest.kernels, core::Stage::before_link, &core::Kernel::stage) > 0 &&
       std::ranges::count(exam.found, "device_link", &Diagnosis::code) == 0) {
@@ -189,7 +197,7 @@ void examine_history(Session& session, const std::string& named_tree, Examinatio
   if (overview.spooled > 0)
     exam.found.push_back(
         {"spooled", fmt::format("{} cannot be written to the database", core::count_of(overview.spooled, "record")),
-         "see that it is writable, unlocked and has room"});
+         "make it writable, free some space, or end the process that holds it"});
   for (const std::string& script : overview.untracked_scripts) {
     exam.found.push_back(
         {"untracked", script + " is part of the build but not of any commit, so no commit owns what is built with it",
@@ -203,7 +211,7 @@ void examine_history(Session& session, const std::string& named_tree, Examinatio
         {"unrecorded",
          fmt::format("{} went unrecorded: {}{}", core::count_of(static_cast<std::size_t>(skip.count), "compile"),
                      skip.reason, named),
-         "", false});
+         std::string("change that command, or ") + silence, false});
   }
 }
 
@@ -220,7 +228,9 @@ Examination examine(Session& session, const std::string& tree) {
   try {
     examine_history(session, tree, exam);
   } catch (const std::runtime_error& error) {
-    exam.found.push_back({"failure", error.what(), ""});
+    exam.found.push_back(
+        {"failure", error.what(),
+         "run 'regblame daemon stop', see that the database and its folder can be read and written, and try again"});
   }
   std::ranges::stable_partition(exam.found, &Diagnosis::serious);
   return exam;

@@ -164,8 +164,8 @@ class Search {
     const core::Kernels today = asked.in_source.file.empty()
                                     ? session_.ask(protocol::Show{session_.scope(asked.symbol), "", true}).kernels
                                     : core::Kernels{};
-    copy_launches(today, after);
-    copy_launches({asked}, after);
+    copy_launches(today, {&after, 1});
+    copy_launches({asked}, {&after, 1});
     const bool is_undetermined = result.lines.verdict == core::HunkVerdict::undetermined;
     if (is_undetermined && allotment_.used == allotment_.most) result.remarks.emplace_back(starved);
     const core::Finding& finding = result.finding;

@@ -4,6 +4,7 @@
 
 #include "core/names/name.hpp"
 #include "core/target.hpp"
+#include "output/wording.hpp"
 #include "replay/build_trees.hpp"
 #include "system/checkout.hpp"
 
@@ -51,7 +52,8 @@ protocol::Scope Session::scope(const std::string& pattern) const {
   return {.root = project_.root.string(),
           .build = settings_.build.empty() ? system::variable("REGBLAME_BUILD") : settings_.build,
           .arch = core::canonical_arch(settings_.arch),
-          .pattern = pattern};
+          .pattern = pattern,
+          .source = settings_.source};
 }
 
 void Session::refresh_build_tree() {
@@ -94,23 +96,43 @@ void Session::fail_unreplayable(const std::string& pattern) {
       "no command for '{}' was recorded on this machine, and no other is ever run; build it here once", pattern));
 }
 
-void Session::fail_unmatched(const std::string& pattern) {
+void Session::require_source(const std::string& commit) {
+  if (settings_.source.empty()) return;
+  protocol::Scope everything = scope();
+  everything.source.clear();
+  core::Snapshot snapshot = ask(protocol::Show{everything, commit});
+  for (const core::Unmeasured& unit : snapshot.unmeasured) snapshot.sources.push_back(unit.source);
+  const auto matches = [&](const std::string& source) { return core::source_matches(settings_.source, source); };
+  if (snapshot.build.empty() || std::ranges::any_of(snapshot.sources, matches)) return;
+  throw std::runtime_error(fmt::format("no source in build '{}' matches '{}'{}", snapshot.build, settings_.source,
+                                       output::nearest_names(settings_.source, snapshot.sources)));
+}
+
+std::string Session::why_unmatched(const std::string& pattern, const std::string& commit) {
   protocol::Scope everything = scope();
   everything.arch.clear();
-  const auto snapshot = ask(protocol::Show{everything});
+  everything.source.clear();
+  const auto snapshot = ask(protocol::Show{everything, commit});
   require_history(snapshot.build);
   std::string message = fmt::format("no kernel in build '{}' matches '{}'", snapshot.build, pattern);
+  const core::Pattern wanted(pattern);
   core::Strings names;
   for (const core::Kernel& kernel : snapshot.kernels) {
-    if (!settings_.arch.empty() && core::Pattern(pattern).matches(kernel.symbol)) {
-      throw std::runtime_error(fmt::format("{} on {}; it is built for {}", message, settings_.arch, kernel.arch));
-    }
     names.push_back(core::parse_name(kernel.symbol).leaf);
+    if (!wanted.matches(kernel.symbol)) continue;
+    if (!core::source_matches(settings_.source, kernel.source))
+      return fmt::format("{} in '{}'; it is in {}", message, settings_.source, kernel.source);
+    if (!settings_.arch.empty())
+      return fmt::format("{} on {}; it is built for {}", message, settings_.arch, kernel.arch);
   }
-  if (!names.empty()) message += fmt::format("; the nearest name is '{}'", core::nearest(pattern, names));
+  message += output::nearest_names(pattern, names);
   if (!snapshot.unmeasured.empty())
     message += fmt::format("\n  {} is not measured: {}", snapshot.unmeasured[0].source, snapshot.unmeasured[0].reason);
-  throw std::runtime_error(message);
+  return message;
+}
+
+void Session::fail_unmatched(const std::string& pattern) {
+  throw std::runtime_error(why_unmatched(pattern));
 }
 
 }  // namespace regblame::replay

@@ -3,6 +3,7 @@
 
 #include "core/budget/judge.hpp"
 #include "core/history/answers.hpp"
+#include "output/diagnostics.hpp"
 #include "output/kernel_tables.hpp"
 #include "protocol/client.hpp"
 #include "protocol/codec.hpp"
@@ -19,6 +20,7 @@ struct Settings {
   std::string build{};
   std::string arch{};
   core::StatedLaunch launch{};
+  std::string source{};
 };
 
 class Session {
@@ -57,10 +59,15 @@ class Session {
   /// The worst of its block sizes; with `before`, that at which it lost most.
   core::BlockSize block_size(const core::Kernel& kernel, const core::Kernel* before = nullptr);
   output::BlockSizes block_sizes();
+  output::Whereabouts whereabouts() const { return {project_.root, fs::current_path()}; }
 
   /// Throws if `build` is empty, saying how to get a history.
   static void require_history(const std::string& build);
-  /// Says that nothing matches, and what would.
+  /// Throws, with the nearest names, if --source was given and no unit of the build matches it.
+  void require_source(const std::string& commit = {});
+  /// "no kernel ... matches", and what would.
+  std::string why_unmatched(const std::string& pattern, const std::string& commit = {});
+
   [[noreturn]] void fail_unmatched(const std::string& pattern);
   /// The same, or that the kernel was never built on this machine.
   [[noreturn]] void fail_unreplayable(const std::string& pattern);

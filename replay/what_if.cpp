@@ -35,15 +35,20 @@ std::optional<Subject> subject_of(Session& session, const std::string& text) {
                  working_version(session.project().root, session.head(), unit->measurement.inputs.items())};
 }
 
-void copy_launches(const core::Kernels& recorded, core::Kernel& kernel) {
-  const std::string signature = core::parse_name(kernel.symbol).signature;
+void copy_launches(const core::Kernels& recorded, std::span<core::Kernel> kernels) {
+  std::map<std::string, const core::Kernel*> by_signature;
   for (const core::Kernel& known : recorded) {
-    if (known.source != kernel.source || (known.in_source.file.empty() && known.in_run.launches.empty())) continue;
-    if (core::parse_name(known.symbol).signature != signature) continue;
+    const bool is_of_use = !known.in_source.file.empty() || !known.in_run.launches.empty();
+    if (is_of_use && !kernels.empty() && known.source == kernels.front().source)
+      by_signature.emplace(core::parse_name(known.symbol).signature, &known);
+  }
+  for (core::Kernel& kernel : kernels) {
+    const auto found = by_signature.find(core::parse_name(kernel.symbol).signature);
+    if (found == by_signature.end()) continue;
+    const core::Kernel& known = *found->second;
     kernel.in_source = known.in_source;
     kernel.in_run = known.in_run;
     kernel.in_run.is_of_this_compile = known.in_run.is_of_this_compile && !core::figures_differ(known, kernel);
-    return;
   }
 }
 

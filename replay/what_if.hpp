@@ -16,8 +16,8 @@ struct Subject {
 /// The unit with the worst kernel that matches, in the working tree. Nothing if none was built on this machine.
 std::optional<Subject> subject_of(Session& session, const std::string& pattern);
 
-/// Gives a recompiled kernel what is known of the launches of its namesake among `recorded`, if there is one.
-void copy_launches(const core::Kernels& recorded, core::Kernel& kernel);
+/// Gives recompiled kernels what is known of the launches of their namesakes among `recorded`.
+void copy_launches(const core::Kernels& recorded, std::span<core::Kernel> kernels);
 
 /// `arch` is used unless the flags name one.
 Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch);

@@ -118,12 +118,12 @@ bool Store::add_one(const Record& record) {
                        m.source, kernel_set);
   connection_->execute(
       "INSERT OR REPLACE INTO measurements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?, ?, ?, ?, ?)",
+      "?, ?, ?, ?, ?, ?, max(?, coalesce((SELECT max(milliseconds) FROM measurements WHERE identity = ?1), 0)))",
       identity, m.time, m.build, m.source, m.output, intern(m.flags), intern(m.link_flags), m.toolchain,
       intern(m.inputs), m.content, intern(m.generated), m.build_files, m.head, static_cast<std::int64_t>(m.origin),
       m.stage == Stage::before_link, m.imported, m.commit_only, m.problem, kernel_set,
       record.recipe ? intern(*record.recipe) : 0, m.setup, m.build_code, checkout, static_cast<std::int64_t>(m.made),
-      architectures_of(record.kernels), m.build_scripts.items().empty() ? 0 : intern(m.build_scripts));
+      architectures_of(record.kernels), m.build_scripts.items().empty() ? 0 : intern(m.build_scripts), m.milliseconds);
   return !is_known;
 }
 
@@ -222,6 +222,7 @@ Measurement Store::measurement_in(Rows& rows) {
   m.made = static_cast<Made>(rows.integer());
   m.architectures = architectures(rows.text());
   m.build_scripts = list(rows.integer());
+  m.milliseconds = rows.integer();
   return m;
 }
 
@@ -272,6 +273,15 @@ Kernels Store::kernels(std::int64_t kernel_set) {
     for (const FigureId id : columns) kernel[id] = rows.figure();
   }
   return kernels;
+}
+
+Kernels Store::last_kernels(const Measurement& unit) {
+  const auto set = first_integer(
+      connection_->query("SELECT kernel_set FROM measurements WHERE source = ? AND output = ? AND checkout = ? AND "
+                         "build = ? AND before_link = ? AND origin <> ? ORDER BY time DESC LIMIT 1",
+                         unit.source, unit.output, unit.checkout, unit.build, unit.stage == Stage::before_link,
+                         static_cast<std::int64_t>(Origin::replayed)));
+  return set ? kernels(*set) : Kernels{};
 }
 
 std::optional<Recipe> Store::recipe(std::int64_t id) {

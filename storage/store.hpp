@@ -69,6 +69,8 @@ class Store {
   News news(Position& position);
 
   core::Kernels kernels(std::int64_t kernel_set);
+  /// Of the latest compile of that source into that output, in its checkout and build, and at its stage.
+  core::Kernels last_kernels(const core::Measurement& unit);
   std::optional<core::Recipe> recipe(std::int64_t id);
 
   /// The sources that ever held a kernel with a symbol that `wanted` takes.

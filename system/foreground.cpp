@@ -6,13 +6,16 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstring>
+#include <optional>
 
 namespace regblame::system {
 namespace {
@@ -21,7 +24,7 @@ namespace {
 /// what was written when a child opens /dev/stderr anew.
 class Capture {
  public:
-  explicit Capture(int stream) {
+  explicit Capture(int stream) : stream_(stream) {
     std::array<int, 2> ends{};
     if (!open_terminal_like(stream, ends) && ::pipe(ends.data()) != 0) throw_errno("cannot make a pipe");
     source_ = Descriptor(ends[0]);
@@ -33,17 +36,16 @@ class Capture {
   int sink() const { return sink_.get(); }
   int source() const { return source_.get(); }
 
-  void drain() {
+  /// Returns whether there was anything. A program that never stops writing must not keep us from its signals.
+  bool drain(const OutputListener& listener) const {
+    constexpr int most_reads = 80;
     std::array<char, 16384> buffer;
-    ssize_t count = 0;
-    while ((count = ::read(source_.get(), buffer.data(), buffer.size())) > 0) {
-      text_.append(buffer.data(), static_cast<std::size_t>(count));
+    int reads = 0;
+    for (ssize_t count = 0; reads < most_reads && (count = ::read(source_.get(), buffer.data(), buffer.size())) > 0;
+         ++reads) {
+      listener.heard(stream_, {buffer.data(), static_cast<std::size_t>(count)});
     }
-  }
-
-  std::string finish() {
-    drain();
-    return std::move(text_);
+    return reads > 0;
   }
 
  private:
@@ -56,18 +58,23 @@ class Capture {
     return ::openpty(&ends[0], &ends[1], nullptr, &settings, &size) == 0;
   }
 
+  int stream_;
   Descriptor source_;
   Descriptor sink_;
-  std::string text_;
 };
 
 /// Waits for the child itself, never for the end of its output: a cache's server may inherit that and live on.
-int supervise(pid_t child, const Descriptor& signals, Capture& out, Capture& err) {
+int supervise(pid_t child, const Descriptor& signals, const Capture& out, const Capture& err,
+              const OutputListener& listener) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds pause(100);
+  std::optional<Clock::time_point> pause_at;
   while (true) {
     std::array<pollfd, 3> waiting{{{signals.get(), POLLIN, 0}, {out.source(), POLLIN, 0}, {err.source(), POLLIN, 0}}};
-    ::poll(waiting.data(), waiting.size(), -1);
-    out.drain();
-    err.drain();
+    ::poll(waiting.data(), waiting.size(), pause_at ? static_cast<int>(pause.count()) : -1);
+    const bool has_output = out.drain(listener);
+    if ((err.drain(listener) || has_output) && !pause_at) pause_at = Clock::now() + pause;
+
     signalfd_siginfo received{};
     while (::read(signals.get(), &received, sizeof received) > 0) {
       // What the terminal sent has reached the whole process group already.
@@ -76,8 +83,23 @@ int supervise(pid_t child, const Descriptor& signals, Capture& out, Capture& err
       }
     }
     int status = 0;
-    if (::waitpid(child, &status, WNOHANG) == child) return status;
+    if (::waitpid(child, &status, WNOHANG) == child) {
+      out.drain(listener);
+      err.drain(listener);
+      return status;
+    }
+    if (pause_at && Clock::now() >= *pause_at) {
+      pause_at.reset();
+      listener.paused();
+    }
   }
+}
+
+bool are_one_file(int one, int other) {
+  struct stat first {};
+  struct stat second {};
+  return ::fstat(one, &first) == 0 && ::fstat(other, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
 }
 
 /// What SIGCHLD did when this process began. A program that we run in our place gets it back.
@@ -123,9 +145,10 @@ Outcome run_attached(const std::vector<std::string>& arguments, const Environmen
   return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, "", ""};
 }
 
-Outcome run_in_foreground(const std::vector<std::string>& arguments) {
-  Capture out(STDOUT_FILENO);
-  Capture err(STDERR_FILENO);
+Outcome run_in_foreground(const std::vector<std::string>& arguments, const OutputListener& listener) {
+  const Capture out(STDOUT_FILENO);
+  const Capture err(STDERR_FILENO);
+  const int out_sink = are_one_file(STDOUT_FILENO, STDERR_FILENO) ? err.sink() : out.sink();
 
   sigset_t handled;
   sigset_t original;
@@ -140,15 +163,15 @@ Outcome run_in_foreground(const std::vector<std::string>& arguments) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     ::sigprocmask(SIG_SETMASK, &original, nullptr);
     ::dup2(err.sink(), STDERR_FILENO);
-    ::dup2(out.sink(), STDOUT_FILENO);
+    ::dup2(out_sink, STDOUT_FILENO);
     become(arguments);
   }
-  const int status = child > 0 ? supervise(child, signals, out, err) : 0;
+  const int status = child > 0 ? supervise(child, signals, out, err, listener) : 0;
   ::sigprocmask(SIG_SETMASK, &original, nullptr);
   if (child < 0) throw_errno("cannot start " + arguments[0]);
 
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, out.finish(), err.finish()};
+  return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, "", ""};
 }
 
 void become(const std::vector<std::string>& arguments) {

@@ -7,6 +7,7 @@
 #include "protocol/framing.hpp"
 #include "protocol/project.hpp"
 #include "system/foreground.hpp"
+#include "wrapper/sieve.hpp"
 
 namespace regblame::wrapper {
 namespace {
@@ -76,25 +77,6 @@ std::vector<std::string> visible_to_preload(std::vector<std::string> command) {
   return command;
 }
 
-/// Output that would not fit in a message is cut down to the lines that may be the report's. Returns the others.
-std::string take_flood(std::string& output, const std::vector<std::string>& report_words) {
-  if (output.size() < protocol::largest_message / 8) return {};
-  std::string report;
-  std::string others;
-  for (std::string_view rest = output; !rest.empty();) {
-    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
-    const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
-    if (std::ranges::any_of(report_words, has)) {
-      report += line;
-    } else {
-      others += line;
-    }
-    rest.remove_prefix(line.size());
-  }
-  output = std::move(report);
-  return others;
-}
-
 system::Outcome deliver(const protocol::Verdict& verdict, system::Outcome outcome) {
   if (verdict.fail) {
     outcome.status = 1;
@@ -121,23 +103,29 @@ std::optional<system::Outcome> watch(const std::vector<std::string>& command) {
                             .environment = system::current_environment(),
                             .scratch = scratch.name(),
                             .is_run_by_cache = is_run_by_cache()};
-  auto plan = ask<protocol::Plan>(client, compile);
+  const auto plan = ask<protocol::Plan>(client, compile);
   system::write_all(STDERR_FILENO, plan.warning);
   if (!plan.watch) return std::nullopt;
 
   ::setenv("REGBLAME_DISABLE", "1", 1);  // the compiler may be a script that calls us again
   compile.started_at = system::now();
-  compile.job = std::move(plan.job);
-  compile.outcome = system::run_in_foreground(visible_to_preload(plan.arguments));
-  const std::string flood_out = take_flood(compile.outcome->out, plan.report_words);
-  const std::string flood_err = take_flood(compile.outcome->err, plan.report_words);
+  compile.job = plan.job;
+  Sieve out(STDOUT_FILENO, plan, client);
+  Sieve err(STDERR_FILENO, plan, client);
+  const auto heard = [&](int stream, std::string_view bytes) { (stream == STDOUT_FILENO ? out : err).take(bytes); };
+  const auto paused = [&] {
+    out.settle();
+    err.settle();
+  };
+  compile.outcome = system::run_in_foreground(visible_to_preload(plan.arguments), {heard, paused});
+  compile.outcome->out = out.rest();
+  compile.outcome->err = err.rest();
+  compile.sifted_out = out.report();
+  compile.sifted_err = err.report();
   try {
-    auto verdict = ask<protocol::Verdict>(client, compile);
-    verdict.out.insert(0, flood_out);
-    verdict.err.insert(0, flood_err);
-    return deliver(verdict, *compile.outcome);
+    return deliver(ask<protocol::Verdict>(client, compile), *compile.outcome);
   } catch (const std::exception& error) {
-    deliver({.out = flood_out + compile.outcome->out, .err = flood_err + compile.outcome->err}, *compile.outcome);
+    deliver({.out = compile.outcome->out, .err = compile.outcome->err}, *compile.outcome);
     warn_unmeasured(error);
     return compile.outcome;
   }

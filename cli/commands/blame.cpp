@@ -14,6 +14,7 @@ namespace regblame::cli {
 Exit run_blame(Session& session, const BlameOptions& options) {
   session.git();
   session.budget();
+  session.require_source();
   core::Blame blame = session.ask(protocol::FindBlame{.scope = session.scope(options.pattern),
                                                       .range = session.range(options.range),
                                                       .metric = core::parse_metric(options.metric)});

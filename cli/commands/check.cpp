@@ -6,14 +6,15 @@ namespace regblame::cli {
 
 Exit run_check(Session& session, const CheckOptions& options) {
   const core::Budget& budget = session.budget();
+  if (options.command.empty()) session.require_source(session.commit(options.revision));
   const CheckResult result = check(
       session,
       {.verb = "check", .commit = session.commit(options.revision), .base = options.base, .command = options.command},
       budget);
   if (options.format == Format::sarif) {
-    print_sarif(result, session.project().root);
+    print_sarif(result);
   } else {
-    print_check(result, options.format, session.block_sizes());
+    print_check(result, options.format, session.block_sizes(), session.whereabouts());
   }
   return result.status();
 }

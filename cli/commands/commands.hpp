@@ -16,6 +16,8 @@ struct BackfillOptions : Options {
   std::string kernel;
   std::int64_t jobs = 0;
   std::string command;
+  bool dry_run = false;
+  std::string shard;
 };
 Exit run_backfill(Session& session, const BackfillOptions& options);
 
@@ -41,6 +43,16 @@ struct CheckOptions : Options {
 };
 Exit run_check(Session& session, const CheckOptions& options);
 
+struct CompareOptions : Options {
+  std::string before;
+  std::string after;
+  std::string revision;
+  std::string kernel;
+  bool all = false;
+  bool exit_code = false;
+};
+Exit run_compare(Session& session, const CompareOptions& options);
+
 struct DaemonOptions : Options {
   std::string action;
 };
@@ -51,6 +63,8 @@ struct DiffOptions : Options {
   std::string to;
   std::string kernel;
   bool all = false;
+  bool previous = false;
+  bool exit_code = false;
 };
 Exit run_diff(Session& session, const DiffOptions& options);
 
@@ -156,6 +170,10 @@ struct ShowOptions : Options {
   std::string revision;
   std::string kernel;
   bool all = false;
+  std::string sort;
+  std::int64_t top = 0;
+  bool spilling = false;
+  bool unmeasured = false;
 };
 Exit run_show(Session& session, const ShowOptions& options);
 
@@ -163,7 +181,11 @@ struct TryOptions : Options {
   std::string pattern;
   core::Strings with;
   bool sweep = false;
+  std::string compiler;
+  std::int64_t jobs = 0;
+  bool all = false;
 };
 Exit run_try(Session& session, const TryOptions& options);
+Exit run_try_compiler(Session& session, const TryOptions& options);
 
 }  // namespace regblame::cli

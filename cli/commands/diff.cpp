@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
+#include "output/comparison.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
@@ -21,39 +22,40 @@ Range states_to_compare(const Session& session, const DiffOptions& options) {
 }  // namespace
 
 Exit run_diff(Session& session, const DiffOptions& options) {
-  const Range range = states_to_compare(session, options);
+  if (options.previous && !options.from.empty())
+    throw std::runtime_error("--previous compares two compiles, so it takes no commit");
+  const Range range = options.previous ? Range{} : states_to_compare(session, options);
   session.budget();
-  auto comparison = session.ask(
-      protocol::Diff{.scope = session.scope(options.kernel), .range = range, .with_unchanged = options.all});
+  auto comparison = session.ask(protocol::Diff{.scope = session.scope(options.kernel),
+                                               .range = range,
+                                               .with_unchanged = options.all,
+                                               .to_previous = options.previous});
   sort_worst_first(comparison.changes, session.block_sizes());
   if (comparison.build.empty()) note(how_to_begin);
+  if (comparison.compared == 0) session.require_source(range.to);
+  if (comparison.compared == 0 && !comparison.build.empty() && !options.kernel.empty() &&
+      session.ask(protocol::Show{session.scope(options.kernel), range.to}).kernels.empty())
+    note(session.why_unmatched(options.kernel, range.to));
+
+  ComparedSides sides{
+      .heading = fmt::format("From {} to {}, build '{}'", range.from.empty() ? "nothing" : short_id(range.from),
+                             state_name(range.to), comparison.build),
+      .before = "in " + state_name(range.from),
+      .after = "in " + state_name(range.to),
+      .is_grouped = !options.all};
+  if (options.previous) {
+    sides.heading = fmt::format("From each unit's previous compile to its last, build '{}'", comparison.build);
+    sides.before = "before";
+  }
   if (options.format == Format::json) {
-    Json unmeasured = Json::array();
-    for (const core::Unmeasured& unit : comparison.unmeasured_before)
-      unmeasured.push(json_of_unmeasured(unit).add({{"side", "before"}}));
-    for (const core::Unmeasured& unit : comparison.unmeasured_after)
-      unmeasured.push(json_of_unmeasured(unit).add({{"side", "after"}}));
-    print_json({{"build", Json::known(comparison.build)},
-                {"from", Json::known(range.from)},
-                {"to", Json::known(range.to)},
-                {"changes", Json::list(comparison.changes,
-                                       [&](const core::Change& change) {
-                                         return json_of_change(change, block_size_of(change, session.block_sizes()));
-                                       })},
-                {"unmeasured", unmeasured}});
-    return fine;
+    print_json_object(Json::object({{"build", Json::known(comparison.build)},
+                                    {"from", Json::known(range.from)},
+                                    {"to", Json::known(range.to)}})
+                          .merge(json_of_comparison(comparison, session.block_sizes())));
+  } else {
+    print_comparison(comparison, sides, options.format, session.block_sizes());
   }
-  if (options.format == Format::csv) {
-    print_table(csv_of_changes(comparison.changes), options.format);
-  } else if (!comparison.build.empty()) {
-    print_remark(fmt::format("From {} to {}, build '{}': {}", range.from.empty() ? "nothing" : short_id(range.from),
-                             state_name(range.to), comparison.build, totals_of(comparison)),
-                 options.format, Tone::strong);
-    print_changes(comparison.changes, options.format, session.block_sizes(), !options.all);
-  }
-  print_unmeasured(comparison.unmeasured_before, " in " + state_name(range.from), options.format);
-  print_unmeasured(comparison.unmeasured_after, " in " + state_name(range.to), options.format);
-  return fine;
+  return options.exit_code ? status_of(comparison) : fine;
 }
 
 }  // namespace regblame::cli

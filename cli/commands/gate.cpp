@@ -85,8 +85,8 @@ Exit run_gate(Session& session, const GateOptions& options) {
   const auto level = core::parse_level_variable(system::variable("REGBLAME_BUDGET"));
   if (level == core::Level::off) return fine;
   std::erase_if(snapshot.unsure, [](const core::Unmeasured& unit) { return unit.lack != core::Lack::own_build; });
-  std::erase_if(snapshot.kernels,
-                [&](const core::Kernel& kernel) { return doubt_about(kernel, snapshot.unsure) != nullptr; });
+  const auto is_unsure = [&](const core::Kernel& kernel) { return doubt_about(kernel, snapshot.unsure) != nullptr; };
+  std::erase_if(snapshot.kernels, is_unsure);
   std::ranges::copy(snapshot.unsure, std::back_inserter(snapshot.unmeasured));
   try {
     keep_those_that_matter(snapshot.unmeasured, session.budget().config);
@@ -96,8 +96,15 @@ Exit run_gate(Session& session, const GateOptions& options) {
                        core::count_of(snapshot.unmeasured.size(), "unit"), first.source, first.reason));
     }
     core::Judgement judgement = core::judge(snapshot.kernels, session.budget());
+    if (!judgement.violations.empty() || core::has_occupancy_rule(session.budget().config)) {
+      protocol::Show with_launches{.scope = session.scope(), .with_launches = true};
+      with_launches.scope.build = snapshot.build;
+      if (!snapshot.build.empty()) snapshot.kernels = session.ask(with_launches).kernels;
+      std::erase_if(snapshot.kernels, is_unsure);
+      judgement = core::judge(snapshot.kernels, session.budget());
+    }
     mark_new_since_head(session, snapshot.build, judgement.violations);
-    fmt::print(stderr, "{}", diagnostics_for(judgement.violations));
+    fmt::print(stderr, "{}", diagnostics_for(judgement.violations, session.whereabouts()));
     if (!judgement.fails()) return fine;
     fmt::print(stderr, "regblame: note: if this is deliberate, run 'regblame accept' and commit regblame.lock\n");
     return broken;

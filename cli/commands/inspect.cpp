@@ -5,6 +5,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "core/names/name.hpp"
+#include "output/inspection.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/reading.hpp"
 #include "output/records.hpp"
@@ -27,6 +28,9 @@ core::Inspection inspect_bytes(std::string_view bytes, const std::string& name) 
       std::ranges::move(found.kernels, std::back_inserter(all.kernels));
       all.device_functions += found.device_functions;
       all.mixed = all.mixed || found.mixed;
+      all.contexts.merge(found.contexts);
+      std::ranges::move(found.unused_lines, std::back_inserter(all.unused_lines));
+      std::ranges::move(found.remarks, std::back_inserter(all.remarks));
     } catch (const std::runtime_error&) {
       complaint = std::current_exception();
     }
@@ -54,17 +58,10 @@ core::Inspection inspect_file(std::string_view bytes, const std::string& name) {
   return all;
 }
 
-std::vector<core::Unmeasured> without_figures(const core::Inspection& found) {
-  std::vector<core::Unmeasured> unmeasured;
-  const char* const reason =
-      found.mixed ? ": lines of parallel jobs are mixed here" : ": the log ends before its figures";
-  for (const core::Kernel& kernel : found.kernels) {
-    if (!kernel[core::figure::registers]) unmeasured.push_back({"", name_of(kernel) + reason});
-  }
-  return unmeasured;
-}
-
-void record(Session& session, const InspectOptions& options, const core::Kernels& kernels) {
+void record(Session& session, const InspectOptions& options, core::Kernels kernels) {
+  if (const std::size_t nameless =
+          std::erase_if(kernels, [](const core::Kernel& kernel) { return kernel.symbol.empty(); }))
+    note(fmt::format("{} with no name cannot be recorded", core::count_of(nameless, "result")));
   protocol::Scope scope = session.scope();
   core::Measurement m;
   m.time = system::now();
@@ -97,9 +94,12 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
       print_json({{"kernels", Json::array()}, {"unmeasured", Json::array({json_of_unmeasured({"", error.what()})})}});
     throw;
   }
-  const std::vector<core::Unmeasured> unmeasured = without_figures(found);
+
   for (core::Kernel& kernel : found.kernels) kernel.source = options.source;
   if (!options.record.empty()) record(session, options, found.kernels);
+  core::Strings names;
+  for (const core::Kernel& kernel : options.kernel.empty() ? core::Kernels{} : found.kernels)
+    names.push_back(core::parse_name(kernel.symbol).leaf);
   const core::Pattern pattern(options.kernel);
   const std::string arch = core::canonical_arch(session.settings().arch);
   std::erase_if(found.kernels, [&](const core::Kernel& kernel) {
@@ -107,34 +107,14 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
   });
 
   pattern.keep_named(found.kernels, &core::Kernel::symbol);
-  if (found.mixed)
-    note(
-        "lines of parallel jobs are mixed in this log; what could belong to either kernel is left unknown. Build with "
-        "Ninja, or make -O");
-  const auto reading_of = [&](const core::Kernel& kernel) {
-    return read_out(kernel, core::block_sizes_of(kernel, session.settings().launch, {}).front());
-  };
-  const auto json_of = [&](const core::Kernel& kernel) {
-    return options.explain ? json_of_kernel(kernel).add({{"explanation", Json::list(reading_of(kernel))}})
-                           : json_of_kernel(kernel);
-  };
-  if (options.format == Format::json) {
-    print_json({{"kernels", Json::list(found.kernels, json_of)},
-                {"unmeasured", Json::list(unmeasured, json_of_unmeasured)},
-                {"mixed", found.mixed}});
-    return fine;
-  }
-  sort_worst_first(found.kernels);
-  if (options.explain) {
-    for (const core::Kernel& kernel : found.kernels) {
-      say(brief_name(kernel) + "  " + kernel.arch, Tone::strong);
-      std::ranges::for_each(reading_of(kernel), say_wrapped);
-    }
-    if (found.device_functions > 0) say(about_device_functions(found.device_functions));
-    return fine;
-  }
-  print_kernels(found.kernels, options.format, !options.all && options.kernel.empty());
-  if (found.kernels.empty()) print_remark("no kernels", options.format);
+  if (found.kernels.empty() && !names.empty())
+    note(fmt::format("no kernel in {} matches '{}'{}", name, options.kernel, nearest_names(options.kernel, names)));
+  const bool has_an_order = !found.contexts.empty() || options.format == Format::json;
+  if (!has_an_order) sort_worst_first(found.kernels);
+  print_inspection(found, {.format = options.format,
+                           .launch = session.settings().launch,
+                           .explains = options.explain,
+                           .is_grouped = !options.all && options.kernel.empty()});
   return fine;
 }
 

@@ -10,8 +10,12 @@ namespace regblame::cli {
 Exit run_report(Session& session, const ReportOptions& options) {
   Range range = session.range(options.range);
   if (range.to.empty()) range.to = session.commit("HEAD");
+  session.require_source();
   const auto log = session.ask(protocol::Log{session.scope(options.kernel), range, true});
   Session::require_history(log.build);
+  if (log.series.empty() && !options.kernel.empty() &&
+      session.ask(protocol::Show{session.scope(options.kernel)}).kernels.empty())
+    session.fail_unmatched(options.kernel);
   if (log.series.empty())
     throw std::runtime_error(fmt::format(
         "no kernel of build '{}' is measured at any commit here; commit what you built, or run 'regblame backfill'",

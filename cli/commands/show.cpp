@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
+#include "output/consequence.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
@@ -18,13 +19,71 @@ core::BlockSize block_size_despite_errors(Session& session, const core::Kernel& 
   }
 }
 
+/// Those for which it is not known come last.
+void sort_by(const std::string& order, core::Kernels& kernels, Session& session) {
+  if (order == "time") {
+    sort_by_key_descending(kernels, core::share_of_time);
+    if (!kernels.empty() && !share_of_time(kernels.front()))
+      throw std::runtime_error("no time is known; 'regblame run -- COMMAND' records it");
+  } else if (order == "occupancy") {
+    sort_by_key_descending(kernels, [&](const core::Kernel& kernel) -> std::optional<double> {
+      const core::BlockSize block = block_size_despite_errors(session, kernel);
+      const auto occupancy =
+          core::occupancy_of(kernel, block.origin == core::BlockOrigin::assumed ? core::BlockSize{128} : block);
+      if (!occupancy) return std::nullopt;
+      return occupancy->launches ? -occupancy->share : 0;
+    });
+  } else {
+    const core::Metric metric = core::parse_metric(order);
+    sort_by_key_descending(kernels, [&](const core::Kernel& kernel) { return core::value_for(kernel, metric); });
+  }
+}
+
+MoreColumns launch_columns(Session& session, Format format) {
+  const auto titles = [](const core::Kernel& first) {
+    return std::vector<Column>{{"threads", Content::number},
+                               {occupancy_title(first), Content::number},
+                               {"occupancy", Content::number},
+                               {"time", Content::number}};
+  };
+  const auto cells = [&session, format](const core::Kernel& kernel) {
+    std::vector<Cell> row;
+    add_occupancy_cells(row, kernel, block_size_despite_errors(session, kernel), format);
+    const std::optional<double> share = share_of_time(kernel);
+    row.emplace_back(share ? fmt::format("{:.1f}%", 100 * *share) : "");
+    return row;
+  };
+  return {titles, cells};
+}
+
+void print_unmeasured_units(const core::Snapshot& snapshot, Format format) {
+  Table table{{{"source"}, {"why", Content::answer}}};
+  for (const core::Unmeasured& unit : snapshot.unmeasured) table.rows.push_back({unit.source, unit.reason});
+  print_table(table, format);
+  if (table.rows.empty()) print_remark("every unit is measured", format);
+}
+
 }  // namespace
 
 Exit run_show(Session& session, const ShowOptions& options) {
   const std::string commit = session.commit(options.revision);
-  auto snapshot = session.ask(protocol::Show{session.scope(options.kernel), commit, options.format == Format::json});
-  sort_worst_first(snapshot.kernels);
+  const std::string order = core::lowercase(options.sort);
+  const bool is_by_launches = order == "time" || order == "occupancy";
+  session.require_source(commit);
+  auto snapshot = session.ask(
+      protocol::Show{session.scope(options.kernel), commit, options.format == Format::json || is_by_launches});
   if (snapshot.build.empty()) note(how_to_begin);
+  if (!snapshot.build.empty() && snapshot.kernels.empty() && !options.kernel.empty())
+    note(session.why_unmatched(options.kernel, commit));
+  sort_worst_first(snapshot.kernels);
+  if (!order.empty()) sort_by(order, snapshot.kernels, session);
+  const auto has_unknown_spills = [](const core::Kernel& kernel) { return !core::spills_of(kernel); };
+  if (const auto unknown = std::ranges::count_if(snapshot.kernels, has_unknown_spills); options.spilling && unknown > 0)
+    note(fmt::format("whether {} more spill is not known", unknown));
+  if (options.spilling)
+    std::erase_if(snapshot.kernels, [](const core::Kernel& kernel) { return !(core::spills_of(kernel) > 0); });
+  const std::size_t count = snapshot.kernels.size();
+  if (options.top > 0) snapshot.kernels.resize(std::min(count, static_cast<std::size_t>(options.top)));
   if (options.format == Format::json) {
     print_json({{"build", Json::known(snapshot.build)},
                 {"commit", Json::known(commit)},
@@ -36,16 +95,24 @@ Exit run_show(Session& session, const ShowOptions& options) {
                 {"unsure", Json::list(snapshot.unsure, json_of_unmeasured)}});
     return fine;
   }
+  if (options.unmeasured) {
+    print_unmeasured_units(snapshot, options.format);
+    return fine;
+  }
   if (!snapshot.build.empty() && options.format != Format::csv) {
     const std::string others =
         snapshot.other_builds.empty() ? "" : fmt::format(" (also: {})", core::join(snapshot.other_builds, ", "));
-    const std::string matching = options.kernel.empty() ? "" : fmt::format(" like '{}'", options.kernel);
-    print_remark(fmt::format("{}{} in {}, build '{}'{}", core::count_of(snapshot.kernels.size(), "kernel"), matching,
-                             state_name(commit), snapshot.build, others),
+    std::string what = core::count_of(count, options.spilling ? "spilling kernel" : "kernel");
+    if (snapshot.kernels.size() < count) what = fmt::format("{} of {}", snapshot.kernels.size(), what);
+    if (!options.kernel.empty()) what += fmt::format(" like '{}'", options.kernel);
+    if (!options.source_glob.empty()) what += fmt::format(" from '{}'", options.source_glob);
+    print_remark(fmt::format("{} in {}, build '{}'{}", what, state_name(commit), snapshot.build, others),
                  options.format, Tone::strong);
   }
-  print_kernels(snapshot.kernels, options.format, !options.all && options.kernel.empty());
-  print_unmeasured(snapshot.unmeasured, "", options.format);
+  const bool is_grouped = !options.all && options.kernel.empty() && order.empty() && options.top == 0;
+  print_kernels(snapshot.kernels, options.format, is_grouped,
+                is_by_launches ? launch_columns(session, options.format) : MoreColumns{});
+  print_unmeasured(snapshot.unmeasured, "", options.format, "--unmeasured");
   std::erase_if(snapshot.unsure, [](const core::Unmeasured& unit) { return unit.lack != core::Lack::own_build; });
   print_unmeasured(snapshot.unsure, " here", options.format);
   return fine;

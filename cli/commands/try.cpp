@@ -41,7 +41,7 @@ void try_flags(const TryOptions& options, const Subject& subject, const std::fun
     core::Kernels kernels = core::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
     std::erase_if(kernels, [&](const core::Kernel& kernel) { return !pattern.matches(kernel.symbol); });
     pattern.keep_named(kernels, &core::Kernel::symbol);
-    for (core::Kernel& kernel : kernels) copy_launches(subject.kernels, kernel);
+    copy_launches(subject.kernels, kernels);
     const bool bounded = std::ranges::any_of(
         kernels, [](const core::Kernel& kernel) { return kernel[core::figure::launch_bound].has_value(); });
     if (const auto remark = bounded ? compiler.toolchain().remark_on_bounds(flags) : std::nullopt)
@@ -79,7 +79,7 @@ void try_caps(Session& session, const Subject& subject, const Version& cut, Comp
 
 Table table_of(Session& session, const std::vector<Variant>& variants, Format format) {
   const core::Kernel& first = variants.at(0).kernels.at(0);
-  Table table{{{"kernel", Content::name}, {"flags", Content::prose}, {"arch"}}};
+  Table table{{{"kernel", Content::name}, {"flags", Content::answer}, {"arch"}}};
   add_metric_columns(table.columns, first);
   table.columns.insert(
       table.columns.end(),
@@ -103,8 +103,10 @@ Table table_of(Session& session, const std::vector<Variant>& variants, Format fo
 }  // namespace
 
 Exit run_try(Session& session, const TryOptions& options) {
+  if (!options.compiler.empty()) return run_try_compiler(session, options);
+  if (options.pattern.empty()) throw std::runtime_error("PATTERN is required; see 'regblame try --help'");
   if (options.with.empty() && !options.sweep)
-    throw std::runtime_error("give --with FLAGS or --sweep; see 'regblame try --help'");
+    throw std::runtime_error("give --with FLAGS, --sweep or --compiler PATH; see 'regblame try --help'");
   const auto subject = subject_of(session, options.pattern);
   if (!subject) session.fail_unreplayable(options.pattern);
   Scratch scratch(session.project().root);

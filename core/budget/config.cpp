@@ -84,9 +84,10 @@ bool has_occupancy_rule(const Config& config) {
 
 Config parse_config(std::string_view text) {
   const toml::table document = parse_toml(text, config_name);
-  const TomlTable top(document, config_name, {"budget", "pair", "build_files"});
+  const TomlTable top(document, config_name, {"budget", "pair", "build_files", "notify"});
   Config config;
   config.build_files = top.texts("build_files");
+  config.notify = top.boolean("notify").value_or(false);
   for (const TomlTable& table :
        top.tables("budget", with_limit_keys({"kernel", "source", "arch", "level", "strict", "dynamic_shared_bytes"}))) {
     config.rules.push_back(read_rule(table));

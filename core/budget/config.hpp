@@ -67,6 +67,7 @@ struct Config {
   std::vector<Rule> rules;
   std::vector<PairRule> pairs;
   Strings build_files;
+  bool notify = false;
   std::optional<Level> level;  ///< in the place of every rule's
 };
 

@@ -78,9 +78,10 @@ struct Snapshot {
   Strings other_builds;
   Kernels kernels;
   std::vector<Unmeasured> unmeasured;
-  Strings sources;                   ///< of the units that were measured
-  std::vector<Unmeasured> unsure{};  ///< units whose kernels are listed, but are no grounds for a verdict
-  bool carried_over = false;         ///< a unit was compiled only under other scripts
+  Strings sources;                          ///< of the units that were measured
+  std::vector<Unmeasured> unsure{};         ///< units whose kernels are listed, but are no grounds for a verdict
+  bool carried_over = false;                ///< a unit was compiled only under other scripts
+  std::vector<Measurement> measurements{};  ///< of the kernels, if they were asked for
 };
 
 enum class ChangeStatus { changed, added, removed, same };
@@ -106,6 +107,8 @@ struct Comparison {
   // Of a comparison with a base.
   std::vector<Unmeasured> unsure_after{};  ///< units that were not compiled since a script changed
   bool other_toolchain = false;            ///< a unit of the base was built with another
+
+  Cause usual_cause{};  ///< of one state in two builds: what differs in the most units
 };
 
 /// Who made one step of a kernel's history.
@@ -188,6 +191,7 @@ struct Gap {
   std::string commit;
   std::string source;
   std::string variant;
+  std::int64_t milliseconds = 0;  ///< the longest that a compile of the unit has taken
 };
 
 struct Gaps {

@@ -54,6 +54,8 @@ struct Measurement {
   Made made = Made::machine_code;
   TextList build_scripts;  ///< "DIGEST PATH", by file_digest(), of each shell script that names its compiler or a flag
   TextList architectures;  ///< of its kernels, sorted; storage fills them in
+  std::int64_t milliseconds =
+      0;  ///< the longest that it has taken here, since a cache hit says nothing; 0 if not known
 };
 
 /// Keeps a setup apart from the digest of build files, where a project has no other script.
@@ -104,6 +106,7 @@ struct Invocation {
   Strings flags;
   Strings environment;  ///< NAME=VALUE, of the few variables that shape a compile
   std::vector<FolderAlias> aliases{};
+  std::string cache{};  ///< the program in front of the compiler, such as ccache
 };
 
 /// How to make a measurement again. It never leaves this machine.

@@ -101,6 +101,17 @@ std::set<std::string> variables_of_script(const std::string& compiler) {
   return names;
 }
 
+/// Named before the compiler, or standing on PATH as a link of the compiler's name.
+std::string cache_in_front(const protocol::Compile& request) {
+  const std::string& word = request.arguments.front();
+  for (const fs::path& program :
+       system::find_programs(word, system::variable(request.environment, "PATH"), request.folder)) {
+    const fs::path real = system::real_path(program);
+    if (real.filename() != "regblame-launch") return toolchains::is_launcher(real.native()) ? real.string() : "";
+  }
+  return {};
+}
+
 std::vector<PlannedOutput> outputs_of(const toolchains::CompileCommand& command) {
   std::vector<PlannedOutput> outputs;
   for (const std::string& source : command.sources.empty() ? core::Strings{""} : command.sources) {
@@ -199,6 +210,7 @@ core::Invocation invocation_of(const Job& job, const std::string& source) {
                               .source = source,
                               .flags = job.command.flags,
                               .environment = {}};
+  invocation.cache = cache_in_front(*job.request);
   std::set<std::string> names = variables_of_script(job.compiler);
   core::Strings in_order = toolchains::shaping_variables();
   for (const std::string& name : in_order) names.erase(name);

@@ -231,7 +231,8 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
   const toolchains::CompileCommand& command = job.command;
   const std::vector<core::Report> reports = reports_by_source(job, report);
   const std::vector<Dependencies> dependencies = dependencies_of(job, search_for(job, compile_store_));
-  const core::Measurement common = common_part(job, workspace);
+  core::Measurement common = common_part(job, workspace);
+  common.milliseconds = (system::now() - common.time) / 1'000'000 / std::max<std::int64_t>(std::ssize(reports), 1);
   const bool links = toolchains::links_device_code(command);
   std::vector<core::LinkPart> parts;
   std::vector<core::Record> records;
@@ -264,11 +265,19 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
     std::ranges::move(linked, std::back_inserter(records));
   }
   kernels.clear();
+  const bool notifies = wants_notes(job, workspace);
+  std::vector<core::Change> changes;
   for (std::size_t at = first_judged; at < records.size(); ++at) {
-    core::Kernels own = core::described(records[at].kernels, records[at].measurement, "", false);
-    if (needs_launches(job, own, workspace)) add_launches(own, records[at].measurement, workspace);
+    const core::Measurement& m = records[at].measurement;
+    core::Kernels own = core::described(records[at].kernels, m, "", false);
+    const core::Kernels former =
+        core::described(notifies ? compile_store_.last_kernels(m) : core::Kernels{}, m, "", false);
+    const bool has_changes = notifies && !changes_between(former, own).empty();
+    if (has_changes || needs_launches(job, own, workspace)) add_launches(own, m, workspace);
+    if (has_changes) std::ranges::move(changes_between(former, own), std::back_inserter(changes));
     std::ranges::move(own, std::back_inserter(kernels));
   }
+  if (!changes.empty()) warnings += notes_on_changes(job, changes, workspace);
   const std::string trouble = records.empty() ? "" : compile_store_.record(records);
   return trouble.empty() ? warnings : warnings + "regblame: warning: " + core::printable(trouble) + "\n";
 }
@@ -278,7 +287,8 @@ protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcom
   protocol::Verdict verdict{.out = job.toolchain().without_report(outcome.out, command),
                             .err = job.toolchain().without_report(outcome.err, command)};
   const core::Report report =
-      job.toolchain().read_report(outcome.err + outcome.out, outcome.status == 0 ? main_output(command) : "", command);
+      job.toolchain().read_report(job.request->sifted_err + outcome.err + job.request->sifted_out + outcome.out,
+                                  outcome.status == 0 ? main_output(command) : "", command);
   const bool link_failed = toolchains::links_device_code(command) && !report.link_error.empty() && outcome.signal == 0;
   if (outcome.status != 0 && !link_failed) return verdict;
 
@@ -297,6 +307,13 @@ protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcom
   }
   if (outcome.status == 0) add_judgement(verdict, job, kernels, *workspace);
   return verdict;
+}
+
+protocol::Sifted sifted(const protocol::Sift& request) {
+  const auto plan = protocol::decode<CompilePlan>(request.job);
+  const toolchains::Toolchain& toolchain = toolchains::toolchain_named(plan.family);
+  return {.shown = toolchain.without_report(request.lines, plan.command),
+          .report = toolchain.target().report_in(request.lines)};
 }
 
 }  // namespace regblame::daemon

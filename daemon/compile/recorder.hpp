@@ -32,4 +32,6 @@ class Recorder {
   fs::path cache_notice_;
 };
 
+protocol::Sifted sifted(const protocol::Sift& request);
+
 }  // namespace regblame::daemon

@@ -1,6 +1,7 @@
 #include "daemon/compile/verdict.hpp"
 
 #include <algorithm>
+#include "core/identity/pairing.hpp"
 #include "output/diagnostics.hpp"
 
 namespace regblame::daemon {
@@ -59,7 +60,7 @@ void add_judgement(protocol::Verdict& verdict, const Job& job, const core::Kerne
     const auto files = workspace.budget();
     const core::Budget budget{config_for(job, *files), files->allowances, files->read_source};
     const core::Judgement judgement = core::judge(kernels, budget);
-    verdict.err += output::diagnostics_for(judgement.violations);
+    verdict.err += output::diagnostics_for(judgement.violations, {job.folders.root, job.request->folder});
     verdict.fail = judgement.fails();
   } catch (const core::FileError& error) {
     verdict.fail = overriding != core::Level::warn;
@@ -69,6 +70,45 @@ void add_judgement(protocol::Verdict& verdict, const Job& job, const core::Kerne
   for (const PlannedOutput& output : job.outputs) {
     if (was_written(output, job)) verdict.remove.push_back(output.path);
   }
+}
+
+bool wants_notes(const Job& job, Workspace& workspace) {
+  const std::string variable = system::variable(job.request->environment, "REGBLAME_NOTIFY");
+  if (!job.scan_outputs.empty()) return false;
+  try {
+    return variable.empty() ? workspace.budget()->config.notify : system::is_on(variable);
+  } catch (const core::FileError&) {
+    return false;
+  }
+}
+
+std::vector<core::Change> changes_between(const core::Kernels& before, const core::Kernels& after) {
+  std::vector<core::Change> changes;
+  for (const core::KernelPair& pair : core::pair_kernels(before, after)) {
+    const auto differs = [&](core::Metric metric) {
+      return value_of(before[pair.before], metric) != value_of(after[pair.after], metric);
+    };
+    if (std::ranges::any_of(core::metrics(), differs))
+      changes.push_back({.status = core::ChangeStatus::changed,
+                         .before = before[pair.before],
+                         .after = after[pair.after],
+                         .match = pair.match,
+                         .cause = {}});
+  }
+  return changes;
+}
+
+std::string notes_on_changes(const Job& job, const std::vector<core::Change>& changes, Workspace& workspace) {
+  core::Config config;
+  try {
+    config = workspace.budget()->config;
+  } catch (const core::FileError&) {
+    return {};  // add_judgement() says what is wrong
+  }
+  const auto block_size = [&](const core::Kernel& kernel, const core::Kernel* before) {
+    return core::worst_of(core::block_sizes_for(kernel, config, {}), kernel, before);
+  };
+  return output::notes_for(changes, {job.folders.root, job.request->folder}, block_size);
 }
 
 }  // namespace regblame::daemon

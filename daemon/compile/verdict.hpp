@@ -1,6 +1,7 @@
 #pragma once
 // The budget's say in one compile.
 
+#include "core/history/answers.hpp"
 #include "daemon/compile/job.hpp"
 #include "daemon/workspace.hpp"
 
@@ -16,5 +17,11 @@ bool needs_launches(const Job& job, const core::Kernels& kernels, Workspace& wor
 /// For sources that are compiled and not measured. Empty unless a budget is thereby not held.
 std::string unmeasured_warning(const Job& job, const core::Strings& sources, const std::string& reason,
                                Workspace& workspace);
+
+/// By REGBLAME_NOTIFY, else by regblame.toml.
+bool wants_notes(const Job& job, Workspace& workspace);
+/// Of the kernels that both compiles of a unit have, those whose metrics differ.
+std::vector<core::Change> changes_between(const core::Kernels& before, const core::Kernels& after);
+std::string notes_on_changes(const Job& job, const std::vector<core::Change>& changes, Workspace& workspace);
 
 }  // namespace regblame::daemon

@@ -24,7 +24,7 @@ std::string answer(History& history, const protocol::NoteCleanBuild& question);
 std::size_t answer(History& history, const protocol::AddLog& question);
 std::size_t answer(History& history, const protocol::CollectGarbage& question);
 
-/// Applies a pattern, and counts what is left before it drops the unchanged.
-void keep_asked_changes(core::Comparison& comparison, const std::string& pattern, bool with_unchanged);
+/// Applies the pattern and the source, and counts what is left before it drops the unchanged.
+void keep_asked_changes(core::Comparison& comparison, const protocol::Scope& scope, bool with_unchanged);
 
 }  // namespace regblame::daemon

@@ -108,7 +108,7 @@ core::Comparison answer(History& whole, const protocol::AgainstBase& question) {
   core::Comparison comparison = core::compare_with_base(scratch ? scratch->view("") : history.view(question.range.from),
                                                         history.view(question.range.to), context);
   comparison.build = history.index().build();
-  keep_asked_changes(comparison, question.scope.pattern, false);
+  keep_asked_changes(comparison, question.scope, false);
   Launches(history).add_to(comparison, question.range);
   return comparison;
 }

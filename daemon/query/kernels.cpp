@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/history/attempts.hpp"
 #include "core/names/name.hpp"
 #include "daemon/query/launches.hpp"
 #include "daemon/query/merges.hpp"
@@ -25,12 +26,19 @@ SymbolTest symbol_test(const std::string& text) {
   };
 }
 
-std::vector<std::size_t> tracks_with(History& history, const core::Timeline& timeline, const SymbolTest& wanted) {
+template <class Item>
+void keep_source(std::vector<Item>& items, const protocol::Scope& scope) {
+  std::erase_if(items, [&](const Item& item) { return !core::source_matches(scope.source, item.source); });
+}
+
+std::vector<std::size_t> tracks_with(History& history, const core::Timeline& timeline, const protocol::Scope& scope,
+                                     const SymbolTest& wanted) {
   std::vector<std::size_t> tracks;
   if (timeline.tracks().empty()) return tracks;
   const auto sources = history.query_store().reader().sources_with(wanted);
   for (std::size_t track = 0; track < timeline.tracks().size(); ++track) {
-    if (sources.contains(timeline.tracks()[track].source)) tracks.push_back(track);
+    const std::string& source = timeline.tracks()[track].source;
+    if (sources.contains(source) && core::source_matches(scope.source, source)) tracks.push_back(track);
   }
   timeline.expect_only(tracks);
   return tracks;
@@ -62,7 +70,7 @@ void add_findings(core::Blame& blame, History& history, const protocol::FindBlam
   const core::Timeline timeline = history.timeline(question.range.to, question.range.from);
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   MergeDescent descent(history, question.scope.arch);
-  for (const std::size_t track : tracks_with(history, timeline, wanted)) {
+  for (const std::size_t track : tracks_with(history, timeline, question.scope, wanted)) {
     if (timeline.points(track).empty()) continue;
     Lineage lineage = history.lineage(timeline, question.scope.arch);  // one at a time keeps memory small
     const bool is_measured_now =
@@ -84,7 +92,7 @@ void add_series(core::KernelLog& log, History& history, const protocol::Log& que
   Lineage lineage = history.lineage(timeline, question.scope.arch);
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   const std::size_t first = log.series.size();
-  std::ranges::move(lineage.series(tracks_with(history, timeline, wanted),
+  std::ranges::move(lineage.series(tracks_with(history, timeline, question.scope, wanted),
                                    [&](const core::Kernel& kernel) { return wanted(kernel.symbol); }),
                     std::back_inserter(log.series));
   if (!question.range.from.empty()) log.boundary = timeline.states().back().commit;
@@ -124,7 +132,13 @@ void keep_named(core::Blame& blame, const core::Pattern& pattern) {
 
 }  // namespace
 
-void keep_asked_changes(core::Comparison& comparison, const std::string& pattern, bool with_unchanged) {
+void keep_asked_changes(core::Comparison& comparison, const protocol::Scope& scope, bool with_unchanged) {
+  const std::string& pattern = scope.pattern;
+  for (auto* units : {&comparison.unmeasured_before, &comparison.unmeasured_after, &comparison.unsure_after})
+    keep_source(*units, scope);
+  std::erase_if(comparison.changes, [&](const core::Change& change) {
+    return !core::source_matches(scope.source, change.latest().source);
+  });
   const SymbolTest wanted = symbol_test(pattern);
   std::erase_if(comparison.changes, [&](const core::Change& change) {
     return !(change.before && wanted(change.before->symbol)) && !(change.after && wanted(change.after->symbol));
@@ -142,8 +156,20 @@ core::Snapshot answer(History& whole, const protocol::Show& question) {
   core::Snapshot snapshot = core::snapshot_of(history.view(question.commit), history.loader(question.scope.arch));
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   std::erase_if(snapshot.kernels, [&](const core::Kernel& kernel) { return !wanted(kernel.symbol); });
+  keep_source(snapshot.kernels, question.scope);
+  keep_source(snapshot.unmeasured, question.scope);
+  keep_source(snapshot.unsure, question.scope);
+  std::erase_if(snapshot.sources,
+                [&](const std::string& source) { return !core::source_matches(question.scope.source, source); });
   core::Pattern(question.scope.pattern).keep_named(snapshot.kernels, &core::Kernel::symbol);
   if (question.with_launches) Launches(history).add_to(snapshot.kernels, question.commit);
+  std::set<core::Digest> listed;
+  for (const core::Kernel& kernel : snapshot.kernels) {
+    const core::Measurement* const m = question.with_measurements && listed.insert(kernel.measurement).second
+                                           ? history.query_store().measurement(kernel.measurement)
+                                           : nullptr;
+    if (m != nullptr) snapshot.measurements.push_back(*m);
+  }
   snapshot.build = history.index().build();
   const core::Strings& continued = history.index().scope().earlier_folders;
   std::ranges::copy_if(history.builds(), std::back_inserter(snapshot.other_builds), [&](const std::string& name) {
@@ -162,9 +188,11 @@ core::Comparison answer(History& whole, const protocol::Diff& question) {
     for (const core::PathChange& change : history.changes(question.range.from, question.range.to))
       context.changed.push_back(change.path);
   }
-  core::Comparison comparison = core::compare(before, history.view(question.range.to), context);
+  const core::TreeView after = history.view(question.range.to);
+  core::Comparison comparison = question.to_previous ? core::compare_attempts(history.index(), after, context)
+                                                     : core::compare(before, after, context);
   comparison.build = history.index().build();
-  keep_asked_changes(comparison, question.scope.pattern, question.with_unchanged);
+  keep_asked_changes(comparison, question.scope, question.with_unchanged);
   Launches(history).add_to(comparison, question.range);
   return comparison;
 }
@@ -198,6 +226,7 @@ core::Blame answer(History& history, const protocol::FindBlame& question) {
   core::Blame found;
   found.build = history.index().build();
   found.unmeasured = core::unmeasured_of(history.for_architectures(question.scope.arch).view(question.range.to));
+  keep_source(found.unmeasured, question.scope);
   for (History& part : history.by_architecture(question.scope.arch)) add_findings(found, part, question);
   if (!question.scope.pattern.empty()) keep_named(found, core::Pattern(question.scope.pattern));
   const std::vector<core::Proven> proven = proven_here(history);

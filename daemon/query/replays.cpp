@@ -48,6 +48,7 @@ std::vector<core::ReplayableUnit> answer(History& whole, const protocol::Replaya
   const core::TreeState tree = history.tree(question.commit);
   for (std::size_t number = 0; number < sources.size(); ++number) {
     const core::SourceIndex& source = sources[number];
+    if (!core::source_matches(question.scope.source, source.path)) continue;
     if (!question.scope.pattern.empty() && !wanted.contains(source.path)) continue;
     core::Measurements choices = source.all;
     std::ranges::stable_partition(choices, [&](const core::Measurement* m) { return history.index().is_own(*m); });
@@ -94,6 +95,7 @@ core::Gaps answer(History& history, const protocol::FindGaps& question) {
     }
     for (const std::size_t number : tree.take_changed_sources()) {
       const core::SourceIndex& source = history.index().sources()[number];
+      if (!core::source_matches(question.scope.source, source.path)) continue;
       for (const core::UnitState& unit : tree.units_of(number)) {
         if (unit.standing == core::Standing::measured || unit.lack == core::Lack::nothing ||
             source.commit_only.contains(commit))
@@ -103,6 +105,12 @@ core::Gaps answer(History& history, const protocol::FindGaps& question) {
       }
     }
   }
+  std::map<std::string, std::int64_t> longest;
+  for (const core::SourceIndex& source : history.index().sources()) {
+    for (const core::Measurement* m : source.own)
+      longest[source.path] = std::max(longest[source.path], m->milliseconds);
+  }
+  for (core::Gap& gap : found.gaps) gap.milliseconds = longest[gap.source];
   return found;
 }
 

@@ -74,6 +74,7 @@ Inspection parse_remarks(std::string_view text) {
     if (has(figure::vgpr_spills) && !has(figure::shared_bytes) && !block.kernel.symbol.empty()) {
       ++found.device_functions;  // only a kernel has LDS
     } else {
+      found.contexts[0] = {};  // so that they stay in the log's order
       found.kernels.push_back(std::move(block.kernel));
     }
   }

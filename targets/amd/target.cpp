@@ -87,6 +87,7 @@ class Amd : public Target {
   // No flag is added, so the compiler prints no report, and a link's figures stand as they are.
   Report parse_report(std::string_view, bool) const override { return {}; }
   std::string without_report(std::string_view output, ShownReports) const override { return std::string(output); }
+  std::string report_in(std::string_view) const override { return {}; }
   Strings report_words() const override { return {}; }
   Kernels final_kernels(const Report& report) const override { return report.compiled; }
 

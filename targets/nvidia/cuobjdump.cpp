@@ -30,10 +30,11 @@ bool read_figures(Kernel& kernel, std::string_view line) {
 
 }  // namespace
 
-Kernels parse_resource_dump(std::string_view text, std::size_t* functions) {
+Kernels parse_resource_dump(std::string_view text, std::size_t* functions, bool is_excerpt) {
   Kernels kernels;
   Kernel next;
   while (!text.empty()) {
+    if (is_excerpt) ++next.in_source.line;
     const std::string_view raw = take_log_line(text);
     if (!contains(raw, "arch") && !contains(raw, "Function") && !contains(raw, "REG:")) continue;
     const std::string line = plain_line(raw);
@@ -41,7 +42,7 @@ Kernels parse_resource_dump(std::string_view text, std::size_t* functions) {
       next.arch = line.substr(at + 7);
     } else if (const std::size_t start = line.find("Function "); start != std::string::npos && line.ends_with(':')) {
       next.symbol = line.substr(start + 9, line.size() - start - 10);
-    } else if (contains(line, "REG:") && !next.symbol.empty()) {
+    } else if (contains(line, "REG:") && (!next.symbol.empty() || (is_excerpt && contains(line, "STACK:")))) {
       Kernel kernel = next;
       next.symbol.clear();
       if (read_figures(kernel, line)) {

@@ -6,6 +6,7 @@
 namespace regblame::targets::nvidia {
 
 /// The kernels alone. A device function has no parameter bank, and often 0 registers; `functions` gets their number.
-Kernels parse_resource_dump(std::string_view text, std::size_t* functions = nullptr);
+/// `is_excerpt`: as in parse_excerpt().
+Kernels parse_resource_dump(std::string_view text, std::size_t* functions = nullptr, bool is_excerpt = false);
 
 }  // namespace regblame::targets::nvidia

@@ -8,6 +8,7 @@
 #include "targets/nvidia/cubin.hpp"
 #include "targets/nvidia/cuobjdump.hpp"
 #include "targets/nvidia/fatbin.hpp"
+#include "targets/nvidia/paste.hpp"
 #include "targets/nvidia/ptxas.hpp"
 
 namespace regblame::targets::nvidia {
@@ -71,17 +72,19 @@ Inspection from_archive(std::string_view bytes, const std::string& name, const T
 }
 
 Inspection from_log(std::string_view text, const std::string& name) {
-  const Report report = parse_report(text);
-  Inspection found{.kernels = final_kernels(report), .mixed = report.mixed};
-  std::ranges::move(parse_resource_dump(text, &found.device_functions), std::back_inserter(found.kernels));
+  Inspection found = read_paste(text);
   if (!found.kernels.empty()) return found;
   if (contains(text.substr(0, 400), std::string_view("\0", 1)))
     throw std::runtime_error(name + " holds null bytes, as UTF-16 does; save it as UTF-8");
-  if (!report.modules.empty()) return found;
+  if (contains(text, " bytes gmem") || found.device_functions > 0) return found;
+  if (!found.unused_lines.empty())
+    throw std::runtime_error(name + " holds no figures in a form that a compiler prints; line " +
+                             std::to_string(found.unused_lines.front()) + " only looks like some");
   if (contains(text, "ptxas fatal"))
     throw std::runtime_error(name + " holds no figures; ptxas failed before it gave any");
   throw std::runtime_error(name +
-                           " holds no figures; nvcc prints them with -Xptxas=-v, and nvfortran with -gpu=ptxinfo");
+                           " holds no figures; nvcc prints them with -Xptxas=-v, nvfortran with -gpu=ptxinfo, and "
+                           "hipcc with -Rpass-analysis=kernel-resource-usage");
 }
 
 /// Gives the user's files their names, and returns their texts.

@@ -96,6 +96,10 @@ class ReportParser {
  public:
   explicit ReportParser(bool separate_functions) : separate_functions_(separate_functions) {}
 
+  /// Only an excerpt's lines have numbers.
+  void set_line(std::int64_t number) { line_ = number; }
+  const std::map<std::int64_t, std::int64_t>& owners() const { return owners_; }
+
   void read(const ReportLine& line) {
     if (line.kind == LineKind::link_error && report_.link_error.empty()) report_.link_error = line.text;
     if (line.kind == LineKind::other || line.kind == LineKind::link_error) return;
@@ -115,18 +119,29 @@ class ReportParser {
     const Strings words = split(line, " ");
     if (words.size() < 3 || words[words.size() - 2] != "=") {
       if (line.ends_with("code {") || line.ends_with('}')) in_old_cubin_ = line.ends_with('{');
+      if (line.ends_with("code {")) old_kernel_.reset();
       return;
     }
     const std::string& key = words[words.size() - 3];
-    if (in_old_cubin_ && key == "name") report_.compiled.emplace_back().symbol = words.back();
-    if (!in_old_cubin_ || report_.compiled.empty()) return;
+    if (in_old_cubin_ && key == "name") {
+      old_kernel_ = report_.compiled.size();
+      new_kernel(report_.compiled).symbol = words.back();
+    }
     for (const auto& [name, id] : {std::pair("reg", figure::registers), std::pair("smem", figure::shared_bytes),
                                    std::pair("lmem", figure::local_bytes), std::pair("bar", figure::barriers)}) {
-      if (key == name) report_.compiled.back()[id] = plausible(words.back());
+      if (key != name || !plausible(words.back())) continue;
+      const bool is_taken = !old_kernel_ || report_.compiled[*old_kernel_][id];
+      if (!is_excerpt() && (is_taken || !in_old_cubin_)) return;
+      if (is_taken) {
+        old_kernel_ = report_.compiled.size();
+        new_kernel(report_.compiled);
+      }
+      noting_line(report_.compiled[*old_kernel_])[id] = plausible(words.back());
     }
   }
 
   Report finish() {
+    for (auto& [name, job] : jobs_) list_strays(job);
     for (Kernel& kernel : report_.compiled) {
       charge_callees(kernel, report_.functions);
       add_notes(kernel);
@@ -143,6 +158,9 @@ class ReportParser {
     std::unordered_map<std::string, std::size_t> unfinished;
     std::optional<std::size_t> last_kernel;
     std::optional<Kernel> last_function;
+    Kernels strays;  ///< in an excerpt, the blocks that no kernel or module stands above
+    std::optional<std::size_t> nameless;
+    bool has_context = false;
     std::size_t first_function = 0;
     Strings next_notes;
     Strings module_notes;
@@ -150,9 +168,41 @@ class ReportParser {
     bool separate = false;
   };
 
+  bool is_excerpt() const { return line_ > 0; }
+
+  Kernel& new_kernel(Kernels& kernels) {
+    Kernel& kernel = kernels.emplace_back();
+    kernel.in_source.line = line_;
+    return kernel;
+  }
+
+  Kernel& noting_line(Kernel& kernel) {
+    if (is_excerpt()) owners_[line_] = kernel.in_source.line;
+    return kernel;
+  }
+
+  void list_strays(Job& job) {
+    for (Kernel& stray : std::exchange(job.strays, {})) {
+      stray.notes.emplace_back("the log does not say whether this is a kernel, or a function that one calls");
+      report_.compiled.push_back(std::move(stray));
+    }
+  }
+
+  /// With no "Function properties" above it, it is the open kernel's if there is one.
+  void read_lone_frame(Job& job, std::string_view text) {
+    if (!job.entry.empty() && !report_.mixed && job.unfinished.size() == 1) {
+      read_frame(noting_line(report_.compiled[job.unfinished.extract(job.unfinished.begin()).mapped()]), text);
+    } else if (job.entry.empty()) {
+      job.nameless = report_.compiled.size();
+      read_frame(noting_line(new_kernel(report_.compiled)), text);
+    }
+  }
+
   void read_ptxas(Job& job, const ReportLine& line) {
     switch (line.kind) {
       case LineKind::module:
+        list_strays(job);
+        job.has_context = true;
         report_.modules.push_back(report_.compiled.size());
         job.module_notes = std::exchange(job.next_notes, {});
         job.last_kernel.reset();
@@ -182,7 +232,9 @@ class ReportParser {
   }
 
   void begin_kernel(Job& job, std::string_view symbol, std::string_view arch) {
-    Kernel& kernel = report_.compiled.emplace_back();
+    job.strays.clear();
+    job.has_context = true;
+    Kernel& kernel = new_kernel(report_.compiled);
     kernel.symbol = symbol;
     kernel.arch = arch;
     kernel.notes = job.module_notes;
@@ -198,17 +250,21 @@ class ReportParser {
     const bool awaited = !job.properties.empty();
     const auto symbol = job.properties.close();
     job.last_function.reset();
+    job.nameless.reset();
+    if (!awaited && is_excerpt()) return read_lone_frame(job, text);
     if (!symbol) {
       report_.mixed = report_.mixed || awaited;
       return;
     }
     if (auto entry = job.unfinished.extract(*symbol)) {
-      read_frame(report_.compiled[entry.mapped()], text);
+      read_frame(noting_line(report_.compiled[entry.mapped()]), text);
       return;
     }
     Kernel& block = job.last_function.emplace();
     block.symbol = *symbol;
-    read_frame(block, text);
+    block.in_source.line = line_;
+    read_frame(noting_line(block), text);
+    if (is_excerpt() && !job.has_context) job.strays.push_back(block);
     job.separate = job.separate || separate_functions_ || !job.last_kernel;
     Kernel* const before = job.last_kernel ? &report_.compiled[*job.last_kernel] : nullptr;
     const DeviceFunction function{*symbol, before != nullptr ? before->arch : "",
@@ -224,31 +280,43 @@ class ReportParser {
   }
 
   void end_kernel(Job& job, std::string_view text) {
-    if (job.entry.empty() && job.last_function && job.previous == LineKind::frame) {
+    // CUDA 4 put a kernel's block before its callees', and later ones just before this line. Those count barriers.
+    const bool may_be_a_callees = job.strays.size() > 1 && !contains(text, "barriers");
+    if (job.entry.empty() && job.last_function && job.previous == LineKind::frame && !may_be_a_callees) {
       // The log was cut or filtered, and the "Compiling entry function" line is gone.
       if (!report_.functions.empty() && report_.functions.back().symbol == job.last_function->symbol)
         report_.functions.pop_back();
-      read_used(report_.compiled.emplace_back(*job.last_function), text);
+      if (!job.strays.empty()) job.strays.pop_back();
+      list_strays(job);
+      read_used(noting_line(report_.compiled.emplace_back(*job.last_function)), text);
       return;
     }
     const bool awaited = !job.entry.empty();
     if (const auto index = job.entry.close()) {
-      read_used(report_.compiled[*index], text);
+      read_used(noting_line(report_.compiled[*index]), text);
+      job.unfinished.erase(report_.compiled[*index].symbol);
     } else if (awaited) {
       report_.mixed = true;
+    } else if (is_excerpt()) {
+      const std::optional<std::size_t> above =
+          job.previous == LineKind::frame ? std::exchange(job.nameless, {}) : std::nullopt;
+      list_strays(job);
+      read_used(noting_line(above ? report_.compiled[*above] : new_kernel(report_.compiled)), text);
     }
   }
 
   void read_nvlink(Job& job, const ReportLine& line) {
     if (const auto symbol = between(line.text, "'", "'"); symbol && line.kind == LineKind::properties) {
       job.link.open(report_.linked.size());
-      Kernel& kernel = report_.linked.emplace_back();
+      Kernel& kernel = new_kernel(report_.linked);
       kernel.symbol = *symbol;
       kernel.arch = between(line.text, "(target: ", ")").value_or("");
     } else if (line.kind == LineKind::used && !job.link.empty()) {
       const auto index = job.link.close();
-      if (index) read_used(report_.linked[*index], line.text);
+      if (index) read_used(noting_line(report_.linked[*index]), line.text);
       report_.mixed = report_.mixed || !index;
+    } else if (line.kind == LineKind::used && is_excerpt()) {
+      read_used(noting_line(new_kernel(report_.compiled)), line.text);
     }
   }
 
@@ -271,6 +339,9 @@ class ReportParser {
 
   bool separate_functions_;
   bool in_old_cubin_ = false;
+  std::optional<std::size_t> old_kernel_;
+  std::int64_t line_ = 0;
+  std::map<std::int64_t, std::int64_t> owners_;
   Report report_;
   std::map<std::string, Job> jobs_;
   std::unordered_map<std::string, Strings> named_notes_;
@@ -287,6 +358,20 @@ Report parse_report(std::string_view text, bool separate_functions) {
     if (old_cubin) parser.read_old_cubin(plain_line(line));
   }
   return parser.finish();
+}
+
+Excerpt parse_excerpt(const Strings& lines) {
+  const auto has = [&](const char* words) {
+    return std::ranges::any_of(lines, [&](const std::string& line) { return contains(line, words); });
+  };
+  const bool old_cubin = has("code {") || (has("reg = ") && (has("smem = ") || has("lmem = ")));
+  ReportParser parser(false);
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    parser.set_line(static_cast<std::int64_t>(at) + 1);
+    parser.read(classify_line(lines[at]));
+    if (old_cubin) parser.read_old_cubin(lines[at]);
+  }
+  return {parser.finish(), parser.owners()};
 }
 
 void charge_callees(Kernel& kernel, const std::vector<DeviceFunction>& functions) {
@@ -330,7 +415,11 @@ Kernels final_kernels(const Report& report) {
   for (const Kernel& link : report.linked) {
     std::map<std::string, std::size_t> by_arch;
     for (auto [at, end] = indexes.equal_range(link.symbol); at != end; ++at) {
-      if (link.arch.empty() || link.arch == kernels[at->second].arch) by_arch[kernels[at->second].arch] = at->second;
+      const Kernel& compiled = report.compiled[at->second];
+      const bool is_below = compiled.in_source.line > link.in_source.line;
+      if (is_below || !(link.arch.empty() || link.arch == compiled.arch)) continue;
+      std::size_t& latest = by_arch[compiled.arch];
+      latest = std::max(latest, at->second);
     }
     if (by_arch.size() == 1) {
       const auto& [arch, index] = *by_arch.begin();

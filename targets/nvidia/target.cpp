@@ -67,6 +67,14 @@ class Nvidia : public Target {
     return nvidia::without_report(output, shown);
   }
 
+  std::string report_in(std::string_view output) const override {
+    std::string report;
+    for (const std::string_view line : lines_of(output)) {
+      if (classify_line(line).kind != LineKind::other) report += line;
+    }
+    return report;
+  }
+
   Strings report_words() const override { return {"ptxas", "nvlink", "stack frame"}; }
   Kernels final_kernels(const Report& report) const override { return nvidia::final_kernels(report); }
 

@@ -83,5 +83,77 @@ TEST_F(Backfill, WithACommandEachCommitHasItsOwnFlags) {
   EXPECT_EQ(ask("backfill HEAD --command make")["compiles"], 0);
 }
 
+TEST_F(Backfill, ADryRunCountsWhatARunThenCompilesNewestFirst) {
+  core::Strings commits;
+  for (const int size : {4, 8, 12, 16}) {
+    write("a.cu", kernel("k", size));
+    write("b.cu", kernel("other", size));
+    commits.push_back(commit("change").substr(0, 7));
+  }
+  compile("a.cu b.cu");
+  const json plan = ask("backfill HEAD --dry-run");
+  EXPECT_EQ(plan["compiles"], 6);
+  EXPECT_GT(plan["estimated_seconds"], 0);
+  EXPECT_EQ(ask("backfill HEAD --dry-run --kernel other")["compiles"], 3);
+  EXPECT_THAT(sh("regblame backfill HEAD -j1 --source a.cu").err,
+              testing::ContainsRegex("1/3[^\n]*" + commits[2] + ".*3/3[^\n]*" + commits[0]));
+  EXPECT_EQ(ask("backfill HEAD --dry-run")["compiles"], 3);
+}
+
+TEST_F(Backfill, UnitsThatWereNeverBuiltAreOneLineAndNoPartOfTheProgress) {
+  use_stand_in();
+  ok("mkdir build; printf 'rule cu\\n  command = regblame-launch nvcc -c $in -o $out\\n' >build/build.ninja\n"
+     "for n in $(seq 30); do echo \"k$n 32\" >k$n.cu; echo \"build k$n.o: cu ../k$n.cu\" >>build/build.ninja; done");
+  commit("start");
+  ok("sed -i s/' 32'/' 40'/ *.cu && git commit -qam more && ninja -C build k1.o");
+  const std::string said = ok("regblame backfill HEAD 2>&1");
+  EXPECT_THAT(
+      said, testing::ContainsRegex(
+                "^[^\n]* 1/1 [^\n]*\nskipped [^\n]* and 27 more at [0-9a-f]+: no command[^\n]*\n2 commits: 1 compile"));
+}
+
+TEST_F(Backfill, ShardsThatMeetThroughPushGiveWhatOneRunDoes) {
+  use_stand_in();
+  for (int step = 0; step < 12; ++step) {
+    for (const int unit : {0, 1 + step % 3})
+      write("u" + std::to_string(unit) + ".cu", "k" + std::to_string(unit) + " " + std::to_string(20 + step) + "\n");
+    commit("change");
+  }
+  const std::string build = "for f in *.cu; do regblame-launch nvcc -c $f; done";
+  ok("git clone -q --bare . ../remote && for c in 1 2 3 reader; do git clone -q ../remote ../$c; done; " + build);
+  const std::int64_t whole = ask("backfill HEAD")["compiles"];
+  std::int64_t parts = 0;
+  for (const std::string shard : {"1", "2", "3"}) {
+    ok("cd ../" + shard + " && regblame pull && " + build);
+    parts += ask("-C ../" + shard + " backfill HEAD --shard " + shard + "/3")["compiles"].get<std::int64_t>();
+    ok("regblame -C ../" + shard + " push");
+  }
+  EXPECT_EQ(parts, whole);
+  ok("regblame -C ../reader pull");
+  EXPECT_EQ(ok("regblame -C ../reader log k --format csv"), ok("regblame log k --format csv"));
+  EXPECT_THAT(sh("regblame backfill HEAD --shard 0/3").err, HasSubstr("from 1 to N"));
+}
+
+TEST_F(Backfill, TheBuildsCacheServesASecondRun) {
+  write("size.h", "#define SIZE 8\n");
+  write("a.cu", "#include \"size.h\"\n" + kernel("k", "SIZE"));
+  const std::string first = commit("start");
+  const std::int64_t expected = bare_registers("a.cu");
+  write("size.h", "#define SIZE 40\n");
+  commit("grow");
+  const auto hits_after_a_run = [&](const std::string& cache, const std::string& count) {
+    ok("regblame daemon stop; rm -rf .git/regblame; mkdir -p out; cd out; regblame-launch " + cache +
+       " nvcc -arch=sm_80 -I.. -c ../a.cu");
+    const std::int64_t before = std::stol(ok(count));
+    ok("regblame backfill HEAD");
+    EXPECT_EQ(registers("k", first), expected);
+    return std::stol(ok(count)) - before;
+  };
+  const std::string of_ccache =
+      "ccache --print-stats | awk '/^(direct|preprocessed)_cache_hit/ {n += $2} END {print n}'";
+  EXPECT_EQ(hits_after_a_run("ccache", of_ccache), 0);
+  EXPECT_EQ(hits_after_a_run("ccache", of_ccache), 1);
+}
+
 }  // namespace
 }  // namespace regblame::test

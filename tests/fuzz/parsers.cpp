@@ -22,6 +22,7 @@
 #include "targets/nvidia/analysis.hpp"
 #include "targets/nvidia/cubin.hpp"
 #include "targets/nvidia/cuobjdump.hpp"
+#include "targets/nvidia/paste.hpp"
 #include "targets/nvidia/ptxas.hpp"
 #include "targets/nvidia/report_line.hpp"
 #include "toolchains/nvhpc/inputs.hpp"
@@ -114,6 +115,7 @@ void fuzz_report(std::string_view input) {
   final_kernels(parse_report(input));
   without_report(input, {});
   parse_resource_dump(input);
+  read_paste(input);
   analyse({}, parse_disassembly(input, input, "k"), {}, [](const SourceLine&) { return "sin("; });
 }
 

@@ -28,9 +28,9 @@ TEST(Framing, BytesThatAreNotUtf8PassThrough) {
 }
 
 TEST(Framing, AnotherVersionOrAHugeLengthIsRefusedAtTheHeader) {
-  EXPECT_EQ(body_size(std::string("RGB\x02\x05\0\0\0", 8)), 5);
+  EXPECT_EQ(body_size(std::string("RGB\x03\x05\0\0\0", 8)), 5);
   EXPECT_THROW(body_size(std::string("RGB\x7f\x05\0\0\0", 8)), std::runtime_error);
-  EXPECT_THROW(body_size("RGB\x02\xff\xff\xff\x7f"), std::runtime_error);
+  EXPECT_THROW(body_size("RGB\x03\xff\xff\xff\x7f"), std::runtime_error);
   EXPECT_THROW(body_size("GET / HT"), std::runtime_error);
 }
 

@@ -1,0 +1,86 @@
+// compare: one state in two builds or architectures.
+
+#include <fmt/format.h>
+
+#include "cli/commands/commands.hpp"
+#include "core/history/sides.hpp"
+#include "core/target.hpp"
+#include "output/comparison.hpp"
+#include "output/records.hpp"
+#include "output/wording.hpp"
+
+namespace regblame::cli {
+namespace {
+
+/// A build's name wins over an architecture's.
+protocol::Scope scope_of_side(const std::string& side, protocol::Scope scope, const core::Strings& builds) {
+  const auto is_build = [&](const std::string& name) { return std::ranges::count(builds, name) > 0; };
+  const std::size_t at = side.rfind('@');
+  const std::string name = fs::path(side).lexically_normal().string();
+  if (is_build(side)) {
+    scope.build = side;
+  } else if (const std::string folder = name.substr(0, name.find_last_not_of('/') + 1); is_build(folder)) {
+    scope.build = folder;
+  } else if (at != std::string::npos) {
+    scope.build = side.substr(0, at);
+    scope.arch = core::canonical_arch(side.substr(at + 1));
+  } else {
+    scope.arch = core::canonical_arch(side);
+  }
+  return scope;
+}
+
+core::Snapshot side_named(Session& session, const std::string& side, const std::string& commit,
+                          const core::Strings& builds) {
+  const protocol::Scope scope = scope_of_side(side, session.scope(), builds);
+  core::Snapshot snapshot =
+      session.ask(protocol::Show{.scope = scope, .commit = commit, .with_launches = true, .with_measurements = true});
+  if (snapshot.kernels.empty() && snapshot.unmeasured.empty()) {
+    throw std::runtime_error(
+        fmt::format("'{}' is no build, and no architecture that build '{}' has in {}; the builds are {}", side,
+                    snapshot.build, state_name(commit), core::join(builds, ", ")));
+  }
+  return snapshot;
+}
+
+}  // namespace
+
+Exit run_compare(Session& session, const CompareOptions& options) {
+  const std::string commit = session.commit(options.revision);
+  const core::Overview overview = session.ask(protocol::GetOverview{session.scope()});
+  Session::require_history(overview.build);
+  session.require_source(commit);
+  core::Comparison comparison =
+      core::compare_sides(side_named(session, options.before, commit, overview.builds),
+                          side_named(session, options.after, commit, overview.builds), {session.budget().config.pairs});
+
+  const core::Pattern pattern(options.kernel);
+  std::erase_if(comparison.changes,
+                [&](const core::Change& change) { return !pattern.matches(change.latest().symbol); });
+  pattern.keep_named(comparison.changes, [](const core::Change& change) { return change.latest().symbol; });
+  if (comparison.changes.empty() && comparison.compared > 0)
+    throw std::runtime_error(session.why_unmatched(options.kernel, commit));
+  comparison.compared = comparison.changes.size();
+  if (!options.all) core::drop_unchanged(comparison);
+  sort_worst_first(comparison.changes, session.block_sizes());
+
+  if (options.format == Format::json) {
+    print_json_object(Json::object({{"before", options.before},
+                                    {"after", options.after},
+                                    {"commit", Json::known(commit)},
+                                    {"differences", json_of_differences(comparison.usual_cause)}})
+                          .merge(json_of_comparison(comparison, session.block_sizes())));
+  } else {
+    print_comparison(
+        comparison,
+        {.heading = fmt::format("From '{}' to '{}', in {}", options.before, options.after, state_name(commit)),
+         .before = "in '" + options.before + "'",
+         .after = "in '" + options.after + "'",
+         .is_grouped = !options.all,
+         .is_of_one_state = true},
+        options.format, session.block_sizes());
+  }
+  return options.exit_code ? status_of(comparison) : fine;
+}
+
+}  // namespace regblame::cli

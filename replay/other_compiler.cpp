@@ -1,0 +1,143 @@
+#include "replay/other_compiler.hpp"
+
+#include <mutex>
+
+#include "core/names/name.hpp"
+#include "output/progress.hpp"
+#include "replay/backfill.hpp"
+#include "replay/what_if.hpp"
+#include "replay/workers.hpp"
+#include "toolchains/recognition.hpp"
+#include "toolchains/registry.hpp"
+
+namespace regblame::replay {
+namespace {
+
+struct Toolkit {
+  std::string program;
+  std::string version;
+  std::string folder;
+};
+
+/// Nothing if the program is not of the unit's family.
+std::optional<Toolkit> toolkit_for(const core::ReplayableUnit& unit, const std::string& program,
+                                   const toolchains::Machine& machine) {
+  const toolchains::Toolchain& family = toolchains::toolchain_named(unit.recipe.compiles.at(0).toolchain);
+  const system::Outcome said = machine.ask_once({program, "--version"});
+  const std::optional<std::string> version = family.version_in(said.out + said.err);
+  if (!version) return std::nullopt;
+  return Toolkit{program, *version, family.toolkit_of(program)};
+}
+
+/// A flag that leads into the recorded toolkit would mix the headers of two.
+core::ReplayableUnit with_toolkit(core::ReplayableUnit unit, const Toolkit& toolkit) {
+  const std::string former = std::exchange(unit.recipe.folders.toolkit, toolkit.folder);
+  const auto move_all = [&](std::vector<core::Invocation>& compiles) {
+    for (core::Invocation& invocation : compiles) {
+      invocation.compiler = toolkit.program;
+      if (former == "/usr" || toolkit.folder.empty()) continue;
+      for (std::string& flag : invocation.flags) flag = core::replace_folder(flag, former, toolkit.folder);
+    }
+  };
+  move_all(unit.recipe.compiles);
+  move_all(unit.input_compiles);
+  unit.measurement.toolchain = toolkit.version;
+  return unit;
+}
+
+void add_trial(core::Snapshot& side, const core::ReplayableUnit& unit, const core::Trial& trial,
+               const core::Kernels& recorded) {
+  if (!trial.errors.empty()) {
+    side.unmeasured.push_back({unit.measurement.source, "it does not compile: " + first_error(trial.errors)});
+    return;
+  }
+  side.sources.push_back(unit.measurement.source);
+  side.measurements.push_back(unit.measurement);
+  for (core::Kernel& kernel : core::described(trial.kernels, unit.measurement, unit.variant, false))
+    side.kernels.push_back(std::move(kernel));
+  copy_launches(recorded, std::span(side.kernels).last(trial.kernels.size()));
+}
+
+void keep_wanted(core::Snapshot& side, const core::Pattern& pattern, const std::string& arch) {
+  std::erase_if(side.kernels, [&](const core::Kernel& kernel) {
+    return !pattern.matches(kernel.symbol) || (!arch.empty() && !core::arch_matches(arch, kernel.arch));
+  });
+  pattern.keep_named(side.kernels, &core::Kernel::symbol);
+}
+
+}  // namespace
+
+CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
+  const toolchains::Machine machine = toolchains::local_machine(fs::current_path());
+  const std::optional<std::string> program = machine.find_program(other.program);
+  if (!program) throw std::runtime_error("there is no program '" + other.program + "'; give its path");
+  const core::Snapshot today = session.ask(protocol::Show{.scope = session.scope(), .with_launches = true});
+  Session::require_history(today.build);
+  const auto is_measured = [&](const std::string& source) { return std::ranges::count(today.sources, source) > 0; };
+  const auto is_unmeasured = [&](const std::string& source) {
+    return std::ranges::count(today.unmeasured, source, &core::Unmeasured::source) > 0;
+  };
+  std::vector<core::ReplayableUnit> units = session.ask(protocol::Replayable{session.scope(other.pattern)});
+  std::erase_if(units, [&](const core::ReplayableUnit& unit) {
+    return !is_measured(unit.measurement.source) && !is_unmeasured(unit.measurement.source);
+  });
+  if (units.empty()) session.fail_unreplayable(other.pattern);
+
+  CompiledBoth result;
+  result.before.build = result.after.build = today.build;
+  std::set<std::string> left(today.sources.begin(), today.sources.end());
+  for (const core::Unmeasured& unit : today.unmeasured) left.insert(unit.source);
+  for (const core::ReplayableUnit& unit : units) left.erase(unit.measurement.source);
+  for (const std::string& source : other.pattern.empty() ? left : std::set<std::string>{})
+    result.after.unmeasured.push_back({source, "no command for it was recorded on this machine"});
+
+  const std::string head = session.head();
+  std::mutex mutex;
+  std::map<std::size_t, Scratch> scratches;
+  output::Progress progress;
+  std::size_t done = 0;
+  run_jobs(units.size(), other.jobs, [&](std::size_t number, std::size_t worker) {
+    const core::ReplayableUnit& unit = units[number];
+    const std::string& source = unit.measurement.source;
+    const std::optional<Toolkit> toolkit = toolkit_for(unit, *program, machine);
+    std::unique_lock lock(mutex);
+    if (!toolkit) {
+      result.after.unmeasured.push_back(
+          {source, "it is built with " + unit.measurement.toolchain + ", which is another kind of compiler"});
+      ++done;
+      return;
+    }
+    Scratch& scratch = scratches.try_emplace(worker, session.project().root).first->second;
+    lock.unlock();
+
+    const Version version = working_version(session.project().root, head, unit.measurement.inputs.items());
+    const auto compile = [&](const core::ReplayableUnit& which, const Variation& variation) {
+      Compiler compiler(which, scratch);
+      compiler.prepare(version);
+      return compiler.compile(variation);
+    };
+    const auto is_current = [&](const core::Kernel& kernel) { return kernel.measurement == unit.measurement.identity; };
+    const core::Trial before =
+        std::ranges::any_of(today.kernels, is_current) ? core::Trial{.kernels = unit.kernels} : compile(unit, {});
+    core::ReplayableUnit changed = with_toolkit(unit, *toolkit);
+    const Variation variation = variation_of(other.flags, unit, "");
+    const core::Trial after = compile(changed, variation);
+    core::Strings flags = changed.measurement.flags.items();
+    toolchains::append(flags, variation.flags);
+    changed.measurement.flags = core::TextList(std::move(flags));
+
+    lock.lock();
+    result.version = toolkit->version;
+    add_trial(result.before, unit, before, today.kernels);
+    add_trial(result.after, changed, after, today.kernels);
+    progress.show(++done, units.size(), source);
+  });
+  if (result.version.empty())
+    throw std::runtime_error(other.program + " is not the same kind of compiler as " +
+                             units.front().measurement.toolchain);
+  for (core::Snapshot* side : {&result.before, &result.after})
+    keep_wanted(*side, core::Pattern(other.pattern), session.scope().arch);
+  return result;
+}
+
+}  // namespace regblame::replay
