@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(regblame VERSION 0.1.0 DESCRIPTION "git blame for GPU registers" LANGUAGES CXX)
+project(regblame VERSION 0.2.0 DESCRIPTION "git blame for GPU registers" LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(REGBLAME_STATIC "Link the programs statically, so that they need no library at all" OFF)
 
 include(GNUInstallDirs)
 include(cmake/dev/dependencies.cmake)

@@ -80,6 +80,8 @@ std::vector<FigureSpec>& figure_table() {
       {.name = "vgpr_spills", .is_compared = true, .identifies = true, .is_of_every_target = false},
       {.name = "sgpr_spills", .is_compared = true, .identifies = true, .is_of_every_target = false},
       {.name = "wavefront_size", .identifies = true, .is_of_every_target = false},
+      // 1 where it may call functions whose spills the compiler does not give.
+      {.name = "may_call", .is_in_json = false, .is_of_every_target = false},
   };
   return table;
 }

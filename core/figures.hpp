@@ -34,6 +34,7 @@ inline constexpr FigureId agprs{14};
 inline constexpr FigureId vgpr_spills{15};
 inline constexpr FigureId sgpr_spills{16};
 inline constexpr FigureId wavefront_size{17};
+inline constexpr FigureId may_call{18};
 }  // namespace figure
 
 struct FigureSpec {

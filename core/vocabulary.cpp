@@ -50,4 +50,8 @@ Figure spills_of(const Kernel& kernel) {
   return value_for(kernel, figure::spill_bytes);
 }
 
+bool may_hide_spills(const Kernel& kernel) {
+  return kernel[figure::may_call] == 1 && kernel[figure::stack_bytes] != 0;
+}
+
 }  // namespace regblame::core

@@ -38,4 +38,7 @@ Figure value_for(const Kernel& kernel, Metric asked);
 /// In its vendor's unit.
 Figure spills_of(const Kernel& kernel);
 
+/// Whether its stack may hold spills of its callees that no figure counts.
+bool may_hide_spills(const Kernel& kernel);
+
 }  // namespace regblame::core

@@ -1,5 +1,7 @@
 #include "daemon/launch_sites.hpp"
 
+#include <algorithm>
+
 namespace regblame::daemon {
 namespace {
 

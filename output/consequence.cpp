@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "output/wording.hpp"
+
 namespace regblame::output {
 namespace {
 
@@ -35,7 +37,7 @@ std::string at_its_size(const Kernel* before, const Kernel& after, const BlockSi
   std::string text = fmt::format("at {} threads", size.threads);
   if (size.dynamic_shared_bytes > 0)
     text += fmt::format(" and {} bytes of dynamic {}", *size.dynamic_shared_bytes, shared_memory);
-  if (!now.launches && now.limiter == "shared_memory")
+  if (now.resident == 0 && now.limiter == "shared_memory")
     return text + ": cannot launch; that is more " + shared_memory + " than a block can have";
   if (!now.launches) {
     text += fmt::format(": cannot launch; the largest block is {} threads", now.max_threads_per_block);
@@ -136,8 +138,8 @@ void add_occupancy_cells(std::vector<Cell>& row, const Kernel& kernel, const Blo
   } else if (block.origin == BlockOrigin::assumed) {
     Kernel lightest = kernel;
     lightest[figure::registers] = 1;
-    row.emplace_back(
-        fmt::format("<= {}%", 100 * warps_by_registers(kernel).value_or(0) / warps_by_registers(lightest).value_or(1)));
+    row.emplace_back(fmt::format("<= {:.0f}%", 100 * static_cast<double>(warps_by_registers(kernel).value_or(0)) /
+                                                   static_cast<double>(warps_by_registers(lightest).value_or(1))));
   } else if (!occupancy->launches) {
     row.emplace_back("cannot launch", Tone::worse);
   } else {

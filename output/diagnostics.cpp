@@ -155,8 +155,11 @@ SourceLine definition_of(const Kernel& kernel) {
 
 std::string summary_of(const Undecided& undecided) {
   if (undecided.limit == limits::spill_bytes && spills_of(undecided.kernel)) {
-    return fmt::format("{} on {}: it spills registers, whose bytes are not known; add '{}' to that rule ({})",
-                       short_name(undecided.kernel), undecided.kernel.arch,
+    return fmt::format("{} on {}: {}; add '{}' to that rule, which counts its own ({})", short_name(undecided.kernel),
+                       undecided.kernel.arch,
+                       may_hide_spills(undecided.kernel)
+                           ? "the compiler does not give the spills of the functions that it may call"
+                           : "it spills registers, whose bytes are not known",
                        name_of(vocabulary_of(undecided.kernel).spills), undecided.where);
   }
   return fmt::format("{} on {}: its figure for '{}' is not known ({})", short_name(undecided.kernel),

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "output/wording.hpp"
 
 namespace regblame::output {

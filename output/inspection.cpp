@@ -63,11 +63,7 @@ void print_as_table(const core::Inspection& found, const InspectionView& view) {
     return {words.empty() ? "(no more)" : core::join(words, " ")};
   };
   const auto titles = [](const core::Kernel&) { return std::vector<Column>{{"command", Content::answer}}; };
-  // Rows of one name are trials, and not instances.
-  std::set<std::string> seen;
-  const bool has_repeats = std::ranges::any_of(
-      found.kernels, [&](const core::Kernel& kernel) { return !seen.insert(kernel.symbol + kernel.arch).second; });
-  print_kernels(found.kernels, view.format, view.is_grouped && !has_repeats && !has_several,
+  print_kernels(found.kernels, view.format, view.is_grouped && found.contexts.empty(),
                 has_several ? MoreColumns{titles, cells} : MoreColumns{});
   if (found.kernels.empty()) print_remark("no kernels", view.format);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/names/name.hpp"
 #include "core/names/shortening.hpp"

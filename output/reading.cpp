@@ -1,6 +1,8 @@
 #include "output/reading.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
+
 #include "core/target.hpp"
 #include "output/diagnostics.hpp"
 

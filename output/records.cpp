@@ -1,5 +1,7 @@
 #include "output/records.hpp"
 
+#include <algorithm>
+
 #include "core/launch/block_size.hpp"
 #include "core/names/name.hpp"
 #include "core/vocabulary.hpp"
@@ -168,7 +170,7 @@ void add_kernel_cells(std::vector<Cell>& row, const core::Kernel* kernel) {
 void add_vendor_columns(Table& table, const std::vector<const core::Kernel*>& kernels, const std::string& prefix) {
   for (const core::FigureId id : core::stored_figures()) {
     const auto has_it = [&](const core::Kernel* kernel) { return kernel != nullptr && kernel->at(id); };
-    if (spec_of(id).is_of_every_target || std::ranges::none_of(kernels, has_it)) continue;
+    if (spec_of(id).is_of_every_target || !spec_of(id).is_in_json || std::ranges::none_of(kernels, has_it)) continue;
     table.columns.push_back({prefix + spec_of(id).name, Content::number});
     for (std::size_t row = 0; row < kernels.size(); ++row)
       table.rows[row].emplace_back(has_it(kernels[row]) ? figure_text(kernels[row]->at(id)) : "");

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/names/name.hpp"
 #include "output/consequence.hpp"
 #include "output/kernel_tables.hpp"

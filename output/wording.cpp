@@ -228,13 +228,16 @@ void print_unmeasured(const std::vector<core::Unmeasured>& units, const std::str
                       std::string_view lister) {
   if (units.empty()) return;
   const auto name_of_unit = [](const core::Unmeasured& unit) { return unit.source.empty() ? "the log" : unit.source; };
+  // What is left out on purpose matters least.
+  const std::string& reason = std::ranges::min_element(units, {}, [](const core::Unmeasured& unit) {
+                                return unit.lack == core::Lack::nothing;
+                              })->reason;
   core::Strings alike;
   for (const core::Unmeasured& unit : units) {
-    if (unit.reason == units.front().reason) alike.push_back(name_of_unit(unit));
+    if (unit.reason == reason) alike.push_back(name_of_unit(unit));
   }
   constexpr std::size_t most_named = 3;
-  std::string line =
-      fmt::format("not measured{}: {}: {}", where, some_of(alike, ", ", most_named), units.front().reason);
+  std::string line = fmt::format("not measured{}: {}: {}", where, some_of(alike, ", ", most_named), reason);
   if (alike.size() < units.size()) line += fmt::format("; and {} for other reasons", units.size() - alike.size());
   if (alike.size() < units.size() || alike.size() > most_named) line += fmt::format("; {} lists them", lister);
   print_remark(line, format, Tone::caution);

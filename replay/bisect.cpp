@@ -1,5 +1,7 @@
 #include "replay/bisect.hpp"
 
+#include <algorithm>
+
 #include "core/names/name.hpp"
 #include "core/vocabulary.hpp"
 #include "replay/dependencies.hpp"

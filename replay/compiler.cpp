@@ -1,6 +1,7 @@
 #include "replay/compiler.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "replay/tools.hpp"
 #include "toolchains/stopped.hpp"

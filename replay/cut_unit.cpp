@@ -1,5 +1,7 @@
 #include "replay/cut_unit.hpp"
 
+#include <algorithm>
+
 #include "core/names/name.hpp"
 #include "core/source/outline.hpp"
 

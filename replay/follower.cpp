@@ -1,5 +1,7 @@
 #include "replay/follower.hpp"
 
+#include <algorithm>
+
 #include "core/names/name.hpp"
 
 namespace regblame::replay {

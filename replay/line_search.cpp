@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/bisect/hunk_search.hpp"
 #include "core/vocabulary.hpp"
 

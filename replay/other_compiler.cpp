@@ -1,6 +1,8 @@
 #include "replay/other_compiler.hpp"
 
+#include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "core/names/name.hpp"
 #include "output/progress.hpp"
@@ -103,7 +105,8 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
     std::unique_lock lock(mutex);
     if (!toolkit) {
       result.after.unmeasured.push_back(
-          {source, "it is built with " + unit.measurement.toolchain + ", which is another kind of compiler"});
+          {source, "it is built with " + unit.measurement.toolchain + ", which is another kind of compiler",
+           core::Lack::nothing});
       ++done;
       return;
     }

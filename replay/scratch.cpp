@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/digest.hpp"
 #include "core/history/file_kinds.hpp"

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "core/names/name.hpp"
 #include "core/target.hpp"
 #include "output/wording.hpp"
@@ -17,7 +20,11 @@ const char* const how_to_begin =
     "or measure a build tree that you have: regblame scan BUILD_DIR";
 
 Session::Session(Settings settings, protocol::Project project)
-    : settings_(std::move(settings)), project_(std::move(project)), git_(project_.root), client_(project_.database) {}
+    : settings_(std::move(settings)), project_(std::move(project)), git_(project_.root), client_(project_.database) {
+  if (settings_.source.starts_with('/'))
+    settings_.source = system::path_within(system::real_path(settings_.source).native(), project_.root.native())
+                           .value_or(settings_.source);
+}
 
 bool Session::has_git() const {
   return system::checkout_around(project_.root) && git_.is_installed();

@@ -1,5 +1,7 @@
 #include "replay/trials.hpp"
 
+#include <algorithm>
+
 #include "protocol/codec.hpp"
 #include "replay/workers.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "cli/commands/commands.hpp"
 #include "output/records.hpp"

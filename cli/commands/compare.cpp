@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/commands/commands.hpp"
 #include "core/history/sides.hpp"
+#include "core/names/name.hpp"
 #include "core/target.hpp"
 #include "output/comparison.hpp"
 #include "output/records.hpp"

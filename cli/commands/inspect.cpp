@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/commands/commands.hpp"
 #include "core/names/name.hpp"
@@ -97,6 +98,9 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
 
   for (core::Kernel& kernel : found.kernels) kernel.source = options.source;
   if (!options.record.empty()) record(session, options, found.kernels);
+  const bool names_no_arch = std::ranges::count(found.kernels, "", &core::Kernel::arch) > 0;
+  if (names_no_arch && !session.settings().arch.empty())
+    note("the log does not name every kernel's architecture; --arch leaves those out");
   core::Strings names;
   for (const core::Kernel& kernel : options.kernel.empty() ? core::Kernels{} : found.kernels)
     names.push_back(core::parse_name(kernel.symbol).leaf);

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands/commands.hpp"
 #include "core/names/name.hpp"
 #include "output/page/page.hpp"
@@ -20,10 +22,18 @@ Exit run_report(Session& session, const ReportOptions& options) {
     throw std::runtime_error(fmt::format(
         "no kernel of build '{}' is measured at any commit here; commit what you built, or run 'regblame backfill'",
         log.build));
-  const PageContext context{.project = session.project().root.filename().string(),
-                            .tip = range.to,
-                            .config = session.budget().config,
-                            .block_size = session.block_sizes()};
+  const std::vector<core::Unmeasured> unmeasured =
+      session.ask(protocol::Show{session.scope(options.kernel), range.to}).unmeasured;
+  const auto is_missing = [](const core::Unmeasured& unit) { return unit.lack != core::Lack::nothing; };
+  const PageContext context{
+      .project = session.project().root.filename().string(),
+      .tip = range.to,
+      .config = session.budget().config,
+      .block_size = session.block_sizes(),
+      .from = range.from,
+      .unmeasured = static_cast<std::size_t>(std::ranges::count_if(unmeasured, is_missing)),
+      .remote = std::string(core::trim(session.git().attempt({"remote", "get-url", "origin"}).out)),
+      .prefix = session.git().line({"rev-parse", "--show-prefix"})};
   system::replace_file(options.output, history_page(log, context));
   note(fmt::format("{} written: {}, build '{}'", options.output, core::count_of(log.series.size(), "kernel"),
                    log.build));

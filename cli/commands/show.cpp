@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/commands/commands.hpp"
 #include "output/consequence.hpp"
 #include "output/kernel_tables.hpp"

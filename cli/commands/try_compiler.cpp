@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/commands/commands.hpp"
 #include "core/history/sides.hpp"
 #include "output/comparison.hpp"
@@ -50,7 +52,8 @@ Exit run_try_compiler(Session& session, const TryOptions& options) {
                       .is_of_one_state = true},
                      options.format, session.block_sizes());
   }
-  return both.before.unmeasured.empty() && both.after.unmeasured.empty() ? fine : cannot_tell;
+  const auto is_intended = [](const core::Unmeasured& unit) { return unit.lack == core::Lack::nothing; };
+  return both.before.unmeasured.empty() && std::ranges::all_of(both.after.unmeasured, is_intended) ? fine : cannot_tell;
 }
 
 }  // namespace regblame::cli

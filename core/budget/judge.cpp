@@ -30,6 +30,7 @@ void add_demand(Demands& demands, const Kernel& kernel, Limit limit, const Deman
     demands.erase(limits::spill_bytes);
     demands.erase(own_spills);
     demands[demand.setting.value == 0 ? own_spills : limit] = demand;
+    if (limit == limits::spill_bytes && may_hide_spills(kernel)) demands[limit] = demand;
     return;
   }
   if (limit.is_on_resident() && limit != resident_floor(kernel)) return;
@@ -66,7 +67,7 @@ bool is_beyond(Limit limit, double value, double bound) {
 }
 
 std::optional<double> measure(const Kernel& kernel, Limit limit, const BlockSize& block) {
-  if (limit == limits::spill_bytes && spills_of(kernel) == 0) return 0;
+  if (limit == limits::spill_bytes && spills_of(kernel) == 0 && !may_hide_spills(kernel)) return 0;
   if (!limit.is_floor()) {
     const Figure value = value_of(kernel, limit.metric);
     return value ? std::optional(static_cast<double>(*value)) : std::nullopt;

@@ -20,6 +20,15 @@ std::optional<Loss> spill_loss(const Change& change) {
   return Loss{{.metric = vocabulary_of(*change.after).spills}, *spills, *old_spills};
 }
 
+/// Where callees' spills are not counted, they show only in the stack.
+std::optional<Loss> stack_loss(const Change& change) {
+  const Figure stack = change.after->at(figure::stack_bytes);
+  const Figure old_stack = change.before ? change.before->at(figure::stack_bytes) : std::nullopt;
+  if (!may_hide_spills(*change.after) || !stack || !old_stack || *stack <= *old_stack || spill_loss(change))
+    return std::nullopt;
+  return Loss{limits::stack_bytes, *stack, *old_stack};
+}
+
 std::optional<Loss> occupancy_loss(const Kernel& before, const Kernel& after, const BlockSize& block) {
   const auto now = occupancy_of(after, block);
   const auto then = occupancy_of(before, block);
@@ -50,7 +59,7 @@ bool is_accepted(const Loss& loss, const Change& change, const Allowance& allowa
   const Kernel& after = *change.after;
   const auto covers = [&](Limit limit) { return allowance_covers(allowance, after, limit, block); };
   if (covers(loss.limit)) return true;
-  if (loss.limit.is_on_spills()) return false;
+  if (!loss.limit.is_floor()) return false;
   if (loss.limit.is_on_resident() && covers(limits::min_occupancy)) return true;
   Kernel with_accepted_growth = *change.before;
   for (const Metric metric : {figure::registers, figure::sgprs, figure::shared_bytes}) {
@@ -74,7 +83,7 @@ Violation violation_for(const Loss& loss, const Change& change, const Config& co
                       .before = change.before,
                       .against_base = true,
                       .is_new = !change.before};
-  const bool is_guessed = !loss.limit.is_on_spills() && block.origin == BlockOrigin::assumed;
+  const bool is_guessed = loss.limit.is_floor() && block.origin == BlockOrigin::assumed;
   if (is_guessed && !is_lost_at_every_size(*change.before, kernel, block))
     violation.leniency = Leniency::guessed_block_size;
   if (kernel.debug) violation.leniency = Leniency::debug_build;
@@ -106,7 +115,7 @@ Judgement regressions(const std::vector<Change>& changes, const Kernels& kernels
     auto occupancy = change.before ? occupancy_loss(*change.before, *change.after, block) : std::nullopt;
     if (occupancy && is_made_up_for(change, block, block_sizes_for(*change.before, budget.config, given)))
       occupancy.reset();
-    for (const std::optional<Loss>& loss : {spill_loss(change), occupancy}) {
+    for (const std::optional<Loss>& loss : {spill_loss(change), stack_loss(change), occupancy}) {
       if (!loss) continue;
       Violation violation = violation_for(*loss, change, budget.config, block);
       if (violation.level == Level::off) continue;

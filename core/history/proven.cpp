@@ -1,5 +1,7 @@
 #include "core/history/proven.hpp"
 
+#include <algorithm>
+
 #include "core/history/answers.hpp"
 #include "core/names/name.hpp"
 

@@ -1,5 +1,6 @@
 #include "core/launch/run_matching.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "core/names/name.hpp"

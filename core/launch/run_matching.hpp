@@ -1,6 +1,8 @@
 #pragma once
 // Which of the launches that runs have recorded are those of a unit's kernels, also after those have changed.
 
+#include <map>
+
 #include "core/history/measurement.hpp"
 #include "core/identity/pairing.hpp"
 #include "core/launch/run.hpp"

@@ -1,5 +1,7 @@
 #include "core/launch/sites.hpp"
 
+#include <algorithm>
+
 #include "core/launch/constants.hpp"
 #include "core/names/name.hpp"
 #include "core/occupancy.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "daemon/compile/dependencies.hpp"
 #include "targets/elf.hpp"
 
 namespace regblame::daemon {
@@ -52,6 +53,27 @@ void add_objects(Linked& linked, const Job& job, const core::Kernels& kernels, C
     if (has_unrecorded)
       linked.unrecorded_objects.push_back(
           core::generated_entry(core::digest_of(bytes), workspace.name_of(path, job.folders)));
+  }
+}
+
+/// Where one command compiles several sources and makes their code at the link, only an object of each says which
+/// kernels are whose.
+void name_own_kernels(Linked& linked, const Job& job, const core::Kernels& kernels) {
+  std::vector<core::Strings> commands;
+  const auto object_of = [&](std::size_t number) {
+    return job.request->scratch + "/own" + std::to_string(number) + ".o";
+  };
+  for (const std::string& source : job.command.sources)
+    commands.push_back(side_command(job, source, {.output = object_of(commands.size())}));
+  probe(*job.request, commands);
+  for (std::size_t at = 0; at < commands.size(); ++at) {
+    const std::string object = system::read_regular_file(object_of(at)).value_or("");
+    for (const core::Kernel& kernel : kernels) {
+      // What stands around a local kernel's name is new in each compile.
+      const std::string plain(job.toolchain().target().plain_symbol(kernel.symbol));
+      if (core::contains(object, plain + '\0') || core::contains(object, plain + '.'))
+        linked.named[at].insert(kernel.symbol);
+    }
   }
 }
 
@@ -184,6 +206,7 @@ std::vector<core::Record> link_records(const Job& job, const core::Measurement& 
   const std::size_t own_parts = parts.size();
   Linked linked{
       .parts = std::move(parts), .named = std::vector<std::set<std::string>>(own_parts), .unrecorded_objects = {}};
+  if (own_parts > 1 && job.command.link_time_optimised) name_own_kernels(linked, job, from_link);
   add_objects(linked, job, from_link, compile_store, workspace);
   Shares shares = share_out(job, report, from_link, linked, own_parts);
 

@@ -25,8 +25,10 @@ std::vector<core::Report> reports_from_outputs(const Job& job) {
       (command.sources.size() == 1 && command.objects.empty() && command.library_folders.empty());
   std::vector<core::Report> reports(command.sources.size());
   for (std::size_t at = 0; at < reports.size() && !command.link_time_optimised; ++at) {
-    if (has_own_output)
-      reports[at] = job.toolchain().read_report("", output_for(command, command.sources[at]), command);
+    const PlannedOutput& planned = job.outputs.at(at);
+    const bool is_new =
+        system::stamp_of(planned.path.c_str()).value_or(system::FileStamp{}).changed_at != planned.changed_at;
+    if (has_own_output && is_new) reports[at] = job.toolchain().read_report("", planned.path, command);
     if (!reports[at].modules.empty()) continue;
     const std::string output = job.request->scratch + "/side" + std::to_string(at) + ".o";
     probe(*job.request,

@@ -11,6 +11,10 @@ struct PageContext {
   std::string tip;
   const core::Config& config;
   BlockSizes block_size;
+  std::string from{};          ///< the commit before a range
+  std::size_t unmeasured = 0;  ///< units at the tip
+  std::string remote{};        ///< its URL
+  std::string prefix{};        ///< of the project in its repository
 };
 
 std::string history_page(const core::KernelLog& log, const PageContext& context);

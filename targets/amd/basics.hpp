@@ -9,4 +9,7 @@ using namespace core;
 
 const Target& target();
 
+inline constexpr const char* dynamic_stack_note =
+    "its stack is dynamic, as with recursion, so it may need more scratch";
+
 }  // namespace regblame::targets::amd

@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include <elf.h>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -80,8 +81,7 @@ Kernel kernel_of_entry(const json& entry, const std::string& arch) {
   // With no __launch_bounds__ it is the largest block of all.
   if (const Figure threads = figure_in(entry, ".max_flat_workgroup_size"); threads < largest_block)
     kernel[figure::launch_bound] = threads;
-  if (entry.value(".uses_dynamic_stack", false))
-    kernel.notes.emplace_back("its stack is dynamic, as with recursion, so it may need more scratch");
+  if (entry.value(".uses_dynamic_stack", false)) kernel.notes.emplace_back(dynamic_stack_note);
   return kernel;
 }
 
@@ -103,11 +103,22 @@ void add_metadata(Kernels& kernels, std::string_view packed, std::string_view en
   }
 }
 
+/// Whether it has more functions than kernels. Without a table of symbols it may have.
+bool has_callees(std::string_view symbols, std::size_t kernels) {
+  std::size_t functions = 0;
+  for (std::size_t at = 0; at + sizeof(Elf64_Sym) <= symbols.size(); at += sizeof(Elf64_Sym)) {
+    if (ELF64_ST_TYPE(static_cast<unsigned char>(symbols[at + offsetof(Elf64_Sym, st_info)])) == STT_FUNC) ++functions;
+  }
+  return functions != kernels;
+}
+
 /// Returns whether the file has such a note.
 bool add_code_object(Kernels& kernels, std::string_view file, std::string_view entry_name) {
   constexpr std::uint64_t metadata_type = 32;
   const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
-  Cursor notes(sections_of(file)[".note"]);
+  Sections sections = sections_of(file);
+  Cursor notes(sections[".note"]);
+  const std::size_t first = kernels.size();
   bool has_metadata = false;
   while (!notes.rest().empty()) {
     const std::uint64_t name_size = notes.number(4);
@@ -119,6 +130,8 @@ bool add_code_object(Kernels& kernels, std::string_view file, std::string_view e
     add_metadata(kernels, content, entry_name);
     has_metadata = true;
   }
+  const bool may_call = has_callees(sections[".symtab"], kernels.size() - first);
+  for (std::size_t at = first; at < kernels.size(); ++at) kernels[at][figure::may_call] = may_call ? 1 : 0;
   return has_metadata;
 }
 

@@ -57,6 +57,10 @@ Inspection parse_remarks(std::string_view text) {
       open[place_of(line, name_label)] = blocks.size();
       blocks.emplace_back().kernel.symbol = *symbol;
     }
+    constexpr std::string_view dynamic_label = " Dynamic Stack: True";
+    if (const auto place = contains(line, dynamic_label) ? open.find(place_of(line, dynamic_label)) : open.end();
+        place != open.end())
+      blocks[place->second].kernel.notes.emplace_back(dynamic_stack_note);
     for (const Label& label : labels) {
       const auto value = value_after(line, label.text);
       if (!value) continue;
@@ -74,6 +78,9 @@ Inspection parse_remarks(std::string_view text) {
     if (has(figure::vgpr_spills) && !has(figure::shared_bytes) && !block.kernel.symbol.empty()) {
       ++found.device_functions;  // only a kernel has LDS
     } else {
+      if (block.kernel[figure::agprs] > 0)
+        block.kernel.notes.emplace_back(
+            "remarks count VGPRs without the AGPRs, and from gfx90a on an object with them");
       found.contexts[0] = {};  // so that they stay in the log's order
       found.kernels.push_back(std::move(block.kernel));
     }

@@ -25,7 +25,9 @@ bool read_figures(Kernel& kernel, std::string_view line) {
   constexpr std::int64_t reserved = 1024;
   if (arch_number(kernel.arch) >= 90 && kernel[figure::shared_bytes] >= reserved)
     kernel[figure::shared_bytes] = kernel[figure::shared_bytes].value_or(0) - reserved;
-  return has_parameters && kernel[figure::registers] > 0;
+  // In a line that was trimmed, the bank may have been cut off.
+  const bool is_trimmed = !contains(line, "CONSTANT") && !contains(line, "TEXTURE");
+  return (has_parameters || is_trimmed) && kernel[figure::registers] > 0;
 }
 
 }  // namespace

@@ -139,7 +139,8 @@ void add_contexts(Inspection& found, const Strings& lines, const Excerpt& excerp
 }  // namespace
 
 Inspection read_paste(std::string_view text) {
-  const Strings lines = repaired_lines(text);
+  const RepairedLines repaired = repaired_lines(text);
+  const Strings& lines = repaired.lines;
   const Excerpt excerpt = parse_excerpt(lines);
   Inspection found{.kernels = final_kernels(excerpt.report), .mixed = excerpt.report.mixed};
   std::ranges::move(parse_resource_dump(join(lines, "\n"), &found.device_functions, true),
@@ -154,7 +155,7 @@ Inspection read_paste(std::string_view text) {
       warned->in_source.line = number;
       add_warning(found.kernels, reported, indexes, *warned);
     } else if (looks_like_figures(line) && !excerpt.owners.contains(number) && !contains(line, " STACK:")) {
-      found.unused_lines.push_back(number);
+      found.unused_lines.push_back(repaired.numbers[static_cast<std::size_t>(number - 1)]);
     }
   }
   std::ranges::stable_sort(found.kernels, {}, [](const Kernel& kernel) { return kernel.in_source.line; });

@@ -5,8 +5,13 @@
 
 namespace regblame::targets::nvidia {
 
-/// One for each line of the text, so that they keep their numbers: what is joined to the line above leaves an empty
-/// one.
-Strings repaired_lines(std::string_view text);
+struct RepairedLines {
+  Strings lines;
+  std::vector<std::int64_t> numbers;  ///< of the line of the text in which each begins
+};
+RepairedLines repaired_lines(std::string_view text);
+
+/// Whether a line of figures ends in the middle of one, or where another must follow.
+bool is_cut_off(std::string_view line);
 
 }  // namespace regblame::targets::nvidia

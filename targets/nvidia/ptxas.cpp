@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/names/name.hpp"
+#include "targets/nvidia/paste_repair.hpp"
 #include "targets/nvidia/report_line.hpp"
 
 namespace regblame::targets::nvidia {
@@ -40,7 +41,7 @@ std::vector<std::pair<std::string, Figure>> items_of(std::string_view text, bool
 }
 
 void read_used(Kernel& kernel, std::string_view text) {
-  kernel[figure::shared_bytes] = kernel[figure::local_bytes] = 0;  // left out when they are 0
+  if (!is_cut_off(text)) kernel[figure::shared_bytes] = kernel[figure::local_bytes] = 0;  // left out when they are 0
   // Whether CUDA 2's "232+224" is a sum is not established; it names no architecture.
   for (const auto& [what, value] : items_of(text, !kernel.arch.empty())) {
     if (what == "registers" || what == "register") kernel[figure::registers] = value;
@@ -260,6 +261,11 @@ class ReportParser {
       read_frame(noting_line(report_.compiled[entry.mapped()]), text);
       return;
     }
+    // A kernel's own block comes first. So the rest of this kernel was cut out, and what follows is another's.
+    if (is_excerpt() && job.unfinished.size() == 1 && !job.entry.empty() && !report_.mixed) {
+      job.entry.close();
+      job.last_kernel.reset();
+    }
     Kernel& block = job.last_function.emplace();
     block.symbol = *symbol;
     block.in_source.line = line_;
@@ -333,8 +339,10 @@ class ReportParser {
 
   void add_notes(Kernel& kernel) const {
     const auto notes = named_notes_.find(kernel.symbol);
-    if (notes != named_notes_.end())
-      kernel.notes.insert(kernel.notes.end(), notes->second.begin(), notes->second.end());
+    for (const std::string& note : notes != named_notes_.end() ? notes->second : Strings{}) {
+      if (kernel.arch.empty() || between(note, "(target: ", ")").value_or(kernel.arch) == kernel.arch)
+        kernel.notes.push_back(note);
+    }
   }
 
   bool separate_functions_;

@@ -197,6 +197,41 @@ TEST_F(Hip, SourcesThatAreLinkedAtOnceKeepTheirOwnKernels) {
   EXPECT_GT(ask("show --kernel one")["kernels"].at(0)["stack_bytes"], 0);
 }
 
+TEST_F(Hip, ALinkOfSeveralSourcesInOneCommandKnowsWhoseKernelIsWhose) {
+  write("a.hip", header + kernel("one", 8));
+  write("b.hip", header + "static " + kernel("two", 60) + "void go(float* p) { two<<<1, 64>>>(p); }\n");
+  ok("regblame-launch " + hipcc + "-B/usr/lib/llvm-15/bin -fgpu-rdc -fPIC -shared a.hip b.hip -o both.so");
+  const json kernels = ask("show")["kernels"];
+  EXPECT_THAT(each(kernels, "source"), ElementsAre("b.hip", "a.hip"));
+  EXPECT_THAT(each(kernels, "line"), ElementsAre(2, 2));
+}
+
+TEST_F(Hip, SpillsThatACalleeMayHaveAreNotPassed) {
+  const auto calling = [](int values) {
+    return core::replace_all(kernel("f", values, "__attribute__((noinline))"), "__global__", "__device__") +
+           "__global__ void k(float* p) { f(p); }\n";
+  };
+  const std::string compile = new_clang + "--offload-arch=gfx942 -c a.hip";
+  write("regblame.toml", "[[budget]]\nspill_bytes = 0\n");
+  build(calling(4), compile);
+  EXPECT_EQ(sh("regblame check").status, 0);
+  build(calling(300), compile);
+  EXPECT_THAT(ask("check", 2)["doubts"].at(0), HasSubstr("functions that it may call"));
+  EXPECT_THAT(each(ask("check --base HEAD~", 1)["violations"], "metric"), Contains("stack_bytes"));
+}
+
+TEST_F(Hip, WhateverTheOutputIsCalledItGoesOverTheBudgetAndAnOldObjectIsNotRead) {
+  write("a.hip", header + kernel("k", 4));
+  ok(hipcc + "-c a.hip");
+  write("a.hip", header + kernel("k", 60));
+  for (const char* options : {"--output=z.o", "--offload-device-only"}) {
+    EXPECT_EQ(sh("REGBLAME_MAX_REGISTERS=32 regblame-launch " + new_clang + "--offload-arch=gfx942 -c a.hip " + options)
+                  .status,
+              1);
+    EXPECT_EQ(ok("ls"), "a.hip\na.o\n");
+  }
+}
+
 TEST_F(Hip, InspectReadsObjectsLibrariesAndRemarks) {
   write_three();
   write("b.hip", header + kernel("other", 12));

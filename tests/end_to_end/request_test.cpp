@@ -155,16 +155,40 @@ class ExampleJob : public Sandbox {
   }
 };
 
-TEST_F(ExampleJob, GitHubsFailsARequestOnTheRootCommit) {
-  ok("git branch grown && git reset -q --hard HEAD~ && git clone -q -b grown --depth 1 --no-single-branch "
-     "\"file://$PWD\" ../job");
-  EXPECT_THAT(sh("regblame -C ../job check --base origin/main").err, HasSubstr("git fetch --unshallow"));
-  const system::Outcome outcome = sh(
-      "cd ../job && git fetch -q --unshallow; example=$SOURCES/examples/ci/github-actions.yml\n"
-      "export BUILD=$(sed -n 's/^ *BUILD: //p' \"$example\") GITHUB_BASE_REF=main GITHUB_STEP_SUMMARY=$TMPDIR/summary\n"
-      "sh -c \"$BUILD\" && sed -n '/run: |/,/- name/{/^          /p}' \"$example\" | sh -e");
-  EXPECT_EQ(outcome.status, 1) << outcome.err;
+TEST_F(ExampleJob, TheActionSharesMainsFiguresAndFailsARequestInAShallowClone) {
+  ok("git branch grown && git reset -q --hard HEAD~ && git clone -q --bare . ../remote && mkdir -p $TMPDIR/regblame");
+  // As the cache has restored it.
+  ok("ln -s \"$(dirname \"$(command -v regblame)\")\" $TMPDIR/regblame/bin");
+  const auto job = [&](const std::string& branch, const std::string& variables) {
+    return sh("rm -rf ../job; git clone -q -b " + branch +
+              " --depth 1 \"file://$PWD/../remote\" ../job && cd ../job\n"
+              "export RUNNER_TEMP=$TMPDIR GITHUB_PATH=$TMPDIR/path GITHUB_STEP_SUMMARY=$TMPDIR/summary SHARE=true " +
+              variables +
+              "\n"
+              "export BUILD='echo >>$TMPDIR/builds; cmake -B build -G Ninja && cmake --build build'\n"
+              "for step in key install gate; do \"$SOURCES\"/scripts/action $step || exit; done");
+  };
+  const system::Outcome pushed = job("main", "GITHUB_EVENT_NAME=push");
+  EXPECT_EQ(pushed.status, 0) << pushed.err;
+  EXPECT_THAT(pushed.out, testing::ContainsRegex("^regblame-[a-z0-9_]+-[0-9a-f]{32}\n"));
+  EXPECT_THAT(read("../tmp/path"), HasSubstr("/regblame/bin"));
+  const system::Outcome request = job("grown", "GITHUB_EVENT_NAME=pull_request GITHUB_BASE_REF=main");
+  EXPECT_EQ(request.status, 1) << request.err;
   EXPECT_THAT(read("../tmp/summary"), HasSubstr("1 worse"));
+  EXPECT_EQ(read("../tmp/builds"), "\n\n") << "the base is not built again";
+}
+
+TEST_F(ExampleJob, AShallowCloneIsToldToFetch) {
+  ok("git clone -q -b harmless --depth 1 --no-single-branch \"file://$PWD\" ../job");
+  EXPECT_THAT(sh("regblame -C ../job check --base origin/main").err, HasSubstr("git fetch --unshallow"));
+}
+
+TEST_F(ExampleJob, TheSlurmArraysTasksTogetherMeasureEveryCommit) {
+  ok("git clone -q --bare . ../remote && for task in 1 2; do RANGE=HEAD SLURM_ARRAY_TASK_ID=$task "
+     "SLURM_ARRAY_TASK_COUNT=2 "
+     "SLURM_CPUS_PER_TASK=1 sh \"$SOURCES\"/examples/ci/backfill.sbatch \"$PWD/../remote\"; done; regblame pull "
+     "../remote");
+  EXPECT_THAT(each(ask("blame")["findings"], "commit"), ElementsAre(environment_["GROWN"]));
 }
 
 TEST_F(ExampleJob, GitLabsDoesNotChargeAMergedResultWithWhatTheTargetBranchDid) {

@@ -101,5 +101,29 @@ TEST(Pastes, WhatDiffersFromADumpIsExplainedAndProseIsCounted) {
   EXPECT_EQ(target().most_registers("sm_35"), 255);
 }
 
+TEST(Pastes, LinesThatRanTogetherOrBrokeInAWordAreMended) {
+  const std::string entry = "ptxas info : Compiling entry function 'k' for 'sm_80'";
+  const std::string block = entry +
+                            " ptxas info : Function properties for k 16 bytes stack frame, 8 bytes spill stores, 8 "
+                            "bytes spill loads ptxas info : Used 64 registers ";
+  EXPECT_THAT(rows_of(block + block), ElementsAre("k 64/16/16/0", "k 64/16/16/0"));
+  EXPECT_THAT(
+      rows_of("Function a: REG:8 STACK:0 SHARED:4 LOCAL:0 Function b: REG:9 STACK:0\nSHARED:8 LOCAL:0 CONSTANT[0]:8"),
+      ElementsAre("a 8/?/0/4", "b 9/?/0/8"));
+  const std::string used = "ptxas info : Used 24 registers, 4096 bytes smem";
+  for (std::size_t at = used.find(',') + 1; at < used.size(); ++at)
+    EXPECT_THAT(rows_of(entry + "\n" + std::string(used).insert(at, "\n")), ElementsAre("k 24/?/?/4096")) << at;
+  EXPECT_THAT(rows_of(entry + "\nptxas info : Used **64** registers, 49,152 bytes smem"),
+              ElementsAre("k 64/?/?/49152"));
+  EXPECT_THAT(rows_of(entry + "\nptxas info : Used 64 registers, ..."), ElementsAre("k 64/?/?/?"));
+}
+
+TEST(Pastes, AfterACutTheFiguresAreTheNextKernels) {
+  EXPECT_THAT(
+      rows_of("ptxas info : Compiling entry function 'a' for 'sm_80'\n...\nptxas info : Function properties for b\n"
+              "8 bytes stack frame, 32 bytes spill stores, 32 bytes spill loads\nptxas info : Used 255 registers\n"),
+      ElementsAre("a ?/?/?/?", "b 255/64/8/0"));
+}
+
 }  // namespace
 }  // namespace regblame::targets::nvidia

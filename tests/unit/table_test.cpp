@@ -1,4 +1,5 @@
 #include "output/table.hpp"
+#include "output/page/forge.hpp"
 
 #include <gmock/gmock.h>
 
@@ -20,6 +21,17 @@ TEST(Tables, TextIsAlignedAndFitted) {
             "kernel                        n\n"
             "name<inner<float, double>>    7\n"
             "b                           128\n");
+}
+
+TEST(Forges, AreKnownByAnyFormOfTheirAddress) {
+  for (const char* remote : {"git@github.com:team/flow.git", "ssh://git@github.com:22/team/flow",
+                             "https://me:t@k@GitHub.com/team/flow.git/"})
+    EXPECT_EQ(forge_of(remote).commit, "https://github.com/team/flow/commit/") << remote;
+  EXPECT_EQ(forge_of("https://gitlab.example.invalid:8443/a/b/c.git").file,
+            "https://gitlab.example.invalid:8443/a/b/c/-/blob/");
+  for (const char* remote :
+       {"", "/srv/flow.git", "https://example.invalid/flow", "https://github.com/a\"b", "javascript:github.com/a"})
+    EXPECT_EQ(forge_of(remote).commit, "") << remote;
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ constexpr OptionRow clang_table[] = {
     {"--offload-arch=", Attach::joined, Use::special},
     {"--offload-device-only", Attach::none, Use::special},
     {"--offload-host-only", Attach::none, Use::no_product},
+    {"--output", Attach::separate, Use::output},
     {"--param", Attach::separate, Use::flag},
     {"--precompile", Attach::none, Use::no_product},
     {"--rocm-device-lib-path=", Attach::joined, Use::path_flag},

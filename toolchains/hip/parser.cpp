@@ -86,8 +86,10 @@ class HipParser {
       if (flag == "-fgpu-rdc" || flag == "-fno-gpu-rdc") command_.relocatable = links_hip && flag == "-fgpu-rdc";
     }
     command_.link_time_optimised = command_.relocatable;
-    if (is_device_only_ && command_.product != Product::nothing && !command_.sources.empty())
+    if (is_device_only_ && command_.product != Product::nothing && !command_.sources.empty()) {
       command_.product = Product::device_code;
+      command_.output_suffix = std::string(extension(command_.sources.front())) + "-hip-amdgcn-amd-amdhsa.hipfb";
+    }
     if (command_.sources.empty() && !(command_.relocatable && command_.product == Product::program))
       command_.product = Product::nothing;
   }

@@ -1,0 +1,62 @@
+// @ts-check
+// One kernel: where it is, its charts, the chosen step, and the list of all.
+
+/** @param {Kernel} kernel */
+function drawFacts(kernel) {
+  const facts = byId("facts");
+  const place = add(facts, "p");
+  if (kernel.file && kernel.file !== kernel.source) {
+    addPlace(place, data.tip, kernel.file, kernel.line);
+    place.append(", compiled in ");
+  }
+  addPlace(place, kernel.removed ? "" : data.tip, kernel.source, kernel.file === kernel.source ? kernel.line : 0);
+  place.append(`, ${kernel.arch}${kernel.removed ? ", removed since" : ""}`);
+  add(facts, "p", {}, kernel.metrics.map(([metric, unit]) => `${latest(kernel)[metric] ?? "?"} ${unit}`).join(", "));
+  add(facts, "p", {}, kernel.launch);
+}
+
+/** @param {Step} step */
+function drawChosenStep(step) {
+  const card = byId("step");
+  const point = pointOf(step);
+  addOrigin(card, point);
+  addFigures(add(card, "p"), step);
+  for (const line of [point.consequence ?? "", ...(point.why ?? [])].filter(Boolean)) add(card, "p", {}, line);
+  addProofs(card, point.proofs ?? []);
+}
+
+/** @param {Step} chosen */
+function drawSteps(chosen) {
+  const { kernel } = chosen;
+  for (let at = kernel.points.length - 1; at >= 0; --at) {
+    const point = kernel.points[at];
+    const link = addStepLink(add(byId("steps"), "li"), { kernel, at }, "steps", at === chosen.at, "");
+    addFigures(link, { kernel, at });
+    const subject = point.origin ? commitOf(point.commit).subject : "first measured";
+    add(link, "span", { class: "faint" }, point.origin?.uncertain || `${shortId(point.commit)} ${subject}`);
+    if (at === chosen.at) revealIn(byId("steps"), /** @type {HTMLElement} */ (link));
+  }
+}
+
+/** Scrolls the list alone, and not the page.
+ * @param {HTMLElement} list @param {HTMLElement} item */
+function revealIn(list, item) {
+  requestAnimationFrame(() => {
+    const isOutside = item.offsetTop < list.scrollTop || item.offsetTop + item.offsetHeight > list.scrollTop + list.clientHeight;
+    if (isOutside) list.scrollTop = item.offsetTop - list.clientHeight / 2;
+  });
+}
+
+/** @param {Step | undefined} chosen */
+function drawDetail(chosen) {
+  const scrolled = byId("steps").scrollTop;
+  for (const id of ["facts", "charts", "step", "steps"]) byId(id).replaceChildren();
+  byId("detail").hidden = !chosen;
+  byId("name").textContent = chosen?.kernel.name ?? "";
+  if (!chosen) return;
+  drawFacts(chosen.kernel);
+  drawChosenStep(chosen);
+  drawSteps(chosen);
+  byId("steps").scrollTop = scrolled;
+  for (const [metric, unit] of chosen.kernel.metrics) drawChart(byId("charts"), chosen, metric, unit);
+}

@@ -1,0 +1,110 @@
+// @ts-check
+// The address, and the pieces that every view is made of. Users' text reaches the document through textContent alone.
+
+/** @typedef {{view: string, filter: string, kernel: string, commit: string, nth: string}} Address */
+
+/** @returns {Address} */
+function currentAddress() {
+  const values = new URLSearchParams(location.hash.slice(1));
+  const value = (/** @type {string} */ name) => values.get(name) ?? "";
+  return { view: value("view"), filter: value("filter"), kernel: value("kernel"), commit: value("commit"), nth: value("nth") };
+}
+
+/** @param {Partial<Address>} changes */
+function addressWith(changes) {
+  return `#${new URLSearchParams(Object.entries({ ...currentAddress(), ...changes }).filter(([, value]) => value))}`;
+}
+
+/** One commit can have several steps of a kernel, as when it was built with other flags.
+ * @param {Step} step */
+function addressOf({ kernel, at }) {
+  const { commit } = kernel.points[at];
+  const nth = kernel.points.slice(0, at).filter((point) => point.commit === commit).length;
+  return addressWith({ kernel: kernel.key, commit: commit.slice(0, 12), nth: nth > 0 ? String(nth) : "" });
+}
+
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {Element} parent @param {string} tag @param {Record<string, string | number>} attributes @param {string} text */
+function add(parent, tag, attributes = {}, text = "") {
+  const element = document.createElementNS(tag === "svg" ? "http://www.w3.org/2000/svg" : parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.textContent = text;
+  return parent.appendChild(element);
+}
+
+/** @param {number} difference */
+function toneOf(difference) {
+  if (difference === 0) return "";
+  return difference > 0 ? "worse" : "better";
+}
+
+/** `data-focus` lets the keyboard's place outlive a redraw.
+ * @param {Element} parent @param {Step} step @param {string} list @param {boolean} isChosen @param {string} text */
+function addStepLink(parent, step, list, isChosen, text) {
+  const attributes = { href: addressOf(step), "data-focus": `${list} ${step.kernel.key} ${step.at}`, "data-step": "" };
+  return add(parent, "a", isChosen ? { ...attributes, "aria-current": "true" } : attributes, text);
+}
+
+/** @param {Element} parent @param {string} id */
+function addCommitId(parent, id) {
+  if (!data.forge.commit) return add(parent, "span", { class: "id" }, shortId(id));
+  return add(parent, "a", { class: "id", href: data.forge.commit + id, rel: "noreferrer" }, shortId(id));
+}
+
+/** @param {Element} parent @param {string} commit @param {string} file @param {number} line */
+function addPlace(parent, commit, file, line) {
+  const text = line > 0 ? `${file}:${line}` : file;
+  const isInRepository = commit && !/^(\/|\.\.\/|<)/.test(file);
+  if (!data.forge.file || !isInRepository) return add(parent, "span", { class: "place" }, text);
+  const path = (data.forge.prefix + file).split("/").map(encodeURIComponent).join("/");
+  const href = `${data.forge.file}${commit}/${path}${line > 0 ? data.forge.line + line : ""}`;
+  return add(parent, "a", { class: "place", href, rel: "noreferrer" }, text);
+}
+
+/** Who made a step. Where that is not certain, no commit stands out.
+ * @param {Element} parent @param {Point} point */
+function addOrigin(parent, point) {
+  const { origin } = point;
+  if (origin?.uncertain) {
+    add(parent, "p", { class: "subject" }, origin.uncertain);
+    for (const candidate of origin.candidates.map(commitOf)) {
+      const line = add(parent, "p", { class: "faint" });
+      addCommitId(line, candidate.commit);
+      line.append(` ${candidate.subject}, by ${candidate.author}`);
+    }
+    return;
+  }
+  const commit = commitOf(point.commit);
+  add(parent, "p", { class: "subject" }, origin ? commit.subject : "First measured here");
+  const line = add(parent, "p", { class: "faint" });
+  addCommitId(line, commit.commit);
+  line.append(origin ? ` by ${commit.author}, ${commit.date}` : ` ${commit.subject}, ${commit.date}`);
+  if (!origin?.merged_in) return;
+  line.append(", merged in ");
+  addCommitId(line, origin.merged_in);
+}
+
+/** @param {Element} parent @param {Step} step */
+function addFigures(parent, step) {
+  const figures = add(parent, "span", { class: "figures" });
+  for (const [metric, , title] of step.kernel.metrics) {
+    const difference = growth(step, metric);
+    const after = pointOf(step)[metric];
+    if (difference !== 0) add(figures, "span", { class: toneOf(difference) }, `${title} ${Number(after) - difference} \u2192 ${after}`);
+    if (step.at === 0 && after) add(figures, "span", {}, `${title} ${after}`);
+  }
+}
+
+/** @param {Element} parent @param {Proof[]} proofs */
+function addProofs(parent, proofs) {
+  for (const proof of proofs) {
+    if (proof.text) add(parent, "p", {}, proof.text);
+    for (const hunk of proof.hunks) {
+      addPlace(add(parent, "p", {}, "bisect found "), proof.commit, hunk.file, hunk.line);
+      const patch = add(parent, "pre");
+      for (const line of hunk.patch.trimEnd().split("\n")) add(patch, "span", { class: line.startsWith("+") ? "added" : "faint" }, `${line}\n`);
+    }
+  }
+}

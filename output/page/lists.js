@@ -1,0 +1,146 @@
+// @ts-check
+// The two ways in: commits with the kernels that they changed, and a table of kernels.
+
+/** @typedef {{title: string, kind: string, value: (kernel: Kernel) => string | number | null}} Column */
+
+/** @param {Metric} metric */
+function titleOfAll(metric) {
+  const titles = new Set(data.kernels.map((kernel) => kernel.metrics.find(([key]) => key === metric)?.[2] ?? metric));
+  return [...titles].join(", ");
+}
+
+/** Its last change in registers, whatever changed after that.
+ * @param {Kernel} kernel */
+const lastRegisterStep = (kernel) => ({ kernel, at: lastStep(kernel, "registers", (difference) => difference !== 0) });
+
+/** @type {Column[]} */
+const allColumns = [
+  { title: "kernel", kind: "name", value: (kernel) => kernel.short },
+  { title: "arch", kind: "text", value: (kernel) => kernel.arch },
+  { title: "history", kind: "history wide", value: (kernel) => kernel.points.length },
+  { title: titleOfAll("registers"), kind: "registers", value: (kernel) => latest(kernel).registers },
+  { title: "last step", kind: "step", value: (kernel) => growth(lastRegisterStep(kernel), "registers") },
+  { title: titleOfAll("spills"), kind: "spills", value: (kernel) => latest(kernel).spills },
+  { title: titleOfAll("stack"), kind: "wide", value: (kernel) => latest(kernel).stack },
+  { title: titleOfAll("shared"), kind: "wide", value: (kernel) => latest(kernel).shared },
+  { title: "threads", kind: "wide", value: (kernel) => kernel.threads },
+  { title: "occupancy", kind: "share wide", value: (kernel) => kernel.occupancy },
+  { title: "time", kind: "share medium", value: (kernel) => kernel.time },
+];
+const columns = allColumns.filter((column) => data.kernels.some((kernel) => column.value(kernel) !== null));
+const atOnce = { rows: 200, changes: 30, steps: 6 };
+const lists = { column: allColumns[3], descending: true, pages: 1, /** @type {Set<Point>} */ unfolded: new Set() };
+
+/** @param {Kernel[]} kernels */
+function sortedKernels(kernels) {
+  const { column, descending } = lists;
+  return [...kernels].sort((one, other) => {
+    const [a, b] = [column.value(one) ?? -1, column.value(other) ?? -1];
+    const order = typeof a === "string" ? naturally(a, String(b)) : a - Number(b);
+    return Number(one.removed) - Number(other.removed) || (descending ? -order : order) || naturally(one.short, other.short);
+  });
+}
+
+/** @param {Element} row @param {Column} column @param {Step} step @param {boolean} isChosen */
+function drawCell(row, column, step, isChosen) {
+  const { kernel } = step;
+  const value = column.value(kernel);
+  const cell = add(row, "td", { class: column.kind });
+  if (cell.matches(".name")) {
+    addStepLink(cell, step, "rows", isChosen, kernel.short);
+    add(cell, "small", { class: "faint" }, kernel.source);
+  } else if (cell.matches(".history")) {
+    drawSparkline(cell, kernel);
+  } else if (cell.matches(".step")) {
+    if (value !== 0) add(cell, "span", { class: toneOf(Number(value)) }, `${Number(value) > 0 ? "+" : ""}${value}`);
+  } else if (value === null) {
+    add(cell, "span", { class: "faint" }, "?");
+  } else {
+    const isBad = (cell.matches(".spills") && Number(value) > 0) || (cell.matches(".registers") && Number(value) > (kernel.budget ?? Infinity));
+    add(cell, "span", { class: isBad ? "worse" : "" }, cell.matches(".share") ? `${Math.round(100 * Number(value))}%` : String(value));
+  }
+}
+
+/** @param {Element} parent @param {string} focus @param {string} text @param {() => void} action */
+function addButton(parent, focus, text, action) {
+  add(parent, "button", { type: "button", "data-focus": focus }, text).addEventListener("click", () => {
+    action();
+    draw();
+  });
+}
+
+/** @param {Element} parent @param {number} left */
+function addMore(parent, left) {
+  if (left > 0) addButton(add(parent, "p", { class: "more" }), "more", `Show more (${left} left)`, () => ++lists.pages);
+}
+
+/** @param {Element} parent @param {Step[]} steps one for each kernel, in order @param {Step | undefined} chosen */
+function drawTable(parent, steps, chosen) {
+  const table = add(parent, "table");
+  const titles = add(add(table, "thead"), "tr");
+  for (const column of columns) {
+    const cell = add(titles, "th", { class: column.kind });
+    if (column === lists.column) cell.setAttribute("aria-sort", lists.descending ? "descending" : "ascending");
+    addButton(cell, `sort ${column.title}`, column.title, () => {
+      lists.descending = column === lists.column ? !lists.descending : !["name", "text"].includes(column.kind);
+      lists.column = column;
+    });
+  }
+  const body = add(table, "tbody", { id: "rows" });
+  const shown = steps.slice(0, lists.pages * atOnce.rows);
+  for (const step of shown) {
+    const isChosen = step.kernel === chosen?.kernel;
+    const row = add(body, "tr", { class: `${isChosen ? "chosen" : ""} ${step.kernel.removed ? "removed" : ""}` });
+    for (const column of columns) drawCell(row, column, step, isChosen);
+    row.addEventListener("click", (event) => {
+      if (!(event.target instanceof HTMLAnchorElement)) row.querySelector("a")?.click();
+    });
+  }
+  addMore(parent, steps.length - shown.length);
+}
+
+/** @param {Element} parent @param {Change} change @param {Step | undefined} chosen */
+function drawChange(parent, change, chosen) {
+  const card = add(parent, "article", { class: "change" });
+  addOrigin(card, change.point);
+  const list = add(card, "ul");
+  const shown = lists.unfolded.has(change.point) ? change.steps : change.steps.slice(0, atOnce.steps);
+  for (const step of shown) {
+    const isChosen = chosen !== undefined && pointOf(chosen) === pointOf(step);
+    const link = addStepLink(add(list, "li"), step, "changes", isChosen, "");
+    add(link, "span", { class: "kernel" }, step.kernel.short);
+    add(link, "span", { class: "faint" }, step.kernel.arch);
+    addFigures(link, step);
+    const consequence = pointOf(step).consequence?.split(";")[0];
+    if (consequence) add(link, "small", { class: "faint" }, consequence);
+  }
+  if (shown.length < change.steps.length) {
+    const focus = `unfold ${change.point.commit}`;
+    addButton(card, focus, `and ${change.steps.length - shown.length} more`, () => lists.unfolded.add(change.point));
+  }
+  addProofs(card, change.steps.map((step) => pointOf(step).proofs ?? []).find((proofs) => proofs.length > 0) ?? []);
+}
+
+/** With no filter, only rises.
+ * @param {Step[]} steps @param {boolean} isFiltered @returns {[string, Change[]][]} */
+function sectionsOf(steps, isFiltered) {
+  const rises = steps.filter(isRise);
+  const newestFirst = (/** @type {Change[]} */ changes) =>
+    changes.sort((one, other) => commitOf(other.point.commit).date.localeCompare(commitOf(one.point.commit).date));
+  return [
+    ["The latest rise of each kernel, worst first", byChange(rises.filter((step) => latestRises.has(pointOf(step))))],
+    ["Earlier rises", newestFirst(byChange(rises.filter((step) => !latestRises.has(pointOf(step)))))],
+    ["Improvements", isFiltered ? newestFirst(byChange(steps.filter((step) => !isRise(step)))) : []],
+  ];
+}
+
+/** @param {Element} parent @param {[string, Change[]][]} sections @param {Step | undefined} chosen */
+function drawChanges(parent, sections, chosen) {
+  let room = lists.pages * atOnce.changes;
+  for (const [title, changes] of sections) {
+    if (room > 0 && changes.length > 0) add(parent, "h2", {}, title);
+    for (const change of changes.slice(0, Math.max(room, 0))) drawChange(parent, change, chosen);
+    room -= changes.length;
+  }
+  addMore(parent, -room);
+}

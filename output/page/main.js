@@ -1,0 +1,124 @@
+// @ts-check
+// Draws what the address says. Every click changes the address, so a link, a reload and Back all work.
+
+const filterBox = /** @type {HTMLInputElement} */ (byId("filter"));
+const isNarrow = matchMedia("(max-width: 900px)");
+
+/** @param {number} count @param {string} noun */
+const countOf = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function drawHeader() {
+  document.title = byId("title").textContent = `${data.project}: GPU registers`;
+  const summary = byId("summary");
+  summary.append(`${countOf(data.kernels.filter((kernel) => !kernel.removed).length, "kernel")} at `);
+  addCommitId(summary, data.tip);
+  summary.append(`, build '${data.build}'${data.from ? `; only the commits after ${shortId(data.from)}` : ""}`);
+  if (data.unmeasured === 0) return;
+  add(summary, "strong", { class: "worse" }, ` That commit is not measured for ${countOf(data.unmeasured, "unit")}; the figures of those are older.`);
+}
+
+/** The step that the address names, if the filter leaves its kernel; else the first of the list.
+ * @param {Address} address @param {Kernel[]} kernels @param {Step[]} listed @returns {Step | undefined} */
+function chosenStep(address, kernels, listed) {
+  const isOfCommit = (/** @type {Step} */ step) => pointOf(step).commit.startsWith(address.commit);
+  const kernel = kernels.find(({ key, name }) => key === address.kernel || name === address.kernel);
+  if (!kernel) return listed.find(isOfCommit) ?? listed[0];
+  const steps = kernel.points.map((_, at) => ({ kernel, at }));
+  return (address.commit ? steps.filter(isOfCommit)[Number(address.nth)] : undefined) ?? steps[steps.length - 1];
+}
+
+/** Where the focused element is gone after a redraw, whatever now stands in its place takes over.
+ * @param {() => void} redraw */
+function keepingFocus(redraw) {
+  const stops = () => [...document.querySelectorAll("main a, main button")];
+  const focused = document.activeElement;
+  const place = focused ? stops().indexOf(focused) : -1;
+  const key = focused?.getAttribute("data-focus");
+  redraw();
+  if (place < 0 || focused?.isConnected) return;
+  const now = stops();
+  const same = key && key !== "more" ? now.find((stop) => stop.getAttribute("data-focus") === key) : undefined;
+  const next = /** @type {HTMLElement} */ (same ?? now[Math.min(place, now.length - 1)] ?? filterBox);
+  next.focus({ preventScroll: true });
+  if (document.activeElement !== next) filterBox.focus();
+}
+
+function draw() {
+  const address = currentAddress();
+  const { kernels, steps } = filtered(address.filter);
+  const sections = sectionsOf(steps, address.filter.trim() !== "");
+  const changes = sections.flatMap(([, listed]) => listed);
+  const showsTable = address.view === "kernels" || (address.view === "" && changes.length === 0);
+  // A kernel that was found by a commit opens on that commit.
+  const lastFound = new Map(steps.map((step) => [step.kernel, step]));
+  const rows = sortedKernels(kernels).map((kernel) => lastFound.get(kernel) ?? { kernel, at: kernel.points.length - 1 });
+  const chosen = chosenStep(address, kernels, showsTable ? rows : changes.flatMap((change) => change.steps));
+
+  if (filterBox.value !== address.filter) filterBox.value = address.filter;
+  for (const [view, count] of Object.entries({ commits: changes.length, kernels: kernels.length })) {
+    byId(view).setAttribute("href", addressWith({ view }));
+    byId(view).setAttribute("aria-current", String((view === "kernels") === showsTable));
+    byId(`${view}-count`).textContent = String(count);
+  }
+  keepingFocus(() => {
+    const list = byId("list");
+    list.replaceChildren();
+    if (kernels.length === 0) {
+      add(list, "p", {}, `Nothing matches '${address.filter}'.`);
+    } else if (showsTable) {
+      drawTable(list, rows, chosen);
+    } else if (changes.length === 0) {
+      add(list, "p", {}, "Nothing got worse in what is measured.");
+    } else {
+      drawChanges(list, sections, chosen);
+    }
+    drawDetail(chosen);
+  });
+}
+
+// One entry of the browser's history for each spell of typing.
+let isTyping = false;
+filterBox.addEventListener("input", () => {
+  const address = addressWith({ filter: filterBox.value, commit: "", nth: "" });
+  if (isTyping) {
+    history.replaceState(null, "", address);
+  } else {
+    history.pushState(null, "", address);
+  }
+  isTyping = true;
+  lists.pages = 1;
+  draw();
+});
+addEventListener("hashchange", () => {
+  isTyping = false;
+  draw();
+});
+addEventListener("resize", draw);
+
+// On a narrow screen the detail is below the list.
+byId("list").addEventListener("click", (event) => {
+  if (!isNarrow.matches || !(event.target instanceof Element) || !event.target.closest("[data-step]")) return;
+  setTimeout(() => byId("name").focus());
+});
+byId("back").addEventListener("click", () => {
+  const chosen = /** @type {HTMLElement | null} */ (byId("list").querySelector("[aria-current]"));
+  (chosen ?? filterBox).focus();
+});
+
+addEventListener("keydown", (event) => {
+  const focused = /** @type {HTMLElement} */ (event.target);
+  const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (event.key === "/" && focused !== filterBox) {
+    event.preventDefault();
+    filterBox.focus();
+  } else if (move && (focused === filterBox || focused.hasAttribute("data-step"))) {
+    event.preventDefault();
+    const links = [...(focused.closest("#steps") ?? byId("list")).querySelectorAll("a[data-step]")];
+    const next = /** @type {HTMLAnchorElement | undefined} */ (links[links.indexOf(focused) + move]);
+    next?.focus();
+    if (next) location.replace(next.href);
+  }
+});
+
+drawHeader();
+draw();
