@@ -107,6 +107,8 @@ void Preprocessor::set(const std::string& name, Macro macro, Truth state) {
 }
 
 void Preprocessor::define(std::span<const Token> line, Truth state) {
+  // HIP's headers make macros of the words that are looked for.
+  if (line[2].text == "__global__" || line[2].text == "__shared__" || line[2].text == "hipLaunchKernelGGL") return;
   Macro macro{.is_defined = Truth::yes, .body = words_in_line(line.subspan(3))};
   if (line.size() > 3 && line[3].text == "(" && line[3].text.data() == line[2].text.data() + line[2].text.size()) {
     const auto close = std::ranges::find(macro.body, ")");

@@ -10,10 +10,6 @@
 namespace regblame::daemon {
 namespace {
 
-bool lacks_a_submodule(const core::PathChanges& changes) {
-  return std::ranges::any_of(changes, core::is_missing_submodule, &core::PathChange::path);
-}
-
 using Definitions = std::multimap<std::string, core::Definition>;
 
 /// The definitions in one side of the changed inputs.
@@ -218,33 +214,7 @@ std::vector<core::State> History::states(const std::string& tip, const std::stri
         {"", "", newest.empty() ? nullptr : std::make_shared<const core::PathChanges>(changes(newest, ""))});
   if (newest.empty()) return found;
 
-  const std::vector<system::CommitNode> commits = workspace_->git().first_parents(newest, stop);
-  const auto key = [&](const system::CommitNode& node) {
-    return workspace_->root().string() + node.id + node.parents[0];
-  };
-  std::vector<std::pair<std::string, std::string>> pairs;
-  std::vector<std::size_t> waiting;
-  for (const system::CommitNode& node : commits) {
-    core::State& state =
-        found.emplace_back(core::State{node.id, node.parents.size() > 1 ? node.parents[1] : "", nullptr});
-    if (node.parents.empty()) continue;
-    if (const auto known = cache_.changes.find(key(node)); known != cache_.changes.end()) state.changes = known->second;
-    if (state.changes) continue;
-    pairs.emplace_back(node.parents[0], node.id);
-    waiting.push_back(static_cast<std::size_t>(&node - commits.data()));
-  }
-  auto differences = workspace_->git().changes(pairs);
-  for (std::size_t at = 0; at < waiting.size(); ++at) {
-    core::PathChanges list;
-    for (system::FileChange& file : differences[at])
-      list.push_back({std::move(file.path), std::move(file.before), std::move(file.after)});
-    const bool is_whole = !lacks_a_submodule(list);
-    const auto changes = std::make_shared<const core::PathChanges>(std::move(list));
-    found[waiting[at] + (tip.empty() ? 1 : 0)].changes = changes;
-    if (is_whole) cache_.changes[key(commits[waiting[at]])] = changes;
-  }
-  if (commits.empty() || !commits.back().parents.empty())
-    found.push_back({commits.empty() ? newest : commits.back().parents[0], "", nullptr});
+  std::ranges::move(cache_.first_parents.states(workspace_->git(), newest, stop), std::back_inserter(found));
   return found;
 }
 

@@ -4,6 +4,7 @@
 #include "core/history/lineage.hpp"
 #include "daemon/launch_sites.hpp"
 #include "daemon/query/builds.hpp"
+#include "daemon/query/first_parents.hpp"
 #include "daemon/workspace.hpp"
 
 namespace regblame::daemon {
@@ -12,8 +13,7 @@ namespace regblame::daemon {
 struct HistoryCache {
   std::optional<Builds> builds;
   std::map<core::Scope, std::shared_ptr<const core::BuildIndex>> indexes;
-  /// By root, commit and parent; commits never change. What lacks a submodule's files is not kept.
-  std::unordered_map<std::string, std::shared_ptr<const core::PathChanges>> changes;
+  FirstParents first_parents;
   std::map<std::string, std::shared_ptr<const Blobs>> trees;
   LaunchSites launch_sites;
 };

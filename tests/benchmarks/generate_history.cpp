@@ -69,7 +69,7 @@ core::Record first_record(std::size_t unit, const core::Strings& ids) {
   m.inputs = core::TextList(inputs);
   for (std::size_t at = 0; at < 20; ++at) {
     core::Kernel& kernel = record.kernels.emplace_back();
-    for (const core::FigureId id : core::stored_figures()) kernel[id] = 0;
+    for (const core::FigureId id : core::version_1_figures) kernel[id] = 0;
     kernel.symbol = fmt::format("_ZN6solver12kernel{:03}_{:02}IfLi4EEEvPT_PKS1_ii", unit, at % 10);
     kernel.arch = at < 10 ? "sm_80" : "sm_90";
     kernel[core::figure::registers] = 32;

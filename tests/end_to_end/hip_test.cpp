@@ -204,6 +204,7 @@ TEST_F(Hip, ALinkOfSeveralSourcesInOneCommandKnowsWhoseKernelIsWhose) {
   const json kernels = ask("show")["kernels"];
   EXPECT_THAT(each(kernels, "source"), ElementsAre("b.hip", "a.hip"));
   EXPECT_THAT(each(kernels, "line"), ElementsAre(2, 2));
+  EXPECT_EQ(kernels[0]["threads"], 64);
 }
 
 TEST_F(Hip, SpillsThatACalleeMayHaveAreNotPassed) {
