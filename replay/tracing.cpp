@@ -1,7 +1,5 @@
 #include "replay/tracing.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include "system/foreground.hpp"
 #include "toolchains/registry.hpp"
@@ -41,12 +39,9 @@ std::string sign_of_another_profiler(const core::Strings& command) {
   return tool != command.end() ? "the command has " + *tool : "";
 }
 
-std::string why_nothing_came() {
-  void* const driver = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-  if (driver == nullptr)
-    return "this machine has no CUDA driver; run it on one with a GPU, with -o FILE if the repository is not there";
-  return "no process of the program used the CUDA driver on this machine, or its environment was cleared on the way";
-}
+constexpr const char* nothing_came =
+    "no process of the program loaded the CUDA driver. If this machine has no driver, run it on one with a GPU, with "
+    "-o FILE if the repository is not there; else its environment was cleared on the way";
 
 }  // namespace
 
@@ -76,7 +71,7 @@ TracedRun run_traced(const core::Strings& command, const fs::path& library, cons
       files.push_back(system::read_regular_file(folder->path() / entry.name).value_or(""));
   }
   core::Trace trace = core::read_traces(files, began);
-  if (files.empty()) trace.problems.push_back(why_nothing_came());
+  if (files.empty()) trace.problems.emplace_back(nothing_came);
   if (trace.runs.empty() && trace.problems.empty())
     trace.problems.emplace_back("the program launched no kernel, or ended before one was flushed");
   return {outcome, std::move(trace)};
