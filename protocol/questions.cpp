@@ -35,7 +35,7 @@ REGBLAME_FIELDS(core, LogPoint, commit, kernel, match, attribution);
 REGBLAME_FIELDS(core, Series, latest, removed, points);
 REGBLAME_FIELDS(core, KernelLog, build, series, boundary);
 REGBLAME_FIELDS(core, ReplayableUnit, measurement, variant, recipe, kernels, input_compiles);
-REGBLAME_FIELDS(core, Gap, commit, source, variant, milliseconds);
+REGBLAME_FIELDS(core, Gap, commit, source, variant, milliseconds, is_repeat);
 REGBLAME_FIELDS(core, Gaps, build, commits, gaps);
 REGBLAME_FIELDS(core, Trial, files, contents, kernels, errors, absent, lines);
 

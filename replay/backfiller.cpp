@@ -53,9 +53,13 @@ class Replayer {
       // What only this shard's compiles have brought to light is this shard's.
       if (is_first) std::erase_if(found.gaps, [&](const core::Gap& gap) { return !is_in_shard(gap); });
       std::erase_if(found.gaps, [&](const core::Gap& gap) { return is_skipped(gap); });
-      if (is_first) plan(found.gaps);
+      // A repeat will most likely be served by the compile before it.
+      const auto repeats =
+          std::ranges::stable_partition(found.gaps, [](const core::Gap& gap) { return !gap.is_repeat; });
+      const std::span<const core::Gap> to_compile(found.gaps.begin(), repeats.begin());
+      if (is_first) plan(to_compile);
       if (found.gaps.empty() || request_.is_dry_run) return tally_;
-      total_ += found.gaps.size();
+      total_ += to_compile.size();
       progress_.show(done_, total_, "");
       run_jobs(found.gaps.size(), request_.jobs,
                [&](std::size_t number, std::size_t worker) { fill(found.gaps[number], worker); });
@@ -84,7 +88,7 @@ class Replayer {
     return !reason.empty();
   }
 
-  void plan(const std::vector<core::Gap>& gaps) {
+  void plan(std::span<const core::Gap> gaps) {
     std::int64_t milliseconds = 0;
     std::int64_t timed = 0;
     for (const core::Gap& gap : gaps) {
@@ -162,11 +166,9 @@ class Replayer {
       ++tally_.measured;
       if (compiled) trials_[unit].push_back(earlier.back());
     }
-    if (compiled) {
-      progress_.show(++done_, total_, short_id(gap.commit) + " " + gap.source);
-    } else {
-      --total_;
-    }
+    if (compiled && gap.is_repeat) ++total_;
+    if (!compiled && !gap.is_repeat) --total_;
+    if (compiled) progress_.show(++done_, total_, short_id(gap.commit) + " " + gap.source);
   }
 
   Session& session_;

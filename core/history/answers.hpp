@@ -192,6 +192,7 @@ struct Gap {
   std::string source;
   std::string variant;
   std::int64_t milliseconds = 0;  ///< the longest that a compile of the unit has taken
+  bool is_repeat = false;         ///< a newer gap has the same known inputs, under other build files
 };
 
 struct Gaps {

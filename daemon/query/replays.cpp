@@ -86,6 +86,7 @@ core::Gaps answer(History& history, const protocol::FindGaps& question) {
   core::Gaps found{history.index().build(), states.size(), {}};
   core::TreeState tree = history.tree(question.range.to);
   std::set<std::tuple<std::size_t, std::string, core::Digest, core::Digest>> seen;
+  std::set<std::tuple<std::size_t, std::string, core::Digest>> contents;
   for (std::size_t index = 0; index < states.size(); ++index) {
     const std::string& commit = states[index].commit;
     if (index > 0) {
@@ -100,8 +101,10 @@ core::Gaps answer(History& history, const protocol::FindGaps& question) {
         if (unit.standing == core::Standing::measured || unit.lack == core::Lack::nothing ||
             source.commit_only.contains(commit))
           continue;
-        if (seen.emplace(number, unit.variant, tree.content_key(number), tree.build_files()).second)
-          found.gaps.push_back({commit, unit.source, unit.variant});
+        if (!seen.emplace(number, unit.variant, tree.content_key(number), tree.build_files()).second) continue;
+        const bool is_repeat = !contents.emplace(number, unit.variant, tree.content_key(number)).second;
+        found.gaps.push_back(
+            {.commit = commit, .source = unit.source, .variant = unit.variant, .is_repeat = is_repeat});
       }
     }
   }

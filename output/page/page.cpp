@@ -1,6 +1,7 @@
 #include "output/page/page.hpp"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -20,15 +21,19 @@ std::string key_of(const core::Kernel& kernel, core::Metric metric) {
   return metric == core::vocabulary_of(kernel).spills ? "spills" : spec_of(metric).title;
 }
 
-Json json_of_proof(const core::Proven& proven) {
+Json json_of_proof(const core::Proven& proven, const core::LogPoint& point) {
   const auto json_of = [](const core::Hunk& hunk) {
     return Json::object({{"file", hunk.file}, {"line", hunk.line}, {"patch", hunk.patch}});
   };
   // For a commit that was merged, the lines are numbered as in the merge. Those of a dependency are not on this forge.
   const std::string commit = proven.merged_in.empty() ? proven.commit : proven.merged_in;
-  return Json::object({{"text", proven.upstream ? sentence_on(*proven.upstream) : ""},
-                       {"commit", proven.upstream ? "" : commit},
-                       {"hunks", Json::list(proven.lines.hunks, json_of)}});
+  std::string text = proven.upstream ? sentence_on(*proven.upstream) : "";
+  if (text.empty() && !proven.commit.empty() && proven.commit != point.commit.id) {
+    text = fmt::format("Of this, {} {} -> {} came in {}.", core::replace_all(proven.metric, "_", " "), proven.before,
+                       proven.after, short_id(proven.commit));
+  }
+  return Json::object(
+      {{"text", text}, {"commit", proven.upstream ? "" : commit}, {"hunks", Json::list(proven.lines.hunks, json_of)}});
 }
 
 /// What `blame` would say of the step.
@@ -55,7 +60,8 @@ Json json_of_step(const core::LogPoint& point, const core::Kernel* before, const
        {"why", Json::list(why)},
        {"consequence", changes_occupancy(*before, point.kernel, block) ? consequence(before, point.kernel, block) : ""},
        {"harm", static_cast<int>(core::harm_of(*before, point.kernel, block))},
-       {"proofs", Json::list(point.attribution.proven, json_of_proof)}});
+       {"proofs", Json::list(point.attribution.proven,
+                             [&](const core::Proven& proven) { return json_of_proof(proven, point); })}});
 }
 
 std::string launch_in_words(const core::Kernel& kernel, const core::BlockSize& block) {

@@ -155,5 +155,19 @@ TEST_F(Backfill, TheBuildsCacheServesASecondRun) {
   EXPECT_EQ(hits_after_a_run("ccache", of_ccache), 1);
 }
 
+TEST_F(Backfill, AChangeOfTheBuildFilesAloneCountsForNoCompile) {
+  use_stand_in();
+  write("a.cu", "k 20\n");
+  for (const char* text : {"A = 1\n", "A = 2\n", "A = 3\n"}) {
+    write("Makefile", text);
+    commit("a build file");
+  }
+  write("a.cu", "k 30\n");
+  commit("grow");
+  ok("regblame-launch nvcc -c a.cu");
+  EXPECT_EQ(ask("backfill HEAD --dry-run")["compiles"], 1);
+  EXPECT_EQ(ask("backfill HEAD -j1")["compiles"], 1);
+}
+
 }  // namespace
 }  // namespace regblame::test
