@@ -106,6 +106,7 @@ std::vector<Cell> row_of(const Change& change, BriefNames& names, const BlockSiz
   if (before != nullptr && after != nullptr && before->basis != after->basis && before->basis != core::Basis::measured)
     remarks.push_back(fmt::format("{} before", core::name_of(before->basis)));
   std::erase(remarks, "");
+  if (remarks.empty() && change.status == ChangeStatus::changed) remarks.push_back("in " + unit_text(kernel));
   row.emplace_back(core::join(remarks, "; "));
   return row;
 }
@@ -201,7 +202,7 @@ void print_kernels_of_a_vendor(const core::Kernels& kernels, Format format, bool
   table.columns = {{"kernel", Content::name}, {"arch"}};
   add_metric_columns(table.columns, kernels.front());
   if (more.titles) std::ranges::move(more.titles(kernels.front()), std::back_inserter(table.columns));
-  table.columns.insert(table.columns.end(), {{"source", Content::prose}, {""}});
+  table.columns.insert(table.columns.end(), {{"source", Content::path}, {""}});
   BriefNames names(whole_names);
   for (const Kernel& kernel : kernels) names.add(kernel);
   std::map<std::string, std::vector<const Kernel*>> families;
@@ -257,10 +258,15 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
       changes.push_back(change);
     }
   }
+  const auto has_no_size = [&](const Change& change) {
+    return block_size_of(change, block_size).origin == core::BlockOrigin::assumed;
+  };
   Table table{{{"kernel", Content::name}, {"arch"}}};
   add_metric_columns(table.columns, all.front().latest());
-  table.columns.insert(table.columns.end(),
-                       {{occupancy_title(all.front().latest()), Content::number}, {"why", Content::answer}});
+  table.columns.insert(
+      table.columns.end(),
+      {{occupancy_title(all.front().latest(), std::ranges::all_of(changes, has_no_size)), Content::number},
+       {"why", Content::answer}});
   const auto key = [](const Change& change) {
     // Instances that got worse go together only if they did so by the very same figures.
     const bool shown_apart =

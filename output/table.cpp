@@ -19,6 +19,11 @@ std::string fitted(const std::string& text, Content content, std::size_t width) 
   if (width_of(text) <= width) return text;
   if (content == Content::answer) return text;
   if (content == Content::name) return text;  // with_short_names() has had its say
+  if (content == Content::path) {
+    std::size_t start = text.size() - (width - 3);
+    while (start < text.size() && (static_cast<unsigned char>(text[start]) & 0xC0U) == 0x80) ++start;
+    return "..." + text.substr(start);
+  }
   std::string cut = text;
   while (!cut.empty() && (width_of(cut) + 3 > width || (static_cast<unsigned char>(text[cut.size()]) & 0xC0U) == 0x80))
     cut.resize(std::min(cut.size() - 1, 4 * width));
@@ -41,8 +46,10 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t available
     return std::accumulate(widths.begin(), widths.end(), std::size_t{0},
                            [](auto sum, auto width) { return sum + (width > 0 ? width + gutter : 0); });
   };
-  for (const auto& [content, least] :
-       {std::pair<Content, std::size_t>{Content::name, 60}, {Content::prose, 20}, {Content::name, 24}}) {
+  for (const auto& [content, least] : {std::pair<Content, std::size_t>{Content::name, 60},
+                                       {Content::prose, 20},
+                                       {Content::path, 24},
+                                       {Content::name, 24}}) {
     if (content == Content::name && !may_cut_names) continue;
     for (std::size_t column = 0; column < widths.size(); ++column) {
       if (table.columns[column].content != content || total() <= available + gutter || widths[column] <= least)

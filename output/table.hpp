@@ -11,6 +11,7 @@ enum class Content {
   number,
   name,    ///< a kernel's, shortened to fit
   prose,   ///< cut off to fit
+  path,    ///< its start is cut off to fit
   answer,  ///< what was asked about: never cut, and at the end of a row it runs on
 };
 

@@ -84,8 +84,9 @@ void add_metric_columns(std::vector<Column>& columns, const core::Kernel& kernel
     columns.push_back({core::title_of(kernel, metric), Content::number});
 }
 
-std::string occupancy_title(const core::Kernel& kernel) {
+std::string occupancy_title(const core::Kernel& kernel, bool counts_warps) {
   const core::Vocabulary& words = core::vocabulary_of(kernel);
+  if (counts_warps && words.warp != words.resident) return "per " + words.holder;
   return words.resident + "s/" + words.holder;
 }
 

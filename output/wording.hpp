@@ -48,8 +48,8 @@ Cell step_cell(const core::Kernel* before, const core::Kernel* after, core::Metr
 
 /// The columns for step_cell(), in the order of metrics_of().
 void add_metric_columns(std::vector<Column>& columns, const core::Kernel& kernel);
-/// "blocks/SM"
-std::string occupancy_title(const core::Kernel& kernel);
+/// "blocks/SM", or "per SM" above cells that all say that they count warps.
+std::string occupancy_title(const core::Kernel& kernel, bool counts_warps = false);
 /// "4 blocks per SM", or with a step "8 -> 4 blocks per SM".
 std::string resident_text(const core::Kernel& kernel, std::int64_t count, core::Figure before = std::nullopt);
 

@@ -83,7 +83,10 @@ Table table_of(Session& session, const std::vector<Variant>& variants, Format fo
   add_metric_columns(table.columns, first);
   table.columns.insert(
       table.columns.end(),
-      {{"threads", Content::number}, {occupancy_title(first), Content::number}, {"occupancy", Content::number}});
+      {{"threads", Content::number},
+       {occupancy_title(first, format != Format::csv && session.block_size(first).origin == core::BlockOrigin::assumed),
+        Content::number},
+       {"occupancy", Content::number}});
   std::map<std::string, std::vector<std::vector<Cell>>> by_kernel;
   for (const Variant& variant : variants) {
     for (const core::Kernel& kernel : variant.kernels) {

@@ -27,7 +27,9 @@ const allColumns = [
   { title: "occupancy", kind: "share wide", value: (kernel) => kernel.occupancy },
   { title: "time", kind: "share medium", value: (kernel) => kernel.time },
 ];
-const columns = allColumns.filter((column) => data.kernels.some((kernel) => column.value(kernel) !== null));
+const hasOneArch = data.kernels.every((kernel) => kernel.arch === data.kernels[0].arch);
+const columns = allColumns.filter((column) =>
+  (column.kind === "text" ? !hasOneArch : data.kernels.some((kernel) => column.value(kernel) !== null)));
 const atOnce = { rows: 200, changes: 30, steps: 6 };
 const lists = { column: allColumns[3], descending: true, pages: 1, /** @type {Set<Point>} */ unfolded: new Set() };
 

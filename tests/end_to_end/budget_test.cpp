@@ -13,7 +13,7 @@ TEST_F(Budgets, AnOverBudgetMakeFailsAndFailsAgainWithTheDaemonAndWithout) {
   for (const char* make : {"make", "make", "REGBLAME_NO_DAEMON=1 make", "REGBLAME_NO_DAEMON=1 make"}) {
     const system::Outcome outcome = sh(make);
     EXPECT_NE(outcome.status, 0);
-    EXPECT_THAT(outcome.err, HasSubstr("a.cu: error: wide uses " + std::to_string(used) +
+    EXPECT_THAT(outcome.err, HasSubstr("a.cu:1: error: wide uses " + std::to_string(used) +
                                        " registers on sm_80; the budget is 32 (regblame.toml:2)"));
     EXPECT_FALSE(exists("a.o"));
   }
@@ -21,7 +21,7 @@ TEST_F(Budgets, AnOverBudgetMakeFailsAndFailsAgainWithTheDaemonAndWithout) {
   EXPECT_EQ(violation["kernel"]["name"], "wide");
   EXPECT_EQ(violation["value"], used);
   EXPECT_EQ(violation["limit"], 32);
-  EXPECT_THAT(sh("REGBLAME_BUDGET=warn make").err, HasSubstr("a.cu: warning: wide"));
+  EXPECT_THAT(sh("REGBLAME_BUDGET=warn make").err, HasSubstr("a.cu:1: warning: wide"));
   EXPECT_TRUE(exists("a.o"));
 }
 

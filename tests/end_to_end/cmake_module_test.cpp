@@ -49,7 +49,8 @@ TEST_P(CMakeModule, TheLinkIsSeenATighterBudgetFailsAndADroppedFileLeaves) {
   write("regblame.toml", "[[budget]]\nregisters = 48\n");
   const system::Outcome tightened = sh("cmake --build build 2>&1");
   EXPECT_NE(tightened.status, 0);
-  EXPECT_THAT(tightened.out, testing::AllOf(HasSubstr("outer.cu: error: outer uses"), Not(HasSubstr("Building"))));
+  EXPECT_THAT(tightened.out,
+              testing::AllOf(testing::ContainsRegex("outer.cu:[0-9]+: error: outer uses"), Not(HasSubstr("Building"))));
 
   ok("rm regblame.toml && sed -i '/extra/d' CMakeLists.txt && cmake --build build");
   commit("drop a file");

@@ -293,7 +293,7 @@ TEST_F(Hip, OneSourceForBothVendorsHasTwoTablesAndTravels) {
   EXPECT_THAT(each(changes, "before/arch"), UnorderedElementsAre("sm_80", "gfx90a"));
   EXPECT_EQ(each(changes, "before/arch"), each(changes, "after/arch"));
   EXPECT_THAT(ok("regblame show --format csv"), HasSubstr("stage,basis,sgprs,agprs,vgpr_spills"));
-  ok("regblame report -o ../page.html && grep -q waves/SIMD ../page.html && regblame export ../all.jsonl");
+  ok("regblame report -o ../page.html && grep -q 'waves per SIMD' ../page.html && regblame export ../all.jsonl");
   ok("git clone -q . ../clone && cd ../clone && regblame import ../all.jsonl");
   EXPECT_EQ(each(ask("-C ../clone show HEAD --arch gfx90a")["kernels"], "sgprs"),
             each(ask("show --arch gfx90a")["kernels"], "sgprs"));
