@@ -105,7 +105,7 @@ TEST_F(Refactor, WhatItProvedIsShownFromThenOnAndTravels) {
     EXPECT_THAT(ok("regblame " + place + "blame"), HasSubstr("+  p[100] = hold<40>"));
     EXPECT_THAT(ok("regblame " + place + "log fir"), HasSubstr("a.cu:12"));
     EXPECT_THAT(ok("regblame " + place + "report -o ../page.html && cat ../page.html"),
-                HasSubstr("bisect found a.cu:12"));
+                HasSubstr(R"("file":"a.cu","line":12,"patch")"));
   }
 }
 
