@@ -1,6 +1,7 @@
 #include "replay/tracing.hpp"
 
 #include <algorithm>
+#include "output/terminal.hpp"
 #include "system/foreground.hpp"
 #include "toolchains/registry.hpp"
 
@@ -43,22 +44,24 @@ constexpr const char* nothing_came =
     "no process of the program loaded the CUDA driver. If this machine has no driver, run it on one with a GPU, with "
     "-o FILE if the repository is not there; else its environment was cleared on the way";
 
+/// The program takes this process's place, since Nsight Compute waits for the process that it started to report.
+[[noreturn]] void run_untraced(const core::Strings& command, const std::string& obstacle) {
+  note("no launch is recorded: " + obstacle);
+  system::become(command);
+}
+
 }  // namespace
 
 TracedRun run_traced(const core::Strings& command, const fs::path& library, const fs::path& parent) {
-  std::string obstacle;
+  if (const std::string sign = sign_of_another_profiler(command); !sign.empty())
+    run_untraced(command, "another profiler is attached (" + sign + "); run without it");
+  if (!system::is_present(library)) run_untraced(command, library.string() + " is missing; install regblame again");
   std::optional<system::TemporaryFolder> folder;
-  if (const std::string sign = sign_of_another_profiler(command); !sign.empty()) {
-    obstacle = "another profiler is attached (" + sign + "); run without it";
-  } else if (!system::is_present(library)) {
-    obstacle = library.string() + " is missing; install regblame again";
-  }
   try {
-    if (obstacle.empty()) folder.emplace(".regblame-run-", parent);
+    folder.emplace(".regblame-run-", parent);
   } catch (const std::runtime_error& error) {
-    obstacle = error.what();
+    run_untraced(command, error.what());
   }
-  if (!folder) return {system::run_attached(command, {}), {.runs = {}, .problems = {obstacle}}};
 
   const std::int64_t began = system::now();
   const system::Outcome outcome =

@@ -12,7 +12,8 @@ struct TracedRun {
   core::Trace trace;
 };
 
-/// The program runs whatever goes wrong with the tracing; that is then among the trace's problems. Its processes leave
+/// The program runs whatever goes wrong with the tracing; that is then among the trace's problems. Where
+/// tracing cannot even begin, this says why and becomes the program. Its processes leave
 /// their files in a folder under `parent`.
 TracedRun run_traced(const core::Strings& command, const fs::path& library, const fs::path& parent);
 

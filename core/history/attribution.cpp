@@ -86,7 +86,31 @@ std::optional<std::size_t> Timeline::only_state_showing(const Cause& cause, cons
   return showing.size() == 1 ? std::optional(showing.front()) : std::nullopt;
 }
 
+/// The unit was not in the build before, so a change to one of its files brought it in, or one to the build's scripts.
+Attribution Timeline::work_out_arrival(const Point& before, const Point& after, const std::string& arch) const {
+  const Measurement& arrived = *after.measurement;
+  const std::size_t bad = std::min(after.oldest, before.newest);
+  Attribution result;
+  result.cause = cause_between(arrived, arrived, changed_between(before.newest, bad), arch);
+  result.good = states_[before.newest].commit;
+  result.bad = states_[bad].commit;
+  const auto touches_input = [&](const PathChange& change) { return is_input_of(arrived, change.path); };
+  Strings commits;
+  for (std::size_t state_index = bad; state_index < before.newest; ++state_index) {
+    const State& state = states_[state_index];
+    if (result.cause.files.empty() || may_change_flags(state) || std::ranges::any_of(*state.changes, touches_input))
+      commits.push_back(state.commit);
+  }
+  result.uncommitted = std::erase(commits, "") > 0;
+  if (commits.size() == 1 && !result.uncommitted && !result.cause.files.empty())
+    result.commit = Commit{commits[0], "", "", ""};
+  set_candidates(result, std::move(commits));
+  return result;
+}
+
 Attribution Timeline::work_out(const Point& before, const Point& after, const std::string& arch) const {
+  if (before.measurement == nullptr) return work_out_arrival(before, after, arch);
+
   Attribution result;
   result.settings = settings_of(*after.measurement);
   for (const Measurement* m : {before.measurement, after.measurement}) {

@@ -88,6 +88,7 @@ class Timeline {
   StateIndexes flag_suspects(const Point& before, const Point& after) const;
   StateIndexes any_between_builds(const Point& before, const Point& after) const;
   std::optional<std::size_t> only_state_showing(const Cause& cause, const StateIndexes& suspects) const;
+  Attribution work_out_arrival(const Point& before, const Point& after, const std::string& arch) const;
   Attribution work_out(const Point& before, const Point& after, const std::string& arch) const;
 
   const BuildIndex* index_;

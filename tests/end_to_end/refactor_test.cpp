@@ -228,5 +228,20 @@ TEST_F(Refactor, ANewKernelIsTracedToItsCommitAndExplained) {
               testing::AllOf(HasSubstr("added in commit " + added.substr(0, 7)), HasSubstr("Spills: ")));
 }
 
+TEST_F(Refactor, SoIsOneThatCameWithANewFile) {
+  build(kernel("old", 10), "start");
+  write("b.cu", hold + kernel("fresh", 20));
+  const std::string added = commit("add a file");
+  write("b.cu", hold + kernel("fresh", 20) + "// more\n");
+  commit("innocent");
+  write("notes.txt", "no source");
+  commit("notes");
+  compile("b.cu");
+  const auto known = ask("blame")["new"].at(0);
+  EXPECT_TRUE(known["commit"].is_null());
+  EXPECT_EQ(known["candidates"].size(), 2U);
+  EXPECT_EQ(ask("bisect fresh")["new"].at(0)["commit"], added);
+}
+
 }  // namespace
 }  // namespace regblame::test
