@@ -81,7 +81,7 @@ std::string places_of(const std::vector<core::Hunk>& hunks) {
 }
 
 std::string sentence_on(const core::Upstream& upstream) {
-  const std::string moved =
+  std::string moved =
       fmt::format("{} moved from {} to {}", upstream.path, short_id(upstream.from), short_id(upstream.to));
   if (!upstream.commit) return moved;
   return fmt::format("{}; there, commit {} by {}, {}", moved, title_of(*upstream.commit), upstream.commit->author,

@@ -14,7 +14,7 @@ namespace {
 class Scanner {
  public:
   Scanner(const std::vector<TreeCommand>& commands, const ScanSettings& settings)
-      : settings_(settings), environment_(system::current_environment()) {
+      : environment_(system::current_environment()) {
     for (const TreeCommand& command : commands) producers_.emplace(command.edge.output, &command);
     for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
       for (const std::string& name : toolchain->traits().flag_variables)
@@ -67,7 +67,6 @@ class Scanner {
     }
   }
 
-  const ScanSettings& settings_;
   system::Environment environment_;
   system::TemporaryFolder outputs_ = system::scratch_folder();
   std::map<fs::path, const TreeCommand*> producers_;

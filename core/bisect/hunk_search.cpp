@@ -247,9 +247,11 @@ class HunkSearch {
       if (std::ranges::all_of(needed, [&](std::size_t piece) { return only_adds_parameters(patch_.pieces()[piece]); }))
         return raiser;
       // The revert is compiled anyway, and may clear them too.
-      if (const Selection without = needs_.without(whole, raiser.cause); rest == all && std::ranges::includes(without, needed)) {
+      if (const Selection without = needs_.without(whole, raiser.cause);
+          rest == all && std::ranges::includes(without, needed)) {
         mixes_.learn({without});
-        if (const Figure value = mixes_.value(without); value && *value <= before_ && !mixes_.is_known(needed)) return raiser;
+        if (const Figure value = mixes_.value(without); value && *value <= before_ && !mixes_.is_known(needed))
+          return raiser;
       }
       mixes_.learn({needed});
       if (mixes_.is_known(needed) && !(mixes_.value(needed) > before_)) return raiser;

@@ -13,7 +13,7 @@ using Remarks = std::map<std::string, std::map<std::string, std::int64_t>>;
 const std::string hipcc = "hipcc --offload-arch=gfx90a ";
 // Debian's HIP headers are older than this clang, and its device libraries too old for it.
 const std::string new_clang = "clang++-22 -O2 -nogpulib -D__AMDGCN_WAVEFRONT_SIZE=32 ";
-const std::string header = "#include <hip/hip_runtime.h>\n";
+const std::string hip_header = "#include <hip/hip_runtime.h>\n";
 
 std::string holding(const std::string& name, const std::string& registers) {
   return "__global__ void __launch_bounds__(64) " + name + "() { asm volatile(\"\" ::: \"" + registers + "\"); }\n";
@@ -61,13 +61,13 @@ class Hip : public Sandbox {
   }
 
   void write_three() {
-    write("a.hip", header + kernel("small", 20) + kernel("big", 300) +
+    write("a.hip", hip_header + kernel("small", 20) + kernel("big", 300) +
                        "__global__ void __launch_bounds__(256) tile(float* p) {\n  __shared__ float s[4096];\n"
                        "  s[int(p[0])] = p[1];\n  __builtin_amdgcn_s_barrier();\n  *p = s[int(p[2])];\n}\n");
   }
 
   std::string build(const std::string& source, const std::string& command = hipcc + "-c a.hip") {
-    write("a.hip", header + source);
+    write("a.hip", hip_header + source);
     std::string made = commit("a change");
     ok("regblame-launch " + command);
     return made;
@@ -92,7 +92,7 @@ TEST_F(Hip, EveryFigureIsTheCompilersAndTheObjectIsTheSame) {
 }
 
 TEST_F(Hip, WavesPerSimdAreTheCompilersAtEveryCountOfRegisters) {
-  std::string source = header;
+  std::string source = hip_header;
   for (int count = 1; count <= 256; ++count)
     source += holding("v" + std::to_string(count), "v" + std::to_string(count - 1));
   for (int count = 70; count <= 100; ++count)
@@ -129,7 +129,7 @@ TEST_F(Hip, LdsLimitsWavesAndAnotherArchitectureIsUnknown) {
 TEST_F(Hip, AHeaderThatOnlyOneDeviceReadsIsBackfilledBlamedAndBisected) {
   const std::string compile = new_clang + "--offload-arch=gfx942 --offload-arch=gfx1100 -c a.hip";
   write("a.hip",
-        header + "#ifdef __gfx942__\n#include \"size.h\"\n#else\n#define SIZE 4\n#endif\n" + kernel("k", "SIZE"));
+        hip_header + "#ifdef __gfx942__\n#include \"size.h\"\n#else\n#define SIZE 4\n#endif\n" + kernel("k", "SIZE"));
   write("size.h", "#define SIZE 20\n");
   commit("start");
   write("size.h", "// more\n\n#define SIZE 100\n");
@@ -167,15 +167,15 @@ TEST_F(Hip, ADeviceLinkGivesTheFiguresAndIsBisected) {
   // Debian's hipcc would take an older lld than its clang.
   const std::string compiler = hipcc + "-B/usr/lib/llvm-15/bin -fPIC ";
   const auto link = [&](const std::string& values) {
-    write("b.cpp", header + core::replace_all(kernel("f", values), "__global__", "__device__"));
+    write("b.cpp", hip_header + core::replace_all(kernel("f", values), "__global__", "__device__"));
     std::string made = commit("a callee");
     ok("regblame-launch " + compiler + "-fgpu-rdc -c a.hip b.cpp");
     EXPECT_EQ(sh("regblame check").status, 2);
     ok("regblame-launch " + compiler + "-fgpu-rdc -shared a.o b.o whole.o -o both.so");
     return made;
   };
-  write("a.hip", header + "__device__ void f(volatile float*);\n__global__ void k(float* p) { f(p); }\n");
-  write("whole.hip", header + kernel("apart", 8));
+  write("a.hip", hip_header + "__device__ void f(volatile float*);\n__global__ void k(float* p) { f(p); }\n");
+  write("whole.hip", hip_header + kernel("apart", 8));
   ok("regblame-launch " + compiler + "-c whole.hip");
   link("10");
   const std::string grown = link("60");
@@ -189,8 +189,8 @@ TEST_F(Hip, ADeviceLinkGivesTheFiguresAndIsBisected) {
 }
 
 TEST_F(Hip, SourcesThatAreLinkedAtOnceKeepTheirOwnKernels) {
-  write("a.cpp", header + kernel("one", 8) + "int main() {}\n");
-  write("b.cpp", header + kernel("two", 30));
+  write("a.cpp", hip_header + kernel("one", 8) + "int main() {}\n");
+  write("b.cpp", hip_header + kernel("two", 30));
   ok("regblame-launch " + hipcc + "a.cpp b.cpp -o a.out");
   EXPECT_THAT(each(ask("show")["kernels"], "source"), ElementsAre("b.cpp", "a.cpp"));
   ok("HIPCC_COMPILE_FLAGS_APPEND=-O0 regblame-launch " + hipcc + "-c a.cpp -o /dev/null");
@@ -198,8 +198,8 @@ TEST_F(Hip, SourcesThatAreLinkedAtOnceKeepTheirOwnKernels) {
 }
 
 TEST_F(Hip, ALinkOfSeveralSourcesInOneCommandKnowsWhoseKernelIsWhose) {
-  write("a.hip", header + kernel("one", 8));
-  write("b.hip", header + "static " + kernel("two", 60) + "void go(float* p) { two<<<1, 64>>>(p); }\n");
+  write("a.hip", hip_header + kernel("one", 8));
+  write("b.hip", hip_header + "static " + kernel("two", 60) + "void go(float* p) { two<<<1, 64>>>(p); }\n");
   ok("regblame-launch " + hipcc + "-B/usr/lib/llvm-15/bin -fgpu-rdc -fPIC -shared a.hip b.hip -o both.so");
   const json kernels = ask("show")["kernels"];
   EXPECT_THAT(each(kernels, "source"), ElementsAre("b.hip", "a.hip"));
@@ -222,9 +222,9 @@ TEST_F(Hip, SpillsThatACalleeMayHaveAreNotPassed) {
 }
 
 TEST_F(Hip, WhateverTheOutputIsCalledItGoesOverTheBudgetAndAnOldObjectIsNotRead) {
-  write("a.hip", header + kernel("k", 4));
+  write("a.hip", hip_header + kernel("k", 4));
   ok(hipcc + "-c a.hip");
-  write("a.hip", header + kernel("k", 60));
+  write("a.hip", hip_header + kernel("k", 60));
   for (const char* options : {"--output=z.o", "--offload-device-only"}) {
     EXPECT_EQ(sh("REGBLAME_MAX_REGISTERS=32 regblame-launch " + new_clang + "--offload-arch=gfx942 -c a.hip " + options)
                   .status,
@@ -235,7 +235,7 @@ TEST_F(Hip, WhateverTheOutputIsCalledItGoesOverTheBudgetAndAnOldObjectIsNotRead)
 
 TEST_F(Hip, InspectReadsObjectsLibrariesAndRemarks) {
   write_three();
-  write("b.hip", header + kernel("other", 12));
+  write("b.hip", hip_header + kernel("other", 12));
   Remarks expected = remarks(hipcc + "-c a.hip");
   ok(hipcc + "-fPIC -c a.hip b.hip && ar rc lib.a a.o b.o && " + hipcc + "-shared a.o b.o -o lib.so");
   ok(hipcc + "-c a.hip -o r.o -Rpass-analysis=kernel-resource-usage 2>&1 | sed 's/^/12:00:01 /; s/$/\\r/' >log");
@@ -278,7 +278,7 @@ TEST_F(Hip, CMakeTakesTheLauncherOrTheModuleAndItsTreeIsScanned) {
 
 TEST_F(Hip, OneSourceForBothVendorsHasTwoTablesAndTravels) {
   const auto build_both = [&](const std::string& name, int values) {
-    write("a.cu", "#ifdef __HIP__\n" + header + "#endif\n" + kernel(name, values));
+    write("a.cu", "#ifdef __HIP__\n" + hip_header + "#endif\n" + kernel(name, values));
     commit("a size");
     ok("regblame-launch " + hipcc + "-c a.cu -o amd.o && regblame-launch nvcc -arch=sm_80 -c a.cu -o nvidia.o");
   };
