@@ -1,6 +1,7 @@
 // regblamed: started by regblame and regblame-launch, never by hand. Its standard input is a socket to its starter.
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -68,6 +69,9 @@ int main(int count, char** words) try {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
+  // A thread's own arena grows by one system call for each page, which would be a third of the time of a first query.
+  ::mallopt(M_ARENA_MAX, 1);
+  ::mallopt(M_TOP_PAD, 4 << 20);
   if (mode == "--shared") {
     run_shared(words[2], take_standard_input());
   } else {

@@ -14,12 +14,14 @@ std::string Service::answer_query(const protocol::Query& query) {
     if (!scope.root.starts_with('/')) throw std::runtime_error("malformed message: no root");
     const std::shared_ptr<Workspace> workspace = workspaces_.at(scope.root, query.environment);
     const std::scoped_lock lock(query_mutex_);
-    if constexpr (protocol::is_among<Kind, protocol::Log, protocol::FindBlame, protocol::FindGaps>) {
+    if constexpr (std::is_same_v<Kind, protocol::ReadAhead>) {
       cache_.first_parents.read_ahead(
           workspace->git(), question.range.to.empty() ? workspace->head() : question.range.to, question.range.from);
+      return protocol::encode<typename Kind::Reply>(0);
+    } else {
+      History history(query_store_, workspace, cache_, scope.build, protocol::may_name_new_build<Kind>);
+      return protocol::encode<typename Kind::Reply>(daemon::answer(history, question));
     }
-    History history(query_store_, workspace, cache_, scope.build, protocol::may_name_new_build<Kind>);
-    return protocol::encode<typename Kind::Reply>(daemon::answer(history, question));
   };
   return std::visit(answer_one, protocol::decode<protocol::Question>(query.question));
 }

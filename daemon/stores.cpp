@@ -219,10 +219,10 @@ void QueryStore::refresh() {
     all.clear();
     indexes_.clear();
   }
-  for (core::Measurement& measurement : news.measurements) {
-    const auto [index, is_new] = indexes_.emplace(std::pair(measurement.identity, measurement.checkout), all.size());
+  for (std::shared_ptr<const core::Measurement>& measurement : news.measurements) {
+    const auto [index, is_new] = indexes_.emplace(std::pair(measurement->identity, measurement->checkout), all.size());
     if (is_new) all.emplace_back();
-    all[index->second] = std::make_shared<const core::Measurement>(std::move(measurement));
+    all[index->second] = std::move(measurement);
   }
   if (news.build_entries) contents_->build_entries = std::move(*news.build_entries);
   for (std::string& line : news.annotations)

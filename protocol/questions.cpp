@@ -47,6 +47,7 @@ REGBLAME_FIELDS(protocol, Log, scope, range, with_launches);
 REGBLAME_FIELDS(protocol, FindBlame, scope, range, metric);
 REGBLAME_FIELDS(protocol, Replayable, scope, commit);
 REGBLAME_FIELDS(protocol, FindGaps, scope, range);
+REGBLAME_FIELDS(protocol, ReadAhead, scope, range);
 REGBLAME_FIELDS(protocol, GetOverview, scope);
 REGBLAME_FIELDS(protocol, AddReplay, scope, record);
 REGBLAME_FIELDS(protocol, AddLog, scope, record);

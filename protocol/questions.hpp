@@ -71,6 +71,13 @@ struct FindGaps {
   core::Range range{};
 };
 
+/// Says that a walk over these commits will be asked for, and is answered at once.
+struct ReadAhead {
+  using Reply = std::size_t;
+  Scope scope;
+  core::Range range{};
+};
+
 struct GetOverview {
   using Reply = core::Overview;
   Scope scope;
@@ -144,7 +151,7 @@ struct CollectGarbage {
 
 using Question =
     std::variant<Show, Diff, AgainstBase, Log, FindBlame, Replayable, FindGaps, GetOverview, AddReplay, AddLog,
-                 NoteObjects, NoteCleanBuild, Identities, MakeExport, TakeImport, Annotate, CollectGarbage>;
+                 NoteObjects, NoteCleanBuild, Identities, MakeExport, TakeImport, Annotate, CollectGarbage, ReadAhead>;
 
 template <class Kind, class... Kinds>
 inline constexpr bool is_among = (std::is_same_v<Kind, Kinds> || ...);
@@ -153,6 +160,9 @@ inline constexpr bool is_among = (std::is_same_v<Kind, Kinds> || ...);
 template <class Kind>
 inline constexpr bool needs_current_units =
     is_among<Kind, Show, Diff, AgainstBase, Log, FindBlame, Replayable, FindGaps>;
+
+template <class Kind>
+inline constexpr bool walks_history = is_among<Kind, Log, FindBlame, FindGaps>;
 
 template <class Kind>
 inline constexpr bool may_name_new_build = is_among<Kind, NoteObjects, NoteCleanBuild>;

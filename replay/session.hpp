@@ -48,6 +48,7 @@ class Session {
   /// Before the first question that depends on which units the build has, Ninja is asked, if it is its tree.
   template <class Kind>
   typename Kind::Reply ask(const Kind& question) {
+    if constexpr (protocol::walks_history<Kind>) send(protocol::ReadAhead{question.scope, question.range});
     if constexpr (protocol::needs_current_units<Kind>) refresh_build_tree();
     return protocol::decode<typename Kind::Reply>(send(question));
   }

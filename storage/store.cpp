@@ -239,7 +239,7 @@ News Store::news(Position& position) {
   for (Rows rows = connection_->query("SELECT * FROM measurements WHERE id > ? ORDER BY id", now.measurement);
        rows.next();) {
     now.measurement = rows.integer();
-    news.measurements.push_back(measurement_in(rows));
+    news.measurements.push_back(std::make_shared<const Measurement>(measurement_in(rows)));
   }
   if (now.build_entries != position.build_entries) {
     std::vector<BuildEntry>& build_entries = news.build_entries.emplace();

@@ -41,8 +41,9 @@ struct Position {
 };
 
 struct News {
-  bool from_start = false;                      ///< forget all earlier measurements
-  std::vector<core::Measurement> measurements;  ///< each takes the place of any with its identity and checkout
+  bool from_start = false;  ///< forget all earlier measurements
+  std::vector<std::shared_ptr<const core::Measurement>>
+      measurements;  ///< each takes the place of any with its identity and checkout
   std::optional<std::vector<core::BuildEntry>> build_entries;  ///< all of them, if any changed
   core::Strings annotations;
 };

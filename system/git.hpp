@@ -16,6 +16,7 @@ struct FileChange {
   std::string path;
   std::string before;
   std::string after;
+  bool in_submodule = false;
 };
 
 struct TreeEntry {

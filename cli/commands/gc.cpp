@@ -14,7 +14,9 @@ Exit run_gc(Session& session, const GcOptions& options) {
                                            .dry_run = options.dry_run});
   const std::size_t kept =
       session.ask(protocol::GetOverview{session.whole_scope()}).measurements - (options.dry_run ? dropped : 0);
-  if (!options.dry_run) fs::remove_all(session.project().database.string() + ".trials");
+  if (!options.dry_run) {
+    for (const char* cache : {".trials", ".changes"}) fs::remove_all(session.project().database.string() + cache);
+  }
   if (options.format == Format::json) {
     print_json({{"dropped", dropped}, {"kept", kept}, {"dry_run", options.dry_run}});
   } else {

@@ -8,45 +8,78 @@
 namespace regblame::daemon {
 namespace {
 
+/// Git reads fewer commits than this sooner than another git is started, or a file is written.
+constexpr std::size_t many_commits = 1000;
+
 using CommitPairs = std::vector<std::pair<std::string, std::string>>;
+using FileChanges = std::vector<system::FileChange>;
 
 std::string question_of(const system::Git& git, const std::string& tip, const std::string& stop) {
   return git.root().string() + " " + tip + " " + stop;
 }
 
-std::vector<core::PathChanges> changes_of(const system::Git& git, const CommitPairs& pairs) {
-  std::vector<core::PathChanges> all;
-  for (std::vector<system::FileChange>& files : git.changes(pairs)) {
-    core::PathChanges& list = all.emplace_back();
-    for (system::FileChange& file : files)
-      list.push_back({std::move(file.path), std::move(file.before), std::move(file.after)});
-  }
-  return all;
+std::string key_of(const system::Git& git, const system::CommitNode& node) {
+  return git.root().string() + node.id + node.parents[0];
+}
+
+std::shared_ptr<const core::PathChanges> path_changes(FileChanges files) {
+  core::PathChanges list;
+  for (system::FileChange& file : files)
+    list.push_back({std::move(file.path), std::move(file.before), std::move(file.after)});
+  return std::make_shared<const core::PathChanges>(std::move(list));
 }
 
 /// One git for each core, where there is enough to do.
-std::vector<core::PathChanges> changes_in_parallel(const system::Git& git, const CommitPairs& pairs) {
-  constexpr std::size_t fewest_for_one = 1000;
+std::vector<FileChanges> changes_in_parallel(const system::Git& git, const CommitPairs& pairs) {
   const std::size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
-  const std::size_t parts = std::clamp<std::size_t>(pairs.size() / fewest_for_one, 1, cores);
+  const std::size_t parts = std::clamp<std::size_t>(pairs.size() / many_commits, 1, cores);
   const auto start_of = [&](std::size_t part) {
     return pairs.begin() + static_cast<std::ptrdiff_t>(pairs.size() * part / parts);
   };
-  std::vector<std::future<std::vector<core::PathChanges>>> running;
+  std::vector<std::future<std::vector<FileChanges>>> running;
   for (std::size_t part = 0; part < parts; ++part) {
-    running.push_back(std::async(part == 0 ? std::launch::deferred : std::launch::async, changes_of, git,
+    running.push_back(std::async(part == 0 ? std::launch::deferred : std::launch::async, &system::Git::changes, git,
                                  CommitPairs(start_of(part), start_of(part + 1))));
   }
-  std::vector<core::PathChanges> all;
+  std::vector<FileChanges> all;
   for (auto& part : running) std::ranges::move(part.get(), std::back_inserter(all));
   return all;
 }
 
+/// With 'git replace' an id can come to mean other files.
+bool has_replacements(const system::Git& git) {
+  return !git.output({"for-each-ref", "--count=1", "refs/replace"}).empty();
+}
+
 }  // namespace
+
+void FirstParents::load() {
+  try {
+    changes_.merge(core::unpack_changes(system::read_regular_file(file_).value_or("")));
+  } catch (const std::runtime_error&) {
+    return;  // another user's
+  }
+}
+
+void FirstParents::save(const system::Git& git, const std::vector<system::CommitNode>& commits) const {
+  if (!system::is_present(file_.parent_path())) return;
+  core::KnownChanges line;
+  for (const system::CommitNode& node : commits) {
+    if (node.parents.empty()) continue;
+    const std::string key = key_of(git, node);
+    if (!moving_submodules_.contains(key)) line.emplace(key, changes_.at(key));
+  }
+  try {
+    system::replace_file(file_, core::pack_changes(line));
+  } catch (const std::runtime_error&) {
+    return;  // a full disk, or a folder that is not ours, costs the next daemon time and no more
+  }
+}
 
 FirstParents::Line FirstParents::read(const system::Git& git, const std::string& tip, const std::string& stop) {
   const std::vector<system::CommitNode> commits = git.first_parents(tip, stop);
-  const auto key = [&](const system::CommitNode& node) { return git.root().string() + node.id + node.parents[0]; };
+  const bool uses_file = commits.size() > changes_.size() + many_commits && !has_replacements(git);
+  if (uses_file) load();
   std::vector<core::State> found;
   CommitPairs pairs;
   std::vector<std::size_t> waiting;
@@ -54,18 +87,21 @@ FirstParents::Line FirstParents::read(const system::Git& git, const std::string&
     core::State& state =
         found.emplace_back(core::State{node.id, node.parents.size() > 1 ? node.parents[1] : "", nullptr});
     if (node.parents.empty()) continue;
-    if (const auto known = changes_.find(key(node)); known != changes_.end()) state.changes = known->second;
+    if (const auto known = changes_.find(key_of(git, node)); known != changes_.end()) state.changes = known->second;
     if (state.changes) continue;
     pairs.emplace_back(node.parents[0], node.id);
     waiting.push_back(found.size() - 1);
   }
 
-  std::vector<core::PathChanges> differences = changes_in_parallel(git, pairs);
+  std::vector<FileChanges> differences = changes_in_parallel(git, pairs);
   for (std::size_t at = 0; at < waiting.size(); ++at) {
-    const bool is_whole = std::ranges::none_of(differences[at], core::is_missing_submodule, &core::PathChange::path);
-    found[waiting[at]].changes = std::make_shared<const core::PathChanges>(std::move(differences[at]));
-    if (is_whole) changes_[key(commits[waiting[at]])] = found[waiting[at]].changes;
+    const bool is_whole = std::ranges::none_of(differences[at], core::is_missing_submodule, &system::FileChange::path);
+    if (std::ranges::any_of(differences[at], &system::FileChange::in_submodule))
+      moving_submodules_.insert(key_of(git, commits[waiting[at]]));
+    found[waiting[at]].changes = path_changes(std::move(differences[at]));
+    if (is_whole) changes_[key_of(git, commits[waiting[at]])] = found[waiting[at]].changes;
   }
+  if (uses_file && pairs.size() > many_commits) save(git, commits);
   if (commits.empty() || !commits.back().parents.empty())
     found.push_back({commits.empty() ? tip : commits.back().parents[0], "", nullptr});
   return {question_of(git, tip, stop), std::move(found)};
@@ -80,7 +116,8 @@ std::vector<core::State> FirstParents::states(const system::Git& git, const std:
 }
 
 void FirstParents::read_ahead(const system::Git& git, const std::string& tip, const std::string& stop) {
-  if (ahead_.valid() || !changes_.empty() || tip.empty()) return;
+  if (ahead_.valid()) ahead_.get();  // of a command that failed before it asked
+  if (!changes_.empty() || tip.empty()) return;
   ahead_ = std::async(std::launch::async, [this, git, tip, stop]() -> Line {
     try {
       return read(git, tip, stop);

@@ -2,9 +2,9 @@
 // A line of commits with what each changed. Commits never change, so that is read from git once.
 
 #include <future>
-#include <unordered_map>
+#include <set>
 
-#include "core/history/timeline.hpp"
+#include "core/history/known_changes.hpp"
 #include "system/git.hpp"
 
 namespace regblame::daemon {
@@ -12,6 +12,8 @@ namespace regblame::daemon {
 /// For one thread at a time.
 class FirstParents {
  public:
+  explicit FirstParents(fs::path changes_file) : file_(std::move(changes_file)) {}
+
   /// From `tip` back to the first commit that `stop` can reach, or to the root.
   std::vector<core::State> states(const system::Git& git, const std::string& tip, const std::string& stop);
 
@@ -26,8 +28,13 @@ class FirstParents {
 
   Line read(const system::Git& git, const std::string& tip, const std::string& stop);
 
-  /// By root, commit and parent. What lacks a submodule's files is not kept.
-  std::unordered_map<std::string, std::shared_ptr<const core::PathChanges>> changes_;
+  void load();
+  void save(const system::Git& git, const std::vector<system::CommitNode>& commits) const;
+
+  fs::path file_;
+  core::KnownChanges changes_;  ///< without those that lack a submodule's files
+  /// Not for the file: what they changed depends on what is checked out.
+  std::set<std::string> moving_submodules_;
   std::future<Line> ahead_;  ///< last, so that it is waited for while the rest is still there
 };
 

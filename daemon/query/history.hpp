@@ -11,6 +11,8 @@ namespace regblame::daemon {
 
 /// What is kept from one query to the next.
 struct HistoryCache {
+  explicit HistoryCache(const fs::path& database) : first_parents(database.string() + ".changes") {}
+
   std::optional<Builds> builds;
   std::map<core::Scope, std::shared_ptr<const core::BuildIndex>> indexes;
   FirstParents first_parents;

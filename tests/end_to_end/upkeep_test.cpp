@@ -115,6 +115,33 @@ TEST_F(Upkeep, ALogThatAnotherVersionOfNinjaWroteIsLeftAlone) {
   EXPECT_EQ(ok("cksum .ninja_*"), logs);
 }
 
+TEST_F(Upkeep, TheNextDaemonTakesALongHistoryFromAFileThatItCanDoWithout) {
+  record("a.cu", 20);
+  record("a.cu", 30);
+  const std::string guilty = head();
+  ok("for n in $(seq 1100); do printf 'commit refs/heads/main\\ncommitter T <t@example.invalid> 1 +0000\\ndata 0\\n'\n"
+     "[ $n != 1 ] || echo 'from refs/heads/main^0'\n"
+     "printf 'M 100644 inline NEWS\\ndata <<END\\n%s\\nEND\\n' $n; done | git fast-import --quiet && git reset -q "
+     "--hard");
+  environment_["REGBLAME_NO_DAEMON"] = "1";
+  const std::string file = ".git/regblame/history.db.changes";
+  const json first = ask("blame");
+  EXPECT_EQ(first["findings"][0]["commit"], guilty);
+  const std::string whole = read(file);
+
+  write("../bin/git",
+        "#!/bin/sh\ncase $* in *diff-tree*) exit 1 ;; esac\nexec " + ok("which git | tr -d '\\n'") + " \"$@\"\n");
+  EXPECT_EQ(json::parse(ok("chmod +x ../bin/git && PATH=$PWD/../bin:$PATH regblame blame --json")), first);
+
+  write(file, whole.substr(0, whole.size() / 2));
+  EXPECT_EQ(ask("blame"), first);
+  EXPECT_EQ(read(file), whole);
+
+  // The commit keeps its id, and now changes nothing.
+  ok("git replace " + guilty + " $(git commit-tree -m empty -p " + guilty + "^ " + guilty + "^^{tree})");
+  EXPECT_EQ(ask("blame")["findings"][0]["commit"], ok("git rev-parse HEAD~1099 | tr -d '\\n'"));
+}
+
 TEST_F(Upkeep, ThousandsOfKernelsShareTheirCandidates) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   GTEST_SKIP() << "a sanitizer cannot start under a cap on address space";

@@ -6,6 +6,7 @@
 #include "core/budget/lock.hpp"
 #include "core/history/answers.hpp"
 #include "core/history/exchange.hpp"
+#include "core/history/known_changes.hpp"
 #include "core/identity/pairing.hpp"
 #include "core/launch/run.hpp"
 #include "core/launch/sites.hpp"
@@ -46,6 +47,7 @@ void fuzz_command(std::string_view input) {
 }
 
 void fuzz_message(std::string_view input) {
+  unpack_changes("regblame changes 1 " + to_hex(digest_of(input)) + "\n" + std::string(input));
   if (input.size() % 3 == 0) regblame::protocol::parse_request(input);
   if (input.size() % 3 == 1) decode<regblame::protocol::Question>(input);
   if (input.size() % 3 == 2) decode<Record>(input);

@@ -57,11 +57,11 @@ TEST_F(MadeUpFigure, IsStoredInAnOlderDatabaseWhoseMeasurementsKeepTheirIdentiti
   storage::Store store(database_, true, {});
   store.add(std::vector{record_});
   storage::Position position;
-  const std::vector<Measurement> stored = store.news(position).measurements;
+  const auto stored = store.news(position).measurements;
   ASSERT_EQ(stored.size(), 2);
-  EXPECT_EQ(store.kernels(stored[0].kernel_set).at(0)[gadgets_], std::nullopt);
-  EXPECT_EQ(identity_of(stored[0], store.kernels(stored[0].kernel_set)), identity_before_);
-  EXPECT_EQ(store.kernels(stored[1].kernel_set), record_.kernels);
+  EXPECT_EQ(store.kernels(stored[0]->kernel_set).at(0)[gadgets_], std::nullopt);
+  EXPECT_EQ(identity_of(*stored[0], store.kernels(stored[0]->kernel_set)), identity_before_);
+  EXPECT_EQ(store.kernels(stored[1]->kernel_set), record_.kernels);
 }
 
 TEST_F(MadeUpFigure, IsExportedAndSpooledAndAReleaseWithoutItSaysSoOrSkipsIt) {
