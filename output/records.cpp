@@ -140,6 +140,7 @@ Json json_of_finding(const core::Finding& finding, const core::BlockSize& block)
                        {"author", Json::known(commit.author)},
                        {"subject", Json::known(commit.subject)},
                        {"merged_in", attribution.merged_in ? Json(attribution.merged_in->id) : Json()},
+                       {"brought_in", Json::list(attribution.brought_in.items())},
                        {"candidates", Json::list(attribution.candidates.items())},
                        {"uncommitted", attribution.uncommitted},
                        {"local_setting", attribution.local_setting},

@@ -93,7 +93,9 @@ core::Strings advice_on(const CheckResult& result) {
   std::string base = result.base.empty() ? "" : " --base " + core::shell_word(result.base_as_given);
   if (!base.empty() && !result.head_built_with.empty())
     base += " --command " + core::shell_word(result.head_built_with);
-  lines.push_back(fmt::format("if this is deliberate, run 'regblame accept{}' and commit regblame.lock", base));
+  const char quote = core::contains(base, "'") ? '"' : '\'';
+  lines.push_back(
+      fmt::format("if this is deliberate, run {0}regblame accept{1}{0} and commit regblame.lock", quote, base));
   return lines;
 }
 

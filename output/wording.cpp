@@ -176,6 +176,20 @@ std::string headline_of(const core::Finding& finding, const std::string& name) {
 
 core::Strings attribution_lines(const core::Attribution& attribution) {
   const std::string merged = attribution.merged_in ? ", merged in " + short_id(attribution.merged_in->id) : "";
+  const auto with_described = [&](const std::string& heading, std::size_t all) {
+    core::Strings lines{heading + ":"};
+    for (const core::Commit& candidate : attribution.described)
+      lines.push_back(fmt::format("  {} by {}", title_of(candidate), candidate.author));
+    if (all > attribution.described.size())
+      lines.push_back(fmt::format("  and {} older", all - attribution.described.size()));
+    return lines;
+  };
+  if (attribution.commit && !has_one_author(attribution)) {
+    const std::size_t all = attribution.brought_in.items().size();
+    return with_described(fmt::format("merge {}, {}, with {} that may have done it", title_of(*attribution.commit),
+                                      attribution.commit->date, core::count_of(all, "commit")),
+                          all);
+  }
   if (const auto& commit = attribution.commit)
     return {fmt::format("commit {} by {}, {}{}", title_of(*commit), commit->author, commit->date, merged)};
   const std::size_t count = attribution.candidates.items().size();
@@ -192,12 +206,7 @@ core::Strings attribution_lines(const core::Attribution& attribution) {
     heading += fmt::format(" in {}..{}", short_id(attribution.good),
                            attribution.bad.empty() ? "HEAD" : short_id(attribution.bad));
   }
-  core::Strings lines{heading + merged + (others.empty() ? "" : ", or " + core::join(others, ", or ")) + ":"};
-  for (const core::Commit& candidate : attribution.described)
-    lines.push_back(fmt::format("  {} by {}", title_of(candidate), candidate.author));
-  if (count > attribution.described.size())
-    lines.push_back(fmt::format("  and {} older", count - attribution.described.size()));
-  return lines;
+  return with_described(heading + merged + (others.empty() ? "" : ", or " + core::join(others, ", or ")), count);
 }
 
 void print_new_kernel(const core::NewKernel& added, const std::string& name, Format format) {

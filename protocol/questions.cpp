@@ -27,12 +27,12 @@ REGBLAME_FIELDS(core, Upstream, path, from, to, commit);
 REGBLAME_FIELDS(core, Proven, step, settings, commit, merged_in, source, arch, signatures, metric, before, after,
                 all_metrics, lines, upstream);
 REGBLAME_FIELDS(core, Attribution, cause, commit, candidates, described, uncommitted, local_setting, merged_in, good,
-                bad, step, settings, proven);
+                bad, step, settings, proven, brought_in);
 REGBLAME_FIELDS(core, Finding, metric, before, after, current, match, attribution);
 REGBLAME_FIELDS(core, NewKernel, kernel, since, added_by);
 REGBLAME_FIELDS(core, Blame, build, findings, steady, unmeasured, added, undecided);
 REGBLAME_FIELDS(core, LogPoint, commit, kernel, match, attribution);
-REGBLAME_FIELDS(core, Series, latest, removed, points);
+REGBLAME_FIELDS(core, Series, latest, removed, points, added_by);
 REGBLAME_FIELDS(core, KernelLog, build, series, boundary);
 REGBLAME_FIELDS(core, ReplayableUnit, measurement, variant, recipe, kernels, input_compiles);
 REGBLAME_FIELDS(core, Gap, commit, source, variant, milliseconds, is_repeat);

@@ -19,7 +19,7 @@ using namespace output;
 
 namespace {
 
-constexpr const char* use_module = "configure with -DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include)";
+constexpr const char* use_module = "configure with -DCMAKE_PROJECT_INCLUDE=\"$(regblame --cmake-include)\"";
 
 constexpr const char* silence = "add a [[budget]] with its source and level = \"off\" to regblame.toml";
 

@@ -15,7 +15,7 @@ Exit run_report(Session& session, const ReportOptions& options) {
   session.require_source();
   const auto log = session.ask(protocol::Log{session.scope(options.kernel), range, true});
   Session::require_history(log.build);
-  if (log.series.empty() && !options.kernel.empty() &&
+  if (log.series.empty() && !(options.kernel + session.settings().arch).empty() &&
       session.ask(protocol::Show{session.scope(options.kernel)}).kernels.empty())
     session.fail_unmatched(options.kernel);
   if (log.series.empty())
@@ -25,6 +25,8 @@ Exit run_report(Session& session, const ReportOptions& options) {
   const std::vector<core::Unmeasured> unmeasured =
       session.ask(protocol::Show{session.scope(options.kernel), range.to}).unmeasured;
   const auto is_missing = [](const core::Unmeasured& unit) { return unit.lack != core::Lack::nothing; };
+  std::set<std::string> files;
+  for (system::TreeEntry& entry : session.git().entries(range.to)) files.insert(std::move(entry.path));
   const PageContext context{
       .project = session.project().root.filename().string(),
       .tip = range.to,
@@ -33,7 +35,8 @@ Exit run_report(Session& session, const ReportOptions& options) {
       .from = range.from,
       .unmeasured = static_cast<std::size_t>(std::ranges::count_if(unmeasured, is_missing)),
       .remote = std::string(core::trim(session.git().attempt({"remote", "get-url", "origin"}).out)),
-      .prefix = session.git().line({"rev-parse", "--show-prefix"})};
+      .prefix = session.git().line({"rev-parse", "--show-prefix"}),
+      .files = std::move(files)};
   system::replace_file(options.output, history_page(log, context));
   note(fmt::format("{} written: {}, build '{}'", options.output, core::count_of(log.series.size(), "kernel"),
                    log.build));

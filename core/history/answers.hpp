@@ -125,12 +125,20 @@ struct Attribution {
   Digest step{};                 ///< of the two measurements' files and settings; it outlasts a rebase
   Digest settings{};             ///< of the newer one
   std::vector<Proven> proven{};  ///< what bisect has shown of this step, at most one for each metric
+  /// Where `commit` is a merge, those of its side that may have done it. Then `described` is the first few of these.
+  TextList brought_in{};
 };
+
+/// Not a range, and not a merge that only passed another's work on.
+inline bool has_one_author(const Attribution& attribution) {
+  return attribution.commit && attribution.brought_in.items().empty();
+}
 
 inline constexpr std::size_t most_described_candidates = 5;
 
 /// Of those that are to be described, only the ids are filled in.
 void set_candidates(Attribution& attribution, Strings commits);
+void set_brought_in(Attribution& attribution, const TextList& commits);
 
 struct Finding {
   Metric metric = figure::registers;
@@ -167,7 +175,8 @@ struct LogPoint {
 struct Series {
   Kernel latest;
   bool removed = false;
-  std::vector<LogPoint> points;  ///< oldest first
+  std::vector<LogPoint> points;           ///< oldest first
+  std::optional<Attribution> added_by{};  ///< if an earlier measured state did not have it
 };
 
 struct KernelLog {

@@ -10,6 +10,13 @@ namespace {
 /// The diffs of more commits than this are not read for a flag.
 constexpr std::size_t most_diffs = 200;
 
+std::vector<Commit> first_few(const Strings& ids) {
+  std::vector<Commit> commits;
+  for (const std::string& id : std::span(ids).first(std::min(ids.size(), most_described_candidates)))
+    commits.push_back({.id = id});
+  return commits;
+}
+
 }  // namespace
 
 Strings Timeline::changed_between(std::size_t older, std::size_t newer) const {
@@ -160,10 +167,15 @@ const Attribution& Timeline::attribute(const Point& before, const Point& after, 
 }
 
 void set_candidates(Attribution& attribution, Strings commits) {
-  attribution.described.clear();
-  for (const std::string& id : std::span(commits).first(std::min(commits.size(), most_described_candidates)))
-    attribution.described.push_back({id, "", "", ""});
+  attribution.described = first_few(commits);
   attribution.candidates = TextList(std::move(commits));
+  attribution.brought_in = {};
+}
+
+void set_brought_in(Attribution& attribution, const TextList& commits) {
+  if (commits.items().empty()) return;
+  attribution.described = first_few(commits.items());
+  attribution.brought_in = commits;
 }
 
 }  // namespace regblame::core

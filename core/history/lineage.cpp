@@ -153,6 +153,8 @@ Series Lineage::series_from(Node node, std::set<Node>& visited, const std::funct
     }
     node = link->node;
   }
+  if (const Point* const without = last_without(node); without != nullptr && !is_undecided(node))
+    found.added_by = timeline_->attribute(*without, point(node), kernel(node).arch);
   std::ranges::reverse(found.points);
   return found;
 }

@@ -197,8 +197,8 @@ std::string Recorder::notice_of_lost_caching(const Job& job) const {
     return {};
   }
   return "regblame: warning: a cache runs regblame-launch, and so caches no GPU compile. Put the launcher first, as in "
-         "'regblame-launch ccache nvcc'; with CMake, configure with -DCMAKE_PROJECT_INCLUDE=$(regblame "
-         "--cmake-include)\n";
+         "'regblame-launch ccache nvcc'; with CMake, configure with -DCMAKE_PROJECT_INCLUDE=\"$(regblame "
+         "--cmake-include)\"\n";
 }
 
 protocol::Plan Recorder::plan(const Job& job) {

@@ -70,6 +70,7 @@ void add_findings(core::Blame& blame, History& history, const protocol::FindBlam
   const core::Timeline timeline = history.timeline(question.range.to, question.range.from);
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   MergeDescent descent(history, question.scope.arch);
+  const std::size_t first_added = blame.added.size();
   for (const std::size_t track : tracks_with(history, timeline, question.scope, wanted)) {
     if (timeline.points(track).empty()) continue;
     Lineage lineage = history.lineage(timeline, question.scope.arch);  // one at a time keeps memory small
@@ -79,12 +80,16 @@ void add_findings(core::Blame& blame, History& history, const protocol::FindBlam
     for (std::size_t at = 0; at < kernels.size(); ++at) {
       if (!wanted(kernels[at].symbol)) continue;
       if (auto finding = lineage.latest_increase({track, 0, at}, question.metric)) {
-        descent.narrow(blame.findings.emplace_back(std::move(*finding)), timeline);
+        descent.narrow(*finding, timeline);
+        descent.add_brought_in(finding->attribution, timeline);
+        blame.findings.push_back(std::move(*finding));
       } else {
         add_unrisen(blame, lineage, {track, 0, at}, is_measured_now, !question.scope.pattern.empty());
       }
     }
   }
+  for (core::NewKernel& added : std::span(blame.added).subspan(first_added))
+    descent.add_brought_in(added.added_by, timeline);
 }
 
 void add_series(core::KernelLog& log, History& history, const protocol::Log& question) {
@@ -104,7 +109,13 @@ void add_series(core::KernelLog& log, History& history, const protocol::Log& que
       steps.emplace(series.points[at].commit.id, std::pair(&series.points[at], &series.points[at - 1].kernel));
   }
   MergeDescent descent(history, question.scope.arch);
-  for (const auto& [commit, step] : steps) descent.narrow(*step.first, *step.second, timeline);
+  for (const auto& [commit, step] : steps) {
+    descent.narrow(*step.first, *step.second, timeline);
+    descent.add_brought_in(step.first->attribution, timeline);
+  }
+  for (core::Series& series : std::span(log.series).subspan(first)) {
+    if (series.added_by) descent.add_brought_in(*series.added_by, timeline);
+  }
 }
 
 /// Without those that name a commit which this clone lacks.
@@ -213,6 +224,7 @@ core::KernelLog answer(History& history, const protocol::Log& question) {
       core::add_proven(point.attribution, series.points[at - 1].kernel, point.kernel, std::nullopt, proven);
       if (point.attribution.commit) point.commit = *point.attribution.commit;
     }
+    if (series.added_by) collect_commits(*series.added_by, commits);
     for (core::LogPoint& point : series.points) {
       commits.push_back(&point.commit);
       collect_commits(point.attribution, commits);

@@ -6,19 +6,45 @@
 
 namespace regblame::daemon {
 
+MergeDescent::Side* MergeDescent::side_of(const core::Commit& commit, const core::Timeline& line) {
+  const std::size_t state_index = line.index_of(commit.id).value();
+  const core::State& merge = line.states()[state_index];
+  if (merge.second_parent.empty()) return nullptr;
+  const std::string& first_parent = line.states().at(state_index + 1).commit;
+  constexpr std::size_t most_sides = 16;
+  if (depth_ == 0 && sides_.size() > most_sides && !sides_.contains(merge.commit)) sides_.clear();
+  return &sides_.try_emplace(merge.commit, history_, merge.second_parent, first_parent, arch_).first->second;
+}
+
+void MergeDescent::add_brought_in(core::Attribution& attribution, const core::Timeline& line) {
+  Side* const side = attribution.commit && !attribution.merged_in ? side_of(*attribution.commit, line) : nullptr;
+  if (side == nullptr) return;
+  // Flags can come from any file.
+  const core::Strings files =
+      attribution.cause.kind == core::CauseKind::source ? attribution.cause.files : core::Strings{};
+  const auto [entry, is_new] = side->changing.try_emplace(files);
+  if (is_new) {
+    const std::set<std::string> wanted(files.begin(), files.end());
+    const auto is_wanted = [&](const core::PathChange& change) {
+      return files.empty() || wanted.contains(change.path);
+    };
+    core::Strings commits;
+    for (const core::State& state : side->timeline.states()) {
+      if (state.changes && std::ranges::any_of(*state.changes, is_wanted)) commits.push_back(state.commit);
+    }
+    entry->second = core::TextList(std::move(commits));
+  }
+  core::set_brought_in(attribution, entry->second);
+}
+
 bool MergeDescent::narrow(core::Finding& finding, const core::Timeline& line) {
   core::Attribution& attribution = finding.attribution;
   if (!attribution.commit) return false;
-  const std::size_t state_index = line.index_of(attribution.commit->id).value();
-  const core::State& merge = line.states()[state_index];
-  if (merge.second_parent.empty()) return true;
-  const std::string& first_parent = line.states().at(state_index + 1).commit;
-  constexpr std::size_t most_sides = 16;
-  if (depth_ == 0 && sides_.size() > most_sides) sides_.clear();
-  Side& side = sides_.try_emplace(merge.commit, history_, merge.second_parent, first_parent, arch_).first->second;
-  std::optional<core::Finding> inner = same_step(side, finding);
+  Side* const side = side_of(*attribution.commit, line);
+  if (side == nullptr) return true;
+  std::optional<core::Finding> inner = same_step(*side, finding);
   ++depth_;
-  const bool is_narrowed = inner && narrow(*inner, side.timeline);
+  const bool is_narrowed = inner && narrow(*inner, side->timeline);
   --depth_;
   if (!is_narrowed) return false;
   inner->attribution.merged_in = attribution.commit;

@@ -12,6 +12,9 @@ class MergeDescent {
   /// Whether the finding now names an ordinary commit. A range, or another merge, says no more than this merge does.
   bool narrow(core::Finding& finding, const core::Timeline& line);
 
+  /// Where it still names a merge, adds the commits of the merged side that change the files that differ.
+  void add_brought_in(core::Attribution& attribution, const core::Timeline& line);
+
   /// Only if one commit there made all of the step.
   void narrow(core::LogPoint& point, const core::Kernel& before, const core::Timeline& line);
 
@@ -21,7 +24,11 @@ class MergeDescent {
         : timeline(history.timeline(tip, stop)), lineage(history.lineage(timeline, arch)) {}
     core::Timeline timeline;
     core::Lineage lineage;
+    std::map<core::Strings, core::TextList> changing;  ///< by files, the commits that change one
   };
+
+  /// Null unless the commit is a merge.
+  Side* side_of(const core::Commit& commit, const core::Timeline& line);
 
   static std::optional<core::Finding> same_step(Side& side, const core::Finding& finding);
 

@@ -16,4 +16,4 @@ jobs:
       - uses: actions/checkout@v4
       - uses: OWNER/regblame@main # where you have regblame
         with:
-          build: cmake -B build -G Ninja -DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include) && cmake --build build
+          build: cmake -B build -G Ninja -DCMAKE_PROJECT_INCLUDE="$(regblame --cmake-include)" && cmake --build build

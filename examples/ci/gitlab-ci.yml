@@ -6,7 +6,7 @@ gpu-registers:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:
-    - build='cmake -B build -G Ninja -DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include) && cmake --build build'
+    - build='cmake -B build -G Ninja -DCMAKE_PROJECT_INCLUDE="$(regblame --cmake-include)" && cmake --build build'
     - REGBLAME_BUDGET=off sh -c "$build"
     - |
       if [ -z "$CI_MERGE_REQUEST_IID" ]; then

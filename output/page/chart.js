@@ -41,6 +41,7 @@ function followClicks(svg, kernel, dots, stepAt) {
     const distance = (/** @type {{x: number, y: number}} */ dot) => Math.hypot(dot.x - x, dot.y - y);
     const [nearest] = dots.filter((dot) => distance(dot) <= 8).sort((one, other) => distance(one) - distance(other));
     const at = nearest?.at ?? Math.min(Math.max(stepAt(x), 0), kernel.points.length - 1);
+    /** @type {HTMLElement} */ (byId("steps").querySelectorAll("a")[kernel.points.length - 1 - at]).focus({ preventScroll: true });
     location.hash = addressOf({ kernel, at });
   });
 }

@@ -2,15 +2,21 @@
 // One kernel: where it is, its charts, the chosen step, and the list of all.
 
 /** @param {Kernel} kernel */
+function headingOf(kernel) {
+  const isOverloaded = data.kernels.some((other) => other.name === kernel.name && other.parameters !== kernel.parameters);
+  return isOverloaded ? kernel.name + kernel.parameters : kernel.name;
+}
+
+/** @param {Kernel} kernel */
 function drawFacts(kernel) {
   const facts = byId("facts");
   const place = add(facts, "p");
   if (kernel.file && kernel.file !== kernel.source) {
-    addPlace(place, data.tip, kernel.file, kernel.line);
+    addPlace(place, kernel.holds_file ? data.tip : "", kernel.file, kernel.line);
     place.append(", compiled in ");
   }
-  addPlace(place, kernel.removed ? "" : data.tip, kernel.source, kernel.file === kernel.source ? kernel.line : 0);
-  place.append(`, ${kernel.arch}${kernel.removed ? ", removed since" : ""}`);
+  addPlace(place, kernel.holds_source && !kernel.removed ? data.tip : "", kernel.source, kernel.file === kernel.source ? kernel.line : 0);
+  place.append(`${kernel.variant ? ` (${kernel.variant})` : ""}, ${kernel.arch}${kernel.removed ? ", removed since" : ""}`);
   add(facts, "p", {}, kernel.metrics.map(([metric, unit]) => `${latest(kernel)[metric] ?? "?"} ${unit}`).join(", "));
   add(facts, "p", {}, kernel.launch);
 }
@@ -32,7 +38,7 @@ function drawSteps(chosen) {
     const point = kernel.points[at];
     const link = addStepLink(add(byId("steps"), "li"), { kernel, at }, "steps", at === chosen.at, "");
     addFigures(link, { kernel, at });
-    const subject = point.origin ? commitOf(point.commit).subject : "first measured";
+    const subject = point.origin ? commitOf(point.commit).subject : firstStepWords.toLowerCase();
     add(link, "span", { class: "faint" }, point.origin?.uncertain || `${shortId(point.commit)} ${subject}`);
     if (at === chosen.at) revealIn(byId("steps"), /** @type {HTMLElement} */ (link));
   }
@@ -52,7 +58,7 @@ function drawDetail(chosen) {
   const scrolled = byId("steps").scrollTop;
   for (const id of ["facts", "charts", "step", "steps"]) byId(id).replaceChildren();
   byId("detail").hidden = !chosen;
-  byId("name").textContent = chosen?.kernel.name ?? "";
+  byId("name").textContent = chosen ? headingOf(chosen.kernel) : "";
   if (!chosen) return;
   drawFacts(chosen.kernel);
   drawChosenStep(chosen);

@@ -3,6 +3,8 @@
 
 /** @typedef {{view: string, filter: string, kernel: string, commit: string, nth: string}} Address */
 
+const firstStepWords = data.from ? "First measured in this range" : "First measured here";
+
 /** @returns {Address} */
 function currentAddress() {
   const values = new URLSearchParams(location.hash.slice(1));
@@ -77,7 +79,7 @@ function addOrigin(parent, point) {
     return;
   }
   const commit = commitOf(point.commit);
-  add(parent, "p", { class: "subject" }, origin ? commit.subject : "First measured here");
+  add(parent, "p", { class: "subject" }, origin ? commit.subject : firstStepWords);
   const line = add(parent, "p", { class: "faint" });
   addCommitId(line, commit.commit);
   line.append(origin ? ` by ${commit.author}, ${commit.date}` : ` ${commit.subject}, ${commit.date}`);
@@ -89,12 +91,23 @@ function addOrigin(parent, point) {
 /** @param {Element} parent @param {Step} step */
 function addFigures(parent, step) {
   const figures = add(parent, "span", { class: "figures" });
+  if (isArrival(step)) add(figures, "span", {}, "new");
   for (const [metric, , title] of step.kernel.metrics) {
     const difference = growth(step, metric);
     const after = pointOf(step)[metric];
     if (difference !== 0) add(figures, "span", { class: toneOf(difference) }, `${title} ${Number(after) - difference} \u2192 ${after}`);
-    if (step.at === 0 && after) add(figures, "span", {}, `${title} ${after}`);
+    if (step.at === 0 && after) add(figures, "span", { class: isRise(step) && metric === "spills" ? "worse" : "" }, `${title} ${after}`);
   }
+}
+
+/** What has become of the figures that a step made worse; empty if they are as it left them.
+ * @param {Step} step */
+function sinceThen(step) {
+  const { kernel } = step;
+  if (kernel.removed) return "removed since";
+  const hasRisen = (/** @type {Metric} */ metric) => (isArrival(step) ? metric === "spills" && isRise(step) : growth(step, metric) > 0);
+  const moved = kernel.metrics.filter(([metric]) => hasRisen(metric) && latest(kernel)[metric] !== pointOf(step)[metric]);
+  return moved.length === 0 ? "" : `now ${moved.map(([metric, , title]) => `${title} ${latest(kernel)[metric] ?? "?"}`).join(", ")}`;
 }
 
 /** @param {Element} parent @param {Proof[]} proofs */

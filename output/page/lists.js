@@ -50,7 +50,7 @@ function drawCell(row, column, step, isChosen) {
   const cell = add(row, "td", { class: column.kind });
   if (cell.matches(".name")) {
     addStepLink(cell, step, "rows", isChosen, kernel.short);
-    add(cell, "small", { class: "faint" }, kernel.source);
+    add(cell, "small", { class: "faint" }, unitOf(kernel));
   } else if (cell.matches(".history")) {
     drawSparkline(cell, kernel);
   } else if (cell.matches(".step")) {
@@ -109,30 +109,34 @@ function drawChange(parent, change, chosen) {
   const shown = lists.unfolded.has(change.point) ? change.steps : change.steps.slice(0, atOnce.steps);
   for (const step of shown) {
     const isChosen = chosen !== undefined && pointOf(chosen) === pointOf(step);
-    const link = addStepLink(add(list, "li"), step, "changes", isChosen, "");
+    const item = add(list, "li");
+    const link = addStepLink(item, step, "changes", isChosen, "");
     add(link, "span", { class: "kernel" }, step.kernel.short);
-    add(link, "span", { class: "faint" }, step.kernel.arch);
+    add(link, "span", { class: "faint" }, `${step.kernel.arch} ${step.kernel.variant}`.trim());
     addFigures(link, step);
+    if (sinceThen(step)) add(link, "span", { class: "since faint" }, `(${sinceThen(step)})`);
     const consequence = pointOf(step).consequence?.split(";")[0];
     if (consequence) add(link, "small", { class: "faint" }, consequence);
+    addProofs(item, pointOf(step).proofs ?? []);
   }
   if (shown.length < change.steps.length) {
     const focus = `unfold ${change.point.commit}`;
     addButton(card, focus, `and ${change.steps.length - shown.length} more`, () => lists.unfolded.add(change.point));
   }
-  addProofs(card, change.steps.map((step) => pointOf(step).proofs ?? []).find((proofs) => proofs.length > 0) ?? []);
 }
 
 /** With no filter, only rises.
  * @param {Step[]} steps @param {boolean} isFiltered @returns {[string, Change[]][]} */
 function sectionsOf(steps, isFiltered) {
   const rises = steps.filter(isRise);
+  const others = isFiltered ? steps.filter((step) => !isRise(step)) : [];
   const newestFirst = (/** @type {Change[]} */ changes) =>
     changes.sort((one, other) => commitOf(other.point.commit).date.localeCompare(commitOf(one.point.commit).date));
   return [
     ["The latest rise of each kernel, worst first", byChange(rises.filter((step) => latestRises.has(pointOf(step))))],
     ["Earlier rises", newestFirst(byChange(rises.filter((step) => !latestRises.has(pointOf(step)))))],
-    ["Improvements", isFiltered ? newestFirst(byChange(steps.filter((step) => !isRise(step)))) : []],
+    ["New kernels", newestFirst(byChange(others.filter(isArrival)))],
+    ["Improvements", newestFirst(byChange(others.filter((step) => !isArrival(step))))],
   ];
 }
 

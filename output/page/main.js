@@ -10,8 +10,10 @@ const countOf = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 function drawHeader() {
   document.title = byId("title").textContent = `${data.project}: GPU registers`;
   const summary = byId("summary");
-  summary.append(`${countOf(data.kernels.filter((kernel) => !kernel.removed).length, "kernel")} at `);
+  const removed = data.kernels.filter((kernel) => kernel.removed).length;
+  summary.append(`${countOf(data.kernels.length - removed, "kernel")} at `);
   addCommitId(summary, data.tip);
+  if (removed > 0) summary.append(` and ${removed} removed before`);
   summary.append(`, build '${data.build}'${data.from ? `; only the commits after ${shortId(data.from)}` : ""}`);
   if (data.unmeasured === 0) return;
   add(summary, "strong", { class: "worse" }, ` That commit is not measured for ${countOf(data.unmeasured, "unit")}; the figures of those are older.`);
@@ -92,18 +94,25 @@ filterBox.addEventListener("input", () => {
 addEventListener("hashchange", () => {
   isTyping = false;
   draw();
+  if (document.activeElement === byId("name") && location.hash !== opened.hash) returnToList();
 });
 addEventListener("resize", draw);
 
 // On a narrow screen the detail is below the list.
+const opened = { hash: "", focus: "" };
 byId("list").addEventListener("click", (event) => {
-  if (!isNarrow.matches || !(event.target instanceof Element) || !event.target.closest("[data-step]")) return;
+  const link = event.target instanceof Element ? event.target.closest("[data-step]") : null;
+  if (!isNarrow.matches || !(link instanceof HTMLAnchorElement)) return;
+  [opened.hash, opened.focus] = [link.hash, link.dataset.focus ?? ""];
   setTimeout(() => byId("name").focus());
 });
-byId("back").addEventListener("click", () => {
-  const chosen = /** @type {HTMLElement | null} */ (byId("list").querySelector("[aria-current]"));
-  (chosen ?? filterBox).focus();
-});
+
+function returnToList() {
+  const link = /** @type {HTMLElement | null} */ (byId("list").querySelector(`[data-focus="${opened.focus}"]`) ??
+    byId("list").querySelector("[aria-current]"));
+  (link ?? filterBox).focus();
+}
+byId("back").addEventListener("click", returnToList);
 
 addEventListener("keydown", (event) => {
   const focused = /** @type {HTMLElement} */ (event.target);

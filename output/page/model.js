@@ -7,9 +7,10 @@
  * @typedef {{uncertain: string, candidates: string[], merged_in: string}} Origin
  * @typedef {{text: string, commit: string, hunks: {file: string, line: number, patch: string}[]}} Proof
  * @typedef {{commit: string, origin?: Origin, why?: string[], consequence?: string, harm?: number, proofs?: Proof[]}
- *           & Record<Metric, number | null>} Point  The first of a kernel has only its commit and figures.
+ *           & Record<Metric, number | null>} Point  The first of a kernel has an origin only if it was seen to arrive.
  * @typedef {{key: string, name: string, short: string, symbol: string, forms: string[], parameters: string, arch: string,
- *            source: string, file: string, line: number, removed: boolean, budget: number | null, threads: number | null,
+ *            source: string, variant: string, file: string, line: number, holds_source: boolean, holds_file: boolean,
+ *            removed: boolean, budget: number | null, threads: number | null,
  *            occupancy: number | null, time: number | null, launch: string, limits: [number, string][],
  *            metrics: [Metric, string, string][], points: Point[]}} Kernel  A metric is its key, unit and title.
  * @typedef {{commit: string, author: string, date: string, subject: string}} Commit
@@ -43,7 +44,27 @@ function growth({ kernel, at }, metric) {
 }
 
 /** @param {Step} step */
-const isRise = (step) => step.kernel.metrics.some(([metric]) => growth(step, metric) > 0);
+const isArrival = (step) => step.at === 0 && pointOf(step).origin !== undefined;
+
+/** A kernel that arrives with spills counts.
+ * @param {Step} step */
+function isRise(step) {
+  if (isArrival(step)) return Number(pointOf(step).spills) > 0;
+  return step.kernel.metrics.some(([metric]) => growth(step, metric) > 0);
+}
+
+/** Whether any of what rose there is still above what it was before.
+ * @param {Step} step */
+function stillStands(step) {
+  const { kernel, at } = step;
+  if (kernel.removed) return false;
+  if (isArrival(step)) return Number(latest(kernel).spills) > 0;
+  return kernel.metrics.some(([metric]) =>
+    growth(step, metric) > 0 && (latest(kernel)[metric] ?? Infinity) > Number(kernel.points[at - 1][metric]));
+}
+
+/** @param {Kernel} kernel */
+const unitOf = (kernel) => (kernel.variant ? `${kernel.source} (${kernel.variant})` : kernel.source);
 
 /** The place of the last step whose change in that metric passes the test; 0 if there is none.
  * @param {Kernel} kernel @param {Metric} metric @param {(difference: number) => boolean} test */
@@ -53,14 +74,15 @@ function lastStep(kernel, metric, test) {
   return at;
 }
 
-/** Those that `blame` names: for each metric of a kernel that is still there, its latest rise. */
+/** Those that `blame` names: for each metric of a kernel that is still there, its latest rise, or else its arrival. */
 const latestRises = new Set(data.kernels.filter((kernel) => !kernel.removed).flatMap((kernel) =>
   kernel.metrics.map(([metric]) => lastStep(kernel, metric, (difference) => difference > 0))
-    .filter((at) => at > 0).map((at) => kernel.points[at])));
+    .map((at) => kernel.points[at])));
 
 /** @param {Step} one @param {Step} other */
 function worseFirst(one, other) {
-  return Number(isRise(other)) - Number(isRise(one)) || (pointOf(other).harm ?? 0) - (pointOf(one).harm ?? 0) ||
+  return Number(isRise(other)) - Number(isRise(one)) || Number(stillStands(other)) - Number(stillStands(one)) ||
+    (pointOf(other).harm ?? 0) - (pointOf(one).harm ?? 0) ||
     (other.kernel.time ?? 0) - (one.kernel.time ?? 0) || growth(other, "spills") - growth(one, "spills") ||
     growth(other, "registers") - growth(one, "registers") || naturally(one.kernel.short, other.kernel.short);
 }
@@ -126,6 +148,7 @@ function kernelsLike(typed) {
 function commitWords(point) {
   const ids = point.origin?.uncertain ? point.origin.candidates : [point.commit];
   const texts = ids.map(commitOf).map(({ subject, author }) => `${subject} ${author}`);
+  if (point.origin?.uncertain && point.origin.merged_in) texts.push(commitOf(point.origin.merged_in).subject);
   return { ids: [...ids, point.origin?.merged_in ?? ""], text: texts.join(" ").toLowerCase() };
 }
 
@@ -142,7 +165,8 @@ function filtered(filter) {
     const own = `${kernel.name} ${kernel.source} ${kernel.file} ${kernel.arch}`.toLowerCase();
     const rest = byPattern.has(kernel) ? [] : words.filter((word) => !own.includes(word));
     const steps = kernel.points.map((_, at) => ({ kernel, at })).filter((step) => {
-      if (step.at === 0 || rest.length === 0) return step.at > 0;
+      if (!pointOf(step).origin) return false;
+      if (rest.length === 0) return true;
       const { ids, text } = commitWords(pointOf(step));
       return rest.every((word) => text.includes(word) || (word.length >= 4 && ids.some((id) => id.startsWith(word))));
     });

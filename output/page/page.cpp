@@ -37,14 +37,16 @@ Json json_of_proof(const core::Proven& proven, const core::LogPoint& point) {
 }
 
 /// What `blame` would say of the step.
-Json json_of_origin(const core::LogPoint& point) {
-  const core::Attribution& attribution = point.attribution;
-  std::string heading = attribution.commit ? "" : attribution_lines(attribution).at(0);
+Json json_of_origin(const core::Attribution& attribution) {
+  const bool is_certain = has_one_author(attribution);
+  const std::optional<core::Commit>& merge =
+      is_certain || !attribution.commit ? attribution.merged_in : attribution.commit;
+  std::string heading = is_certain ? "" : attribution_lines(attribution).at(0);
   if (heading.ends_with(':')) heading.pop_back();
-  const std::vector<core::Commit> candidates = attribution.commit ? std::vector<core::Commit>{} : attribution.described;
+  const std::vector<core::Commit> candidates = is_certain ? std::vector<core::Commit>{} : attribution.described;
   return Json::object({{"uncertain", heading},
                        {"candidates", Json::list(candidates, [](const core::Commit& commit) { return commit.id; })},
-                       {"merged_in", attribution.merged_in ? attribution.merged_in->id : ""}});
+                       {"merged_in", merge ? merge->id : ""}});
 }
 
 Json json_of_step(const core::LogPoint& point, const core::Kernel* before, const core::BlockSize& block) {
@@ -56,7 +58,7 @@ Json json_of_step(const core::LogPoint& point, const core::Kernel* before, const
   why.insert(why.end(), {former_name(*before, point.kernel, point.match), caveat_of(point.kernel)});
   std::erase(why, "");
   return step.add(
-      {{"origin", json_of_origin(point)},
+      {{"origin", json_of_origin(point.attribution)},
        {"why", Json::list(why)},
        {"consequence", changes_occupancy(*before, point.kernel, block) ? consequence(before, point.kernel, block) : ""},
        {"harm", static_cast<int>(core::harm_of(*before, point.kernel, block))},
@@ -81,7 +83,15 @@ Json json_of_series(const PageContext& context, const core::Series& series, Brie
   Json points = Json::array();
   for (std::size_t at = 0; at < series.points.size(); ++at) {
     const core::Kernel* const before = at > 0 ? &series.points[at - 1].kernel : nullptr;
-    points.push(json_of_step(series.points[at], before, block));
+    core::LogPoint point = series.points[at];
+    const bool is_arrival = at == 0 && series.added_by;
+    if (is_arrival) point.commit = series.added_by->commit.value_or(point.commit);
+    Json step = json_of_step(point, before, block);
+    if (is_arrival) {
+      const core::Harm harm = core::spills_of(point.kernel) > 0 ? core::Harm::spills : core::Harm::none;
+      step.add({{"origin", json_of_origin(*series.added_by)}, {"harm", static_cast<int>(harm)}});
+    }
+    points.push(step);
   }
   // With no block size known, the steps are those of warps, which hold at any.
   const core::BlockSize of_steps = is_size_known ? block : core::BlockSize{128};
@@ -108,7 +118,10 @@ Json json_of_series(const PageContext& context, const core::Series& series, Brie
        {"parameters", name.parameters},
        {"arch", kernel.arch},
        {"source", kernel.source},
+       {"variant", kernel.variant},
        {"file", kernel.in_source.file},
+       {"holds_source", context.files.contains(kernel.source)},
+       {"holds_file", context.files.contains(kernel.in_source.file)},
        {"line", kernel.in_source.line},
        {"removed", series.removed},
        {"budget", budget ? Json(budget->value) : Json()},
@@ -123,10 +136,15 @@ Json json_of_series(const PageContext& context, const core::Series& series, Brie
 
 Json json_of_commits(const core::KernelLog& log) {
   std::map<std::string, const core::Commit*> commits;
+  const auto add_those_of = [&](const core::Attribution& attribution) {
+    if (attribution.commit) commits.emplace(attribution.commit->id, &*attribution.commit);
+    for (const core::Commit& candidate : attribution.described) commits.emplace(candidate.id, &candidate);
+  };
   for (const core::Series& series : log.series) {
+    if (series.added_by) add_those_of(*series.added_by);
     for (const core::LogPoint& point : series.points) {
       commits.emplace(point.commit.id, &point.commit);
-      for (const core::Commit& candidate : point.attribution.described) commits.emplace(candidate.id, &candidate);
+      add_those_of(point.attribution);
     }
   }
   return Json::list(commits, [](const auto& entry) { return json_of_commit(*entry.second); });

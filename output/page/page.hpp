@@ -1,6 +1,8 @@
 #pragma once
 // History as one page that needs nothing else.
 
+#include <set>
+
 #include "core/budget/judge.hpp"
 #include "output/kernel_tables.hpp"
 
@@ -11,10 +13,11 @@ struct PageContext {
   std::string tip;
   const core::Config& config;
   BlockSizes block_size;
-  std::string from{};          ///< the commit before a range
-  std::size_t unmeasured = 0;  ///< units at the tip
-  std::string remote{};        ///< its URL
-  std::string prefix{};        ///< of the project in its repository
+  std::string from{};             ///< the commit before a range
+  std::size_t unmeasured = 0;     ///< units at the tip
+  std::string remote{};           ///< its URL
+  std::string prefix{};           ///< of the project in its repository
+  std::set<std::string> files{};  ///< that the tip itself holds, and so the forge
 };
 
 std::string history_page(const core::KernelLog& log, const PageContext& context);

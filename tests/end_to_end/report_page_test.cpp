@@ -50,6 +50,42 @@ TEST_F(Report, ATeamFindsWhatBlameSaysByClicksAndKeys) {
   EXPECT_THAT(read("../page.html"), Not(HasSubstr("secret")));
 }
 
+TEST_F(Report, NoMergerIsBlamedAndWhatStillHurtsComesFirst) {
+  const auto set = [&](const std::string& name, int values) { write(name + ".cu", kernel(name, values)); };
+  for (const char* name : {"twice", "undone", "proved", "other"}) set(name, 8);
+  write(".gitignore", "*.o\nignored.h\n");
+  write("ignored.h", kernel("generated", 8));
+  write("includer.cu", "#include \"ignored.h\"\n");
+  commit("start");
+  compile("*.cu");
+  ok("git remote add origin git@github.com:team/flow.git && git checkout -qb side");
+  set("twice", 40);
+  ok("git commit -qam First --author 'Sider <side@example.invalid>' && git commit -q --allow-empty -m Innocent");
+  compile("twice.cu");
+  set("twice", 100);
+  ok("git commit -qam Second --author 'Sider <side@example.invalid>'");
+  compile("twice.cu");
+  ok("git checkout -q main && GIT_AUTHOR_NAME=Merger git merge -q --no-ff side -m 'Take the side'");
+  const std::string merge = head();
+  EXPECT_EQ(ask("blame twice")["findings"][0]["brought_in"], json(core::split(ok("git rev-parse side side~2"), "\n")));
+  EXPECT_THAT(ok("regblame blame twice"), testing::AllOf(HasSubstr("\"First\" by Sider"), Not(HasSubstr("Merger"))));
+
+  set("undone", 160);
+  commit("Experiment");
+  compile("undone.cu");
+  ok("git revert --no-edit HEAD");
+  set("proved", 60);
+  set("other", 30);
+  commit("Raise two");
+  compile("proved.cu other.cu");
+  ok("regblame bisect proved");
+  write("fresh.cu", spilling_kernel("fresh", 80));
+  commit("Add one that spills");
+  compile("*.cu");
+  browse("awkward.js", merge);
+  EXPECT_THAT(sh("regblame report -o ../page.html --arch sm_75").err, HasSubstr("it is built for sm_80"));
+}
+
 TEST_F(Report, FiveThousandKernelsAndManyStepsCanBeSortedFilteredAndClicked) {
   use_stand_in();
   write("regblame.toml", "[[budget]]\nregisters = 48\nlevel = 'warn'\n");

@@ -25,7 +25,7 @@ TEST(Tables, TextIsAlignedAndFitted) {
 
 TEST(Forges, AreKnownByAnyFormOfTheirAddress) {
   for (const char* remote : {"git@github.com:team/flow.git", "ssh://git@github.com:22/team/flow",
-                             "https://me:t@k@GitHub.com/team/flow.git/"})
+                             "https://me:t@k@GitHub.com/team/flow.git/", "ssh://git@ssh.github.com:443/team/flow"})
     EXPECT_EQ(forge_of(remote).commit, "https://github.com/team/flow/commit/") << remote;
   EXPECT_EQ(forge_of("https://gitlab.example.invalid:8443/a/b/c.git").file,
             "https://gitlab.example.invalid:8443/a/b/c/-/blob/");
