@@ -46,7 +46,7 @@ constexpr const char* nothing_came =
 
 /// The program takes this process's place, since Nsight Compute waits for the process that it started to report.
 [[noreturn]] void run_untraced(const core::Strings& command, const std::string& obstacle) {
-  note("no launch is recorded: " + obstacle);
+  output::note("no launch is recorded: " + obstacle);
   system::become(command);
 }
 
