@@ -80,8 +80,7 @@ TEST(LaunchSites, NothingIsGuessed) {
            "struct B { enum { G = 96 }; };\nclass C : public B { void f(); };\nvoid C::f() { k<<<1, G>>>(); }",
            "namespace a { const int N = 64, G = 64; }\nvoid f() { using namespace a; k<<<1, G>>>(); }",
            "void f() { decltype(1) G = 64; k<<<1, G>>>(); }",
-           "#define T 32\n#pragma push_macro(\"T\")\n#define T 64\n#pragma pop_macro(\"T\")\nvoid f() { k<<<1, T>>>(); "
-           "}",
+           "#define T 32\n#pragma push_macro(\"T\")\n#define T 64\n#pragma pop_macro(\"T\")\nvoid f(){k<<<1,T>>>();}",
            "void f() { int t = 32; R m{t}; m.r = 128; k<<<1, t>>>(); }",
            "void f() { int a = 32, b = 1; (p ? a : b) = 128; k<<<1, a>>>(); }",
            "void f() { int a = 32; int& r = p ? b : a; r = 128; k<<<1, a>>>(); }",
