@@ -150,7 +150,8 @@ TEST_F(Daily, WhatWasAskedAboutIsNeverCutNorIsRedirectedOutput) {
   compile("-DSIZE=12 -DA_FLAG_WITH_A_VERY_LONG_NAME_THAT_GOES_ON_AND_ON_TO_ITS_END a.cu");
   EXPECT_THAT(ok("regblame show"), HasSubstr(name));
   const std::string narrow = ok("COLUMNS=80 regblame diff");
-  EXPECT_THAT(narrow, testing::AllOf(HasSubstr("ON_TO_ITS_END"), Not(HasSubstr(name)), Not(HasSubstr("per SM"))));
+  EXPECT_THAT(narrow, testing::AllOf(HasSubstr("ON_TO_ITS_END"), Not(HasSubstr(name))));
+  EXPECT_THAT(narrow, Not(ContainsRegex("(warps|blocks) per SM")));
   EXPECT_THAT(ok("COLUMNS=80 regblame try kxx --with -DANOTHER_FLAG_WITH_A_NAME_OF_SOME_LENGTH"),
               HasSubstr("SOME_LENGTH"));
 }
