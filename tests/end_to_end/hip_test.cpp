@@ -10,13 +10,25 @@ namespace {
 /// By symbol, then by the remark's label.
 using Remarks = std::map<std::string, std::map<std::string, std::int64_t>>;
 
-const std::string hipcc = "hipcc --offload-arch=gfx90a ";
+// HIP's device headers take most of a compile's time, so only the tests that say so read them.
+const std::string no_device_headers = "-nogpuinc ";
+const std::string hipcc = "hipcc --offload-arch=gfx90a " + no_device_headers;
 // Debian's HIP headers are older than this clang, and its device libraries too old for it.
-const std::string new_clang = "clang++-22 -O2 -nogpulib -D__AMDGCN_WAVEFRONT_SIZE=32 ";
-const std::string hip_header = "#include <hip/hip_runtime.h>\n";
+const std::string new_clang =
+    "clang++-22 -O2 -nogpulib -D__AMDGCN_WAVEFRONT_SIZE=32 -D__HIP_PLATFORM_AMD__ " + no_device_headers;
+const std::string hip_header = "#include <hip/hip_runtime_api.h>\n";
+const std::string whole_header = "#include <hip/hip_runtime.h>\n";
+
+std::string with_device_headers(const std::string& compiler) {
+  return core::replace_all(compiler, no_device_headers, "");
+}
+
+std::string bounded(int threads) {
+  return "__attribute__((amdgpu_flat_work_group_size(1, " + std::to_string(threads) + "))) ";
+}
 
 std::string holding(const std::string& name, const std::string& registers) {
-  return "__global__ void __launch_bounds__(64) " + name + "() { asm volatile(\"\" ::: \"" + registers + "\"); }\n";
+  return "__global__ void " + bounded(64) + name + "() { asm volatile(\"\" ::: \"" + registers + "\"); }\n";
 }
 
 class Hip : public Sandbox {
@@ -60,9 +72,9 @@ class Hip : public Sandbox {
     }
   }
 
-  void write_three() {
-    write("a.hip", hip_header + kernel("small", 20) + kernel("big", 300) +
-                       "__global__ void __launch_bounds__(256) tile(float* p) {\n  __shared__ float s[4096];\n"
+  void write_three(const std::string& header = hip_header) {
+    write("a.hip", header + kernel("small", 20) + kernel("big", 200) + "__global__ void " + bounded(256) +
+                       "tile(float* p) {\n  __shared__ float s[4096];\n"
                        "  s[int(p[0])] = p[1];\n  __builtin_amdgcn_s_barrier();\n  *p = s[int(p[2])];\n}\n");
   }
 
@@ -75,10 +87,11 @@ class Hip : public Sandbox {
 };
 
 TEST_F(Hip, EveryFigureIsTheCompilersAndTheObjectIsTheSame) {
-  write_three();
-  for (const std::string& compiler :
+  write_three(whole_header);
+  for (const std::string& lean :
        {hipcc, new_clang + "--offload-arch=gfx942 ", new_clang + "--offload-arch=gfx1100 --offload-compress ",
         std::string("hipcc --offload-arch=gfx90a:xnack- ")}) {
+    const std::string compiler = with_device_headers(lean);
     EXPECT_EQ(
         ok(compiler + "-c a.hip && mv a.o bare.o && regblame-launch " + compiler + "-c a.hip 2>&1 && cmp a.o bare.o"),
         "");
@@ -216,7 +229,7 @@ TEST_F(Hip, SpillsThatACalleeMayHaveAreNotPassed) {
   write("regblame.toml", "[[budget]]\nspill_bytes = 0\n");
   build(calling(4), compile);
   EXPECT_EQ(sh("regblame check").status, 0);
-  build(calling(300), compile);
+  build(calling(200), compile);
   EXPECT_THAT(ask("check", 2)["doubts"].at(0), HasSubstr("functions that it may call"));
   EXPECT_THAT(each(ask("check --base HEAD~", 1)["violations"], "metric"), Contains("stack_bytes"));
 }
@@ -260,7 +273,7 @@ TEST_F(Hip, ACacheHitIsRecorded) {
 TEST_F(Hip, CMakeTakesTheLauncherOrTheModuleAndItsTreeIsScanned) {
   const std::string cmake = "\"$SOURCES\"/.tools/cmake-4/bin/cmake";
   if (sh(cmake + " --version").status != 0) GTEST_SKIP() << "needs CMake 4";
-  write_three();
+  write_three(whole_header);
   write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p HIP)\nadd_library(p OBJECT a.hip)\n");
   commit("start");
   const std::string configure =
@@ -278,9 +291,10 @@ TEST_F(Hip, CMakeTakesTheLauncherOrTheModuleAndItsTreeIsScanned) {
 
 TEST_F(Hip, OneSourceForBothVendorsHasTwoTablesAndTravels) {
   const auto build_both = [&](const std::string& name, int values) {
-    write("a.cu", "#ifdef __HIP__\n" + hip_header + "#endif\n" + kernel(name, values));
+    write("a.cu", "#ifdef __HIP__\n" + whole_header + "#endif\n" + kernel(name, values));
     commit("a size");
-    ok("regblame-launch " + hipcc + "-c a.cu -o amd.o && regblame-launch nvcc -arch=sm_80 -c a.cu -o nvidia.o");
+    ok("regblame-launch " + with_device_headers(hipcc) +
+       "-c a.cu -o amd.o && regblame-launch nvcc -arch=sm_80 -c a.cu -o nvidia.o");
   };
   build_both("k", 20);
   build_both("k", 70);

@@ -117,7 +117,7 @@ TEST_F(Launcher, ItDiesOfTheSignalThatTheCompilerDiedOf) {
 }
 
 TEST_F(Launcher, CtrlCLeavesNoCompilerRunning) {
-  write("slow.cu", "#include <cub/cub.cuh>\n" + kernel("k", 8));
+  write("slow.cu", "#include <cub/block/block_reduce.cuh>\n" + kernel("k", 8));
   const auto interrupted = [&](const std::string& compiler, const std::string& send) {
     return ok("set -m; " + compiler +
               " -arch=sm_80 -c slow.cu & job=$!\nuntil pgrep -g $job -x cicc >/dev/null; do sleep 0.01; done\n" + send +
