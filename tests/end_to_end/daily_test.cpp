@@ -91,10 +91,10 @@ TEST_F(Daily, AFloodOfDiagnosticsIsNotKept) {
   use_stand_in();
   write("../flood/nvcc",
         "#!/bin/sh\ncase \"$*\" in *' -c '* | '-c '*)\n"
-        "  yes 'ptxas warning : the same again, and again, and again, and again, and again' | head -n 600000 >&2\n"
+        "  yes \"ptxas warning : $(printf %0720d 0)\" | head -n 60000 >&2\n"
         "  grep VmHWM /proc/$PPID/status >peak\nesac\nexec ../stand-in/nvcc \"$@\"\n");
   write("a.cu", "k 32\n");
-  EXPECT_EQ(ok("chmod +x ../flood/nvcc; regblame-launch ../flood/nvcc -c a.cu 2>&1 | wc -l"), "600000\n");
+  EXPECT_EQ(ok("chmod +x ../flood/nvcc; regblame-launch ../flood/nvcc -c a.cu 2>&1 | wc -l"), "60000\n");
   EXPECT_EQ(registers("k"), 32);
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   EXPECT_LT(std::stol(core::split(read("peak"), " \t").at(1)), 25'000) << "KiB, of 44,000 that were written";
