@@ -35,7 +35,7 @@ TEST_P(Model, NoAnswerIsFalseAndNoneIsWithheld) {
 // The lowest four bits of a seed choose its features, so sixteen in a row have every combination.
 INSTANTIATE_TEST_SUITE_P(Seed, Model,
                          testing::Range(setting("MODEL_FIRST_SEED", 0),
-                                        setting("MODEL_FIRST_SEED", 0) + setting("MODEL_RUNS", 8)),
+                                        setting("MODEL_FIRST_SEED", 0) + setting("MODEL_RUNS", 16)),
                          testing::PrintToStringParamName());
 
 // A source changes after it was built under two settings, and log must start that step from the figures of like
