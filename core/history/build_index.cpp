@@ -36,6 +36,7 @@ BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const s
   if (kept_.size() < measurements.size()) borrow(measurements);
   std::ranges::stable_sort(kept_, std::greater(), [](const auto& m) { return m->time; });
   if (!scope_.architectures.empty()) drop_other_architectures();
+  number_sources(build_entries);
   for (const auto& m : kept_) add(*m);
   for (const BuildEntry& build_entry : build_entries) {
     if (is_in_build(build_entry.build)) add(build_entry);
@@ -118,15 +119,21 @@ const std::set<std::size_t>& BuildIndex::sources_under(const Digest& setup) cons
   return found == sources_by_setup_.end() ? none : found->second;
 }
 
-std::size_t BuildIndex::source_number(const std::string& path) {
-  std::optional<std::size_t>& number = paths_[path].source;
-  if (number) return *number;
-  sources_.emplace_back().path = path;
-  return number.emplace(sources_.size() - 1);
+/// By path, so that no answer depends on the order in which a parallel build happened to finish.
+void BuildIndex::number_sources(const std::vector<BuildEntry>& build_entries) {
+  std::set<std::string> paths;
+  for (const auto& m : kept_) paths.insert(m->source);
+  for (const BuildEntry& build_entry : build_entries) {
+    if (is_in_build(build_entry.build)) paths.insert(build_entry.source);
+  }
+  for (const std::string& path : paths) {
+    paths_[path].source = sources_.size();
+    sources_.emplace_back().path = path;
+  }
 }
 
 void BuildIndex::add(const Measurement& m) {
-  const std::size_t number = source_number(m.source);
+  const std::size_t number = paths_[m.source].source.value();
   SourceIndex& source = sources_[number];
   source.all.push_back(&m);
   if (m.commit_only) {
@@ -158,7 +165,7 @@ void BuildIndex::add(const Measurement& m) {
 }
 
 void BuildIndex::add(const BuildEntry& build_entry) {
-  const std::size_t number = source_number(build_entry.source);
+  const std::size_t number = paths_[build_entry.source].source.value();
   SourceIndex& source = sources_[number];
   source.build_entries.emplace(build_entry.build_files, build_entry);
   if (build_entry.live) {

@@ -85,7 +85,7 @@ class BuildIndex {
   bool is_in_build(const std::string& build) const;
   void borrow(const MeasurementList& measurements);
   void drop_other_architectures();
-  std::size_t source_number(const std::string& path);
+  void number_sources(const std::vector<BuildEntry>& build_entries);
   void add(const Measurement& measurement);
   void add(const BuildEntry& build_entry);
 

@@ -54,9 +54,12 @@ Timeline::Timeline(const BuildIndex& index, TreeState tree, std::vector<State> s
   for (std::size_t number = 0; number < tracks_of_.size(); ++number) {
     const SourceIndex& source = index.sources()[number];
     for (const Measurement* m : source.all) {
-      const std::string variant = source.siblings.empty() ? "" : m->output;
-      if (tracks_of_[number].emplace(variant, tracks_.size()).second) tracks_.push_back({source.path, variant});
+      tracks_of_[number].try_emplace(source.siblings.empty() ? "" : m->output);
       if (source.siblings.empty()) break;
+    }
+    for (auto& [variant, track] : tracks_of_[number]) {
+      track = tracks_.size();
+      tracks_.push_back({source.path, variant});
     }
     source_of_.resize(tracks_.size(), number);
   }

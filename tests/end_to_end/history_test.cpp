@@ -267,6 +267,23 @@ TEST_F(History, ASubmoduleBelongsToTheTopProject) {
   EXPECT_EQ(only_finding("-C lib")["after"]["source"], "lib/k.cu");
 }
 
+TEST_F(History, NoAnswerDependsOnTheOrderInWhichUnitsWereCompiled) {
+  use_stand_in();
+  for (const std::string registers : {"20", "30"}) {
+    for (const std::string unit : {"a", "b", "c"}) write(unit + ".cu", "k" + unit + " " + registers + "\n");
+    commit("change");
+  }
+  const auto answers = [&](const std::string& order) {
+    return ok("git clone -q . '../" + order + "' && cd '../" + order + "' && for at in main~ main; do " +
+              "git checkout -q $at; for job in " + order + "; do " +
+              "regblame-launch nvcc -c ${job%-*}.cu -D${job#*-} -o $job.o; done; done; " +
+              "for question in show 'diff HEAD~ HEAD' 'log k' blame; do regblame $question --format csv; done");
+  };
+  const std::string forwards = answers("a-X b-X b-Y c-X");
+  EXPECT_THAT(forwards, HasSubstr("kb"));
+  EXPECT_EQ(answers("c-X b-Y b-X a-X"), forwards);
+}
+
 TEST_F(History, ARepositoryWithNoCommitYetWorksAndItsIndexIsNotTouched) {
   write("a.cu", kernel("k", 10));
   ok("git add a.cu && touch a.cu");
