@@ -136,6 +136,8 @@ system::Outcome Compiler::run(const core::Invocation& invocation, const Strings&
     environment[name] = core::join(folders, ":");
   }
   environment["REGBLAME_DISABLE"] = "1";
+  // nvcc leaves a file behind when it keeps its intermediate ones. A cache's server must not inherit this folder.
+  if (version_.is_cut && invocation.cache.empty()) environment["TMPDIR"] = scratch_.file("");
   system::Outcome outcome = system::run(command);
   const bool stopped = outcome.status != 0 && toolchains::was_stopped(outcome.status, outcome.err);
   if (stopped || outcome.signal != 0 || outcome.status == 127)
