@@ -137,7 +137,7 @@ FoundLines find_lines(Follower& follower, const Ends& ends, core::Metric metric)
   const core::Patch whole = patch_between(follower.trials(), ends, follower.files());
   FoundLines found;
   for (const core::FileDiff& file : whole.files()) {
-    if (!file.changes.empty()) found.files.push_back(file.path);
+    if (file.before != file.after) found.files.push_back(file.path);
   }
   const bool is_plain =
       whole.pieces().size() < 2 && follower.trials().knows(ends.good) && follower.trials().knows(ends.bad);

@@ -177,7 +177,7 @@ std::vector<core::LineChange> Scratch::diff(const std::string& before, const std
   system::write_file(file("after"), after);
   const system::Outcome diff = system::Git(file("")).attempt(
       {"diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=0",
-       "--inter-hunk-context=0", "--diff-algorithm=histogram", "before", "after"});
+       "--inter-hunk-context=0", "--ignore-all-space", "--diff-algorithm=histogram", "before", "after"});
   if (diff.status > 1) throw std::runtime_error("git diff failed: " + diff.err);
   return core::parse_diff(diff.out);
 }

@@ -48,7 +48,7 @@ class Scratch {
   bool widen();
   void show(const Version& version);
 
-  /// By git's diff, with no context.
+  /// By git's diff, with no context, and blind to spaces.
   std::vector<core::LineChange> diff(const std::string& before, const std::string& after) const;
 
   /// Adds a file that no commit holds, until the next show().

@@ -36,6 +36,12 @@ bool is_renaming(const Piece& piece) {
          declared_in(piece.added).empty();
 }
 
+/// Such as the end of a new loop.
+bool only_moves_braces(const Piece& piece) {
+  const auto is_brace = [](const std::string& token) { return token == "{" || token == "}"; };
+  return std::ranges::all_of(piece.removed, is_brace) && std::ranges::all_of(piece.added, is_brace);
+}
+
 /// Such a piece changes no code by itself, and would drag in every former user of the name.
 bool drops_a_declaration(const Piece& piece) {
   return piece.added.empty() && !piece.in_signature && !declared_in(piece.removed).empty() &&
@@ -43,14 +49,18 @@ bool drops_a_declaration(const Piece& piece) {
          std::ranges::count(piece.removed, "{") == 0;
 }
 
-/// Parameters that nothing uses make no code.
-bool only_adds_parameters(const Piece& piece) {
+/// To a list of parameters or of arguments.
+bool only_adds_items(const Piece& piece) {
   const auto [old_rest, new_rest] = std::ranges::mismatch(piece.removed, piece.added);
   const bool adds_at_one_place =
       piece.added.end() - new_rest > piece.removed.end() - old_rest &&
       std::equal(old_rest, piece.removed.end(), piece.added.end() - (piece.removed.end() - old_rest));
-  return piece.in_signature && !piece.removed.empty() && adds_at_one_place && *new_rest == "," &&
-         std::ranges::count(piece.added, "__launch_bounds__") == 0;
+  return !piece.removed.empty() && adds_at_one_place && *new_rest == ",";
+}
+
+/// Parameters that nothing uses make no code.
+bool only_adds_parameters(const Piece& piece) {
+  return piece.in_signature && only_adds_items(piece) && std::ranges::count(piece.added, "__launch_bounds__") == 0;
 }
 
 /// Pieces that raise the figure when they are applied to the parent.
@@ -89,11 +99,13 @@ class HunkSearch {
     }
     Selection guilty = raisers.front().cause;
     Selection rest = reverted(whole, guilty);
-    while (whole_rise.empty() && mixes_.value(rest) > before_ && hunks_of(guilty).size() < enough_hunks &&
+    while (whole_rise.empty() && mixes_.value(rest) > before_ && hunks_in(raisers) < enough_hunks &&
            !mixes_.is_starved()) {
       const Selection next = smallest_within(rest, before_ + 1, compiles_for_more);
       if (mixes_.is_starved() || hunks_of(weightiest_of(needs_.tops_of(next))).size() > enough_hunks) break;
-      raisers.push_back(raiser_of(next, rest));
+      const Raiser further = raiser_of(next, rest);
+      if (hunks_in(raisers) + hunks_of(further.cause).size() > enough_hunks) break;
+      raisers.push_back(further);
       guilty = united(guilty, raisers.back().cause);
       rest = reverted(rest, raisers.back().cause);
     }
@@ -161,6 +173,7 @@ class HunkSearch {
         std::ranges::count_if(units, [&](const Selection& unit) { return nearness(unit) == nearness(units.front()); }));
     std::size_t least = kept.empty() ? 1 : 0;
     std::size_t enough = units.size();
+    bool fewer_compile = true;
     for (bool is_first = true; least < enough && may_compile(); is_first = false) {
       // Two at a time settle less for each compile, but sooner.
       constexpr std::size_t fewest_for_two = 8;
@@ -180,8 +193,10 @@ class HunkSearch {
           break;
         }
         least = counts[at] + 1;
+        fewer_compile = mixes_.value(mixes[at]).has_value();
       }
     }
+    if (least == enough && !fewer_compile) seen_needed_ = united(seen_needed_, units[enough - 1]);
     return enough;
   }
 
@@ -222,16 +237,21 @@ class HunkSearch {
     const auto weight = [&](std::size_t number) {
       const Piece& piece = patch_.pieces()[number];
       const bool only_includes = piece.added.size() > 1 && piece.added[1] == "include";
-      if (is_renaming(piece) || only_includes) return 0;
+      const bool only_asserts =
+          !piece.added.empty() && piece.added[0] == "static_assert" && std::ranges::count(piece.added, ";") <= 1;
+      if (is_renaming(piece) || only_moves_braces(piece) || only_includes || only_asserts) return 0;
       if (drops_a_declaration(piece) || (piece.added.empty() && piece.in_signature)) return 1;
       const bool is_whole_definition =
           piece.in_signature && piece.added.back() == "}" && nearness_[number] != Nearness::unrelated;
-      if (nearness_[number] == Nearness::in_its_code || is_whole_definition) return 3;
+      if (is_whole_definition) return 3;
+      if (nearness_[number] == Nearness::in_its_code) return only_adds_items(piece) ? 2 : 3;
       return piece.in_signature ? 2 : 1;
     };
     Selection found;
     for (const std::size_t piece : tied) {
-      const Selection group = needs_.tops_of(needs_.with_needs({piece}, tied));
+      Selection group = needs_.tops_of(needs_.with_needs({piece}, tied));
+      // One that might be the cause gives way only to those that are there for more than compiling.
+      if (seen_needed_.contains(piece)) group = united(group, weight(piece) == 0 ? tied : less(tied, seen_needed_));
       if (std::ranges::all_of(group, [&](std::size_t other) { return weight(other) <= weight(piece); }))
         found.insert(piece);
     }
@@ -274,6 +294,12 @@ class HunkSearch {
   std::vector<Hunk> hunks_of(const Selection& selection) const {
     return patch_.hunks(
         selection, [&](std::size_t one, std::size_t next) { return !mixes_.value({one}) || !mixes_.value({next}); });
+  }
+
+  std::size_t hunks_in(const std::vector<Raiser>& raisers) const {
+    std::size_t count = 0;
+    for (const Raiser& raiser : raisers) count += hunks_of(raiser.cause).size();
+    return count;
   }
 
   HunkResult result_of(const std::vector<Raiser>& raisers, const Selection& reverted_too, Figure remaining) const {
@@ -339,6 +365,7 @@ class HunkSearch {
   std::int64_t before_;
   std::int64_t after_;
   std::size_t stop_at_ = no_limit;
+  Selection seen_needed_;  ///< pieces that had to stay because the rest did not compile without them
 };
 
 }  // namespace

@@ -195,6 +195,24 @@ std::vector<LineChange> without_blank_gaps(const std::vector<LineChange>& change
   return joined;
 }
 
+/// Adds the lines that the diff took for the same, though their spaces differ. Nearly all are only indented anew.
+std::vector<LineChange> with_respaced_lines(std::vector<LineChange> changes, const Text& before, const Text& after) {
+  changes.push_back({.old_start = before.lines.size(), .new_start = after.lines.size()});
+  std::vector<LineChange> all;
+  std::size_t old_line = 0;
+  std::size_t new_line = 0;
+  for (const LineChange& change : changes) {
+    for (; old_line < change.old_start && new_line < change.new_start; ++old_line, ++new_line) {
+      if (before.lines[old_line] != after.lines[new_line]) all.push_back({old_line, 1, new_line, 1});
+    }
+    all.push_back(change);
+    old_line = change.old_start + change.old_count;
+    new_line = change.new_start + change.new_count;
+  }
+  all.pop_back();
+  return all;
+}
+
 void append_lines(std::string& text, const std::vector<std::string_view>& lines, std::size_t start, std::size_t count,
                   std::string_view mark = {}) {
   for (const std::string_view line : std::span(lines).subspan(start, count)) {
@@ -239,7 +257,8 @@ Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
   for (std::size_t file = 0; file < files_.size(); ++file) {
     const Text before(files_[file].before);
     const Text after(files_[file].after);
-    for (const LineChange& change : without_blank_gaps(files_[file].changes, after)) {
+    const std::vector<LineChange> changes = without_blank_gaps(files_[file].changes, after);
+    for (const LineChange& change : with_respaced_lines(changes, before, after)) {
       ++hunk;
       for (const LineChange& part : split_hunk(change, before, after)) {
         auto scope = after.scope_of(part.new_start, part.new_count);

@@ -27,7 +27,7 @@ struct FileDiff {
   std::string path;
   std::string before;
   std::string after;
-  std::vector<LineChange> changes;
+  std::vector<LineChange> changes;  ///< may leave out lines in which only spaces changed
 };
 
 struct Piece {

@@ -94,6 +94,36 @@ TEST_F(Refactor, TheCauseStandsAloneAndNoHostCodeIsNamed) {
   EXPECT_THAT(text, HasSubstr("needs 1 other change to compile: a.cu:8"));
 }
 
+TEST_F(Refactor, LinesThatOnlyANewLoopIndentsAreNotNamedAndNothingIsLeftBehind) {
+  build(R"(__global__ void k(float* p, int n) {
+  if (n > 0) {
+    if (n > 9) {
+      return;
+    }
+    p[99] = hold<10>(p, n);
+  }
+}
+)",
+        "start");
+  build(R"(__global__ void k(float* p, int n) {
+  for (float sum = 0; sum < n; sum += hold<40>(p, n)) {
+    if (n > 0) {
+      if (n > 9) {
+        return;
+      }
+      p[99] = hold<10>(p, n);
+    }
+  }
+}
+)",
+        "loop");
+  const json finding = ask("bisect k")["findings"].at(0);
+  EXPECT_EQ(finding["verdict"], "single");
+  EXPECT_THAT(each(finding["hunks"], "patch"),
+              ElementsAre("+  for (float sum = 0; sum < n; sum += hold<40>(p, n)) {\n"));
+  EXPECT_EQ(ok("ls -A \"$TMPDIR\""), "");
+}
+
 TEST_F(Refactor, WhatItProvedIsShownFromThenOnAndTravels) {
   add_a_parameter();
   EXPECT_THAT(ask("blame")["findings"].at(0)["proven"], IsEmpty());

@@ -30,6 +30,13 @@ TEST(Patch, NoPieceGivesTheParentAndAllGiveTheChild) {
   }
 }
 
+TEST(Patch, SpacesThatTheDiffIgnoredAreAppliedAndTriedOnlyWhereTheyCount) {
+  const FileDiff file{"f", "a();\nb(\" \");\nc();\n", "  a();\nnew();\nb(\"\");\nc();", {{1, 0, 1, 1}}};
+  const Patch patch({file});
+  EXPECT_EQ(patch.apply(patch.everything()).at("f"), file.after);
+  EXPECT_EQ(patch.apply(patch.code()).at("f"), "a();\nnew();\nb(\"\");\nc();\n");
+}
+
 TEST(Patch, LineNumbersFollowADiff) {
   const auto changes = parse_diff("--- a\n+++ b\n@@ -0,0 +1,2 @@\n+x\n+@@ -9 +9 @@\n@@ -3 +5,0 @@ f()\n-y\n");
   EXPECT_EQ(line_after(1, changes), 3);
@@ -56,6 +63,45 @@ HunkOracle oracle_of(const std::function<Figure(const Selection&)>& value, std::
     return found;
   };
   return {outcomes, std::move(left)};
+}
+
+/// Each pair of lines lies in a function of its own.
+Patch patch_of(const std::vector<std::pair<std::string, std::string>>& lines) {
+  FileDiff file{"f", "", "", {}};
+  for (const auto& [before, after] : lines) {
+    const std::size_t number = file.changes.size();
+    file.before += "void f" + std::to_string(number) + "() {\n" + before + "\n}\n";
+    file.after += "void f" + std::to_string(number) + "() {\n" + after + "\n}\n";
+    file.changes.push_back({3 * number + 1, 1, 3 * number + 1, 1});
+  }
+  return Patch({file});
+}
+
+TEST(HunkSearch, WhatTheCauseWasSeenToNeedIsNotNamedWithIt) {
+  const auto value = [](const Selection& selection) {
+    if (!selection.contains(1)) return Figure(32);
+    return selection.contains(0) ? Figure(40) : std::nullopt;
+  };
+  const Patch patch = patch_of({{"static_assert(N == 1);", "static_assert(N < 9);"}, {"use(1);", "use(2);"}});
+  const HunkResult result =
+      find_hunks(patch, {.kernel_words = {"f1"}, .before = 32, .after = 40}, oracle_of(value, [] { return 100; }));
+  EXPECT_EQ(result.verdict, HunkVerdict::single);
+  EXPECT_THAT(result.hunks, testing::ElementsAre(testing::Field(&Hunk::line, 5)));
+  EXPECT_THAT(result.needed, testing::ElementsAre(testing::Field(&Hunk::line, 2)));
+}
+
+TEST(HunkSearch, AFurtherCauseIsLeftOutWhereItWouldMakeMoreThanThreeHunks) {
+  const auto value = [](const Selection& selection) {
+    const bool first_pair = selection.contains(0) && selection.contains(1);
+    const bool second_pair = selection.contains(2) && selection.contains(3);
+    return Figure(first_pair || second_pair ? 40 : 32);
+  };
+  const HunkResult result =
+      find_hunks(patch_of({4, {"use(1);", "use(2);"}}), {.kernel_words = {}, .before = 32, .after = 40},
+                 oracle_of(value, [] { return 100; }));
+  EXPECT_EQ(result.verdict, HunkVerdict::several);
+  EXPECT_EQ(result.hunks.size(), 2U);
+  EXPECT_EQ(std::ranges::find(result.proofs, true, &Proof::reverted)->value, 40);
 }
 
 TEST(HunkSearch, OneCauseAmongManyIsFoundInFewCompilesAndFewerInTheKernel) {
