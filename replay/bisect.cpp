@@ -84,9 +84,14 @@ void Bisector::renumber(Bisection& result, const std::string& bad, const std::st
     scratch.show(version_of(commit));
     return system::read_file_if_present(scratch.root() / path).value_or("");
   };
-  for (core::Hunk& hunk : result.lines.hunks) {
-    const std::string before = text_at(bad, hunk.file);
-    hunk.line = core::line_after(hunk.line, scratch.diff(before, text_at(merge, hunk.file))).value_or(hunk.line);
+  std::map<std::string, std::vector<core::LineChange>> changes;
+  core::HunkResult& lines = result.lines;
+  for (auto* hunks : {&lines.hunks, &lines.needed, &lines.suspects, &lines.cleared}) {
+    for (core::Hunk& hunk : *hunks) {
+      if (!changes.contains(hunk.file))
+        changes[hunk.file] = scratch.diff(text_at(bad, hunk.file), text_at(merge, hunk.file));
+      hunk.line = core::place_after(hunk.line, changes[hunk.file]);
+    }
   }
 }
 

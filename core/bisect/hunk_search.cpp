@@ -5,6 +5,7 @@
 
 #include <utility>
 #include "core/bisect/mixes.hpp"
+#include "core/bisect/weight.hpp"
 
 namespace regblame::core {
 namespace {
@@ -25,42 +26,6 @@ Selection united(Selection one, const Selection& other) {
 Selection less(Selection one, const Selection& other) {
   std::erase_if(one, [&](std::size_t piece) { return other.contains(piece); });
   return one;
-}
-
-/// Whether it only puts one name for another.
-bool is_renaming(const Piece& piece) {
-  return std::ranges::equal(piece.removed, piece.added,
-                            [](const std::string& one, const std::string& other) {
-                              return one == other || (is_name(one) && is_name(other));
-                            }) &&
-         declared_in(piece.added).empty();
-}
-
-/// Such as the end of a new loop.
-bool only_moves_braces(const Piece& piece) {
-  const auto is_brace = [](const std::string& token) { return token == "{" || token == "}"; };
-  return std::ranges::all_of(piece.removed, is_brace) && std::ranges::all_of(piece.added, is_brace);
-}
-
-/// Such a piece changes no code by itself, and would drag in every former user of the name.
-bool drops_a_declaration(const Piece& piece) {
-  return piece.added.empty() && !piece.in_signature && !declared_in(piece.removed).empty() &&
-         std::ranges::count(piece.removed, ";") <= std::ssize(declared_in(piece.removed)) &&
-         std::ranges::count(piece.removed, "{") == 0;
-}
-
-/// To a list of parameters or of arguments.
-bool only_adds_items(const Piece& piece) {
-  const auto [old_rest, new_rest] = std::ranges::mismatch(piece.removed, piece.added);
-  const bool adds_at_one_place =
-      piece.added.end() - new_rest > piece.removed.end() - old_rest &&
-      std::equal(old_rest, piece.removed.end(), piece.added.end() - (piece.removed.end() - old_rest));
-  return !piece.removed.empty() && adds_at_one_place && *new_rest == ",";
-}
-
-/// Parameters that nothing uses make no code.
-bool only_adds_parameters(const Piece& piece) {
-  return piece.in_signature && only_adds_items(piece) && std::ranges::count(piece.added, "__launch_bounds__") == 0;
 }
 
 /// Pieces that raise the figure when they are applied to the parent.
@@ -196,7 +161,10 @@ class HunkSearch {
         fewer_compile = mixes_.value(mixes[at]).has_value();
       }
     }
-    if (least == enough && !fewer_compile) seen_needed_ = united(seen_needed_, units[enough - 1]);
+    if (least == enough && enough > 0) {
+      Selection& seen = fewer_compile ? seen_to_count_ : seen_needed_;
+      seen = united(seen, units[enough - 1]);
+    }
     return enough;
   }
 
@@ -234,25 +202,18 @@ class HunkSearch {
 
   /// Of pieces that compile only together, those that are likeliest to change the code.
   Selection weightiest_of(const Selection& tied) const {
-    const auto weight = [&](std::size_t number) {
-      const Piece& piece = patch_.pieces()[number];
-      const bool only_includes = piece.added.size() > 1 && piece.added[1] == "include";
-      const bool only_asserts =
-          !piece.added.empty() && piece.added[0] == "static_assert" && std::ranges::count(piece.added, ";") <= 1;
-      if (is_renaming(piece) || only_moves_braces(piece) || only_includes || only_asserts) return 0;
-      if (drops_a_declaration(piece) || (piece.added.empty() && piece.in_signature)) return 1;
-      const bool is_whole_definition =
-          piece.in_signature && piece.added.back() == "}" && nearness_[number] != Nearness::unrelated;
-      if (is_whole_definition) return 3;
-      if (nearness_[number] == Nearness::in_its_code) return only_adds_items(piece) ? 2 : 3;
-      return piece.in_signature ? 2 : 1;
-    };
+    std::map<std::size_t, Weight> weight;
+    for (const std::size_t piece : tied) weight[piece] = weight_of(patch_, piece, nearness_[piece]);
     Selection found;
     for (const std::size_t piece : tied) {
       Selection group = needs_.tops_of(needs_.with_needs({piece}, tied));
-      // One that might be the cause gives way only to those that are there for more than compiling.
-      if (seen_needed_.contains(piece)) group = united(group, weight(piece) == 0 ? tied : less(tied, seen_needed_));
-      if (std::ranges::all_of(group, [&](std::size_t other) { return weight(other) <= weight(piece); }))
+      if (weight[piece] == Weight::none && (seen_needed_.contains(piece) || !seen_to_count_.contains(piece))) {
+        group = tied;
+      } else if (seen_needed_.contains(piece)) {
+        // It might be the cause, so it gives way only to those that are there for more than compiling.
+        group = united(group, less(tied, seen_needed_));
+      }
+      if (std::ranges::all_of(group, [&](std::size_t other) { return weight[other] <= weight[piece]; }))
         found.insert(piece);
     }
     return found;
@@ -365,7 +326,8 @@ class HunkSearch {
   std::int64_t before_;
   std::int64_t after_;
   std::size_t stop_at_ = no_limit;
-  Selection seen_needed_;  ///< pieces that had to stay because the rest did not compile without them
+  Selection seen_needed_;    ///< pieces that had to stay because the rest did not compile without them
+  Selection seen_to_count_;  ///< and those without which it compiled, to a lower figure
 };
 
 }  // namespace

@@ -252,6 +252,13 @@ std::optional<std::size_t> line_after(std::size_t line, const std::vector<LineCh
   return moved;
 }
 
+std::size_t place_after(std::size_t line, const std::vector<LineChange>& changes) {
+  for (const LineChange& change : changes) {
+    if (change.old_start < line && line <= change.old_start + change.old_count) return change.new_start + 1;
+  }
+  return line_after(line, changes).value_or(line);
+}
+
 Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
   std::size_t hunk = 0;
   for (std::size_t file = 0; file < files_.size(); ++file) {

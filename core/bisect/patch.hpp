@@ -22,6 +22,8 @@ std::vector<LineChange> parse_diff(std::string_view diff);
 
 /// Where an unchanged line, counted from 1, is after the changes.
 std::optional<std::size_t> line_after(std::size_t line, const std::vector<LineChange>& changes);
+/// The same, but a line that changed gets the first of those that took its place.
+std::size_t place_after(std::size_t line, const std::vector<LineChange>& changes);
 
 struct FileDiff {
   std::string path;

@@ -124,6 +124,16 @@ TEST_F(Refactor, LinesThatOnlyANewLoopIndentsAreNotNamedAndNothingIsLeftBehind) 
   EXPECT_EQ(ok("ls -A \"$TMPDIR\""), "");
 }
 
+TEST_F(Refactor, AllLinesFromAMergedSideHaveTheMergesNumbers) {
+  add_a_parameter();
+  ok("git branch topic && git reset -q --hard HEAD~ && sed -i '1i // one\\n// two' a.cu && git commit -qam remarks");
+  ok("git merge -q topic -m merge");
+  compile("a.cu");
+  const json finding = ask("bisect fir")["findings"].at(0);
+  EXPECT_THAT(each(finding["hunks"], "line"), ElementsAre(14));
+  EXPECT_THAT(each(finding["needed"], "line"), ElementsAre(10));
+}
+
 TEST_F(Refactor, WhatItProvedIsShownFromThenOnAndTravels) {
   add_a_parameter();
   EXPECT_THAT(ask("blame")["findings"].at(0)["proven"], IsEmpty());

@@ -42,6 +42,8 @@ TEST(Patch, LineNumbersFollowADiff) {
   EXPECT_EQ(line_after(1, changes), 3);
   EXPECT_EQ(line_after(3, changes), std::nullopt);
   EXPECT_EQ(line_after(4, changes), 5);
+  EXPECT_EQ(place_after(1, changes), 3);
+  EXPECT_EQ(place_after(3, parse_diff("@@ -0,0 +1,2 @@\n@@ -2,2 +4 @@\n")), 4);
 }
 
 /// Sixty-four functions of one changed line each.
