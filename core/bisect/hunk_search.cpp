@@ -161,10 +161,11 @@ class HunkSearch {
         fewer_compile = mixes_.value(mixes[at]).has_value();
       }
     }
-    if (least == enough && enough > 0) {
-      Selection& seen = fewer_compile ? seen_to_count_ : seen_needed_;
-      seen = united(seen, units[enough - 1]);
-    }
+    if (least != enough || enough == 0) return enough;
+    const Selection& last = units[enough - 1];
+    const bool comes_alone = std::ranges::includes(last, less(mix_of(enough), mix_of(enough - 1)));
+    if (!fewer_compile) seen_needed_ = united(seen_needed_, last);
+    if (fewer_compile && comes_alone) seen_to_count_ = united(seen_to_count_, last);
     return enough;
   }
 

@@ -92,6 +92,15 @@ TEST(HunkSearch, WhatTheCauseWasSeenToNeedIsNotNamedWithIt) {
   EXPECT_THAT(result.needed, testing::ElementsAre(testing::Field(&Hunk::line, 2)));
 }
 
+TEST(HunkSearch, AChangeOfNameThatWasSeenToCountIsNamed) {
+  const auto value = [](const Selection& selection) { return Figure(selection.size() == 2 ? 40 : 32); };
+  const Patch patch = patch_of({{"use(narrow);", "use(wide);"}, {"use(1);", "use(2);"}});
+  const HunkResult result =
+      find_hunks(patch, {.kernel_words = {"f1"}, .before = 32, .after = 40}, oracle_of(value, [] { return 100; }));
+  EXPECT_EQ(result.verdict, HunkVerdict::joint);
+  EXPECT_EQ(result.hunks.size(), 2U);
+}
+
 TEST(HunkSearch, AFurtherCauseIsLeftOutWhereItWouldMakeMoreThanThreeHunks) {
   const auto value = [](const Selection& selection) {
     const bool first_pair = selection.contains(0) && selection.contains(1);
