@@ -67,7 +67,7 @@ class HunkSearch {
     while (whole_rise.empty() && mixes_.value(rest) > before_ && hunks_in(raisers) < enough_hunks &&
            !mixes_.is_starved()) {
       const Selection next = smallest_within(rest, before_ + 1, compiles_for_more);
-      if (mixes_.is_starved() || hunks_of(weightiest_of(needs_.tops_of(next))).size() > enough_hunks) break;
+      if (mixes_.is_starved() || hunks_of(weightiest_of(suspects_in(next))).size() > enough_hunks) break;
       const Raiser further = raiser_of(next, rest);
       if (hunks_in(raisers) + hunks_of(further.cause).size() > enough_hunks) break;
       raisers.push_back(further);
@@ -201,6 +201,17 @@ class HunkSearch {
   /// The declarations that other pieces need, and that need none of those in turn.
   Selection only_needed_in(const Selection& selection) const { return less(selection, needs_.tops_of(selection)); }
 
+  /// Those that are there for their own sake. A declaration is, if its users only follow its change of name.
+  Selection suspects_in(const Selection& selection) const {
+    Selection own = selection;
+    std::erase_if(own, [&](std::size_t piece) { return only_follows_a_renaming(patch_, patch_.pieces()[piece]); });
+    Selection suspects = needs_.tops_of(own.empty() ? selection : own);
+    for (const std::size_t piece : selection) {
+      if (adds_work(patch_.pieces()[piece], nearness_[piece])) suspects.insert(piece);
+    }
+    return suspects;
+  }
+
   /// Of pieces that compile only together, those that are likeliest to change the code.
   Selection weightiest_of(const Selection& tied) const {
     std::map<std::size_t, Weight> weight;
@@ -224,8 +235,9 @@ class HunkSearch {
   Raiser raiser_of(const Selection& all, const Selection& whole = {}) {
     Raiser raiser{.all = all, .cause = {}};
     for (Selection rest = all;;) {
-      const Selection needed = only_needed_in(rest);
-      raiser.cause = united(raiser.cause, weightiest_of(less(rest, needed)));
+      const Selection suspects = suspects_in(rest);
+      const Selection needed = needs_.without(rest, suspects);
+      raiser.cause = united(raiser.cause, weightiest_of(suspects));
       if (std::ranges::all_of(needed, [&](std::size_t piece) { return only_adds_parameters(patch_.pieces()[piece]); }))
         return raiser;
       // The revert is compiled anyway, and may clear them too.

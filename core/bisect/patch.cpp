@@ -339,11 +339,14 @@ std::vector<Hunk> Patch::hunks(const Selection& selection,
     last = number;
   }
   std::vector<Hunk> shown;
-  for (const Piece& piece : joined) {
+  for (Piece& piece : joined) {
     const FileDiff& file = files_[piece.file];
+    const std::vector<std::string_view> after = lines_of(file.after);
+    for (; piece.lines.new_count > 1 && trim(after[piece.lines.new_start]).empty(); --piece.lines.new_count)
+      ++piece.lines.new_start;
     std::string patch;
     append_lines(patch, lines_of(file.before), piece.lines.old_start, piece.lines.old_count, "-");
-    append_lines(patch, lines_of(file.after), piece.lines.new_start, piece.lines.new_count, "+");
+    append_lines(patch, after, piece.lines.new_start, piece.lines.new_count, "+");
     shown.push_back({file.path, piece.lines.new_start + 1, patch.ends_with('\n') ? patch : patch + "\n"});
   }
   return shown;

@@ -134,6 +134,17 @@ TEST_F(Refactor, AllLinesFromAMergedSideHaveTheMergesNumbers) {
   EXPECT_THAT(each(finding["needed"], "line"), ElementsAre(10));
 }
 
+TEST_F(Refactor, AnArgumentThatIsComputedIsNamedWithItsUse) {
+  build(
+      "__device__ float f(float x) {\n  x *= x;\n  return x;\n}\n__global__ void k(float* p) {\n  p[0] = f(p[1]);\n}\n",
+      "start");
+  build(
+      "__device__ float f(float x, float y) {\n  x *= x;\n  return x + y;\n}\n__global__ void k(float* p) {\n  p[0] = "
+      "f(p[1], sinf(p[2]));\n}\n",
+      "more");
+  EXPECT_THAT(each(ask("bisect k")["findings"].at(0)["hunks"], "line"), ElementsAre(9, 12));
+}
+
 TEST_F(Refactor, WhatItProvedIsShownFromThenOnAndTravels) {
   add_a_parameter();
   EXPECT_THAT(ask("blame")["findings"].at(0)["proven"], IsEmpty());

@@ -101,6 +101,44 @@ TEST(HunkSearch, AChangeOfNameThatWasSeenToCountIsNamed) {
   EXPECT_EQ(result.hunks.size(), 2U);
 }
 
+/// The lines named where every line of the child differs, and the figure rises only with the last of them.
+std::vector<std::size_t> lines_named(const Strings& before, const Strings& after) {
+  FileDiff file{"f", "void k() {\n", "void k() {\n", {}};
+  HunkQuestion question{.kernel_words = {"k"}, .before = 32, .after = 40};
+  for (std::size_t at = 0; at < after.size(); ++at) {
+    file.before += before[at] + "\nsync();\n";
+    file.after += after[at] + "\nsync();\n";
+    file.changes.push_back({2 * at + 1, 1, 2 * at + 1, 1});
+  }
+  file.before += "}\n";
+  file.after += "}\n";
+  const Patch patch({file});
+  const auto value = [&](const Selection& selection) {
+    return Figure(selection.contains(patch.pieces().size() - 1) ? 40 : 32);
+  };
+  std::vector<std::size_t> lines;
+  for (const Hunk& hunk : find_hunks(patch, question, oracle_of(value, [] { return 100; })).hunks)
+    lines.push_back(hunk.line);
+  return lines;
+}
+
+TEST(HunkSearch, ADeclarationThatChangedWithItsNameIsNamedAndNotItsUsers) {
+  using testing::ElementsAre;
+  EXPECT_THAT(lines_named({"float a = p[0];", "p[1] = a;"}, {"float s = sinf(p[0]);", "p[1] = s;"}), ElementsAre(2));
+  EXPECT_THAT(lines_named({"const int TILE = 2;", "use(TILE);"}, {"const int kTile = 32;", "use(kTile);"}),
+              ElementsAre(2));
+  EXPECT_THAT(lines_named({"using real = float;", "real a = 1;"}, {"using wide = double;", "wide a = 1;"}),
+              ElementsAre(2));
+  EXPECT_THAT(lines_named({"const int TILE = 2;", "use(TILE);"}, {"enum Size { int tile = 32 };", "use(Size::tile);"}),
+              ElementsAre(2));
+  EXPECT_THAT(lines_named({"int a = 1;", "use(a);"}, {"int b = 1;", "use(b * b);"}), ElementsAre(4));
+}
+
+TEST(HunkSearch, ANewLoopIsNeverFoldedAway) {
+  EXPECT_THAT(lines_named({"start();", "use(0);"}, {"for (int z = 0; z < n; ++z)", "use(z + 1);"}),
+              testing::ElementsAre(2, 4));
+}
+
 TEST(HunkSearch, AFurtherCauseIsLeftOutWhereItWouldMakeMoreThanThreeHunks) {
   const auto value = [](const Selection& selection) {
     const bool first_pair = selection.contains(0) && selection.contains(1);
