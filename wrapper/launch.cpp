@@ -1,5 +1,6 @@
 #include "wrapper/launch.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,30 +18,16 @@ void warn_unmeasured(const std::exception& error) {
                     std::string("regblame: warning: this compile is not measured: ") + error.what() + "\n");
 }
 
-/// Asks until the daemon wants no more probes.
-template <class Expected>
-Expected ask(protocol::Client& client, protocol::Compile& compile) {
-  constexpr int most_rounds = 16;
-  for (int round = 0; round < most_rounds; ++round) {
-    protocol::Reply reply = client.ask(compile);
-    if (auto* expected = std::get_if<Expected>(&reply)) return std::move(*expected);
-    system::Environment probing = compile.environment;
-    probing["REGBLAME_DISABLE"] = "1";  // a wrapper may call us again
-    for (const auto& command : std::get<protocol::ProbesWanted>(reply).commands) {
-      compile.probes.push_back({command, system::run({.arguments = command, .environment = probing})});
-    }
-  }
-  throw std::runtime_error("the daemon keeps asking for probes");
-}
-
-/// A folder that nobody else can take first. Its name is empty if there is no room for one.
+/// A folder that nobody else can take first. Most compiles need none, and making and removing one is a tenth of what
+/// we add to a cache hit, so at first it is only a name. That is empty if there is no place for it.
 class ScratchFolder {
  public:
   ScratchFolder() {
     for (const std::string& parent : {system::variable("TMPDIR"), std::string("/tmp")}) {
-      std::string name = parent + "/regblame-XXXXXX";
-      if (parent.starts_with('/') && ::mkdtemp(name.data()) != nullptr) {
-        name_ = name;
+      std::uint64_t secret = 0;
+      if (parent.starts_with('/') && ::access((parent + "/").c_str(), W_OK | X_OK) == 0 &&
+          ::getentropy(&secret, sizeof secret) == 0) {
+        name_ = parent + "/regblame-" + std::to_string(secret);
         return;
       }
     }
@@ -49,13 +36,42 @@ class ScratchFolder {
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder() {
     std::error_code ignored;
-    if (::rmdir(name_.c_str()) != 0) fs::remove_all(name_, ignored);
+    if (is_made_ && ::rmdir(name_.c_str()) != 0) fs::remove_all(name_, ignored);
   }
   const std::string& name() const { return name_; }
 
+  /// Returns whether it is there.
+  bool make() {
+    is_made_ = is_made_ || ::mkdir(name_.c_str(), S_IRWXU) == 0;
+    return is_made_;
+  }
+
+  bool is_named_in(const std::vector<std::string>& command) const {
+    const auto names_it = [&](const std::string& word) { return word.find(name_) != std::string::npos; };
+    return !name_.empty() && std::ranges::any_of(command, names_it);
+  }
+
  private:
   std::string name_;
+  bool is_made_ = false;
 };
+
+/// Asks until the daemon wants no more probes.
+template <class Expected>
+Expected ask(protocol::Client& client, protocol::Compile& compile, ScratchFolder& scratch) {
+  constexpr int most_rounds = 16;
+  for (int round = 0; round < most_rounds; ++round) {
+    protocol::Reply reply = client.ask(compile);
+    if (auto* expected = std::get_if<Expected>(&reply)) return std::move(*expected);
+    scratch.make();  // a probe that cannot write says so
+    system::Environment probing = compile.environment;
+    probing["REGBLAME_DISABLE"] = "1";  // a wrapper may call us again
+    for (const auto& command : std::get<protocol::ProbesWanted>(reply).commands) {
+      compile.probes.push_back({command, system::run({.arguments = command, .environment = probing})});
+    }
+  }
+  throw std::runtime_error("the daemon keeps asking for probes");
+}
 
 /// ccache turns itself off for whatever it runs. Where the user did that, our parent has the variable too.
 bool is_run_by_cache() {
@@ -96,14 +112,18 @@ std::optional<system::Outcome> watch(const std::vector<std::string>& command) {
   const fs::path folder = fs::current_path();
   const protocol::Project project = protocol::project_of_compile(folder, command);
   protocol::Client client(project.database);
-  const ScratchFolder scratch;
+  ScratchFolder scratch;
   protocol::Compile compile{.root = project.root,
                             .folder = folder,
                             .arguments = command,
                             .environment = system::current_environment(),
                             .scratch = scratch.name(),
                             .is_run_by_cache = is_run_by_cache()};
-  const auto plan = ask<protocol::Plan>(client, compile);
+  auto plan = ask<protocol::Plan>(client, compile, scratch);
+  if (scratch.is_named_in(plan.arguments) && !scratch.make()) {
+    compile.scratch.clear();
+    plan = ask<protocol::Plan>(client, compile, scratch);
+  }
   system::write_all(STDERR_FILENO, plan.warning);
   if (!plan.watch) return std::nullopt;
 
@@ -123,7 +143,7 @@ std::optional<system::Outcome> watch(const std::vector<std::string>& command) {
   compile.sifted_out = out.report();
   compile.sifted_err = err.report();
   try {
-    return deliver(ask<protocol::Verdict>(client, compile), *compile.outcome);
+    return deliver(ask<protocol::Verdict>(client, compile, scratch), *compile.outcome);
   } catch (const std::exception& error) {
     deliver({.out = compile.outcome->out, .err = compile.outcome->err}, *compile.outcome);
     warn_unmeasured(error);

@@ -103,6 +103,26 @@ TEST_F(Faults, ASocketFolderThatIsNotPrivateIsNotUsedAndALongTmpdirIsFine) {
   EXPECT_EQ(recorded(), 6);
 }
 
+TEST_F(Faults, AScratchFolderIsMadeOnlyForACompileThatWritesToIt) {
+  write("a.cu", "a 8\n");
+  const std::string compile = "STAND_IN_DURING='ls -d $TMPDIR/regblame-* > seen' regblame-launch nvcc -c a.cu";
+  sh(compile);
+  EXPECT_THAT(read("seen"), HasSubstr("/regblame-"));
+  sh(compile + " -MD -MF a.d");
+  EXPECT_EQ(read("seen"), "");
+  EXPECT_EQ(ok("ls $TMPDIR | grep regblame; true"), "");
+}
+
+TEST_F(Faults, WithNoRoomForAScratchFolderTheBudgetStillHolds) {
+  if (sh("unshare -rm mount -t tmpfs tmpfs $TMPDIR").status != 0) GTEST_SKIP() << "needs a mount namespace";
+  write("b.cu", "b 65\n");
+  write("full.sh",
+        "mount -t tmpfs -o nr_inodes=1 tmpfs $TMPDIR && REGBLAME_NO_DAEMON=1 regblame-launch nvcc -c b.cu\n");
+  const auto outcome = sh("unshare -rm bash full.sh");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("65"));
+}
+
 TEST_F(Faults, AnotherUserCanNeitherReachTheSocketNorPlantOne) {
   if (::geteuid() != 0) GTEST_SKIP() << "only root can play another user";
   const std::string socket = ask("daemon start")["socket"];
