@@ -20,6 +20,10 @@ struct Digest {
   Digest& operator-=(const Digest& other) { return *this = {high - other.high, low - other.low}; }
 };
 
+struct DigestHash {
+  std::size_t operator()(const Digest& digest) const noexcept { return digest.low; }
+};
+
 Digest digest_of(std::string_view bytes);
 
 /// What one file adds to the digest of a set of files. A file that is not there has an empty id, and adds nothing.

@@ -69,9 +69,10 @@ int main(int count, char** words) try {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
-  // A thread's own arena grows by one system call for each page, which would be a third of the time of a first query.
-  ::mallopt(M_ARENA_MAX, 1);
-  ::mallopt(M_TOP_PAD, 4 << 20);
+  // Threads that share an arena wait for each other, and one of their own would grow by a system call for each page.
+  // Either costs a first query a quarter of its time. The pad is address space, and no memory until it is used.
+  ::mallopt(M_ARENA_MAX, 4);
+  ::mallopt(M_TOP_PAD, 64 << 20);
   if (mode == "--shared") {
     run_shared(words[2], take_standard_input());
   } else {

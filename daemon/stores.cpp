@@ -200,9 +200,9 @@ void QueryStore::refresh_copy() {
 }
 
 const core::Measurement* QueryStore::measurement(const core::Digest& identity) const {
-  const auto found = indexes_.lower_bound({identity, ""});
-  if (!contents_ || found == indexes_.end() || found->first.first != identity) return nullptr;
-  return contents_->measurements.at(found->second).get();
+  const auto found = indexes_.find(identity);
+  if (!contents_ || found == indexes_.end()) return nullptr;
+  return contents_->measurements.at(found->second.begin()->second).get();
 }
 
 void QueryStore::refresh() {
@@ -220,7 +220,7 @@ void QueryStore::refresh() {
     indexes_.clear();
   }
   for (std::shared_ptr<const core::Measurement>& measurement : news.measurements) {
-    const auto [index, is_new] = indexes_.emplace(std::pair(measurement->identity, measurement->checkout), all.size());
+    const auto [index, is_new] = indexes_[measurement->identity].emplace(measurement->checkout, all.size());
     if (is_new) all.emplace_back();
     all[index->second] = std::move(measurement);
   }

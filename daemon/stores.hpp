@@ -3,6 +3,7 @@
 // writing, a compile spools: it never waits for one.
 
 #include <mutex>
+#include <unordered_map>
 
 #include "core/history/annotations.hpp"
 #include "core/history/build_index.hpp"
@@ -129,7 +130,8 @@ class QueryStore {
   std::size_t generation_ = 0;
   storage::Position position_;
   std::shared_ptr<Contents> contents_;
-  std::map<std::pair<core::Digest, std::string>, std::size_t> indexes_;
+  /// Where each measurement is in contents_, by its identity and then its checkout.
+  std::unordered_map<core::Digest, std::map<std::string, std::size_t>, core::DigestHash> indexes_;
 };
 
 }  // namespace regblame::daemon

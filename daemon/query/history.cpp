@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/source/outline.hpp"
 #include "core/target.hpp"
@@ -28,12 +29,25 @@ Definitions definitions_in(const system::Git& git, const core::PathChanges& chan
   return found;
 }
 
+/// Leaves the workspace knowing the files that were compiled, so that a question about the working tree finds them
+/// hashed.
+void hash_inputs(const std::shared_ptr<Workspace>& workspace, const std::shared_ptr<const Contents>& contents) {
+  std::set<core::Digest> lists;
+  std::unordered_set<std::string_view> paths;
+  for (const auto& m : contents->measurements) {
+    if (lists.insert(m->inputs.digest()).second) paths.insert(m->inputs.items().begin(), m->inputs.items().end());
+  }
+  workspace->blobs({paths.begin(), paths.end()});
+}
+
 }  // namespace
 
 History::History(QueryStore& query_store, std::shared_ptr<Workspace> workspace, HistoryCache& cache,
                  const std::string& build, bool may_be_new)
     : query_store_(query_store), workspace_(std::move(workspace)), cache_(cache) {
   if (auto contents = query_store.contents(); !cache.builds || contents != cache.builds->contents()) {
+    // The first index of a long history takes as long as git does to look at the files.
+    if (!cache.builds) cache.hashing = std::async(std::launch::async, hash_inputs, workspace_, contents);
     cache.builds.emplace(std::move(contents));
     cache.indexes.clear();
   }

@@ -18,6 +18,7 @@ struct HistoryCache {
   FirstParents first_parents;
   std::map<std::string, std::shared_ptr<const Blobs>> trees;
   LaunchSites launch_sites;
+  std::future<void> hashing;  ///< never asked: if it fails, the question that needs the files says why
 };
 
 class History {
