@@ -94,6 +94,9 @@ TEST_F(Wrappers, ACacheThatRunsTheLauncherIsMentionedOnce) {
 }
 
 TEST_F(Wrappers, BearSeesTheCompile) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  ok("regblame daemon start");  // this launcher is not static; docs/builds.md says what that means under Bear
+#endif
   write("k.cu", kernel("k", 8));
   ok("bear -- sh -c 'regblame-launch nvcc -arch=sm_80 -c k.cu -o k.o'");
   EXPECT_THAT(each(json::parse(read("compile_commands.json")), "file"), Contains((project_ / "k.cu").string()));
