@@ -37,7 +37,7 @@ std::string reason_for_leniency(const Violation& violation) {
     case Leniency::allowance_of_other_toolchain:
       return "its allowance was made with " + violation.other_toolchain;
     case Leniency::base_of_other_toolchain:
-      return "the base was built with " + violation.other_toolchain;
+      return "the toolchain changed: the base was built with " + violation.other_toolchain;
     case Leniency::unmeasured_origin:
       return "it may have come from a file that is not measured on both sides";
     case Leniency::unsure_figures:
@@ -48,9 +48,18 @@ std::string reason_for_leniency(const Violation& violation) {
   return {};
 }
 
+std::string launch_in_base(const BlockSize& block) {
+  std::string text = fmt::format("the base launches it with {} threads", block.threads);
+  if (block.dynamic_shared_bytes > 0)
+    text += fmt::format(" and {} bytes of dynamic shared memory", *block.dynamic_shared_bytes);
+  return text;
+}
+
 std::string next_step_for(const Violation& violation) {
   const std::string name = shell_word(short_name(violation.kernel));
-  if (violation.is_new) return "see what holds its registers: regblame explain " + name;
+  if (violation.is_new && violation.limit == limits::stack_bytes)
+    return "see what uses its stack: regblame explain " + name;
+  if (violation.is_new || violation.base_block) return "see what holds its registers: regblame explain " + name;
   if (violation.limit.is_floor() || violation.limit == limits::registers)
     return "find the cause: regblame bisect " + name;
   return fmt::format("find the cause: regblame bisect {} --metric {}", name, name_of(violation.limit));
@@ -73,8 +82,9 @@ std::string lines_for(const Violation& violation, const Whereabouts& reader) {
     // A floor is held at the assumed size, so that is the one to speak of.
     const bool is_assumed = block.origin == BlockOrigin::assumed && violation.limit.is_floor();
     if (is_assumed) block.origin = BlockOrigin::given;
-    lines.push_back((is_assumed ? "assuming the block size, " : "") +
-                    consequence(violation.before ? &*violation.before : nullptr, kernel, block));
+    const Kernel* const before = violation.before && !violation.base_block ? &*violation.before : nullptr;
+    lines.push_back((is_assumed ? "assuming the block size, " : "") + consequence(before, kernel, block));
+    if (violation.base_block) lines.push_back(launch_in_base(*violation.base_block));
   } else if (kernel[figure::callee_spill_bytes] > 0) {
     lines.insert(lines.end(), kernel.notes.begin(), kernel.notes.end());  // they name the callees
   }
@@ -90,7 +100,7 @@ std::string summary_of(const Violation& violation) {
   const Kernel& kernel = violation.kernel;
   const std::string name = short_name(kernel) + (violation.is_new ? " is new, and" : "");
   const std::string on = kernel.arch.empty() ? "" : " on " + kernel.arch;
-  if (violation.is_new && violation.against_base)
+  if (violation.is_new && violation.against_base && !violation.limit.is_floor())
     return fmt::format("{} uses {}{}", name, quantity(kernel, violation.limit.metric, std::llround(violation.value)),
                        on);
   std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";

@@ -21,6 +21,32 @@ std::optional<Level> level_named(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<Level> read_level(const TomlTable& table, const std::string& key) {
+  const std::optional<std::string> text = table.text(key);
+  if (!text) return std::nullopt;
+  const std::optional<Level> level = level_named(*text);
+  if (!level) table.fail(key, R"("error", "warn" or "off")");
+  return level;
+}
+
+std::optional<double> read_share(const TomlTable& table, const std::string& key) {
+  const std::optional<double> share = table.number(key);
+  if (share && (*share < 0 || *share > 1)) table.fail(key, "from 0 to 1; for 50% write 0.5");
+  return share;
+}
+
+BasePolicy read_base_policy(const TomlTable& table) {
+  BasePolicy policy;
+  policy.spills = read_level(table, "spills").value_or(policy.spills);
+  policy.occupancy = read_level(table, "occupancy").value_or(policy.occupancy);
+  policy.launch = read_level(table, "launch").value_or(policy.launch);
+  policy.stack = read_level(table, "stack").value_or(policy.stack);
+  policy.occupancy_tolerance = read_share(table, "occupancy_tolerance").value_or(0);
+  policy.sources = table.texts("sources");
+  policy.where = table.where("sources");
+  return policy;
+}
+
 Rule read_rule(const TomlTable& table) {
   Rule rule;
   rule.where = table.where();
@@ -35,14 +61,9 @@ Rule read_rule(const TomlTable& table) {
     const auto value = limit == limits::threads ? table.integer(key, 1, 1024) : table.integer(key, 0, largest_limit);
     if (value) rule.limits[limit] = {static_cast<double>(*value), table.where(key)};
   }
-  if (const auto share = table.number("min_occupancy")) {
-    if (!(*share >= 0 && *share <= 1)) table.fail("min_occupancy", "from 0 to 1; for 50% write 0.5");
+  if (const auto share = read_share(table, "min_occupancy"))
     rule.limits[limits::min_occupancy] = {*share, table.where("min_occupancy")};
-  }
-  if (const auto level = table.text("level")) {
-    rule.level = level_named(*level);
-    if (!rule.level) table.fail("level", R"("error", "warn" or "off")");
-  }
+  rule.level = read_level(table, "level");
   return rule;
 }
 
@@ -84,7 +105,7 @@ bool has_occupancy_rule(const Config& config) {
 
 Config parse_config(std::string_view text) {
   const toml::table document = parse_toml(text, config_name);
-  const TomlTable top(document, config_name, {"budget", "pair", "build_files", "notify"});
+  const TomlTable top(document, config_name, {"budget", "base", "pair", "build_files", "notify"});
   Config config;
   config.build_files = top.texts("build_files");
   config.notify = top.boolean("notify").value_or(false);
@@ -92,6 +113,10 @@ Config parse_config(std::string_view text) {
        top.tables("budget", with_limit_keys({"kernel", "source", "arch", "level", "strict", "dynamic_shared_bytes"}))) {
     config.rules.push_back(read_rule(table));
   }
+  const std::vector<TomlTable> policies =
+      top.tables("base", {"spills", "occupancy", "launch", "stack", "occupancy_tolerance", "sources"});
+  if (policies.size() > 1) top.fail("base", "given once, as [base]");
+  if (!policies.empty()) config.base = read_base_policy(policies.front());
   for (const TomlTable& table : top.tables("pair", {"before", "after", "same"})) {
     config.pairs.push_back(
         {table.required_text("before"), table.required_text("after"), table.boolean("same").value_or(true)});

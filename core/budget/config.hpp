@@ -63,8 +63,20 @@ struct Rule {
   std::string where;
 };
 
+/// [base]: what a pull request may cost.
+struct BasePolicy {
+  Level spills = Level::error;
+  Level occupancy = Level::error;
+  Level launch = Level::error;
+  Level stack = Level::warn;
+  double occupancy_tolerance = 0;  ///< the share of the base's occupancy that may be lost
+  Strings sources{};               ///< globs; empty: all
+  std::string where{};             ///< of `sources`
+};
+
 struct Config {
   std::vector<Rule> rules;
+  BasePolicy base;
   std::vector<PairRule> pairs;
   Strings build_files;
   bool notify = false;

@@ -12,8 +12,7 @@ namespace {
 
 struct Demand {
   Setting setting;
-  Level level = Level::error;
-  bool strict = false;
+  Severity severity;
 };
 using Demands = std::map<Limit, Demand>;
 
@@ -54,10 +53,10 @@ Demands demands_on(const Kernel& kernel, const Config& config, std::set<const Ru
     is_off = is_off || turns_source_off(rule);
     if (used != nullptr) used->insert(&rule);
     for (const auto& [limit, setting] : rule.limits)
-      add_demand(demands, kernel, limit, {setting, rule.level.value_or(Level::error), rule.strict.value_or(false)});
+      add_demand(demands, kernel, limit, {setting, {rule.level.value_or(Level::error), rule.strict.value_or(false)}});
     if (!rule.limits.empty()) continue;
     for (auto& [limit, demand] : demands)
-      demand = {demand.setting, rule.level.value_or(demand.level), rule.strict.value_or(demand.strict)};
+      demand.severity = {rule.level.value_or(demand.severity.level), rule.strict.value_or(demand.severity.strict)};
   }
   return demands;
 }
@@ -87,31 +86,19 @@ bool is_broken_at_every_size(const Violation& violation) {
 }
 
 /// False if the allowance covers the violation.
-bool apply_allowance(Violation& violation, const Allowance* allowance, bool strict) {
-  const bool has_allowance = allowance != nullptr && allowance->allowed.contains(violation.limit);
-  if (has_allowance) {
-    const Setting& allowed = allowance->allowed.at(violation.limit);
-    if (!is_beyond(violation.limit, violation.value, allowed.value)) return false;
+bool apply_allowance(Violation& violation, const Allowance* allowance) {
+  if (allowance == nullptr || !allowance->allowed.contains(violation.limit)) return true;
+  const Setting& allowed = allowance->allowed.at(violation.limit);
+  if (!is_beyond(violation.limit, violation.value, allowed.value)) return false;
+  if (is_beyond(violation.limit, allowed.value, violation.bound)) {
+    violation.bound = allowed.value;
+    violation.where = allowed.where;
+    violation.over_allowance = true;
   }
-  const bool is_guessed = violation.limit.is_floor() && violation.block.origin == BlockOrigin::assumed &&
-                          !is_broken_at_every_size(violation);
-  if (has_allowance) {
-    const Setting& allowed = allowance->allowed.at(violation.limit);
-    if (is_beyond(violation.limit, allowed.value, violation.bound)) {
-      violation.bound = allowed.value;
-      violation.where = allowed.where;
-      violation.over_allowance = true;
-    }
-  }
-  if (strict) return true;
-  if (is_guessed) violation.leniency = Leniency::guessed_block_size;
-  if (violation.kernel.debug) violation.leniency = Leniency::debug_build;
-  if (has_allowance && !allowance->kernel.toolchain.empty() &&
-      allowance->kernel.toolchain != violation.kernel.toolchain) {
+  if (!allowance->kernel.toolchain.empty() && allowance->kernel.toolchain != violation.kernel.toolchain) {
     violation.leniency = Leniency::allowance_of_other_toolchain;
     violation.other_toolchain = allowance->kernel.toolchain;
   }
-  if (violation.leniency != Leniency::none) violation.level = Level::warn;
   return true;
 }
 
@@ -133,12 +120,28 @@ std::vector<BlockSize> block_sizes_for(const Kernel& kernel, const Config& confi
   return block_sizes_of(kernel, given, ruled);
 }
 
-Level level_for(const Kernel& kernel, const Config& config) {
+Severity severity_against_base(const Kernel& kernel, const Config& config) {
   std::set<const Rule*> matching;  // ordered by address, which is the order of the file
   demands_on(kernel, config, &matching);
-  Level level = Level::error;
-  for (const Rule* rule : matching) level = rule->limits.empty() ? rule->level.value_or(level) : level;
-  return level;
+  Severity severity;
+  bool is_off = false;
+  for (const Rule* rule : matching) {
+    severity.strict = rule->strict.value_or(severity.strict);
+    if (is_off) {
+      severity.level = rule->level.value_or(Level::error);
+    } else if (rule->limits.empty()) {
+      severity.level = rule->level.value_or(severity.level);
+    }
+    is_off = turns_source_off(*rule) || (is_off && severity.level == Level::off);
+  }
+  return severity;
+}
+
+void decide_level(Violation& violation, Severity severity, const Config& config) {
+  if (violation.kernel.debug && violation.other_toolchain.empty()) violation.leniency = Leniency::debug_build;
+  if (severity.strict || config.level == Level::error) violation.leniency = Leniency::none;
+  if (violation.leniency != Leniency::none) severity.level = std::max(severity.level, Level::warn);
+  violation.level = config.level.value_or(severity.level);
 }
 
 bool is_turned_off(const std::string& source, const Config& config) {
@@ -171,7 +174,7 @@ Judgement judge(const Kernels& kernels, const Budget& budget, const StatedLaunch
     const Demands demands = demands_on(kernel, budget.config, &used);
 
     for (const auto& [limit, demand] : demands) {
-      if (demand.level == Level::off) continue;
+      if (demand.severity.level == Level::off) continue;
       const auto sizes = [&] { return block_sizes_for(kernel, budget.config, given); };
       const auto value_at = [&, &own = limit](const BlockSize& size) { return measure(kernel, own, size); };
       const BlockSize least = limit.is_floor() ? std::ranges::min(sizes(), {}, value_at) : BlockSize{};
@@ -182,14 +185,14 @@ Judgement judge(const Kernels& kernels, const Budget& budget, const StatedLaunch
                           .limit = limit,
                           .value = *value,
                           .bound = demand.setting.value,
-                          .level = demand.level,
+                          .level = budget.config.level.value_or(demand.severity.level),
                           .where = demand.setting.where,
                           .block = limit.is_floor() ? least : worst_of(sizes(), kernel, nullptr)};
+      if (limit.is_floor() && least.origin == BlockOrigin::assumed && !is_broken_at_every_size(violation))
+        violation.leniency = Leniency::guessed_block_size;
       if (allowances.empty()) allowances = allowances_of(kernels, budget);
-      const bool stands =
-          apply_allowance(violation, allowances[at], demand.strict || budget.config.level == Level::error);
-      violation.level = budget.config.level.value_or(violation.level);
-      if (stands) {
+      if (apply_allowance(violation, allowances[at])) {
+        decide_level(violation, demand.severity, budget.config);
         judgement.violations.push_back(std::move(violation));
       } else {
         judgement.accepted.push_back(std::move(violation));

@@ -28,8 +28,9 @@ struct Violation {
   BlockSize block;
   bool over_allowance = false;
   Leniency leniency = Leniency::none;
-  std::string other_toolchain{};   ///< of the allowance or the base
-  std::optional<Kernel> before{};  ///< as the base has it
+  std::string other_toolchain{};          ///< of the allowance or the base
+  std::optional<Kernel> before{};         ///< as the base has it
+  std::optional<BlockSize> base_block{};  ///< set if the base is launched with another size
   bool against_base = false;
   bool is_new = false;  ///< the state that it was compared with has no such kernel
 };
@@ -56,8 +57,19 @@ Judgement judge(const Kernels& kernels, const Budget& budget, const StatedLaunch
 /// As block_sizes_of(), with what the rules say.
 std::vector<BlockSize> block_sizes_for(const Kernel& kernel, const Config& config, const StatedLaunch& given);
 
-/// Of a regression: that of the last matching rule that sets a level and no limit.
-Level level_for(const Kernel& kernel, const Config& config);
+/// What regblame.toml says of a violation.
+struct Severity {
+  Level level = Level::error;
+  bool strict = false;
+};
+
+/// Of a loss against the base. The last matching rule that sets `strict` gives that, and the last that sets a level and
+/// no limit gives the level. A rule that names a source which was turned off, or its kernel, turns it on again.
+Severity severity_against_base(const Kernel& kernel, const Config& config);
+
+/// Decides between error and warning, for a budget and a base alike. The caller has set the violation's leniency where
+/// its block size or the toolchain gives one.
+void decide_level(Violation& violation, Severity severity, const Config& config);
 
 /// Whether a rule with no limit turns that source off, and no later one names it again.
 bool is_turned_off(const std::string& source, const Config& config);

@@ -12,8 +12,8 @@
 namespace regblame::core {
 namespace {
 
-/// Version 2 adds "against_base", and is written only where that is needed.
-constexpr std::int64_t lock_version = 2;
+/// Version 2 adds "against_base", and version 3 "base". Each is written only where it is needed.
+constexpr std::int64_t lock_version = 3;
 constexpr std::int64_t largest_figure = std::int64_t{1} << 42;
 
 std::string text_line(std::string_view key, const std::string& value) {
@@ -23,7 +23,26 @@ std::string text_line(std::string_view key, const std::string& value) {
   return line.str();
 }
 
+std::int64_t version_for(const std::vector<Allowance>& allowances) {
+  if (std::ranges::any_of(allowances, [](const Allowance& allowance) { return !allowance.base.empty(); })) return 3;
+  return std::ranges::any_of(allowances, &Allowance::against_base) ? 2 : 1;
+}
+
 }  // namespace
+
+std::vector<Allowance> allowances_added(std::vector<Allowance> allowances, const std::vector<Allowance>& of_base) {
+  std::set<std::tuple<Strings, std::string, Limit, double>> old;
+  for (const Allowance& allowance : of_base) {
+    for (const auto& [limit, setting] : allowance.allowed)
+      old.emplace(key_of(allowance.kernel), allowance.base, limit, setting.value);
+  }
+  for (Allowance& allowance : allowances) {
+    std::erase_if(allowance.allowed, [&](const auto& entry) {
+      return old.contains({key_of(allowance.kernel), allowance.base, entry.first, entry.second.value});
+    });
+  }
+  return allowances;
+}
 
 Kernel as_in_lock(const Kernel& kernel) {
   Kernel kept;
@@ -47,10 +66,12 @@ std::vector<Allowance> parse_lock(std::string_view text) {
   const std::vector<FigureId> seen_figures = figures_with_short_names();
   Strings seen_keys;
   for (const FigureId id : seen_figures) seen_keys.push_back(spec_of(id).short_name);
-  const Strings keys = with_limit_keys({"kernel", "source", "output", "arch", "toolchain", "seen", "against_base"});
+  const Strings keys =
+      with_limit_keys({"kernel", "source", "output", "arch", "toolchain", "seen", "against_base", "base"});
   for (const TomlTable& table : top.tables("allow", keys)) {
     Allowance& allowance = allowances.emplace_back();
     allowance.against_base = table.boolean("against_base").value_or(false);
+    allowance.base = table.text("base").value_or("");
     Kernel& kernel = allowance.kernel;
     kernel.symbol = table.required_text("kernel");
     kernel.source = table.text("source").value_or("");
@@ -79,6 +100,7 @@ std::string format_lock(const std::vector<Allowance>& allowances) {
     for (const auto& [limit, setting] : allowance.allowed)
       block += fmt::format("{} = {}\n", name_of(limit), setting.value);
     if (allowance.against_base) block += "against_base = true\n";
+    block += text_line("base", allowance.base);
     Strings seen;
     for (const FigureId id : figures_with_short_names()) {
       if (const Figure& value = kernel[id]) seen.push_back(fmt::format("{} = {}", spec_of(id).short_name, *value));
@@ -88,7 +110,7 @@ std::string format_lock(const std::vector<Allowance>& allowances) {
   std::string text = fmt::format(
       "# Written by 'regblame accept'. These kernels may stay over their budget, but not grow.\n"
       "# After a merge conflict, keep either side and run it again.\nversion = {}\n",
-      std::ranges::any_of(allowances, &Allowance::against_base) ? lock_version : 1);
+      version_for(allowances));
   for (const std::string& block : blocks) text += block;
   return text;
 }

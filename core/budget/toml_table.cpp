@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace regblame::core {
 
@@ -91,8 +92,11 @@ std::optional<std::int64_t> TomlTable::integer(const std::string& key, std::int6
 
 std::optional<double> TomlTable::number(const std::string& key) const {
   const toml::node* node = find(key);
-  if (node != nullptr && !node->is_number()) fail(key, "a number");
-  return node != nullptr ? node->value<double>() : std::nullopt;
+  if (node == nullptr) return std::nullopt;
+  const std::optional<double> value = node->is_number() ? node->value<double>() : std::nullopt;
+  // No comparison with nan is true, so it would allow anything.
+  if (!value || !std::isfinite(*value)) fail(key, "a finite number");
+  return value;
 }
 
 std::optional<bool> TomlTable::boolean(const std::string& key) const {
