@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/digest.hpp"
 #include "core/history/file_kinds.hpp"
 #include "system/interrupt.hpp"
 
@@ -15,20 +14,54 @@ namespace {
 constexpr std::string_view code_suffixes[] = {".cu",  ".hip", ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl",
                                               ".ipp", ".tpp", ".def", ".c", ".cc", ".cpp", ".cuf", ".f90", ".hip"};
 
-/// The layout of a linked worktree, without the entry in the repository that would make it one.
-void make_git_folder(const system::Checkout& original, const fs::path& git_folder, const fs::path& copy,
-                     const std::string& commit) {
-  system::write_file(git_folder / "commondir", original.common_folder.string() + "\n");
-  system::write_file(copy / ".git", "gitdir: " + git_folder.string() + "\n");
-  if (!system::is_present(original.common_folder / "reftable")) {
-    system::write_file(git_folder / "HEAD", commit + "\n");
-    return;
+std::string config_value(const std::string& text) {
+  return '"' + core::replace_all(core::replace_all(core::replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") +
+         '"';
+}
+
+void make_repository(const system::Checkout& original, const fs::path& copy, const std::string& commit) {
+  const fs::path git_folder = copy / ".git";
+  constexpr std::size_t sha256_digits = 64;
+  std::string config = "[include]\npath = " + config_value(original.common_folder / "config") + "\n" +
+                       "[core]\nbare = false\nhooksPath = /dev/null\nfsmonitor = false\nsplitIndex = false\n" +
+                       "repositoryformatversion = 1\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
+  if (commit.size() == sha256_digits) config += "[extensions]\nobjectformat = sha256\n";
+  system::write_file(git_folder / "config", config);
+  system::write_file(git_folder / "objects/info/alternates", (original.common_folder / "objects").string() + "\n");
+  fs::create_directories(git_folder / "refs");
+  // A build may ask git for its version.
+  system::write_file(git_folder / "packed-refs", system::Git(original.root)
+                                                     .output({"for-each-ref", "--format=%(objectname) %(refname)",
+                                                              "refs/heads", "refs/remotes", "refs/tags"}));
+  for (const char* name : {"shallow", "info/exclude", "info/attributes"}) {
+    if (const auto text = system::read_regular_file(original.common_folder / name))
+      system::write_file(git_folder / name, *text);
   }
-  // There HEAD is in a table of the worktree's own, and the file only marks the folder as git's.
-  system::write_file(git_folder / "HEAD", "ref: refs/heads/.invalid\n");
-  fs::create_directories(git_folder / "reftable");
-  system::Git(copy).output({"-c", "core.hooksPath=/dev/null", "-c", "core.logAllRefUpdates=false", "update-ref",
-                            "--no-deref", "HEAD", commit});
+}
+
+/// Adds what differs from `commit` in the checkout at `prefix`.
+void add_uncommitted(Version& version, const system::Git& git, const std::string& prefix, const std::string& commit) {
+  const auto listed = [&](const core::Strings& arguments) { return system::split_output(git.output(arguments), '\0'); };
+  core::Strings paths =
+      listed({"diff", "-z", "--name-only", "--no-renames", "--relative", "--ignore-submodules=none", commit, "--"});
+  for (const std::string& path : listed({"ls-files", "-z", "--others", "--exclude-standard"})) {
+    const fs::path folder = (git.root() / path).parent_path();
+    const bool is_generated = system::build_tree_around(folder, git.root()).value_or(git.root()) != git.root();
+    if (!is_generated && (may_be_included(path) || core::is_code(path) || core::is_script(path))) paths.push_back(path);
+  }
+  for (const std::string& path : paths) {
+    const fs::path file = git.root() / path;
+    if (fs::is_symlink(file)) {
+      version.links[prefix + path] = fs::read_symlink(file);
+    } else if (!system::checkout_at(file)) {
+      version.overlay[prefix + path] = system::read_regular_file(file);
+    } else if (const auto recorded = git.attempt({"rev-parse", commit + ":./" + path}); recorded.status == 0) {
+      add_uncommitted(version, git.in(file), prefix + path + "/", std::string(core::trim(recorded.out)));
+    } else {
+      throw std::runtime_error("the submodule " + prefix + path +
+                               " is new, and a scratch checkout cannot have it; commit it first");
+    }
+  }
 }
 
 }  // namespace
@@ -50,21 +83,7 @@ Version working_version(const fs::path& root, const std::string& head, const cor
 
 Version whole_working_version(const system::Git& git) {
   Version version{git.commit("HEAD"), {}};
-  const core::Strings untracked =
-      system::split_output(git.output({"ls-files", "-z", "--others", "--exclude-standard"}), '\0');
-  const std::set<std::string> not_added(untracked.begin(), untracked.end());
-  for (const std::string& path : git.changed_files()) {
-    const fs::path file = git.root() / path;
-    if (not_added.contains(path)) {
-      const bool is_generated =
-          system::build_tree_around(file.parent_path(), git.root()).value_or(git.root()) != git.root();
-      if (is_generated || !(may_be_included(path) || core::is_script(path))) continue;
-    } else if (fs::is_directory(fs::symlink_status(file))) {
-      throw std::runtime_error("the submodule " + path +
-                               " has changes, which a scratch checkout cannot have; commit them first");
-    }
-    version.overlay[path] = system::read_regular_file(file);
-  }
+  add_uncommitted(version, git, "", version.commit);
   return version;
 }
 
@@ -116,12 +135,13 @@ void Scratch::fetch_large_inputs(const system::Git& git, const system::Environme
 }
 
 void Scratch::check_out(const system::Checkout& original, const fs::path& copy, const std::string& commit) {
-  const fs::path git_folder = file("git") / core::to_hex(core::digest_of(copy.native()));
-  make_git_folder(original, git_folder, copy, commit);
+  const fs::path git_folder = copy / ".git";
+  if (!system::is_present(git_folder)) make_repository(original, copy, commit);
+  system::write_file(git_folder / "HEAD", commit + "\n");
   system::write_file(git_folder / "info/sparse-checkout", sparse_patterns(original));
   core::Strings command;
   core::Strings settings{"core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false",
-                         "core.splitIndex=false",    "core.hooksPath=/dev/null",      "lfs.skipDownloadErrors=true"};
+                         "lfs.skipDownloadErrors=true"};
   if (!suffixes_.empty())
     settings.insert(settings.end(),
                     {"filter.lfs.smudge=", "filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false"});
@@ -140,8 +160,17 @@ void Scratch::check_out(const system::Checkout& original, const fs::path& copy, 
       check_out(*inner, copy / entry.path, entry.id);
     } else {
       fs::remove_all(copy / entry.path);  // better no compile than one with another commit's files
+      fs::create_directories(copy / entry.path);
     }
   }
+}
+
+void Scratch::put_link(const std::string& path, const std::string& target) {
+  const fs::path link = system::real_path((root_ / path).parent_path()) / fs::path(path).filename();
+  if (!system::path_within(link.native(), folder_.path().native())) return;
+  fs::remove_all(link);
+  fs::create_directories(link.parent_path());
+  fs::create_symlink(target, link);
 }
 
 void Scratch::put(const std::string& path, const std::optional<std::string>& text) {
@@ -170,6 +199,7 @@ void Scratch::show(const Version& version) {
     commit_ = version.commit;
   }
   for (const auto& [path, text] : version.overlay) put(path, text);
+  for (const auto& [path, target] : version.links) put_link(path, target);
 }
 
 std::vector<core::LineChange> Scratch::diff(const std::string& before, const std::string& after) const {

@@ -1,6 +1,6 @@
 #pragma once
-// A checkout in a temporary folder. It borrows the repository's objects and settings, but git does not know of it:
-// the user's tree, index, refs and list of worktrees are never written, so a kill leaves nothing to mend.
+// A checkout in a temporary folder. It is a repository of its own, which reads the user's objects and settings and has
+// a copy of their refs. So no git command that runs in it writes to theirs, and a kill leaves nothing to fix.
 
 #include <map>
 #include <set>
@@ -18,7 +18,8 @@ using Overlay = std::map<std::string, std::optional<std::string>>;
 struct Version {
   std::string commit;
   Overlay overlay{};
-  bool is_cut = false;  ///< down to some kernels
+  bool is_cut = false;                         ///< down to some kernels
+  std::map<std::string, std::string> links{};  ///< symbolic links to put over it, with their targets
 };
 
 /// By its suffix.
@@ -27,8 +28,7 @@ bool may_be_included(const std::string& path);
 /// HEAD with the user's changes to sources and headers. `inputs` are known to matter, whatever their names.
 Version working_version(const fs::path& root, const std::string& head, const core::Strings& inputs);
 
-/// HEAD with all of the user's changes, and the sources and scripts that are not added yet. Throws if a submodule
-/// differs.
+/// HEAD with all of the user's changes, and the sources and scripts that are not added yet, in submodules too.
 Version whole_working_version(const system::Git& git);
 
 class Scratch {
@@ -38,6 +38,8 @@ class Scratch {
   const fs::path& project_root() const { return project_root_; }
   /// Stands for the project's root.
   const fs::path& root() const { return root_; }
+  /// Holds the checkout, and all that file() names.
+  const fs::path& folder() const { return folder_.path(); }
   /// For outputs; outside the checkout.
   fs::path file(const std::string& name) const { return folder_.path() / name; }
 
@@ -59,6 +61,7 @@ class Scratch {
   void check_out(const system::Checkout& original, const fs::path& copy, const std::string& commit);
   std::string sparse_patterns(const system::Checkout& original) const;
   void fetch_large_inputs(const system::Git& git, const system::Environment& variables) const;
+  void put_link(const std::string& path, const std::string& target);
   void put(const std::string& path, const std::optional<std::string>& text);
 
   fs::path project_root_;
