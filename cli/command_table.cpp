@@ -73,7 +73,14 @@ Parameter build_command_parameter(std::string& field) {
   return {.name = "--command",
           .field = &field,
           .value_name = "BUILD",
-          .help = "Your build; it is run in a scratch checkout of each side that is not measured"};
+          .help = "Any build; it is run from clean in a scratch checkout of each side"};
+}
+
+Parameter configure_parameter(std::string& field) {
+  return {.name = "--configure",
+          .field = &field,
+          .value_name = "CMD",
+          .help = "Your CMake or Meson configure step; only the units that differ are then compiled"};
 }
 
 Parameter remote_parameter(std::string& field) {
@@ -167,19 +174,20 @@ std::vector<CommandSpec> command_table() {
         {"bisect advect", "bisect attention v2.0..HEAD --metric spills"}};
   });
   add(run_backfill, [&](BackfillOptions& own) {
-    return CommandSpec{
-        "backfill",
-        "Measure commits that nobody built",
-        {"json"},
-        {{"RANGE", &own.range, "", range_help, true},
-         kernel_parameter(own.kernel),
-         source_parameter(own),
-         {"--dry-run", &own.dry_run, "", "Only count the compiles, and estimate their time"},
-         {"--shard", &own.shard, "I/N", "Do one of N parts of the work, from 1/N to N/N"},
-         jobs_parameter(own.jobs),
-         {"--command", &own.command, "CMD", "Run this build in each commit, instead of replaying today's compiles"}},
-        {"backfill HEAD~200.. --dry-run", "backfill HEAD~200.. --kernel attention",
-         "backfill v1.0.. --command 'cmake -B build && cmake --build build'"}};
+    return CommandSpec{"backfill",
+                       "Measure commits that nobody built",
+                       {"json"},
+                       {{"RANGE", &own.range, "", range_help, true},
+                        kernel_parameter(own.kernel),
+                        source_parameter(own),
+                        {"--dry-run", &own.dry_run, "", "Only count the compiles, and estimate their time"},
+                        {"--shard", &own.shard, "I/N", "Do one of N parts of the work, from 1/N to N/N"},
+                        jobs_parameter(own.jobs),
+                        configure_parameter(own.configure),
+                        {"--command", &own.command, "CMD",
+                         "Run this build from clean in each commit, instead of replaying today's compiles"}},
+                       {"backfill HEAD~200.. --dry-run", "backfill HEAD~200.. --kernel attention",
+                        "backfill v1.0.. --configure 'cmake -B build'"}};
   });
   add(run_explain, [&](ExplainOptions& own) {
     return CommandSpec{"explain",
@@ -220,15 +228,25 @@ std::vector<CommandSpec> command_table() {
         {"run -- build/solver --steps 100", "run -o launches.jsonl -- python train.py"}};
   });
   add(run_check, [&](CheckOptions& own) {
-    return CommandSpec{"check",
-                       "Do the budgets hold; with a base, did anything get worse",
-                       {"json", "csv", "markdown", "sarif"},
-                       {{"REV", &own.revision, "", "A commit; by default, the working tree"},
-                        {"--base", &own.base, "REV", "Also compare with the merge base of this commit"},
-                        source_parameter(own),
-                        build_command_parameter(own.command),
-                        threads_parameter(own.threads)},
-                       {"check", "check --base origin/main --command 'cmake -B build && cmake --build build'"}};
+    return CommandSpec{
+        "check",
+        "Do the budgets hold; with a base, did anything get worse",
+        {"json", "csv", "markdown", "sarif"},
+        {{"REV", &own.revision, "", "A commit; by default, the working tree"},
+         {"--base", &own.base, "REV", "Also compare with the merge base of this commit"},
+         source_parameter(own),
+         configure_parameter(own.configure),
+         build_command_parameter(own.command),
+         jobs_parameter(own.jobs),
+         threads_parameter(own.threads)},
+        {"check", "check --base origin/main --configure 'cmake -B build'", "check --base origin/main --command make"}};
+  });
+  add(run_clean_build, [&](CleanBuildOptions& own) {
+    return CommandSpec{"clean-build",
+                       "Build a fresh checkout in place, so that check --command need not build it again",
+                       {},
+                       {{"BUILD", &own.command, "", "The very command that --command is given", true}},
+                       {"clean-build 'make -j8'"}};
   });
   add(run_init, [&](InitOptions& own) {
     return CommandSpec{"init",
@@ -242,7 +260,9 @@ std::vector<CommandSpec> command_table() {
                        "Write today's exceptions to regblame.lock",
                        {"json"},
                        {{"--base", &own.base, "REV", "Also accept what got worse since the merge base of this commit"},
+                        configure_parameter(own.configure),
                         build_command_parameter(own.command),
+                        jobs_parameter(own.jobs),
                         threads_parameter(own.threads)},
                        {"accept", "accept --base origin/main"}};
   });

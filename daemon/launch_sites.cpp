@@ -21,7 +21,7 @@ void add_generated(core::UnitSources& unit, const core::Measurement& m, Workspac
     const std::string path(core::generated_path(entry));
     const bool is_small = system::stamp_of(workspace.root() / path).value_or(system::FileStamp{}).size <=
                           static_cast<std::int64_t>(largest_source);
-    const auto content = is_small && !m.imported ? workspace.content(path) : std::nullopt;
+    const auto content = is_small ? workspace.content(path) : std::nullopt;
     if (content && core::generated_entry(*content, path) == entry) {
       unit.files[path] =
           std::make_shared<const core::SourceFile>(system::read_regular_file(workspace.root() / path).value_or(""));
@@ -66,9 +66,11 @@ std::optional<core::UnitSources> LaunchSites::sources_of(const Question& questio
 
 std::shared_ptr<const LaunchSites::Findings> LaunchSites::read(const Question& question, Workspace& workspace) {
   const core::Measurement& m = question.measurement;
-  const core::Digest key =
-      core::TextList({m.source, to_hex(m.content), to_hex(core::outcome_of_setup(m)), std::to_string(m.kernel_set)})
-          .digest();
+  // Generated headers are read from the checkout that asks, and one may have them where another does not.
+  const std::string checkout = core::reads_generated_files(m) ? workspace.root().string() : "";
+  const core::Digest key = core::TextList({m.source, to_hex(m.content), to_hex(core::outcome_of_setup(m)),
+                                           std::to_string(m.kernel_set), checkout})
+                               .digest();
   const std::scoped_lock lock(mutex_);
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
   const std::optional<core::UnitSources> unit =

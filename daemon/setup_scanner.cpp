@@ -11,6 +11,7 @@ void SetupScanner::refresh() {
   untracked_.forget();
   flag_file_paths_.reset();
   setup_.began_at = 0;
+  code_.began_at = 0;
 }
 
 const SetupScan& SetupScanner::scan(const core::Strings& globs, Blobs* blobs) {
@@ -65,6 +66,32 @@ const SetupScan& SetupScanner::scan_since(const core::Strings& globs, std::int64
   refresh();
   const bool is_recent = since > 0 && setup_.began_at > since && setup_.globs == globs;
   return is_recent ? setup_ : scan(globs, nullptr);
+}
+
+SetupScanner::CodeScan SetupScanner::scan_code() {
+  CodeScan scan{.began_at = system::now(), .sum = {}, .newest = {}};
+  WorkingFiles::Files present;
+  for (const auto& [path, id_if_left_out] : files_.tracked()) {
+    if (!core::is_code(path)) continue;
+    if (Entry* const entry = files_.look_at(path)) {
+      present.push_back(entry);
+    } else {
+      scan.sum += core::file_digest(path, id_if_left_out);
+    }
+  }
+  files_.hash(present);
+  for (const Entry* const entry : present) {
+    scan.sum += core::file_digest(entry->first, entry->second.blob);
+    if (changed_since(entry->second.stamp, std::max<std::int64_t>(scan.newest.changed_at, 1)))
+      scan.newest = entry->second.stamp;
+  }
+  return scan;
+}
+
+core::Digest SetupScanner::code_since(std::int64_t since) {
+  refresh();
+  if (since == 0 || code_.began_at <= since) code_ = scan_code();
+  return changed_since(code_.newest, since) ? core::unmatchable : code_.sum;
 }
 
 core::TextList SetupScanner::scripts_naming(const core::Strings& words) {

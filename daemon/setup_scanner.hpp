@@ -35,13 +35,23 @@ class SetupScanner {
   /// The last scan, if it began after `since`; else a new one.
   const SetupScan& scan_since(const core::Strings& globs, std::int64_t since);
 
+  /// As Measurement::code. It is `unmatchable` if a file changed after `since`.
+  core::Digest code_since(std::int64_t since);
+
   /// Of the shell scripts that the last scan saw, those that hold any of `words`, as Measurement::build_scripts.
   core::TextList scripts_naming(const core::Strings& words);
 
  private:
   using Entry = WorkingFiles::Entry;
 
+  struct CodeScan {
+    std::int64_t began_at = 0;
+    core::Digest sum;
+    system::FileStamp newest;
+  };
+
   void refresh();
+  CodeScan scan_code();
 
   const fs::path root_;
   WorkingFiles& files_;
@@ -49,6 +59,7 @@ class SetupScanner {
   std::size_t generation_ = 0;
   std::optional<std::pair<core::Strings, core::Strings>> flag_file_paths_;  ///< the globs, and the tracked files
   SetupScan setup_;
+  CodeScan code_;
   std::map<core::Digest, core::TextList> scripts_naming_;  ///< by the setup and the words
 };
 

@@ -176,6 +176,11 @@ SetupState Workspace::setup(const core::Strings& globs, std::int64_t since) {
   return state;
 }
 
+core::Digest Workspace::code(std::int64_t since) {
+  const std::scoped_lock lock(mutex_);
+  return scanner_.code_since(since);
+}
+
 core::Strings Workspace::untracked_scripts(const core::Strings& globs) {
   const std::scoped_lock lock(mutex_);
   return scanner_.scan(globs, nullptr).untracked;

@@ -44,6 +44,9 @@ class Workspace {
   /// Compiles that run at the same time share one look at the files.
   SetupState setup(const core::Strings& globs, std::int64_t since);
 
+  /// As Measurement::code, shared in the same way.
+  core::Digest code(std::int64_t since);
+
   /// Of the shell scripts that the last setup() saw, those that hold any of `words`, as Measurement::build_scripts.
   core::TextList scripts_naming(const core::Strings& words);
 

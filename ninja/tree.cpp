@@ -88,7 +88,8 @@ std::vector<Edge> parse_compile_commands(std::string_view text, const std::strin
       const fs::path folder = entry.at("directory").get<std::string>();
       const std::string output = entry.value("output", "");
       edges.push_back({folder, output.empty() ? fs::path() : (folder / output).lexically_normal(),
-                       entry.value("command", ""), entry.value("arguments", std::vector<std::string>{}), true});
+                       entry.value("command", ""), entry.value("arguments", std::vector<std::string>{}), true, output,
+                       entry.value("file", "")});
     }
   } catch (const nlohmann::json::exception& error) {
     throw std::runtime_error(name + " is not a compilation database: " + error.what());

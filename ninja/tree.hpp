@@ -15,6 +15,8 @@ struct Edge {
   std::string command;                 ///< for a shell
   std::vector<std::string> arguments;  ///< instead of `command`, where compile_commands.json has them
   bool by_default = true;
+  std::string target{};  ///< what to ask the build tool for, to have it run
+  std::string input{};   ///< its first, where that is known
 };
 
 class Tree {
@@ -24,6 +26,7 @@ class Tree {
   static std::optional<Tree> at(const fs::path& folder, const std::string& configuration = {});
 
   const fs::path& folder() const { return folder_; }
+  const std::string& program() const { return program_; }
   /// When its manifest was last written.
   std::int64_t generated_at() const;
 

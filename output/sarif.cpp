@@ -75,6 +75,8 @@ void print_sarif(const CheckResult& result) {
   for (const core::Unmeasured& unit :
        result.comparison ? result.comparison->unmeasured_before : std::vector<core::Unmeasured>{})
     doubts.push_back(fmt::format("not measured in the base: {}: {}", unit.source, unit.reason));
+  if (result.is_turned_off) doubts.emplace_back(turned_off_warning);
+  if (!result.coverage.assumption.empty()) doubts.push_back("assumed: " + result.coverage.assumption);
   if (!result.remedy.empty()) doubts.push_back(result.remedy);
   const Json invocation = Json::object({{"executionSuccessful", result.status() != cannot_tell},
                                         {"toolExecutionNotifications", Json::list(doubts, [](const std::string& doubt) {

@@ -47,7 +47,9 @@ std::string conclusion_of(const CheckResult& result) {
   if (violations.size() > errors) parts.push_back(core::count_of(violations.size() - errors, "warning"));
   if (!result.judgement.accepted.empty())
     parts.push_back(fmt::format("{} accepted in regblame.lock", result.judgement.accepted.size()));
-  if (!result.has_budget && !result.comparison) parts.emplace_back("but no budget is set ('regblame init' writes one)");
+  if (result.is_turned_off) parts.push_back(std::string("but ") + turned_off_warning);
+  if (!result.has_budget && result.base.empty())
+    parts.emplace_back("but no budget is set ('regblame init' writes one)");
   return fmt::format("regblame check {}: {}", verdicts[result.status()], core::join(parts, ", "));
 }
 
@@ -85,14 +87,28 @@ void print_doubts(const CheckResult& result, Format format) {
   print_unmeasured(result.ptx_targets, "", format);
 }
 
+std::string method_line(const CheckResult& result) {
+  const Coverage& coverage = result.coverage;
+  const std::string compiles = core::count_of(coverage.compiles, "compile");
+  const std::size_t sides = result.base.empty() ? 1 : 2;
+  if (coverage.method == Method::recorded)
+    return fmt::format("from the compiles recorded here, and {} of the base", compiles);
+  if (coverage.method == Method::built)
+    return fmt::format("from clean builds: {} made now ({}), {} on record", coverage.builds, compiles,
+                       sides - std::min(sides, coverage.builds));
+  std::string units = core::count_of(coverage.units, "GPU source");
+  if (coverage.covered_units < coverage.units) units += fmt::format(", {} of them checked", coverage.covered_units);
+  if (!result.base.empty()) units += fmt::format(", {} changed", coverage.changed_units);
+  return fmt::format("from the configured {}: {}; {}", sides == 1 ? "tree" : "trees", units, compiles);
+}
+
 /// What to do next.
 core::Strings advice_on(const CheckResult& result) {
   core::Strings lines;
   if (!result.remedy.empty()) lines.push_back(result.remedy);
   if (!result.judgement.fails()) return lines;
   std::string base = result.base.empty() ? "" : " --base " + core::shell_word(result.base_as_given);
-  if (!base.empty() && !result.head_built_with.empty())
-    base += " --command " + core::shell_word(result.head_built_with);
+  if (!result.build_option.empty()) base += " " + result.build_option;
   const char quote = core::contains(base, "'") ? '"' : '\'';
   lines.push_back(
       fmt::format("if this is deliberate, run {0}regblame accept{1}{0} and commit regblame.lock", quote, base));
@@ -100,6 +116,17 @@ core::Strings advice_on(const CheckResult& result) {
 }
 
 }  // namespace
+
+core::Strings coverage_lines(const CheckResult& result) {
+  const Coverage& coverage = result.coverage;
+  core::Strings lines;
+  const bool has_verdict = result.base.empty() ? coverage.method != Method::recorded && !result.snapshot.kernels.empty()
+                                               : result.comparison && !result.snapshot.build.empty();
+  if (has_verdict) lines.push_back(method_line(result));
+  if (!coverage.assumption.empty()) lines.push_back("assumed: " + coverage.assumption);
+  lines.insert(lines.end(), coverage.notes.begin(), coverage.notes.end());
+  return lines;
+}
 
 Exit CheckResult::status() const {
   if (judgement.fails()) return broken;
@@ -109,7 +136,9 @@ Exit CheckResult::status() const {
 
 void print_check(const CheckResult& result, Format format, const BlockSizes& block_size, const Whereabouts& reader) {
   const std::vector<Violation>& violations = result.judgement.violations;
+  if (result.is_turned_off && format != Format::text && format != Format::markdown) note(turned_off_warning);
   if (format == Format::json) {
+    constexpr std::string_view methods[] = {"recorded", "configure", "command"};
     const core::Comparison comparison = result.comparison.value_or(core::Comparison{});
     std::vector<core::Unmeasured> unmeasured = result.snapshot.unmeasured;
     std::ranges::copy(result.ptx_targets, std::back_inserter(unmeasured));
@@ -119,6 +148,11 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
                 {"scope", Json::known(result.scope)},
                 {"sources", Json::list(result.snapshot.sources)},
                 {"passed", result.status() == fine},
+                {"judged", !result.is_turned_off},
+                {"method", methods[static_cast<std::size_t>(result.coverage.method)]},
+                {"compiles", result.coverage.compiles},
+                {"assumption", Json::known(result.coverage.assumption)},
+                {"notes", Json::list(result.coverage.notes)},
                 {"violations", Json::list(violations, json_of_violation)},
                 {"accepted", Json::list(result.judgement.accepted, json_of_violation)},
                 {"unmeasured", Json::list(unmeasured, json_of_unmeasured)},
@@ -132,13 +166,16 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
   }
   if (format == Format::markdown) fmt::print("### {}\n\n", markdown_text(conclusion_of(result)));
   if (result.comparison && format != Format::csv) {
-    print_remark(fmt::format("Against {}: {}", short_id(result.base), totals_of(*result.comparison)), format,
-                 Tone::strong);
+    const bool is_unchanged = result.coverage.method == Method::configured && result.coverage.changed_units == 0;
+    print_remark(fmt::format("Against {}: {}", short_id(result.base),
+                             is_unchanged ? "no GPU compile differs" : totals_of(*result.comparison)),
+                 format, Tone::strong);
   }
   if (format == Format::markdown) fmt::print("{}\n", as_markdown(table_of_violations(violations, format), 8'000));
   if (format == Format::csv) print_table(table_of_violations(violations, format), format);
   if (result.comparison && format != Format::csv) print_changes(result.comparison->changes, format, block_size, true);
   if (format == Format::text) fmt::print("{}", diagnostics_for(violations, reader, violations.size()));
+  for (const std::string& line : coverage_lines(result)) print_remark(line, format, Tone::faint);
   print_doubts(result, format);
   for (const std::string& line : advice_on(result)) print_remark(line, format);
   constexpr Tone tones[] = {Tone::better, Tone::worse, Tone::caution};

@@ -3,7 +3,8 @@
 
 #include <variant>
 
-#include "core/history/answers.hpp"
+#include "core/gate/clean_build.hpp"
+#include "core/gate/manifest.hpp"
 
 namespace regblame::protocol {
 
@@ -33,14 +34,56 @@ struct Diff {
   bool to_previous = false;  ///< in the place of the range: each unit's last compile here against the one before
 };
 
-/// As Diff, with each side on figures that stand for it.
-struct AgainstBase {
+/// The files that differ between two trees.
+struct ListChanges {
+  using Reply = std::vector<core::ChangedFile>;
+  Scope scope;
+  core::Range range{};
+};
+
+/// The two sides of a pull request, from what was recorded here.
+struct FindRecordedSides {
+  using Reply = core::RecordedSides;
+  Scope scope;
+  core::Range range{};
+};
+
+/// All that was compiled in the scope's checkout since then, oldest first.
+struct ListCompiles {
+  using Reply = std::vector<core::Record>;
+  Scope scope;
+  std::int64_t since = 0;
+};
+
+/// For each of these groups in the scope's checkout, the records with its keys; none unless all are there.
+struct FindCompiles {
+  using Reply = std::vector<std::vector<core::Record>>;
+  Scope scope;
+  std::vector<core::PlannedGroup> groups{};
+};
+
+/// The clean builds with that key whose measurements are all here and still valid, newest first.
+struct FindCleanBuilds {
+  using Reply = std::vector<core::CleanBuildRecords>;
+  Scope scope;
+  core::Digest key{};
+};
+
+/// Adds to kernels how they are launched in that commit, or in the scope's checkout.
+struct AddLaunches {
+  using Reply = core::Kernels;
+  Scope scope;
+  std::string commit{};
+  core::Kernels kernels{};
+};
+
+/// Pairs the kernels of two manifests, the unchanged too.
+struct CompareManifests {
   using Reply = core::Comparison;
   Scope scope;
   core::Range range{};
-  std::string command{};        ///< the user's build
-  std::string base_built_in{};  ///< the scratch checkout in which it has just built the base
-  bool head_built = false;      ///< it has just built the other side too
+  core::Manifest base{};
+  core::Manifest head{};
 };
 
 struct Log {
@@ -104,11 +147,12 @@ struct NoteObjects {
   core::ObjectList list{};
 };
 
-/// For a checkout in which the whole build has just run from clean: notes that it has what was compiled there, and
-/// nothing else. The reply is the build's name, or nothing if it compiled nothing.
+/// Tells history that the build of the scope's checkout has these measurements and nothing else. A build with a key is
+/// kept for FindCleanBuilds too.
 struct NoteCleanBuild {
-  using Reply = std::string;
+  using Reply = std::size_t;
   Scope scope;
+  core::CleanBuild build{};
 };
 
 /// Of every measurement and build entry that could be shared.
@@ -150,8 +194,9 @@ struct CollectGarbage {
 };
 
 using Question =
-    std::variant<Show, Diff, AgainstBase, Log, FindBlame, Replayable, FindGaps, GetOverview, AddReplay, AddLog,
-                 NoteObjects, NoteCleanBuild, Identities, MakeExport, TakeImport, Annotate, CollectGarbage, ReadAhead>;
+    std::variant<Show, Diff, ListChanges, FindRecordedSides, ListCompiles, FindCompiles, FindCleanBuilds, AddLaunches,
+                 CompareManifests, Log, FindBlame, Replayable, FindGaps, GetOverview, AddReplay, AddLog, NoteObjects,
+                 NoteCleanBuild, Identities, MakeExport, TakeImport, Annotate, CollectGarbage, ReadAhead>;
 
 template <class Kind, class... Kinds>
 inline constexpr bool is_among = (std::is_same_v<Kind, Kinds> || ...);
@@ -159,12 +204,13 @@ inline constexpr bool is_among = (std::is_same_v<Kind, Kinds> || ...);
 /// Whether the answer depends on which units the build has now.
 template <class Kind>
 inline constexpr bool needs_current_units =
-    is_among<Kind, Show, Diff, AgainstBase, Log, FindBlame, Replayable, FindGaps>;
+    is_among<Kind, Show, Diff, FindRecordedSides, Log, FindBlame, Replayable, FindGaps>;
 
 template <class Kind>
 inline constexpr bool walks_history = is_among<Kind, Log, FindBlame, FindGaps>;
 
 template <class Kind>
-inline constexpr bool may_name_new_build = is_among<Kind, NoteObjects, NoteCleanBuild>;
+inline constexpr bool may_name_new_build = is_among<Kind, NoteObjects, NoteCleanBuild, ListChanges, ListCompiles,
+                                                    FindCompiles, FindCleanBuilds, AddLaunches, CompareManifests>;
 
 }  // namespace regblame::protocol

@@ -10,20 +10,9 @@ namespace regblame::replay {
 core::Record replay_at(Compiler& compiler, const std::string& commit, std::vector<core::Trial>& earlier,
                        bool& compiled);
 
-/// Runs the user's own build in scratch checkouts, with its compiles recorded as if they had been made at each commit.
-class CommandRunner {
- public:
-  /// An empty `build` leaves the name to the build's own folder.
-  CommandRunner(const fs::path& project_root, const fs::path& database, const std::string& build, std::string command);
-
-  const fs::path& root() const { return scratch_.root(); }
-  system::Outcome run_at(const Version& version);
-
- private:
-  Scratch scratch_;
-  system::Environment environment_;
-  std::string command_;
-};
+/// What `trial`, which the compiler made of that commit, says of `unit`.
+core::Record record_of_replay(const core::ReplayableUnit& unit, const Scratch& scratch, const std::string& commit,
+                              const core::Trial& trial);
 
 /// The first line of a compiler's output that says what is wrong.
 std::string first_error(std::string_view output);

@@ -30,10 +30,8 @@ struct BackfillRequest {
   bool is_dry_run = false;  ///< `compiles` is then how many there would be
 };
 
-/// With today's recorded compiles. Both go from the newest commit to the oldest.
+/// With today's recorded compiles. It goes from the newest commit to the oldest.
 Tally backfill_by_replay(Session& session, const BackfillRequest& request);
-/// With the user's own build.
-Tally backfill_by_command(Session& session, const BackfillRequest& request, const std::string& command);
 
 /// "about 12 min"
 std::string estimate_text(std::int64_t seconds);

@@ -319,6 +319,7 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
 core::Trial Compiler::compile_and_link(const Variation& variation) {
   core::Trial whole;
   std::string reports;
+  linked_objects_.clear();
   toolchains::Step link{.goal = toolchains::Goal::device_link,
                         .flags = flags_for(unit_.recipe.link_flags.value_or(Strings{}), variation),
                         .output = product(),
@@ -334,6 +335,7 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
     toolchains::append(whole.absent, part.trial.absent);
     reports += part.report;
     link.objects.push_back(object);
+    linked_objects_[number] = object;
   }
   toolchains::CompileCommand relocatable;
   relocatable.relocatable = true;
@@ -345,11 +347,28 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
   const bool has_figures =
       !report.linked.empty() && (report.link_error.empty() || target.is_over_cap(report.link_error));
   if (linked.status != 0 && !has_figures) whole.errors = complaint_of(linked, toolchain());
-  whole.kernels = target.final_kernels(report);
-  const std::string own_object = system::read_file(link.objects.front());
-  std::erase_if(whole.kernels,
-                [&](const core::Kernel& kernel) { return !core::contains(own_object, kernel.symbol + '\0'); });
+  linked_kernels_ = target.final_kernels(report);
+  whole.kernels = kernels_in_object(0);
   return whole;
+}
+
+core::Kernels Compiler::kernels_in_object(std::size_t number) const {
+  const std::string object = system::read_file(linked_objects_.at(number));
+  core::Kernels kernels = linked_kernels_;
+  std::erase_if(kernels, [&](const core::Kernel& kernel) { return !core::contains(object, kernel.symbol + '\0'); });
+  return kernels;
+}
+
+std::optional<core::Kernels> Compiler::linked_kernels_of(const core::Invocation& invocation) const {
+  for (const auto& [number, object] : linked_objects_) {
+    const core::Invocation& linked = unit_.recipe.compiles.at(number);
+    if (linked.source != invocation.source || linked.flags != invocation.flags) continue;
+    core::Kernels kernels = kernels_in_object(number);
+    std::ranges::stable_sort(kernels, {}, &core::Kernel::arch);
+    toolchain().target().read_binary(kernels, system::read_file_if_present(product()).value_or(""));
+    return kernels;
+  }
+  return std::nullopt;
 }
 
 core::Trial Compiler::compile(const Variation& variation) {

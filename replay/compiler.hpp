@@ -30,6 +30,9 @@ class Compiler {
   void use_cache() { uses_cache_ = !own().cache.empty() && system::is_present(own().cache); }
   core::Trial compile(const Variation& variation);
 
+  /// After a compile() that linked: the kernels of another of its sources. Nothing if that is not in the link.
+  std::optional<core::Kernels> linked_kernels_of(const core::Invocation& invocation) const;
+
   /// Whether a trial read the very files that are shown now.
   bool holds(const core::Trial& trial);
 
@@ -65,6 +68,7 @@ class Compiler {
   Part compile_part(std::size_t number, const Variation& variation, toolchains::Step step);
   void add_absent(core::Trial& trial, const core::Strings& include_folders) const;
   core::Trial compile_and_link(const Variation& variation);
+  core::Kernels kernels_in_object(std::size_t number) const;
   void add_inputs(core::Trial& trial, const core::Strings& files);
   core::Digest content_of(const std::string& file);
 
@@ -76,6 +80,8 @@ class Compiler {
   bool uses_cache_ = false;
   std::map<std::string, core::Digest>
       built_prerequisites_;  ///< since prepare(), each with the key() that it was built for
+  core::Kernels linked_kernels_;
+  std::map<std::size_t, fs::path> linked_objects_;  ///< by the number of their compile
   std::map<std::string, core::Digest> contents_;
   std::map<std::pair<std::size_t, core::Digest>, Part> parts_;
 };

@@ -8,7 +8,7 @@
 #include "output/diagnostics.hpp"
 #include "output/wording.hpp"
 #include "replay/build_trees.hpp"
-#include "replay/checker.hpp"
+#include "replay/gate/checker.hpp"
 #include "replay/tools.hpp"
 #include "system/checkout.hpp"
 #include "toolchains/registry.hpp"

@@ -14,8 +14,7 @@ namespace {
 class Scanner {
  public:
   Scanner(const std::vector<TreeCommand>& commands, const ScanSettings& settings)
-      : environment_(system::current_environment()) {
-    for (const TreeCommand& command : commands) producers_.emplace(command.edge.output, &command);
+      : environment_(system::current_environment()), link_inputs_(commands) {
     for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
       for (const std::string& name : toolchain->traits().flag_variables)
         environment_.erase(name);  // among the flags already
@@ -36,7 +35,9 @@ class Scanner {
     fs::create_directories(output.parent_path());
     toolchains::Step step{
         .flags = parsed.flags, .sources = parsed.sources, .output = output, .work_folder = outputs_.path()};
-    for (const std::string& object : parsed.objects) add_objects(step.objects, object);
+    for (const TreeCommand* input : link_inputs_.of(command)) {
+      if (system::is_present(moved(input->edge.output))) step.objects.push_back(moved(input->edge.output));
+    }
     if (step.sources.empty() && step.objects.empty()) return {};
     if (step.sources.empty() || (parsed.relocatable && links_device_code(parsed))) {
       step.goal = toolchains::Goal::device_link;
@@ -53,23 +54,9 @@ class Scanner {
  private:
   fs::path moved(const fs::path& output) const { return outputs_.path() / output.relative_path(); }
 
-  /// An archive stands for the objects that go into it.
-  void add_objects(core::Strings& objects, const fs::path& input) const {
-    const auto producer = producers_.find(input);
-    if (producer == producers_.end()) return;
-    const TreeCommand& made = *producer->second;
-    if (made.parsed.relocatable && !made.parsed.sources.empty() && system::is_present(moved(input)) &&
-        std::ranges::count(objects, moved(input).string()) == 0) {
-      objects.push_back(moved(input));
-    }
-    for (const std::string& word : input.extension() == ".a" ? words_of(made.edge) : core::Strings{}) {
-      if (word.ends_with(".o")) add_objects(objects, system::real_path(made.edge.folder / word));
-    }
-  }
-
   system::Environment environment_;
   system::TemporaryFolder outputs_ = system::scratch_folder();
-  std::map<fs::path, const TreeCommand*> producers_;
+  LinkInputs link_inputs_;
 };
 
 }  // namespace

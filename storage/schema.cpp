@@ -74,7 +74,8 @@ constexpr const char* migrations[] = {R"sql(
 -- Lines of an export; see core/history/annotations.hpp.
 CREATE TABLE annotations (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, line TEXT NOT NULL);
 ALTER TABLE measurements ADD COLUMN milliseconds INTEGER NOT NULL DEFAULT 0;
-)sql"};
+)sql",
+                                      "ALTER TABLE measurements ADD COLUMN code BLOB;"};
 
 constexpr int current_version = static_cast<int>(std::size(migrations));
 

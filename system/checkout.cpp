@@ -38,6 +38,14 @@ bool is_submodule(const Checkout& inner, const Checkout& outer) {
   return listed && path && (*listed + "\n").find("path = " + *path + "\n") != std::string::npos;
 }
 
+bool belongs_to_checkout(const fs::path& file, const fs::path& root) {
+  if (!path_within(file.native(), root.native())) return false;
+  for (fs::path at = file; at != root && at.has_relative_path(); at = at.parent_path()) {
+    if (is_present(at / "pyvenv.cfg") || is_present(at / "conda-meta")) return false;
+  }
+  return true;
+}
+
 std::optional<fs::path> build_tree_around(const fs::path& folder, const fs::path& root) {
   std::optional<fs::path> outermost;
   for (fs::path at = folder; at.has_relative_path(); at = at.parent_path()) {

@@ -22,6 +22,9 @@ std::optional<Checkout> checkout_around(const fs::path& folder);
 /// Whether `inner` is listed as a submodule of `outer`.
 bool is_submodule(const Checkout& inner, const Checkout& outer);
 
+/// Whether a file lies in that checkout, and not in a Python or conda environment that is installed there.
+bool belongs_to_checkout(const fs::path& file, const fs::path& root);
+
 /// The outermost ancestor of `folder` that holds CMakeCache.txt, build.ninja or meson-info.
 /// The search does not go above `root`.
 std::optional<fs::path> build_tree_around(const fs::path& folder, const fs::path& root = {});

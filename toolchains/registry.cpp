@@ -1,6 +1,7 @@
 #include "toolchains/registry.hpp"
 
 #include <algorithm>
+#include <set>
 #include <stdexcept>
 
 #include "core/flag_meaning.hpp"
@@ -66,6 +67,14 @@ std::string lasting_content(std::string_view path, std::string text) {
     if (auto lasting = toolchain->lasting_content(path, text)) return std::move(*lasting);
   }
   return text;
+}
+
+Strings flags_of_unit(const CompileCommand& command, const SourceInputs& inputs) {
+  Strings flags = command.flags;
+  append(flags, inputs.flags);
+  const std::set<std::string> others(inputs.flags_of_prerequisites.begin(), inputs.flags_of_prerequisites.end());
+  flags.insert(flags.end(), others.begin(), others.end());
+  return flags;
 }
 
 CompileCommand meaning_of(const Toolchain& toolchain, Strings flags, const std::string& source) {

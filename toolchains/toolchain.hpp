@@ -190,6 +190,9 @@ class Toolchain {
   Traits traits_;
 };
 
+/// All the flags that shape one source of a command, as its measurement has them.
+Strings flags_of_unit(const CompileCommand& command, const SourceInputs& inputs);
+
 /// What recorded flags ask of a compile of that source.
 CompileCommand meaning_of(const Toolchain& toolchain, Strings flags, const std::string& source);
 

@@ -9,7 +9,7 @@
 #include "cli/commands/commands.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
-#include "replay/checker.hpp"
+#include "replay/gate/checker.hpp"
 
 namespace regblame::cli {
 namespace {
@@ -29,6 +29,15 @@ spill_bytes = 0
 # min_blocks_per_sm = 2  # or min_occupancy = 0.5
 # registers = {}  # also stack_bytes and shared_bytes
 # level = "warn"  # or "error", the default
+
+# What a pull request may cost, for 'regblame check --base'. Each level is "error", "warn" or "off".
+[base]
+spills = "error"  # new or larger spills
+launch = "error"  # a kernel that cannot launch at its block size
+occupancy = "error"  # occupancy lost beyond the tolerance
+occupancy_tolerance = 0.2  # of the base's: 5 -> 4 blocks per SM passes, and 4 -> 3 fails
+stack = "warn"  # a larger stack
+# sources = ["src/attention/*.cu"]  # compare only these; no others are compiled
 )";
 
 /// Leaves the kernels whose figures may be written down.
@@ -60,17 +69,34 @@ Offenders accepted_losses(const core::Kernels& kernels, const core::Budget& budg
   const std::vector<const core::Allowance*> allowances = core::allowances_of(kernels, budget);
   for (std::size_t at = 0; at < kernels.size(); ++at) {
     const core::Allowance* const old = allowances[at];
-    if (old == nullptr || !old->against_base || core::figures_differ(old->kernel, kernels[at])) continue;
+    const bool is_of_a_base = old != nullptr && (old->against_base || !old->base.empty());
+    if (!is_of_a_base || core::figures_differ(old->kernel, kernels[at])) continue;
     core::Allowance& allowance = allowance_in(kept, kernels[at]);
     allowance.allowed = old->allowed;
-    allowance.against_base = true;
+    allowance.against_base = old->against_base;
+    allowance.base = old->base;
   }
   return kept;
 }
 
+struct Losses {
+  std::vector<core::Violation> violations{};
+  std::string base{};
+  std::vector<core::Allowance> allowed_in_base{};
+};
+
+/// An allowance counts against a base only if that lacks it, so one that is given a second time names its base.
+void tell_from_those_of_the_base(Offenders& offenders, const Losses& losses) {
+  for (const core::Violation& loss : losses.violations) {
+    core::Allowance& allowance = offenders.at(key_of(loss.kernel));
+    if (!core::allowances_added({allowance}, losses.allowed_in_base).front().allowed.contains(loss.limit))
+      allowance.base = losses.base;
+  }
+}
+
 /// Today's offenders at today's figures. The allowances of what this build does not show stay as they are.
-std::vector<core::Allowance> allowances_for(const core::Snapshot& snapshot, const std::vector<core::Violation>& losses,
-                                            core::Budget budget, const fs::path& root) {
+std::vector<core::Allowance> allowances_for(const core::Snapshot& snapshot, const Losses& losses, core::Budget budget,
+                                            const fs::path& root) {
   Offenders offenders = accepted_losses(snapshot.kernels, budget);
   std::vector<core::Allowance> allowances = std::exchange(budget.allowances, {});
   std::set<std::string> sources(snapshot.sources.begin(), snapshot.sources.end());
@@ -84,18 +110,19 @@ std::vector<core::Allowance> allowances_for(const core::Snapshot& snapshot, cons
   budget.config.level.reset();
   for (const core::Violation& violation : core::judge(snapshot.kernels, budget).violations)
     allowance_in(offenders, violation.kernel).allowed[violation.limit].value = violation.value;
-  for (const core::Violation& loss : losses) {
+  for (const core::Violation& loss : losses.violations) {
     core::Allowance& allowance = allowance_in(offenders, loss.kernel);
     const bool is_over_a_rule = allowance.allowed.contains(loss.limit);
     allowance.against_base = allowance.against_base || !is_over_a_rule;
     allowance.allowed[loss.limit].value = loss.value;
   }
+  tell_from_those_of_the_base(offenders, losses);
   for (auto& [key, allowance] : offenders) allowances.push_back(std::move(allowance));
   return allowances;
 }
 
 Exit write_lock(Session& session, const AcceptOptions& options, const core::Snapshot& snapshot,
-                const std::vector<core::Violation>& losses = {}) {
+                const Losses& losses = {}) {
   const fs::path file = session.project().root / core::lock_name;
   const std::vector<core::Allowance> allowances =
       allowances_for(snapshot, losses, session.budget(), session.project().root);
@@ -129,19 +156,31 @@ void require_kernels(const core::Snapshot& snapshot) {
         "build '{}' has no kernel measured in the working tree, -G builds aside; build it first", snapshot.build));
 }
 
-Exit accept_against_base(Session& session, const AcceptOptions& options) {
+Exit accept_after_check(Session& session, const AcceptOptions& options) {
   core::Budget bare = session.budget();
   bare.allowances.clear();
   bare.config.level.reset();
-  CheckResult result = check(session, {.verb = "accept", .base = options.base, .command = options.command}, bare);
+  CheckResult result = check(session,
+                             {.verb = "accept",
+                              .base = options.base,
+                              .command = options.command,
+                              .configure = options.configure,
+                              .jobs = static_cast<std::size_t>(options.jobs),
+                              .judges_every_budget = true},
+                             bare);
+  const bool has_failed = options.base.empty() ? result.snapshot.kernels.empty() : !result.comparison;
+  if (has_failed && !result.doubts.empty())
+    throw std::runtime_error(core::join(result.doubts, "\n") + "\n" + result.remedy);
   const std::vector<core::Unmeasured> unsure = result.snapshot.unsure;
   keep_acceptable(result.snapshot);
-  require_kernels(result.snapshot);
-  const std::vector<core::Unmeasured>& unknown = result.comparison.value().unmeasured_before;
-  std::vector<core::Violation> losses = std::move(result.judgement.violations);
-  std::erase_if(losses, [&](const core::Violation& loss) {
+  if (options.configure.empty()) require_kernels(result.snapshot);
+  const std::vector<core::Unmeasured> unknown = result.comparison.value_or(core::Comparison{}).unmeasured_before;
+  Losses losses{.violations = std::move(result.judgement.violations), .base = result.base};
+  if (!result.base.empty()) losses.allowed_in_base = allowances_in(session, result.base);
+  std::erase_if(losses.violations, [&](const core::Violation& loss) {
     const bool may_be_old = !loss.before && !unknown.empty();
-    return !loss.against_base || loss.kernel.debug || may_be_old || doubt_about(loss.kernel, unsure) != nullptr;
+    return !loss.against_base || (loss.kernel.debug && loss.level != core::Level::error) || may_be_old ||
+           doubt_about(loss.kernel, unsure) != nullptr;
   });
   write_lock(session, options, result.snapshot, losses);
   if (unknown.empty() && unsure.empty()) return fine;
@@ -155,8 +194,7 @@ Exit accept_against_base(Session& session, const AcceptOptions& options) {
 }  // namespace
 
 Exit run_accept(Session& session, const AcceptOptions& options) {
-  if (!options.base.empty()) return accept_against_base(session, options);
-  if (!options.command.empty()) throw std::runtime_error("--command goes with --base");
+  if (!(options.base + options.command + options.configure).empty()) return accept_after_check(session, options);
   const core::Snapshot snapshot = todays_figures(session);
   require_kernels(snapshot);
   return write_lock(session, options, snapshot);

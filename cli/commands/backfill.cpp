@@ -7,7 +7,8 @@
 #include "cli/commands/commands.hpp"
 #include "output/json.hpp"
 #include "output/wording.hpp"
-#include "replay/backfiller.hpp"
+#include "replay/gate/backfill_by_build.hpp"
+#include "replay/gate/checker.hpp"
 
 namespace regblame::cli {
 namespace {
@@ -70,12 +71,23 @@ Exit run_backfill(Session& session, const BackfillOptions& options) {
                           .jobs = static_cast<std::size_t>(options.jobs),
                           .is_dry_run = options.dry_run};
   read_shard(options.shard, request);
-  const bool replays = options.command.empty();
-  if (!replays && !(options.kernel + options.source_glob).empty())
+  const bool builds = !options.command.empty();
+  const bool configures = !options.configure.empty();
+  if (builds && configures) throw std::runtime_error(command_or_configure);
+  if (builds && !(options.kernel + options.source_glob).empty())
     throw std::runtime_error("--command runs the whole build, so it takes no --kernel or --source");
-  session.require_source();
-  const Tally tally =
-      replays ? backfill_by_replay(session, request) : backfill_by_command(session, request, options.command);
+  if (configures && (options.dry_run || !options.kernel.empty()))
+    throw std::runtime_error("--configure learns the units only as it goes, so it takes no --kernel or --dry-run");
+  const bool replays = !builds && !configures;
+  Tally tally;
+  if (builds) {
+    tally = backfill_by_building(session, request, options.command);
+  } else if (configures) {
+    tally = backfill_by_configuring(session, request, options.configure);
+  } else {
+    session.require_source();
+    tally = backfill_by_replay(session, request);
+  }
 
   if (options.format == Format::json) {
     const auto json_of = [](const Skipped& entry) {
@@ -97,7 +109,7 @@ Exit run_backfill(Session& session, const BackfillOptions& options) {
   }
   say(fmt::format(
       "{}: {}{}", core::count_of(tally.commits, "commit"),
-      tally.compiles == 0 ? "nothing left to compile" : core::count_of(tally.compiles, replays ? "compile" : "build"),
+      tally.compiles == 0 ? "nothing left to compile" : core::count_of(tally.compiles, builds ? "build" : "compile"),
       replays && tally.measured > 0 ? ", with today's flags" : ""));
   if (tally.spared > 0)
     say(fmt::format("{} left out, which change nothing that '{}' is made of", core::count_of(tally.spared, "compile"),

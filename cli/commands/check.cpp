@@ -1,16 +1,20 @@
 #include "cli/commands/commands.hpp"
 #include "output/sarif.hpp"
-#include "replay/checker.hpp"
+#include "replay/gate/checker.hpp"
 
 namespace regblame::cli {
 
 Exit run_check(Session& session, const CheckOptions& options) {
   const core::Budget& budget = session.budget();
-  if (options.command.empty()) session.require_source(session.commit(options.revision));
-  const CheckResult result = check(
-      session,
-      {.verb = "check", .commit = session.commit(options.revision), .base = options.base, .command = options.command},
-      budget);
+  if (options.command.empty() && options.configure.empty()) session.require_source(session.commit(options.revision));
+  const CheckResult result = check(session,
+                                   {.verb = "check",
+                                    .commit = session.commit(options.revision),
+                                    .base = options.base,
+                                    .command = options.command,
+                                    .configure = options.configure,
+                                    .jobs = static_cast<std::size_t>(options.jobs)},
+                                   budget);
   if (options.format == Format::sarif) {
     print_sarif(result);
   } else {

@@ -8,6 +8,8 @@ namespace regblame::cli {
 struct AcceptOptions : Options {
   std::string base;
   std::string command;
+  std::string configure;
+  std::int64_t jobs = 0;
 };
 Exit run_accept(Session& session, const AcceptOptions& options);
 
@@ -16,6 +18,7 @@ struct BackfillOptions : Options {
   std::string kernel;
   std::int64_t jobs = 0;
   std::string command;
+  std::string configure;
   bool dry_run = false;
   std::string shard;
 };
@@ -40,8 +43,15 @@ struct CheckOptions : Options {
   std::string revision;
   std::string base;
   std::string command;
+  std::string configure;
+  std::int64_t jobs = 0;
 };
 Exit run_check(Session& session, const CheckOptions& options);
+
+struct CleanBuildOptions : Options {
+  std::string command;
+};
+Exit run_clean_build(Session& session, const CleanBuildOptions& options);
 
 struct CompareOptions : Options {
   std::string before;

@@ -8,7 +8,7 @@
 #include "core/history/file_kinds.hpp"
 #include "output/diagnostics.hpp"
 #include "replay/build_trees.hpp"
-#include "replay/checker.hpp"
+#include "replay/gate/checker.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::cli {

@@ -11,6 +11,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::int64_t largest_number = std::int64_t{1} << 52;
+constexpr std::int64_t most_threads = 1 << 16;
 
 const json::array_t& list_in(const json& value) {
   return value.get_ref<const json::array_t&>();
@@ -89,7 +90,6 @@ std::vector<Digest> digests_in(const json& list) {
 }
 
 Run run_in(const json& line) {
-  constexpr std::int64_t most_threads = 1 << 16;
   Run run{.time = integer_in(line.at("time"), std::int64_t{4} << 60),
           .id = digest_in(line.at("id")),
           .gpu = unescaped(line.at("gpu")),
@@ -116,7 +116,40 @@ Run run_in(const json& line) {
   return run;
 }
 
+CleanBuild build_in(const json& line) {
+  CleanBuild build{.key = digest_in(line.at("key")),
+                   .environment = digest_in(line.at("environment")),
+                   .measurements = digests_in(line.at("measurements"))};
+  for (const json& row : list_in(line.at("launches"))) {
+    KeptLaunches& kept =
+        build.launches.emplace_back(KeptLaunches{.measurement = digest_in(row.at(0)), .symbol = unescaped(row.at(1))});
+    for (const json& site : list_in(row.at(2))) {
+      LaunchShape& shape = kept.sites.emplace_back(LaunchShape{count_in(site.at(0)), std::nullopt});
+      require(shape.threads > 0 && shape.threads <= most_threads, "a launch has no threads, or too many");
+      if (!site.at(1).is_null()) shape.dynamic_shared_bytes = count_in(site[1]);
+    }
+  }
+  return build;
+}
+
 }  // namespace
+
+std::string annotation_of(const CleanBuild& build) {
+  json launches = json::array();
+  for (const KeptLaunches& kept : build.launches) {
+    json sites = json::array();
+    for (const LaunchShape& site : kept.sites)
+      sites.push_back(
+          json::array({site.threads, site.dynamic_shared_bytes ? json(*site.dynamic_shared_bytes) : json()}));
+    launches.push_back(json::array({to_hex(kept.measurement), escaped(kept.symbol), sites}));
+  }
+  const json line{{"annotation", "build"},
+                  {"key", to_hex(build.key)},
+                  {"environment", to_hex(build.environment)},
+                  {"measurements", json_of(build.measurements)},
+                  {"launches", launches}};
+  return line.dump();
+}
 
 std::string annotation_of(const Run& run) {
   json kernels = json::array();
@@ -169,6 +202,7 @@ std::string annotation_of(const Proven& proven) {
 void add_annotation(Annotations& annotations, const std::string& line) {
   const json parsed = json::parse(line);
   if (parsed.at("annotation") == "proven") annotations.proven.push_back(proven_in(parsed));
+  if (parsed["annotation"] == "build") annotations.builds.push_back(build_in(parsed));
   if (parsed["annotation"] != "run") return;
   Run run = run_in(parsed);
   const auto same = std::ranges::find(annotations.runs, run.id, &Run::id);

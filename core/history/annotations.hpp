@@ -2,6 +2,7 @@
 // What is known of kernels besides their compiles. Each annotation is one line of an export, and is stored as that; its
 // identity is the line's digest.
 
+#include "core/gate/clean_build.hpp"
 #include "core/history/proven.hpp"
 #include "core/launch/run.hpp"
 
@@ -11,10 +12,12 @@ namespace regblame::core {
 struct Annotations {
   std::vector<Proven> proven;
   std::vector<Run> runs;  ///< one that came again is there once
+  std::vector<CleanBuild> builds{};
 };
 
 std::string annotation_of(const Proven& proven);
 std::string annotation_of(const Run& run);
+std::string annotation_of(const CleanBuild& build);
 
 /// Throws if the line is not sound. One of a kind that this release does not know is left out.
 void add_annotation(Annotations& annotations, const std::string& line);

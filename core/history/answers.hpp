@@ -80,7 +80,6 @@ struct Snapshot {
   std::vector<Unmeasured> unmeasured;
   Strings sources;                          ///< of the units that were measured
   std::vector<Unmeasured> unsure{};         ///< units whose kernels are listed, but are no grounds for a verdict
-  bool carried_over = false;                ///< a unit was compiled only under other scripts
   std::vector<Measurement> measurements{};  ///< of the kernels, if they were asked for
 };
 
@@ -104,11 +103,7 @@ struct Comparison {
   std::vector<Unmeasured> unmeasured_before;
   std::vector<Unmeasured> unmeasured_after;
   std::size_t compared = 0;  ///< kernels, the unchanged too
-  // Of a comparison with a base.
-  std::vector<Unmeasured> unsure_after{};  ///< units that were not compiled since a script changed
-  bool other_toolchain = false;            ///< a unit of the base was built with another
-
-  Cause usual_cause{};  ///< of one state in two builds: what differs in the most units
+  Cause usual_cause{};       ///< of one state in two builds: what differs in the most units
 };
 
 /// Who made one step of a kernel's history.

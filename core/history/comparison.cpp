@@ -157,15 +157,17 @@ class Comparer {
     }
     Kernels new_kernels = kernels_of(new_unit, *newer, context_.load);
     if (older->kernel_set == newer->kernel_set) {
-      Kernels old_kernels = described(new_kernels, *older, old_unit.variant, old_unit.standing == Standing::assumed);
+      // Equal sets can still be launched in other ways, which the caller has looked up for those that it chose.
+      Kernels old_kernels = described(context_.are_chosen ? context_.load(*older) : new_kernels, *older,
+                                      old_unit.variant, old_unit.standing == Standing::assumed);
       for (std::size_t at = 0; at < new_kernels.size(); ++at)
         result_.changes.push_back(
             {ChangeStatus::same, std::move(old_kernels[at]), std::move(new_kernels[at]), Match::symbol, {}});
       return;
     }
     Kernels old_kernels = kernels_of(old_unit, *older, context_.load);
-    const bool may_be_deliberate =
-        context_.are_chosen ? before_.setup != after_.setup : older->build_files != newer->build_files;
+    const bool may_be_deliberate = context_.are_chosen ? before_.setup != after_.setup && older->flags != newer->flags
+                                                       : older->build_files != newer->build_files;
     if (!may_be_deliberate) {
       drop_unbuilt(new_kernels, *older, new_unit, result_.unmeasured_before);
       drop_unbuilt(old_kernels, *newer, new_unit, result_.unmeasured_after);
@@ -262,7 +264,6 @@ Snapshot snapshot_of(const TreeView& tree, const KernelLoader& load) {
     if (tree.distance && unit.standing == Standing::measured)
       add_other_architectures(snapshot.kernels, unit, chosen, load);
     snapshot.sources.push_back(unit.source);
-    snapshot.carried_over = snapshot.carried_over || (chosen.setup && !unit.setup_confirmed);
     if (auto doubt = doubt_about(unit, chosen)) snapshot.unsure.push_back(std::move(*doubt));
   }
   snapshot.unmeasured = unmeasured_of(tree);

@@ -13,7 +13,6 @@ struct TreeView {
   std::vector<UnitState> units{};
   Distance distance{};  ///< none for a working tree
   Digest setup{};
-  Digest scripts{};
 };
 
 std::vector<Unmeasured> unmeasured_of(const TreeView& tree);
@@ -26,8 +25,7 @@ struct ComparisonContext {
   Strings changed{};  ///< the paths that differ between the trees
   KernelLoader load{};
   PairingHints hints{};
-  /// The measurements are those to compare, and an architecture that one side lacks was really added or dropped.
-  bool are_chosen = false;
+  bool are_chosen = false;  ///< each unit's one measurement is the one to compare
 };
 
 /// A unit whose files differ is compared through measurements with equal flags and toolchain where it has such.

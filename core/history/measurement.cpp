@@ -65,6 +65,13 @@ Digest outcome_of_setup(const Measurement& m) {
   return outcome;
 }
 
+Digest compile_key(const Measurement& m) {
+  return TextList({portable_path(m.source), to_hex(m.flags.digest()), to_hex(m.link_flags.digest()), m.toolchain,
+                   to_hex(m.inputs.digest()), to_hex(m.content), to_hex(portable_generated(m.generated).digest()),
+                   m.commit_only ? m.head : ""})
+      .digest();
+}
+
 bool is_outside(std::string_view generated_path) {
   return generated_path.starts_with('/') || generated_path.starts_with("<outside>/");
 }

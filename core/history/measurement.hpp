@@ -56,6 +56,9 @@ struct Measurement {
   TextList architectures;  ///< of its kernels, sorted; storage fills them in
   std::int64_t milliseconds =
       0;  ///< the longest that it has taken here, since a cache hit says nothing; 0 if not known
+  /// The sum of the file_digest()s of all tracked sources and headers, since any of them may go into a generated file.
+  /// Only a compile that reads such a file has it.
+  std::optional<Digest> code;
 };
 
 /// Keeps a setup apart from the digest of build files, where a project has no other script.
@@ -74,6 +77,9 @@ bool is_ptx_file(std::string_view output);
 /// Equal for measurements of which only the newer need be kept. The figures are part of it: they stand in for the
 /// toolkit's and the system's headers, which are never read.
 Digest identity_of(const Measurement& measurement, const Kernels& kernels);
+
+/// Equal for compiles of one source with the same flags, toolchain and inputs, wherever and whenever they were made.
+Digest compile_key(const Measurement& measurement);
 
 /// Whether the same files would give the same figures under both.
 bool same_settings(const Measurement& one, const Measurement& other);

@@ -77,31 +77,6 @@ bool is_commonplace(const std::string& value) {
   return std::ranges::count(common, lowercase(value)) > 0;
 }
 
-/// Whether two names have three letters in a row in common, as MAX_REGS and maxrregcount do.
-bool are_akin(const std::string& one, const std::string& other) {
-  constexpr std::size_t run = 3;
-  const std::string name = lowercase(one);
-  const std::string text = lowercase(other);
-  for (std::size_t at = 0; at + run <= name.size(); ++at) {
-    if (contains(text, name.substr(at, run))) return true;
-  }
-  return name == text;
-}
-
-/// The last word of each option(NAME "help" DEFAULT), and the second of each set(NAME DEFAULT CACHE ...).
-std::map<std::string, std::string> cached_defaults(std::string_view script) {
-  std::map<std::string, std::string> defaults;
-  for (const std::string_view line : effective_lines(script)) {
-    const Strings words = split(line, " \t()");
-    if (words.size() < 3) continue;
-    const auto cache = std::ranges::find(words, "CACHE");
-    const bool is_cached = cache != words.end() && !contains(line, "FORCE") && !contains(line, "INTERNAL");
-    if (lowercase(words[0]) == "option") defaults[words[1]] = words.back().ends_with('"') ? "OFF" : words.back();
-    if (lowercase(words[0]) == "set" && is_cached) defaults[words[1]] = join({words.begin(), cache}, " ");
-  }
-  return defaults;
-}
-
 /// What came, or what went.
 class Terms {
  public:
@@ -132,11 +107,9 @@ class Terms {
     if (option.values.empty()) return option.name != "-O" && has_name(option);
     if (has_name(option) && has_value(option)) return true;
     // The same number may well be some other setting's.
-    const bool has_kin =
-        std::ranges::any_of(names_, [&](const std::string& name) { return are_akin(option.name, name); });
     const auto is_telling = [&](const std::string& value) {
       return !is_commonplace(value) && values_.contains(value) &&
-             (has_kin || known_names_.contains(option.name) || !to_integer(value));
+             (known_names_.contains(option.name) || !to_integer(value));
     };
     const auto is_rival = [](const std::string& value) { return is_digit(value[0]) && !is_commonplace(value); };
     return std::ranges::any_of(option.values, is_telling) && std::ranges::none_of(other.values_, is_rival);
@@ -157,39 +130,18 @@ std::vector<Option> options_only_in(const Words& terms, const Words& others) {
   return options;
 }
 
-Strings flags_among(const Strings& flags, const Words& terms, const Words& but_not) {
-  Strings found;
-  for (const std::string& term : terms_of_flags(flags)) {
-    if (term.starts_with('-') && terms.contains(term) && !but_not.contains(term)) found.push_back(term);
-  }
-  return found;
-}
-
 }  // namespace
 
-void ScriptChange::add(std::string_view path, std::string_view before, std::string_view after) {
-  const std::map<std::string, std::string> old_defaults = cached_defaults(before);
-  for (const auto& [name, value] : cached_defaults(after)) {
-    if (old_defaults.contains(name) && old_defaults.at(name) != value) changes_cached_default_ = true;
-  }
+void ScriptChange::add(std::string_view before, std::string_view after) {
   std::map<std::string, int> balance = count_terms(after);
   for (const auto& [term, count] : count_terms(before)) {
     balance[term] -= count;
     if (term.starts_with('-')) known_before_.insert(term);
   }
   for (const auto& [term, count] : balance) {
-    if (count != 0 && (is_build_file(path) || is_shell_script(path))) changed_in_builds_.insert(term);
     if (count < 0) removed_.insert(term);
     if (count > 0) added_.insert(term);
-    if (count > 0 && !before.empty()) added_to_old_files_.insert(term);
   }
-}
-
-bool reads_a_file(std::string_view line) {
-  const Strings verbs{"strings", "read", "shell", "cat",  "grep", "sed",       "awk",
-                      "cut",     "open", "file",  "head", "tail", "read_text", "execute_process"};
-  const Strings words = split(lowercase(line), " \t\"'`$(),;=.<");
-  return std::ranges::find_first_of(words, verbs) != words.end() && !contains(line, "GLOB");
 }
 
 bool ScriptChange::shows(const Cause& cause) const {
@@ -210,20 +162,6 @@ bool ScriptChange::shows(const Cause& cause) const {
   const auto is_shown_come = [&](const Option& option) { return is_shown(option, added, gone, removed); };
   return !(gone.empty() && come.empty()) && std::ranges::all_of(gone, is_shown_gone) &&
          std::ranges::all_of(come, is_shown_come);
-}
-
-bool ScriptChange::may_cause(const Cause& cause) const {
-  Words spelt_out = terms_of_flags(cause.flags_removed);
-  spelt_out.merge(terms_of_flags(cause.flags_added));
-  return !std::ranges::includes(spelt_out, changed_in_builds_);
-}
-
-Strings ScriptChange::introduced(const Strings& flags) const {
-  return flags_among(flags, added_, known_before_);
-}
-
-Strings ScriptChange::written_in(const Strings& flags) const {
-  return flags_among(flags, added_to_old_files_, known_before_);
 }
 
 }  // namespace regblame::core

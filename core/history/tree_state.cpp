@@ -129,10 +129,6 @@ Digest TreeState::build_files() const {
   return Digest(usual_build_files_) += extra_build_files_;
 }
 
-Digest TreeState::scripts() const {
-  return Digest(setup_) -= usual_build_files_;
-}
-
 Digest TreeState::content_key(std::size_t source) const {
   Digest key;
   for (const auto& [list, measurements] : index_->sources()[source].by_content) key += sums_[list];

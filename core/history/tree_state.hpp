@@ -69,10 +69,6 @@ class TreeState {
 
   Digest build_files() const;
   const Digest& setup() const { return setup_; }
-  /// The part of the setup that is not build files.
-  Digest scripts() const;
-  /// Whether a build that ran under this very setup said which units it has.
-  bool is_fully_listed() const { return index_->has_build_entries(setup_); }
   /// Differs between two trees if a file that the source has ever read does.
   Digest content_key(std::size_t source) const;
 

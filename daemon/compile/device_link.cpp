@@ -197,6 +197,24 @@ core::Record record_of(const core::Measurement& whole, core::Kernels kernels) {
 
 }  // namespace
 
+std::vector<core::Measurement> planned_link(std::vector<core::LinkPart> parts, const core::TextList& link_flags) {
+  const Linked linked{.parts = std::move(parts), .named = {}, .unrecorded_objects = {}};
+  core::Measurement link;
+  link.flags = link_flags;
+  core::Measurement whole;
+  unite_inputs(whole, linked);
+  std::vector<core::Measurement> planned;
+  for (const core::LinkPart& part : linked.parts) {
+    const core::Measurement& own = part.record.measurement;
+    core::Measurement& m = planned.emplace_back(whole);
+    m.source = own.source;
+    m.flags = own.flags;
+    m.toolchain = own.toolchain;
+    m.link_flags = link_flags_for(own, link, linked);
+  }
+  return planned;
+}
+
 std::vector<core::Record> link_records(const Job& job, const core::Measurement& common, const core::Report& report,
                                        std::vector<core::LinkPart> parts, const std::string& failure,
                                        CompileStore& compile_store, Workspace& workspace) {

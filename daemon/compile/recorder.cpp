@@ -4,14 +4,17 @@
 
 #include <algorithm>
 
+#include "core/gate/manifest.hpp"
 #include "core/launch/run_matching.hpp"
 #include "daemon/compile/dependencies.hpp"
 #include "daemon/compile/device_link.hpp"
 #include "daemon/compile/prerequisites.hpp"
 #include "daemon/compile/verdict.hpp"
 #include "protocol/codec.hpp"
+#include "system/checkout.hpp"
 #include "targets/elf.hpp"
 #include "toolchains/recognition.hpp"
+#include "toolchains/stopped.hpp"
 
 namespace regblame::daemon {
 namespace {
@@ -113,6 +116,28 @@ core::Measurement common_part(const Job& job, Workspace& workspace) {
   return m;
 }
 
+/// Set for a build in a scratch checkout: the root of the user's own.
+std::string original_checkout(const Job& job) {
+  return system::variable(job.request->environment, "REGBLAME_SCRATCH_OF");
+}
+
+/// A scratch build that reads a file of the user's checkout has not built its own commit, so nothing of it is kept.
+void discard_if_it_read_the_original(const Job& job, core::Record& record) {
+  const std::string original = original_checkout(job);
+  if (original.empty()) return;
+  core::Measurement& m = record.measurement;
+  for (const std::string& entry : m.generated.items()) {
+    const fs::path file = (fs::path(job.folders.root) / core::generated_path(entry)).lexically_normal();
+    if (system::path_within(file.native(), job.folders.root) || !system::belongs_to_checkout(file, original)) continue;
+    m.problem = core::reads_other_checkout(file);
+    m.content = m.build_files = core::unmatchable;
+    m.setup = core::unmatchable;
+    record.kernels.clear();
+    record.recipe.reset();
+    return;
+  }
+}
+
 core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& report,
                        const Dependencies& dependencies, Workspace& workspace) {
   core::LinkPart part;
@@ -123,13 +148,8 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
   m.source = workspace.name_of(dependencies.source, job.folders);
   core::Invocation invocation = invocation_of(job, dependencies.source);
   toolchains::append(invocation.flags, dependencies.flags);
-  if (!dependencies.flags.empty() || !dependencies.flags_of_prerequisites.empty()) {
-    core::Strings flags = invocation.flags;
-    const std::set<std::string> others(dependencies.flags_of_prerequisites.begin(),
-                                       dependencies.flags_of_prerequisites.end());
-    flags.insert(flags.end(), others.begin(), others.end());
-    m.flags = core::TextList(core::portable_flags(flags, job.folders));
-  }
+  if (!dependencies.flags.empty() || !dependencies.flags_of_prerequisites.empty())
+    m.flags = core::TextList(core::portable_flags(toolchains::flags_of_unit(job.command, dependencies), job.folders));
   m.problem = why_no_figures(job, report);
   if (job.command.output_suffix == ".ptx") m.made = core::Made::ptx;
   if (job.command.relocatable && (!report.compiled.empty() || job.command.link_time_optimised))
@@ -151,6 +171,7 @@ core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& 
                         .folders = job.folders,
                         .compiles = {std::move(invocation)},
                         .link_flags = {}};
+  discard_if_it_read_the_original(job, part.record);
   return part;
 }
 
@@ -168,23 +189,41 @@ protocol::Reply Recorder::answer(const protocol::Compile& request) {
   }
 }
 
-/// Counts the compile, and leaves its sources as units with no figures. Returns a warning.
+/// Leaves a compile's sources as units with no figures. With `is_unfinished` that is said of no version of them.
+void Recorder::record_without_figures(const Job& job, const std::string& reason, bool is_unfinished) {
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
+  for (std::size_t at = 0; at < job.command.sources.size(); ++at) {
+    core::Measurement m = common_part(job, *workspace);
+    m.time = system::now();
+    m.source = workspace->name_of(job.command.sources[at], job.folders);
+    m.output = output_name(job.usual_path(job.outputs[at].path), job.folders);
+    set_inputs(m, workspace->inputs({job.command.sources[at]}, job.folders, 0));
+    m.problem = reason;
+    if (is_unfinished) m.content = core::unmatchable;
+    compile_store_.record({{m, {}, std::nullopt}});
+  }
+}
+
+/// Counts the compile, and returns a warning.
 std::string Recorder::skip(const Job& job) {
   const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
   core::Strings sources;
   for (const std::string& source : job.command.sources) sources.push_back(workspace->name_of(source, job.folders));
   compile_store_.count_skip(job.skip_reason, sources);
   // A program that is compiled to be run at once is no part of the build.
-  for (std::size_t at = 0; at < sources.size() && !job.command.runs_program; ++at) {
-    core::Measurement m = common_part(job, *workspace);
-    m.time = system::now();
-    m.source = sources[at];
-    m.output = output_name(job.usual_path(job.outputs[at].path), job.folders);
-    set_inputs(m, workspace->inputs({job.command.sources[at]}, job.folders, 0));
-    m.problem = job.skip_reason;
-    compile_store_.record({{m, {}, std::nullopt}});
-  }
+  if (!job.command.runs_program) record_without_figures(job, job.skip_reason, false);
   return unmeasured_warning(job, sources, job.skip_reason, *workspace);
+}
+
+/// The build may go on, or hide the status, and then nothing else says that it has this unit.
+void Recorder::note_failure(const Job& job, const system::Outcome& outcome) {
+  const bool was_killed = outcome.signal != 0 || toolchains::was_stopped(outcome.status, outcome.err);
+  if (!was_killed && original_checkout(job).empty()) return;
+  try {
+    record_without_figures(job, was_killed ? "its last compile was killed" : core::compile_failed, true);
+  } catch (const std::runtime_error&) {
+    return;  // the compiler's own message matters more
+  }
 }
 
 /// Once for each database; doctor goes on saying it.
@@ -266,6 +305,9 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
     if (!linked.empty() && command.relocatable) first_judged = records.size();
     std::ranges::move(linked, std::back_inserter(records));
   }
+  for (core::Record& record : records) {
+    if (core::reads_generated_files(record.measurement)) record.measurement.code = workspace.code(common.time);
+  }
   kernels.clear();
   const bool notifies = wants_notes(job, workspace);
   std::vector<core::Change> changes;
@@ -292,7 +334,10 @@ protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcom
       job.toolchain().read_report(job.request->sifted_err + outcome.err + job.request->sifted_out + outcome.out,
                                   outcome.status == 0 ? main_output(command) : "", command);
   const bool link_failed = toolchains::links_device_code(command) && !report.link_error.empty() && outcome.signal == 0;
-  if (outcome.status != 0 && !link_failed) return verdict;
+  if (outcome.status != 0 && !link_failed) {
+    note_failure(job, outcome);
+    return verdict;
+  }
 
   const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
   // The budget holds even if nothing can be recorded.

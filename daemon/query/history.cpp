@@ -114,14 +114,6 @@ std::vector<History> History::by_architecture(const std::string& glob) const {
   return parts;
 }
 
-History History::in_checkout(const std::string& root) const {
-  core::Scope scope = index_->scope();
-  scope.checkout = root;
-  History other = with_scope(std::move(scope));
-  other.workspace_ = std::make_shared<Workspace>(workspace_->git().in(root));
-  return other;
-}
-
 const Blobs& History::files(const std::string& commit) {
   std::shared_ptr<const Blobs>& files = files_[commit];
   if (files) return *files;
@@ -188,7 +180,7 @@ core::TreeState History::tree(const std::string& commit) {
 
 core::TreeView History::view(const std::string& commit) {
   const core::TreeState state = tree(commit);
-  core::TreeView view{.units = state.units(), .setup = state.setup(), .scripts = state.scripts()};
+  core::TreeView view{.units = state.units(), .setup = state.setup()};
   if (commit.empty()) return view;
   view.distance = [this, commit,
                    steps = std::unordered_map<std::string, std::size_t>()](const std::string& head) mutable {
@@ -257,7 +249,7 @@ core::ScriptChange History::script_change(const core::PathChanges& changes, bool
     if (on_disk &&
         system::stamp_of(file).value_or(system::FileStamp{}).size <= static_cast<std::int64_t>(largest_script))
       texts[at + 1] = system::read_regular_file(file).value_or("");
-    found.add(sides[at].path, texts[at], texts[at + 1]);
+    found.add(texts[at], texts[at + 1]);
   }
   return found;
 }

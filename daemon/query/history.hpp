@@ -39,8 +39,6 @@ class History {
   History for_architectures(const std::string& glob) const;
   /// A history for each set of architectures that were always built together.
   std::vector<History> by_architecture(const std::string& glob) const;
-  /// The same build, as another checkout has it.
-  History in_checkout(const std::string& root) const;
 
   // Wherever a commit is asked for, an empty one is the working tree.
 
@@ -54,9 +52,6 @@ class History {
   std::vector<core::State> states(const std::string& tip, const std::string& stop);
   core::Timeline timeline(const std::string& tip, const std::string& stop);
 
-  /// What those of the changed files that may hold flags show. `on_disk`: their newer side is the working tree.
-  core::ScriptChange script_change(const core::PathChanges& changes, bool on_disk) const;
-
   /// Loads only the kernels of architectures that match the glob.
   core::KernelLoader loader(const std::string& arch);
 
@@ -68,6 +63,8 @@ class History {
   void describe(const std::vector<core::Commit*>& commits);
 
  private:
+  /// What those of the changed files that may hold flags show. `on_disk`: their newer side is the working tree.
+  core::ScriptChange script_change(const core::PathChanges& changes, bool on_disk) const;
   History with_scope(core::Scope scope) const;
   void use_scope(core::Scope scope);
   bool is_same_or_left_over(const std::string& generated_entry) const;

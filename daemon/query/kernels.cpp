@@ -6,6 +6,7 @@
 
 #include "core/history/attempts.hpp"
 #include "core/names/name.hpp"
+#include "daemon/query/generated_inputs.hpp"
 #include "daemon/query/launches.hpp"
 #include "daemon/query/merges.hpp"
 
@@ -141,12 +142,10 @@ void keep_named(core::Blame& blame, const core::Pattern& pattern) {
   std::erase_if(blame.steady, is_other_kernel);
 }
 
-}  // namespace
-
+/// Applies the pattern and the source, and counts what is left before it drops the unchanged.
 void keep_asked_changes(core::Comparison& comparison, const protocol::Scope& scope, bool with_unchanged) {
   const std::string& pattern = scope.pattern;
-  for (auto* units : {&comparison.unmeasured_before, &comparison.unmeasured_after, &comparison.unsure_after})
-    keep_source(*units, scope);
+  for (auto* units : {&comparison.unmeasured_before, &comparison.unmeasured_after}) keep_source(*units, scope);
   std::erase_if(comparison.changes, [&](const core::Change& change) {
     return !core::source_matches(scope.source, change.latest().source);
   });
@@ -162,9 +161,19 @@ void keep_asked_changes(core::Comparison& comparison, const protocol::Scope& sco
                   [](const core::Change& change) { return change.status == core::ChangeStatus::same; });
 }
 
+}  // namespace
+
 core::Snapshot answer(History& whole, const protocol::Show& question) {
   History history = whole.for_architectures(question.scope.arch);
-  core::Snapshot snapshot = core::snapshot_of(history.view(question.commit), history.loader(question.scope.arch));
+  core::TreeView view = history.view(question.commit);
+  const std::vector<core::Unmeasured> outdated = doubt_generated_inputs(history, question.commit, view);
+  core::Snapshot snapshot = core::snapshot_of(view, history.loader(question.scope.arch));
+  for (const core::Unmeasured& unit : outdated) {
+    std::erase_if(snapshot.unsure, [&](const core::Unmeasured& other) {
+      return other.source == unit.source && other.variant == unit.variant;
+    });
+    snapshot.unsure.push_back(unit);
+  }
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   std::erase_if(snapshot.kernels, [&](const core::Kernel& kernel) { return !wanted(kernel.symbol); });
   keep_source(snapshot.kernels, question.scope);

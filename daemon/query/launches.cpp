@@ -25,6 +25,7 @@ void Launches::add_to(core::Kernel& kernel, const std::string& commit) {
   std::shared_ptr<const LaunchSites::Findings>& findings = in_source_[{m->identity, commit}];
   if (!findings) {
     const auto blobs = [&] {
+      if (commit.empty()) return history_.workspace().blobs(m->inputs.items());
       const Blobs& all = history_.files(commit);
       Blobs own;
       for (const std::string& path : m->inputs.items()) {

@@ -25,6 +25,14 @@ std::optional<core::Recipe> own_recipe(History& history, const core::Measurement
   return is_own(recipe) ? recipe : std::nullopt;
 }
 
+}  // namespace
+
+core::Record record_of(History& history, const core::Measurement& m, const std::string& arch) {
+  return {.measurement = m,
+          .kernels = core::described(history.loader(arch)(m), m, "", false),
+          .recipe = own_recipe(history, m)};
+}
+
 std::vector<core::Invocation> input_compiles(History& history, const core::Measurement& m) {
   std::vector<core::Invocation> compiles;
   for (const std::string& path : m.inputs.items()) {
@@ -34,8 +42,6 @@ std::vector<core::Invocation> input_compiles(History& history, const core::Measu
   }
   return compiles;
 }
-
-}  // namespace
 
 std::vector<core::ReplayableUnit> answer(History& whole, const protocol::Replayable& question) {
   History history = whole.for_architectures(question.scope.arch);
@@ -124,6 +130,7 @@ std::size_t answer(History& history, const protocol::AddReplay& question) {
     const Blobs& files = history.files(m.head);
     m.build_files = history.tree(m.head).build_files();
     m.checkout = history.workspace().root();
+    m.code.reset();  // it read today's generated files
     m.content = {};
     for (const std::string& path : m.inputs.items()) {
       const auto file = files.find(path);

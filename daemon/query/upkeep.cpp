@@ -139,25 +139,30 @@ std::string answer(History& history, const protocol::NoteObjects& question) {
   return build;
 }
 
-std::string answer(History& history, const protocol::NoteCleanBuild& question) {
-  if (!history.index().has_own()) return {};
-  std::set<std::string> builds;
-  for (const auto& m : history.contents().measurements) {
-    if (m->checkout == history.workspace().root().native()) builds.insert(m->build);
+std::size_t answer(History& history, const protocol::NoteCleanBuild& question) {
+  std::map<Unit, core::Digest> with_flags;
+  std::map<Unit, core::Digest> with_outcomes;
+  for (const core::Digest& identity : question.build.measurements) {
+    const core::Measurement* const m = history.query_store().measurement(identity);
+    if (m == nullptr) throw std::runtime_error("a measurement of this build was dropped meanwhile");
+    with_flags.emplace(Unit(m->source, m->output), m->flags.digest());
+    with_outcomes.emplace(Unit(m->source, m->output), outcome_of_setup(*m));
   }
-  if (question.scope.build.empty() && builds.size() > 1) {
-    throw std::runtime_error("the command makes several builds (" + core::join({builds.begin(), builds.end()}, ", ") +
-                             "); check each with a command of its own");
-  }
-  std::map<Unit, core::Digest> live;
   std::set<Unit> others;
   for (const core::SourceIndex& source : history.index().sources()) {
-    for (const core::Measurement* m : source.own) live.emplace(Unit(m->source, m->output), outcome_of_setup(*m));
-    if (source.own.empty()) others.emplace(source.path, source.all.empty() ? "" : source.all.front()->output);
+    const auto first = with_flags.lower_bound({source.path, ""});
+    if (first == with_flags.end() || first->first.first != source.path)
+      others.emplace(source.path, source.all.empty() ? "" : source.all.front()->output);
   }
-  const core::Digest setup = history.workspace().setup(history.index().build_file_globs(), 0).setup;
-  history.query_store().add_build_entries(build_entries_of(history, setup, live, others));
-  return history.index().build();
+  const SetupState state = history.workspace().setup(history.index().build_file_globs(), 0);
+  history.query_store().add_build_entries(build_entries_of(history, state.setup, with_outcomes, others));
+  if (question.build.key == core::Digest{}) {
+    // Its measurements may have been made under other build files, and nothing else says that these give their flags.
+    history.query_store().add_build_entries(build_entries_of(history, state.build_files, with_flags, others));
+    return 0;
+  }
+  return history.query_store().write(
+      [&](storage::Store& store) { return store.annotate({core::annotation_of(question.build)}); });
 }
 
 std::size_t answer(History& history, const protocol::AddLog& question) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "core/history/base.hpp"
+#include "core/history/comparison.hpp"
 #include "core/history/lineage.hpp"
 
 namespace regblame::test {
@@ -83,7 +83,7 @@ class PlainHistory {
 
   core::TreeView view(const std::string& commit = {}) {
     const core::TreeState state = tree(commit);
-    core::TreeView found{.units = state.units(), .setup = state.setup(), .scripts = state.scripts()};
+    core::TreeView found{.units = state.units(), .setup = state.setup()};
     if (commit.empty()) return found;
     found.distance = [commit](const std::string& head) {
       return number_of(head) <= number_of(commit) ? std::optional(number_of(commit) - number_of(head)) : std::nullopt;
@@ -97,19 +97,6 @@ class PlainHistory {
     core::Strings changed;
     for (const core::PathChange& change : changes(files(from), files(to))) changed.push_back(change.path);
     return core::compare(view(from), view(to), {.changed = changed, .load = loader()});
-  }
-
-  core::Comparison against(const std::string& base) {
-    const core::PathChanges changed = changes(files(base), working_);
-    const core::ScriptChange shown = script_change(changed);
-    core::BaseContext context{.base_has = [&](const std::string& path) { return files(base).contains(path); },
-                              .script_change = [&]() -> const core::ScriptChange& { return shown; },
-                              .scripts_at = [&](const std::string& commit) { return tree(commit).scripts(); },
-                              .load = loader()};
-    for (const core::PathChange& change : changed)
-      context.changed.push_back(
-          {change.path, !change.before.empty(), !change.after.empty(), index().paths().contains(change.path)});
-    return core::compare_with_base(view(base), view(), context);
   }
 
   /// The latest rise of the first unit's kernel.
@@ -153,7 +140,7 @@ class PlainHistory {
   static core::ScriptChange script_change(const core::PathChanges& changes) {
     core::ScriptChange found;
     for (const core::PathChange& change : changes) {
-      if (core::may_hold_flags(change.path)) found.add(change.path, change.before, change.after);
+      if (core::may_hold_flags(change.path)) found.add(change.before, change.after);
     }
     return found;
   }

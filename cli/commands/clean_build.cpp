@@ -1,0 +1,12 @@
+#include "cli/commands/commands.hpp"
+#include "replay/gate/clean_builds.hpp"
+
+namespace regblame::cli {
+
+Exit run_clean_build(Session& session, const CleanBuildOptions& options) {
+  const int status = CleanBuilds(session, options.command).run_in_place();
+  if (status != 0) throw std::runtime_error("the build fails, with status " + std::to_string(status));
+  return fine;
+}
+
+}  // namespace regblame::cli

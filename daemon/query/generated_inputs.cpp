@@ -1,0 +1,105 @@
+#include "daemon/query/generated_inputs.hpp"
+
+#include <algorithm>
+
+namespace regblame::daemon {
+namespace {
+
+core::Digest code_of(History& history, const std::string& commit) {
+  if (commit.empty()) return history.workspace().code(0);
+  core::Digest sum;
+  for (const auto& [path, id] : history.files(commit)) {
+    if (core::is_code(path)) sum += core::file_digest(path, id);
+  }
+  return sum;
+}
+
+/// For each commit at which a compile was made, the code that differs in another tree and that no compile reads.
+class UnreadChanges {
+ public:
+  UnreadChanges(History& history, std::string commit) : history_(history), commit_(std::move(commit)) {}
+
+  const core::Strings& since(const std::string& made_at) {
+    const auto [entry, is_new] = known_.try_emplace(made_at);
+    if (!is_new || made_at.empty() || made_at == commit_) return entry->second;
+    const system::Git& git = history_.workspace().git();
+    const std::string newer = commit_.empty() ? history_.workspace().head() : commit_;
+    if (newer.empty() || git.known_commits({made_at}).empty()) return entry->second;
+    if (!uncommitted_) uncommitted_ = commit_.empty() ? git.changed_files() : core::Strings{};
+    core::Strings& paths = entry->second = *uncommitted_;
+    const auto committed = git.changes({{made_at, newer}});
+    for (const system::FileChange& change : committed.front()) paths.push_back(change.path);
+    std::erase_if(paths, [&](const std::string& path) {
+      return !core::is_code(path) || history_.index().paths().contains(path);
+    });
+    return paths;
+  }
+
+ private:
+  History& history_;
+  std::string commit_;
+  std::optional<core::Strings> uncommitted_;
+  std::map<std::string, core::Strings> known_;
+};
+
+}  // namespace
+
+void GeneratedInputs::find_compiles_in_this_tree() {
+  seen_.emplace();
+  const core::Digest code = code_of(history_, commit_);
+  const std::string head = commit_.empty() ? history_.workspace().head() : commit_;
+  for (const core::SourceIndex& source : history_.index().sources()) {
+    for (const core::Measurement* m : source.all) {
+      if (m->origin == core::Origin::replayed || m->setup.value_or(setup_) != setup_ || !m->problem.empty()) continue;
+      // Earlier releases kept only the commit that was checked out.
+      const bool has_its_code = m->code ? m->code == code : m->head == head && !of_later_work_.contains(m);
+      if (!has_its_code || !core::reads_generated_files(*m)) continue;
+      seen_->insert(m->generated.items().begin(), m->generated.items().end());
+      was_built_here_ = was_built_here_ || (commit_.empty() && history_.index().is_own(*m));
+    }
+  }
+}
+
+bool GeneratedInputs::are_of_this_tree(const core::Measurement& m) {
+  if (!core::reads_generated_files(m)) return true;
+  if (!seen_) find_compiles_in_this_tree();
+  // A working tree's measurements have been held against the generated files on disk.
+  if (was_built_here_ && history_.index().is_own(m)) return true;
+  return std::ranges::all_of(m.generated.items(), [&](const std::string& entry) {
+    return core::is_outside(core::generated_path(entry)) || seen_->contains(entry);
+  });
+}
+
+std::vector<core::Unmeasured> doubt_generated_inputs(History& history, const std::string& commit,
+                                                     core::TreeView& view) {
+  GeneratedInputs generated(history, commit, view.setup);
+  UnreadChanges changes(history, commit);
+  std::vector<core::Unmeasured> doubts;
+  for (core::UnitState& unit : view.units) {
+    if (unit.standing != core::Standing::measured || !history.workspace().has_git()) continue;
+    const core::Measurement& m = *preferred(unit, view.distance);
+    if (generated.are_of_this_tree(m)) continue;
+    const auto is_current = [&](const core::Measurement* other) { return generated.are_of_this_tree(*other); };
+    if (!commit.empty() && std::ranges::any_of(unit.candidates, is_current)) {
+      std::erase_if(unit.candidates, std::not_fn(is_current));
+      unit.exact = 0;
+      continue;
+    }
+    const core::Strings& unread = changes.since(m.head);
+    const auto is_gpu_code = [&](const std::string& path) {
+      return core::is_gpu_source(path) || (!core::is_input_of(m, m.source) && !core::is_host_source(path));
+    };
+    auto suspect = std::ranges::find_if(unread, is_gpu_code);
+    if (suspect != unread.end()) unit.standing = core::Standing::assumed;
+    // In the working tree, a build that has only host code to compile leaves no trace.
+    if (suspect == unread.end() && !commit.empty()) suspect = unread.begin();
+    if (suspect == unread.end()) continue;
+    doubts.push_back({.source = unit.source,
+                      .reason = "it reads generated files, and was not compiled since " + *suspect + " changed",
+                      .lack = core::Lack::flags,
+                      .variant = unit.variant});
+  }
+  return doubts;
+}
+
+}  // namespace regblame::daemon

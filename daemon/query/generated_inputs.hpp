@@ -1,0 +1,35 @@
+#pragma once
+// Whether a measurement's generated inputs are those that a tree gives. Any file of the tree may go into them, also one
+// that no compile reads, so only a compile made in those very files can show it.
+
+#include "daemon/query/history.hpp"
+
+namespace regblame::daemon {
+
+class GeneratedInputs {
+ public:
+  /// `setup` is that of the commit, or with none of the working tree. `of_later_work` are compiles that may have been
+  /// made of uncommitted changes on top of it.
+  GeneratedInputs(History& history, std::string commit, const core::Digest& setup,
+                  std::set<const core::Measurement*> of_later_work = {})
+      : history_(history), commit_(std::move(commit)), setup_(setup), of_later_work_(std::move(of_later_work)) {}
+
+  /// True also if it has none.
+  bool are_of_this_tree(const core::Measurement& m);
+
+ private:
+  void find_compiles_in_this_tree();
+
+  History& history_;
+  std::string commit_;
+  core::Digest setup_;
+  std::set<const core::Measurement*> of_later_work_;
+  std::optional<std::set<std::string_view>> seen_;  ///< the generated entries that those compiles read
+  bool was_built_here_ = false;
+};
+
+/// The units whose generated inputs may be outdated, since code that no compile reads has changed. Where that is a GPU
+/// source, as for hipify, they become assumed in `view`.
+std::vector<core::Unmeasured> doubt_generated_inputs(History& history, const std::string& commit, core::TreeView& view);
+
+}  // namespace regblame::daemon

@@ -1,0 +1,291 @@
+// The two sides of a pull request where no command is given, and so the build cannot be asked.
+
+#include "daemon/query/answers.hpp"
+
+#include <algorithm>
+
+#include "core/gate/header_names.hpp"
+#include "daemon/query/generated_inputs.hpp"
+
+namespace regblame::daemon {
+namespace {
+
+using core::Measurement;
+using core::Measurements;
+using core::UnitState;
+
+constexpr const char* same_commands =
+    "only code and documents differ, so the base is taken to be compiled with the same commands";
+constexpr const char* builds_as_recorded =
+    "what was compiled here under each side's build files is what a clean build of that side gives";
+
+bool has_settings_of(const Measurement& m, const Measurement& head) {
+  const core::Strings differing = core::generated_differences(m, head);
+  return core::same_settings(m, head) && std::ranges::none_of(differing, core::is_outside);
+}
+
+class RecordedSidesFinder {
+ public:
+  RecordedSidesFinder(History& history, const protocol::FindRecordedSides& question)
+      : history_(history),
+        question_(question),
+        changed_(answer(history, protocol::ListChanges{question.scope, question.range})),
+        head_(history.view(question.range.to)),
+        base_(history.view(question.range.from)),
+        base_tree_(history.tree(question.range.from)) {
+    only_code_differs_ = std::ranges::none_of(changed_, [&](const core::ChangedFile& file) {
+      return core::may_hold_flags(file.path) ||
+             core::is_extra_build_file(file.path, history.index().build_file_globs());
+    });
+    code_differs_ = std::ranges::any_of(changed_, core::is_code, &core::ChangedFile::path);
+  }
+
+  core::RecordedSides find() {
+    add_head();
+    add_base();
+    doubt_uncompiled_sources();
+    const auto shapes_no_build = [](const core::ChangedFile& file) {
+      return core::file_name(file.path).starts_with("regblame.");
+    };
+    if (std::ranges::all_of(changed_, shapes_no_build)) sides_.lends_commands = false;
+    if (sides_.lends_commands) sides_.assumption = same_commands;
+    if (!only_code_differs_) sides_.assumption = builds_as_recorded;
+    return std::move(sides_);
+  }
+
+ private:
+  bool is_read(const std::string& path) const { return history_.index().paths().contains(path); }
+
+  void add_unit(core::Manifest& manifest, const UnitState& unit, const Measurement& m) const {
+    core::Record record = record_of(history_, m, question_.scope.arch);
+    record.kernels = core::described(std::move(record.kernels), m, unit.variant, false);
+    manifest.units.push_back({unit.variant, std::move(record)});
+  }
+
+  /// A file that comes or goes, that the compile did not read, and whose name it asks for.
+  const core::ChangedFile* file_that_may_matter(const Measurement& m) {
+    const auto comes_or_goes = [&](const core::ChangedFile& file) {
+      return file.in_base != file.in_head && !core::is_input_of(m, file.path);
+    };
+    if (std::ranges::none_of(changed_, comes_or_goes)) return nullptr;
+    const auto found = std::ranges::find_if(changed_, [&](const core::ChangedFile& file) {
+      const std::string name(core::file_name(file.path));
+      return comes_or_goes(file) && std::ranges::any_of(m.inputs.items(), [&](const std::string& input) {
+               const core::HeaderNames& names = names_in(input);
+               return names.included.contains(name) || names.probed.contains(name);
+             });
+    });
+    return found == changed_.end() ? nullptr : &*found;
+  }
+
+  const core::HeaderNames& names_in(const std::string& path) {
+    const auto [entry, is_new] = header_names_.try_emplace(path);
+    if (!is_new) return entry->second;
+    const std::string& commit = question_.range.to;
+    const Workspace& workspace = history_.workspace();
+    const std::optional<std::string> text = commit.empty()
+                                                ? system::read_regular_file(workspace.root() / path)
+                                                : workspace.git().blob(path, history_.files(commit).at(path));
+    core::add_header_names(entry->second, text.value_or(""));
+    return entry->second;
+  }
+
+  bool is_of_own_build_files(const Measurement& m, const UnitState& unit, const core::TreeView& tree) {
+    if (unit.standing != core::Standing::measured) return false;
+    if (m.commit_only) return true;
+    if (m.setup) return unit.setup_confirmed;
+    // The first release kept only the commit that was checked out.
+    if (m.origin == core::Origin::replayed || history_.workspace().git().known_commits({m.head}).empty()) return false;
+    return history_.tree(m.head).setup() == tree.setup;
+  }
+
+  std::string doubt_about_head(const UnitState& unit, const Measurement& m, GeneratedInputs& generated) {
+    if (!only_code_differs_ && !is_of_own_build_files(m, unit, head_))
+      return "it was not compiled since a build file or script changed";
+    if (code_differs_ && !generated.are_of_this_tree(m))
+      return "it reads generated files, and nothing shows that they were made from this version of the code";
+    const core::ChangedFile* const file = file_that_may_matter(m);
+    if (file != nullptr && !is_read(file->path) && base_.distance(m.head))
+      return "it was not compiled at a commit that " + std::string(file->in_head ? "has " : "lacks ") + file->path;
+    return {};
+  }
+
+  void add_head() {
+    GeneratedInputs generated(history_, question_.range.to, head_.setup);
+    doubt_generated_inputs(history_, question_.range.to, head_);
+    sides_.head.unmeasured = core::unmeasured_of(head_);
+    for (const UnitState& unit : head_.units) {
+      if (unit.standing == core::Standing::unmeasured) continue;
+      const Measurement& m = *preferred(unit, head_.distance);
+      add_unit(sides_.head, unit, m);
+      of_head_[unit.source][unit.variant] = &m;
+      std::string doubt = doubt_about_head(unit, m, generated);
+      if (!doubt.empty()) sides_.unsure.push_back({unit.source, std::move(doubt), core::Lack::flags, unit.variant});
+    }
+  }
+
+  void add_base() {
+    std::set<const Measurement*> of_head;
+    for (const auto& [source, variants] : of_head_) {
+      for (const auto& [variant, m] : variants) of_head.insert(m);
+    }
+    GeneratedInputs generated(history_, question_.range.from, base_.setup, of_head);
+    std::map<std::pair<std::string, std::string>, UnitState> units;
+    for (const UnitState& unit : base_.units) units.emplace(std::pair(unit.source, unit.variant), unit);
+    if (only_code_differs_) give_base_the_heads_units(units);
+    for (const auto& [key, unit] : units) {
+      const auto in_head = of_head_.find(unit.source);
+      const bool is_paired = in_head != of_head_.end() && in_head->second.contains(unit.variant);
+      const Measurement* const head = is_paired ? in_head->second.at(unit.variant) : nullptr;
+      const bool is_logged = head != nullptr && head->origin == core::Origin::logged;
+      if (unit.lack == core::Lack::nothing) {
+        sides_.base.unmeasured.push_back({unit.source, unit.reason, unit.lack, unit.variant});
+      } else if (only_code_differs_ && head != nullptr && !is_logged) {
+        add_with_heads_command(unit, *head, generated);
+      } else {
+        add_as_it_was_built(unit, head, generated);
+      }
+    }
+  }
+
+  void give_base_the_heads_units(std::map<std::pair<std::string, std::string>, UnitState>& units) {
+    std::erase_if(units, [&](const auto& entry) {
+      const auto in_head = of_head_.find(entry.first.first);
+      return in_head != of_head_.end() && !in_head->second.contains(entry.first.second);
+    });
+    for (const auto& [source, variants] : of_head_) {
+      for (const auto& [variant, m] : variants) {
+        const bool is_new = core::is_input_of(*m, source) && !history_.files(question_.range.from).contains(source);
+        if (!is_new && m->origin != core::Origin::logged)
+          units.try_emplace({source, variant}, UnitState{.source = source, .variant = variant});
+      }
+    }
+  }
+
+  void leave_unmeasured(const UnitState& unit, std::string reason, core::Lack lack = core::Lack::compile) {
+    sides_.base.unmeasured.push_back({unit.source, std::move(reason), lack, unit.variant});
+  }
+
+  /// The flags in which the head's compile differs from one that was made before the change, if a changed file that is
+  /// no GPU source may be why.
+  core::Strings flags_that_changed(const Measurements& matches, const Measurement& head) const {
+    const auto may_be_read_by_the_build = [](const core::ChangedFile& file) {
+      return core::is_code(file.path) && !core::is_gpu_source(file.path);
+    };
+    if (std::ranges::none_of(changed_, may_be_read_by_the_build)) return {};
+    std::map<std::size_t, Measurements> earlier;
+    for (const Measurement* m : matches) {
+      const bool is_comparable = history_.index().is_own(*m) && m->output == head.output && m->stage == head.stage;
+      const auto distance = is_comparable && m->setup == head.setup ? base_.distance(m->head) : std::nullopt;
+      if (distance) earlier[*distance].push_back(m);
+    }
+    for (const Measurement* m : earlier.empty() ? Measurements{} : earlier.begin()->second) {
+      core::Cause cause = core::cause_between(*m, head, {}, "");
+      std::ranges::move(cause.flags_added, std::back_inserter(cause.flags_removed));
+      if (!cause.flags_removed.empty()) return cause.flags_removed;
+    }
+    return {};
+  }
+
+  void add_with_heads_command(const UnitState& unit, const Measurement& head, GeneratedInputs& generated) {
+    const core::BuildIndex& index = history_.index();
+    Measurements matches = base_tree_.matches_of(index.sources()[index.paths().at(unit.source).source.value()]);
+    if (const core::Strings flags = flags_that_changed(matches, head); !flags.empty()) {
+      return leave_unmeasured(unit, "it was built with other flags (" + core::join(flags, " ") +
+                                        "), by a local setting or because the build reads a file that changed");
+    }
+    const auto is_made_at_base = [&](const Measurement* m) { return m != &head && m->head == question_.range.from; };
+    const bool needs_own_compile = file_that_may_matter(head) != nullptr;
+    std::erase_if(matches, [&](const Measurement* m) {
+      if (!m->problem.empty() || !has_settings_of(*m, head)) return true;
+      if (code_differs_ && !generated.are_of_this_tree(*m)) return true;
+      if (!code_differs_ && m->generated != head.generated) return true;
+      return needs_own_compile && !is_made_at_base(m);
+    });
+    const auto is_own_build = [&](const Measurement* m) {
+      return is_made_at_base(m) && m->origin != core::Origin::replayed;
+    };
+    std::ranges::stable_partition(matches, [&](const Measurement* m) { return m == &head; });
+    std::ranges::stable_partition(matches, is_own_build);
+    if (matches.empty() || !is_own_build(matches.front())) sides_.lends_commands = true;
+    if (!matches.empty()) return add_unit(sides_.base, unit, *matches.front());
+
+    if (core::reads_generated_files(head))
+      return leave_unmeasured(unit, "it reads generated files, and was never built from the base's own files");
+    leave_unmeasured(unit, "this version of the file, or of a header that it includes, was never built");
+    core::Record record = record_of(history_, head, "");
+    if (!record.recipe) return;
+    sides_.to_compile.push_back({.measurement = head,
+                                 .variant = unit.variant,
+                                 .recipe = std::move(*record.recipe),
+                                 .kernels = std::move(record.kernels),
+                                 .input_compiles = input_compiles(history_, head)});
+  }
+
+  /// `head` is null for a unit that the head does not have.
+  void add_as_it_was_built(const UnitState& unit, const Measurement* head, GeneratedInputs& generated) {
+    if (unit.standing == core::Standing::unmeasured) return leave_unmeasured(unit, unit.reason, unit.lack);
+    const bool needs_own_compile = head != nullptr && file_that_may_matter(*head) != nullptr;
+    Measurements own = unit.candidates;
+    std::erase_if(own, [&](const Measurement* m) {
+      if (needs_own_compile && (m == head || !base_.distance(m->head))) return true;
+      return !is_of_own_build_files(*m, unit, base_) || (code_differs_ && !generated.are_of_this_tree(*m));
+    });
+    if (own.empty()) return leave_unmeasured(unit, "it was never built under the base's own files");
+    const auto keep_if_any = [&](const auto& wanted) {
+      if (std::ranges::any_of(own, wanted)) std::erase_if(own, std::not_fn(wanted));
+    };
+    if (head != nullptr) {
+      keep_if_any([&](const Measurement* m) { return m->architectures == head->architectures; });
+      keep_if_any([&](const Measurement* m) { return m->toolchain == head->toolchain; });
+    }
+    if (head == nullptr && only_code_differs_) {
+      // Its kernels may have moved to another unit, and can be compared only under that one's settings.
+      std::erase_if(own, [&](const Measurement* m) {
+        return !sides_.head.units.empty() &&
+               std::ranges::none_of(sides_.head.units, [&](const core::ManifestUnit& other) {
+                 return has_settings_of(*m, other.record.measurement);
+               });
+      });
+      if (own.empty()) return leave_unmeasured(unit, "it was built with other flags than any unit is now");
+    }
+    const auto disagrees = [&](const Measurement* m) { return m->kernel_set != own[0]->kernel_set; };
+    if (std::ranges::any_of(own, disagrees))
+      return leave_unmeasured(unit, "it was built in several ways, and nothing says which is the base's own");
+    add_unit(sides_.base, unit, *own.front());
+  }
+
+  /// Only a build system can say that it leaves a source out, and its list may be older than a new one.
+  void doubt_uncompiled_sources() {
+    const bool is_head_listed = history_.index().has_build_entries(history_.tree(question_.range.to).build_files());
+    const bool is_base_listed = history_.index().has_build_entries(base_tree_.build_files());
+    for (const core::ChangedFile& file : changed_) {
+      if (!core::is_gpu_source(file.path) || is_read(file.path)) continue;
+      if (file.in_head && !(file.in_base && is_head_listed))
+        sides_.unsure.push_back({file.path, "this change touches it, and it was never compiled", core::Lack::flags});
+      if (!file.in_head && !is_base_listed)
+        sides_.base.unmeasured.push_back({file.path, "it was never compiled through regblame"});
+    }
+  }
+
+  History& history_;
+  const protocol::FindRecordedSides& question_;
+  std::vector<core::ChangedFile> changed_;
+  core::TreeView head_;
+  core::TreeView base_;
+  core::TreeState base_tree_;
+  bool only_code_differs_ = false;
+  bool code_differs_ = false;
+  std::map<std::string, std::map<std::string, const Measurement*>> of_head_;  ///< by source and variant
+  std::map<std::string, core::HeaderNames> header_names_;
+  core::RecordedSides sides_;
+};
+
+}  // namespace
+
+core::RecordedSides answer(History& whole, const protocol::FindRecordedSides& question) {
+  History history = whole.for_architectures(question.scope.arch);
+  return RecordedSidesFinder(history, question).find();
+}
+
+}  // namespace regblame::daemon

@@ -1,0 +1,130 @@
+#include "replay/gate/clean_builds.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "output/terminal.hpp"
+#include "replay/gate/build_environment.hpp"
+#include "replay/gate/configured_tree.hpp"
+#include "system/foreground.hpp"
+#include "toolchains/recognition.hpp"
+#include "toolchains/registry.hpp"
+
+namespace regblame::replay {
+namespace {
+
+bool has_its_compiler_still(const core::Record& record) {
+  if (!record.recipe) return true;
+  const core::Invocation& compile = record.recipe->compiles.at(0);
+  const toolchains::Toolchain& toolchain = toolchains::toolchain_named(compile.toolchain);
+  return version_of(toolchain, compile.compiler, toolchains::local_machine("/")) == record.measurement.toolchain;
+}
+
+bool lacks_a_link(const std::vector<core::Record>& records) {
+  return std::ranges::any_of(core::manifest_of(records).units, [](const core::ManifestUnit& unit) {
+    return unit.record.measurement.stage == core::Stage::before_link;
+  });
+}
+
+}  // namespace
+
+CleanBuilds::CleanBuilds(Session& session, std::string command)
+    : session_(session),
+      command_(std::move(command)),
+      environment_(environment_digest(command_, session.project().root)) {}
+
+core::Digest CleanBuilds::key_of(const Version& version) const {
+  const system::Git& git = session_.git();
+  std::map<std::string, std::string> files;
+  for (system::TreeEntry& entry : git.files(version.commit)) files[std::move(entry.path)] = std::move(entry.id);
+  core::Strings changed;
+  for (const auto& [path, text] : version.overlay) {
+    files.erase(path);
+    if (text) changed.push_back(path);
+  }
+  const std::vector<system::HashedFile> hashed = git.hash_files(changed);
+  for (std::size_t at = 0; at < changed.size(); ++at) files[changed[at]] = hashed[at].id;
+  for (const auto& [path, target] : version.links) files[path] = "link to " + target;
+  // Budgets are off in such a build, so an acceptance costs no other.
+  files.erase(core::config_name);
+  files.erase(core::lock_name);
+  core::Digest key = core::digest_of(core::replace_all(command_, git.root().native(), "."));
+  for (const auto& [path, id] : files) key += core::file_digest(path, id);
+  return key;
+}
+
+std::vector<core::CleanBuildRecords> CleanBuilds::on_record(const Version& version) {
+  std::vector<core::CleanBuildRecords> builds =
+      session_.ask(protocol::FindCleanBuilds{session_.whole_scope(), key_of(version)});
+  std::erase_if(builds, [](const core::CleanBuildRecords& build) {
+    return !std::ranges::all_of(build.records, has_its_compiler_still);
+  });
+  std::ranges::stable_partition(
+      builds, [&](const core::CleanBuildRecords& build) { return build.environment == environment_; });
+  return builds;
+}
+
+void CleanBuilds::keep(const Version& version, protocol::Scope scope, const std::vector<core::Record>& records) {
+  const core::Manifest manifest = core::manifest_of(records);
+  const auto is_lasting = [](const core::Unmeasured& unit) { return unit.lack == core::Lack::nothing; };
+  if (records.empty() || !std::ranges::all_of(manifest.unmeasured, is_lasting) || lacks_a_link(records)) return;
+  scope.build = records.front().measurement.build;
+  core::CleanBuild build{.key = key_of(version), .environment = environment_};
+  core::Kernels with_generated_inputs;
+  for (const core::Record& record : records) {
+    if (record.measurement.content == core::unmatchable) continue;
+    build.measurements.push_back(record.measurement.identity);
+    if (core::reads_generated_files(record.measurement))
+      std::ranges::copy(record.kernels, std::back_inserter(with_generated_inputs));
+  }
+  std::ranges::sort(build.measurements);
+  std::set<std::pair<core::Digest, std::string>> seen;
+  for (core::Kernel& kernel : session_.ask(protocol::AddLaunches{scope, "", std::move(with_generated_inputs)})) {
+    if (!kernel.in_source.sites.empty() && seen.emplace(kernel.measurement, kernel.symbol).second)
+      build.launches.push_back({kernel.measurement, kernel.symbol, std::move(kernel.in_source.sites)});
+  }
+  try {
+    session_.ask(protocol::NoteCleanBuild{scope, std::move(build)});
+  } catch (const std::runtime_error& error) {
+    output::note(fmt::format("this build is not kept on record: {}", error.what()));
+  }
+}
+
+std::vector<core::Record> CleanBuilds::run(const ScratchBuild& build, const Version& version) {
+  build.run(command_, Links::with);
+  const protocol::ListCompiles question{build.scope()};
+  std::vector<core::Record> records = session_.ask(question);
+  if (lacks_a_link(records)) {
+    run_device_links(build);
+    records = session_.ask(question);
+  }
+  std::set<std::string> builds;
+  for (const core::Record& record : records) builds.insert(record.measurement.build);
+  if (builds.size() > 1) {
+    throw std::runtime_error("the command makes several builds (" + core::join({builds.begin(), builds.end()}, ", ") +
+                             "); check each with a command of its own");
+  }
+  keep(version, build.scope(), records);
+  return records;
+}
+
+int CleanBuilds::run_in_place() {
+  const protocol::Project& project = session_.project();
+  const bool is_fresh =
+      session_.git().output({"status", "--porcelain", "--ignored", "--ignore-submodules=none", "."}).empty();
+  const Version version{session_.git().commit("HEAD")};
+  const std::int64_t start = system::now();
+  // A build tree keeps the paths of the links that it finds, so these must outlast this run.
+  const system::Environment environment =
+      with_links(with_launcher(system::current_environment()), project.database.parent_path() / "links");
+  fs::current_path(project.root);
+  const int status = system::run_attached({"sh", "-c", command_}, environment).status;
+  if (status == 0 && is_fresh)
+    keep(version, session_.whole_scope(), session_.ask(protocol::ListCompiles{session_.whole_scope(), start}));
+  if (status == 0 && !is_fresh)
+    output::note("the checkout was not fresh, so this does not count as a clean build of HEAD");
+  return status;
+}
+
+}  // namespace regblame::replay

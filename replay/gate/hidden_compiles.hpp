@@ -1,0 +1,11 @@
+#pragma once
+// A build can compile GPU code where its tool lists no compile: in a script, or in an external project.
+
+#include "replay/gate/group_keys.hpp"
+
+namespace regblame::replay {
+
+/// A sentence for each such place that these changed files may reach.
+core::Strings hidden_compiles(const GroupKeys& keys, const std::vector<core::ChangedFile>& changed);
+
+}  // namespace regblame::replay

@@ -1,0 +1,19 @@
+#pragma once
+// Which sources a check is about, by the command line and regblame.toml.
+
+#include "replay/gate/checker.hpp"
+#include "replay/gate/sides.hpp"
+
+namespace regblame::replay {
+
+/// It refers to its arguments.
+SidesRequest sides_request(Session& session, const CheckRequest& request, const core::Config& config);
+
+/// A file at the root of that commit; empty if it has none.
+std::string text_in_commit(const Session& session, const std::string& commit, const std::string& name);
+
+/// Keeps the sources that are `wanted`, and the architectures of that glob.
+void keep_covered(core::Manifest& manifest, const std::function<bool(const std::string&)>& wanted,
+                  const std::string& arch);
+
+}  // namespace regblame::replay
