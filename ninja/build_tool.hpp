@@ -19,7 +19,8 @@ class BuildTool {
   virtual std::vector<Edge> edges() = 0;
   /// Makes the generated files that the compiles of these targets need, and does not run those compiles.
   virtual system::Outcome make_inputs(const std::vector<std::string>& targets) = 0;
-  virtual system::Outcome make(const std::string& target) = 0;
+  /// With all that it depends on.
+  virtual system::Outcome run_edge(const Edge& edge) = 0;
 };
 
 /// Null if the folder holds neither kind of tree. The tool runs with `environment`.

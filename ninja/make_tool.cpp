@@ -61,11 +61,11 @@ class MakeTool : public BuildTool {
     return {};
   }
 
-  system::Outcome make(const std::string& target) override {
-    return run({"-f", "CMakeFiles/Makefile2", target + "/all"});
-  }
+  system::Outcome run_edge(const Edge& edge) override { return make(edge.target); }
 
  private:
+  system::Outcome make(const std::string& target) const { return run({"-f", "CMakeFiles/Makefile2", target + "/all"}); }
+
   /// False for a custom target.
   bool compiles(const std::string& target) const { return system::is_present(folder_ / target / "flags.make"); }
 

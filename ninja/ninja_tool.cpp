@@ -15,13 +15,22 @@ class NinjaTool : public BuildTool {
   std::vector<Edge> edges() override {
     std::vector<Edge> found = tree_.edges();
     std::erase_if(found, [](const Edge& edge) { return !edge.by_default; });
+    // A command with no inputs is not in the compilation database.
+    std::set<std::string> listed;
+    for (const Edge& edge : found) listed.insert(edge.command);
+    for (const std::string& command : system::split_output(run({"-t", "commands"}, {}).out, '\n')) {
+      if (listed.insert(command).second)
+        found.push_back({.folder = tree_.folder(), .output = {}, .command = command, .arguments = {}});
+    }
     return found;
   }
 
   /// Generated headers hang on an order-only input, which is a phony target.
   system::Outcome make_inputs(const std::vector<std::string>& targets) override {
-    if (targets.empty()) return {};
-    system::Outcome listed = run({"-t", "query"}, targets);
+    std::vector<std::string> with_inputs = targets;
+    std::erase(with_inputs, "");
+    if (with_inputs.empty()) return {};
+    system::Outcome listed = run({"-t", "query"}, with_inputs);
     if (listed.status != 0) return listed;
     std::set<std::string> missing;
     bool are_inputs = false;
@@ -36,7 +45,10 @@ class NinjaTool : public BuildTool {
     return missing.empty() ? system::Outcome{} : run({"-k", "0"}, {missing.begin(), missing.end()});
   }
 
-  system::Outcome make(const std::string& target) override { return run({}, {target}); }
+  system::Outcome run_edge(const Edge& edge) override {
+    if (!edge.target.empty()) return run({}, {edge.target});
+    return system::run({.arguments = {"sh", "-c", edge.command}, .folder = edge.folder, .environment = environment_});
+  }
 
  private:
   system::Outcome run(std::vector<std::string> words, const std::vector<std::string>& targets) const {

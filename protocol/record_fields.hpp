@@ -47,7 +47,8 @@ REGBLAME_FIELDS(core, DeviceFunction, symbol, arch, frame_bytes, spill_bytes);
 REGBLAME_FIELDS(core, ShownReports, of_compile, of_link);
 REGBLAME_FIELDS(core, Measurement, time, build, source, output, flags, link_flags, toolchain, inputs, content,
                 generated, build_files, head, origin, stage, imported, commit_only, problem, kernel_set, recipe,
-                identity, setup, build_code, checkout, made, build_scripts, architectures, milliseconds, code);
+                identity, setup, build_code, checkout, made, build_scripts, architectures, milliseconds, code,
+                in_scratch);
 REGBLAME_FIELDS(core, FolderAlias, alias, folder);
 REGBLAME_FIELDS(core, Invocation, toolchain, compiler, folder, source, flags, environment, aliases, cache);
 REGBLAME_FIELDS(core, Recipe, user, machine, folders, compiles, link_flags);

@@ -75,7 +75,10 @@ constexpr const char* migrations[] = {R"sql(
 CREATE TABLE annotations (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, line TEXT NOT NULL);
 ALTER TABLE measurements ADD COLUMN milliseconds INTEGER NOT NULL DEFAULT 0;
 )sql",
-                                      "ALTER TABLE measurements ADD COLUMN code BLOB;"};
+                                      R"sql(
+ALTER TABLE measurements ADD COLUMN code BLOB;
+ALTER TABLE measurements ADD COLUMN in_scratch INTEGER NOT NULL DEFAULT 0;
+)sql"};
 
 constexpr int current_version = static_cast<int>(std::size(migrations));
 

@@ -118,13 +118,13 @@ bool Store::add_one(const Record& record) {
                        m.source, kernel_set);
   connection_->execute(
       "INSERT OR REPLACE INTO measurements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?, ?, ?, ?, ?, max(?, coalesce((SELECT max(milliseconds) FROM measurements WHERE identity = ?1), 0)), ?)",
+      "?, ?, ?, ?, ?, ?, max(?, coalesce((SELECT max(milliseconds) FROM measurements WHERE identity = ?1), 0)), ?, ?)",
       identity, m.time, m.build, m.source, m.output, intern(m.flags), intern(m.link_flags), m.toolchain,
       intern(m.inputs), m.content, intern(m.generated), m.build_files, m.head, static_cast<std::int64_t>(m.origin),
       m.stage == Stage::before_link, m.imported, m.commit_only, m.problem, kernel_set,
       record.recipe ? intern(*record.recipe) : 0, m.setup, m.build_code, checkout, static_cast<std::int64_t>(m.made),
       architectures_of(record.kernels), m.build_scripts.items().empty() ? 0 : intern(m.build_scripts), m.milliseconds,
-      m.code);
+      m.code, m.in_scratch);
   return !is_known;
 }
 
@@ -225,6 +225,7 @@ Measurement Store::measurement_in(Rows& rows) {
   m.build_scripts = list(rows.integer());
   m.milliseconds = rows.integer();
   m.code = rows.digest_or_null();
+  m.in_scratch = rows.flag();
   return m;
 }
 

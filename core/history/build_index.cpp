@@ -27,6 +27,15 @@ void find_siblings(SourceIndex& source) {
   }
 }
 
+void find_reproduced_setups(SourceIndex& source) {
+  for (const Measurement* m : source.all) {
+    const auto own = m->in_scratch && m->setup ? source.own_settings.find(*m->setup) : source.own_settings.end();
+    const auto is_alike = [&](const Measurement* other) { return same_settings(*m, *other); };
+    if (own != source.own_settings.end() && std::ranges::any_of(own->second, is_alike))
+      source.reproduced_setups.insert(own->first);
+  }
+}
+
 }  // namespace
 
 BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const std::vector<BuildEntry>& build_entries)
@@ -41,7 +50,10 @@ BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const s
   for (const BuildEntry& build_entry : build_entries) {
     if (is_in_build(build_entry.build)) add(build_entry);
   }
-  for (SourceIndex& source : sources_) find_siblings(source);
+  for (SourceIndex& source : sources_) {
+    find_siblings(source);
+    find_reproduced_setups(source);
+  }
 }
 
 bool BuildIndex::is_in_build(const std::string& build) const {

@@ -39,6 +39,9 @@ struct SourceIndex {
   std::set<std::pair<Digest, Digest>> seen_setups;
   /// By setup, one of `own` for each of the settings that this checkout has used under it.
   std::map<Digest, Measurements> own_settings;
+  /// The setups under which a scratch build gave it settings that this checkout uses too. Where another scratch build
+  /// under such a setup has other flags, that commit's code gave them, as a header that the build reads does.
+  std::set<Digest> reproduced_setups;
   /// For an output, the others that were built beside it with other flags, and under which build files.
   std::map<std::string, std::map<std::string, std::set<Digest>>> siblings;
   std::multimap<Digest, BuildEntry> build_entries;

@@ -59,6 +59,7 @@ struct Measurement {
   /// The sum of the file_digest()s of all tracked sources and headers, since any of them may go into a generated file.
   /// Only a compile that reads such a file has it.
   std::optional<Digest> code;
+  bool in_scratch = false;  ///< it was made on this machine by the user's own command, in a clean scratch checkout
 };
 
 /// Keeps a setup apart from the digest of build files, where a project has no other script.

@@ -102,6 +102,7 @@ void TreeState::prefer_own_settings(const SourceIndex& source, UnitState& unit) 
   const auto used = source.own_settings.find(setup_);
   const auto is_used_here = [&](const Measurement* m) {
     if (index_->is_own(*m) || m->commit_only || m->origin == Origin::replayed) return true;
+    if (m->in_scratch && !working_ && source.reproduced_setups.contains(setup_)) return true;
     const auto is_alike = [&](const Measurement* own) { return same_compile_settings(*own, *m); };
     return std::ranges::any_of(used != source.own_settings.end() ? used->second : source.own, is_alike);
   };

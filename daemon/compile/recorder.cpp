@@ -98,6 +98,11 @@ core::Strings telling_words(const Job& job) {
   return words;
 }
 
+/// Set for a build in a scratch checkout: the root of the user's own.
+std::string original_checkout(const Job& job) {
+  return system::variable(job.request->environment, "REGBLAME_SCRATCH_OF");
+}
+
 /// What all the measurements of one command share.
 core::Measurement common_part(const Job& job, Workspace& workspace) {
   core::Measurement m;
@@ -108,17 +113,13 @@ core::Measurement common_part(const Job& job, Workspace& workspace) {
   m.flags = core::TextList(core::portable_flags(job.command.flags, job.folders));
   m.head = workspace.head();
   m.checkout = job.folders.root;
+  m.in_scratch = !original_checkout(job).empty();
   const SetupState state = workspace.setup(build_file_globs(workspace), job.request->started_at);
   m.build_files = state.build_files_edited ? core::unmatchable : state.build_files;
   m.build_code = state.build_files_edited ? core::unmatchable : state.build_code;
   m.setup = state.setup_edited ? core::unmatchable : state.setup;
   m.build_scripts = workspace.scripts_naming(telling_words(job));
   return m;
-}
-
-/// Set for a build in a scratch checkout: the root of the user's own.
-std::string original_checkout(const Job& job) {
-  return system::variable(job.request->environment, "REGBLAME_SCRATCH_OF");
 }
 
 /// A scratch build that reads a file of the user's checkout has not built its own commit, so nothing of it is kept.

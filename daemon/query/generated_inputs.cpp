@@ -48,14 +48,18 @@ void GeneratedInputs::find_compiles_in_this_tree() {
   seen_.emplace();
   const core::Digest code = code_of(history_, commit_);
   const std::string head = commit_.empty() ? history_.workspace().head() : commit_;
+  std::int64_t latest = 0;
   for (const core::SourceIndex& source : history_.index().sources()) {
     for (const core::Measurement* m : source.all) {
-      if (m->origin == core::Origin::replayed || m->setup.value_or(setup_) != setup_ || !m->problem.empty()) continue;
+      if (m->origin == core::Origin::replayed || !m->problem.empty() || m->generated.items().empty()) continue;
       // Earlier releases kept only the commit that was checked out.
       const bool has_its_code = m->code ? m->code == code : m->head == head && !of_later_work_.contains(m);
-      if (!has_its_code || !core::reads_generated_files(*m)) continue;
-      seen_->insert(m->generated.items().begin(), m->generated.items().end());
-      was_built_here_ = was_built_here_ || (commit_.empty() && history_.index().is_own(*m));
+      const bool is_of_this_tree = has_its_code && m->setup.value_or(setup_) == setup_;
+      if (is_of_this_tree) seen_->insert(m->generated.items().begin(), m->generated.items().end());
+      if (!commit_.empty() || !history_.index().is_own(*m) || m->time < latest || !core::reads_generated_files(*m))
+        continue;
+      latest = m->time;
+      was_built_last_ = is_of_this_tree;
     }
   }
 }
@@ -64,7 +68,7 @@ bool GeneratedInputs::are_of_this_tree(const core::Measurement& m) {
   if (!core::reads_generated_files(m)) return true;
   if (!seen_) find_compiles_in_this_tree();
   // A working tree's measurements have been held against the generated files on disk.
-  if (was_built_here_ && history_.index().is_own(m)) return true;
+  if (was_built_last_ && history_.index().is_own(m)) return true;
   return std::ranges::all_of(m.generated.items(), [&](const std::string& entry) {
     return core::is_outside(core::generated_path(entry)) || seen_->contains(entry);
   });

@@ -25,7 +25,7 @@ class GeneratedInputs {
   core::Digest setup_;
   std::set<const core::Measurement*> of_later_work_;
   std::optional<std::set<std::string_view>> seen_;  ///< the generated entries that those compiles read
-  bool was_built_here_ = false;
+  bool was_built_last_ = false;                     ///< the generated files on disk are this working tree's
 };
 
 /// The units whose generated inputs may be outdated, since code that no compile reads has changed. Where that is a GPU

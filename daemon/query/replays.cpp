@@ -130,6 +130,7 @@ std::size_t answer(History& history, const protocol::AddReplay& question) {
     const Blobs& files = history.files(m.head);
     m.build_files = history.tree(m.head).build_files();
     m.checkout = history.workspace().root();
+    m.in_scratch = false;
     m.code.reset();  // it read today's generated files
     m.content = {};
     for (const std::string& path : m.inputs.items()) {

@@ -72,8 +72,9 @@ class GroupMeasurer {
     std::map<std::string, std::string> errors;  // by target
     for (const KeyedGroup* group : work.to_compile) {
       for (const TreeCommand* command : group->key ? std::vector<const TreeCommand*>{} : group->compiles) {
-        const auto [error, is_new] = errors.try_emplace(command->edge.target);
-        if (is_new) error->second = error_of(work.tree().tool().make(command->edge.target));
+        const auto [error, is_new] =
+            errors.try_emplace(command->edge.target.empty() ? command->edge.command : command->edge.target);
+        if (is_new) error->second = error_of(work.tree().tool().run_edge(command->edge));
         if (!error->second.empty()) work.errors[command] = error->second;
       }
     }

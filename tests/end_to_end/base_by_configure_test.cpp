@@ -104,7 +104,7 @@ TEST_F(ListedUnits, ACompileThatIsKilledOrFailsGivesNoPass) {
 
 TEST_F(ListedUnits, ACommandThatFailsOrLeavesNoTreeOrNoGpuCompileIsNamed) {
   branch();
-  EXPECT_THAT(why_it_cannot_tell("--configure 'cmake -B build -G Nonsense'"), HasSubstr("Nonsense"));
+  EXPECT_THAT(why_it_cannot_tell("--configure 'cmake -B build -S nowhere'"), HasSubstr("nowhere\" does not exist"));
   EXPECT_THAT(why_it_cannot_tell("--configure 'echo all done'"),
               testing::AllOf(HasSubstr("no CMake or Meson tree"), HasSubstr("all done")));
   EXPECT_THAT(why_it_cannot_tell("--configure 'rm *.cu; cmake -B build'"), HasSubstr("no GPU compile"));
