@@ -1,61 +1,20 @@
 // What the first release stored gives the answers that it gave then.
 
-#include <sqlite3.h>
-#include <unistd.h>
-
-#include "tests/support/sandbox.hpp"
+#include "tests/support/stored_history.hpp"
 
 namespace regblame::test {
 namespace {
 
-/// Members may have been added since; none may be gone or have another value.
-void expect_within(const json& then, const json& now, const std::string& where) {
-  if (then.is_object() && now.is_object()) {
-    for (const auto& [key, value] : then.items()) expect_within(value, now.value(key, json("gone")), where + "/" + key);
-  } else if (then.is_array() && now.is_array() && then.size() == now.size()) {
-    for (std::size_t at = 0; at < then.size(); ++at) expect_within(then[at], now[at], where + "/" + std::to_string(at));
-  } else {
-    EXPECT_EQ(now, then) << where;
-  }
-}
-
-class VersionOne : public Sandbox {
+class VersionOne : public StoredHistory {
  protected:
-  VersionOne() {
-    environment_["FIXTURES"] = fixtures_;
-    ok("git pull -q \"$FIXTURES/repository.bundle\" main && mkdir .git/regblame");
-  }
-
-  void use_database() { ok("install -m 644 \"$FIXTURES/history.db\" .git/regblame"); }
+  VersionOne() : StoredHistory("version-1/project") {}
 
   void expect_same_answers() {
-    for (const std::string& line : core::split(system::read_file(fixtures_ / "questions"), "\n")) {
-      const std::string name = line.substr(0, line.find(' '));
+    for (const auto& [name, arguments] : questions()) {
       const json then = json::parse(system::read_file(fixtures_ / "answers" / (name + ".json")));
-      expect_within(then, json::parse(sh("regblame" + line.substr(name.size()) + " --json").out), name);
+      expect_within(then, json::parse(sh("regblame " + arguments + " --json").out), name);
     }
   }
-
-  /// Only this user's commands, on this machine, are run. Nothing but those texts is changed in each recipe.
-  void make_recipes_our_own() {
-    sqlite3* database = nullptr;
-    sqlite3_open((project_ / ".git/regblame/history.db").c_str(), &database);
-    const auto adopt = [](sqlite3_context* context, int, sqlite3_value** body) {
-      const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(body[0]));
-      json recipe = json::from_cbor(bytes, bytes + sqlite3_value_bytes(body[0]));
-      recipe[0] = ::geteuid();
-      recipe[1] = system::machine_name();
-      recipe[2][2] = system::real_path(REGBLAME_NVCC).parent_path().parent_path();
-      recipe[3][0][1] = REGBLAME_NVCC;
-      const std::vector<std::uint8_t> adopted = json::to_cbor(recipe);
-      sqlite3_result_blob64(context, adopted.data(), adopted.size(), SQLITE_TRANSIENT);  // NOLINT(performance-*)
-    };
-    sqlite3_create_function(database, "adopt", 1, SQLITE_UTF8, nullptr, adopt, nullptr, nullptr);
-    EXPECT_EQ(sqlite3_exec(database, "UPDATE recipes SET body = adopt(body)", nullptr, nullptr, nullptr), SQLITE_OK);
-    sqlite3_close(database);
-  }
-
-  const fs::path fixtures_ = fs::path(REGBLAME_SOURCE_DIR) / "tests/fixtures/version-1/project";
 };
 
 TEST_F(VersionOne, ADatabaseWithItsListings) {
