@@ -1,12 +1,13 @@
 name: regblame
-description: Builds the project, holds its GPU kernels to their budgets and to the pull request's base, and writes the table to the job's summary.
+description: Holds a project's GPU kernels to their budgets and to the pull request's base, and writes the table to the job's summary.
 
 inputs:
+  configure:
+    description: The command that configures a CMake or Meson project, from its root. Nothing is built, and only the GPU sources that changed are compiled. Give this or 'build'.
   build:
-    description: The command that configures and builds the project, from its root. CMake needs no change for it.
-    required: true
+    description: For any other build system, the command that builds the project, from its root. It runs in the workspace. Give this or 'configure'.
   share:
-    description: Whether a push to a branch shares its figures, so that pull requests need not build their base. It needs write access to contents.
+    description: Whether a push to a branch shares its measurements, so that pull requests need not compile their base. It needs write access to contents.
     default: "true"
 
 runs:
@@ -31,5 +32,6 @@ runs:
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/scripts/action" gate'
       env:
+        CONFIGURE: ${{ inputs.configure }}
         BUILD: ${{ inputs.build }}
         SHARE: ${{ inputs.share }}
