@@ -40,7 +40,9 @@ class NinjaTool : public BuildTool {
         continue;
       }
       const std::string input = line.substr(std::min(line.find_first_not_of(" |"), line.size()));
-      if (are_inputs && !system::is_present(tree_.folder() / input)) missing.insert(input);
+      // A Fortran module comes from another compile, which is the caller's to run.
+      const bool is_module = input.ends_with(".mod") || input.ends_with(".smod");
+      if (are_inputs && !is_module && !system::is_present(tree_.folder() / input)) missing.insert(input);
     }
     return missing.empty() ? system::Outcome{} : run({"-k", "0"}, {missing.begin(), missing.end()});
   }

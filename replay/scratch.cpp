@@ -39,6 +39,20 @@ void make_repository(const system::Checkout& original, const fs::path& copy, con
   }
 }
 
+/// The user's checkout of a submodule that has its commit. It may have been moved since.
+std::optional<system::Checkout> submodule_with(const system::Checkout& original, const system::TreeEntry& entry) {
+  const auto has_it = [&](const std::optional<system::Checkout>& inner) {
+    return inner && system::Git(inner->root).find_commit(entry.id);
+  };
+  if (auto inner = system::checkout_at(original.root / entry.path)) return has_it(inner) ? inner : std::nullopt;
+  const system::Git git(original.root);
+  for (const system::TreeEntry& other : git.entries("HEAD")) {
+    if (auto inner = other.submodule ? system::checkout_at(original.root / other.path) : std::nullopt; has_it(inner))
+      return inner;
+  }
+  return std::nullopt;
+}
+
 /// Adds what differs from `commit` in the checkout at `prefix`.
 void add_uncommitted(Version& version, const system::Git& git, const std::string& prefix, const std::string& commit) {
   const auto listed = [&](const core::Strings& arguments) { return system::split_output(git.output(arguments), '\0'); };
@@ -154,9 +168,8 @@ void Scratch::check_out(const system::Checkout& original, const fs::path& copy, 
   if (system::is_present(original.common_folder / "lfs")) fetch_large_inputs(git, variables);
   if (!system::is_present(copy / ".gitmodules")) return;
   for (const system::TreeEntry& entry : system::Git(original.root).entries(commit)) {
-    const auto inner = entry.submodule ? system::checkout_at(original.root / entry.path) : std::nullopt;
-    if (!inner) continue;
-    if (system::Git(inner->root).find_commit(entry.id)) {
+    if (!entry.submodule) continue;
+    if (const auto inner = submodule_with(original, entry)) {
       check_out(*inner, copy / entry.path, entry.id);
     } else {
       fs::remove_all(copy / entry.path);  // better no compile than one with another commit's files

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "cli/commands/commands.hpp"
 #include "replay/gate/clean_builds.hpp"
 
@@ -5,7 +7,7 @@ namespace regblame::cli {
 
 Exit run_clean_build(Session& session, const CleanBuildOptions& options) {
   const int status = CleanBuilds(session, options.command).run_in_place();
-  if (status != 0) throw std::runtime_error("the build fails, with status " + std::to_string(status));
+  if (status != 0) std::_Exit(status);
   return fine;
 }
 

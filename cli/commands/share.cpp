@@ -23,7 +23,7 @@ Exit tell(const Options& options, const core::Intake& counts, const std::string&
   }
   std::string what = core::count_of(counts.measurements, "measurement");
   if (counts.annotations > 0)
-    what += fmt::format(" and {} of run or bisect", core::count_of(counts.annotations, "result"));
+    what += fmt::format(" and {} of run, bisect or a clean build", core::count_of(counts.annotations, "result"));
   say(fmt::format(fmt::runtime(sentence), what));
   return fine;
 }

@@ -38,10 +38,11 @@ bool lacks_a_file_of(const Measurement& m, const Measurement& other) {
 }
 
 /// `rivals` are one measurement for each list of inputs.
-void drop_those_that_lack_a_file(Measurements& matches, const Measurements& rivals) {
+void drop_those_that_lack_a_file(Measurements& matches, const Measurements& rivals, const std::string& commit) {
   if (rivals.size() < 2) return;
   std::erase_if(matches, [&](const Measurement* m) {
-    return std::ranges::any_of(rivals, [&](const Measurement* rival) {
+    const bool had_every_file = m->head == commit && (m->origin == Origin::replayed || m->in_scratch);
+    return !had_every_file && std::ranges::any_of(rivals, [&](const Measurement* rival) {
       return rival->problem.empty() && rival->origin != Origin::replayed && lacks_a_file_of(*m, *rival);
     });
   });
@@ -233,7 +234,7 @@ Measurements TreeState::matches_of(const SourceIndex& source) const {
     matches.insert(matches.end(), found->second.begin(), found->second.end());
     rivals.push_back(found->second.front());
   }
-  drop_those_that_lack_a_file(matches, rivals);
+  drop_those_that_lack_a_file(matches, rivals, commit_);
   if (working_) drop_stale(source, matches);
   if (const auto commit_only = source.commit_only.find(commit_); commit_only != source.commit_only.end()) {
     matches.insert(matches.end(), commit_only->second.begin(), commit_only->second.end());

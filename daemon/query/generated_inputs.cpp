@@ -5,15 +5,6 @@
 namespace regblame::daemon {
 namespace {
 
-core::Digest code_of(History& history, const std::string& commit) {
-  if (commit.empty()) return history.workspace().code(0);
-  core::Digest sum;
-  for (const auto& [path, id] : history.files(commit)) {
-    if (core::is_code(path)) sum += core::file_digest(path, id);
-  }
-  return sum;
-}
-
 /// For each commit at which a compile was made, the code that differs in another tree and that no compile reads.
 class UnreadChanges {
  public:
@@ -43,6 +34,15 @@ class UnreadChanges {
 };
 
 }  // namespace
+
+core::Digest code_of(History& history, const std::string& commit) {
+  if (commit.empty()) return history.workspace().code(0);
+  core::Digest sum;
+  for (const auto& [path, id] : history.files(commit)) {
+    if (core::is_code(path)) sum += core::file_digest(path, id);
+  }
+  return sum;
+}
 
 void GeneratedInputs::find_compiles_in_this_tree() {
   seen_.emplace();

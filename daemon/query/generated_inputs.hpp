@@ -6,6 +6,9 @@
 
 namespace regblame::daemon {
 
+/// As Measurement::code, of a commit or of the working tree.
+core::Digest code_of(History& history, const std::string& commit);
+
 class GeneratedInputs {
  public:
   /// `setup` is that of the commit, or with none of the working tree. `of_later_work` are compiles that may have been

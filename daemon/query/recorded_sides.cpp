@@ -37,7 +37,8 @@ class RecordedSidesFinder {
       return core::may_hold_flags(file.path) ||
              core::is_extra_build_file(file.path, history.index().build_file_globs());
     });
-    code_differs_ = std::ranges::any_of(changed_, core::is_code, &core::ChangedFile::path);
+    generator_may_differ_ = std::ranges::any_of(
+        changed_, [&](const core::ChangedFile& file) { return core::is_code(file.path) && !is_read(file.path); });
   }
 
   core::RecordedSides find() {
@@ -102,7 +103,7 @@ class RecordedSidesFinder {
   std::string doubt_about_head(const UnitState& unit, const Measurement& m, GeneratedInputs& generated) {
     if (!only_code_differs_ && !is_of_own_build_files(m, unit, head_))
       return "it was not compiled since a build file or script changed";
-    if (code_differs_ && !generated.are_of_this_tree(m))
+    if (generator_may_differ_ && !generated.are_of_this_tree(m))
       return "it reads generated files, and nothing shows that they were made from this version of the code";
     const core::ChangedFile* const file = file_that_may_matter(m);
     if (file != nullptr && !is_read(file->path) && base_.distance(m.head))
@@ -130,6 +131,7 @@ class RecordedSidesFinder {
       for (const auto& [variant, m] : variants) of_head.insert(m);
     }
     GeneratedInputs generated(history_, question_.range.from, base_.setup, of_head);
+    outdated_in_base_ = doubt_generated_inputs(history_, question_.range.from, base_);
     std::map<std::pair<std::string, std::string>, UnitState> units;
     for (const UnitState& unit : base_.units) units.emplace(std::pair(unit.source, unit.variant), unit);
     if (only_code_differs_) give_base_the_heads_units(units);
@@ -146,6 +148,25 @@ class RecordedSidesFinder {
         add_as_it_was_built(unit, head, generated);
       }
     }
+  }
+
+  const core::Digest& code_at(const std::string& commit) {
+    const auto [entry, is_new] = code_.try_emplace(commit);
+    if (is_new) entry->second = code_of(history_, commit);
+    return entry->second;
+  }
+
+  /// They are the base's if a compile in its very files read them. An incremental build leaves no such compile, so one
+  /// from before the change will do, if the head still has its generated files or no code that may make them changed.
+  bool has_bases_generated_files(const Measurement& m, const Measurement* head, GeneratedInputs& generated) {
+    if (generated.are_of_this_tree(m)) return true;
+    const bool are_the_heads = head != nullptr && m.generated == head->generated;
+    const core::Digest& heads_code = code_at(question_.range.to);
+    if (are_the_heads && only_code_differs_ && heads_code == code_at(question_.range.from)) return true;
+    if (m.origin == core::Origin::replayed || !base_.distance(m.head)) return false;
+    if (generator_may_differ_) return are_the_heads && m.code == code_at(m.head);
+    if (m.code == heads_code && heads_code != code_at(question_.range.from)) return false;
+    return are_the_heads || std::ranges::count(outdated_in_base_, m.source, &core::Unmeasured::source) == 0;
   }
 
   void give_base_the_heads_units(std::map<std::pair<std::string, std::string>, UnitState>& units) {
@@ -198,8 +219,7 @@ class RecordedSidesFinder {
     const bool needs_own_compile = file_that_may_matter(head) != nullptr;
     std::erase_if(matches, [&](const Measurement* m) {
       if (!m->problem.empty() || !has_settings_of(*m, head)) return true;
-      if (code_differs_ && !generated.are_of_this_tree(*m)) return true;
-      if (!code_differs_ && m->generated != head.generated) return true;
+      if (!has_bases_generated_files(*m, &head, generated)) return true;
       return needs_own_compile && !is_made_at_base(m);
     });
     const auto is_own_build = [&](const Measurement* m) {
@@ -207,6 +227,7 @@ class RecordedSidesFinder {
     };
     std::ranges::stable_partition(matches, [&](const Measurement* m) { return m == &head; });
     std::ranges::stable_partition(matches, is_own_build);
+    std::ranges::stable_partition(matches, [&](const Measurement* m) { return generated.are_of_this_tree(*m); });
     if (matches.empty() || !is_own_build(matches.front())) sides_.lends_commands = true;
     if (!matches.empty()) return add_unit(sides_.base, unit, *matches.front());
 
@@ -229,7 +250,7 @@ class RecordedSidesFinder {
     Measurements own = unit.candidates;
     std::erase_if(own, [&](const Measurement* m) {
       if (needs_own_compile && (m == head || !base_.distance(m->head))) return true;
-      return !is_of_own_build_files(*m, unit, base_) || (code_differs_ && !generated.are_of_this_tree(*m));
+      return !is_of_own_build_files(*m, unit, base_) || !has_bases_generated_files(*m, head, generated);
     });
     if (own.empty()) return leave_unmeasured(unit, "it was never built under the base's own files");
     const auto keep_if_any = [&](const auto& wanted) {
@@ -275,7 +296,9 @@ class RecordedSidesFinder {
   core::TreeView base_;
   core::TreeState base_tree_;
   bool only_code_differs_ = false;
-  bool code_differs_ = false;
+  bool generator_may_differ_ = false;         ///< code has changed that no GPU compile reads
+  std::map<std::string, core::Digest> code_;  ///< by commit
+  std::vector<core::Unmeasured> outdated_in_base_;
   std::map<std::string, std::map<std::string, const Measurement*>> of_head_;  ///< by source and variant
   std::map<std::string, core::HeaderNames> header_names_;
   core::RecordedSides sides_;

@@ -62,8 +62,8 @@ class SideBuilder {
   std::vector<core::Record> build(Side& side, const Version& version, const std::string& name) {
     output::note(fmt::format("building {} in a scratch checkout", name));
     side.build = std::make_shared<const ScratchBuild>(session_.project(), version, name, sides_.build);
-    std::vector<core::Record> records = builds_.run(*side.build, version);
-    require_submodules(*side.build, changed_);
+    std::vector<core::Record> records;
+    run_with_submodules(*side.build, changed_, [&] { records = builds_.run(*side.build, version); });
     ++sides_.coverage.builds;
     sides_.coverage.compiles += static_cast<std::size_t>(std::ranges::count_if(
         records, [](const core::Record& record) { return record.measurement.link_flags.items().empty(); }));

@@ -68,8 +68,7 @@ class SideConfigurer {
                       const GroupKeys* like) {
     output::note(fmt::format("configuring {} in a scratch checkout", name));
     side.build = std::make_shared<const ScratchBuild>(session_.project(), version, name, sides_.build);
-    configured.tree = configure(*side.build, request_.command);
-    require_submodules(*side.build, changed_);
+    run_with_submodules(*side.build, changed_, [&] { configured.tree = configure(*side.build, request_.command); });
     const auto is_wanted = [&](const std::string& source) {
       return request_.covers(source) && (has_base() || request_.is_wanted_unchanged(source));
     };

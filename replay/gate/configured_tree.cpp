@@ -116,9 +116,6 @@ std::string ConfiguredTree::name_of(const fs::path& file) const {
 system::Outcome ConfiguredTree::compile(const TreeCommand& command) const {
   core::Strings words = words_in_front(command);
   words.emplace_back("regblame-launch");
-  std::ranges::copy_if(command.launchers, std::back_inserter(words), [](const std::string& word) {
-    return toolchains::is_launcher(word) && core::file_name(word) != "regblame-launch";
-  });
   toolchains::append(words, command.words);
   fs::create_directories(command.edge.output.parent_path());
   return system::run({words, command.edge.folder, build_.environment(Links::without), ""});

@@ -31,7 +31,7 @@ class ConfiguredTree {
   /// A path as measurements name it.
   std::string name_of(const fs::path& file) const;
 
-  /// Runs a listed compile through the launcher, as it is written.
+  /// Runs a listed compile through the launcher, as it is written but with no cache.
   system::Outcome compile(const TreeCommand& command) const;
   /// Runs a group's device link through the launcher, on its relocatable objects alone.
   system::Outcome link(const CompileGroup& group) const;

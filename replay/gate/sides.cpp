@@ -24,17 +24,32 @@ void note_unread_sources(Sides& sides, const std::vector<core::ChangedFile>& cha
     sides.coverage.notes.push_back("changed, but not among what was checked: " + output::some_of(unread, ", ", 5));
 }
 
-void require_submodules(const ScratchBuild& build, const std::vector<core::ChangedFile>& changed) {
+void run_with_submodules(const ScratchBuild& build, const std::vector<core::ChangedFile>& changed,
+                         const std::function<void()>& run) {
+  std::optional<BuildFailure> failure;
+  try {
+    run();  // which may fetch them
+  } catch (const BuildFailure& thrown) {
+    failure = thrown;
+  }
   for (const core::ChangedFile& file : changed) {
     if (!core::is_missing_submodule(file.path)) continue;
     const std::string path = file.path.substr(0, file.path.size() - 1);
-    const bool is_used = system::checkout_at(build.scratch().project_root() / path).has_value();
-    if (!is_used || system::checkout_at(build.root() / path) || !system::is_present(build.root() / path)) continue;
-    throw BuildFailure(
-        fmt::format("the commit of the submodule {0} that {1} has is not fetched; run 'git -C {0} fetch', with "
-                    "--unshallow in a shallow clone",
-                    path, build.name()));
+    if (system::checkout_at(build.root() / path) || !system::is_present(build.root() / path)) continue;
+    if (system::checkout_at(build.scratch().project_root() / path)) {
+      throw BuildFailure(
+          fmt::format("the commit of the submodule {0} that {1} has is not fetched; run 'git -C {0} fetch', with "
+                      "--unshallow in a shallow clone",
+                      path, build.name()));
+    }
+    if (failure) {
+      failure =
+          BuildFailure(fmt::format("{}\nthe submodule {} is not checked out here; if {} needs it, begin the command "
+                                   "with 'git submodule update --init'",
+                                   failure->what(), path, build.name()));
+    }
   }
+  if (failure) throw BuildFailure(*failure);
 }
 
 }  // namespace regblame::replay

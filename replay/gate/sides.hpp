@@ -51,7 +51,8 @@ std::string name_of_base(const SidesRequest& request);
 void note_unread_sources(Sides& sides, const std::vector<core::ChangedFile>& changed,
                          const std::set<std::string>& read);
 
-/// Throws BuildFailure if the checkout lacks a commit of a submodule that the pull request moves.
-void require_submodules(const ScratchBuild& build, const std::vector<core::ChangedFile>& changed);
+/// Calls `run`, and throws BuildFailure if the checkout then lacks a commit of a submodule that the pull request moves.
+void run_with_submodules(const ScratchBuild& build, const std::vector<core::ChangedFile>& changed,
+                         const std::function<void()>& run);
 
 }  // namespace regblame::replay

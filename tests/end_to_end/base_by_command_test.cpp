@@ -57,7 +57,7 @@ TEST_F(BaseByCommand, ACleanBuildInPlaceCountsOnlyInAFreshCheckout) {
 }
 
 TEST_F(BaseByCommand, ABuildThatIsOnRecordKeepsTheLaunchSizesOfItsGeneratedHeaders) {
-  write("a.cu", "#include \"block.h\"\nkernel a 72\n;__global__ void a() {}\nvoid run() { a<<<1, BLOCK>>>(); }\n");
+  write("a.cu", "#include \"block.h\"\nkernel _Z1av 72\n;__global__ void a() {}\nvoid run() { a<<<1, BLOCK>>>(); }\n");
   write("block.h.in", "#define BLOCK 256\n");
   write_makefile("nvcc -Ibuild", "mkdir build && cp block.h.in build/block.h");
   branch();
@@ -129,6 +129,21 @@ TEST_F(BaseByCommand, NoGitCommandOfTheBuildReachesTheUsersRepository) {
   const std::string before = ok(listing);
   EXPECT_THAT(violations("--command make", 1), ElementsAre("error spill_bytes"));
   EXPECT_EQ(ok(listing), before);
+}
+
+TEST_F(BaseByCommand, ASubmoduleThatMovesIsFoundAndOneThatIsNotFetchedIsNamed) {
+  ok("git init -q ../lib && cd ../lib && echo '#define X 0' >n.h && git add n.h && git commit -qm one");
+  ok("git submodule -q add ../lib lib");
+  write("a.cu", "#include \"n.h\"\nkernel a 100 X\n");
+  write_makefile("nvcc -Ilib -Imoved");
+  branch();
+  ok("git mv lib moved");
+  commit("move");
+  EXPECT_THAT(violations("--command make", 0), IsEmpty());
+  ok("git checkout -q main 2>&1 && git update-index --cacheinfo 160000,$(git rev-parse HEAD),lib && git commit -qm "
+     "bump && "
+     "rm -rf lib moved && git clone -q ../lib lib");
+  EXPECT_THAT(sh("regblame check HEAD --base HEAD~ --command make").out, HasSubstr("submodule lib that"));
 }
 
 TEST_F(BaseByCommand, ACommandThatFailsShowsTheEndOfItsOutput) {

@@ -187,10 +187,11 @@ add_custom_command(OUTPUT made.cu COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_SOURC
 add_custom_target(other_header COMMAND ${CMAKE_COMMAND} -E touch other.h)
 file(WRITE ${CMAKE_BINARY_DIR}/where.h "#define WHERE \"${CMAKE_SOURCE_DIR}\"\n")
 add_library(host STATIC broken.c)
-add_library(k STATIC same.cu made.cu size.h)
-add_dependencies(k other_header)
-target_link_libraries(k host)
-target_include_directories(k PRIVATE ${CMAKE_BINARY_DIR})
+include_directories(${CMAKE_BINARY_DIR})
+add_library(k STATIC made.cu size.h)
+add_library(same STATIC same.cu)
+add_dependencies(same other_header)
+target_link_libraries(same host)
 add_library(optional STATIC EXCLUDE_FROM_ALL made.cu)
 )");
   write("generator.c", "#include <stdio.h>\nint main() { puts(\"#define SIZE 8\"); }\n");
@@ -250,7 +251,7 @@ TEST_P(EachGenerator, AFortranModuleThatChangesReachesItsUsers) {
 }
 
 TEST_F(ConfiguredProject, MesonMakesItsGeneratedHeader) {
-  write("meson.build", R"(project('p', 'cuda')
+  write("meson.build", R"(project('p', 'cpp', 'cuda')
 size = custom_target(input: 'size.in', output: 'size.h', command: ['cp', '@INPUT@', '@OUTPUT@'])
 static_library('p', 'a.cu', 'b.cu', size, cuda_args: ['-arch=sm_80'])
 )");

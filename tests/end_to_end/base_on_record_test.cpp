@@ -125,6 +125,18 @@ TEST_F(BaseOnRecord, AGeneratedInputNeedsEachSideBuiltFromItsOwnCode) {
   EXPECT_THAT(violations("", 1), ElementsAre("error spill_bytes"));
 }
 
+TEST_F(BaseOnRecord, AUnitWithAGeneratedHeaderThatABuildLeftAloneHoldsNothingUp) {
+  write("build/table.h", "#define X 0\n");
+  write("a.cu", "#include \"table.h\"\nkernel a 100 X\n");
+  commit("start");
+  build();
+  write("host.cpp", "\n");
+  branch();
+  write("b.cu", "kernel b 21\n");
+  ok("regblame-launch nvcc -Ibuild -c b.cu");
+  EXPECT_THAT(violations("", 0), IsEmpty());
+}
+
 TEST_F(BaseOnRecord, AGeneratedSourceIsNotMeasuredOnceItsOriginalChanges) {
   write("build.sh", "mkdir -p build; cp a.cu build/op.cu; regblame-launch nvcc -c build/op.cu\n");
   write("regblame.toml", "[[budget]]\nspill_bytes = 0\n");
