@@ -108,7 +108,10 @@ core::Strings advice_on(const CheckResult& result) {
   if (!result.remedy.empty()) lines.push_back(result.remedy);
   if (!result.judgement.fails()) return lines;
   std::string base = result.base.empty() ? "" : " --base " + core::shell_word(result.base_as_given);
-  if (!result.build_option.empty()) base += " " + result.build_option;
+  if (!result.build_option.empty()) {
+    lines.push_back(fmt::format("if this is deliberate, accept it and commit regblame.lock: regblame accept{} {}", base, result.build_option));
+    return lines;
+  }
   const char quote = core::contains(base, "'") ? '"' : '\'';
   lines.push_back(
       fmt::format("if this is deliberate, run {0}regblame accept{1}{0} and commit regblame.lock", quote, base));

@@ -18,6 +18,15 @@ constexpr const char* first_budget =
     R"(# Budgets for regblame. Every matching rule applies; for one key, the last one wins.
 # Kernels listed in regblame.lock may stay over a limit, but not grow: 'regblame accept' updates it.
 
+# What a pull request may cost, for 'regblame check --base'. Each level is "error", "warn" or "off".
+[base]
+spills = "error"  # new or larger spills
+launch = "error"  # a kernel that cannot launch at its block size
+occupancy = "error"  # occupancy lost beyond the tolerance
+occupancy_tolerance = 0.2  # of the base's: 5 -> 4 blocks per SM passes, and 4 -> 3 fails
+stack = "warn"  # a larger stack
+# sources = ["src/attention/*.cu"]  # compare only these; no others are compiled
+
 # No new spills.
 [[budget]]
 spill_bytes = 0
@@ -29,15 +38,6 @@ spill_bytes = 0
 # min_blocks_per_sm = 2  # or min_occupancy = 0.5
 # registers = {}  # also stack_bytes and shared_bytes
 # level = "warn"  # or "error", the default
-
-# What a pull request may cost, for 'regblame check --base'. Each level is "error", "warn" or "off".
-[base]
-spills = "error"  # new or larger spills
-launch = "error"  # a kernel that cannot launch at its block size
-occupancy = "error"  # occupancy lost beyond the tolerance
-occupancy_tolerance = 0.2  # of the base's: 5 -> 4 blocks per SM passes, and 4 -> 3 fails
-stack = "warn"  # a larger stack
-# sources = ["src/attention/*.cu"]  # compare only these; no others are compiled
 )";
 
 /// Leaves the kernels whose figures may be written down.

@@ -37,12 +37,6 @@ system::Environment without_flag_variables(system::Environment environment, cons
   return environment;
 }
 
-std::string recorded_user_file(const TreeCommand& command, const std::string& source, const fs::path& root) {
-  toolchains::Search search{.folder = command.edge.folder, .folders = {.root = root, .build_tree = "", .toolkit = ""}};
-  const auto inputs = command.toolchain->read_inputs(command.parsed, source, search);
-  return inputs ? inputs->source : source;
-}
-
 }  // namespace
 
 std::unique_ptr<ConfiguredTree> ConfiguredTree::in(const ScratchBuild& build) {
@@ -103,8 +97,13 @@ void ConfiguredTree::add_group(std::vector<const TreeCommand*> compiles, const T
   CompileGroup& group = groups_.emplace_back(CompileGroup{.compiles = std::move(compiles), .link = link});
   for (const TreeCommand* command : group.compiles) {
     for (const std::string& source : command->parsed.sources)
-      group.sources.push_back(name_of(recorded_user_file(*command, source, build_.root())));
+      group.sources.push_back(name_of(original_of(*command, source).source));
   }
+}
+
+toolchains::SourceInputs ConfiguredTree::original_of(const TreeCommand& command, const std::string& source) const {
+  const toolchains::Search search{.folder = command.edge.folder, .folders = {.root = build_.root(), .build_tree = "", .toolkit = ""}};
+  return command.toolchain->read_inputs(command.parsed, source, search).value_or(toolchains::SourceInputs{.source = source});
 }
 
 std::string ConfiguredTree::name_of(const fs::path& file) const {

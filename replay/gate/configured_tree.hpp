@@ -28,6 +28,8 @@ class ConfiguredTree {
   const std::vector<TreeCommand>& commands() const { return commands_; }
   const std::vector<CompileGroup>& groups() const { return groups_; }
 
+  /// The user's file behind a source that may be a preprocessed copy, and the flags that went into that copy.
+  toolchains::SourceInputs original_of(const TreeCommand& command, const std::string& source) const;
   /// A path as measurements name it.
   std::string name_of(const fs::path& file) const;
 

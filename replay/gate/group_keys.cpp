@@ -47,7 +47,12 @@ GroupKeys::GroupKeys(const ConfiguredTree& tree, const std::function<bool(const 
   if (const system::Outcome made = tree.tool().make_inputs(targets); made.status != 0)
     throw failure_with_output("the generated files of " + tree.build().name() + " cannot be made", made);
   for (const TreeCommand& command : tree.commands()) {
-    for (const std::string& source : command.parsed.sources) by_source_.emplace(source, &command);
+    if (std::ranges::count(command.words, "-E") > 0) continue;
+    for (const std::string& source : command.parsed.sources) {
+      by_source_.emplace(source, &command);
+      const toolchains::SourceInputs original = tree.original_of(command, source);
+      toolchains::append(flags_by_source_[original.source] = command.parsed.flags, original.flags);
+    }
   }
   list_file_names();
   find_inputs({commands.begin(), commands.end()}, like, jobs);
@@ -158,8 +163,8 @@ std::optional<GroupKeys::Inputs> GroupKeys::ask_for_inputs(const TreeCommand& co
       .folder = command.edge.folder, .folders = folders_of(command, tree_.build().root()), .has_build_products = false};
   for (const auto& [source, compile] : by_source_) search.likely_sources.push_back(source);
   search.flags_of = [&](const std::string& source) -> std::optional<core::Strings> {
-    if (!by_source_.contains(source)) return std::nullopt;
-    return by_source_.at(source)->parsed.flags;
+    if (!flags_by_source_.contains(source)) return std::nullopt;
+    return flags_by_source_.at(source);
   };
   Inputs inputs;
   for (const std::string& source : command.parsed.sources) {

@@ -56,7 +56,8 @@ class GroupKeys {
   const ConfiguredTree& tree_;
   std::string top_;  ///< the scratch folder, whose name is all that two checkouts differ in
   std::vector<KeyedGroup> groups_;
-  std::map<std::string, const TreeCommand*> by_source_;
+  std::map<std::string, const TreeCommand*> by_source_;  ///< as the compiler is given it
+  std::map<std::string, core::Strings> flags_by_source_;  ///< by the user's file
   std::map<std::string, std::set<std::string>> paths_by_name_;
   std::map<std::string, File> files_;
   std::map<const TreeCommand*, Inputs> inputs_;

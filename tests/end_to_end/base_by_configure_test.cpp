@@ -259,7 +259,8 @@ static_library('p', 'a.cu', 'b.cu', size, cuda_args: ['-arch=sm_80'])
   write("a.cu", "#include \"size.h\"\n" + kernel("k", "SIZE"));
   write("b.cu", kernel("same", 4));
   write("../bare.cu", kernel("k", 60));
-  const json changes = failing_changes("sed -i s/8/60/ size.in", "meson setup --buildtype=release ../beside", 2);
+  write("native.ini", "[binaries]\ncpp = 'c++'\ncuda = 'nvcc'\n");  // or Meson starts an sccache server
+  const json changes = failing_changes("sed -i s/8/60/ size.in", "meson setup --buildtype=release --native-file native.ini ../beside", 2);
   EXPECT_THAT(each(changes, "after/registers"), ElementsAre(bare_registers("../bare.cu")));
 }
 

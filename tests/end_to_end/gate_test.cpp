@@ -56,9 +56,9 @@ TEST_F(Gate, AgainstTheMergeBaseOnlyWhatCostsSomethingFails) {
   commit("start");
   ok("git checkout -qb topic");
   build(kernel("k", 12));
-  EXPECT_THAT(ask("check --base main", 2)["unmeasured_in_base"], Not(IsEmpty()));
-  ok("regblame backfill main");
-  EXPECT_EQ(ask("check --base main")["changes"].size(), 1);
+  const json harmless = ask("check --base main");
+  EXPECT_EQ(harmless["compiles"], 1);
+  EXPECT_EQ(harmless["changes"].size(), 1);
   build(kernel("k", 50));
   EXPECT_THAT(each(ask("check --base main", 1)["violations"], "metric"), ElementsAre("min_blocks_per_sm"));
   build(kernel("k", 80) + spilling_kernel("fresh", 60));
