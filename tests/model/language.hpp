@@ -1,25 +1,34 @@
 #pragma once
-// The sources of the model's histories, and what they compile to. The stand-in compiler and the truth both use this.
+// The CUDA that the stand-in compiler understands. It ignores every other line, launch sites among them.
 //
-//   use FILE            reads that header
-//   set NAME NUMBER     as -DNAME=NUMBER does
-//   gpu KERNEL TERM...  needs the sum of its numbers and names; each one over 40 is four bytes of spills
+//   #include "FILE"
+//   #define NAME NUMBER
+//   __global__ void KERNEL() { live(SUM); registers(SUM); stack(SUM); }
+//
+// A sum is of numbers and macros. Each live value over 40 is four bytes of spills.
 
 #include <functional>
 #include <map>
 #include <string>
-#include <vector>
 
 namespace regblame::model {
 
-using Macros = std::map<std::string, int>;
-
-struct Compiled {
-  std::map<std::string, int> spills;  ///< by kernel
-  std::vector<std::string> texts;     ///< of the source and each header, as they were read
+struct CompileOptions {
+  std::map<std::string, int> macros;
+  int toolkit = 1;
+  bool is_debug = false;
 };
 
-Compiled compile(const std::string& source, Macros macros,
-                 const std::function<std::string(const std::string& header)>& read);
+struct CompiledKernel {
+  int spills = 0;
+  int registers = 0;
+  int stack = 0;
+};
+
+using HeaderReader = std::function<std::string(const std::string& name)>;
+
+/// The kernels of a source, by name.
+std::map<std::string, CompiledKernel> compile(const std::string& source, CompileOptions options,
+                                              const HeaderReader& read);
 
 }  // namespace regblame::model

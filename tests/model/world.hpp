@@ -1,38 +1,21 @@
 #pragma once
-// A project that is edited, built, committed and shared at random, with a record of what was really compiled.
+// A project's repository and checkouts, with a record of what was really compiled in them.
 
-#include <set>
-
-#include "system/process.hpp"
-#include "tests/model/language.hpp"
-#include "tests/support/random.hpp"
+#include "tests/model/truth.hpp"
 
 namespace regblame::model {
-
-/// Texts by path.
-using Tree = std::map<std::string, std::string>;
-
-core::Strings sources_of(const Tree& tree);
-
-/// What a clean build of that tree gives, with that local flag.
-Compiled truth_of(const Tree& tree, const std::string& source, int local);
-
-/// The spills of each kernel that only one source has.
-std::map<std::string, int> spills_in(const Tree& tree, int local);
-
-/// Which troubles a history has. The seed decides.
-struct Features {
-  bool local_flags = false;
-  bool generated_header = false;
-  bool other_checkouts = false;
-  bool throw_away_folders = false;
-};
 
 /// A worktree, or the clone of a CI job.
 struct Checkout {
   fs::path root;
   int local = 0;
   std::map<std::string, core::Strings> objects{};  ///< for each source, all that went into its object
+  std::set<std::string> killed{};                  ///< the sources whose latest compile was killed
+};
+
+struct BuildOptions {
+  bool from_clean = false;
+  bool kills_a_compile = false;
 };
 
 class World {
@@ -42,56 +25,79 @@ class World {
   World& operator=(const World&) = delete;
   ~World();
 
-  /// One thing that a user might do.
-  void step();
-
   test::Random& random() { return random_; }
   const Features& features() const { return features_; }
   const Checkout& here() const { return checkouts_[current_]; }
+  /// Each value that the local flag has had, in any checkout.
   const std::set<int>& locals() const { return locals_; }
+  /// Each text of the flag header that a build has read.
+  const std::set<std::string>& tunings() const { return tunings_; }
+  /// The same of the toolkit file. Empty if the project has none.
+  const std::set<std::string>& toolkits() const { return toolkits_; }
+  /// What has happened so far, for the reader of a failure.
   const core::Strings& steps() const { return steps_; }
+  void note(std::string step) { steps_.push_back(std::move(step)); }
 
-  system::Outcome run(const core::Strings& command, const system::Environment& more = {}) const;
+  system::Outcome run(const core::Strings& command) const;
   core::Strings git(core::Strings arguments) const;
-  /// An empty commit is the working tree.
-  const Tree& tree(const std::string& commit = {});
+  /// Runs git as a step of the history, and `undo` if that fails.
+  bool act(const core::Strings& arguments, const core::Strings& undo = {});
+  void write(const std::string& path, const std::string& text) const;
+  /// An empty commit is the working tree, which is read anew at each call.
+  Tree tree(const std::string& commit = {});
+  /// Empty for the first commit.
+  const std::string& parent_of(const std::string& commit);
+
+  const TrueBuild& truth(const Tree& tree, int local) { return truth_.of(tree, local); }
+  const TrueBuild& truth(const Tree& tree) { return truth(tree, here().local); }
+
+  void set_local(int local);
+  void switch_worktree();
+  void build(BuildOptions options = {});
+  /// A CI job builds that commit, and its measurements are imported.
+  void import_from_job(const std::string& commit);
+  /// Also for a tree that regblame may have built itself.
+  void note_build_of(const Tree& tree);
+
+  /// Until stop_killing(), every compile of a source with that file name is killed.
+  void start_killing(const std::string& source) const;
+  /// Whether any was.
+  bool stop_killing() const;
 
   /// Whether that source was compiled in this checkout with its local flag, from the very files and scripts of `tree`.
-  bool was_compiled_here(const Tree& tree, const std::string& source) const;
-  bool was_compiled_here(const Tree& tree) const;
+  bool was_compiled_here(const Tree& tree, const std::string& source);
+  bool was_compiled_here(const Tree& tree);
+  /// Whether one build here compiled every unit, when the files were exactly these and all were tracked.
+  bool was_built_from_clean(const Tree& tree) const { return clean_builds_.contains({here().root, tree}); }
   /// Whether a build here would now do nothing.
   bool is_up_to_date();
-  /// Whether the build folder holds another version of the generated header than the template gives.
-  bool has_stale_header();
+  /// Whether the build directory holds another version of a generated file than a build would now make.
+  bool has_stale_generated_file();
 
   /// After a gc, only what a branch or the working tree reaches counts as compiled.
   void forget_unreachable();
 
  private:
-  core::Strings compile_key(const Tree& tree, const std::string& source, const Checkout& checkout) const;
-  bool act(const core::Strings& arguments, const core::Strings& undo = {});
-  void write(const std::string& path, const std::string& text);
-  void change_number(const std::string& path, const std::string& lead, const std::vector<int>& choices);
-  void add_source();
-  void move_kernel();
-  void edit();
-  void build(Checkout& checkout, bool from_clean);
-  void commit();
-  void use_git();
-  void import_from_job();
-  void switch_worktree();
+  core::Strings compile_key(const Tree& tree, const std::string& source, const Checkout& checkout);
+  void compile_in(const Checkout& checkout, const TrueUnit& unit, const fs::path& directory, bool is_killed) const;
+  void build_in(Checkout& checkout, BuildOptions options);
 
   test::Random random_;
   Features features_;
-  system::TemporaryFolder top_{"rb-model-"};
+  std::optional<system::TemporaryFolder> temporary_;
+  fs::path top_;
   system::Environment environment_;
+  Truth truth_;
   std::vector<Checkout> checkouts_;
   std::size_t current_ = 0;
   std::set<int> locals_{0};
+  std::set<std::string> tunings_;
+  std::set<std::string> toolkits_;
   std::set<core::Strings> compiled_;
+  std::set<std::pair<fs::path, Tree>> clean_builds_;
   std::map<std::string, Tree> trees_;
+  std::map<std::string, std::string> parents_;
   core::Strings steps_;
-  int names_ = 0;
 };
 
 }  // namespace regblame::model
