@@ -12,7 +12,8 @@ const std::vector<int> live_values{30, 38, 41, 45, 50, 57};
 /// The edits that only some histories have. One that is listed twice is twice as likely.
 Strings edits_for(const Features& features) {
   Strings edits;
-  if (features.launch_sizes) edits.insert(edits.end(), {"block size", "block size", "registers", "stack"});
+  if (features.launch_sizes)
+    edits.insert(edits.end(), {"block size", "largest block", "largest block", "registers", "stack"});
   if (features.toolkits) edits.insert(edits.end(), {"toolkit", "toolkit and kernel"});
   if (features.debug_builds) edits.insert(edits.end(), {"debug", "debug and kernel"});
   if (features.generated_sources) edits.insert(edits.end(), 2, "copied source");
@@ -81,7 +82,8 @@ void Developer::move_kernel() {
 }
 
 void Developer::edit_for_feature(const std::string& what, const std::string& source) {
-  if (what == "block size") change_number(source, "<<<1, ", {32, 96, 128, 256, 384, 512, 1024, 1024});
+  if (what == "block size") change_number(source, "<<<1, ", {32, 96, 128, 256, 384, 512});
+  if (what == "largest block") change_number(source, "<<<1, ", {1024});
   if (what == "registers") change_number(source, "registers(", {24, 32, 40, 48, 50, 64, 72, 128});
   if (what == "stack") change_number(source, "stack(", {0, 16, 144});
   if (what.starts_with("toolkit")) replace_text(toolkit_file, "TOOLKIT = 1", "TOOLKIT = 2");
@@ -207,6 +209,7 @@ Wish Developer::step() {
                  "edit commit build",
                  "edit commit clean",
                  "edit edit commit clean",
+                 "add commit",
                  "build",
                  "clean",
                  "git",
@@ -214,10 +217,10 @@ Wish Developer::step() {
                  "git clean"};
   if (features.other_checkouts) habits.insert(habits.end(), {"worktree", "worktree build", "import", "import"});
   if (features.killed_compiles)
-    habits.insert(habits.end(), {"edit killed", "edit commit killed", "add commit killed", "add commit"});
+    habits.insert(habits.end(), {"edit killed", "edit commit killed", "add killed", "add commit killed"});
   for (const std::string& what : core::split(random_.one_of(habits), " ")) {
     if (what == "edit") edit();
-    if (what == "add" && sources_of(world_.tree()).size() < 5) add_source();
+    if (what == "add" && sources_of(world_.tree()).size() < 4) add_source();
     if (what == "build") world_.build();
     if (what == "clean") world_.build({.from_clean = true});
     if (what == "killed") world_.build({.kills_a_compile = true});

@@ -16,6 +16,18 @@ bool differ_in_build_configuration(const Tree& base, const Tree& head) {
   return !differences(base, head, FileKind::build_configuration).empty();
 }
 
+std::string describe_differences(World& world, const Tree& base, const Tree& head) {
+  std::string text;
+  for (const FileKind kind : {FileKind::code, FileKind::build_configuration}) {
+    for (const std::string& path : differences(base, head, kind)) {
+      text += "; " + path + (base.contains(path) ? " differs" : " is new");
+      if (world.truth(head).units.contains(path) && !world.was_compiled_here(head, path))
+        text += world.here().killed.contains(path) ? ", and its compile was killed" : ", and was not compiled here";
+    }
+  }
+  return text;
+}
+
 /// Such as "check --base --command".
 std::string kind_of_question(const std::string& verb, const std::string& head, const std::string& option) {
   return verb + (head.empty() ? "" : " REV") + " --base" +
@@ -125,9 +137,7 @@ GateReferee::Expectation GateReferee::expect(const Question& question, const std
   }
   if (kinds.empty()) kinds.insert("no loss");
   for (const std::string& kind : kinds) ++score_.verified["verdicts with " + kind];
-  for (const FileKind kind : {FileKind::code, FileKind::build_configuration}) {
-    for (const std::string& path : differences(base, head, kind)) expected.description += "; " + path + " differs";
-  }
+  expected.description += describe_differences(world_, base, head);
   return expected;
 }
 
@@ -159,8 +169,6 @@ bool GateReferee::is_assumption_untrue(const Question& question) {
   const bool was_tuned_otherwise = world_.tunings() != std::set{tuning};
   if (differ_in_build_configuration(base, head))
     return base.at(flag_header) != tuning || was_tuned_otherwise || world_.locals().size() > 1;
-  // Here the base is taken to have the head's commands, which strict must refuse.
-  if (!question.rules.empty()) return false;
   return base.at(flag_header) != tuning || (was_tuned_otherwise && !is_built_and_current(question));
 }
 

@@ -261,7 +261,7 @@ void HistoryReferee::examine(const Strings& line) {
   examine_blame(line);
   examine_log();
   examine_budget();
-  if (random.below(16) == 0) examine_gc();
+  if (random.below(10) == 0) examine_gc();
 }
 
 }  // namespace regblame::model

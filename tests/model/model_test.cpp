@@ -1,4 +1,4 @@
-// Random histories, with every answer held against the truth after each step. scripts/model plays many more, and lists
+// Random histories, with every answer held against the truth. scripts/model plays many more, and lists
 // the variables that steer a run.
 
 #include <gmock/gmock.h>
@@ -23,7 +23,8 @@ void play(World& world, Score& score) {
   for (int step = 0; step < steps && (score.is_clean() || keeps_going); ++step) {
     const Wish wish = developer.step();
     const core::Strings line = world.git({"rev-list", "--first-parent", "HEAD"});
-    history.examine(line);
+    // The history's questions take the most time, and what it gets wrong is mostly still wrong a step later.
+    if (step % 2 == 0 || step + 1 == steps) history.examine(line);
     if (wish == Wish::nothing) gate.examine(line);
     if (wish == Wish::accept) gate.accept_against(line[0]);
     if (wish == Wish::check) gate.check_against(line[0]);

@@ -67,7 +67,7 @@ std::string random_kernel(const Features& features, test::Random& random) {
   std::string registers = "32";
   std::string threads = "256";
   if (features.launch_sizes) {
-    registers = random.one_of({"32", "40", "64", "72", "96"});
+    registers = random.one_of({"32", "40", "64", "72", "80", "96"});
     registers += random.one_of({"", " + P", " + MAKE"});
     threads = random.one_of({"128", "256", "256", "512", "1024"});
   }
