@@ -154,7 +154,9 @@ bool GateReferee::must_answer(const Question& question) {
   const bool has_killed_compile = std::ranges::any_of(world_.here().killed, [&](const std::string& source) {
     return world_.truth(base).units.contains(source) || world_.truth(head).units.contains(source);
   });
-  if (!has_killed_compile && world_.was_built_from_clean(base) && world_.was_built_from_clean(head)) return true;
+  const bool are_both_built = world_.was_built_from_clean(base) && world_.was_built_from_clean(head);
+  // In what was recorded, flags from a header look just like local ones.
+  if (are_both_built && !has_killed_compile && world_.tunings().size() == 1) return true;
 
   const bool only_edits_code = !differ_in_build_configuration(base, head) && sources_of(base) == sources_of(head) &&
                                base.at(flag_header) == head.at(flag_header);

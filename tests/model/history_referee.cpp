@@ -68,21 +68,31 @@ bool HistoryReferee::is_known(const std::string& commit) {
   return !(commit.empty() && world_.has_stale_generated_file()) && world_.was_compiled_here(world_.tree(commit));
 }
 
-bool HistoryReferee::makes(const std::string& commit, const Move& move) {
-  const std::string parent = commit.empty() ? world_.git({"rev-parse", "HEAD"}).at(0) : world_.parent_of(commit);
-  if (parent.empty()) return false;
-  const std::vector<Tree> older = with_each_setting(world_.tree(parent));
-  const std::vector<Tree> newer = with_each_setting(world_.tree(commit));
-  for (std::size_t at = 0; at < older.size(); ++at) {
+bool HistoryReferee::lies_between(const Tree& older, const Tree& newer, const Move& move) {
+  const std::vector<Tree> olders = with_each_setting(older);
+  const std::vector<Tree> newers = with_each_setting(newer);
+  for (std::size_t at = 0; at < olders.size(); ++at) {
     for (const int local : world_.locals()) {
-      const Usages& before = world_.truth(older[at], local).kernels;
-      const Usages& after = world_.truth(newer[at], local).kernels;
+      const Usages& before = world_.truth(olders[at], local).kernels;
+      const Usages& after = world_.truth(newers[at], local).kernels;
       if (!before.contains(move.kernel) || !after.contains(move.kernel)) return true;  // it came back, or has a twin
       const int rise = after.at(move.kernel).*move.metric - before.at(move.kernel).*move.metric;
       if (move.is_upward ? rise > 0 : rise < 0) return true;
     }
   }
   return false;
+}
+
+bool HistoryReferee::makes(const std::string& commit, const Move& move) {
+  const std::string parent = commit.empty() ? world_.git({"rev-parse", "HEAD"}).at(0) : world_.parent_of(commit);
+  if (parent.empty()) return false;
+  Tree older = world_.tree(parent);
+  const Tree newer = world_.tree(commit);
+  if (lies_between(older, newer, move)) return true;
+  if (world_.was_compiled_here(older)) return false;
+  // The commit may also take back a flag that was never built with. Its edit of the code is the cause all the same.
+  for (const std::string& path : differences(older, newer, FileKind::build_configuration)) older[path] = newer.at(path);
+  return lies_between(older, newer, move);
 }
 
 void HistoryReferee::examine_show(const std::string& commit) {
@@ -102,7 +112,8 @@ void HistoryReferee::examine_show(const std::string& commit) {
   for (const std::string& source : sources_of(tree)) {
     if (is_stale || !world_.was_compiled_here(tree, source)) continue;
     for (const auto& [kernel, usage] : world_.truth(tree).units.at(source).kernels)
-      score_.require_answer(measured.contains({source, kernel}), "show", kernel + " in " + label_of(commit));
+      score_.require_answer(measured.contains({source, kernel}), "show",
+                            kernel + " of " + source + " is not measured in " + label_of(commit));
   }
 }
 

@@ -29,7 +29,9 @@ class HistoryReferee {
   std::vector<Tree> with_each_setting(const Tree& tree) const;
   bool is_true(const nlohmann::json& kernel, const Tree& tree);
   bool is_known(const std::string& commit);
-  /// Whether a commit, or with none the uncommitted work, makes that move under any local setting.
+  /// Under any local setting.
+  bool lies_between(const Tree& older, const Tree& newer, const Move& move);
+  /// Whether a commit, or with none the uncommitted work, makes that move.
   bool makes(const std::string& commit, const Move& move);
 
   void examine_show(const std::string& commit);
