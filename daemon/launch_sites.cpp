@@ -11,6 +11,12 @@ constexpr std::size_t most_units_kept = 4096;
 /// A unit with more is one of a large library's, whose headers are the system's for all that they say of its launches.
 constexpr std::size_t most_outside_headers = 64;
 
+bool is_on_disk(const std::string& generated_entry, Workspace& workspace) {
+  const std::string path(core::generated_path(generated_entry));
+  const auto content = workspace.content(path);
+  return content && core::generated_entry(*content, path) == generated_entry;
+}
+
 void add_generated(core::UnitSources& unit, const core::Measurement& m, Workspace& workspace) {
   const core::Strings& entries = m.generated.items();
   const auto lies_outside = [](const std::string& entry) { return core::is_outside(core::generated_path(entry)); };
@@ -21,8 +27,7 @@ void add_generated(core::UnitSources& unit, const core::Measurement& m, Workspac
     const std::string path(core::generated_path(entry));
     const bool is_small = system::stamp_of(workspace.root() / path).value_or(system::FileStamp{}).size <=
                           static_cast<std::int64_t>(largest_source);
-    const auto content = is_small ? workspace.content(path) : std::nullopt;
-    if (content && core::generated_entry(*content, path) == entry) {
+    if (is_small && is_on_disk(entry, workspace)) {
       unit.files[path] =
           std::make_shared<const core::SourceFile>(system::read_regular_file(workspace.root() / path).value_or(""));
     } else {
@@ -66,11 +71,12 @@ std::optional<core::UnitSources> LaunchSites::sources_of(const Question& questio
 
 std::shared_ptr<const LaunchSites::Findings> LaunchSites::read(const Question& question, Workspace& workspace) {
   const core::Measurement& m = question.measurement;
-  // Generated headers are read from the checkout that asks, and one may have them where another does not.
-  const std::string checkout = core::reads_generated_files(m) ? workspace.root().string() : "";
-  const core::Digest key = core::TextList({m.source, to_hex(m.content), to_hex(core::outcome_of_setup(m)),
-                                           std::to_string(m.kernel_set), checkout})
-                               .digest();
+  // Generated files are read from the checkout that asks, which may have them now and not another time.
+  core::Strings parts{m.source, to_hex(m.content), to_hex(core::outcome_of_setup(m)), std::to_string(m.kernel_set)};
+  std::ranges::copy_if(m.generated.items(), std::back_inserter(parts), [&](const std::string& entry) {
+    return !core::is_outside(core::generated_path(entry)) && is_on_disk(entry, workspace);
+  });
+  const core::Digest key = core::TextList(std::move(parts)).digest();
   const std::scoped_lock lock(mutex_);
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
   const std::optional<core::UnitSources> unit =

@@ -1,6 +1,7 @@
 #pragma once
 // The measurements that make up one build's history, arranged so that those of a tree are found by lookups alone.
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -11,6 +12,14 @@ namespace regblame::core {
 
 using Measurements = std::vector<const Measurement*>;
 using MeasurementList = std::vector<std::shared_ptr<const Measurement>>;
+
+/// Keeps only the wanted ones, if there is any, and returns whether there is.
+template <class Predicate>
+bool keep_if_any(Measurements& measurements, Predicate wanted) {
+  if (std::ranges::none_of(measurements, wanted)) return false;
+  std::erase_if(measurements, std::not_fn(wanted));
+  return true;
+}
 
 /// Whose history is meant.
 struct Scope {

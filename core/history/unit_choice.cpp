@@ -7,14 +7,6 @@
 namespace regblame::core {
 namespace {
 
-/// Returns whether there is any.
-template <class Predicate>
-bool keep_if_any(Measurements& measurements, Predicate wanted) {
-  if (std::ranges::none_of(measurements, wanted)) return false;
-  std::erase_if(measurements, std::not_fn(wanted));
-  return true;
-}
-
 bool same_compile_settings(const Measurement& one, const Measurement& other) {
   return one.flags == other.flags && one.toolchain == other.toolchain;
 }

@@ -82,6 +82,7 @@ std::vector<core::Unmeasured> doubt_generated_inputs(History& history, const std
   for (core::UnitState& unit : view.units) {
     if (unit.standing != core::Standing::measured || !history.workspace().has_git()) continue;
     const core::Measurement& m = *preferred(unit, view.distance);
+    if (commit.empty() && core::is_input_of(m, m.source)) continue;
     if (generated.are_of_this_tree(m)) continue;
     const auto is_current = [&](const core::Measurement* other) { return generated.are_of_this_tree(*other); };
     if (!commit.empty() && std::ranges::any_of(unit.candidates, is_current)) {
@@ -91,7 +92,7 @@ std::vector<core::Unmeasured> doubt_generated_inputs(History& history, const std
     }
     const core::Strings& unread = changes.since(m.head);
     const auto is_gpu_code = [&](const std::string& path) {
-      return core::is_gpu_source(path) || (!core::is_input_of(m, m.source) && !core::is_host_source(path));
+      return !core::is_input_of(m, m.source) && !core::is_host_source(path);
     };
     auto suspect = std::ranges::find_if(unread, is_gpu_code);
     if (suspect != unread.end()) unit.standing = core::Standing::assumed;

@@ -31,8 +31,8 @@ class GeneratedInputs {
   bool was_built_last_ = false;                     ///< the generated files on disk are this working tree's
 };
 
-/// The units whose generated inputs may be outdated, since code that no compile reads has changed. Where that is a GPU
-/// source, as for hipify, they become assumed in `view`.
+/// The units whose generated inputs may be outdated, since code that no compile reads has changed. A generated
+/// source becomes assumed in `view` if that is a header or a GPU source, as for hipify.
 std::vector<core::Unmeasured> doubt_generated_inputs(History& history, const std::string& commit, core::TreeView& view);
 
 }  // namespace regblame::daemon

@@ -10,6 +10,7 @@
 namespace regblame::daemon {
 namespace {
 
+using core::keep_if_any;
 using core::Measurement;
 using core::Measurements;
 using core::UnitState;
@@ -91,17 +92,29 @@ class RecordedSidesFinder {
     return entry->second;
   }
 
+  /// History takes equal flags for equal settings, but a build file can also choose the compiler.
+  bool has_own_toolchain(const Measurement& m, const core::TreeView& tree) const {
+    const core::BuildIndex& index = history_.index();
+    bool has_another = false;
+    for (const Measurement* other : index.sources()[index.paths().at(m.source).source.value()].all) {
+      if (other->setup != tree.setup || other->origin == core::Origin::replayed) continue;
+      if (other->toolchain == m.toolchain) return true;
+      has_another = true;
+    }
+    return !has_another;
+  }
+
   bool is_of_own_build_files(const Measurement& m, const UnitState& unit, const core::TreeView& tree) {
     if (unit.standing != core::Standing::measured) return false;
     if (m.commit_only) return true;
-    if (m.setup) return unit.setup_confirmed;
+    if (m.setup) return unit.setup_confirmed && has_own_toolchain(m, tree);
     // The first release kept only the commit that was checked out.
     if (m.origin == core::Origin::replayed || history_.workspace().git().known_commits({m.head}).empty()) return false;
     return history_.tree(m.head).setup() == tree.setup;
   }
 
   std::string doubt_about_head(const UnitState& unit, const Measurement& m, GeneratedInputs& generated) {
-    if (!only_code_differs_ && !is_of_own_build_files(m, unit, head_))
+    if (only_code_differs_ ? !has_own_toolchain(m, head_) : !is_of_own_build_files(m, unit, head_))
       return "it was not compiled since a build file or script changed";
     if (generator_may_differ_ && !generated.are_of_this_tree(m))
       return "it reads generated files, and nothing shows that they were made from this version of the code";
@@ -115,8 +128,10 @@ class RecordedSidesFinder {
     GeneratedInputs generated(history_, question_.range.to, head_.setup);
     doubt_generated_inputs(history_, question_.range.to, head_);
     sides_.head.unmeasured = core::unmeasured_of(head_);
-    for (const UnitState& unit : head_.units) {
+    for (UnitState& unit : head_.units) {
       if (unit.standing == core::Standing::unmeasured) continue;
+      if (head_.distance && keep_if_any(unit.candidates, [&](const Measurement* m) { return m->setup == head_.setup; }))
+        unit.exact = 0;
       const Measurement& m = *preferred(unit, head_.distance);
       add_unit(sides_.head, unit, m);
       of_head_[unit.source][unit.variant] = &m;
@@ -253,12 +268,11 @@ class RecordedSidesFinder {
       return !is_of_own_build_files(*m, unit, base_) || !has_bases_generated_files(*m, head, generated);
     });
     if (own.empty()) return leave_unmeasured(unit, "it was never built under the base's own files");
-    const auto keep_if_any = [&](const auto& wanted) {
-      if (std::ranges::any_of(own, wanted)) std::erase_if(own, std::not_fn(wanted));
-    };
+    keep_if_any(own, [&](const Measurement* m) { return m->setup == base_.setup; });
+    keep_if_any(own, [&](const Measurement* m) { return generated.are_of_this_tree(*m); });
     if (head != nullptr) {
-      keep_if_any([&](const Measurement* m) { return m->architectures == head->architectures; });
-      keep_if_any([&](const Measurement* m) { return m->toolchain == head->toolchain; });
+      keep_if_any(own, [&](const Measurement* m) { return m->architectures == head->architectures; });
+      keep_if_any(own, [&](const Measurement* m) { return m->toolchain == head->toolchain; });
     }
     if (head == nullptr && only_code_differs_) {
       // Its kernels may have moved to another unit, and can be compared only under that one's settings.
@@ -280,9 +294,14 @@ class RecordedSidesFinder {
   void doubt_uncompiled_sources() {
     const bool is_head_listed = history_.index().has_build_entries(history_.tree(question_.range.to).build_files());
     const bool is_base_listed = history_.index().has_build_entries(base_tree_.build_files());
+    // Whether a generated source is current has been asked of its unit.
+    const bool may_be_an_original = std::ranges::any_of(sides_.head.units, [](const core::ManifestUnit& unit) {
+      const Measurement& m = unit.record.measurement;
+      return !m.commit_only && !core::is_input_of(m, m.source);
+    });
     for (const core::ChangedFile& file : changed_) {
       if (!core::is_gpu_source(file.path) || is_read(file.path)) continue;
-      if (file.in_head && !(file.in_base && is_head_listed))
+      if (file.in_head && !(file.in_base && (is_head_listed || may_be_an_original)))
         sides_.unsure.push_back({file.path, "this change touches it, and it was never compiled", core::Lack::flags});
       if (!file.in_head && !is_base_listed)
         sides_.base.unmeasured.push_back({file.path, "it was never compiled through regblame"});

@@ -242,6 +242,22 @@ class Checker {
     }
   }
 
+  /// The base is given today's command too, so what the change adds to that is on both sides. It has no say in the
+  /// verdict.
+  void note_edited_command() {
+    for (const core::ChangedFile& file : session_.ask(protocol::ListChanges{session_.whole_scope(), scope_.range})) {
+      if (!file.in_base || !file.in_head || !core::may_hold_flags(file.path)) continue;
+      const std::string now = request_.commit.empty()
+                                  ? system::read_regular_file(session_.project().root / file.path).value_or("")
+                                  : text_in_commit(session_, request_.commit, file.path);
+      if (core::contains(now, scope_.command) &&
+          !core::contains(text_in_commit(session_, scope_.range.from, file.path), scope_.command))
+        sides_.coverage.notes.push_back(fmt::format(
+            "this change edits the command in {}; both sides were given the new one, so a flag in it is not compared",
+            file.path));
+    }
+  }
+
   /// A glob with a mistake in it would leave nothing to check.
   void add_doubts_about_globs() {
     const auto matches_a_unit = [&](const std::string& glob) {
@@ -304,6 +320,7 @@ class Checker {
       doubts.push_back(fmt::format("cannot vouch for {}: {}", unit.source, unit.reason));
     if (!sides_.sources.empty()) add_doubts_about_globs();
     add_doubts_about_rules();
+    if (has_base() && !is_on_record() && core::contains(scope_.command, "-")) note_edited_command();
   }
 
   void add_remedy() {

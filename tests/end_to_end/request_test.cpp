@@ -27,7 +27,8 @@ class Request : public Sandbox {
 
   Job job_for(const std::string& change, const std::string& first = "true") {
     ok("rm -rf ../job && git clone -q . ../job && cd ../job && git checkout -qb request && " + change +
-       " && git add -A && git commit -qm request && sh build.sh && " + first + " && : >\"$TMPDIR/builds\"");
+       " && git add -A && git commit -qm request && regblame clean-build 'sh build.sh' && " + first +
+       " && : >\"$TMPDIR/builds\"");
     const system::Outcome outcome = sh("regblame -C ../job check --base origin/main --command 'sh build.sh' 2>&1");
     return {outcome.status, read("../tmp/builds").size(), outcome.out};
   }
@@ -39,8 +40,8 @@ class Request : public Sandbox {
   }
 };
 
-TEST_F(Request, AHarmlessOnePassesAndTheBaseIsBuiltOnlyIfThatIsNeeded) {
-  expect("echo words > README.md", 0, 0);
+TEST_F(Request, AHarmlessOnePassesAndOnlyTheBaseIsBuilt) {
+  expect("echo words > README.md", 0, 1);
   expect("echo 'echo done' >> build.sh", 0, 1);
   expect("echo '// a remark' >> a.cu", 0, 1);
 }
@@ -52,7 +53,7 @@ TEST_F(Request, OneThatAddsSpillsThroughAFileThatNoUnitReadsFails) {
                     kernel("k", "140 + MORE - LESS", "__launch_bounds__(512)"));
   ok("sed -i 's|-cubin|-cubin -DMORE=$(cat docs/more.txt)|' build.sh");
   commit("sizes from elsewhere");
-  expect("echo 100 > docs/more.txt", 1, 2);
+  expect("echo 100 > docs/more.txt", 1, 1);
   expect("git rm -q small.h", 1, 1);
 }
 
@@ -101,7 +102,7 @@ TEST_F(Request, OneThatRenamesOrDropsASourceIsDecided) {
 }
 
 TEST_F(Request, WithTheBasesFiguresPulledNothingIsBuilt) {
-  ok("sh build.sh && regblame push .");
+  ok("regblame clean-build 'sh build.sh' && regblame push .");
   const Job job = job_for("sed -i s/40/160/ size.h.in", "regblame pull");
   EXPECT_EQ(job.status, 1) << job.output;
   EXPECT_EQ(job.builds, 0);
@@ -114,7 +115,7 @@ TEST_F(Request, WithNoCommandItCannotTellAndSaysWhatSettlesIt) {
   EXPECT_EQ(ask("-C ../job check --base origin/main --command 'sh build.sh'")["passed"], true);
 }
 
-TEST_F(Request, ACommandThatFailsOrHoldsTheRequestsOwnFlagGivesNoPass) {
+TEST_F(Request, ACommandThatFailsGivesNoPassAndOneThatTheChangeEditsIsMentioned) {
   write("job.yml", "BUILD: FLAGS= sh build.sh\n");
   ok("sed -i 's/-cubin/-cubin $FLAGS/' build.sh");
   commit("take flags");
@@ -124,17 +125,16 @@ TEST_F(Request, ACommandThatFailsOrHoldsTheRequestsOwnFlagGivesNoPass) {
   EXPECT_THAT(ask("check --base HEAD~ --command 'echo error: no >&2; false'", 2)["doubts"],
               Contains(HasSubstr("error: no")));
   EXPECT_THAT(ask("check --base HEAD~ --command true", 2)["doubts"], Contains(HasSubstr("compiled nothing")));
-  EXPECT_THAT(
-      ask("check --base HEAD~ --command 'FLAGS=-use_fast_math sh build.sh'", 2)["unmeasured_in_base"].at(0)["reason"],
-      HasSubstr("the command holds -use_fast_math"));
+  EXPECT_THAT(ask("check --base HEAD~ --command 'FLAGS=-use_fast_math sh build.sh'")["notes"],
+              ElementsAre(HasSubstr("edits the command in job.yml")));
 }
 
 TEST_F(Request, ADeliberateLossIsAcceptedAndNoFurtherOne) {
   const Job job = job_for("sed -i s/40/70/ size.h.in");
   EXPECT_EQ(job.status, 1);
-  EXPECT_THAT(job.output, HasSubstr("run 'regblame accept --base origin/main'"));
-  ok("cd ../job && regblame accept --base origin/main && regblame check --base origin/main && regblame accept && "
-     "regblame check --base origin/main");
+  EXPECT_THAT(job.output, HasSubstr(": regblame accept --base origin/main --command 'sh build.sh'\n"));
+  ok("cd ../job && regblame accept --base origin/main --command 'sh build.sh' && regblame check --base origin/main && "
+     "regblame accept && regblame check --base origin/main");
   EXPECT_EQ(sh("cd ../job && sed -i s/70/160/ size.h.in && sh build.sh && regblame check --base origin/main").status,
             1);
 }

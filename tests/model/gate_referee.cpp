@@ -155,12 +155,16 @@ bool GateReferee::must_answer(const Question& question) {
     return world_.truth(base).units.contains(source) || world_.truth(head).units.contains(source);
   });
   const bool are_both_built = world_.was_built_from_clean(base) && world_.was_built_from_clean(head);
+  const bool has_generated_inputs = !world_.truth(base).generated.empty() || !world_.truth(head).generated.empty();
+  // The base's generated files are gone, so the head's toolkit cannot compile it.
+  if (has_generated_inputs &&
+      std::ranges::count(differences(base, head, FileKind::build_configuration), toolkit_file) > 0)
+    return false;
   // In what was recorded, flags from a header look just like local ones.
   if (are_both_built && !has_killed_compile && world_.tunings().size() == 1) return true;
 
   const bool only_edits_code = !differ_in_build_configuration(base, head) && sources_of(base) == sources_of(head) &&
                                base.at(flag_header) == head.at(flag_header);
-  const bool has_generated_inputs = !world_.truth(base).generated.empty() || !world_.truth(head).generated.empty();
   return only_edits_code && !has_generated_inputs && is_built_and_current(question);
 }
 
