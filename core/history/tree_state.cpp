@@ -41,7 +41,7 @@ bool lacks_a_file_of(const Measurement& m, const Measurement& other) {
 void drop_those_that_lack_a_file(Measurements& matches, const Measurements& rivals, const std::string& commit) {
   if (rivals.size() < 2) return;
   std::erase_if(matches, [&](const Measurement* m) {
-    const bool had_every_file = m->head == commit && (m->origin == Origin::replayed || m->in_scratch);
+    const bool had_every_file = m->head == commit && m->origin == Origin::replayed;
     return !had_every_file && std::ranges::any_of(rivals, [&](const Measurement* rival) {
       return rival->problem.empty() && rival->origin != Origin::replayed && lacks_a_file_of(*m, *rival);
     });

@@ -3,37 +3,21 @@
 #include <algorithm>
 
 namespace regblame::daemon {
-namespace {
 
-/// For each commit at which a compile was made, the code that differs in another tree and that no compile reads.
-class UnreadChanges {
- public:
-  UnreadChanges(History& history, std::string commit) : history_(history), commit_(std::move(commit)) {}
-
-  const core::Strings& since(const std::string& made_at) {
-    const auto [entry, is_new] = known_.try_emplace(made_at);
-    if (!is_new || made_at.empty() || made_at == commit_) return entry->second;
-    const system::Git& git = history_.workspace().git();
-    const std::string newer = commit_.empty() ? history_.workspace().head() : commit_;
-    if (newer.empty() || git.known_commits({made_at}).empty()) return entry->second;
-    if (!uncommitted_) uncommitted_ = commit_.empty() ? git.changed_files() : core::Strings{};
-    core::Strings& paths = entry->second = *uncommitted_;
-    const auto committed = git.changes({{made_at, newer}});
-    for (const system::FileChange& change : committed.front()) paths.push_back(change.path);
-    std::erase_if(paths, [&](const std::string& path) {
-      return !core::is_code(path) || history_.index().paths().contains(path);
-    });
-    return paths;
-  }
-
- private:
-  History& history_;
-  std::string commit_;
-  std::optional<core::Strings> uncommitted_;
-  std::map<std::string, core::Strings> known_;
-};
-
-}  // namespace
+const core::Strings& UnreadChanges::since(const std::string& made_at) {
+  const auto [entry, is_new] = known_.try_emplace(made_at);
+  if (!is_new || made_at.empty() || made_at == commit_) return entry->second;
+  const system::Git& git = history_.workspace().git();
+  const std::string newer = commit_.empty() ? history_.workspace().head() : commit_;
+  if (newer.empty() || git.known_commits({made_at}).empty()) return entry->second;
+  if (!uncommitted_) uncommitted_ = commit_.empty() ? git.changed_files() : core::Strings{};
+  core::Strings& paths = entry->second = *uncommitted_;
+  const auto committed = git.changes({{made_at, newer}});
+  for (const system::FileChange& change : committed.front()) paths.push_back(change.path);
+  std::erase_if(
+      paths, [&](const std::string& path) { return !core::is_code(path) || history_.index().paths().contains(path); });
+  return paths;
+}
 
 core::Digest code_of(History& history, const std::string& commit) {
   if (commit.empty()) return history.workspace().code(0);
@@ -88,6 +72,12 @@ std::vector<core::Unmeasured> doubt_generated_inputs(History& history, const std
     if (!commit.empty() && std::ranges::any_of(unit.candidates, is_current)) {
       std::erase_if(unit.candidates, std::not_fn(is_current));
       unit.exact = 0;
+      continue;
+    }
+    if (!commit.empty() && m.head == commit && m.code) {
+      doubts.push_back({unit.source, "it reads generated files, and was compiled only with uncommitted changes",
+                        core::Lack::flags, unit.variant});
+      if (!core::is_input_of(m, m.source)) unit.standing = core::Standing::assumed;
       continue;
     }
     const core::Strings& unread = changes.since(m.head);

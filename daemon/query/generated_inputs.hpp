@@ -9,6 +9,20 @@ namespace regblame::daemon {
 /// As Measurement::code, of a commit or of the working tree.
 core::Digest code_of(History& history, const std::string& commit);
 
+/// The code that no compile reads, and that differs between a commit or the working tree and older commits.
+class UnreadChanges {
+ public:
+  UnreadChanges(History& history, std::string commit) : history_(history), commit_(std::move(commit)) {}
+
+  const core::Strings& since(const std::string& made_at);
+
+ private:
+  History& history_;
+  std::string commit_;
+  std::optional<core::Strings> uncommitted_;
+  std::map<std::string, core::Strings> known_;
+};
+
 class GeneratedInputs {
  public:
   /// `setup` is that of the commit, or with none of the working tree. `of_later_work` are compiles that may have been

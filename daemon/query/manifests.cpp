@@ -22,16 +22,21 @@ core::LinkPart planned_part(const core::PlannedCompile& compile, Workspace& work
   return part;
 }
 
-std::vector<core::Measurement> planned_measurements(const core::PlannedGroup& group, Workspace& workspace) {
+struct PlannedUnit {
+  core::Measurement compiled;
+  std::optional<core::Measurement> linked{};
+};
+
+std::vector<PlannedUnit> planned_units(const core::PlannedGroup& group, Workspace& workspace) {
   std::vector<core::LinkPart> parts;
-  for (const core::PlannedCompile& compile : group.compiles) parts.push_back(planned_part(compile, workspace));
-  if (group.link_flags) {
-    const core::TextList flags(core::portable_flags(*group.link_flags, group.compiles.at(0).folders));
-    return planned_link(std::move(parts), flags);
-  }
-  std::vector<core::Measurement> planned;
-  for (core::LinkPart& part : parts) planned.push_back(std::move(part.record.measurement));
-  return planned;
+  std::vector<PlannedUnit> units;
+  for (const core::PlannedCompile& compile : group.compiles)
+    units.push_back({parts.emplace_back(planned_part(compile, workspace)).record.measurement});
+  if (!group.link_flags) return units;
+  const core::TextList flags(core::portable_flags(*group.link_flags, group.compiles.at(0).folders));
+  std::vector<core::Measurement> linked = planned_link(std::move(parts), flags);
+  for (std::size_t at = 0; at < units.size(); ++at) units[at].linked = std::move(linked[at]);
+  return units;
 }
 
 /// A replay borrowed generated files, and "native" is another architecture on another machine.
@@ -114,21 +119,26 @@ std::vector<core::Record> answer(History& history, const protocol::ListCompiles&
 std::vector<std::vector<core::Record>> answer(History& history, const protocol::FindCompiles& question) {
   std::map<core::Digest, core::Measurements> on_record;
   std::set<std::pair<std::string, core::Digest>> wanted;
-  std::vector<std::vector<core::Measurement>> groups;
+  std::vector<std::vector<PlannedUnit>> groups;
   for (const core::PlannedGroup& group : question.groups) {
-    for (const core::Measurement& m : groups.emplace_back(planned_measurements(group, history.workspace())))
-      wanted.emplace(core::portable_path(m.source), m.content);
+    for (const PlannedUnit& unit : groups.emplace_back(planned_units(group, history.workspace()))) {
+      wanted.emplace(core::portable_path(unit.compiled.source), unit.compiled.content);
+      if (unit.linked) wanted.emplace(core::portable_path(unit.linked->source), unit.linked->content);
+    }
   }
   for (const auto& m : history.contents().measurements) {
     if (wanted.contains({core::portable_path(m->source), m->content}) && is_valid_under_its_key(*m))
       on_record[compile_key(*m)].push_back(m.get());
   }
   std::vector<std::vector<core::Record>> found;
-  for (const std::vector<core::Measurement>& group : groups) {
+  for (const std::vector<PlannedUnit>& group : groups) {
     std::vector<core::Record>& records = found.emplace_back();
-    for (const core::Measurement& planned : group) {
-      if (const core::Measurement* const m = one_of(on_record[compile_key(planned)]))
-        records.push_back(record_of(history, *m, question.scope.arch));
+    for (const PlannedUnit& unit : group) {
+      const core::Measurement* m = one_of(on_record[compile_key(unit.compiled)]);
+      // An object with no kernels gets no measurement from its link.
+      if (unit.linked && (m == nullptr || m->stage == core::Stage::before_link))
+        m = one_of(on_record[compile_key(*unit.linked)]);
+      if (m != nullptr) records.push_back(record_of(history, *m, question.scope.arch));
     }
     if (records.size() < group.size()) records.clear();
   }

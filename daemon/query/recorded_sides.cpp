@@ -146,7 +146,6 @@ class RecordedSidesFinder {
       for (const auto& [variant, m] : variants) of_head.insert(m);
     }
     GeneratedInputs generated(history_, question_.range.from, base_.setup, of_head);
-    outdated_in_base_ = doubt_generated_inputs(history_, question_.range.from, base_);
     std::map<std::pair<std::string, std::string>, UnitState> units;
     for (const UnitState& unit : base_.units) units.emplace(std::pair(unit.source, unit.variant), unit);
     if (only_code_differs_) give_base_the_heads_units(units);
@@ -172,16 +171,18 @@ class RecordedSidesFinder {
   }
 
   /// They are the base's if a compile in its very files read them. An incremental build leaves no such compile, so one
-  /// from before the change will do, if the head still has its generated files or no code that may make them changed.
+  /// from before the change will do, if the head still has its generated files, or no code that may make them has
+  /// changed since.
   bool has_bases_generated_files(const Measurement& m, const Measurement* head, GeneratedInputs& generated) {
     if (generated.are_of_this_tree(m)) return true;
     const bool are_the_heads = head != nullptr && m.generated == head->generated;
     const core::Digest& heads_code = code_at(question_.range.to);
     if (are_the_heads && only_code_differs_ && heads_code == code_at(question_.range.from)) return true;
     if (m.origin == core::Origin::replayed || !base_.distance(m.head)) return false;
-    if (generator_may_differ_) return are_the_heads && m.code == code_at(m.head);
-    if (m.code == heads_code && heads_code != code_at(question_.range.from)) return false;
-    return are_the_heads || std::ranges::count(outdated_in_base_, m.source, &core::Unmeasured::source) == 0;
+    const bool was_committed = m.code ? m.code == code_at(m.head) : !generator_may_differ_;
+    if (!are_the_heads) return was_committed && unread_in_base_.since(m.head).empty();
+    const bool is_of_the_change = m.code == heads_code && heads_code != code_at(question_.range.from);
+    return was_committed || (!generator_may_differ_ && !is_of_the_change);
   }
 
   void give_base_the_heads_units(std::map<std::pair<std::string, std::string>, UnitState>& units) {
@@ -235,7 +236,9 @@ class RecordedSidesFinder {
     std::erase_if(matches, [&](const Measurement* m) {
       if (!m->problem.empty() || !has_settings_of(*m, head)) return true;
       if (!has_bases_generated_files(*m, &head, generated)) return true;
-      return needs_own_compile && !is_made_at_base(m);
+      const bool may_be_the_heads = m->origin != core::Origin::replayed && compile_key(*m) == compile_key(head) &&
+                                    m->kernel_set == head.kernel_set;
+      return needs_own_compile && (!is_made_at_base(m) || may_be_the_heads);
     });
     const auto is_own_build = [&](const Measurement* m) {
       return is_made_at_base(m) && m->origin != core::Origin::replayed;
@@ -317,7 +320,7 @@ class RecordedSidesFinder {
   bool only_code_differs_ = false;
   bool generator_may_differ_ = false;         ///< code has changed that no GPU compile reads
   std::map<std::string, core::Digest> code_;  ///< by commit
-  std::vector<core::Unmeasured> outdated_in_base_;
+  UnreadChanges unread_in_base_{history_, question_.range.from};
   std::map<std::string, std::map<std::string, const Measurement*>> of_head_;  ///< by source and variant
   std::map<std::string, core::HeaderNames> header_names_;
   core::RecordedSides sides_;

@@ -232,7 +232,7 @@ target_link_libraries(p callee)
      " -DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include) && cmake --build build");
   const json replayed = ask("check --base HEAD", 1);
   EXPECT_EQ(each(replayed["changes"], "before/registers"), each(changes, "before/registers"));
-  EXPECT_EQ(replayed["compiles"], 2);
+  EXPECT_EQ(replayed["compiles"], 3) << "the link's two, and the library's unit by itself";
 }
 
 TEST_P(EachGenerator, AFortranModuleThatChangesReachesItsUsers) {
@@ -260,7 +260,8 @@ static_library('p', 'a.cu', 'b.cu', size, cuda_args: ['-arch=sm_80'])
   write("b.cu", kernel("same", 4));
   write("../bare.cu", kernel("k", 60));
   write("native.ini", "[binaries]\ncpp = 'c++'\ncuda = 'nvcc'\n");  // or Meson starts an sccache server
-  const json changes = failing_changes("sed -i s/8/60/ size.in", "meson setup --buildtype=release --native-file native.ini ../beside", 2);
+  const json changes = failing_changes("sed -i s/8/60/ size.in",
+                                       "meson setup --buildtype=release --native-file native.ini ../beside", 2);
   EXPECT_THAT(each(changes, "after/registers"), ElementsAre(bare_registers("../bare.cu")));
 }
 
