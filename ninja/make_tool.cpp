@@ -41,7 +41,7 @@ class MakeTool : public BuildTool {
     for (const std::string& line : system::split_output(dry.out, '\n')) {
       if (const auto begun = target_begun_by(line)) {
         target = *begun;
-      } else if (!target.empty()) {
+      } else if (!target.empty() && line.find(" -E cmake_depends ") == std::string::npos) {
         add_line(found, target, line);
       }
     }

@@ -23,12 +23,12 @@ void make_repository(const system::Checkout& original, const fs::path& copy, con
   const fs::path git_folder = copy / ".git";
   constexpr std::size_t sha256_digits = 64;
   std::string config = "[include]\npath = " + config_value(original.common_folder / "config") + "\n" +
-                       "[core]\nbare = false\nhooksPath = /dev/null\nfsmonitor = false\nsplitIndex = false\n" +
+                       "[core]\nbare = false\nhooksPath = .git/hooks\nfsmonitor = false\nsplitIndex = false\n" +
                        "repositoryformatversion = 1\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
   if (commit.size() == sha256_digits) config += "[extensions]\nobjectformat = sha256\n";
   system::write_file(git_folder / "config", config);
   system::write_file(git_folder / "objects/info/alternates", (original.common_folder / "objects").string() + "\n");
-  fs::create_directories(git_folder / "refs");
+  for (const char* name : {"refs", "hooks"}) fs::create_directories(git_folder / name);
   // A build may ask git for its version.
   system::write_file(git_folder / "packed-refs", system::Git(original.root)
                                                      .output({"for-each-ref", "--format=%(objectname) %(refname)",
@@ -56,8 +56,9 @@ std::optional<system::Checkout> submodule_with(const system::Checkout& original,
 /// Adds what differs from `commit` in the checkout at `prefix`.
 void add_uncommitted(Version& version, const system::Git& git, const std::string& prefix, const std::string& commit) {
   const auto listed = [&](const core::Strings& arguments) { return system::split_output(git.output(arguments), '\0'); };
-  core::Strings paths =
-      listed({"diff", "-z", "--name-only", "--no-renames", "--relative", "--ignore-submodules=none", commit, "--"});
+  // Otherwise git diff writes the index.
+  core::Strings paths = listed({"-c", "diff.autoRefreshIndex=false", "diff", "-z", "--name-only", "--no-renames",
+                                "--relative", "--ignore-submodules=none", commit, "--"});
   for (const std::string& path : listed({"ls-files", "-z", "--others", "--exclude-standard"})) {
     const fs::path folder = (git.root() / path).parent_path();
     const bool is_generated = system::build_tree_around(folder, git.root()).value_or(git.root()) != git.root();

@@ -57,7 +57,7 @@ bool take_command(TreeCommand& found, const core::Strings& words, Wrappers wrapp
 
 bool makes_no_input(const core::Strings& words) {
   const core::Strings programs{"cd", ":", "mkdir", "echo", "rm"};
-  const core::Strings cmake_tools{"make_directory", "echo", "rm", "remove", "cmake_echo_color", "cmake_depends"};
+  const core::Strings cmake_tools{"make_directory", "echo", "rm", "remove", "cmake_echo_color"};
   if (words.empty() || std::ranges::count(programs, words[0]) > 0) return true;
   return words.size() > 2 && words[1] == "-E" && std::ranges::count(cmake_tools, words[2]) > 0;
 }

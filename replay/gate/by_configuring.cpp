@@ -120,6 +120,7 @@ class SideConfigurer {
       if (!group.key || !head_.known_keys.contains(*group.key)) base_.measuring.groups.push_back(group);
     }
     keep_off_the_record();
+    note_groups_without_keys();
     std::erase_if(changed_, [&](const core::ChangedFile& file) {
       return core::is_gpu_source(file.path) && !request_.covers(file.path);
     });
@@ -130,6 +131,16 @@ class SideConfigurer {
           .has_value();
     });
     if (!has_generated_source) note_unread_sources(sides_, changed_, head_.keys->files_read());
+  }
+
+  void note_groups_without_keys() {
+    core::Strings sources;
+    for (const KeyedGroup& group : head_.measuring.groups) {
+      if (!group.key) toolchains::append(sources, group.sources);
+    }
+    if (!sources.empty())
+      sides_.coverage.notes.push_back("counted as changed, since their inputs could not be listed beforehand: " +
+                                      output::some_of(sources, ", ", 3));
   }
 
   /// A measurement does not say what a __has_include found. And to be compiled by the head's toolchain too, the base

@@ -1,13 +1,12 @@
 #include "replay/gate/checker.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
 #include "core/budget/regression.hpp"
 #include "output/diagnostics.hpp"
 #include "output/wording.hpp"
+#include "replay/gate/doubts.hpp"
 #include "replay/gate/other_toolchain.hpp"
 #include "replay/gate/scope.hpp"
 
@@ -33,16 +32,6 @@ void make_lenient(Violation& violation, core::Leniency reason) {
   if (violation.level != core::Level::error) return;
   violation.level = core::Level::warn;
   violation.leniency = reason;
-}
-
-const core::ManifestUnit& unit_of(const core::Kernel& kernel, const core::Manifest& manifest) {
-  return *std::ranges::find_if(manifest.units, [&](const core::ManifestUnit& unit) {
-    return unit.record.measurement.source == kernel.source && unit.variant == kernel.variant;
-  });
-}
-
-bool a_build_settles(const std::vector<Unmeasured>& units) {
-  return std::ranges::any_of(units, [](const Unmeasured& unit) { return unit.lack != Lack::figures; });
 }
 
 class Checker {
@@ -75,9 +64,8 @@ class Checker {
       if (violation.limit == core::limits::threads) harm = core::Harm::cannot_launch;
       return std::tuple(violation.level == core::Level::error, harm, share_of_time(violation.kernel).value_or(0));
     });
-    add_doubts();
     result_.coverage = sides_.coverage;
-    if (is_on_record() && result_.status() != fine) add_remedy();
+    add_doubts(result_, session_, request_, scope_, sides_, budget_.config);
     return std::move(result_);
   }
 
@@ -169,43 +157,14 @@ class Checker {
     return comparison;
   }
 
-  /// Where a kernel got worse under both an edit and a new toolchain, the base's source is compiled by the new one.
-  core::RecompiledKernels recompile_base(const std::vector<core::Change>& changes,
-                                         const std::vector<Violation>& losses) {
-    std::set<core::Strings> excused;
-    for (const Violation& loss : losses) {
-      if (loss.leniency == core::Leniency::base_of_other_toolchain) excused.insert(key_of(loss.kernel));
-    }
-    core::RecompiledKernels recompiled;
-    std::map<const core::ManifestUnit*, std::string> errors;
-    for (const core::Change& change : changes) {
-      if (!change.after || !excused.contains(key_of(*change.after)) || change.cause.kind == core::CauseKind::toolchain)
-        continue;
-      const core::ManifestUnit& unit = unit_of(change.before.value(), sides_.base.manifest);
-      const auto [error, is_new] = errors.try_emplace(&unit, "its generated files are gone");
-      if (is_new && (sides_.base.build || !core::reads_generated_files(unit.record.measurement))) {
-        const fs::path& root = sides_.base.build ? sides_.base.build->root() : session_.project().root;
-        error->second = recompile_with_heads_toolchain(unit, unit_of(*change.after, sides_.head.manifest), root,
-                                                       scope_.range.from, recompiled);
-        if (unit.record.recipe) sides_.coverage.compiles += unit.record.recipe->compiles.size();
-      }
-      if (recompiled.contains(key_of(*change.before))) continue;
-      needs_a_build_ = true;
-      result_.doubts.push_back(
-          fmt::format("{} got worse, by this change or by the toolchain: the base was built with {}, and the new one "
-                      "cannot compile it: {}",
-                      brief_name(*change.after), change.cause.toolchain_before,
-                      error->second.empty() ? "it gives no such kernel" : error->second));
-    }
-    return recompiled;
-  }
-
   core::Judgement find_losses(const std::vector<core::Change>& changes) {
     core::Budget own = budget_;
     own.allowances = core::allowances_added(std::move(own.allowances), allowances_in(session_, scope_.range.from));
     const core::StatedLaunch& launch = session_.settings().launch;
-    const core::Judgement first = core::regressions(changes, result_.snapshot.kernels, own, launch);
-    return core::regressions(changes, result_.snapshot.kernels, own, launch, recompile_base(changes, first.violations));
+    core::Judgement first = core::regressions(changes, result_.snapshot.kernels, own, launch);
+    const core::RecompiledKernels recompiled =
+        recompile_base(sides_, session_.project().root, scope_.range.from, changes, first.violations);
+    return recompiled.empty() ? first : core::regressions(changes, result_.snapshot.kernels, own, launch, recompiled);
   }
 
   void compare_with_base() {
@@ -228,123 +187,6 @@ class Checker {
       const auto is_the_same = [&](const Violation& other) { return key_of(other.kernel) == key_of(loss.kernel); };
       if (std::ranges::none_of(judgement.accepted, is_the_same)) judgement.accepted.push_back(std::move(loss));
     }
-    add_doubts_about_changes(comparison);
-  }
-
-  void add_doubts_about_changes(const core::Comparison& comparison) {
-    for (const core::Change& change : comparison.changes) {
-      if (change.status != core::ChangeStatus::changed || !got_worse(change)) continue;
-      const core::Kernel& kernel = change.latest();
-      if (core::is_turned_off(kernel.source, budget_.config)) continue;
-      if (!core::threads_per_sm(kernel.arch))
-        result_.doubts.push_back(
-            fmt::format("{} grew, and occupancy on '{}' is unknown", brief_name(kernel), kernel.arch));
-    }
-  }
-
-  /// The base is given today's command too, so what the change adds to that is on both sides. It has no say in the
-  /// verdict.
-  void note_edited_command() {
-    for (const core::ChangedFile& file : session_.ask(protocol::ListChanges{session_.whole_scope(), scope_.range})) {
-      if (!file.in_base || !file.in_head || !core::may_hold_flags(file.path)) continue;
-      const std::string now = request_.commit.empty()
-                                  ? system::read_regular_file(session_.project().root / file.path).value_or("")
-                                  : text_in_commit(session_, request_.commit, file.path);
-      if (core::contains(now, scope_.command) &&
-          !core::contains(text_in_commit(session_, scope_.range.from, file.path), scope_.command))
-        sides_.coverage.notes.push_back(fmt::format(
-            "this change edits the command in {}; both sides were given the new one, so a flag in it is not compared",
-            file.path));
-    }
-  }
-
-  /// A glob with a mistake in it would leave nothing to check.
-  void add_doubts_about_globs() {
-    const auto matches_a_unit = [&](const std::string& glob) {
-      return std::ranges::any_of(sides_.sources,
-                                 [&](const std::string& source) { return core::source_matches(glob, source); });
-    };
-    if (!matches_a_unit(result_.scope))
-      result_.doubts.push_back(fmt::format("no source of the build matches '{}'", result_.scope));
-    const core::BasePolicy& policy = budget_.config.base;
-    if (!has_base() || policy.sources.empty()) return;
-    sides_.coverage.notes.push_back(
-        fmt::format("only these sources are compared ({}): {}", policy.where, some_of(policy.sources, ", ", 5)));
-    for (const std::string& glob : result_.scope.empty() ? policy.sources : core::Strings{}) {
-      if (!matches_a_unit(glob))
-        result_.doubts.push_back(fmt::format("{}: '{}' matches no source of the build", policy.where, glob));
-    }
-  }
-
-  void add_doubts_about_rules() {
-    const core::Snapshot& snapshot = result_.snapshot;
-    const bool is_partial = !request_.configure.empty() &&
-                            (!scope_.judges_every_budget || (has_base() && !budget_.config.base.sources.empty()));
-    if (is_partial || !session_.settings().arch.empty() || !result_.scope.empty() || !snapshot.unmeasured.empty())
-      return;
-    for (const core::Rule* rule : result_.judgement.idle_rules) {
-      const bool were_its_sources_measured =
-          request_.configure.empty() ? !snapshot.kernels.empty() : !rule->limits.empty();
-      if (were_its_sources_measured)
-        result_.doubts.push_back(fmt::format("{}: this rule matches no kernel", rule->where));
-    }
-  }
-
-  void add_doubts() {
-    const core::Snapshot& snapshot = result_.snapshot;
-    core::Strings& doubts = result_.doubts;
-    if (!sides_.failures.empty()) {
-      doubts = sides_.failures;
-      needs_a_build_ = true;
-      return;
-    }
-    if (snapshot.build.empty()) {
-      doubts.emplace_back(how_to_begin);
-      return;
-    }
-    std::ranges::move(sides_.doubts, std::back_inserter(doubts));
-    for (const core::Undecided& undecided : result_.judgement.undecided) doubts.push_back(summary_of(undecided));
-    const bool all_were_removed = result_.comparison && !result_.comparison->changes.empty();
-    const bool none_was_needed = !request_.configure.empty() && has_base();
-    if (snapshot.kernels.empty() && !all_were_removed && !none_was_needed)
-      doubts.emplace_back("no kernel was measured");
-    std::set<std::string> unlinked;
-    for (const core::Kernel& kernel : snapshot.kernels) {
-      if (kernel.stage != core::Stage::before_link || !scope_.covers(kernel.source)) continue;
-      if (unlinked.insert(kernel.source).second) {
-        doubts.push_back(fmt::format(
-            "cannot vouch for {}: its device link was not seen, and only that gives the final figures", kernel.source));
-      }
-    }
-    for (const Unmeasured& unit : snapshot.unsure)
-      doubts.push_back(fmt::format("cannot vouch for {}: {}", unit.source, unit.reason));
-    if (!sides_.sources.empty()) add_doubts_about_globs();
-    add_doubts_about_rules();
-    if (has_base() && !is_on_record() && core::contains(scope_.command, "-")) note_edited_command();
-  }
-
-  void add_remedy() {
-    const core::Snapshot& snapshot = result_.snapshot;
-    const bool a_side_lacks_units = a_build_settles(snapshot.unmeasured) || !snapshot.unsure.empty() ||
-                                    (result_.comparison && a_build_settles(result_.comparison->unmeasured_before));
-    const bool has_nothing = snapshot.build.empty() && has_base();
-    if (!session_.has_git() || !(needs_a_build_ || a_side_lacks_units || has_nothing)) return;
-    core::Strings words{"regblame", request_.verb};
-    if (!request_.commit.empty()) words.push_back(short_id(request_.commit));
-    if (!request_.base.empty()) words.insert(words.end(), {"--base", core::shell_word(request_.base)});
-    if (!session_.settings().build.empty())
-      words.insert(words.end(), {"--build", core::shell_word(session_.settings().build)});
-    if (!result_.scope.empty()) words.insert(words.end(), {"--source", core::shell_word(result_.scope)});
-    const std::string start = core::join(words, " ");
-    const fs::path& root = session_.project().root;
-    if (system::is_present(root / "CMakeLists.txt")) {
-      result_.remedy = fmt::format("to settle it, with your own CMake options: {} --configure 'cmake -B build'", start);
-    } else if (system::is_present(root / "meson.build")) {
-      result_.remedy =
-          fmt::format("to settle it, with your own Meson options: {} --configure 'meson setup build'", start);
-    } else {
-      result_.remedy = fmt::format("to settle it, with your build command for BUILD: {} --command BUILD", start);
-    }
   }
 
   Session& session_;
@@ -352,7 +194,6 @@ class Checker {
   const core::Budget& budget_;
   const SidesRequest scope_;
   Sides sides_;
-  bool needs_a_build_ = false;
   CheckResult result_;
 };
 

@@ -16,8 +16,10 @@ namespace {
 /// False where the shell or an earlier program has a say in the compile, or it also links what the build makes.
 bool can_run_alone(const TreeCommand& command) {
   const auto is_expanded = [](const std::string& word) { return word.find_first_of("$`*") != std::string::npos; };
+  const bool links_libraries =
+      links_device_code(command.parsed) && !(command.parsed.objects.empty() && command.parsed.library_folders.empty());
   return command.complete && !command.follows_other_work && std::ranges::none_of(command.words, is_expanded) &&
-         command.parsed.objects.empty() && command.parsed.library_folders.empty();
+         !links_libraries;
 }
 
 std::string toolchain_version(const TreeCommand& command) {

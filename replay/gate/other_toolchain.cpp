@@ -1,9 +1,23 @@
 #include "replay/gate/other_toolchain.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "output/wording.hpp"
 #include "replay/backfill.hpp"
 
 namespace regblame::replay {
+namespace {
 
+const core::ManifestUnit& manifest_unit_of(const core::Kernel& kernel, const core::Manifest& manifest) {
+  return *std::ranges::find_if(manifest.units, [&](const core::ManifestUnit& unit) {
+    return unit.record.measurement.source == kernel.source && unit.variant == kernel.variant;
+  });
+}
+
+/// `root` is the checkout that has the unit's generated files. Returns why it cannot be done, or nothing.
 std::string recompile_with_heads_toolchain(const core::ManifestUnit& base, const core::ManifestUnit& head,
                                            const fs::path& root, const std::string& commit,
                                            core::RecompiledKernels& recompiled) {
@@ -38,6 +52,38 @@ std::string recompile_with_heads_toolchain(const core::ManifestUnit& base, const
     kernel.figures = again[pair.after].figures;
   }
   return {};
+}
+
+}  // namespace
+
+core::RecompiledKernels recompile_base(Sides& sides, const fs::path& project_root, const std::string& base_commit,
+                                       const std::vector<core::Change>& changes,
+                                       const std::vector<core::Violation>& losses) {
+  std::set<core::Strings> excused;
+  for (const core::Violation& loss : losses) {
+    if (loss.leniency == core::Leniency::base_of_other_toolchain) excused.insert(key_of(loss.kernel));
+  }
+  core::RecompiledKernels recompiled;
+  std::map<const core::ManifestUnit*, std::string> errors;
+  for (const core::Change& change : changes) {
+    if (!change.after || !excused.contains(key_of(*change.after)) || change.cause.kind == core::CauseKind::toolchain)
+      continue;
+    const core::ManifestUnit& unit = manifest_unit_of(change.before.value(), sides.base.manifest);
+    const auto [error, is_new] = errors.try_emplace(&unit, "its generated files are gone");
+    if (is_new && (sides.base.build || !core::reads_generated_files(unit.record.measurement))) {
+      const fs::path& root = sides.base.build ? sides.base.build->root() : project_root;
+      const core::ManifestUnit& head = manifest_unit_of(*change.after, sides.head.manifest);
+      error->second = recompile_with_heads_toolchain(unit, head, root, base_commit, recompiled);
+      if (unit.record.recipe) sides.coverage.compiles += unit.record.recipe->compiles.size();
+    }
+    if (recompiled.contains(key_of(*change.before))) continue;
+    sides.doubts.push_back(
+        fmt::format("{} got worse, by this change or by the toolchain: the base was built with {}, and the new one "
+                    "cannot compile it: {}",
+                    output::brief_name(*change.after), change.cause.toolchain_before,
+                    error->second.empty() ? "it gives no such kernel" : error->second));
+  }
+  return recompiled;
 }
 
 }  // namespace regblame::replay

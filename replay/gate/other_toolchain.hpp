@@ -6,10 +6,10 @@
 
 namespace regblame::replay {
 
-/// Compiles a unit of the base with its own flags and the compiler of `head`, and adds its kernels to `recompiled`.
-/// `root` is the checkout that has its generated files. Returns why that cannot be done, or nothing.
-std::string recompile_with_heads_toolchain(const core::ManifestUnit& base, const core::ManifestUnit& head,
-                                           const fs::path& root, const std::string& commit,
-                                           core::RecompiledKernels& recompiled);
+/// Compiles, with their own flags and the head's compiler, the units of the base in which a loss was excused by the
+/// toolchain though more than that differs. Where that cannot be done, it adds to the sides' doubts.
+core::RecompiledKernels recompile_base(Sides& sides, const fs::path& project_root, const std::string& base_commit,
+                                       const std::vector<core::Change>& changes,
+                                       const std::vector<core::Violation>& losses);
 
 }  // namespace regblame::replay

@@ -125,6 +125,7 @@ TEST_F(BaseByCommand, NoGitCommandOfTheBuildReachesTheUsersRepository) {
       "git -C lib config a.b c && git -C lib checkout -qb made && git branch -f main && git gc -q --prune=now");
   branch();
   write("lib/n.h", "#define X 9\n");
+  ok("touch -d 2001-01-01 Makefile");
   const std::string listing = "find .git -path .git/regblame -prune -o -type f -print0 | sort -z | xargs -0 cksum";
   const std::string before = ok(listing);
   EXPECT_THAT(violations("--command make", 1), ElementsAre("error spill_bytes"));

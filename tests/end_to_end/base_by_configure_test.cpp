@@ -130,6 +130,22 @@ TEST_F(ListedUnits, ACompileThatOnlyTheShellOrAScriptKnowsIsNotTakenForUnchanged
   EXPECT_THAT(why_it_cannot_tell(configure_), HasSubstr("more/d.cu goes into a script"));
 }
 
+TEST_F(ListedUnits, AnExternalProjectHoldsUpOnlyAChangeToItsOwnFiles) {
+  write("inner/CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(inner NONE)\n");
+  write("inner/size.h", "1");
+  append(
+      "CMakeLists.txt",
+      "include(ExternalProject)\nExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR}/inner INSTALL_COMMAND \"\")");
+  branch();
+  for (const std::string& option : {configure_, std::string("--configure 'cmake -B build'")}) {
+    write("inner/size.h", "1");
+    write("b.cu", "kernel b 20\n");
+    EXPECT_THAT(violations(option, 0), IsEmpty()) << option;
+    write("inner/size.h", "2");
+    EXPECT_THAT(why_it_cannot_tell(option), HasSubstr("'inner' is built as an external project")) << option;
+  }
+}
+
 TEST_F(ListedUnits, ATreeThatReadsTheUsersCheckoutIsRefused) {
   write("other/m.h", "#define M 0\n");
   write("b.cu", "#include \"m.h\"\nkernel b 100 M\n");
