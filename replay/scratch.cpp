@@ -62,7 +62,17 @@ void add_uncommitted(Version& version, const system::Git& git, const std::string
   for (const std::string& path : listed({"ls-files", "-z", "--others", "--exclude-standard"})) {
     const fs::path folder = (git.root() / path).parent_path();
     const bool is_generated = system::build_tree_around(folder, git.root()).value_or(git.root()) != git.root();
-    if (!is_generated && (may_be_included(path) || core::is_code(path) || core::is_script(path))) paths.push_back(path);
+    if (is_generated) continue;
+    if (may_be_included(path) || core::is_code(path) || core::is_script(path)) {
+      paths.push_back(path);
+    } else if (core::may_hold_flags(path) && !path.ends_with(".o")) {
+      version.left_out.push_back(prefix + path);
+    }
+  }
+  // Git does not look at a file that is marked assume-unchanged or skip-worktree.
+  for (const std::string& row : listed({"ls-files", "-z", "-v"})) {
+    const bool is_marked = row[0] == 'h' || row[0] == 's' || row[0] == 'S';
+    if (is_marked && fs::is_regular_file(git.root() / row.substr(2))) paths.push_back(row.substr(2));
   }
   for (const std::string& path : paths) {
     const fs::path file = git.root() / path;
@@ -196,8 +206,6 @@ void Scratch::put(const std::string& path, const std::optional<std::string>& tex
   displaced_.try_emplace(target.lexically_relative(root_).string(), std::move(present));
   if (text) {
     system::write_file(target, *text);
-    if (::access((project_root_ / path).c_str(), X_OK) == 0)
-      fs::permissions(target, fs::perms::owner_exec, fs::perm_options::add);
   } else {
     fs::remove(target);
   }
@@ -213,6 +221,15 @@ void Scratch::show(const Version& version) {
     commit_ = version.commit;
   }
   for (const auto& [path, text] : version.overlay) put(path, text);
+  for (const auto& [path, text] : version.overlay) {
+    const fs::path file = system::real_path(root_ / path);
+    if (!text || !system::is_present(project_root_ / path) ||
+        !system::path_within(file.native(), folder_.path().native()))
+      continue;
+    const bool is_executable = ::access((project_root_ / path).c_str(), X_OK) == 0;
+    fs::permissions(file, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                    is_executable ? fs::perm_options::add : fs::perm_options::remove);
+  }
   for (const auto& [path, target] : version.links) put_link(path, target);
 }
 

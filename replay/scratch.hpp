@@ -20,6 +20,7 @@ struct Version {
   Overlay overlay{};
   bool is_cut = false;                         ///< down to some kernels
   std::map<std::string, std::string> links{};  ///< symbolic links to put over it, with their targets
+  core::Strings left_out{};  ///< files that are not added to git, and may as well be a build's products
 };
 
 /// By its suffix.

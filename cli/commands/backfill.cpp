@@ -89,6 +89,9 @@ Exit run_backfill(Session& session, const BackfillOptions& options) {
     tally = backfill_by_replay(session, request);
   }
 
+  if (configures && tally.measured == 0 && !tally.skipped.empty())
+    throw std::runtime_error("no commit could be measured: " + tally.skipped.front().reason);
+
   if (options.format == Format::json) {
     const auto json_of = [](const Skipped& entry) {
       return Json::object({{"commit", entry.commit}, {"source", Json::known(entry.source)}, {"reason", entry.reason}});

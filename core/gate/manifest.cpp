@@ -141,6 +141,11 @@ std::size_t drop_unchanged(Manifest& base, Manifest& head) {
   return kernels;
 }
 
+bool lacks_a_link(const Manifest& manifest) {
+  return std::ranges::any_of(manifest.units,
+                             [](const ManifestUnit& unit) { return measurement_of(unit).stage == Stage::before_link; });
+}
+
 Kernels kernels_in(const Manifest& manifest) {
   Kernels kernels;
   for (const ManifestUnit& unit : manifest.units) std::ranges::copy(unit.record.kernels, std::back_inserter(kernels));

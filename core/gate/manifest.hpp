@@ -64,6 +64,9 @@ void name_variants(Manifest& base, Manifest& head, std::set<std::string> also = 
 /// Takes the units that are the same compile on both sides out of both. Returns how many kernels they have.
 std::size_t drop_unchanged(Manifest& base, Manifest& head);
 
+/// Whether it has relocatable code whose device link was not seen.
+bool lacks_a_link(const Manifest& manifest);
+
 Kernels kernels_in(const Manifest& manifest);
 Snapshot snapshot_of(const Manifest& manifest);
 

@@ -58,6 +58,16 @@ class RecordedSidesFinder {
  private:
   bool is_read(const std::string& path) const { return history_.index().paths().contains(path); }
 
+  const Measurements& compiles_of(const std::string& source) const {
+    const core::BuildIndex& index = history_.index();
+    return index.sources()[index.paths().at(source).source.value()].all;
+  }
+
+  bool is_read_only_by_others(const std::string& path, const std::string& source) const {
+    return is_read(path) &&
+           std::ranges::none_of(compiles_of(source), [&](const Measurement* m) { return core::is_input_of(*m, path); });
+  }
+
   void add_unit(core::Manifest& manifest, const UnitState& unit, const Measurement& m) const {
     core::Record record = record_of(history_, m, question_.scope.arch);
     record.kernels = core::described(std::move(record.kernels), m, unit.variant, false);
@@ -94,9 +104,8 @@ class RecordedSidesFinder {
 
   /// History takes equal flags for equal settings, but a build file can also choose the compiler.
   bool has_own_toolchain(const Measurement& m, const core::TreeView& tree) const {
-    const core::BuildIndex& index = history_.index();
     bool has_another = false;
-    for (const Measurement* other : index.sources()[index.paths().at(m.source).source.value()].all) {
+    for (const Measurement* other : compiles_of(m.source)) {
       if (other->setup != tree.setup || other->origin == core::Origin::replayed) continue;
       if (other->toolchain == m.toolchain) return true;
       has_another = true;
@@ -119,7 +128,7 @@ class RecordedSidesFinder {
     if (generator_may_differ_ && !generated.are_of_this_tree(m))
       return "it reads generated files, and nothing shows that they were made from this version of the code";
     const core::ChangedFile* const file = file_that_may_matter(m);
-    if (file != nullptr && !is_read(file->path) && base_.distance(m.head))
+    if (file != nullptr && !is_read_only_by_others(file->path, m.source) && base_.distance(m.head))
       return "it was not compiled at a commit that " + std::string(file->in_head ? "has " : "lacks ") + file->path;
     return {};
   }

@@ -84,6 +84,9 @@ Tally backfill_by_configuring(Session& session, const BackfillRequest& request, 
       own->build = std::make_unique<ScratchBuild>(session.project(), Version{commit}, output::short_id(commit), name);
       own->tree = configure(*own->build, command);
       own->keys = std::make_unique<GroupKeys>(*own->tree, is_wanted, newer ? newer->keys.get() : nullptr, request.jobs);
+      if (own->keys->groups().empty())
+        throw BuildFailure(glob.empty() ? "its build has no GPU compile"
+                                        : "no source of its build matches '" + glob + "'");
       Measuring measuring{.keys = own->keys.get(), .groups = own->keys->groups()};
       tally.compiles += measure_groups(session, {&measuring}, request.jobs);
       if (add_skipped(tally, commit, manifest_of(measuring))) ++tally.measured;

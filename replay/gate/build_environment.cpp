@@ -1,5 +1,7 @@
 #include "replay/gate/build_environment.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
@@ -102,8 +104,18 @@ std::string redirected(const std::string& text, const fs::path& original, const 
 
 core::Digest environment_digest(const std::string& command, const fs::path& root) {
   core::Strings parts;
+  const auto add_outside_file = [&](const std::string& word) {
+    constexpr std::int64_t largest_script = 1 << 20;
+    const std::optional<system::FileStamp> stamp =
+        word.starts_with('/') ? system::stamp_of(word.c_str()) : std::nullopt;
+    if (stamp && stamp->regular && stamp->size <= largest_script && !system::path_within(word, root.native()) &&
+        ::access(word.c_str(), R_OK) == 0)
+      parts.push_back(system::read_file(word));
+  };
+  for (const std::string& word : core::split(command, " \t\n=;&|'\"")) add_outside_file(word);
   for (const auto& [name, value] : system::current_environment()) {
     const bool is_named = core::contains(command, "$" + name) || core::contains(command, "${" + name);
+    if (is_named || name == "CMAKE_TOOLCHAIN_FILE") add_outside_file(value);
     if (!names_the_session(name) || (is_named && name != "PWD"))
       parts.push_back(name + "=" + core::replace_all(value, root.native(), "."));
   }

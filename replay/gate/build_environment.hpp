@@ -16,8 +16,8 @@ system::Environment with_links(system::Environment environment, const fs::path& 
 /// only the user's has, such as a toolkit or a Python environment, unless that is a build tree.
 std::string redirected(const std::string& text, const fs::path& original, const fs::path& copy);
 
-/// Equal for two runs of `command` whose variables and compilers agree, wherever their checkouts lie. What only names
-/// the session or the CI job does not count, unless the command names it.
+/// Equal for two runs of `command` whose variables, compilers and outside scripts agree, wherever their checkouts lie.
+/// What only names the session or the CI job does not count, unless the command names it.
 core::Digest environment_digest(const std::string& command, const fs::path& root);
 
 }  // namespace regblame::replay

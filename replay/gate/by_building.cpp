@@ -78,7 +78,7 @@ class SideBuilder {
   }
 
   void get_head() {
-    const Version version = version_of_side(session_, request_.range.to);
+    const Version version = version_of_head(session_, request_.range.to, sides_);
     const std::string name = output::state_name(request_.range.to);
     std::vector<core::CleanBuildRecords> known = builds_.on_record(version);
     if (!known.empty() && known.front().environment == builds_.environment()) {
@@ -96,6 +96,24 @@ class SideBuilder {
     }
     const auto is_generated = [](const core::Record& record) { return record.measurement.inputs.items().empty(); };
     if (std::ranges::none_of(head_, is_generated)) note_unread_sources(sides_, changed_, read);
+    note_sources_not_seen(version, read);
+  }
+
+  /// A compiler that is named by its path runs past the launcher, and a changed header may be one of its.
+  void note_sources_not_seen(const Version& version, const std::set<std::string>& read) {
+    const auto is_unread_header = [&](const core::ChangedFile& file) {
+      return core::is_code(file.path) && !core::is_host_source(file.path) && !core::is_gpu_source(file.path) &&
+             !read.contains(file.path);
+    };
+    if (std::ranges::none_of(changed_, is_unread_header)) return;
+    core::Strings unseen;
+    for (const system::TreeEntry& file : session_.git().files(version.commit)) {
+      if (core::is_gpu_source(file.path) && !read.contains(file.path) && request_.covers(file.path))
+        unseen.push_back(file.path);
+    }
+    if (!unseen.empty())
+      sides_.coverage.notes.push_back("not compiled through regblame, so not checked: " +
+                                      output::some_of(unseen, ", ", 3));
   }
 
   /// A build from another day or machine is the base's only if nothing that differs can come from there.

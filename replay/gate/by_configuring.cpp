@@ -10,6 +10,7 @@
 #include "replay/gate/hidden_compiles.hpp"
 #include "replay/gate/measuring.hpp"
 #include "replay/gate/sides.hpp"
+#include "system/checkout.hpp"
 
 namespace regblame::replay {
 namespace {
@@ -53,6 +54,7 @@ class SideConfigurer {
       configure_head();
       if (has_base())
         configure_side(base_, sides_.base, {request_.range.from}, name_of_base(request_), head_.keys.get());
+      head_.keys->require_outside_files_unchanged();
       choose_groups();
       measure();
     } catch (const BuildFailure& failure) {
@@ -81,7 +83,7 @@ class SideConfigurer {
 
   void configure_head() {
     const std::string name = output::state_name(request_.range.to);
-    configure_side(head_, sides_.head, version_of_side(session_, request_.range.to), name, nullptr);
+    configure_side(head_, sides_.head, version_of_head(session_, request_.range.to, sides_), name, nullptr);
     const ConfiguredTree& tree = *head_.tree;
     if (tree.groups().empty()) {
       throw BuildFailure(
@@ -90,6 +92,11 @@ class SideConfigurer {
                       tree.name_of(tree.folder()), name));
     }
     for (const CompileGroup& group : tree.groups()) sides_.sources.insert(group.sources.begin(), group.sources.end());
+    const std::string build =
+        system::build_of(tree.groups()[0].compiles[0]->edge.output, sides_.head.build->root()).first;
+    if (const std::size_t colon = build.rfind(':'); colon != std::string::npos)
+      sides_.coverage.notes.push_back("only the default configuration, " + build.substr(colon + 1) +
+                                      ", is checked; CMAKE_DEFAULT_BUILD_TYPE chooses it");
     if (!sides_.build.empty()) return;
     // Or a later check with no command would take the few units that are measured now for the whole build.
     sides_.build = tree.name_of(tree.folder());

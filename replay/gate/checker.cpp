@@ -84,11 +84,15 @@ class Checker {
     } else {
       sides_ =
           request_.configure.empty() ? sides_by_building(session_, scope_) : sides_by_configuring(session_, scope_);
+      const core::Kernels of_every_arch = core::kernels_in(sides_.head.manifest);
       const auto is_asked_for = [&](const std::string& source) { return core::source_matches(result_.scope, source); };
       keep_covered(sides_.head.manifest, request_.configure.empty() ? is_asked_for : scope_.covers,
                    session_.scope().arch);
       snapshot = core::snapshot_of(sides_.head.manifest);
       snapshot.build = sides_.build;
+      if (snapshot.kernels.empty() && !of_every_arch.empty() && !session_.scope().arch.empty())
+        sides_.doubts.push_back("no kernel is built for " + session_.scope().arch + "; there is " +
+                                of_every_arch[0].arch);
     }
     for (Unmeasured& unit : sides_.unsure) {
       const auto is_said = [&](const Unmeasured& other) {

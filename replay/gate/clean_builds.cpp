@@ -1,6 +1,7 @@
 #include "replay/gate/clean_builds.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -14,6 +15,8 @@
 namespace regblame::replay {
 namespace {
 
+constexpr const char* executable = " executable";
+
 bool has_its_compiler_still(const core::Record& record) {
   if (!record.recipe) return true;
   const core::Invocation& compile = record.recipe->compiles.at(0);
@@ -21,10 +24,12 @@ bool has_its_compiler_still(const core::Record& record) {
   return version_of(toolchain, compile.compiler, toolchains::local_machine("/")) == record.measurement.toolchain;
 }
 
-bool lacks_a_link(const std::vector<core::Record>& records) {
-  return std::ranges::any_of(core::manifest_of(records).units, [](const core::ManifestUnit& unit) {
-    return unit.record.measurement.stage == core::Stage::before_link;
-  });
+/// Whether a tree in which these compiles were made lists another that has run.
+bool misses_a_compile(const std::vector<core::Record>& records) {
+  const std::string tree = records.empty() || !records[0].recipe ? "" : records[0].recipe->folders.build_tree;
+  const auto commands = tree.empty() ? std::nullopt : commands_of_tree(tree);
+  return commands && std::ranges::any_of(
+                         *commands, [&](const TreeCommand& command) { return ran_past_launcher(command, records); });
 }
 
 }  // namespace
@@ -38,13 +43,17 @@ core::Digest CleanBuilds::key_of(const Version& version) const {
   const system::Git& git = session_.git();
   std::map<std::string, std::string> files;
   for (system::TreeEntry& entry : git.files(version.commit)) files[std::move(entry.path)] = std::move(entry.id);
+  for (const std::string& row : system::split_output(git.output({"ls-tree", "-r", "-z", version.commit}), '\0')) {
+    if (row.starts_with("100755")) files[row.substr(row.find('\t') + 1)] += executable;
+  }
   core::Strings changed;
   for (const auto& [path, text] : version.overlay) {
     files.erase(path);
     if (text) changed.push_back(path);
   }
   const std::vector<system::HashedFile> hashed = git.hash_files(changed);
-  for (std::size_t at = 0; at < changed.size(); ++at) files[changed[at]] = hashed[at].id;
+  for (std::size_t at = 0; at < changed.size(); ++at)
+    files[changed[at]] = hashed[at].id + (::access((git.root() / changed[at]).c_str(), X_OK) == 0 ? executable : "");
   for (const auto& [path, target] : version.links) files[path] = "link to " + target;
   // Budgets are off in such a build, so an acceptance costs no other.
   files.erase(core::config_name);
@@ -68,7 +77,7 @@ std::vector<core::CleanBuildRecords> CleanBuilds::on_record(const Version& versi
 void CleanBuilds::keep(const Version& version, protocol::Scope scope, const std::vector<core::Record>& records) {
   const core::Manifest manifest = core::manifest_of(records);
   const auto is_lasting = [](const core::Unmeasured& unit) { return unit.lack == core::Lack::nothing; };
-  if (records.empty() || !std::ranges::all_of(manifest.unmeasured, is_lasting) || lacks_a_link(records)) return;
+  if (records.empty() || !std::ranges::all_of(manifest.unmeasured, is_lasting) || core::lacks_a_link(manifest)) return;
   scope.build = records.front().measurement.build;
   core::CleanBuild build{.key = key_of(version), .environment = environment_};
   core::Kernels with_generated_inputs;
@@ -95,10 +104,7 @@ std::vector<core::Record> CleanBuilds::run(const ScratchBuild& build, const Vers
   build.run(command_, Links::with);
   const protocol::ListCompiles question{build.scope()};
   std::vector<core::Record> records = session_.ask(question);
-  if (lacks_a_link(records)) {
-    run_device_links(build);
-    records = session_.ask(question);
-  }
+  if (measure_the_rest(build, records)) records = session_.ask(question);
   std::set<std::string> builds;
   for (const core::Record& record : records) builds.insert(record.measurement.build);
   if (builds.size() > 1) {
@@ -120,10 +126,13 @@ int CleanBuilds::run_in_place() {
       with_links(with_launcher(system::current_environment()), project.database.parent_path() / "links");
   fs::current_path(project.root);
   const int status = system::run_attached({"sh", "-c", command_}, environment).status;
-  if (status == 0 && is_fresh)
-    keep(version, session_.whole_scope(), session_.ask(protocol::ListCompiles{session_.whole_scope(), start}));
-  if (status == 0 && !is_fresh)
+  if (status != 0) return status;
+  const std::vector<core::Record> records = session_.ask(protocol::ListCompiles{session_.whole_scope(), start});
+  if (!is_fresh) {
     output::note("the checkout was not fresh, so this does not count as a clean build of HEAD");
+  } else if (!misses_a_compile(records)) {
+    keep(version, session_.whole_scope(), records);
+  }
   return status;
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/gate/manifest.hpp"
+#include "replay/workers.hpp"
 #include "system/checkout.hpp"
 #include "toolchains/recognition.hpp"
 
@@ -102,8 +104,10 @@ void ConfiguredTree::add_group(std::vector<const TreeCommand*> compiles, const T
 }
 
 toolchains::SourceInputs ConfiguredTree::original_of(const TreeCommand& command, const std::string& source) const {
-  const toolchains::Search search{.folder = command.edge.folder, .folders = {.root = build_.root(), .build_tree = "", .toolkit = ""}};
-  return command.toolchain->read_inputs(command.parsed, source, search).value_or(toolchains::SourceInputs{.source = source});
+  const toolchains::Search search{.folder = command.edge.folder,
+                                  .folders = {.root = build_.root(), .build_tree = "", .toolkit = ""}};
+  return command.toolchain->read_inputs(command.parsed, source, search)
+      .value_or(toolchains::SourceInputs{.source = source});
 }
 
 std::string ConfiguredTree::name_of(const fs::path& file) const {
@@ -145,12 +149,33 @@ system::Outcome ConfiguredTree::ask_compiler(const TreeCommand& command, const c
   return system::run({words, command.edge.folder, environment, ""});
 }
 
-void run_device_links(const ScratchBuild& build) {
-  const std::unique_ptr<ConfiguredTree> tree = ConfiguredTree::in(build);
-  if (!tree) return;
-  for (const CompileGroup& group : tree->groups()) {
-    if (group.link != nullptr) tree->link(group);
+bool ran_past_launcher(const TreeCommand& command, const std::vector<core::Record>& records) {
+  const std::string output = command.edge.output.filename();
+  return !command.compiler.empty() && !command.parsed.sources.empty() && system::is_present(command.edge.output) &&
+         std::ranges::none_of(records, [&](const core::Record& record) {
+           const core::Measurement& m = record.measurement;
+           return core::file_name(m.output) == output && command.edge.output.native().ends_with(m.output);
+         });
+}
+
+bool measure_the_rest(const ScratchBuild& build, const std::vector<core::Record>& records) {
+  std::unique_ptr<ConfiguredTree> tree;
+  try {
+    tree = ConfiguredTree::in(build);
+  } catch (const std::runtime_error&) {
+    return false;  // --command needs no tree that can be asked
   }
+  if (!tree) return false;
+  std::vector<const TreeCommand*> compiles;
+  for (const TreeCommand& command : tree->commands()) {
+    if (ran_past_launcher(command, records)) compiles.push_back(&command);
+  }
+  run_jobs(compiles.size(), 0, [&](std::size_t number, std::size_t) { tree->compile(*compiles[number]); });
+  const bool links = !compiles.empty() || core::lacks_a_link(core::manifest_of(records));
+  for (const CompileGroup& group : tree->groups()) {
+    if (links && group.link != nullptr && system::is_present(group.link->edge.output)) tree->link(group);
+  }
+  return links;
 }
 
 }  // namespace regblame::replay

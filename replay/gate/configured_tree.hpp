@@ -50,7 +50,11 @@ class ConfiguredTree {
   std::vector<CompileGroup> groups_;
 };
 
-/// After a whole build: CMake runs its device links past the launcher, so they are run once more.
-void run_device_links(const ScratchBuild& build);
+/// Whether a compile has made its output, and none of these records is of it.
+bool ran_past_launcher(const TreeCommand& command, const std::vector<core::Record>& records);
+
+/// After a whole build: runs again what its tree lists and these records lack. CMake runs device links past the
+/// launcher, and so the compiles of a target that has a launcher of its own. Returns whether there was any.
+bool measure_the_rest(const ScratchBuild& build, const std::vector<core::Record>& records);
 
 }  // namespace regblame::replay

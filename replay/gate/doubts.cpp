@@ -28,6 +28,8 @@ class DoubtFinder {
 
   void run() {
     add_doubts();
+    if (has_base() && std::ranges::any_of(result_.snapshot.kernels, &core::Kernel::debug))
+      result_.coverage.notes.emplace_back("device code is built for debugging (-G), so a release build may differ");
     if (is_on_record() && result_.status() != fine) add_remedy();
   }
 
@@ -80,10 +82,24 @@ class DoubtFinder {
     }
   }
 
+  /// Only the changed units were compiled, so a rule is known to be idle only if its one kernel was among the base's.
+  void add_doubts_about_renamed_kernels() {
+    const core::Budget rules_alone{config_, {}};
+    const core::Judgement of_base = core::judge(core::kernels_in(sides_.base.manifest), rules_alone);
+    for (const core::Rule* rule : result_.judgement.idle_rules) {
+      const auto is_this = [&](const core::Rule* other) { return other->where == rule->where; };
+      const bool names_one = !rule->kernel.empty() && rule->kernel.find_first_of("*?[") == std::string::npos;
+      if (names_one && std::ranges::none_of(of_base.idle_rules, is_this))
+        result_.doubts.push_back(
+            fmt::format("{}: this rule matched a kernel in the base, and matches none that changed", rule->where));
+    }
+  }
+
   void add_doubts_about_rules() {
     const core::Snapshot& snapshot = result_.snapshot;
     const bool is_partial =
         !request_.configure.empty() && (!scope_.judges_every_budget || (has_base() && !config_.base.sources.empty()));
+    if (is_partial && snapshot.unmeasured.empty()) add_doubts_about_renamed_kernels();
     if (is_partial || !session_.settings().arch.empty() || !result_.scope.empty() || !snapshot.unmeasured.empty())
       return;
     for (const core::Rule* rule : result_.judgement.idle_rules) {
@@ -146,8 +162,8 @@ class DoubtFinder {
     if (system::is_present(root / "CMakeLists.txt")) {
       result_.remedy = fmt::format("to settle it, with your own CMake options: {} --configure 'cmake -B build'", start);
     } else if (system::is_present(root / "meson.build")) {
-      result_.remedy =
-          fmt::format("to settle it, with your own Meson options: {} --configure 'meson setup build'", start);
+      result_.remedy = fmt::format(
+          "to settle it, with your own Meson options: {} --configure 'meson setup --buildtype=release build'", start);
     } else {
       result_.remedy = fmt::format("to settle it, with your build command for BUILD: {} --command BUILD", start);
     }

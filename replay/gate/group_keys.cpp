@@ -97,6 +97,14 @@ std::set<std::string> GroupKeys::names_that_differ(const GroupKeys& other) const
   return names;
 }
 
+void GroupKeys::require_outside_files_unchanged() const {
+  for (const auto& [path, content] : outside_) {
+    if (core::digest_of(system::read_regular_file(path).value_or("")) == content) continue;
+    throw BuildFailure("configuring the base changed " + path + ", which " + tree_.build().name() +
+                       " reads; have the command write only to relative paths");
+  }
+}
+
 std::set<std::string> GroupKeys::files_read() const {
   std::set<std::string> read;
   for (const auto& [path, known] : files_) read.insert(tree_.name_of(system::real_path(path)));
@@ -104,11 +112,13 @@ std::set<std::string> GroupKeys::files_read() const {
   return read;
 }
 
-/// Such as a script that is the host compiler, or a stage's own options file.
+/// Such as a script that is the host compiler or a launcher, or a stage's own options file.
 core::Strings GroupKeys::files_named_by_flags(const TreeCommand& command) const {
   core::Strings files;
-  for (const std::string& word :
-       core::split(core::join(command.parsed.flags, "\n") + "\n" + command.compiler, "\n=,@")) {
+  core::Strings words = command.parsed.flags;
+  toolchains::append(words, command.launchers);
+  words.push_back(command.compiler);
+  for (const std::string& word : core::split(core::join(words, "\n"), "\n=,@")) {
     const std::string path = (command.edge.folder / word).lexically_normal();
     if (is_ours(path) && system::stamp_of(path.c_str()).value_or(system::FileStamp{}).regular) files.push_back(path);
   }
@@ -132,7 +142,10 @@ core::Digest GroupKeys::key_of_inputs(const Inputs& inputs) {
     parts += neutral(core::join(source.flags, "\n") + core::join(source.flags_of_prerequisites, "\n"));
     for (const std::string& path : source.files) {
       parts += '\0' + neutral(path);
-      if (!is_ours(path)) continue;
+      if (!is_ours(path)) {
+        if (!outside_.contains(path)) outside_[path] = core::digest_of(system::read_regular_file(path).value_or(""));
+        continue;
+      }
       parts += to_hex(file(path).content);
       for (const std::string& name : file(path).probed) {
         if (paths_by_name_.contains(name))

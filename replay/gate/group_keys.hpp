@@ -26,6 +26,8 @@ class GroupKeys {
   const std::vector<KeyedGroup>& groups() const { return groups_; }
   /// Every file of the checkout that they read, from the root.
   std::set<std::string> files_read() const;
+  /// Throws BuildFailure if a file that they read outside the scratch folder has changed, as a shared download does.
+  void require_outside_files_unchanged() const;
   /// The names of the files that only one of the two checkouts has.
   std::set<std::string> names_that_differ(const GroupKeys& other) const;
 
@@ -56,10 +58,11 @@ class GroupKeys {
   const ConfiguredTree& tree_;
   std::string top_;  ///< the scratch folder, whose name is all that two checkouts differ in
   std::vector<KeyedGroup> groups_;
-  std::map<std::string, const TreeCommand*> by_source_;  ///< as the compiler is given it
+  std::map<std::string, const TreeCommand*> by_source_;   ///< as the compiler is given it
   std::map<std::string, core::Strings> flags_by_source_;  ///< by the user's file
   std::map<std::string, std::set<std::string>> paths_by_name_;
   std::map<std::string, File> files_;
+  std::map<std::string, core::Digest> outside_;
   std::map<const TreeCommand*, Inputs> inputs_;
   std::map<core::Digest, std::pair<const Inputs*, core::Digest>> by_command_key_;  ///< with key_of_inputs()
 };

@@ -28,6 +28,23 @@ bool is_silent(const std::string& source, const core::Config& config) {
          });
 }
 
+bool is_gated(const std::string& source, const core::BasePolicy& policy) {
+  return policy.sources.empty() || std::ranges::any_of(policy.sources, [&](const std::string& glob) {
+           return core::source_matches(glob, source);
+         });
+}
+
+/// The files that are gone, if one came into the gated sources: it may be one of them, moved.
+std::set<std::string> possible_origins(Session& session, const Range& range, const core::BasePolicy& policy) {
+  std::set<std::string> gone;
+  bool one_came = false;
+  for (const core::ChangedFile& file : session.ask(protocol::ListChanges{session.whole_scope(), range})) {
+    if (!file.in_head) gone.insert(file.path);
+    one_came = one_came || (!file.in_base && is_gated(file.path, policy));
+  }
+  return one_came ? gone : std::set<std::string>{};
+}
+
 }  // namespace
 
 std::string text_in_commit(const Session& session, const std::string& commit, const std::string& name) {
@@ -41,10 +58,11 @@ SidesRequest sides_request(Session& session, const CheckRequest& request, const 
   const bool has_base = !request.base.empty();
   if (has_base)
     sides.range.from = session.git().merge_base(request.base, request.commit.empty() ? "HEAD" : request.commit);
-  sides.covers = [&session, &config, has_base](const std::string& source) {
-    const auto matches = [&](const std::string& glob) { return core::source_matches(glob, source); };
-    const bool is_gated = !has_base || config.base.sources.empty() || std::ranges::any_of(config.base.sources, matches);
-    return is_gated && matches(session.settings().source) && !is_silent(source, config);
+  std::set<std::string> origins;
+  if (has_base && !config.base.sources.empty()) origins = possible_origins(session, sides.range, config.base);
+  sides.covers = [&session, &config, has_base, origins](const std::string& source) {
+    const bool is_compared = !has_base || is_gated(source, config.base) || origins.contains(source);
+    return is_compared && core::source_matches(session.settings().source, source) && !is_silent(source, config);
   };
   const bool judges_all = !has_base || request.judges_every_budget ||
                           (!request.configure.empty() && has_policy_changed(session, sides.range.from));

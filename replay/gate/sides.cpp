@@ -6,8 +6,12 @@
 
 namespace regblame::replay {
 
-Version version_of_side(const Session& session, const std::string& commit) {
-  return commit.empty() ? whole_working_version(session.git()) : Version{commit};
+Version version_of_head(const Session& session, const std::string& commit, Sides& sides) {
+  if (!commit.empty()) return {commit};
+  Version version = whole_working_version(session.git());
+  if (!version.left_out.empty())
+    sides.coverage.notes.push_back("left out, since not added to git: " + output::some_of(version.left_out, ", ", 3));
+  return version;
 }
 
 std::string name_of_base(const SidesRequest& request) {

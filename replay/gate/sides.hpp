@@ -43,8 +43,8 @@ Sides sides_by_building(Session& session, const SidesRequest& request);
 /// From what was recorded here, with the few compiles that the base lacks.
 Sides sides_on_record(Session& session, const SidesRequest& request);
 
-/// A commit, or with none the working tree.
-Version version_of_side(const Session& session, const std::string& commit);
+/// A commit, or with none the working tree; then `sides` gets a note of the files that are left out.
+Version version_of_head(const Session& session, const std::string& commit, Sides& sides);
 std::string name_of_base(const SidesRequest& request);
 
 /// Says which GPU sources of a pull request neither side's build reads. `read` are the files that they do read.

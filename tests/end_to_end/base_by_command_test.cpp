@@ -147,6 +147,39 @@ TEST_F(BaseByCommand, ASubmoduleThatMovesIsFoundAndOneThatIsNotFetchedIsNamed) {
   EXPECT_THAT(sh("regblame check HEAD --base HEAD~ --command make").out, HasSubstr("submodule lib that"));
 }
 
+TEST_F(BaseByCommand, AFilesModeAndAScriptOutsideArePartOfWhatIsOnRecord) {
+  write("size.sh", "echo 9\n");
+  write("../build.sh", "nvcc -DX=$(test -x size.sh && sh size.sh || echo 0) -c a.cu\n");
+  branch();
+  const std::string option = "--command 'sh " + (scratch_.path() / "build.sh").string() + "'";
+  EXPECT_THAT(violations(option, 0), IsEmpty());
+  ok("chmod +x size.sh");
+  EXPECT_THAT(violations(option, 1), ElementsAre("error spill_bytes"));
+  write("../build.sh", "nvcc -c a.cu\n");
+  EXPECT_THAT(violations(option, 0), IsEmpty());
+}
+
+TEST_F(BaseByCommand, AnEditThatGitIsToldToOverlookCountsAndWhatIsLeftOutIsNamed) {
+  write("b.cu", "#include \"n.h\"\nkernel b 20\n");
+  write("n.h", "\n");
+  write("Makefile", "all:\n\tnvcc -c a.cu\n\t" + (scratch_.path() / "stand-in/nvcc").string() + " -c b.cu\n");
+  branch();
+  ok("git update-index --assume-unchanged a.cu");
+  write("a.cu", "kernel a 110\n");
+  write("n.h", "#define N 1\n");
+  write("sizes.json", "{}");
+  EXPECT_THAT(ask("check --base main --command make", 1)["notes"],
+              ElementsAre(HasSubstr("sizes.json"), HasSubstr("b.cu")));
+}
+
+TEST_F(BaseByCommand, ADebugBuildIsMentionedAndItsLossFailsOnlyUnderStrict) {
+  branch();
+  write_makefile("nvcc -G -DX=9");
+  EXPECT_THAT(ask("check --base main --command make")["notes"], ElementsAre(HasSubstr("(-G)")));
+  write("regblame.toml", "[[budget]]\nstrict = true\n");
+  EXPECT_THAT(violations("--command make", 1), ElementsAre("error spill_bytes"));
+}
+
 TEST_F(BaseByCommand, ACommandThatFailsShowsTheEndOfItsOutput) {
   branch();
   const std::string said = why_it_cannot_tell("--command 'seq 100; echo the cause >&2; exit 3'");

@@ -146,6 +146,46 @@ TEST_F(ListedUnits, AnExternalProjectHoldsUpOnlyAChangeToItsOwnFiles) {
   }
 }
 
+TEST_F(ListedUnits, AScriptInFrontOfTheCompilerIsPartOfTheKeyAndHidesNothingFromAWholeBuild) {
+  write("front.sh", "exec \"$@\" -DN=0\n");
+  write("b.cu", "kernel b 100 N\n");
+  ok("sed -i \"s|COMMAND nvcc|COMMAND sh \\${CMAKE_SOURCE_DIR}/front.sh $(command -v nvcc)|; s|VERBATIM|VERBATIM "
+     "DEPENDS \\${source}|\" CMakeLists.txt");
+  branch();
+  write("front.sh", "exec \"$@\" -DN=9\n");
+  for (const std::string& option : {configure_, std::string("--command 'cmake -B build -G Ninja && ninja -C build'")})
+    EXPECT_THAT(violations(option, 1), ElementsAre("error spill_bytes")) << option;
+}
+
+TEST_F(ListedUnits, ADirectoryThatBothSidesWriteToGivesNoPass) {
+  const std::string shared = scratch_.path() / "downloads/m.h";
+  append("CMakeLists.txt", "configure_file(m.in " + shared + " COPYONLY)");
+  ok("sed -i 's|-DX=|-I" + (scratch_.path() / "downloads").string() + " -DX=|' CMakeLists.txt");
+  write("m.in", "#define M 0\n");
+  write("b.cu", "#include \"m.h\"\nkernel b 100 M\n");
+  branch();
+  write("m.in", "#define M 9\n");
+  EXPECT_THAT(why_it_cannot_tell(configure_), HasSubstr("changed " + shared));
+}
+
+TEST_F(ListedUnits, AnArchitectureOrARuleThatMatchesNothingGivesNoPass) {
+  write("regblame.toml", "[[budget]]\nkernel = 'b'\nregisters = 100\n");
+  branch();
+  write("b.cu", "kernel other 100\n");
+  EXPECT_THAT(why_it_cannot_tell(configure_), HasSubstr("this rule matched a kernel in the base"));
+  EXPECT_THAT(why_it_cannot_tell(configure_ + " --arch sm_90"), HasSubstr("no kernel is built for sm_90"));
+  EXPECT_THAT(sh("regblame backfill HEAD --source none " + configure_).err,
+              HasSubstr("no source of its build matches"));
+}
+
+TEST_F(ListedUnits, AFileThatMovesIntoTheGatedSourcesKeepsItsOldSpills) {
+  write("regblame.toml", "[base]\nsources = ['a*.cu']\n");
+  write("b.cu", "kernel b 130\n");
+  branch();
+  ok("git mv b.cu also.cu");
+  EXPECT_THAT(violations(configure_, 0), IsEmpty());
+}
+
 TEST_F(ListedUnits, ATreeThatReadsTheUsersCheckoutIsRefused) {
   write("other/m.h", "#define M 0\n");
   write("b.cu", "#include \"m.h\"\nkernel b 100 M\n");

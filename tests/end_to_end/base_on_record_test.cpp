@@ -111,6 +111,19 @@ TEST_F(BaseOnRecord, AHeaderThatHidAnotherOrWasProbedForIsSeenToGo) {
   EXPECT_THAT(violations("", 1), ElementsAre("error spill_bytes", "error spill_bytes"));
 }
 
+TEST_F(BaseOnRecord, ANewHeaderThatHidesAnotherNeedsTheHeadCompiledAgain) {
+  write("other/size.h", "#define X 0\n");
+  write("a.cu", "#include \"size.h\"\nkernel a 100 X\n");
+  ok("sed -i 's/-Ibuild/-Iother/' build.sh");
+  branch();
+  build();
+  write("size.h", "#define X 9\n");
+  commit("hide it");
+  EXPECT_THAT(why_it_cannot_tell(), HasSubstr("has size.h"));
+  EXPECT_THAT(violations("--command 'sh build.sh'", 1), ElementsAre("error spill_bytes"));
+  EXPECT_NE(sh("regblame check --base main").status, 0);
+}
+
 TEST_F(BaseOnRecord, AGeneratedInputNeedsEachSideBuiltFromItsOwnCode) {
   write("generator.cpp", "#define X 0\n");
   write("a.cu", "#include \"table.h\"\nkernel a 100 X\n");
