@@ -109,7 +109,8 @@ core::Strings advice_on(const CheckResult& result) {
   if (!result.judgement.fails()) return lines;
   std::string base = result.base.empty() ? "" : " --base " + core::shell_word(result.base_as_given);
   if (!result.build_option.empty()) {
-    lines.push_back(fmt::format("if this is deliberate, accept it and commit regblame.lock: regblame accept{} {}", base, result.build_option));
+    lines.push_back(fmt::format("if this is deliberate, accept it and commit regblame.lock: regblame accept{} {}", base,
+                                result.build_option));
     return lines;
   }
   const char quote = core::contains(base, "'") ? '"' : '\'';

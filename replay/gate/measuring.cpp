@@ -120,7 +120,9 @@ class GroupMeasurer {
       const ConfiguredTree& tree = run.work->tree();
       const system::Outcome outcome = run.link_of != nullptr ? tree.link(*run.link_of) : tree.compile(*run.command);
       const core::Strings& sources = run.command->parsed.sources;
-      const std::string what = tree.name_of(sources.empty() ? run.command->edge.output : fs::path(tree.original_of(*run.command, sources.front()).source));
+      const std::string what =
+          tree.name_of(sources.empty() ? run.command->edge.output
+                                       : fs::path(tree.original_of(*run.command, sources.front()).source));
       const std::scoped_lock lock(mutex_);
       run.work->errors[run.command] = core::replace_all(error_of(outcome), tree.build().root().string() + "/", "");
       progress_.show(++done_, total_, what + " in " + tree.build().name());
