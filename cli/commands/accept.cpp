@@ -41,10 +41,10 @@ spill_bytes = 0
 )";
 
 /// Leaves the kernels whose figures may be written down.
-void keep_acceptable(core::Snapshot& snapshot) {
+void keep_acceptable(core::Snapshot& snapshot, bool with_debug = false) {
   std::erase_if(snapshot.unsure, [](const core::Unmeasured& unit) { return unit.lack != core::Lack::own_build; });
   std::erase_if(snapshot.kernels, [&](const core::Kernel& kernel) {
-    return kernel.debug || kernel.link_failed || doubt_about(kernel, snapshot.unsure) != nullptr;
+    return (kernel.debug && !with_debug) || kernel.link_failed || doubt_about(kernel, snapshot.unsure) != nullptr;
   });
   std::ranges::copy(snapshot.unsure, std::back_inserter(snapshot.unmeasured));
 }
@@ -172,14 +172,18 @@ Exit accept_after_check(Session& session, const AcceptOptions& options) {
   if (has_failed && !result.doubts.empty())
     throw std::runtime_error(core::join(result.doubts, "\n") + "\n" + result.remedy);
   const std::vector<core::Unmeasured> unsure = result.snapshot.unsure;
-  keep_acceptable(result.snapshot);
+  // A -G build needs accepting only under 'strict'.
+  const bool with_debug = std::ranges::any_of(result.judgement.violations, [](const core::Violation& violation) {
+    return violation.kernel.debug && violation.level == core::Level::error;
+  });
+  keep_acceptable(result.snapshot, with_debug);
   if (options.configure.empty()) require_kernels(result.snapshot);
   const std::vector<core::Unmeasured> unknown = result.comparison.value_or(core::Comparison{}).unmeasured_before;
   Losses losses{.violations = std::move(result.judgement.violations), .base = result.base};
   if (!result.base.empty()) losses.allowed_in_base = allowances_in(session, result.base);
   std::erase_if(losses.violations, [&](const core::Violation& loss) {
     const bool may_be_old = !loss.before && !unknown.empty();
-    return !loss.against_base || (loss.kernel.debug && loss.level != core::Level::error) || may_be_old ||
+    return !loss.against_base || (loss.kernel.debug && !with_debug) || may_be_old ||
            doubt_about(loss.kernel, unsure) != nullptr;
   });
   write_lock(session, options, result.snapshot, losses);

@@ -20,6 +20,10 @@ constexpr const char* same_commands =
 constexpr const char* builds_as_recorded =
     "what was compiled here under each side's build files is what a clean build of that side gives";
 
+bool is_regblames_own(const core::ChangedFile& file) {
+  return file.path == core::config_name || file.path == core::lock_name;
+}
+
 bool has_settings_of(const Measurement& m, const Measurement& head) {
   const core::Strings differing = core::generated_differences(m, head);
   return core::same_settings(m, head) && std::ranges::none_of(differing, core::is_outside);
@@ -46,10 +50,7 @@ class RecordedSidesFinder {
     add_head();
     add_base();
     doubt_uncompiled_sources();
-    const auto shapes_no_build = [](const core::ChangedFile& file) {
-      return core::file_name(file.path).starts_with("regblame.");
-    };
-    if (std::ranges::all_of(changed_, shapes_no_build)) sides_.lends_commands = false;
+    if (std::ranges::all_of(changed_, is_regblames_own)) sides_.lends_commands = false;
     if (sides_.lends_commands) sides_.assumption = same_commands;
     if (!only_code_differs_) sides_.assumption = builds_as_recorded;
     return std::move(sides_);
@@ -233,6 +234,13 @@ class RecordedSidesFinder {
     return {};
   }
 
+  /// A compile at the base may have been of the change, not yet committed, in a file that only the build reads.
+  bool may_hold_uncommitted_work(const Measurement& m) const {
+    return std::ranges::any_of(changed_, [&](const core::ChangedFile& file) {
+      return !is_regblames_own(file) && !core::is_gpu_source(file.path) && !core::is_input_of(m, file.path);
+    });
+  }
+
   void add_with_heads_command(const UnitState& unit, const Measurement& head, GeneratedInputs& generated) {
     const core::BuildIndex& index = history_.index();
     Measurements matches = base_tree_.matches_of(index.sources()[index.paths().at(unit.source).source.value()]);
@@ -255,7 +263,8 @@ class RecordedSidesFinder {
     std::ranges::stable_partition(matches, [&](const Measurement* m) { return m == &head; });
     std::ranges::stable_partition(matches, is_own_build);
     std::ranges::stable_partition(matches, [&](const Measurement* m) { return generated.are_of_this_tree(*m); });
-    if (matches.empty() || !is_own_build(matches.front())) sides_.lends_commands = true;
+    if (matches.empty() || !is_own_build(matches.front()) || may_hold_uncommitted_work(*matches.front()))
+      sides_.lends_commands = true;
     if (!matches.empty()) return add_unit(sides_.base, unit, *matches.front());
 
     if (core::reads_generated_files(head))

@@ -178,6 +178,7 @@ TEST_F(BaseByCommand, ADebugBuildIsMentionedAndItsLossFailsOnlyUnderStrict) {
   EXPECT_THAT(ask("check --base main --command make")["notes"], ElementsAre(HasSubstr("(-G)")));
   write("regblame.toml", "[[budget]]\nstrict = true\n");
   EXPECT_THAT(violations("--command make", 1), ElementsAre("error spill_bytes"));
+  ok("regblame accept --base main --command make && regblame check --base main --command make");
 }
 
 TEST_F(BaseByCommand, ACommandThatFailsShowsTheEndOfItsOutput) {

@@ -97,6 +97,18 @@ TEST_F(BaseOnRecord, WhereTheRecordShowsThatAHeaderSetsAFlagTheAssumptionIsNotMa
   EXPECT_THAT(why_it_cannot_tell(), HasSubstr("other flags (-DX=0 -DX=9)"));
 }
 
+TEST_F(BaseOnRecord, ACompileOfUncommittedWorkIsNotTakenForTheBasesOwnBuild) {
+  write("tuning.h", "0");
+  ok("sed -i 's/ -c / -DX=$(cat tuning.h) -c /' build.sh");
+  write("regblame.toml", "[[budget]]\nstrict = true\n");
+  branch();
+  write("tuning.h", "9");
+  build();
+  commit("larger tiles");
+  build();
+  EXPECT_THAT(why_it_cannot_tell(), HasSubstr("'strict'"));
+}
+
 TEST_F(BaseOnRecord, AHeaderThatHidAnotherOrWasProbedForIsSeenToGo) {
   write("size.h", "#define X 0\n");
   write("other/size.h", "#define X 9\n");
