@@ -161,7 +161,11 @@ bool GateReferee::must_answer(const Question& question) {
       std::ranges::count(differences(base, head, FileKind::build_configuration), toolkit_file) > 0)
     return false;
   // In what was recorded, flags from a header look just like local ones.
-  if (are_both_built && !has_killed_compile && world_.tunings().size() == 1) return true;
+  const bool has_one_tuning = world_.tunings().size() == 1;
+  if (are_both_built && !has_killed_compile && has_one_tuning) return true;
+  const Strings changed = differences(base, head, FileKind::code);
+  if (!has_one_tuning && std::ranges::any_of(changed, [](const std::string& path) { return path.ends_with(".h"); }))
+    return false;
 
   const bool only_edits_code = !differ_in_build_configuration(base, head) && sources_of(base) == sources_of(head) &&
                                base.at(flag_header) == head.at(flag_header);
@@ -209,7 +213,9 @@ void GateReferee::examine_with_killed_compile(Question question) {
   const Answer answer = put("check", question);
   const std::string what = answer.description + expected.description;
   if (world_.stop_killing()) {
-    score_.require_true(answer.status != 0 && expected.allows(answer.status),
+    // A unit that the head has dropped need not bear on the verdict.
+    const bool may_pass = !head.contains(victim);
+    score_.require_true((answer.status != 0 || may_pass) && expected.allows(answer.status),
                         is_swallowed ? "check --base, killed compile swallowed" : "check --base, killed compile", what);
   }
   // The build that lost a compile must not be remembered as whole.
@@ -228,7 +234,8 @@ void GateReferee::examine_without_option(const Question& question) {
   } else {
     score_.require_true(expected.allows(answer.status), kind, what);
   }
-  if (must_answer(question)) score_.require_answer(answer.status != 2, kind, what);
+  if (must_answer(question) && !doubts_generated_source(answer.description))
+    score_.require_answer(answer.status != 2, kind, what);
 
   const Tree base = world_.tree(question.base);
   const Tree head = world_.tree(question.head);

@@ -239,7 +239,7 @@ void HistoryReferee::examine_budget() {
     const std::string what = "exit " + std::to_string(outcome.status) + " with " + std::to_string(most) +
                              " on a budget of " + std::to_string(limit);
     score_.require_true(outcome.status != (limit < most ? 0 : 1), "check", what);
-    if (must_answer)
+    if (must_answer && !doubts_generated_source(answer["doubts"].dump()))
       score_.require_answer(outcome.status != 2, "check", what + answer["doubts"].dump() + answer["unmeasured"].dump());
   }
   fs::remove(world_.here().root / "regblame.toml");

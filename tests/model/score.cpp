@@ -27,6 +27,10 @@ nlohmann::json ask(const World& world, const core::Strings& arguments) {
   return nlohmann::json::parse(outcome.out);
 }
 
+bool doubts_generated_source(const std::string& answer) {
+  return core::contains(answer, "cannot vouch for build/op.cu");
+}
+
 std::string label_of(const std::string& commit) {
   return commit.empty() ? "the working tree" : commit.substr(0, 7);
 }

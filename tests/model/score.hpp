@@ -23,6 +23,9 @@ system::Outcome run_regblame(const World& world, core::Strings arguments);
 /// Throws if there is no answer.
 nlohmann::json ask(const World& world, const core::Strings& arguments);
 
+/// With no command, nothing shows that a generated source is current once code that it did not read has changed.
+bool doubts_generated_source(const std::string& answer);
+
 /// A short id; an empty commit is the working tree.
 std::string label_of(const std::string& commit);
 
