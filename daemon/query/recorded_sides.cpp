@@ -159,6 +159,7 @@ class RecordedSidesFinder {
     std::map<std::pair<std::string, std::string>, UnitState> units;
     for (const UnitState& unit : base_.units) units.emplace(std::pair(unit.source, unit.variant), unit);
     if (only_code_differs_) give_base_the_heads_units(units);
+    if (!only_code_differs_) doubt_units_missing_from_base();
     for (const auto& [key, unit] : units) {
       const auto in_head = of_head_.find(unit.source);
       const bool is_paired = in_head != of_head_.end() && in_head->second.contains(unit.variant);
@@ -206,6 +207,21 @@ class RecordedSidesFinder {
         if (!is_new && m->origin != core::Origin::logged)
           units.try_emplace({source, variant}, UnitState{.source = source, .variant = variant});
       }
+    }
+  }
+
+  /// Only a build that had a source before it shows that the base leaves that source out.
+  void doubt_units_missing_from_base() {
+    for (const auto& [source, variants] : of_head_) {
+      if (!history_.files(question_.range.from).contains(source)) continue;
+      const auto had_source = [&, &path = source](const Measurement* m) {
+        return base_.distance(m->head) && history_.files(m->head).contains(path);
+      };
+      const auto settles_it = [&, &path = source](const UnitState& unit) {
+        return unit.source == path || std::ranges::any_of(unit.candidates, had_source);
+      };
+      if (std::ranges::none_of(base_.units, settles_it))
+        sides_.base.unmeasured.push_back({source, "it was never built under the base's own files"});
     }
   }
 

@@ -183,8 +183,7 @@ class Checker {
     const bool is_base_whole = comparison.unmeasured_before.empty() && snapshot.unmeasured.empty();
     if (is_base_whole) mark_new(judgement.violations, comparison.changes);
     for (Violation& loss : losses.violations) {
-      if (!loss.before && !is_base_whole && loss.limit != core::limits::threads)
-        make_lenient(loss, core::Leniency::unmeasured_origin);
+      if (!loss.before && !is_base_whole) make_lenient(loss, core::Leniency::unmeasured_origin);
       judgement.violations.push_back(std::move(loss));
     }
     for (Violation& loss : losses.accepted) {

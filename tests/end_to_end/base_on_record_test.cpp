@@ -197,6 +197,16 @@ TEST_F(BaseOnRecord, AKernelIsNewOnlyIfNoUnmeasuredSourceMayHaveHadIt) {
   EXPECT_THAT(each(ask("check --base main", 2)["unmeasured_in_base"], "source"), ElementsAre("b.cu"));
 }
 
+TEST_F(BaseOnRecord, ASourceThatTheBaseHasAndNeverBuiltIsNotNew) {
+  commit("first");
+  build();
+  write("c.cu", "kernel c 100\n");
+  branch();
+  ok("echo '# a remark' >> build.sh");
+  build();
+  EXPECT_THAT(each(ask("check --base main", 2)["unmeasured_in_base"], "source"), ElementsAre("c.cu"));
+}
+
 TEST_F(BaseOnRecord, AnAcceptanceCoversItsOwnChangeAndNoLaterOne) {
   const auto change = [&](const std::string& registers) {
     write("a.cu", "kernel a " + registers + "\n");
