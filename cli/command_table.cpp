@@ -38,7 +38,7 @@ Parameter threads_parameter(std::int64_t& field) {
           .field = &field,
           .value_name = "N",
           .help = "The block size that occupancy is worked out for",
-          .most = core::largest_block};
+          .most = largest_block};
 }
 
 Parameter shared_parameter(std::int64_t& field) {
@@ -101,7 +101,7 @@ std::vector<CommandSpec> command_table() {
     command.options = own;
     command.run = [run, own](Session& session) { return run(session, *own); };
   };
-  const core::Strings tables{"json", "csv", "markdown"};
+  const Strings tables{"json", "csv", "markdown"};
   add(run_show, [&](ShowOptions& own) {
     return CommandSpec{"show",
                        "Every kernel's figures",

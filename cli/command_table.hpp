@@ -9,7 +9,7 @@ namespace regblame::cli {
 
 struct Parameter {
   std::string name;  ///< "--kernel", "-o,--output", or in capitals for an argument
-  std::variant<std::string*, core::Strings*, std::int64_t*, bool*> field;
+  std::variant<std::string*, Strings*, std::int64_t*, bool*> field;
   std::string value_name;
   std::string help;
   bool required = false;
@@ -21,9 +21,9 @@ struct CommandSpec {
   std::string name;
   std::string summary;  ///< empty for one that only CMake calls
 
-  core::Strings formats;  ///< besides text
+  Strings formats;  ///< besides text
   std::vector<Parameter> parameters;
-  core::Strings examples;
+  Strings examples;
   std::shared_ptr<Options> options{};  ///< that the parameters point into
   std::function<Exit(Session&)> run{};
 };

@@ -21,22 +21,22 @@ bool is_compiler(const std::string& word) {
   const std::vector<cli::CommandSpec> commands = cli::command_table();
   if (word.starts_with('-') || std::ranges::count(commands, word, &cli::CommandSpec::name) > 0) return false;
   const bool looks_like_one =
-      core::contains(word, "/") || core::contains(word, "++") || word.ends_with("cc") || word.ends_with("fortran");
+      contains(word, "/") || contains(word, "++") || word.ends_with("cc") || word.ends_with("fortran");
   return looks_like_one || toolchains::is_launcher(word) || toolchains::may_be_compiler(word);
 }
 
 void print_error(std::string_view lead, std::string_view message) {
-  core::Strings lines = core::split(message, "\n");
-  std::ranges::transform(lines, lines.begin(), core::printable);
+  Strings lines = split(message, "\n");
+  std::ranges::transform(lines, lines.begin(), printable);
   std::fflush(stdout);
-  system::write_all(2, std::string(lead) + core::join(lines, "\n") + "\n");
+  system::write_all(2, std::string(lead) + join(lines, "\n") + "\n");
 }
 
 }  // namespace
 
 int main(int count, char** words) try {
   system::prepare_to_supervise();
-  core::Strings arguments(words + 1, words + count);
+  Strings arguments(words + 1, words + count);
   if (!arguments.empty() && is_compiler(arguments[0])) {
     arguments.insert(arguments.begin(), (system::own_executable().parent_path() / "regblame-launch").string());
     system::become(arguments);
@@ -54,7 +54,7 @@ int main(int count, char** words) try {
   return status;
 } catch (const system::Interrupted& interrupt) {
   system::die_of(interrupt.signal);
-} catch (const core::FileError& error) {
+} catch (const analysis::FileError& error) {
   print_error("", output::diagnostic_for(error));
   return cli::cannot_tell;
 } catch (const std::exception& error) {

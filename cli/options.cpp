@@ -24,7 +24,7 @@ void add_parameter(CLI::App& app, const Parameter& parameter) {
               ->check(CLI::Range(parameter.least, parameter.most).description(""));
         } else {
           return app.add_option(parameter.name, *field, parameter.help)
-              ->allow_extra_args(std::is_same_v<Field, core::Strings> && !parameter.name.starts_with('-'));
+              ->allow_extra_args(std::is_same_v<Field, Strings> && !parameter.name.starts_with('-'));
         }
       },
       parameter.field);
@@ -36,26 +36,26 @@ struct FormatChoice {
   bool json = false;
 };
 
-void add_common(CLI::App& app, CommonOptions& options, FormatChoice& format, const core::Strings& formats) {
+void add_common(CLI::App& app, CommonOptions& options, FormatChoice& format, const Strings& formats) {
   for (const Parameter& parameter : common_parameters(options)) add_parameter(app, parameter);
-  app.add_option("--format", format.name, "text" + std::string(formats.empty() ? "" : ", ") + core::join(formats, ", "))
+  app.add_option("--format", format.name, "text" + std::string(formats.empty() ? "" : ", ") + join(formats, ", "))
       ->type_name("FORMAT");
   app.add_flag("--json", format.json, "Short for --format json")->group(formats.empty() ? "" : "Options");
 }
 
 Format chosen_format(const FormatChoice& choice, const CommandSpec& command) {
-  const std::string name = choice.json ? "json" : core::lowercase(choice.name);
+  const std::string name = choice.json ? "json" : lowercase(choice.name);
   if (name != "text" && std::ranges::count(command.formats, name) == 0) {
     throw std::runtime_error(fmt::format("'{}' has no format '{}'; use text{}{}", command.name, name,
-                                         command.formats.empty() ? "" : ", ", core::join(command.formats, ", ")));
+                                         command.formats.empty() ? "" : ", ", join(command.formats, ", ")));
   }
-  const core::Strings names{"text", "json", "csv", "markdown", "sarif"};
+  const Strings names{"text", "json", "csv", "markdown", "sarif"};
   return static_cast<Format>(std::ranges::find(names, name) - names.begin());
 }
 
 }  // namespace
 
-std::optional<ParsedCommand> parse_arguments(const core::Strings& arguments, Exit& status) {
+std::optional<ParsedCommand> parse_arguments(const Strings& arguments, Exit& status) {
   CommonOptions options;
   const std::vector<CommandSpec> commands = command_table();
   FormatChoice format;
@@ -73,13 +73,13 @@ std::optional<ParsedCommand> parse_arguments(const core::Strings& arguments, Exi
       "Print the file to give to -DCMAKE_PROJECT_INCLUDE");
   app.require_subcommand(0, 1);
   add_common(app, options, format, {"json", "csv", "markdown"});
-  core::Strings names;
+  Strings names;
   for (const CommandSpec& command : commands) {
     CLI::App& sub =
         *app.add_subcommand(command.name, command.summary)->group(command.summary.empty() ? "" : "Commands");
     for (const Parameter& parameter : command.parameters) add_parameter(sub, parameter);
     add_common(sub, options, format, command.formats);
-    sub.footer("Example:\n  regblame " + core::join(command.examples, "\n  regblame "));
+    sub.footer("Example:\n  regblame " + join(command.examples, "\n  regblame "));
     if (!command.summary.empty()) names.push_back(command.name);
   }
   app.footer(
@@ -89,16 +89,16 @@ std::optional<ParsedCommand> parse_arguments(const core::Strings& arguments, Exi
       "Exit status: 0 fine, 1 a budget is broken or something got worse, 2 wrong use, bad input or cannot tell.");
 
   try {
-    app.parse(core::Strings(arguments.rbegin(), arguments.rend()));
+    app.parse(Strings(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::Success& asked) {
     app.exit(asked);
     status = fine;
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    if (const core::Strings stray = app.remaining(); chosen.empty() && !stray.empty() && !stray[0].starts_with('-')) {
+    if (const Strings stray = app.remaining(); chosen.empty() && !stray.empty() && !stray[0].starts_with('-')) {
       throw std::runtime_error(
-          fmt::format("'{}' is not a command; did you mean '{}'?", stray[0], core::nearest(stray[0], names)));
+          fmt::format("'{}' is not a command; did you mean '{}'?", stray[0], nearest(stray[0], names)));
     }
     throw std::runtime_error(
         fmt::format("{}; see 'regblame {}--help'", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " "));

@@ -32,6 +32,6 @@ struct ParsedCommand {
 };
 
 /// Where there is nothing to run, as after --help or a mistake, prints that and sets `status` instead.
-std::optional<ParsedCommand> parse_arguments(const core::Strings& arguments, Exit& status);
+std::optional<ParsedCommand> parse_arguments(const Strings& arguments, Exit& status);
 
 }  // namespace regblame::cli

@@ -19,11 +19,11 @@ class SharedHistory {
   bool fetch();
 
   /// For each export that was fetched, by name, the identities in it.
-  std::map<std::string, std::vector<core::Digest>> catalogue() const;
+  std::map<std::string, std::vector<Digest>> catalogue() const;
   std::string read(const std::string& name) const;
 
   /// On top of what was fetched. Returns git's complaint if the remote refuses, as it does when another was quicker.
-  std::string push(const core::Export& addition) const;
+  std::string push(const analysis::Export& addition) const;
 
   /// Empty if the remote has no history.
   const std::string& tip() const { return tip_; }

@@ -2,22 +2,23 @@
 
 namespace regblame::daemon {
 
-std::shared_ptr<const core::Budget> BudgetFiles::read() {
+std::shared_ptr<const analysis::Budget> BudgetFiles::read() {
   const auto text_of = [&](const char* name, std::size_t limit) {
     try {
       if (const auto stamp = system::stamp_of(root_ / name); stamp && !stamp->regular)
         throw std::runtime_error("it is not a regular file");
       return system::read_file_if_present(root_ / name, limit).value_or("");
     } catch (const std::exception& error) {
-      throw core::FileError(name, error.what());
+      throw analysis::FileError(name, error.what());
     }
   };
-  std::pair texts(text_of(core::config_name, core::largest_config), text_of(core::lock_name, core::largest_lock));
+  std::pair texts(text_of(analysis::config_name, analysis::largest_config),
+                  text_of(analysis::lock_name, analysis::largest_lock));
   const std::scoped_lock lock(mutex_);
   if (!budget_ || texts != budget_texts_) {
-    budget_ = std::make_shared<const core::Budget>(
-        core::Budget{core::parse_config(texts.first), core::parse_lock(texts.second),
-                     [root = root_](const std::string& path) { return system::read_regular_file(root / path); }});
+    budget_ = std::make_shared<const analysis::Budget>(
+        analysis::Budget{analysis::parse_config(texts.first), analysis::parse_lock(texts.second),
+                         [root = root_](const std::string& path) { return system::read_regular_file(root / path); }});
     budget_texts_ = std::move(texts);
   }
   return budget_;

@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "core/budget/judge.hpp"
+#include "analysis/budget/judge.hpp"
 #include "system/files.hpp"
 
 namespace regblame::daemon {
@@ -13,13 +13,13 @@ class BudgetFiles {
   explicit BudgetFiles(fs::path root) : root_(std::move(root)) {}
 
   /// Throws core::FileError.
-  std::shared_ptr<const core::Budget> read();
+  std::shared_ptr<const analysis::Budget> read();
 
  private:
   const fs::path root_;
   std::mutex mutex_;
   std::pair<std::string, std::string> budget_texts_;
-  std::shared_ptr<const core::Budget> budget_;
+  std::shared_ptr<const analysis::Budget> budget_;
 };
 
 }  // namespace regblame::daemon

@@ -49,7 +49,7 @@ void run_shared(const fs::path& database, system::Descriptor starter) {
   system::Descriptor listener = system::listen_on(endpoint.socket);
   starter = system::Descriptor();
 
-  const std::chrono::seconds idle_limit(core::to_integer(system::variable("REGBLAME_IDLE_SECONDS")).value_or(600));
+  const std::chrono::seconds idle_limit(to_integer(system::variable("REGBLAME_IDLE_SECONDS")).value_or(600));
   daemon::Service service(database);
   daemon::serve_shared(std::move(listener), endpoint, idle_limit,
                        [&](const auto& request) { return service.answer(request); });

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "core/text.hpp"
+#include "model/text.hpp"
 #include "system/files.hpp"
 
 namespace regblame::daemon {
@@ -17,7 +17,7 @@ bool is_settled(const system::FileStamp& stamp);
 struct ResolvedPath {
   std::string real{};                        ///< empty for "/"
   std::optional<system::FileStamp> stamp{};  ///< nothing if it is not there
-  core::Strings links{};                     ///< the symbolic links on the way, each by its real place
+  Strings links{};                           ///< the symbolic links on the way, each by its real place
   bool rerouted = false;                     ///< the way to it was changed after the compile began
 };
 

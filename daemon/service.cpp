@@ -32,7 +32,7 @@ protocol::Reply Service::answer(const protocol::Request& request) {
     if (const auto* sift = std::get_if<protocol::Sift>(&request)) return sifted(*sift);
     if (const auto* query = std::get_if<protocol::Query>(&request)) return protocol::Answer{answer_query(*query)};
     return protocol::Running{::getpid()};
-  } catch (const core::FileError& error) {
+  } catch (const analysis::FileError& error) {
     return protocol::Refusal{output::diagnostic_for(error)};
   } catch (const std::exception& error) {
     return protocol::Refusal{error.what()};

@@ -14,40 +14,39 @@ void SetupScanner::refresh() {
   code_.began_at = 0;
 }
 
-const SetupScan& SetupScanner::scan(const core::Strings& globs, Blobs* blobs) {
+const SetupScan& SetupScanner::scan(const Strings& globs, Blobs* blobs) {
   refresh();
   const Blobs& tracked = files_.tracked();
   SetupScan scan{};
   scan.began_at = system::now();
   scan.globs = globs;
-  scan.state.setup = core::no_setup;
+  scan.state.setup = no_setup;
   if (!flag_file_paths_ || flag_file_paths_->first != globs) {
-    core::Strings& paths = flag_file_paths_.emplace(globs, core::Strings{}).second;
+    Strings& paths = flag_file_paths_.emplace(globs, Strings{}).second;
     for (const auto& [path, id] : tracked) {
-      if (core::may_hold_flags(path) || core::is_extra_build_file(path, globs) || core::is_missing_submodule(path))
-        paths.push_back(path);
+      if (may_hold_flags(path) || is_extra_build_file(path, globs) || is_missing_submodule(path)) paths.push_back(path);
     }
   }
   const auto count = [&](const std::string& path, const std::string& id, Entry* entry) {
     if (blobs != nullptr) blobs->emplace(path, id);
-    if (core::is_missing_submodule(path)) return;
+    if (is_missing_submodule(path)) return;
     const system::FileStamp stamp = entry != nullptr ? entry->second.stamp : system::FileStamp{};
     const auto is_newer = [&](const system::FileStamp& newest) {
       return changed_since(stamp, std::max<std::int64_t>(newest.changed_at, 1));
     };
-    const bool is_extra = core::is_extra_build_file(path, globs);
-    if (!is_extra || core::may_hold_flags(path)) scan.state.setup += core::file_digest(path, id);
+    const bool is_extra = is_extra_build_file(path, globs);
+    if (!is_extra || may_hold_flags(path)) scan.state.setup += file_digest(path, id);
     if (is_newer(scan.newest)) scan.newest = stamp;
-    if (core::is_shell_script(path)) scan.shell_scripts.emplace(path, id);
-    if (!is_extra && !core::is_build_file(path)) return;
-    scan.state.build_files += core::file_digest(path, id);
-    scan.state.build_code += entry != nullptr ? files_.code_of(*entry) : core::file_digest(path, id);
+    if (is_shell_script(path)) scan.shell_scripts.emplace(path, id);
+    if (!is_extra && !is_build_file(path)) return;
+    scan.state.build_files += file_digest(path, id);
+    scan.state.build_code += entry != nullptr ? files_.code_of(*entry) : file_digest(path, id);
     if (is_newer(scan.newest_build_file)) scan.newest_build_file = stamp;
   };
-  const auto count_all = [&](const core::Strings& paths) {
+  const auto count_all = [&](const Strings& paths) {
     WorkingFiles::Files present;
     for (const std::string& path : paths) {
-      if (Entry* const entry = core::is_missing_submodule(path) ? nullptr : files_.look_at(path)) {
+      if (Entry* const entry = is_missing_submodule(path) ? nullptr : files_.look_at(path)) {
         present.push_back(entry);
       } else if (const auto left_out = tracked.find(path); left_out != tracked.end() && !left_out->second.empty()) {
         count(path, left_out->second, nullptr);
@@ -62,7 +61,7 @@ const SetupScan& SetupScanner::scan(const core::Strings& globs, Blobs* blobs) {
   return setup_ = std::move(scan);
 }
 
-const SetupScan& SetupScanner::scan_since(const core::Strings& globs, std::int64_t since) {
+const SetupScan& SetupScanner::scan_since(const Strings& globs, std::int64_t since) {
   refresh();
   const bool is_recent = since > 0 && setup_.began_at > since && setup_.globs == globs;
   return is_recent ? setup_ : scan(globs, nullptr);
@@ -72,43 +71,42 @@ SetupScanner::CodeScan SetupScanner::scan_code() {
   CodeScan scan{.began_at = system::now(), .sum = {}, .newest = {}};
   WorkingFiles::Files present;
   for (const auto& [path, id_if_left_out] : files_.tracked()) {
-    if (!core::is_code(path)) continue;
+    if (!is_code(path)) continue;
     if (Entry* const entry = files_.look_at(path)) {
       present.push_back(entry);
     } else {
-      scan.sum += core::file_digest(path, id_if_left_out);
+      scan.sum += file_digest(path, id_if_left_out);
     }
   }
   files_.hash(present);
   for (const Entry* const entry : present) {
-    scan.sum += core::file_digest(entry->first, entry->second.blob);
+    scan.sum += file_digest(entry->first, entry->second.blob);
     if (changed_since(entry->second.stamp, std::max<std::int64_t>(scan.newest.changed_at, 1)))
       scan.newest = entry->second.stamp;
   }
   return scan;
 }
 
-core::Digest SetupScanner::code_since(std::int64_t since) {
+Digest SetupScanner::code_since(std::int64_t since) {
   refresh();
   if (since == 0 || code_.began_at <= since) code_ = scan_code();
-  return changed_since(code_.newest, since) ? core::unmatchable : code_.sum;
+  return changed_since(code_.newest, since) ? unmatchable : code_.sum;
 }
 
-core::TextList SetupScanner::scripts_naming(const core::Strings& words) {
+TextList SetupScanner::scripts_naming(const Strings& words) {
   if (setup_.shell_scripts.empty()) return {};
-  const auto [known, is_new] =
-      scripts_naming_.try_emplace(core::Digest(setup_.state.setup) += core::TextList(words).digest());
+  const auto [known, is_new] = scripts_naming_.try_emplace(Digest(setup_.state.setup) += TextList(words).digest());
   if (!is_new) return known->second;
-  core::Strings entries;
+  Strings entries;
   for (const auto& [path, id] : setup_.shell_scripts) {
     const std::string text = system::read_regular_file(root_ / path).value_or("");
     const auto names_one = [&](std::string_view line) {
-      return std::ranges::any_of(words, [&](const std::string& word) { return core::contains(line, word); });
+      return std::ranges::any_of(words, [&](const std::string& word) { return contains(line, word); });
     };
-    if (std::ranges::any_of(core::effective_lines(text), names_one))
-      entries.push_back(core::generated_entry(core::file_digest(path, id), path));
+    if (std::ranges::any_of(effective_lines(text), names_one))
+      entries.push_back(generated_entry(file_digest(path, id), path));
   }
-  return known->second = core::TextList(std::move(entries));
+  return known->second = TextList(std::move(entries));
 }
 
 }  // namespace regblame::daemon

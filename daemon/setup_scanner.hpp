@@ -7,9 +7,9 @@ namespace regblame::daemon {
 
 /// The files that may hold flags, as they are on disk.
 struct SetupState {
-  core::Digest build_files;
-  core::Digest build_code;
-  core::Digest setup;
+  Digest build_files;
+  Digest build_code;
+  Digest setup;
   bool build_files_edited = false;  ///< one has changed since the time that was asked about
   bool setup_edited = false;
 };
@@ -17,11 +17,11 @@ struct SetupState {
 /// One look at the files that may hold flags.
 struct SetupScan {
   std::int64_t began_at = 0;
-  core::Strings globs;
+  Strings globs;
   SetupState state;
   system::FileStamp newest_build_file;
   system::FileStamp newest;
-  core::Strings untracked;
+  Strings untracked;
   Blobs shell_scripts;
 };
 
@@ -31,22 +31,22 @@ class SetupScanner {
       : root_(git.root()), files_(files), untracked_(git, files.tracked()) {}
 
   /// `blobs`, if given, gets each file's id.
-  const SetupScan& scan(const core::Strings& globs, Blobs* blobs);
+  const SetupScan& scan(const Strings& globs, Blobs* blobs);
   /// The last scan, if it began after `since`; else a new one.
-  const SetupScan& scan_since(const core::Strings& globs, std::int64_t since);
+  const SetupScan& scan_since(const Strings& globs, std::int64_t since);
 
   /// As Measurement::code. It is `unmatchable` if a file changed after `since`.
-  core::Digest code_since(std::int64_t since);
+  Digest code_since(std::int64_t since);
 
   /// Of the shell scripts that the last scan saw, those that hold any of `words`, as Measurement::build_scripts.
-  core::TextList scripts_naming(const core::Strings& words);
+  TextList scripts_naming(const Strings& words);
 
  private:
   using Entry = WorkingFiles::Entry;
 
   struct CodeScan {
     std::int64_t began_at = 0;
-    core::Digest sum;
+    Digest sum;
     system::FileStamp newest;
   };
 
@@ -57,10 +57,10 @@ class SetupScanner {
   WorkingFiles& files_;
   UntrackedScripts untracked_;
   std::size_t generation_ = 0;
-  std::optional<std::pair<core::Strings, core::Strings>> flag_file_paths_;  ///< the globs, and the tracked files
+  std::optional<std::pair<Strings, Strings>> flag_file_paths_;  ///< the globs, and the tracked files
   SetupScan setup_;
   CodeScan code_;
-  std::map<core::Digest, core::TextList> scripts_naming_;  ///< by the setup and the words
+  std::map<Digest, TextList> scripts_naming_;  ///< by the setup and the words
 };
 
 }  // namespace regblame::daemon

@@ -14,7 +14,7 @@ constexpr const char* record_suffix = ".record";
 constexpr const char* object_suffix = ".object";
 
 std::string digest_name(const std::string& bytes) {
-  return core::to_hex(core::digest_of(bytes));
+  return to_hex(digest_of(bytes));
 }
 
 template <class Value>
@@ -66,20 +66,20 @@ void Spool::write(const std::string& name, const std::string& bytes) const {
   }
 }
 
-void Spool::add(const core::Record& record) const {
+void Spool::add(const Record& record) const {
   const std::string bytes = protocol::encode(record);
   write(digest_name(bytes) + record_suffix, bytes);
 }
 
-void Spool::add_object(const core::Digest& content, const core::LinkPart& part) const {
+void Spool::add_object(const Digest& content, const LinkPart& part) const {
   const std::string bytes = protocol::encode(part);
-  write(core::to_hex(content) + "." + digest_name(bytes) + object_suffix, bytes);
+  write(to_hex(content) + "." + digest_name(bytes) + object_suffix, bytes);
 }
 
-std::optional<core::LinkPart> Spool::object(const core::Digest& content) const {
+std::optional<LinkPart> Spool::object(const Digest& content) const {
   for (const fs::path& file : files()) {
-    if (file.extension() == object_suffix && file.filename().native().starts_with(core::to_hex(content)))
-      return read_spooled<core::LinkPart>(file);
+    if (file.extension() == object_suffix && file.filename().native().starts_with(to_hex(content)))
+      return read_spooled<LinkPart>(file);
   }
   return std::nullopt;
 }
@@ -98,17 +98,17 @@ std::vector<fs::path> Spool::files() const {
 
 std::vector<fs::path> Spool::copy_into(storage::Store& store, const std::vector<fs::path>& files) {
   std::vector<fs::path> added;
-  std::vector<core::Record> records;
+  std::vector<Record> records;
   for (const fs::path& file : files) {
     if (file.extension() == record_suffix) {
-      auto record = read_spooled<core::Record>(file);
+      auto record = read_spooled<Record>(file);
       if (!record) continue;
       records.push_back(std::move(*record));
     } else {
-      const auto content = core::digest_from_hex(file.stem().stem().native());
-      const auto part = read_spooled<core::LinkPart>(file);
+      const auto content = digest_from_hex(file.stem().stem().native());
+      const auto part = read_spooled<LinkPart>(file);
       if (!content || !part) continue;
-      const core::Measurement& m = part->record.measurement;
+      const Measurement& m = part->record.measurement;
       store.add_object(*content, m.checkout + "/" + m.build + "/" + m.output, *part);
     }
     added.push_back(file);

@@ -2,7 +2,7 @@
 // Where records and relocatable objects wait while the database cannot be written: a file for each, beside the
 // database, or else on this machine's own disk.
 
-#include "core/history/measurement.hpp"
+#include "model/measurement.hpp"
 #include "storage/store.hpp"
 #include "system/files.hpp"
 
@@ -16,10 +16,10 @@ class Spool {
   explicit Spool(const fs::path& database);
 
   /// Both throw if there is nowhere to put it.
-  void add(const core::Record& record) const;
-  void add_object(const core::Digest& content, const core::LinkPart& part) const;
+  void add(const Record& record) const;
+  void add_object(const Digest& content, const LinkPart& part) const;
 
-  std::optional<core::LinkPart> object(const core::Digest& content) const;
+  std::optional<LinkPart> object(const Digest& content) const;
 
   /// Sorted.
   std::vector<fs::path> files() const;

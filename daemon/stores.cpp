@@ -53,7 +53,7 @@ CompileStore::CompileStore(const fs::path& database)
         return !gave_way_;
       }) {}
 
-std::string CompileStore::record(const std::vector<core::Record>& records) {
+std::string CompileStore::record(const std::vector<Record>& records) {
   const std::scoped_lock lock(mutex_);
   std::string warning;
   for (int attempt = 0; attempt < 2 && system::now() >= resting_until_; ++attempt) {
@@ -76,7 +76,7 @@ std::string CompileStore::record(const std::vector<core::Record>& records) {
                               database_.string(), error.what());
     }
   }
-  for (const core::Record& record : records) spool_.add(record);
+  for (const Record& record : records) spool_.add(record);
   return warning;
 }
 
@@ -92,38 +92,38 @@ bool CompileStore::try_with_store(const std::function<void(storage::Store&)>& wo
   }
 }
 
-void CompileStore::add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part) {
+void CompileStore::add_object(const Digest& content, const std::string& path, const LinkPart& part) {
   if (!try_with_store([&](storage::Store& store) { store.add_object(content, path, part); }))
     spool_.add_object(content, part);
 }
 
-std::optional<core::LinkPart> CompileStore::object(const core::Digest& content) {
+std::optional<LinkPart> CompileStore::object(const Digest& content) {
   // The spool first: a query moves objects from there to the database.
-  std::optional<core::LinkPart> part = spool_.object(content);
+  std::optional<LinkPart> part = spool_.object(content);
   if (!part) try_with_store([&](storage::Store& store) { part = store.object(content); });
   return part;
 }
 
-core::Kernels CompileStore::last_kernels(const core::Measurement& unit) {
-  core::Kernels kernels;
+Kernels CompileStore::last_kernels(const Measurement& unit) {
+  Kernels kernels;
   try_with_store([&](storage::Store& store) { kernels = store.last_kernels(unit); });
   return kernels;
 }
 
-std::shared_ptr<const std::vector<core::Run>> CompileStore::runs() {
-  std::shared_ptr<const std::vector<core::Run>> found = std::make_shared<const std::vector<core::Run>>();
+std::shared_ptr<const std::vector<analysis::Run>> CompileStore::runs() {
+  std::shared_ptr<const std::vector<analysis::Run>> found = std::make_shared<const std::vector<analysis::Run>>();
   try_with_store([&](storage::Store& store) {
-    if (const core::Strings lines = store.annotations_after(last_annotation_); !lines.empty()) {
-      core::Annotations all{.proven = {}, .runs = *runs_};
-      for (const std::string& line : lines) core::add_annotation(all, line);
-      runs_ = std::make_shared<const std::vector<core::Run>>(std::move(all.runs));
+    if (const Strings lines = store.annotations_after(last_annotation_); !lines.empty()) {
+      analysis::Annotations all{.proven = {}, .runs = *runs_};
+      for (const std::string& line : lines) analysis::add_annotation(all, line);
+      runs_ = std::make_shared<const std::vector<analysis::Run>>(std::move(all.runs));
     }
     found = runs_;
   });
   return found;
 }
 
-void CompileStore::count_skip(const std::string& reason, const core::Strings& sources) {
+void CompileStore::count_skip(const std::string& reason, const Strings& sources) {
   try_with_store([&](storage::Store& store) { store.count_skip(reason, sources); });
 }
 
@@ -133,7 +133,7 @@ system::Descriptor QueryStore::announce_writing() const {
   return system::share_lock(notice_of(database_));
 }
 
-void QueryStore::add_build_entries(const std::vector<core::BuildEntry>& build_entries) {
+void QueryStore::add_build_entries(const std::vector<BuildEntry>& build_entries) {
   if (copy_) {
     if (copy_->store.get().add(build_entries) > 0)
       unsaved_entries_.insert(unsaved_entries_.end(), build_entries.begin(), build_entries.end());
@@ -199,7 +199,7 @@ void QueryStore::refresh_copy() {
   if (!copy_) throw std::runtime_error("it cannot be written, and kept changing while it was copied; try again");
 }
 
-const core::Measurement* QueryStore::measurement(const core::Digest& identity) const {
+const Measurement* QueryStore::measurement(const Digest& identity) const {
   const auto found = indexes_.find(identity);
   if (!contents_ || found == indexes_.end()) return nullptr;
   return contents_->measurements.at(found->second.begin()->second).get();
@@ -214,19 +214,19 @@ void QueryStore::refresh() {
     return;
   // Queries that are under way keep the copy that they have.
   contents_ = contents_ ? std::make_shared<Contents>(*contents_) : std::make_shared<Contents>();
-  core::MeasurementList& all = contents_->measurements;
+  analysis::MeasurementList& all = contents_->measurements;
   if (news.from_start) {
     all.clear();
     indexes_.clear();
   }
-  for (std::shared_ptr<const core::Measurement>& measurement : news.measurements) {
+  for (std::shared_ptr<const Measurement>& measurement : news.measurements) {
     const auto [index, is_new] = indexes_[measurement->identity].emplace(measurement->checkout, all.size());
     if (is_new) all.emplace_back();
     all[index->second] = std::move(measurement);
   }
   if (news.build_entries) contents_->build_entries = std::move(*news.build_entries);
   for (std::string& line : news.annotations)
-    core::add_annotation(contents_->annotations, contents_->annotation_lines.emplace_back(std::move(line)));
+    analysis::add_annotation(contents_->annotations, contents_->annotation_lines.emplace_back(std::move(line)));
 }
 
 std::shared_ptr<const Contents> QueryStore::contents() {

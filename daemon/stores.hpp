@@ -5,8 +5,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "core/history/annotations.hpp"
-#include "core/history/build_index.hpp"
+#include "analysis/exchange/annotations.hpp"
+#include "analysis/history/build_index.hpp"
 #include "daemon/spool.hpp"
 #include "system/socket.hpp"
 
@@ -42,17 +42,17 @@ class CompileStore {
 
   /// Once it returns, the records are in the database or in the spool. Returns a warning for the user, once for each
   /// spell of trouble. Throws only if there is nowhere to put them.
-  std::string record(const std::vector<core::Record>& records);
+  std::string record(const std::vector<Record>& records);
 
-  void add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part);
-  std::optional<core::LinkPart> object(const core::Digest& content);
+  void add_object(const Digest& content, const std::string& path, const LinkPart& part);
+  std::optional<LinkPart> object(const Digest& content);
 
   /// As Store::last_kernels(); none if the database cannot be read.
-  core::Kernels last_kernels(const core::Measurement& unit);
+  Kernels last_kernels(const Measurement& unit);
   /// None if the database cannot be read.
-  std::shared_ptr<const std::vector<core::Run>> runs();
+  std::shared_ptr<const std::vector<analysis::Run>> runs();
   /// Failure is silent.
-  void count_skip(const std::string& reason, const core::Strings& sources);
+  void count_skip(const std::string& reason, const Strings& sources);
 
  private:
   bool try_with_store(const std::function<void(storage::Store&)>& work);
@@ -61,7 +61,7 @@ class CompileStore {
   Spool spool_;
   std::mutex mutex_;
   LazyStore store_;
-  std::shared_ptr<const std::vector<core::Run>> runs_ = std::make_shared<const std::vector<core::Run>>();
+  std::shared_ptr<const std::vector<analysis::Run>> runs_ = std::make_shared<const std::vector<analysis::Run>>();
   std::int64_t last_annotation_ = 0;
   bool gave_way_ = false;
   std::int64_t resting_until_ = 0;
@@ -69,10 +69,10 @@ class CompileStore {
 
 /// All that is recorded, at one moment.
 struct Contents {
-  core::MeasurementList measurements;
-  std::vector<core::BuildEntry> build_entries;
-  core::Strings annotation_lines;
-  core::Annotations annotations;  ///< what those say
+  analysis::MeasurementList measurements;
+  std::vector<BuildEntry> build_entries;
+  Strings annotation_lines;
+  analysis::Annotations annotations;  ///< what those say
 };
 
 /// What queries read and write, with a copy of the measurements in memory. For one thread at a time.
@@ -85,7 +85,7 @@ class QueryStore {
   std::shared_ptr<const Contents> contents();
 
   /// One of those that contents() last gave; null if there is none.
-  const core::Measurement* measurement(const core::Digest& identity) const;
+  const Measurement* measurement(const Digest& identity) const;
   /// The store that contents() came from: the database, or where that cannot be written, a private copy of it.
   storage::Store& reader() { return copy_ ? copy_->store.get() : store_.get(); }
 
@@ -98,7 +98,7 @@ class QueryStore {
   }
 
   /// Where the database cannot be written, they last as long as this object.
-  void add_build_entries(const std::vector<core::BuildEntry>& build_entries);
+  void add_build_entries(const std::vector<BuildEntry>& build_entries);
 
   std::size_t spooled() const { return spool_.files().size(); }
 
@@ -126,12 +126,12 @@ class QueryStore {
   Spool spool_;
   LazyStore store_;
   std::unique_ptr<Copy> copy_;
-  std::vector<core::BuildEntry> unsaved_entries_;
+  std::vector<BuildEntry> unsaved_entries_;
   std::size_t generation_ = 0;
   storage::Position position_;
   std::shared_ptr<Contents> contents_;
   /// Where each measurement is in contents_, by its identity and then its checkout.
-  std::unordered_map<core::Digest, std::map<std::string, std::size_t>, core::DigestHash> indexes_;
+  std::unordered_map<Digest, std::map<std::string, std::size_t>, DigestHash> indexes_;
 };
 
 }  // namespace regblame::daemon

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "core/history/file_kinds.hpp"
 #include "daemon/path_resolver.hpp"
+#include "model/file_kinds.hpp"
 
 namespace regblame::daemon {
 namespace {
-
-using core::is_script;
 
 /// A build tool reads these without being told to.
 bool is_entry_point(std::string_view name) {
@@ -40,7 +38,7 @@ const UntrackedScripts::Folder& UntrackedScripts::read(const std::string& prefix
     if (!entry.is_folder && !is_script(entry.name) && globs_.empty()) continue;
     const std::string name = prefix + entry.name;
     if (!entry.is_folder) {
-      if (!tracked_.contains(name) && (is_script(name) || core::is_extra_build_file(name, globs_)))
+      if (!tracked_.contains(name) && (is_script(name) || is_extra_build_file(name, globs_)))
         folder.scripts.push_back(name);
       continue;
     }
@@ -58,56 +56,55 @@ bool UntrackedScripts::is_named(const std::string& word) {
   if (words_) return words_->contains(word);
   words_.emplace();
   for (const auto& [path, id] : tracked_) {
-    if (!core::is_build_file(path) && !core::is_shell_script(path) && !core::is_extra_build_file(path, globs_))
-      continue;
+    if (!is_build_file(path) && !is_shell_script(path) && !is_extra_build_file(path, globs_)) continue;
     if (!fs::is_regular_file(git_.root() / path)) continue;
     const std::string text = system::read_file(git_.root() / path);
-    for (const std::string_view line : core::effective_lines(text)) {
-      for (std::string& part : core::split(line, " \t\"'`(),;:=/[]{}<>")) words_->insert(std::move(part));
+    for (const std::string_view line : effective_lines(text)) {
+      for (std::string& part : split(line, " \t\"'`(),;:=/[]{}<>")) words_->insert(std::move(part));
     }
   }
   return words_->contains(word);
 }
 
 bool UntrackedScripts::is_in_use(const std::string& path, bool in_new_folder) {
-  if (core::is_extra_build_file(path, globs_)) return true;
+  if (is_extra_build_file(path, globs_)) return true;
   if (tracked_.contains(path + ".in") || tracked_.contains(path + ".am")) return false;  // configure wrote it
-  const std::string name(core::file_name(path));
-  if (!core::is_build_file(name)) return is_named(name);
+  const std::string name(file_name(path));
+  if (!is_build_file(name)) return is_named(name);
   if (in_new_folder || is_entry_point(name)) return true;
-  const std::string suffix(core::extension(name));
+  const std::string suffix(extension(name));
   return is_named(name) || is_named("*" + suffix) ||
          (suffix == ".cmake" && is_named(name.substr(0, name.size() - suffix.size())));
 }
 
-void UntrackedScripts::drop_ignored(core::Strings& paths) {
-  core::Strings unknown;
+void UntrackedScripts::drop_ignored(Strings& paths) {
+  Strings unknown;
   std::ranges::copy_if(paths, std::back_inserter(unknown),
                        [&](const std::string& path) { return !ignored_.contains(path); });
-  const core::Strings ignored = git_.ignored(unknown);
+  const Strings ignored = git_.ignored(unknown);
   for (const std::string& path : unknown) ignored_[path] = false;
   for (const std::string& path : ignored) ignored_[path] = true;
   std::erase_if(paths, [&](const std::string& path) { return ignored_[path]; });
 }
 
-void UntrackedScripts::walk(const std::string& prefix, bool is_new, core::Strings& found) {
+void UntrackedScripts::walk(const std::string& prefix, bool is_new, Strings& found) {
   const Folder& folder = read(prefix, is_new);
   std::ranges::copy_if(folder.scripts, std::back_inserter(found),
                        [&](const std::string& path) { return is_in_use(path, is_new); });
   for (const std::string& inner : folder.tracked_folders) walk(inner + "/", false, found);
-  core::Strings named;
+  Strings named;
   std::ranges::copy_if(folder.new_folders, std::back_inserter(named),
-                       [&](const std::string& path) { return is_named(std::string(core::file_name(path))); });
+                       [&](const std::string& path) { return is_named(std::string(file_name(path))); });
   drop_ignored(named);
   for (const std::string& inner : named) walk(inner + "/", true, found);
 }
 
-core::Strings UntrackedScripts::find(const core::Strings& globs, const core::Digest& setup) {
+Strings UntrackedScripts::find(const Strings& globs, const Digest& setup) {
   if (globs != globs_) forget();
   if (globs != globs_ || setup != setup_) words_.reset();
   globs_ = globs;
   setup_ = setup;
-  core::Strings found;
+  Strings found;
   // CMake, run in the source tree, writes build files all over it.
   if (!system::is_present(git_.root() / "CMakeCache.txt")) walk("", false, found);
   drop_ignored(found);

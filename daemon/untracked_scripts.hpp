@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "core/digest.hpp"
+#include "model/digest.hpp"
 #include "system/git.hpp"
 
 namespace regblame::daemon {
@@ -22,27 +22,27 @@ class UntrackedScripts {
   void forget();
 
   /// `setup` is any digest that changes when a tracked script does.
-  core::Strings find(const core::Strings& globs, const core::Digest& setup);
+  Strings find(const Strings& globs, const Digest& setup);
 
  private:
   struct Folder {
     system::FileStamp stamp;
     bool settled = false;
-    core::Strings scripts;  ///< the untracked ones
-    core::Strings tracked_folders;
-    core::Strings new_folders;
+    Strings scripts;  ///< the untracked ones
+    Strings tracked_folders;
+    Strings new_folders;
   };
 
   const Folder& read(const std::string& prefix, bool is_new);
-  void walk(const std::string& prefix, bool is_new, core::Strings& found);
+  void walk(const std::string& prefix, bool is_new, Strings& found);
   bool is_named(const std::string& word);
   bool is_in_use(const std::string& path, bool in_new_folder);
-  void drop_ignored(core::Strings& paths);
+  void drop_ignored(Strings& paths);
 
   const system::Git git_;
   const Blobs& tracked_;
-  core::Strings globs_;
-  core::Digest setup_;
+  Strings globs_;
+  Digest setup_;
   std::map<std::string, Folder> folders_;
   std::map<std::string, bool> ignored_;
   std::optional<std::set<std::string>> words_;

@@ -36,9 +36,9 @@ std::string WorkingFiles::head() {
   if (!checkout_) return {};
   const fs::path& common = checkout_->common_folder;
   const std::string pointer = system::read_file(checkout_->git_folder / "HEAD");
-  const Stamps stamps = stamps_of(
-      {checkout_->git_folder / "HEAD", common / core::between(pointer, "ref: ", "\n").value_or("HEAD"),
-       common / "packed-refs", common / "reftable/tables.list", checkout_->git_folder / "reftable/tables.list"});
+  const Stamps stamps = stamps_of({checkout_->git_folder / "HEAD",
+                                   common / between(pointer, "ref: ", "\n").value_or("HEAD"), common / "packed-refs",
+                                   common / "reftable/tables.list", checkout_->git_folder / "reftable/tables.list"});
   if (stamps != head_stamps_) head_ = git_.find_commit("HEAD").value_or("");
   const bool settled = std::ranges::all_of(stamps, [](const auto& stamp) { return !stamp || is_settled(*stamp); });
   head_stamps_ = settled ? stamps : Stamps{};
@@ -62,8 +62,8 @@ void WorkingFiles::refresh_tracked() {
   for (system::TreeEntry& entry : git_.tracked_files())
     tracked_.emplace_hint(tracked_.end(), std::move(entry.path), std::move(entry.id));
   const std::string submodules = system::read_file_if_present(root_ / ".gitmodules").value_or("");
-  for (const std::string_view line : core::lines_of(submodules)) {
-    const auto path = core::between(line, "path = ", "\n");
+  for (const std::string_view line : lines_of(submodules)) {
+    const auto path = between(line, "path = ", "\n");
     if (!path) continue;
     const auto inner = system::checkout_at(root_ / *path);
     index_stamps_.push_back(
@@ -95,7 +95,7 @@ fs::path WorkingFiles::owner_of(const std::string& path) const {
 
 /// Decides whether each file inside the root is one that a commit must hold.
 void WorkingFiles::sort_out(const Files& files) {
-  std::map<fs::path, core::Strings> untracked;
+  std::map<fs::path, Strings> untracked;
   for (Entry* const entry : files) {
     auto& [path, file] = *entry;
     if (file.committable) continue;
@@ -114,20 +114,20 @@ void WorkingFiles::sort_out(const Files& files) {
   }
 }
 
-const core::Digest& WorkingFiles::content_of(Entry& entry) {
+const Digest& WorkingFiles::content_of(Entry& entry) {
   auto& [path, file] = entry;
   if (file.content) return *file.content;
   std::string text = file.stamp.regular ? system::read_file_if_present(root_ / path).value_or("") : "";
-  return file.content.emplace(core::digest_of(toolchains::lasting_content(path, std::move(text))));
+  return file.content.emplace(digest_of(toolchains::lasting_content(path, std::move(text))));
 }
 
-const core::Digest& WorkingFiles::code_of(Entry& entry) {
+const Digest& WorkingFiles::code_of(Entry& entry) {
   auto& [path, file] = entry;
   if (file.code) return *file.code;
   const std::string text = file.stamp.regular ? system::read_file_if_present(root_ / path).value_or("") : "";
   std::string code = path;
-  for (const std::string_view line : core::effective_lines(text)) code.append("\n").append(line);
-  return file.code.emplace(core::digest_of(code));
+  for (const std::string_view line : effective_lines(text)) code.append("\n").append(line);
+  return file.code.emplace(digest_of(code));
 }
 
 void WorkingFiles::hash(const Files& files) {
@@ -137,7 +137,7 @@ void WorkingFiles::hash(const Files& files) {
     auto& [path, file] = *entry;
     if (!file.blob.empty()) continue;
     if (!checkout_) {
-      file.blob = core::to_hex(content_of(*entry));
+      file.blob = to_hex(content_of(*entry));
     } else if (file.stamp.link) {
       file.blob = git_.line({"hash-object", "--stdin"}, fs::read_symlink(root_ / path).string());
     } else if (file.stamp.regular) {
@@ -157,7 +157,7 @@ void WorkingFiles::hash_in(const fs::path& owner, const Files& files) {
   for (const Entry* const entry : files) cost += cost_of_opening + entry->second.stamp.size;
   const system::Git git = git_.in(owner);
   const Blobs untouched = cost > cost_of_asking ? git.untouched_ids() : Blobs{};
-  core::Strings paths;
+  Strings paths;
   std::vector<File*> waiting;
   for (Entry* const entry : files) {
     std::string path = (root_ / entry->first).lexically_relative(owner).string();

@@ -4,9 +4,9 @@
 
 #include <unordered_map>
 
-#include "core/history/measurement.hpp"
 #include "daemon/path_resolver.hpp"
 #include "daemon/untracked_scripts.hpp"
+#include "model/measurement.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::daemon {
@@ -16,8 +16,8 @@ class WorkingFiles {
   struct File {
     system::FileStamp stamp;
     std::string blob;
-    std::optional<core::Digest> content;
-    std::optional<core::Digest> code;  ///< of a build file, without its comments
+    std::optional<Digest> content;
+    std::optional<Digest> code;  ///< of a build file, without its comments
     std::optional<bool> committable;
     bool has_crlf = false;  ///< its blob depends on the index and on git's settings
     bool settled = false;   ///< old enough that a further change would show in the stamp
@@ -43,8 +43,8 @@ class WorkingFiles {
   void sort_out(const Files& files);
   void hash(const Files& files);
   void hash_with_neighbours(const Files& files);
-  const core::Digest& content_of(Entry& entry);
-  const core::Digest& code_of(Entry& entry);
+  const Digest& content_of(Entry& entry);
+  const Digest& code_of(Entry& entry);
 
  private:
   using Stamps = std::vector<std::optional<system::FileStamp>>;

@@ -16,7 +16,7 @@ struct InputFolder {
 };
 
 /// Two paths of one file, less the ending that they share.
-core::FolderAlias alias_for(const std::string& spelt, const std::string& name) {
+FolderAlias alias_for(const std::string& spelt, const std::string& name) {
   fs::path alias = fs::path(spelt).lexically_normal();
   fs::path folder = name;
   while (!folder.empty() && alias.filename() == folder.filename()) {
@@ -56,24 +56,24 @@ bool Workspace::add_links(const ResolvedPath& path, Files& inside) {
 
 /// A depfile may list each name that a #line gives, whether or not there is such a file.
 bool Workspace::is_named_by_a_line_directive(const std::string& path, const Files& files) const {
-  const std::string ending = std::string(core::file_name(path)) + '"';
+  const std::string ending = std::string(file_name(path)) + '"';
   const auto names_it = [&](std::string_view line) {
-    return core::trim(line).starts_with('#') && core::contains(line, ending) &&
-           !core::contains(line.substr(0, line.find('"')), "include");
+    return trim(line).starts_with('#') && contains(line, ending) &&
+           !contains(line.substr(0, line.find('"')), "include");
   };
   return std::ranges::any_of(files, [&](const Entry* entry) {
     const std::string text =
         entry->second.stamp.regular ? system::read_file_if_present(root_ / entry->first).value_or("") : "";
-    return core::contains(text, ending) && std::ranges::any_of(core::lines_of(text), names_it);
+    return contains(text, ending) && std::ranges::any_of(lines_of(text), names_it);
   });
 }
 
-std::string Workspace::name_of(const std::string& path, const core::Folders& folders) const {
+std::string Workspace::name_of(const std::string& path, const Folders& folders) const {
   if (auto inside = path_within(path, root_.native())) return std::move(*inside);
   return path_within(path, folders.build_tree) ? fs::path(path).lexically_relative(root_).string() : path;
 }
 
-Inputs Workspace::inputs(const core::Strings& files, const core::Folders& folders, std::int64_t started_at) {
+Inputs Workspace::inputs(const Strings& files, const Folders& folders, std::int64_t started_at) {
   const std::scoped_lock lock(mutex_);
   files_.refresh_tracked();
   const bool toolkit_is_conda = !folders.toolkit.empty() && system::is_present(folders.toolkit + "/conda-meta");
@@ -83,13 +83,13 @@ Inputs Workspace::inputs(const core::Strings& files, const core::Folders& folder
   Inputs found;
   Files inside;
   Files generated;
-  core::Strings missing;
+  Strings missing;
   for (const std::string& spelt : files) {
     const std::size_t slash = spelt.rfind('/');
     if (spelt.compare(0, slash, folder_spelt) != 0) {
       folder_spelt = spelt.substr(0, slash);
       folder.resolved = &resolver.folder(folder_spelt);
-      folder.of_system = core::is_system_folder(folder.resolved->real, folders, toolkit_is_conda);
+      folder.of_system = is_system_folder(folder.resolved->real, folders, toolkit_is_conda);
     }
     if (folder.of_system) continue;
     const ResolvedPath path = resolver.entry(*folder.resolved, std::string_view(spelt).substr(slash + 1));
@@ -131,13 +131,13 @@ Inputs Workspace::inputs(const core::Strings& files, const core::Folders& folder
   found.committable.reserve(inside.size());
   for (const Entry* const entry : inside) {
     found.committable.push_back(entry->first);
-    found.digests.push_back(core::file_digest(entry->first, entry->second.blob));
+    found.digests.push_back(file_digest(entry->first, entry->second.blob));
   }
   for (Entry* const entry : generated) found.generated.emplace(entry->first, files_.content_of(*entry));
   return found;
 }
 
-Blobs Workspace::blobs(const core::Strings& paths) {
+Blobs Workspace::blobs(const Strings& paths) {
   const std::scoped_lock lock(mutex_);
   files_.refresh_tracked();
   Files present;
@@ -154,20 +154,20 @@ Blobs Workspace::blobs(const core::Strings& paths) {
   return found;
 }
 
-std::optional<core::Digest> Workspace::content(const std::string& path) {
+std::optional<Digest> Workspace::content(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   Entry* const entry = files_.look_at(path, stamp_of(root_ / path));
   return entry != nullptr ? std::optional(files_.content_of(*entry)) : std::nullopt;
 }
 
-Blobs Workspace::flag_files(const core::Strings& globs) {
+Blobs Workspace::flag_files(const Strings& globs) {
   const std::scoped_lock lock(mutex_);
   Blobs found;
   scanner_.scan(globs, &found);
   return found;
 }
 
-SetupState Workspace::setup(const core::Strings& globs, std::int64_t since) {
+SetupState Workspace::setup(const Strings& globs, std::int64_t since) {
   const std::scoped_lock lock(mutex_);
   const SetupScan& scan = scanner_.scan_since(globs, since);
   SetupState state = scan.state;
@@ -176,38 +176,38 @@ SetupState Workspace::setup(const core::Strings& globs, std::int64_t since) {
   return state;
 }
 
-core::Digest Workspace::code(std::int64_t since) {
+Digest Workspace::code(std::int64_t since) {
   const std::scoped_lock lock(mutex_);
   return scanner_.code_since(since);
 }
 
-core::Strings Workspace::untracked_scripts(const core::Strings& globs) {
+Strings Workspace::untracked_scripts(const Strings& globs) {
   const std::scoped_lock lock(mutex_);
   return scanner_.scan(globs, nullptr).untracked;
 }
 
-core::TextList Workspace::scripts_naming(const core::Strings& words) {
+TextList Workspace::scripts_naming(const Strings& words) {
   const std::scoped_lock lock(mutex_);
   return scanner_.scripts_naming(words);
 }
 
-core::Strings build_file_globs(Workspace& workspace) {
+Strings build_file_globs(Workspace& workspace) {
   try {
     return workspace.budget()->config.build_files;
-  } catch (const core::FileError&) {
+  } catch (const analysis::FileError&) {
     return {};
   }
 }
 
-void set_inputs(core::Measurement& measurement, Inputs inputs) {
-  core::Strings generated;
-  for (const auto& [path, content] : inputs.generated) generated.push_back(core::generated_entry(content, path));
-  measurement.inputs = core::TextList(std::move(inputs.committable));
-  measurement.generated = core::TextList(std::move(generated));
+void set_inputs(Measurement& measurement, Inputs inputs) {
+  Strings generated;
+  for (const auto& [path, content] : inputs.generated) generated.push_back(generated_entry(content, path));
+  measurement.inputs = TextList(std::move(inputs.committable));
+  measurement.generated = TextList(std::move(generated));
   measurement.content = {};
-  for (const core::Digest& digest : inputs.digests) measurement.content += digest;
+  for (const Digest& digest : inputs.digests) measurement.content += digest;
   if (inputs.edited.empty()) return;
-  measurement.content = core::unmatchable;
+  measurement.content = unmatchable;
   measurement.problem = inputs.edited + " changed during its last compile";
 }
 

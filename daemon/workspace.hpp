@@ -10,11 +10,11 @@ namespace regblame::daemon {
 
 /// What a compile read, sorted as docs/history.md says.
 struct Inputs {
-  core::Strings committable;          ///< sorted
-  std::vector<core::Digest> digests;  ///< of each of those, with its blob id
-  std::map<std::string, core::Digest> generated;
+  Strings committable;          ///< sorted
+  std::vector<Digest> digests;  ///< of each of those, with its blob id
+  std::map<std::string, Digest> generated;
   std::string edited;  ///< a file that changed after the compile began
-  std::set<core::FolderAlias> aliases;
+  std::set<FolderAlias> aliases;
 };
 
 class Workspace {
@@ -30,34 +30,34 @@ class Workspace {
   std::string head();
 
   /// `files` are absolute, as the compiler spelt them. Headers of the toolkit and the system are left out.
-  Inputs inputs(const core::Strings& files, const core::Folders& folders, std::int64_t started_at);
+  Inputs inputs(const Strings& files, const Folders& folders, std::int64_t started_at);
 
   /// Of those of `paths` that exist.
-  Blobs blobs(const core::Strings& paths);
+  Blobs blobs(const Strings& paths);
 
   /// Nothing if the file is not there.
-  std::optional<core::Digest> content(const std::string& path);
+  std::optional<Digest> content(const std::string& path);
 
   /// The files that may hold flags, those that `globs` add, and the submodules that are not checked out.
-  Blobs flag_files(const core::Strings& globs);
+  Blobs flag_files(const Strings& globs);
 
   /// Compiles that run at the same time share one look at the files.
-  SetupState setup(const core::Strings& globs, std::int64_t since);
+  SetupState setup(const Strings& globs, std::int64_t since);
 
   /// As Measurement::code, shared in the same way.
-  core::Digest code(std::int64_t since);
+  Digest code(std::int64_t since);
 
   /// Of the shell scripts that the last setup() saw, those that hold any of `words`, as Measurement::build_scripts.
-  core::TextList scripts_naming(const core::Strings& words);
+  TextList scripts_naming(const Strings& words);
 
   /// The build files and scripts that are in use, but neither added to git nor ignored.
-  core::Strings untracked_scripts(const core::Strings& globs);
+  Strings untracked_scripts(const Strings& globs);
 
   /// regblame.toml and regblame.lock. Throws core::FileError.
-  std::shared_ptr<const core::Budget> budget() { return budget_files_.read(); }
+  std::shared_ptr<const analysis::Budget> budget() { return budget_files_.read(); }
 
   /// A path as measurements name it: from the root if it lies there or in the build tree, else absolute.
-  std::string name_of(const std::string& path, const core::Folders& folders) const;
+  std::string name_of(const std::string& path, const Folders& folders) const;
 
  private:
   using Entry = WorkingFiles::Entry;
@@ -76,10 +76,10 @@ class Workspace {
 };
 
 /// What regblame.toml adds to the build files; nothing if it cannot be read, which the budget reports.
-core::Strings build_file_globs(Workspace& workspace);
+Strings build_file_globs(Workspace& workspace);
 
 /// Puts what was read into a measurement.
-void set_inputs(core::Measurement& measurement, Inputs inputs);
+void set_inputs(Measurement& measurement, Inputs inputs);
 
 /// What git says of a file depends on the environment that it runs in, so clients share a workspace only if theirs
 /// agree.

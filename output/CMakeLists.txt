@@ -1,4 +1,4 @@
-regblame_add_library(regblame_core regblame_system nlohmann_json::nlohmann_json)
+regblame_add_library(regblame_analysis regblame_system nlohmann_json::nlohmann_json)
 
 # The report's page, style and script, as constants of the program.
 set(constants "#pragma once\n#include <string_view>\n")

@@ -10,19 +10,19 @@
 namespace regblame::output {
 namespace {
 
-std::string subject_of(const core::Proof& proof, const core::HunkResult& lines) {
-  if (lines.hunks.size() == 1) return core::lines_of(lines.hunks[0].patch).size() <= 2 ? "this line" : "this hunk";
+std::string subject_of(const analysis::Proof& proof, const analysis::HunkResult& lines) {
+  if (lines.hunks.size() == 1) return lines_of(lines.hunks[0].patch).size() <= 2 ? "this line" : "this hunk";
   if (proof.hunks.size() == lines.hunks.size()) return lines.hunks.size() == 2 ? "both hunks" : "these hunks";
-  core::Strings numbers;
+  Strings numbers;
   for (const std::size_t hunk : proof.hunks) numbers.push_back(std::to_string(hunk + 1));
-  return fmt::format("hunk{} {}", numbers.size() > 1 ? "s" : "", core::join(numbers, " and "));
+  return fmt::format("hunk{} {}", numbers.size() > 1 ? "s" : "", join(numbers, " and "));
 }
 
-std::string proof_in_words(const core::Proof& proof, const core::Bisection& result) {
-  const core::Finding& finding = result.finding;
+std::string proof_in_words(const analysis::Proof& proof, const analysis::Bisection& result) {
+  const analysis::Finding& finding = result.finding;
   const std::string subject = subject_of(proof, result.lines);
-  const std::string& unit = core::unit_of(finding.after, finding.metric);
-  const core::Figure before = value_of(finding.before, finding.metric);
+  const std::string& unit = analysis::unit_of(finding.after, finding.metric);
+  const Figure before = value_of(finding.before, finding.metric);
   if (!proof.reverted) {
     return fmt::format("With {}{}{}, the parent {} {} {}.", subject.starts_with("hunk") ? "just " : "", subject,
                        proof.more_hunks > 0 ? " and what is needed" : " applied",
@@ -36,21 +36,21 @@ std::string proof_in_words(const core::Proof& proof, const core::Bisection& resu
   return fmt::format("{}, the child is {} {}.", without, proof.value == before ? "back at" : "down to", *proof.value);
 }
 
-void print_verdict(const core::Bisection& result, Format format) {
+void print_verdict(const analysis::Bisection& result, Format format) {
   constexpr std::string_view verdicts[] = {"single cause", "joint cause", "several causes", "undetermined"};
-  const core::HunkResult& lines = result.lines;
-  core::Strings sentences;
-  for (const core::Proof& proof : lines.proofs) sentences.push_back(proof_in_words(proof, result));
+  const analysis::HunkResult& lines = result.lines;
+  Strings sentences;
+  for (const analysis::Proof& proof : lines.proofs) sentences.push_back(proof_in_words(proof, result));
   if (!lines.suspects.empty() && lines.hunks.empty())
     sentences.push_back(fmt::format("Suspect: {}.", places_of(lines.suspects)));
-  if (!lines.suspects.empty() && lines.verdict != core::HunkVerdict::undetermined)
+  if (!lines.suspects.empty() && lines.verdict != analysis::HunkVerdict::undetermined)
     sentences.push_back(fmt::format("The whole rise takes {}.", places_of(lines.suspects)));
   if (!lines.cleared.empty())
     sentences.push_back(fmt::format("Cleared, since it rises without {}: {}.",
                                     lines.cleared.size() > 1 ? "them" : "that", places_of(lines.cleared)));
   if (sentences.empty()) return;
   const std::string verdict =
-      fmt::format("{}: {}", verdicts[static_cast<std::size_t>(lines.verdict)], core::join(sentences, " "));
+      fmt::format("{}: {}", verdicts[static_cast<std::size_t>(lines.verdict)], join(sentences, " "));
   if (format == Format::text) {
     say_wrapped(verdict);
   } else {
@@ -63,7 +63,7 @@ void print_verdict(const core::Bisection& result, Format format) {
 
 }  // namespace
 
-Json json_of_bisection(const core::Bisection& result, const core::BlockSize& block) {
+Json json_of_bisection(const analysis::Bisection& result, const analysis::BlockSize& block) {
   return json_of_finding(result.finding, block)
       .add({{"verdict", name_of(result.lines.verdict)},
             {"hunks", json_of_hunks(result.lines.hunks)},
@@ -73,7 +73,7 @@ Json json_of_bisection(const core::Bisection& result, const core::BlockSize& blo
             {"cut", result.lines.is_from_cut},
             {"upstream", json_of_upstream(result.upstream)},
             {"proofs", Json::list(result.lines.proofs,
-                                  [](const core::Proof& proof) {
+                                  [](const analysis::Proof& proof) {
                                     return Json::object({{"hunks", Json::list(proof.hunks)},
                                                          {"how", proof.reverted ? "reverted" : "applied"},
                                                          {"value", proof.value}});
@@ -81,26 +81,25 @@ Json json_of_bisection(const core::Bisection& result, const core::BlockSize& blo
             {"notes", Json::list(result.remarks)}});
 }
 
-Table csv_of_bisections(const std::vector<core::Bisection>& results) {
-  std::vector<core::Finding> findings;
-  for (const core::Bisection& result : results) findings.push_back(result.finding);
+Table csv_of_bisections(const std::vector<analysis::Bisection>& results) {
+  std::vector<analysis::Finding> findings;
+  for (const analysis::Bisection& result : results) findings.push_back(result.finding);
   Table table = csv_of_findings(findings);
   table.columns.insert(table.columns.end(), {{"verdict"}, {"hunks"}});
   for (std::size_t at = 0; at < results.size(); ++at) {
-    core::Strings folders;
-    for (const core::Hunk& hunk : results[at].lines.hunks)
+    Strings folders;
+    for (const analysis::Hunk& hunk : results[at].lines.hunks)
       folders.push_back(fmt::format("{}:{}", hunk.file, hunk.line));
-    table.rows[at].insert(table.rows[at].end(),
-                          {std::string(name_of(results[at].lines.verdict)), core::join(folders, " ")});
+    table.rows[at].insert(table.rows[at].end(), {std::string(name_of(results[at].lines.verdict)), join(folders, " ")});
   }
   return table;
 }
 
-void print_bisection(const core::Bisection& result, const std::string& name, const core::BlockSize& block,
+void print_bisection(const analysis::Bisection& result, const std::string& name, const analysis::BlockSize& block,
                      Format format) {
-  const core::HunkResult& lines = result.lines;
+  const analysis::HunkResult& lines = result.lines;
   print_finding(result.finding, name, block, format);
-  for (const std::string& line : lines.hunks.empty() ? cause_lines(result.finding.attribution.cause) : core::Strings{})
+  for (const std::string& line : lines.hunks.empty() ? cause_lines(result.finding.attribution.cause) : Strings{})
     print_remark("  " + line, format);
   if (result.upstream) print_remark("  " + sentence_on(*result.upstream), format, Tone::caution);
   print_hunks(lines, format);

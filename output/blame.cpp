@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/names/name.hpp"
-#include "core/names/shortening.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/names/shortening.hpp"
 #include "output/diagnostics.hpp"
 #include "output/findings.hpp"
 #include "output/hunks.hpp"
@@ -15,7 +15,7 @@
 namespace regblame::output {
 namespace {
 
-void print_proven(const core::Proven& proven, Format format) {
+void print_proven(const analysis::Proven& proven, Format format) {
   if (proven.upstream) print_remark("  " + sentence_on(*proven.upstream), format, Tone::caution);
   if (proven.lines.hunks.empty()) return;
   const std::string commit = proven.commit.empty() ? "" : " in " + short_id(proven.commit);
@@ -24,70 +24,68 @@ void print_proven(const core::Proven& proven, Format format) {
 }
 
 /// Instances of a template that rose at the same step share one entry, and each keeps a line of its own.
-void print_findings(const core::Blame& blame, Format format, const BlockSizes& block_size, bool folds) {
-  const auto step_of = [](const core::Finding& finding) {
-    return core::parse_name(finding.current.symbol).base + finding.after.arch + finding.after.source +
-           core::join(attribution_lines(finding.attribution), "") + core::lambda_in(name_of(finding.current)) +
+void print_findings(const analysis::Blame& blame, Format format, const BlockSizes& block_size, bool folds) {
+  const auto step_of = [](const analysis::Finding& finding) {
+    return analysis::parse_name(finding.current.symbol).base + finding.after.arch + finding.after.source +
+           join(attribution_lines(finding.attribution), "") + analysis::lambda_in(name_of(finding.current)) +
            (finding.attribution.proven.empty() ? "" : sentence_on(finding.attribution.proven.front()));
   };
-  std::map<std::string, std::vector<const core::Finding*>> steps;
-  const auto does_harm = [&](const core::Finding& finding) {
-    return weight_of(finding.before, finding.after, block_size).first != core::Harm::none;
+  std::map<std::string, std::vector<const analysis::Finding*>> steps;
+  const auto does_harm = [&](const analysis::Finding& finding) {
+    return weight_of(finding.before, finding.after, block_size).first != analysis::Harm::none;
   };
   auto count =
       static_cast<std::size_t>(std::ranges::partition_point(blame.findings, does_harm) - blame.findings.begin());
   if (count == 0 || !folds)
     count = std::min(folds ? most_harmless_shown : blame.findings.size(), blame.findings.size());
-  const std::span<const core::Finding> in_full = std::span(blame.findings).first(count);
-  for (const core::Finding& finding : in_full) steps[step_of(finding)].push_back(&finding);
+  const std::span<const analysis::Finding> in_full = std::span(blame.findings).first(count);
+  for (const analysis::Finding& finding : in_full) steps[step_of(finding)].push_back(&finding);
   BriefNames names;
-  for (const core::Finding& finding : blame.findings) names.add(finding.current);
-  for (const core::NewKernel& added : blame.added) names.add(added.kernel);
-  for (const core::Kernel& kernel : blame.steady) names.add(kernel);
-  core::Kernels shown;
-  for (const core::Finding& finding : in_full) {
+  for (const analysis::Finding& finding : blame.findings) names.add(finding.current);
+  for (const analysis::NewKernel& added : blame.added) names.add(added.kernel);
+  for (const Kernel& kernel : blame.steady) names.add(kernel);
+  Kernels shown;
+  for (const analysis::Finding& finding : in_full) {
     shown.insert(shown.end(), {finding.before, finding.after});
     const auto& together = steps[step_of(finding)];
     if (together[0] != &finding) continue;
     print_finding(finding, names.of(finding.current), block_size(finding.after, &finding.before), format);
     for (const std::string& line : cause_lines(finding.attribution.cause)) print_remark("  " + line, format);
-    for (const core::Proven& proven : finding.attribution.proven) print_proven(proven, format);
+    for (const analysis::Proven& proven : finding.attribution.proven) print_proven(proven, format);
     for (std::size_t at = 1; at < together.size(); ++at)
       print_remark("  also " + headline_of(*together[at], names.of(together[at]->current)), format);
     say("");
   }
-  core::Strings harmless;
-  for (const core::Finding& finding : std::span(blame.findings).subspan(count))
+  Strings harmless;
+  for (const analysis::Finding& finding : std::span(blame.findings).subspan(count))
     harmless.push_back(fmt::format("{} {}", names.of(finding.current),
                                    step_cell(&finding.before, &finding.after, finding.metric).text));
   if (!harmless.empty())
     print_remark(harmless_line(harmless) + "; \"regblame blame '*'\" lists them", format, Tone::faint);
   constexpr std::size_t most_new = 10;
-  for (const core::NewKernel& added : std::span(blame.added).first(std::min(blame.added.size(), most_new)))
+  for (const analysis::NewKernel& added : std::span(blame.added).first(std::min(blame.added.size(), most_new)))
     print_new_kernel(added, names.of(added.kernel), format);
   for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
-  std::string summary =
-      fmt::format("build '{}': {} rose", blame.build, core::count_of(blame.findings.size(), "kernel"));
+  std::string summary = fmt::format("build '{}': {} rose", blame.build, count_of(blame.findings.size(), "kernel"));
   if (!blame.steady.empty() || blame.undecided + blame.added.size() == 0)
     summary += fmt::format(", {} never did in what is measured", blame.steady.size());
   if (!blame.added.empty()) summary += fmt::format("; {} new", blame.added.size());
   if (blame.undecided > 0) summary += fmt::format("; cannot tell for {} more", blame.undecided);
-  const auto open = std::ranges::find_if(blame.findings, [](const core::Finding& finding) {
-    const std::vector<core::Proven>& proven = finding.attribution.proven;
+  const auto open = std::ranges::find_if(blame.findings, [](const analysis::Finding& finding) {
+    const std::vector<analysis::Proven>& proven = finding.attribution.proven;
     return !finding.attribution.cause.files.empty() && (proven.empty() || proven.front().lines.hunks.empty());
   });
   if (open != blame.findings.end()) {
-    const core::Finding& worst = *open;
-    summary +=
-        fmt::format("\nfind the lines: regblame bisect {}{}", core::shell_word(names.of(worst.current)),
-                    worst.metric == core::figure::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
+    const analysis::Finding& worst = *open;
+    summary += fmt::format("\nfind the lines: regblame bisect {}{}", shell_word(names.of(worst.current)),
+                           worst.metric == figure::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
   }
-  for (const std::string& line : core::split(summary, "\n")) print_remark(line, format, Tone::faint);
+  for (const std::string& line : split(summary, "\n")) print_remark(line, format, Tone::faint);
 }
 
 }  // namespace
 
-void print_blame(const core::Blame& blame, Format format, const BlockSizes& block_size, bool folds) {
+void print_blame(const analysis::Blame& blame, Format format, const BlockSizes& block_size, bool folds) {
   if (format == Format::json) {
     print_json({{"build", blame.build},
                 {"findings", long_list()},
@@ -103,7 +101,7 @@ void print_blame(const core::Blame& blame, Format format, const BlockSizes& bloc
     // Row by row, since each may name thousands of commits.
     const std::string titles = as_csv(csv_of_findings({}));
     fmt::print("{}", titles);
-    for (const core::Finding& finding : blame.findings)
+    for (const analysis::Finding& finding : blame.findings)
       fmt::print("{}", as_csv(csv_of_findings({finding})).substr(titles.size()));
   } else {
     print_findings(blame, format, block_size, folds);

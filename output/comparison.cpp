@@ -11,17 +11,17 @@ namespace regblame::output {
 namespace {
 
 /// Leaves in the rows only what is not true of all.
-void print_common_causes(std::vector<core::Change>& changes, const core::Cause& of_all, Format format) {
-  const core::Strings common = of_all.kind ? cause_lines(of_all) : core::Strings{};
+void print_common_causes(std::vector<analysis::Change>& changes, const analysis::Cause& of_all, Format format) {
+  const Strings common = of_all.kind ? cause_lines(of_all) : Strings{};
   for (const std::string& line : common) print_remark("  " + line, format);
-  for (core::Change& change : changes) {
+  for (analysis::Change& change : changes) {
     if (cause_lines(change.cause) == common) change.cause = {};
   }
 }
 
 }  // namespace
 
-void print_comparison(core::Comparison comparison, const ComparedSides& sides, Format format,
+void print_comparison(analysis::Comparison comparison, const ComparedSides& sides, Format format,
                       const BlockSizes& block_size) {
   if (format == Format::csv) {
     print_table(csv_of_changes(comparison.changes), format);
@@ -34,23 +34,23 @@ void print_comparison(core::Comparison comparison, const ComparedSides& sides, F
   print_unmeasured(comparison.unmeasured_after, " " + sides.after, format);
 }
 
-Json json_of_comparison(const core::Comparison& comparison, const BlockSizes& block_size) {
+Json json_of_comparison(const analysis::Comparison& comparison, const BlockSizes& block_size) {
   Json unmeasured = Json::array();
-  for (const core::Unmeasured& unit : comparison.unmeasured_before)
+  for (const Unmeasured& unit : comparison.unmeasured_before)
     unmeasured.push(json_of_unmeasured(unit).add({{"side", "before"}}));
-  for (const core::Unmeasured& unit : comparison.unmeasured_after)
+  for (const Unmeasured& unit : comparison.unmeasured_after)
     unmeasured.push(json_of_unmeasured(unit).add({{"side", "after"}}));
-  const auto json_of = [&](const core::Change& change) {
+  const auto json_of = [&](const analysis::Change& change) {
     return json_of_change(change, block_size_of(change, block_size));
   };
   return Json::object({{"changes", Json::list(comparison.changes, json_of)}, {"unmeasured", unmeasured}});
 }
 
-Exit status_of(const core::Comparison& comparison) {
-  const auto is_worse = [](const core::Change& change) {
-    return got_worse(change) || (!change.before && core::spills_of(change.latest()) > 0);
+Exit status_of(const analysis::Comparison& comparison) {
+  const auto is_worse = [](const analysis::Change& change) {
+    return got_worse(change) || (!change.before && analysis::spills_of(change.latest()) > 0);
   };
-  const auto is_unknown = [](const core::Unmeasured& unit) { return unit.lack != core::Lack::nothing; };
+  const auto is_unknown = [](const Unmeasured& unit) { return unit.lack != Lack::nothing; };
   if (std::ranges::any_of(comparison.changes, is_worse)) return broken;
   const bool has_gaps = std::ranges::any_of(comparison.unmeasured_before, is_unknown) ||
                         std::ranges::any_of(comparison.unmeasured_after, is_unknown);

@@ -16,11 +16,11 @@ struct ComparedSides {
 };
 
 /// Not for JSON.
-void print_comparison(core::Comparison comparison, const ComparedSides& sides, Format format,
+void print_comparison(analysis::Comparison comparison, const ComparedSides& sides, Format format,
                       const BlockSizes& block_size);
 /// "changes" and "unmeasured".
-Json json_of_comparison(const core::Comparison& comparison, const BlockSizes& block_size);
+Json json_of_comparison(const analysis::Comparison& comparison, const BlockSizes& block_size);
 /// For --exit-code.
-Exit status_of(const core::Comparison& comparison);
+Exit status_of(const analysis::Comparison& comparison);
 
 }  // namespace regblame::output

@@ -7,7 +7,7 @@
 namespace regblame::output {
 namespace {
 
-using namespace core;
+using namespace analysis;
 
 std::string step_text(Figure before, std::int64_t after) {
   return before && before != after ? fmt::format("{} -> {}", *before, after) : std::to_string(after);

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/names/name.hpp"
-#include "core/names/shortening.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/names/shortening.hpp"
 #include "output/wording.hpp"
 
 namespace regblame::output {
 
-using namespace core;
+using namespace analysis;
 
 namespace {
 
@@ -78,7 +78,7 @@ std::string lines_for(const Violation& violation, const Whereabouts& reader) {
       fmt::format("{}: {}: {}", place_of(kernel, reader), severity_of(violation.level), summary_of(violation))};
   const bool is_of_local_memory = violation.limit.is_on_spills() || violation.limit == limits::stack_bytes;
   if (!is_of_local_memory) {
-    core::BlockSize block = violation.block;
+    analysis::BlockSize block = violation.block;
     // A floor is held at the assumed size, so that is the one to speak of.
     const bool is_assumed = block.origin == BlockOrigin::assumed && violation.limit.is_floor();
     if (is_assumed) block.origin = BlockOrigin::given;

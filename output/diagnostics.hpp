@@ -1,9 +1,9 @@
 #pragma once
 // Budgets' findings as sentences, for a compile's errors and for the command line alike.
 
-#include "core/budget/judge.hpp"
-#include "core/explanation.hpp"
-#include "core/history/answers.hpp"
+#include "analysis/budget/judge.hpp"
+#include "analysis/history/answers.hpp"
+#include "model/explanation.hpp"
 #include "output/consequence.hpp"
 #include "output/kernel_tables.hpp"
 
@@ -16,22 +16,22 @@ struct Whereabouts {
 };
 
 /// "blur<5> uses 72 registers on sm_90; the budget is 64 (regblame.toml:7)"
-std::string summary_of(const core::Violation& violation);
+std::string summary_of(const analysis::Violation& violation);
 
 /// As a compiler would say them, each with its consequence and what to do next; past `most`, only how many more.
 /// Safe for a terminal.
-std::string diagnostics_for(const std::vector<core::Violation>& violations, const Whereabouts& reader,
+std::string diagnostics_for(const std::vector<analysis::Violation>& violations, const Whereabouts& reader,
                             std::size_t most = 20);
 
 /// A note for each of the first few kernels that a compile changed.
-std::string notes_for(std::vector<core::Change> changes, const Whereabouts& reader, const BlockSizes& block_size);
+std::string notes_for(std::vector<analysis::Change> changes, const Whereabouts& reader, const BlockSizes& block_size);
 
 /// Where it is defined, or else its unit's source with no line.
-core::SourceLine definition_of(const core::Kernel& kernel);
+SourceLine definition_of(const Kernel& kernel);
 
-std::string summary_of(const core::Undecided& undecided);
+std::string summary_of(const analysis::Undecided& undecided);
 
 /// "regblame.toml:7: error: ..."
-std::string diagnostic_for(const core::FileError& error, core::Level level = core::Level::error);
+std::string diagnostic_for(const analysis::FileError& error, analysis::Level level = analysis::Level::error);
 
 }  // namespace regblame::output

@@ -7,17 +7,18 @@
 
 namespace regblame::output {
 
-void sort_worst_first(std::vector<core::Finding>& findings, const BlockSizes& block_size) {
-  sort_by_key_descending(findings, [&](const core::Finding& finding) {
+void sort_worst_first(std::vector<analysis::Finding>& findings, const BlockSizes& block_size) {
+  sort_by_key_descending(findings, [&](const analysis::Finding& finding) {
     const std::int64_t after = value_of(finding.after, finding.metric).value_or(0);
     return std::tuple(weight_of(finding.before, finding.after, block_size),
                       after - value_of(finding.before, finding.metric).value_or(0), after);
   });
 }
 
-void print_finding(const core::Finding& finding, const std::string& name, const core::BlockSize& block, Format format) {
-  const bool may_cost_occupancy = finding.metric == core::figure::registers || finding.metric == core::figure::sgprs ||
-                                  finding.metric == core::figure::shared_bytes;
+void print_finding(const analysis::Finding& finding, const std::string& name, const analysis::BlockSize& block,
+                   Format format) {
+  const bool may_cost_occupancy =
+      finding.metric == figure::registers || finding.metric == figure::sgprs || finding.metric == figure::shared_bytes;
   const bool has_consequence = may_cost_occupancy && changes_occupancy(finding.before, finding.after, block);
   print_remark(headline_of(finding, name) + (may_cost_occupancy && !has_consequence ? ", same occupancy" : ""), format,
                Tone::strong);

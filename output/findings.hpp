@@ -5,9 +5,10 @@
 
 namespace regblame::output {
 
-void sort_worst_first(std::vector<core::Finding>& findings, const BlockSizes& block_size);
+void sort_worst_first(std::vector<analysis::Finding>& findings, const BlockSizes& block_size);
 
 /// The headline, the consequence, and who did it.
-void print_finding(const core::Finding& finding, const std::string& name, const core::BlockSize& block, Format format);
+void print_finding(const analysis::Finding& finding, const std::string& name, const analysis::BlockSize& block,
+                   Format format);
 
 }  // namespace regblame::output

@@ -11,8 +11,8 @@ namespace {
 
 /// A caret under each word of `line` that `other` lacks. Empty where that would be none, or nearly all.
 std::string marks_for(const std::string& line, const std::string& other) {
-  const std::vector<core::Token> own = core::tokens_of(std::string_view(line).substr(1));
-  const std::vector<core::Token> theirs = core::tokens_of(std::string_view(other).substr(1));
+  const std::vector<Token> own = tokens_of(std::string_view(line).substr(1));
+  const std::vector<Token> theirs = tokens_of(std::string_view(other).substr(1));
   constexpr std::size_t most_cells = 40'000;
   if (own.size() * theirs.size() > most_cells) return {};
   // The longest run of tokens that both have, from each place on.
@@ -38,13 +38,12 @@ std::string marks_for(const std::string& line, const std::string& other) {
   return marks;
 }
 
-void print_hunk(const core::Hunk& hunk, const std::string& number, Format format) {
+void print_hunk(const analysis::Hunk& hunk, const std::string& number, Format format) {
   constexpr std::size_t most = 30;
   print_remark(fmt::format("  {}{}:{}", number, hunk.file, hunk.line), format, Tone::strong);
-  core::Strings lines;
-  for (const std::string_view line : core::lines_of(hunk.patch))
-    lines.push_back(
-        core::printable(core::replace_all(line.substr(0, line.find_last_not_of("\r\n") + 1), "\t", "    ")));
+  Strings lines;
+  for (const std::string_view line : lines_of(hunk.patch))
+    lines.push_back(printable(replace_all(line.substr(0, line.find_last_not_of("\r\n") + 1), "\t", "    ")));
   const auto removed = static_cast<std::size_t>(
       std::ranges::count_if(lines, [](const std::string& line) { return line.starts_with('-'); }));
   const std::string indent = format == Format::markdown ? "    " : "  ";
@@ -62,17 +61,17 @@ void print_hunk(const core::Hunk& hunk, const std::string& number, Format format
 
 }  // namespace
 
-void print_hunks(const core::HunkResult& lines, Format format) {
+void print_hunks(const analysis::HunkResult& lines, Format format) {
   for (std::size_t at = 0; at < lines.hunks.size(); ++at)
     print_hunk(lines.hunks[at], lines.hunks.size() > 1 ? fmt::format("{}. ", at + 1) : "", format);
   if (lines.needed.empty()) return;
-  print_remark(fmt::format("  needs {} to compile: {}", core::count_of(lines.needed.size(), "other change"),
-                           places_of(lines.needed)),
-               format, Tone::faint);
+  print_remark(
+      fmt::format("  needs {} to compile: {}", count_of(lines.needed.size(), "other change"), places_of(lines.needed)),
+      format, Tone::faint);
 }
 
-std::string places_of(const std::vector<core::Hunk>& hunks) {
-  core::Strings places;
+std::string places_of(const std::vector<analysis::Hunk>& hunks) {
+  Strings places;
   for (std::size_t at = 0; at < hunks.size(); ++at) {
     const bool is_same_file = at > 0 && hunks[at - 1].file == hunks[at].file;
     places.push_back(fmt::format("{}:{}", is_same_file ? "" : hunks[at].file, hunks[at].line));
@@ -80,7 +79,7 @@ std::string places_of(const std::vector<core::Hunk>& hunks) {
   return some_of(places, ", ", 4);
 }
 
-std::string sentence_on(const core::Upstream& upstream) {
+std::string sentence_on(const analysis::Upstream& upstream) {
   std::string moved =
       fmt::format("{} moved from {} to {}", upstream.path, short_id(upstream.from), short_id(upstream.to));
   if (!upstream.commit) return moved;
@@ -88,21 +87,21 @@ std::string sentence_on(const core::Upstream& upstream) {
                      upstream.commit->date);
 }
 
-std::string sentence_on(const core::Proven& proven) {
+std::string sentence_on(const analysis::Proven& proven) {
   if (proven.lines.hunks.empty()) return {};
   return fmt::format("bisect found {} for {} {} -> {}", places_of(proven.lines.hunks),
-                     core::replace_all(proven.metric, "_", " "), proven.before, proven.after);
+                     replace_all(proven.metric, "_", " "), proven.before, proven.after);
 }
 
-Json json_of_hunks(const std::vector<core::Hunk>& hunks) {
-  return Json::list(hunks, [](const core::Hunk& hunk) {
+Json json_of_hunks(const std::vector<analysis::Hunk>& hunks) {
+  return Json::list(hunks, [](const analysis::Hunk& hunk) {
     return Json::object({{"file", hunk.file}, {"line", hunk.line}, {"patch", hunk.patch}});
   });
 }
 
-Json json_of_upstream(const std::optional<core::Upstream>& upstream) {
+Json json_of_upstream(const std::optional<analysis::Upstream>& upstream) {
   if (!upstream) return {};
-  const core::Commit commit = upstream->commit.value_or(core::Commit{});
+  const Commit commit = upstream->commit.value_or(Commit{});
   return Json::object({{"path", upstream->path},
                        {"from", upstream->from},
                        {"to", upstream->to},
@@ -111,7 +110,7 @@ Json json_of_upstream(const std::optional<core::Upstream>& upstream) {
                        {"subject", Json::known(commit.subject)}});
 }
 
-Json json_of_proven(const core::Proven& proven) {
+Json json_of_proven(const analysis::Proven& proven) {
   return Json::object({{"metric", proven.metric},
                        {"before", proven.before},
                        {"after", proven.after},

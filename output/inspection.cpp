@@ -13,32 +13,32 @@
 namespace regblame::output {
 namespace {
 
-core::LogContext context_of(const core::Kernel& kernel, const core::Inspection& found) {
+LogContext context_of(const Kernel& kernel, const Inspection& found) {
   const auto context = found.contexts.find(kernel.in_source.line);
-  return context == found.contexts.end() ? core::LogContext{} : context->second;
+  return context == found.contexts.end() ? LogContext{} : context->second;
 }
 
-core::Strings reading_of(const core::Kernel& kernel, const core::Inspection& found, const InspectionView& view) {
-  core::Strings lines = read_out(kernel, core::block_sizes_of(kernel, view.launch, {}).front());
+Strings reading_of(const Kernel& kernel, const Inspection& found, const InspectionView& view) {
+  Strings lines = read_out(kernel, analysis::block_sizes_of(kernel, view.launch, {}).front());
   std::ranges::move(context_of(kernel, found).remarks, std::back_inserter(lines));
   return lines;
 }
 
-std::vector<core::Unmeasured> without_figures(const core::Inspection& found) {
-  std::vector<core::Unmeasured> unmeasured;
+std::vector<Unmeasured> without_figures(const Inspection& found) {
+  std::vector<Unmeasured> unmeasured;
   const char* const reason =
       found.mixed ? ": lines of parallel jobs are mixed here" : ": the log does not have its registers";
-  for (const core::Kernel& kernel : found.kernels) {
-    if (!kernel[core::figure::registers]) unmeasured.push_back({"", brief_name(kernel) + reason});
+  for (const Kernel& kernel : found.kernels) {
+    if (!kernel[figure::registers]) unmeasured.push_back({"", brief_name(kernel) + reason});
   }
   return unmeasured;
 }
 
 /// The words that every command has, in the order of the first.
-core::Strings common_words(const std::set<std::string>& commands) {
-  core::Strings common = core::split(*commands.begin(), " ");
+Strings common_words(const std::set<std::string>& commands) {
+  Strings common = split(*commands.begin(), " ");
   for (const std::string& command : commands) {
-    const core::Strings listed = core::split(command, " ");
+    const Strings listed = split(command, " ");
     const std::set<std::string> words(listed.begin(), listed.end());
     std::erase_if(common, [&](const std::string& word) { return !words.contains(word); });
   }
@@ -46,31 +46,31 @@ core::Strings common_words(const std::set<std::string>& commands) {
 }
 
 /// Each row has what its command has that not all do, so that a series of trials reads as one.
-void print_as_table(const core::Inspection& found, const InspectionView& view) {
+void print_as_table(const Inspection& found, const InspectionView& view) {
   std::set<std::string> commands;
-  for (const core::Kernel& kernel : found.kernels) commands.insert(context_of(kernel, found).command);
+  for (const Kernel& kernel : found.kernels) commands.insert(context_of(kernel, found).command);
   const bool has_several = commands.size() > 1;
   commands.erase("");
-  const core::Strings common = commands.empty() ? core::Strings{} : common_words(commands);
+  const Strings common = commands.empty() ? Strings{} : common_words(commands);
   if (!common.empty() && view.format != Format::csv)
-    print_remark((commands.size() > 1 ? "each command has: " : "command: ") + core::join(common, " "), view.format,
+    print_remark((commands.size() > 1 ? "each command has: " : "command: ") + join(common, " "), view.format,
                  Tone::faint);
   const std::set<std::string> usual(common.begin(), common.end());
-  const auto cells = [&](const core::Kernel& kernel) -> std::vector<Cell> {
-    core::Strings words = core::split(context_of(kernel, found).command, " ");
+  const auto cells = [&](const Kernel& kernel) -> std::vector<Cell> {
+    Strings words = split(context_of(kernel, found).command, " ");
     if (words.empty()) return {"?"};
     std::erase_if(words, [&](const std::string& word) { return usual.contains(word); });
-    return {words.empty() ? "(no more)" : core::join(words, " ")};
+    return {words.empty() ? "(no more)" : join(words, " ")};
   };
-  const auto titles = [](const core::Kernel&) { return std::vector<Column>{{"command", Content::answer}}; };
+  const auto titles = [](const Kernel&) { return std::vector<Column>{{"command", Content::answer}}; };
   print_kernels(found.kernels, view.format, view.is_grouped && found.contexts.empty(),
                 has_several ? MoreColumns{titles, cells} : MoreColumns{});
   if (found.kernels.empty()) print_remark("no kernels", view.format);
 }
 
-void print_explained(const core::Inspection& found, const InspectionView& view) {
+void print_explained(const Inspection& found, const InspectionView& view) {
   std::string command;
-  for (const core::Kernel& kernel : found.kernels) {
+  for (const Kernel& kernel : found.kernels) {
     const std::string own = context_of(kernel, found).command;
     if (std::exchange(command, own) != own) say("$ " + own, Tone::faint);
     say(brief_name(kernel) + (kernel.arch.empty() ? "" : "  " + kernel.arch), Tone::strong);
@@ -82,13 +82,13 @@ void print_explained(const core::Inspection& found, const InspectionView& view) 
 
 }  // namespace
 
-void print_inspection(const core::Inspection& found, const InspectionView& view) {
+void print_inspection(const Inspection& found, const InspectionView& view) {
   if (found.mixed)
     note(
         "lines of parallel jobs are mixed in this log; what could belong to either kernel is left unknown. Build with "
         "Ninja, or make -O");
   if (view.format == Format::json) {
-    const auto json_of = [&](const core::Kernel& kernel) {
+    const auto json_of = [&](const Kernel& kernel) {
       Json object = json_of_kernel(kernel).add({{"command", Json::known(context_of(kernel, found).command)}});
       if (view.explains) object.add({{"explanation", Json::list(reading_of(kernel, found, view))}});
       return object;
@@ -105,11 +105,11 @@ void print_inspection(const core::Inspection& found, const InspectionView& view)
   } else {
     print_as_table(found, view);
   }
-  core::Strings numbers;
+  Strings numbers;
   for (const std::int64_t line : found.unused_lines) numbers.push_back(std::to_string(line));
   if (!numbers.empty())
-    print_remark(fmt::format("{} looked like figures, and could not be used: {}",
-                             core::count_of(numbers.size(), "line"), some_of(numbers, ", ", 10)),
+    print_remark(fmt::format("{} looked like figures, and could not be used: {}", count_of(numbers.size(), "line"),
+                             some_of(numbers, ", ", 10)),
                  view.format, Tone::caution);
 }
 

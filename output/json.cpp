@@ -66,7 +66,7 @@ void print_json(Json::Members members, std::size_t count, const std::function<Js
   const std::size_t index = frame.find(": " + mark) + 2;
   fmt::print("{}[", frame.substr(0, index));
   for (std::size_t at = 0; at < count; ++at)
-    fmt::print("{}\n    {}", at > 0 ? "," : "", core::replace_all(item(at).dump(), "\n", "\n    "));
+    fmt::print("{}\n    {}", at > 0 ? "," : "", replace_all(item(at).dump(), "\n", "\n    "));
   fmt::print("{}]{}\n", count > 0 ? "\n  " : "", frame.substr(index + mark.size()));
 }
 

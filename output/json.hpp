@@ -5,7 +5,7 @@
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/text.hpp"
+#include "model/text.hpp"
 
 namespace regblame::output {
 

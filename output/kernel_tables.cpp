@@ -6,30 +6,29 @@
 #include <map>
 #include <utility>
 
-#include "core/names/name.hpp"
-#include "core/names/shortening.hpp"
-#include "core/target.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/names/shortening.hpp"
+#include "model/target.hpp"
 #include "output/diagnostics.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
+#include "targets/registry.hpp"
 
 namespace regblame::output {
 namespace {
 
-using core::Change;
-using core::ChangeStatus;
-using core::Kernel;
-using core::Metric;
+using analysis::Change;
+using analysis::ChangeStatus;
 
 constexpr std::size_t smallest_group = 4;
 
 std::int64_t amount(const Kernel& kernel, Metric metric) {
-  return core::value_for(kernel, metric).value_or(0);
+  return analysis::value_for(kernel, metric).value_or(0);
 }
 
 std::int64_t growth(const Change& change, Metric metric) {
-  if (!change.before || !change.after || !core::value_for(*change.before, metric) ||
-      !core::value_for(*change.after, metric))
+  if (!change.before || !change.after || !analysis::value_for(*change.before, metric) ||
+      !analysis::value_for(*change.after, metric))
     return 0;
   return amount(*change.after, metric) - amount(*change.before, metric);
 }
@@ -69,8 +68,9 @@ std::vector<std::vector<const Item*>> grouped_by(const std::vector<Item>& items,
 }
 
 std::string family_of(const Kernel& kernel) {
-  const core::KernelName name = core::parse_name(kernel.symbol);
-  return name.base + core::lambda_in(name.readable) + "\n" + kernel.arch + "\n" + kernel.source + "\n" + kernel.variant;
+  const KernelName name = analysis::parse_name(kernel.symbol);
+  return name.base + analysis::lambda_in(name.readable) + "\n" + kernel.arch + "\n" + kernel.source + "\n" +
+         kernel.variant;
 }
 
 Cell span_cell(const std::vector<std::int64_t>& values, std::string_view form) {
@@ -93,21 +93,21 @@ std::vector<Cell> row_of(const Change& change, BriefNames& names, const BlockSiz
   std::vector<Cell> row{names.of(kernel), before != nullptr && before->arch != kernel.arch
                                               ? before->arch + " -> " + kernel.arch
                                               : kernel.arch};
-  for (const Metric metric : core::metrics_of(kernel)) row.push_back(step_cell(before, after, metric));
+  for (const Metric metric : analysis::metrics_of(kernel)) row.push_back(step_cell(before, after, metric));
 
   row.push_back(blocks_cell(before, kernel, block_size_of(change, block_size)));
 
-  core::Strings remarks = change.status == ChangeStatus::changed ? cause_lines(change.cause) : core::Strings{};
+  Strings remarks = change.status == ChangeStatus::changed ? cause_lines(change.cause) : Strings{};
   if (before == nullptr) remarks.push_back("new: added to " + unit_text(kernel));
   if (after == nullptr) remarks.push_back("removed: " + unit_text(kernel));
   if (before != nullptr && after != nullptr)
     remarks.insert(remarks.begin(), former_name(*before, *after, change.match));
   remarks.push_back(caveat_of(kernel));
-  if (before != nullptr && after != nullptr && before->basis != after->basis && before->basis != core::Basis::measured)
-    remarks.push_back(fmt::format("{} before", core::name_of(before->basis)));
+  if (before != nullptr && after != nullptr && before->basis != after->basis && before->basis != Basis::measured)
+    remarks.push_back(fmt::format("{} before", name_of(before->basis)));
   std::erase(remarks, "");
   if (remarks.empty() && change.status == ChangeStatus::changed) remarks.push_back("in " + unit_text(kernel));
-  row.emplace_back(core::join(remarks, "; "));
+  row.emplace_back(join(remarks, "; "));
   return row;
 }
 
@@ -117,22 +117,21 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
   bool assumed = false;
   BriefNames names;
   for (const Change& change : changes) names.add(change.latest());
-  core::Kernels shown;
+  Kernels shown;
   for (const Change& change : changes) {
-    const core::BlockSize block = block_size_of(change, block_size);
-    const core::Vocabulary& words = core::vocabulary_of(change.latest());
-    assumed = assumed || (block.origin == core::BlockOrigin::assumed && words.warp != words.resident);
+    const analysis::BlockSize block = block_size_of(change, block_size);
+    const Vocabulary& words = analysis::vocabulary_of(change.latest());
+    assumed = assumed || (block.origin == analysis::BlockOrigin::assumed && words.warp != words.resident);
     shown.push_back(change.latest());
     if (!change.before || !change.after) continue;
-    core::Strings parts;
-    const bool grew = growth(change, core::figure::registers) > 0 || growth(change, core::figure::shared_bytes) > 0;
+    Strings parts;
+    const bool grew = growth(change, figure::registers) > 0 || growth(change, figure::shared_bytes) > 0;
     if (grew && changes_occupancy(*change.before, *change.after, block))
       parts.push_back(consequence(&*change.before, *change.after, block));
     if (change.status == ChangeStatus::changed) parts.push_back(timing_of(&*change.before, *change.after));
     std::erase(parts, "");
     if (parts.empty() || ++told > most) continue;
-    print_remark(fmt::format("{} on {}, {}", names.of(*change.after), change.after->arch, core::join(parts, "; ")),
-                 format);
+    print_remark(fmt::format("{} on {}, {}", names.of(*change.after), change.after->arch, join(parts, "; ")), format);
   }
   if (assumed)
     print_remark(
@@ -144,40 +143,38 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
 }  // namespace
 
 bool got_worse(const Change& change) {
-  return std::ranges::any_of(core::metrics(), [&](Metric metric) { return growth(change, metric) > 0; });
+  return std::ranges::any_of(metrics(), [&](Metric metric) { return growth(change, metric) > 0; });
 }
 
-void sort_worst_first(core::Kernels& kernels) {
+void sort_worst_first(Kernels& kernels) {
   std::ranges::stable_sort(kernels, std::greater(), [](const Kernel& kernel) {
-    return std::tuple(amount(kernel, core::figure::spill_bytes), amount(kernel, core::figure::registers),
-                      amount(kernel, core::figure::stack_bytes));
+    return std::tuple(amount(kernel, figure::spill_bytes), amount(kernel, figure::registers),
+                      amount(kernel, figure::stack_bytes));
   });
 }
 
-core::BlockSize block_size_of(const Change& change, const BlockSizes& block_size) {
+analysis::BlockSize block_size_of(const Change& change, const BlockSizes& block_size) {
   return block_size(change.latest(), change.before && change.after ? &*change.before : nullptr);
 }
 
-std::pair<core::Harm, double> weight_of(const Kernel& before, const Kernel& after, const BlockSizes& block_size) {
-  return {core::harm_of(before, after, block_size(after, &before)), share_of_time(after).value_or(0)};
+std::pair<analysis::Harm, double> weight_of(const Kernel& before, const Kernel& after, const BlockSizes& block_size) {
+  return {analysis::harm_of(before, after, block_size(after, &before)), share_of_time(after).value_or(0)};
 }
 
-std::string harmless_line(const core::Strings& steps) {
-  return fmt::format("{} grew and lost nothing: {}", core::count_of(steps.size(), "more kernel"),
-                     some_of(steps, ", ", 3));
+std::string harmless_line(const Strings& steps) {
+  return fmt::format("{} grew and lost nothing: {}", count_of(steps.size(), "more kernel"), some_of(steps, ", ", 3));
 }
 
 void sort_worst_first(std::vector<Change>& changes, const BlockSizes& block_size) {
   const auto key_of_change = [&](const Change& change) {
     const int sign = got_worse(change) ? 1 : -1;
-    std::pair weight(core::Harm::none, 0.0);
+    std::pair weight(analysis::Harm::none, 0.0);
     if (got_worse(change)) weight = weight_of(*change.before, *change.after, block_size);
-    if (!change.before && amount(change.latest(), core::figure::spill_bytes) > 0)
-      weight = {core::Harm::spills, share_of_time(change.latest()).value_or(0)};
-    return std::tuple(weight, rank_of(change), sign * growth(change, core::figure::spill_bytes),
-                      sign * growth(change, core::figure::registers), sign * growth(change, core::figure::stack_bytes),
-                      amount(change.latest(), core::figure::spill_bytes),
-                      amount(change.latest(), core::figure::registers));
+    if (!change.before && amount(change.latest(), figure::spill_bytes) > 0)
+      weight = {analysis::Harm::spills, share_of_time(change.latest()).value_or(0)};
+    return std::tuple(weight, rank_of(change), sign * growth(change, figure::spill_bytes),
+                      sign * growth(change, figure::registers), sign * growth(change, figure::stack_bytes),
+                      amount(change.latest(), figure::spill_bytes), amount(change.latest(), figure::registers));
   };
   sort_by_key_descending(changes, key_of_change);
 }
@@ -188,16 +185,16 @@ namespace {
 template <class Item, class KernelOf>
 std::vector<std::vector<Item>> by_vendor(const std::vector<Item>& items, KernelOf kernel_of) {
   std::vector<std::vector<Item>> groups;
-  for (const core::Target* target : core::all_targets()) {
+  for (const Target* target : targets::all_targets()) {
     std::vector<Item> group;
     std::ranges::copy_if(items, std::back_inserter(group),
-                         [&](const Item& item) { return &core::target_of(std::invoke(kernel_of, item)) == target; });
+                         [&](const Item& item) { return &targets::target_of(std::invoke(kernel_of, item)) == target; });
     if (!group.empty()) groups.push_back(std::move(group));
   }
   return groups;
 }
 
-void print_kernels_of_a_vendor(const core::Kernels& kernels, Format format, bool grouped, const MoreColumns& more) {
+void print_kernels_of_a_vendor(const Kernels& kernels, Format format, bool grouped, const MoreColumns& more) {
   Table table;
   table.columns = {{"kernel", Content::name}, {"arch"}};
   add_metric_columns(table.columns, kernels.front());
@@ -208,14 +205,14 @@ void print_kernels_of_a_vendor(const core::Kernels& kernels, Format format, bool
   std::map<std::string, std::vector<const Kernel*>> families;
   for (const Kernel& kernel : grouped ? std::span(kernels) : std::span<const Kernel>())
     families[family_of(kernel)].push_back(&kernel);
-  core::Strings notes;
+  Strings notes;
   for (const Kernel& kernel : kernels) {
     const std::vector<const Kernel*> none;
     const auto& family = grouped ? families[family_of(kernel)] : none;
     if (family.size() >= smallest_group && family[0] != &kernel) continue;
     std::vector<Cell> row{names.of(kernel), kernel.arch};
-    for (const Metric metric : core::metrics_of(kernel)) row.push_back(step_cell(nullptr, &kernel, metric));
-    if (amount(kernel, core::figure::spill_bytes) > 0) row[3].tone = Tone::worse;
+    for (const Metric metric : analysis::metrics_of(kernel)) row.push_back(step_cell(nullptr, &kernel, metric));
+    if (amount(kernel, figure::spill_bytes) > 0) row[3].tone = Tone::worse;
     if (more.cells) std::ranges::move(more.cells(kernel), std::back_inserter(row));
     row.insert(row.end(), {unit_text(kernel), {caveat_of(kernel), Tone::caution}});
     table.rows.push_back(std::move(row));
@@ -224,7 +221,7 @@ void print_kernels_of_a_vendor(const core::Kernels& kernels, Format format, bool
           fmt::format("{}{}: {}", brief_name(kernel), kernel.arch.empty() ? "" : " on " + kernel.arch, text));
     if (family.size() < smallest_group) continue;
     std::vector<Cell> rest{{fmt::format("  {} more instances", family.size() - 1), Tone::faint}, ""};
-    for (const Metric metric : core::metrics_of(kernel)) {
+    for (const Metric metric : analysis::metrics_of(kernel)) {
       std::vector<std::int64_t> values;
       for (std::size_t at = 1; at < family.size(); ++at) values.push_back(amount(*family[at], metric));
       rest.push_back(value_of(kernel, metric) ? span_cell(values, "{}") : "?");
@@ -248,7 +245,7 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
   bool has_harm = false;
   for (const Change& change : all) {
     const bool is_harmless =
-        got_worse(change) && weight_of(*change.before, *change.after, block_size).first == core::Harm::none;
+        got_worse(change) && weight_of(*change.before, *change.after, block_size).first == analysis::Harm::none;
     has_harm = has_harm || (got_worse(change) && !is_harmless);
     names.add(change.latest());
     row_names.add(change.latest());
@@ -259,7 +256,7 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
     }
   }
   const auto has_no_size = [&](const Change& change) {
-    return block_size_of(change, block_size).origin == core::BlockOrigin::assumed;
+    return block_size_of(change, block_size).origin == analysis::BlockOrigin::assumed;
   };
   Table table{{{"kernel", Content::name}, {"arch"}}};
   add_metric_columns(table.columns, all.front().latest());
@@ -269,8 +266,7 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
        {"why", Content::answer}});
   const auto key = [](const Change& change) {
     // Instances that got worse go together only if they did so by the very same figures.
-    const bool shown_apart =
-        got_worse(change) || (!change.before && amount(change.latest(), core::figure::spill_bytes) > 0);
+    const bool shown_apart = got_worse(change) || (!change.before && amount(change.latest(), figure::spill_bytes) > 0);
     const std::string figures = (change.before ? figures_key(*change.before) : "") + figures_key(change.latest());
     return family_of(change.latest()) + std::string(direction_of(change)) + (shown_apart ? figures : "");
   };
@@ -282,7 +278,7 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
     std::vector<Cell> rest{
         {fmt::format("  {} more instances, {}", group.size() - 1, direction_of(*group[0])), Tone::faint}, ""};
     const bool changed = group[0]->status == ChangeStatus::changed;
-    for (const Metric metric : core::metrics_of(group[0]->latest())) {
+    for (const Metric metric : analysis::metrics_of(group[0]->latest())) {
       std::vector<std::int64_t> values;
       for (std::size_t at = 1; at < group.size(); ++at)
         values.push_back(changed ? growth(*group[at], metric) : amount(group[at]->latest(), metric));
@@ -292,10 +288,9 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
     table.rows.push_back(std::move(rest));
   }
   print_table(table, format);
-  core::Strings steps;
+  Strings steps;
   for (const Change* change : harmless) {
-    const Metric metric =
-        growth(*change, core::figure::registers) > 0 ? core::figure::registers : core::figure::shared_bytes;
+    const Metric metric = growth(*change, figure::registers) > 0 ? figure::registers : figure::shared_bytes;
     steps.push_back(
         fmt::format("{} {}", names.of(*change->after), step_cell(&*change->before, &*change->after, metric).text));
   }
@@ -305,10 +300,10 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
 
 }  // namespace
 
-void print_kernels(const core::Kernels& kernels, Format format, bool grouped, const MoreColumns& more) {
+void print_kernels(const Kernels& kernels, Format format, bool grouped, const MoreColumns& more) {
   if (format == Format::csv) return print_table(csv_of_kernels(kernels), format);
   std::string_view gap;
-  for (const core::Kernels& group : by_vendor(kernels, std::identity())) {
+  for (const Kernels& group : by_vendor(kernels, std::identity())) {
     fmt::print("{}", std::exchange(gap, "\n"));
     print_kernels_of_a_vendor(group, format, grouped, more);
   }
@@ -322,14 +317,14 @@ void print_changes(const std::vector<Change>& changes, Format format, const Bloc
   }
 }
 
-std::string totals_of(const core::Comparison& comparison) {
+std::string totals_of(const analysis::Comparison& comparison) {
   std::map<std::string_view, std::size_t> counts{{"unchanged", comparison.compared - comparison.changes.size()}};
   for (const Change& change : comparison.changes) ++counts[direction_of(change)];
-  core::Strings parts;
+  Strings parts;
   for (const std::string_view direction : {"worse", "better", "new", "removed", "unchanged"}) {
     if (counts[direction] > 0) parts.push_back(fmt::format("{} {}", counts[direction], direction));
   }
-  return parts.empty() ? "no kernels to compare" : core::join(parts, ", ");
+  return parts.empty() ? "no kernels to compare" : join(parts, ", ");
 }
 
 }  // namespace regblame::output

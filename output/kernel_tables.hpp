@@ -2,27 +2,26 @@
 // Tables of kernels and of changes, worst first.
 
 #include <map>
-#include "core/history/answers.hpp"
-#include "core/launch/block_size.hpp"
-#include "core/occupancy.hpp"
+#include "analysis/history/answers.hpp"
+#include "analysis/launch/block_size.hpp"
+#include "analysis/occupancy.hpp"
 #include "output/table.hpp"
 
 namespace regblame::output {
 
 /// The size to show for a kernel; `before` may be null.
-using BlockSizes = std::function<core::BlockSize(const core::Kernel& kernel, const core::Kernel* before)>;
+using BlockSizes = std::function<analysis::BlockSize(const Kernel& kernel, const Kernel* before)>;
 
-core::BlockSize block_size_of(const core::Change& change, const BlockSizes& block_size);
+analysis::BlockSize block_size_of(const analysis::Change& change, const BlockSizes& block_size);
 
 /// Greater for what matters more: by its harm, then by its share of a run's time.
-std::pair<core::Harm, double> weight_of(const core::Kernel& before, const core::Kernel& after,
-                                        const BlockSizes& block_size);
+std::pair<analysis::Harm, double> weight_of(const Kernel& before, const Kernel& after, const BlockSizes& block_size);
 
 /// With nothing worse to show, so many harmless changes are shown in full.
 inline constexpr std::size_t most_harmless_shown = 3;
 
 /// "2 more kernels grew and lost nothing: a 8 -> 12, b 20 -> 24"
-std::string harmless_line(const core::Strings& steps);
+std::string harmless_line(const Strings& steps);
 
 /// Each key is worked out once. Equals keep their order.
 template <class Item, class KeyOf>
@@ -36,24 +35,25 @@ void sort_by_key_descending(std::vector<Item>& items, KeyOf key_of_item) {
   for (auto& [key, item] : sorted) items.push_back(std::move(item));
 }
 
-void sort_worst_first(core::Kernels& kernels);
-void sort_worst_first(std::vector<core::Change>& changes, const BlockSizes& block_size);
+void sort_worst_first(Kernels& kernels);
+void sort_worst_first(std::vector<analysis::Change>& changes, const BlockSizes& block_size);
 
 /// What a table of kernels shows after their figures.
 struct MoreColumns {
-  std::function<std::vector<Column>(const core::Kernel& first)> titles{};
-  std::function<std::vector<Cell>(const core::Kernel& kernel)> cells{};
+  std::function<std::vector<Column>(const Kernel& first)> titles{};
+  std::function<std::vector<Cell>(const Kernel& kernel)> cells{};
 };
 
 /// With `grouped`, a template with many instances shows its worst, and a summary of the rest.
-void print_kernels(const core::Kernels& kernels, Format format, bool grouped, const MoreColumns& more = {});
+void print_kernels(const Kernels& kernels, Format format, bool grouped, const MoreColumns& more = {});
 
 /// With `grouped`, instances that did not get worse are summed up, and harmless growth is folded into a line.
-void print_changes(const std::vector<core::Change>& changes, Format format, const BlockSizes& block_size, bool grouped);
+void print_changes(const std::vector<analysis::Change>& changes, Format format, const BlockSizes& block_size,
+                   bool grouped);
 
 /// "2 worse, 1 better, 3 added, 40 unchanged"
-std::string totals_of(const core::Comparison& comparison);
+std::string totals_of(const analysis::Comparison& comparison);
 
-bool got_worse(const core::Change& change);
+bool got_worse(const analysis::Change& change);
 
 }  // namespace regblame::output

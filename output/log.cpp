@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
 #include "output/diagnostics.hpp"
 #include "output/hunks.hpp"
 #include "output/records.hpp"
@@ -13,24 +13,24 @@
 namespace regblame::output {
 namespace {
 
-std::string sparkline(const std::vector<core::LogPoint>& points) {
+std::string sparkline(const std::vector<analysis::LogPoint>& points) {
   constexpr std::string_view bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr std::size_t longest = 40;
   std::vector<std::int64_t> values;
   for (std::size_t at = points.size() - std::min(points.size(), longest); at < points.size(); ++at) {
-    if (const core::Figure& registers = points[at].kernel[core::figure::registers]) values.push_back(*registers);
+    if (const Figure& registers = points[at].kernel[figure::registers]) values.push_back(*registers);
   }
   if (values.size() < 2) return {};
   const auto [least, most] = std::ranges::minmax(values);
   std::string line = "  ";
   for (const std::int64_t value : values) line += bars[(value - least) * 7 / std::max<std::int64_t>(most - least, 1)];
-  return fmt::format("{} {}..{} {}", line, least, most, core::unit_of(points.back().kernel, core::figure::registers));
+  return fmt::format("{} {}..{} {}", line, least, most, analysis::unit_of(points.back().kernel, figure::registers));
 }
 
 /// What the commit beside a point does not say.
-std::string qualification(const core::LogPoint& point, const core::Kernel* before) {
-  core::Strings parts{caveat_of(point.kernel)};
-  const core::Attribution& attribution = point.attribution;
+std::string qualification(const analysis::LogPoint& point, const Kernel* before) {
+  Strings parts{caveat_of(point.kernel)};
+  const analysis::Attribution& attribution = point.attribution;
   if (before != nullptr) parts.push_back(former_name(*before, point.kernel, point.match));
   if (attribution.merged_in) parts.push_back("merged in " + short_id(attribution.merged_in->id));
   if (before != nullptr && !attribution.commit) {
@@ -38,14 +38,14 @@ std::string qualification(const core::LogPoint& point, const core::Kernel* befor
     if (heading.ends_with(':')) heading.pop_back();
     parts.push_back(std::move(heading));
   }
-  if (attribution.cause.kind && attribution.cause.kind != core::CauseKind::source)
-    parts.push_back(core::join(cause_lines(attribution.cause), "; "));
-  for (const core::Proven& proven : attribution.proven) parts.push_back(places_of(proven.lines.hunks));
+  if (attribution.cause.kind && attribution.cause.kind != analysis::CauseKind::source)
+    parts.push_back(join(cause_lines(attribution.cause), "; "));
+  for (const analysis::Proven& proven : attribution.proven) parts.push_back(places_of(proven.lines.hunks));
   std::erase(parts, "");
-  return parts.empty() ? "" : "[" + core::join(parts, "; ") + "] ";
+  return parts.empty() ? "" : "[" + join(parts, "; ") + "] ";
 }
 
-void print_series(const core::Series& series, const std::string& name, std::size_t first, Format format) {
+void print_series(const analysis::Series& series, const std::string& name, std::size_t first, Format format) {
   print_remark(fmt::format("{}  {}  {}{}{}", name, series.latest.arch, series.latest.source,
                            series.removed ? " (removed since)" : "", sparkline(series.points)),
                format, Tone::strong);
@@ -53,12 +53,12 @@ void print_series(const core::Series& series, const std::string& name, std::size
   add_metric_columns(table.columns, series.latest);
   table.columns.push_back({"subject", Content::prose});
   for (std::size_t at = series.points.size(); at-- > first;) {
-    const core::LogPoint& point = series.points[at];
-    const core::Kernel* before = at > 0 ? &series.points[at - 1].kernel : nullptr;
+    const analysis::LogPoint& point = series.points[at];
+    const Kernel* before = at > 0 ? &series.points[at - 1].kernel : nullptr;
     // A step that is not certain stands beside no commit's id or subject.
     const bool is_certain = before == nullptr || point.attribution.commit;
     std::vector<Cell> row{{is_certain ? short_id(point.commit.id) : "?", Tone::caution}, point.commit.date};
-    for (const core::Metric metric : core::metrics_of(series.latest))
+    for (const Metric metric : analysis::metrics_of(series.latest))
       row.push_back(step_cell(before, &point.kernel, metric));
     row.emplace_back(qualification(point, before) + (is_certain ? point.commit.subject : ""));
     table.rows.push_back(std::move(row));
@@ -67,8 +67,8 @@ void print_series(const core::Series& series, const std::string& name, std::size
   print_table(table, format);
 }
 
-Json json_of_point(const core::LogPoint& point) {
-  const core::Attribution& attribution = point.attribution;
+Json json_of_point(const analysis::LogPoint& point) {
+  const analysis::Attribution& attribution = point.attribution;
   return json_of_commit(point.commit)
       .add({{"kernel", json_of_kernel(point.kernel)},
             {"match", point.match ? Json(name_of(*point.match)) : Json()},
@@ -82,15 +82,15 @@ Json json_of_point(const core::LogPoint& point) {
 
 }  // namespace
 
-void print_log(const core::KernelLog& log, Format format) {
+void print_log(const analysis::KernelLog& log, Format format) {
   // As in git, A..B leaves A out; its figures are only what the first change is measured from.
-  const auto first_of = [&](const core::Series& series) -> std::size_t {
+  const auto first_of = [&](const analysis::Series& series) -> std::size_t {
     return series.points.at(0).commit.id == log.boundary ? 1 : 0;
   };
 
   if (format == Format::json) {
     print_json({{"build", log.build}, {"series", long_list()}}, log.series.size(), [&](std::size_t at) {
-      const core::Series& series = log.series[at];
+      const analysis::Series& series = log.series[at];
       return Json::object({{"name", name_of(series.latest)},
                            {"arch", Json::known(series.latest.arch)},
                            {"source", Json::known(series.latest.source)},
@@ -101,9 +101,9 @@ void print_log(const core::KernelLog& log, Format format) {
     Table table{{{"commit"}, {"date"}, {"author"}, {"subject"}}};
     add_kernel_columns(table.columns);
     table.columns.push_back({"certain"});
-    std::vector<const core::Kernel*> listed;
-    for (const core::Series& series : log.series) {
-      for (const core::LogPoint& point : std::span(series.points).subspan(first_of(series))) {
+    std::vector<const Kernel*> listed;
+    for (const analysis::Series& series : log.series) {
+      for (const analysis::LogPoint& point : std::span(series.points).subspan(first_of(series))) {
         add_kernel_cells(table.rows.emplace_back(std::vector<Cell>{point.commit.id, point.commit.date,
                                                                    point.commit.author, point.commit.subject}),
                          listed.emplace_back(&point.kernel));
@@ -114,8 +114,8 @@ void print_log(const core::KernelLog& log, Format format) {
     print_table(table, format);
   } else {
     BriefNames names;
-    for (const core::Series& series : log.series) names.add(series.latest);
-    for (const core::Series& series : log.series) {
+    for (const analysis::Series& series : log.series) names.add(series.latest);
+    for (const analysis::Series& series : log.series) {
       print_series(series, names.of(series.latest), first_of(series), format);
       say("");
     }

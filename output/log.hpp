@@ -1,11 +1,11 @@
 #pragma once
 // Kernels' histories, as log shows them.
 
-#include "core/history/answers.hpp"
+#include "analysis/history/answers.hpp"
 #include "output/format.hpp"
 
 namespace regblame::output {
 
-void print_log(const core::KernelLog& log, Format format);
+void print_log(const analysis::KernelLog& log, Format format);
 
 }  // namespace regblame::output

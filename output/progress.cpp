@@ -19,14 +19,14 @@ void Progress::show(std::size_t done, std::size_t total, const std::string& what
                                                 : fmt::format(", about {} min left", seconds / 60));
   const std::string line = fmt::format("[{:{}}] {}/{}{}  {}", std::string(total == 0 ? bar : done * bar / total, '#'),
                                        bar, done, total, left, what);
-  if (::isatty(STDERR_FILENO) == 0 && done > 0) system::write_all(STDERR_FILENO, core::printable(line) + "\n");
+  if (::isatty(STDERR_FILENO) == 0 && done > 0) system::write_all(STDERR_FILENO, printable(line) + "\n");
   show(line);
 }
 
 void Progress::show(const std::string& what) {
   if (::isatty(STDERR_FILENO) == 0) return;
   system::write_all(STDERR_FILENO,
-                    "\r" + core::printable(what).substr(0, std::min<std::size_t>(screen_width(), 100) - 1) + "\x1b[K");
+                    "\r" + printable(what).substr(0, std::min<std::size_t>(screen_width(), 100) - 1) + "\x1b[K");
   drawn_ = true;
 }
 

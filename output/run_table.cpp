@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
 #include "output/consequence.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/wording.hpp"
@@ -13,27 +13,27 @@ namespace regblame::output {
 namespace {
 
 struct Row {
-  core::Kernel kernel;  ///< on the run's architecture
-  core::Launch launch;
+  Kernel kernel;  ///< on the run's architecture
+  Launch launch;
   std::string remark;
 };
 
 /// With the compile's figures where it is one of ours, and else the driver's.
-Row row_for(const core::RunKernel& ran, const std::vector<const core::Kernel*>& namesakes, const std::string& arch) {
-  std::vector<const core::Kernel*> fitting;
+Row row_for(const analysis::RunKernel& ran, const std::vector<const Kernel*>& namesakes, const std::string& arch) {
+  std::vector<const Kernel*> fitting;
   std::ranges::copy_if(namesakes, std::back_inserter(fitting),
-                       [&](const core::Kernel* kernel) { return could_have_run(*kernel, ran); });
+                       [&](const Kernel* kernel) { return could_have_run(*kernel, ran); });
   Row row;
-  const core::Kernel* const own = core::kernel_for_gpu(fitting, arch);
-  if (own != nullptr && own->stage == core::Stage::final) {
+  const Kernel* const own = analysis::kernel_for_gpu(fitting, arch);
+  if (own != nullptr && own->stage == Stage::final) {
     row.kernel = *own;
   } else {
     row.kernel.symbol = ran.symbol;
-    row.kernel[core::figure::registers] = ran.registers;
-    row.kernel[core::figure::shared_bytes] = ran.shared_bytes;
+    row.kernel[figure::registers] = ran.registers;
+    row.kernel[figure::shared_bytes] = ran.shared_bytes;
   }
   if (own == nullptr)
-    row.remark = core::kernel_for_gpu(namesakes, arch) != nullptr ? "not as last built" : "compiled by the driver";
+    row.remark = analysis::kernel_for_gpu(namesakes, arch) != nullptr ? "not as last built" : "compiled by the driver";
   if (namesakes.empty()) row.remark = "not ours";
   row.kernel.arch = arch;
   return row;
@@ -41,43 +41,41 @@ Row row_for(const core::RunKernel& ran, const std::vector<const core::Kernel*>& 
 
 std::vector<Cell> cells_of(const Row& row, double all_nanoseconds) {
   constexpr std::int64_t few_registers = 8;
-  const core::Launch& launch = row.launch;
-  const core::BlockSize block{launch.threads, core::BlockOrigin::run, launch.dynamic_shared_bytes};
+  const Launch& launch = row.launch;
+  const analysis::BlockSize block{launch.threads, analysis::BlockOrigin::run, launch.dynamic_shared_bytes};
   const auto nanoseconds = static_cast<double>(launch.nanoseconds);
-  const core::Figure registers = row.kernel[core::figure::registers];
-  std::vector<Cell> cells{
-      name_of(row.kernel),
-      fmt::format("{:.1f}%", 100 * nanoseconds / all_nanoseconds),
-      std::to_string(launch.count),
-      duration_text(nanoseconds / static_cast<double>(launch.count)),
-      figure_or_mark(registers),
-      std::to_string(row.kernel[core::figure::shared_bytes].value_or(0) + launch.dynamic_shared_bytes)};
+  const Figure registers = row.kernel[figure::registers];
+  std::vector<Cell> cells{name_of(row.kernel),
+                          fmt::format("{:.1f}%", 100 * nanoseconds / all_nanoseconds),
+                          std::to_string(launch.count),
+                          duration_text(nanoseconds / static_cast<double>(launch.count)),
+                          figure_or_mark(registers),
+                          std::to_string(row.kernel[figure::shared_bytes].value_or(0) + launch.dynamic_shared_bytes)};
   add_occupancy_cells(cells, row.kernel, block, Format::text);
-  const auto occupancy = core::occupancy_of(row.kernel, block);
-  cells.emplace_back(occupancy ? core::replace_all(occupancy->limiter, "_memory", "") : "?");
+  const auto occupancy = analysis::occupancy_of(row.kernel, block);
+  cells.emplace_back(occupancy ? replace_all(occupancy->limiter, "_memory", "") : "?");
 
-  core::Strings marks;
-  if (const core::Figure spills = value_of(row.kernel, core::figure::spill_bytes); spills > 0)
+  Strings marks;
+  if (const Figure spills = value_of(row.kernel, figure::spill_bytes); spills > 0)
     marks.push_back(fmt::format("spills {} bytes", *spills));
-  const auto step = core::next_step(row.kernel, block);
+  const auto step = analysis::next_step(row.kernel, block);
   if (row.remark.empty() && step && registers <= step->registers + few_registers)
     marks.push_back(fmt::format("{} blocks at {} registers", step->resident, step->registers));
-  cells.push_back(row.remark.empty() ? Cell(core::join(marks, "; "), Tone::worse) : Cell(row.remark, Tone::faint));
+  cells.push_back(row.remark.empty() ? Cell(join(marks, "; "), Tone::worse) : Cell(row.remark, Tone::faint));
   return cells;
 }
 
 }  // namespace
 
-void print_run(const core::Run& run, const core::Kernels& recorded, bool all) {
+void print_run(const analysis::Run& run, const Kernels& recorded, bool all) {
   constexpr std::size_t most_rows = 25;
-  std::map<std::string, std::vector<const core::Kernel*>> by_signature;
-  for (const core::Kernel& kernel : recorded)
-    by_signature[core::parse_name(kernel.symbol).signature].push_back(&kernel);
+  std::map<std::string, std::vector<const Kernel*>> by_signature;
+  for (const Kernel& kernel : recorded) by_signature[analysis::parse_name(kernel.symbol).signature].push_back(&kernel);
   std::vector<Row> rows;
   std::size_t launches = 0;
-  for (const core::RunKernel& ran : run.kernels) {
-    Row row = row_for(ran, by_signature[core::parse_name(ran.symbol).signature], run.arch);
-    for (const core::Launch& launch : ran.launches) {
+  for (const analysis::RunKernel& ran : run.kernels) {
+    Row row = row_for(ran, by_signature[analysis::parse_name(ran.symbol).signature], run.arch);
+    for (const Launch& launch : ran.launches) {
       row.launch = launch;
       rows.push_back(row);
       launches += static_cast<std::size_t>(launch.count);
@@ -86,7 +84,7 @@ void print_run(const core::Run& run, const core::Kernels& recorded, bool all) {
   sort_by_key_descending(rows, [](const Row& row) { return row.launch.nanoseconds; });
 
   const auto all_nanoseconds = static_cast<double>(std::max<std::int64_t>(nanoseconds_of(run), 1));
-  say(fmt::format("{} on {} ({}): {} launch{}, {} of GPU time", core::count_of(run.kernels.size(), "kernel"),
+  say(fmt::format("{} on {} ({}): {} launch{}, {} of GPU time", count_of(run.kernels.size(), "kernel"),
                   run.gpu.empty() ? "an unknown GPU" : run.gpu, run.arch, launches, launches == 1 ? "" : "es",
                   duration_text(all_nanoseconds)),
       Tone::strong);

@@ -1,11 +1,11 @@
 #pragma once
 // A run's kernels by their share of the GPU's time.
 
-#include "core/launch/run.hpp"
+#include "analysis/launch/run.hpp"
 
 namespace regblame::output {
 
 /// `recorded` are the kernels of the working tree. Without `all`, those that took next to no time are summed up.
-void print_run(const core::Run& run, const core::Kernels& recorded, bool all);
+void print_run(const analysis::Run& run, const Kernels& recorded, bool all);
 
 }  // namespace regblame::output

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
 #include "output/diagnostics.hpp"
 #include "output/json.hpp"
 
@@ -14,31 +14,30 @@ namespace {
 std::string uri_of(const std::string& path) {
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const char c : path)
-    uri += core::is_word_character(c) || core::contains("/.-", {&c, 1})
-               ? std::string(1, c)
-               : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    uri += is_word_character(c) || contains("/.-", {&c, 1}) ? std::string(1, c)
+                                                            : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   return uri;
 }
 
 /// SARIF reads braces as placeholders, and brackets as links.
 Json message_of(const std::string& text) {
-  std::string plain = core::replace_all(core::printable(text), "\\", "\\\\");
+  std::string plain = replace_all(printable(text), "\\", "\\\\");
   for (const auto& [from, to] :
        {std::pair("{", "{{"), std::pair("}", "}}"), std::pair("[", "\\["), std::pair("]", "\\]")})
-    plain = core::replace_all(plain, from, to);
+    plain = replace_all(plain, from, to);
   return Json::object({{"text", plain}});
 }
 
-Json locations_of(const core::Kernel& kernel) {
-  const core::SourceLine place = definition_of(kernel);
+Json locations_of(const Kernel& kernel) {
+  const SourceLine place = definition_of(kernel);
   const std::int64_t line = std::max<std::int64_t>(place.line, 1);
   const Json region = Json::object({{"startLine", line}, {"startColumn", 1}, {"endLine", line}, {"endColumn", 2}});
-  const Json file = Json::object({{"uri", uri_of(place.file.empty() ? core::config_name : place.file)}});
+  const Json file = Json::object({{"uri", uri_of(place.file.empty() ? analysis::config_name : place.file)}});
   return Json::array(
       {Json::object({{"physicalLocation", Json::object({{"artifactLocation", file}, {"region", region}})}})});
 }
 
-Json json_of_rule(core::Limit limit) {
+Json json_of_rule(analysis::Limit limit) {
   const std::string_view key = name_of(limit);
   return Json::object({{"id", key},
                        {"shortDescription", message_of(fmt::format("A GPU kernel breaks its limit on {}", key))},
@@ -52,28 +51,26 @@ Json json_of_rule(core::Limit limit) {
 }  // namespace
 
 void print_sarif(const CheckResult& result) {
-  const Json results = Json::list(result.judgement.violations, [&](const core::Violation& violation) {
-    const core::Kernel& kernel = violation.kernel;
+  const Json results = Json::list(result.judgement.violations, [&](const analysis::Violation& violation) {
+    const Kernel& kernel = violation.kernel;
     const std::string identity =
-        core::parse_name(kernel.symbol).signature + kernel.arch + (violation.against_base ? " base" : "");
+        analysis::parse_name(kernel.symbol).signature + kernel.arch + (violation.against_base ? " base" : "");
     return Json::object(
         {{"ruleId", name_of(violation.limit)},
-         {"level", violation.level == core::Level::error ? "error" : "warning"},
+         {"level", violation.level == analysis::Level::error ? "error" : "warning"},
          {"message", message_of(summary_of(violation) + "; " +
                                 consequence(violation.before ? &*violation.before : nullptr, kernel, violation.block))},
          {"locations", locations_of(kernel)},
          {"partialFingerprints",
-          Json::object(
-              {{"kernel/v1", core::to_hex(core::digest_of(identity))},
-               {"primaryLocationLineHash",
-                core::to_hex(core::digest_of(identity + kernel.source + kernel.variant)).substr(0, 16) + ":1"}})}});
+          Json::object({{"kernel/v1", to_hex(digest_of(identity))},
+                        {"primaryLocationLineHash",
+                         to_hex(digest_of(identity + kernel.source + kernel.variant)).substr(0, 16) + ":1"}})}});
   });
-  const Json rules = Json::list(core::all_limits(), json_of_rule);
-  core::Strings doubts = result.doubts;
-  for (const core::Unmeasured& unit : result.snapshot.unmeasured)
+  const Json rules = Json::list(analysis::all_limits(), json_of_rule);
+  Strings doubts = result.doubts;
+  for (const Unmeasured& unit : result.snapshot.unmeasured)
     doubts.push_back(fmt::format("not measured: {}: {}", unit.source, unit.reason));
-  for (const core::Unmeasured& unit :
-       result.comparison ? result.comparison->unmeasured_before : std::vector<core::Unmeasured>{})
+  for (const Unmeasured& unit : result.comparison ? result.comparison->unmeasured_before : std::vector<Unmeasured>{})
     doubts.push_back(fmt::format("not measured in the base: {}: {}", unit.source, unit.reason));
   if (result.is_turned_off) doubts.emplace_back(turned_off_warning);
   if (!result.coverage.assumption.empty()) doubts.push_back("assumed: " + result.coverage.assumption);

@@ -7,8 +7,8 @@
 #include <numeric>
 #include <utility>
 
-#include "core/names/name.hpp"
-#include "core/names/shortening.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/names/shortening.hpp"
 
 namespace regblame::output {
 namespace {
@@ -34,7 +34,7 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t available
   std::vector<std::size_t> widths;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     std::size_t width = 0;
-    for (const auto& row : table.rows) width = std::max(width, width_of(core::printable(row[column].text)));
+    for (const auto& row : table.rows) width = std::max(width, width_of(printable(row[column].text)));
     widths.push_back(width == 0 ? 0
                                 : std::max(width, table.columns[column].title.size()));  // an empty column is left out
   }
@@ -64,9 +64,9 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t available
 Table with_short_names(Table table, const std::vector<std::size_t>& widths) {
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     if (table.columns[column].content != Content::name) continue;
-    core::Strings names;
-    for (const auto& row : table.rows) names.push_back(core::printable(row[column].text));
-    names = core::shorten_apart(names, widths[column]);
+    Strings names;
+    for (const auto& row : table.rows) names.push_back(printable(row[column].text));
+    names = analysis::shorten_apart(names, widths[column]);
     for (std::size_t row = 0; row < names.size(); ++row) {
       if (!names[row].starts_with(' ')) table.rows[row][column].text = names[row];
     }
@@ -75,12 +75,11 @@ Table with_short_names(Table table, const std::vector<std::size_t>& widths) {
 }
 
 std::string csv_field(const std::string& text, Content content) {
-  std::string field = core::printable(text);
+  std::string field = printable(text);
   // A spreadsheet would run it as a formula.
-  const std::string_view start = core::trim(field).substr(0, 1);
-  if (content != Content::number && !start.empty() && core::contains("=+-@", start)) field.insert(0, "'");
-  return field.find_first_of(",\";") == std::string::npos ? field
-                                                          : "\"" + core::replace_all(field, "\"", "\"\"") + "\"";
+  const std::string_view start = trim(field).substr(0, 1);
+  if (content != Content::number && !start.empty() && contains("=+-@", start)) field.insert(0, "'");
+  return field.find_first_of(",\";") == std::string::npos ? field : "\"" + replace_all(field, "\"", "\"\"") + "\"";
 }
 
 }  // namespace
@@ -99,7 +98,7 @@ std::string as_text(const Table& whole, std::size_t width) {
     for (std::size_t column = 0; column < widths.size(); ++column) {
       if (widths[column] == 0) continue;
       const Content content = table.columns[column].content;
-      const std::string cell = fitted(core::printable(row[column].text), content, widths[column]);
+      const std::string cell = fitted(printable(row[column].text), content, widths[column]);
       const std::size_t padding = widths[column] - std::min(width_of(cell), widths[column]);
       if (content == Content::number) owed += padding;
       if (!cell.empty()) text.append(std::exchange(owed, 0), ' ').append(paint(cell, row[column].tone));
@@ -115,13 +114,13 @@ std::string as_text(const Table& whole, std::size_t width) {
 }
 
 std::string as_csv(const Table& table) {
-  core::Strings fields;
+  Strings fields;
   for (const Column& column : table.columns) fields.push_back(column.title);
-  std::string text = core::join(fields, ",") + "\n";
+  std::string text = join(fields, ",") + "\n";
   for (const auto& row : table.rows) {
     for (std::size_t column = 0; column < row.size(); ++column)
       fields[column] = csv_field(row[column].text, table.columns[column].content);
-    text += core::join(fields, ",") + "\n";
+    text += join(fields, ",") + "\n";
   }
   return text;
 }
@@ -130,19 +129,19 @@ std::string markdown_text(std::string_view text) {
   // Entities, not backslashes: every renderer takes them, also inside a table.
   static const std::map<char, std::string_view> named{{'<', "&lt;"}, {'>', "&gt;"}, {'&', "&amp;"}};
   std::string escaped;
-  const std::string shown = core::printable(text);
+  const std::string shown = printable(text);
   for (std::size_t at = 0; at < shown.size(); ++at) {
     const char c = shown[at];
-    const bool inside_word = at > 0 && shown[at - 1] != '_' && core::is_word_character(shown[at - 1]) &&
-                             shown[at + 1] != '_' && core::is_word_character(shown[at + 1]);
+    const bool inside_word = at > 0 && shown[at - 1] != '_' && is_word_character(shown[at - 1]) &&
+                             shown[at + 1] != '_' && is_word_character(shown[at + 1]);
     if (named.contains(c)) {
       escaped += named.at(c);
-    } else if (core::contains("\\`*[]|~$!", {&c, 1}) || (c == '_' && !inside_word)) {
+    } else if (contains("\\`*[]|~$!", {&c, 1}) || (c == '_' && !inside_word)) {
       escaped += fmt::format("&#{};", static_cast<int>(c));
     } else {
       escaped += c;
     }
-    if (c == '@' || (c == '#' && core::is_digit(shown[at + 1])))
+    if (c == '@' || (c == '#' && is_digit(shown[at + 1])))
       escaped += "&#8203;";  // or GitHub makes it a mention or a link
   }
   return escaped;
@@ -165,7 +164,7 @@ std::string as_markdown(const Table& whole, std::size_t most_bytes) {
     for (std::size_t column = 0; column < widths.size(); ++column) {
       const Cell& cell = table.rows[at][column];
       const Content content = table.columns[column].content;
-      const std::string shown = markdown_text(fitted(std::string(core::trim(cell.text)), content, 300));
+      const std::string shown = markdown_text(fitted(std::string(trim(cell.text)), content, 300));
       if (widths[column] > 0)
         line += cell.tone == Tone::worse && !shown.empty() ? " **" + shown + "** |" : " " + shown + " |";
     }

@@ -1,7 +1,7 @@
 #pragma once
 // Text for a person at a terminal.
 
-#include "core/text.hpp"
+#include "model/text.hpp"
 
 namespace regblame::output {
 

@@ -11,11 +11,12 @@
 namespace regblame::output {
 namespace {
 
-using core::Violation;
+using analysis::Violation;
 
 /// The budget "threads" is broken by the block size, and its limit is the largest block that launches.
 std::pair<double, double> value_and_limit(const Violation& violation) {
-  if (violation.limit == core::limits::threads) return {static_cast<double>(violation.block.threads), violation.value};
+  if (violation.limit == analysis::limits::threads)
+    return {static_cast<double>(violation.block.threads), violation.value};
   return {violation.value, violation.bound};
 }
 
@@ -35,22 +36,21 @@ Json json_of_violation(const Violation& violation) {
 
 std::string conclusion_of(const CheckResult& result) {
   const auto& violations = result.judgement.violations;
-  const auto errors = static_cast<std::size_t>(std::ranges::count(violations, core::Level::error, &Violation::level));
+  const auto errors =
+      static_cast<std::size_t>(std::ranges::count(violations, analysis::Level::error, &Violation::level));
   constexpr std::string_view verdicts[] = {"passed", "failed", "cannot tell"};
-  core::Strings parts{
-      fmt::format("{} in {}", core::count_of(result.snapshot.kernels.size(), "kernel"), state_name(result.commit))};
+  Strings parts{fmt::format("{} in {}", count_of(result.snapshot.kernels.size(), "kernel"), state_name(result.commit))};
   if (!result.scope.empty())
-    parts.push_back(
-        fmt::format("only {} like '{}'", core::count_of(result.snapshot.sources.size(), "unit"), result.scope));
+    parts.push_back(fmt::format("only {} like '{}'", count_of(result.snapshot.sources.size(), "unit"), result.scope));
   if (!result.snapshot.build.empty()) parts.push_back(fmt::format("build '{}'", result.snapshot.build));
-  if (errors > 0) parts.push_back(core::count_of(errors, "error"));
-  if (violations.size() > errors) parts.push_back(core::count_of(violations.size() - errors, "warning"));
+  if (errors > 0) parts.push_back(count_of(errors, "error"));
+  if (violations.size() > errors) parts.push_back(count_of(violations.size() - errors, "warning"));
   if (!result.judgement.accepted.empty())
     parts.push_back(fmt::format("{} accepted in regblame.lock", result.judgement.accepted.size()));
   if (result.is_turned_off) parts.push_back(std::string("but ") + turned_off_warning);
   if (!result.has_budget && result.base.empty())
     parts.emplace_back("but no budget is set ('regblame init' writes one)");
-  return fmt::format("regblame check {}: {}", verdicts[result.status()], core::join(parts, ", "));
+  return fmt::format("regblame check {}: {}", verdicts[result.status()], join(parts, ", "));
 }
 
 Table table_of_violations(const std::vector<Violation>& violations, Format format) {
@@ -62,7 +62,7 @@ Table table_of_violations(const std::vector<Violation>& violations, Format forma
   for (const Violation& violation : violations) {
     std::vector<Cell>& row = table.rows.emplace_back();
     row.emplace_back(std::string(name_of(violation.level)),
-                     violation.level == core::Level::error ? Tone::worse : Tone::plain);
+                     violation.level == analysis::Level::error ? Tone::worse : Tone::plain);
     if (format != Format::csv) {
       row.insert(row.end(), {violation.kernel.source, summary_of(violation)});
       continue;
@@ -80,7 +80,7 @@ void print_doubts(const CheckResult& result, Format format) {
   if (result.comparison) print_unmeasured(result.comparison->unmeasured_before, " in the base", format);
   constexpr std::size_t most = 10;
   for (std::size_t at = 0; at < std::min(result.doubts.size(), most); ++at) {
-    for (const std::string& line : core::split(result.doubts[at], "\n")) print_remark(line, format, Tone::caution);
+    for (const std::string& line : split(result.doubts[at], "\n")) print_remark(line, format, Tone::caution);
   }
   if (result.doubts.size() > most)
     print_remark(fmt::format("and {} more; --json lists them all", result.doubts.size() - most), format, Tone::caution);
@@ -89,31 +89,31 @@ void print_doubts(const CheckResult& result, Format format) {
 
 std::string method_line(const CheckResult& result) {
   const Coverage& coverage = result.coverage;
-  const std::string compiles = core::count_of(coverage.compiles, "compile");
+  const std::string compiles = count_of(coverage.compiles, "compile");
   const std::size_t sides = result.base.empty() ? 1 : 2;
   if (coverage.method == Method::recorded)
     return fmt::format("from the compiles recorded here, and {} of the base", compiles);
   if (coverage.method == Method::built)
     return fmt::format("from clean builds: {} made now ({}), {} on record", coverage.builds, compiles,
                        sides - std::min(sides, coverage.builds));
-  std::string units = core::count_of(coverage.units, "GPU source");
+  std::string units = count_of(coverage.units, "GPU source");
   if (coverage.covered_units < coverage.units) units += fmt::format(", {} of them checked", coverage.covered_units);
   if (!result.base.empty()) units += fmt::format(", {} changed", coverage.changed_units);
   return fmt::format("from the configured {}: {}; {}", sides == 1 ? "tree" : "trees", units, compiles);
 }
 
 /// What to do next.
-core::Strings advice_on(const CheckResult& result) {
-  core::Strings lines;
+Strings advice_on(const CheckResult& result) {
+  Strings lines;
   if (!result.remedy.empty()) lines.push_back(result.remedy);
   if (!result.judgement.fails()) return lines;
-  std::string base = result.base.empty() ? "" : " --base " + core::shell_word(result.base_as_given);
+  std::string base = result.base.empty() ? "" : " --base " + shell_word(result.base_as_given);
   if (!result.build_option.empty()) {
     lines.push_back(fmt::format("if this is deliberate, accept it and commit regblame.lock: regblame accept{} {}", base,
                                 result.build_option));
     return lines;
   }
-  const char quote = core::contains(base, "'") ? '"' : '\'';
+  const char quote = contains(base, "'") ? '"' : '\'';
   lines.push_back(
       fmt::format("if this is deliberate, run {0}regblame accept{1}{0} and commit regblame.lock", quote, base));
   return lines;
@@ -121,9 +121,9 @@ core::Strings advice_on(const CheckResult& result) {
 
 }  // namespace
 
-core::Strings coverage_lines(const CheckResult& result) {
+Strings coverage_lines(const CheckResult& result) {
   const Coverage& coverage = result.coverage;
-  core::Strings lines;
+  Strings lines;
   const bool has_verdict = result.base.empty() ? coverage.method != Method::recorded && !result.snapshot.kernels.empty()
                                                : result.comparison && !result.snapshot.build.empty();
   if (has_verdict) lines.push_back(method_line(result));
@@ -143,8 +143,8 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
   if (result.is_turned_off && format != Format::text && format != Format::markdown) note(turned_off_warning);
   if (format == Format::json) {
     constexpr std::string_view methods[] = {"recorded", "configure", "command"};
-    const core::Comparison comparison = result.comparison.value_or(core::Comparison{});
-    std::vector<core::Unmeasured> unmeasured = result.snapshot.unmeasured;
+    const analysis::Comparison comparison = result.comparison.value_or(analysis::Comparison{});
+    std::vector<Unmeasured> unmeasured = result.snapshot.unmeasured;
     std::ranges::copy(result.ptx_targets, std::back_inserter(unmeasured));
     print_json({{"build", Json::known(result.snapshot.build)},
                 {"commit", Json::known(result.commit)},
@@ -163,7 +163,7 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
                 {"unmeasured_in_base", Json::list(comparison.unmeasured_before, json_of_unmeasured)},
                 {"doubts", Json::list(result.doubts)},
                 {"advice", Json::list(advice_on(result))},
-                {"changes", Json::list(comparison.changes, [&](const core::Change& change) {
+                {"changes", Json::list(comparison.changes, [&](const analysis::Change& change) {
                    return json_of_change(change, block_size_of(change, block_size));
                  })}});
     return;

@@ -1,7 +1,7 @@
 #pragma once
 // What check found, in each format.
 
-#include "core/budget/judge.hpp"
+#include "analysis/budget/judge.hpp"
 #include "output/diagnostics.hpp"
 #include "output/kernel_tables.hpp"
 
@@ -20,18 +20,18 @@ struct Coverage {
   std::size_t covered_units = 0;
   std::size_t changed_units = 0;
   std::string assumption{};
-  core::Strings notes{};  ///< of what was left out
+  Strings notes{};  ///< of what was left out
 };
 
 struct CheckResult {
   std::string commit;
-  core::Snapshot snapshot;
-  core::Judgement judgement;
-  core::Strings doubts;  ///< why it cannot pass even with no violation, the unmeasured units aside
+  analysis::Snapshot snapshot;
+  analysis::Judgement judgement;
+  Strings doubts;  ///< why it cannot pass even with no violation, the unmeasured units aside
   std::string base;
-  std::optional<core::Comparison> comparison;
+  std::optional<analysis::Comparison> comparison;
   bool has_budget = false;
-  std::vector<core::Unmeasured> ptx_targets;  ///< they are listed, and are no reason for doubt
+  std::vector<Unmeasured> ptx_targets;  ///< they are listed, and are no reason for doubt
   std::string base_as_given;
   std::string build_option;  ///< --command or --configure with its value, as it is typed
   Coverage coverage;
@@ -46,7 +46,7 @@ struct CheckResult {
 inline constexpr const char* turned_off_warning = "nothing was judged: REGBLAME_BUDGET is off";
 
 /// How the sides were measured, what was assumed and what was left out: a line for each.
-core::Strings coverage_lines(const CheckResult& result);
+Strings coverage_lines(const CheckResult& result);
 
 void print_check(const CheckResult& result, Format format, const BlockSizes& block_size, const Whereabouts& reader);
 

@@ -3,8 +3,8 @@
 
 #include <variant>
 
-#include "core/gate/clean_build.hpp"
-#include "core/gate/manifest.hpp"
+#include "analysis/gate/clean_build.hpp"
+#include "analysis/gate/manifest.hpp"
 
 namespace regblame::protocol {
 
@@ -19,7 +19,7 @@ struct Scope {
 
 /// An empty commit is the working tree.
 struct Show {
-  using Reply = core::Snapshot;
+  using Reply = analysis::Snapshot;
   Scope scope;
   std::string commit{};
   bool with_launches = false;  ///< which takes reading the sources
@@ -27,102 +27,102 @@ struct Show {
 };
 
 struct Diff {
-  using Reply = core::Comparison;
+  using Reply = analysis::Comparison;
   Scope scope;
-  core::Range range{};
+  analysis::Range range{};
   bool with_unchanged = false;
   bool to_previous = false;  ///< in the place of the range: each unit's last compile here against the one before
 };
 
 /// The files that differ between two trees.
 struct ListChanges {
-  using Reply = std::vector<core::ChangedFile>;
+  using Reply = std::vector<analysis::ChangedFile>;
   Scope scope;
-  core::Range range{};
+  analysis::Range range{};
 };
 
 /// The two sides of a pull request, from what was recorded here.
 struct FindRecordedSides {
-  using Reply = core::RecordedSides;
+  using Reply = analysis::RecordedSides;
   Scope scope;
-  core::Range range{};
+  analysis::Range range{};
 };
 
 /// All that was compiled in the scope's checkout since then, oldest first.
 struct ListCompiles {
-  using Reply = std::vector<core::Record>;
+  using Reply = std::vector<Record>;
   Scope scope;
   std::int64_t since = 0;
 };
 
 /// For each of these groups in the scope's checkout, the records with its keys; none unless all are there.
 struct FindCompiles {
-  using Reply = std::vector<std::vector<core::Record>>;
+  using Reply = std::vector<std::vector<Record>>;
   Scope scope;
-  std::vector<core::PlannedGroup> groups{};
+  std::vector<analysis::PlannedGroup> groups{};
 };
 
 /// The clean builds with that key whose measurements are all here and still valid, newest first.
 struct FindCleanBuilds {
-  using Reply = std::vector<core::CleanBuildRecords>;
+  using Reply = std::vector<analysis::CleanBuildRecords>;
   Scope scope;
-  core::Digest key{};
+  Digest key{};
 };
 
 /// Adds to kernels how they are launched in that commit, or in the scope's checkout.
 struct AddLaunches {
-  using Reply = core::Kernels;
+  using Reply = Kernels;
   Scope scope;
   std::string commit{};
-  core::Kernels kernels{};
+  Kernels kernels{};
 };
 
 /// Pairs the kernels of two manifests, the unchanged too.
 struct CompareManifests {
-  using Reply = core::Comparison;
+  using Reply = analysis::Comparison;
   Scope scope;
-  core::Range range{};
-  core::Manifest base{};
-  core::Manifest head{};
+  analysis::Range range{};
+  Manifest base{};
+  Manifest head{};
 };
 
 struct Log {
-  using Reply = core::KernelLog;
+  using Reply = analysis::KernelLog;
   Scope scope;
-  core::Range range{};
+  analysis::Range range{};
   bool with_launches = false;  ///< for the latest of each kernel
 };
 
 struct FindBlame {
-  using Reply = core::Blame;
+  using Reply = analysis::Blame;
   Scope scope;
-  core::Range range{};
-  core::Metric metric = core::figure::registers;
+  analysis::Range range{};
+  Metric metric = figure::registers;
 };
 
 /// The units that this user built on this machine, each as it was built for the commit if it was, else as it was last.
 /// With a pattern, only those that ever held such a kernel.
 struct Replayable {
-  using Reply = std::vector<core::ReplayableUnit>;
+  using Reply = std::vector<ReplayableUnit>;
   Scope scope;
   std::string commit{};
 };
 
 struct FindGaps {
-  using Reply = core::Gaps;
+  using Reply = analysis::Gaps;
   Scope scope;
-  core::Range range{};
+  analysis::Range range{};
 };
 
 /// Says that a walk over these commits will be asked for, and is answered at once.
 struct ReadAhead {
   using Reply = std::size_t;
   Scope scope;
-  core::Range range{};
+  analysis::Range range{};
 };
 
 struct GetOverview {
-  using Reply = core::Overview;
+  using Reply = analysis::Overview;
   Scope scope;
 };
 
@@ -130,21 +130,21 @@ struct GetOverview {
 struct AddReplay {
   using Reply = std::size_t;
   Scope scope;
-  core::Record record{};
+  Record record{};
 };
 
 /// Stores the record of a log as it comes.
 struct AddLog {
   using Reply = std::size_t;
   Scope scope;
-  core::Record record{};
+  Record record{};
 };
 
 /// Notes which objects a build has under today's build files. The reply is the build's name.
 struct NoteObjects {
   using Reply = std::string;
   Scope scope;
-  core::ObjectList list{};
+  analysis::ObjectList list{};
 };
 
 /// Tells history that the build of the scope's checkout has these measurements and nothing else. A build with a key is
@@ -152,25 +152,25 @@ struct NoteObjects {
 struct NoteCleanBuild {
   using Reply = std::size_t;
   Scope scope;
-  core::CleanBuild build{};
+  analysis::CleanBuild build{};
 };
 
 /// Of every measurement and build entry that could be shared.
 struct Identities {
-  using Reply = std::vector<core::Digest>;
+  using Reply = std::vector<Digest>;
   Scope scope;
 };
 
 /// All that is not known; of one build, if the scope names one.
 struct MakeExport {
-  using Reply = core::Export;
+  using Reply = analysis::Export;
   Scope scope;
-  std::vector<core::Digest> known{};
+  std::vector<Digest> known{};
 };
 
 /// All of the text or nothing.
 struct TakeImport {
-  using Reply = core::Intake;
+  using Reply = analysis::Intake;
   Scope scope;
   std::string text{};
   std::string name{};
@@ -180,7 +180,7 @@ struct TakeImport {
 struct Annotate {
   using Reply = std::size_t;
   Scope scope;
-  core::Strings annotations{};
+  Strings annotations{};
 };
 
 /// Keeps what is recent, and what matches a working tree or any commit that a ref, a reflog or a worktree's HEAD can

@@ -1,26 +1,26 @@
 #pragma once
 // The fields of what is stored: recipes, spooled records, relocatable objects and trials.
 
-#include "core/history/measurement.hpp"
+#include "model/measurement.hpp"
 #include "protocol/fields.hpp"
 
 namespace regblame::protocol {
 
 template <>
-struct SharedList<core::TextList> {
+struct SharedList<TextList> {
   static constexpr std::size_t shortest = 4;
-  static std::string key(const core::TextList& list) { return to_hex(list.digest()); }
+  static std::string key(const TextList& list) { return to_hex(list.digest()); }
 };
 
 /// Each figure is a field of its name.
 template <>
-struct Fields<core::Kernel> {
+struct Fields<Kernel> {
   static constexpr const char* name = "Kernel";
   static void for_each(auto& kernel, auto visit) {
     visit("symbol", kernel.symbol);
     visit("arch", kernel.arch);
     for (std::size_t row = 0; row < kernel.figures.size(); ++row) {
-      const core::FigureSpec& spec = core::figure_table()[row];
+      const FigureSpec& spec = figure_table()[row];
       if (spec.sum_of.empty()) visit(spec.name, kernel.figures[row]);
     }
     visit("notes", kernel.notes);
@@ -37,22 +37,22 @@ struct Fields<core::Kernel> {
   }
 };
 
-REGBLAME_FIELDS(core, Digest, high, low);
-REGBLAME_FIELDS(core, LaunchShape, threads, dynamic_shared_bytes);
-REGBLAME_FIELDS(core, InSource, file, line, sites, has_dynamic_shared);
-REGBLAME_FIELDS(core, Launch, threads, dynamic_shared_bytes, count, nanoseconds, deviation);
-REGBLAME_FIELDS(core, InRun, launches, gpu, all_nanoseconds, is_of_this_compile);
-REGBLAME_FIELDS(core, Folders, root, build_tree, toolkit);
-REGBLAME_FIELDS(core, DeviceFunction, symbol, arch, frame_bytes, spill_bytes);
-REGBLAME_FIELDS(core, ShownReports, of_compile, of_link);
-REGBLAME_FIELDS(core, Measurement, time, build, source, output, flags, link_flags, toolchain, inputs, content,
+REGBLAME_FIELDS(model, Digest, high, low);
+REGBLAME_FIELDS(model, LaunchShape, threads, dynamic_shared_bytes);
+REGBLAME_FIELDS(model, InSource, file, line, sites, has_dynamic_shared);
+REGBLAME_FIELDS(model, Launch, threads, dynamic_shared_bytes, count, nanoseconds, deviation);
+REGBLAME_FIELDS(model, InRun, launches, gpu, all_nanoseconds, is_of_this_compile);
+REGBLAME_FIELDS(model, Folders, root, build_tree, toolkit);
+REGBLAME_FIELDS(model, DeviceFunction, symbol, arch, frame_bytes, spill_bytes);
+REGBLAME_FIELDS(model, ShownReports, of_compile, of_link);
+REGBLAME_FIELDS(model, Measurement, time, build, source, output, flags, link_flags, toolchain, inputs, content,
                 generated, build_files, head, origin, stage, imported, commit_only, problem, kernel_set, recipe,
                 identity, setup, build_code, checkout, made, build_scripts, architectures, milliseconds, code,
                 in_scratch);
-REGBLAME_FIELDS(core, FolderAlias, alias, folder);
-REGBLAME_FIELDS(core, Invocation, toolchain, compiler, folder, source, flags, environment, aliases, cache);
-REGBLAME_FIELDS(core, Recipe, user, machine, folders, compiles, link_flags);
-REGBLAME_FIELDS(core, Record, measurement, kernels, recipe);
-REGBLAME_FIELDS(core, LinkPart, record, functions, input_digests);
+REGBLAME_FIELDS(model, FolderAlias, alias, folder);
+REGBLAME_FIELDS(model, Invocation, toolchain, compiler, folder, source, flags, environment, aliases, cache);
+REGBLAME_FIELDS(model, Recipe, user, machine, folders, compiles, link_flags);
+REGBLAME_FIELDS(model, Record, measurement, kernels, recipe);
+REGBLAME_FIELDS(model, LinkPart, record, functions, input_digests);
 
 }  // namespace regblame::protocol

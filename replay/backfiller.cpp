@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
 #include "output/progress.hpp"
 #include "output/terminal.hpp"
 #include "output/wording.hpp"
@@ -47,16 +47,17 @@ class Replayer {
       Session::require_history(found.build);
       question_.scope.build = found.build;
       tally_.commits = found.commits;
-      std::erase_if(found.gaps,
-                    [&](const core::Gap& gap) { return !tried_.emplace(gap.commit, gap.source, gap.variant).second; });
+      std::erase_if(found.gaps, [&](const analysis::Gap& gap) {
+        return !tried_.emplace(gap.commit, gap.source, gap.variant).second;
+      });
       if (!pattern_.empty()) found.gaps = gaps_for_kernels(found.gaps);
       // What only this shard's compiles have brought to light is this shard's.
-      if (is_first) std::erase_if(found.gaps, [&](const core::Gap& gap) { return !is_in_shard(gap); });
-      std::erase_if(found.gaps, [&](const core::Gap& gap) { return is_skipped(gap); });
+      if (is_first) std::erase_if(found.gaps, [&](const analysis::Gap& gap) { return !is_in_shard(gap); });
+      std::erase_if(found.gaps, [&](const analysis::Gap& gap) { return is_skipped(gap); });
       // A repeat will most likely be served by the compile before it.
       const auto repeats =
-          std::ranges::stable_partition(found.gaps, [](const core::Gap& gap) { return !gap.is_repeat; });
-      const std::span<const core::Gap> to_compile(found.gaps.begin(), repeats.begin());
+          std::ranges::stable_partition(found.gaps, [](const analysis::Gap& gap) { return !gap.is_repeat; });
+      const std::span<const analysis::Gap> to_compile(found.gaps.begin(), repeats.begin());
       if (is_first) plan(to_compile);
       if (found.gaps.empty() || request_.is_dry_run) return tally_;
       total_ += to_compile.size();
@@ -68,30 +69,30 @@ class Replayer {
 
  private:
   /// By what it is and not by its place in the list, which depends on what this machine has measured.
-  bool is_in_shard(const core::Gap& gap) const {
-    return core::digest_of(gap.commit + gap.source).low % request_.shards == request_.shard;
+  bool is_in_shard(const analysis::Gap& gap) const {
+    return digest_of(gap.commit + gap.source).low % request_.shards == request_.shard;
   }
 
-  const core::ReplayableUnit* unit_of(const core::Gap& gap) const {
-    const auto unit = std::ranges::find_if(units_, [&](const core::ReplayableUnit& u) {
+  const ReplayableUnit* unit_of(const analysis::Gap& gap) const {
+    const auto unit = std::ranges::find_if(units_, [&](const ReplayableUnit& u) {
       return u.measurement.source == gap.source && (gap.variant.empty() || u.variant == gap.variant);
     });
     return unit == units_.end() ? nullptr : &*unit;
   }
 
   /// Notes why, if it is.
-  bool is_skipped(const core::Gap& gap) {
-    const core::ReplayableUnit* const unit = unit_of(gap);
+  bool is_skipped(const analysis::Gap& gap) {
+    const ReplayableUnit* const unit = unit_of(gap);
     const std::string reason =
         unit == nullptr ? "no command for it was recorded on this machine" : unit->measurement.problem;
     if (!reason.empty()) tally_.skipped.push_back({gap.commit, gap.source, reason});
     return !reason.empty();
   }
 
-  void plan(std::span<const core::Gap> gaps) {
+  void plan(std::span<const analysis::Gap> gaps) {
     std::int64_t milliseconds = 0;
     std::int64_t timed = 0;
-    for (const core::Gap& gap : gaps) {
+    for (const analysis::Gap& gap : gaps) {
       ++tally_.planned[gap.source];
       milliseconds += gap.milliseconds;
       timed += gap.milliseconds > 0 ? 1 : 0;
@@ -113,24 +114,24 @@ class Replayer {
   }
 
   /// Of a run of states that differ only in other kernels' code, the two ends are enough.
-  std::vector<core::Gap> gaps_for_kernels(const std::vector<core::Gap>& all) {
+  std::vector<analysis::Gap> gaps_for_kernels(const std::vector<analysis::Gap>& all) {
     std::set<std::tuple<std::string, std::string, std::string>> wanted;
-    const core::Pattern pattern(pattern_);
-    for (const core::ReplayableUnit& unit : units_) {
-      std::vector<core::Gap> gaps;
-      std::ranges::copy_if(all, std::back_inserter(gaps), [&](const core::Gap& gap) {
+    const analysis::Pattern pattern(pattern_);
+    for (const ReplayableUnit& unit : units_) {
+      std::vector<analysis::Gap> gaps;
+      std::ranges::copy_if(all, std::back_inserter(gaps), [&](const analysis::Gap& gap) {
         return gap.source == unit.measurement.source && gap.variant == unit.variant;
       });
-      core::Kernels kernels = unit.kernels;
-      std::erase_if(kernels, [&](const core::Kernel& kernel) {
+      Kernels kernels = unit.kernels;
+      std::erase_if(kernels, [&](const Kernel& kernel) {
         return !pattern.matches(kernel.symbol) || kernel.arch != unit.kernels.front().arch;
       });
-      pattern.keep_named(kernels, &core::Kernel::symbol);
+      pattern.keep_named(kernels, &Kernel::symbol);
       Compiler compiler(unit, scratches_.try_emplace(0, session_.project().root).first->second);
       const Version today = working_version(session_.project().root, session_.head(), unit.measurement.inputs.items());
       const bool can_spare =
           !request_.is_dry_run && gaps.size() > 3 && !kernels.empty() && cut_if_true(compiler, today, kernels).is_cut;
-      std::vector<std::optional<core::Digest>> codes(gaps.size());
+      std::vector<std::optional<Digest>> codes(gaps.size());
       for (std::size_t at = 0; can_spare && at < gaps.size(); ++at)
         codes[at] = digest_of_code(compiler, {gaps[at].commit}, kernels);
       for (std::size_t at = 0; at < gaps.size(); ++at) {
@@ -141,22 +142,22 @@ class Replayer {
         }
       }
     }
-    std::vector<core::Gap> in_order = all;
-    std::erase_if(in_order, [&](const core::Gap& gap) {
+    std::vector<analysis::Gap> in_order = all;
+    std::erase_if(in_order, [&](const analysis::Gap& gap) {
       return !wanted.contains({gap.commit, gap.source, gap.variant});
     });
     return in_order;
   }
 
-  void fill(const core::Gap& gap, std::size_t worker) {
-    const core::ReplayableUnit* const unit = unit_of(gap);
+  void fill(const analysis::Gap& gap, std::size_t worker) {
+    const ReplayableUnit* const unit = unit_of(gap);
     std::unique_lock lock(mutex_);
     Compiler compiler(*unit, scratches_.try_emplace(worker, session_.project().root).first->second);
     compiler.use_cache();
-    std::vector<core::Trial> earlier = trials_[unit];
+    std::vector<Trial> earlier = trials_[unit];
     lock.unlock();
     bool compiled = false;
-    const core::Record record = replay_at(compiler, gap.commit, earlier, compiled);
+    const Record record = replay_at(compiler, gap.commit, earlier, compiled);
     lock.lock();
     session_.ask(protocol::AddReplay{question_.scope, record});
     tally_.compiles += compiled ? 1 : 0;
@@ -175,11 +176,11 @@ class Replayer {
   const BackfillRequest& request_;
   protocol::FindGaps question_;
   std::string pattern_;
-  std::vector<core::ReplayableUnit> units_;
+  std::vector<ReplayableUnit> units_;
   std::set<std::tuple<std::string, std::string, std::string>> tried_;
   std::mutex mutex_;
   std::map<std::size_t, Scratch> scratches_;
-  std::map<const core::ReplayableUnit*, std::vector<core::Trial>> trials_;
+  std::map<const ReplayableUnit*, std::vector<Trial>> trials_;
   Progress progress_;
   Tally tally_;
   std::size_t done_ = 0;

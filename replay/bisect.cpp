@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/names/name.hpp"
-#include "core/vocabulary.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/vocabulary.hpp"
 #include "replay/dependencies.hpp"
 #include "replay/line_search.hpp"
 
@@ -14,17 +14,17 @@ std::string label_of(const std::string& commit) {
   return commit.empty() ? "the working tree" : commit.substr(0, 7);
 }
 
-core::Attribution attribution_of(const Culprit& culprit, const system::Git& git) {
-  core::Attribution attribution;
-  attribution.cause.kind = core::CauseKind::source;
+analysis::Attribution attribution_of(const Culprit& culprit, const system::Git& git) {
+  analysis::Attribution attribution;
+  attribution.cause.kind = analysis::CauseKind::source;
   attribution.good = culprit.good;
   attribution.bad = culprit.bad;
-  core::Strings commits = culprit.candidates;
+  Strings commits = culprit.candidates;
   attribution.uncommitted = std::erase(commits, "") > 0;
   const auto described = [](const system::CommitDetails& details) {
-    return core::Commit{details.id, details.author, details.date, details.subject};
+    return Commit{details.id, details.author, details.date, details.subject};
   };
-  core::set_candidates(attribution, commits);
+  analysis::set_candidates(attribution, commits);
   commits.resize(attribution.described.size());
   std::ranges::transform(git.details(commits), attribution.described.begin(), described);
   if (commits.size() == 1 && !attribution.uncommitted) attribution.commit = attribution.described.at(0);
@@ -34,7 +34,7 @@ core::Attribution attribution_of(const Culprit& culprit, const system::Git& git)
 
 }  // namespace
 
-Bisector::Bisector(Follower& follower, const system::Git& git, Version working, core::Metric metric)
+Bisector::Bisector(Follower& follower, const system::Git& git, Version working, Metric metric)
     : follower_(follower),
       trials_(follower.trials()),
       git_(git),
@@ -45,8 +45,8 @@ const Version& Bisector::version_of(const std::string& commit) {
   return versions_.try_emplace(commit, Version{commit}).first->second;
 }
 
-core::Kernels Bisector::kernels_at(const std::string& commit) {
-  const core::Trial& trial = trials_.of(version_of(commit), label_of(commit));
+Kernels Bisector::kernels_at(const std::string& commit) {
+  const Trial& trial = trials_.of(version_of(commit), label_of(commit));
   if (!trial.errors.empty())
     throw std::runtime_error(label_of(commit) + " does not compile with the recorded command:\n" +
                              trial.errors.substr(0, 1500));
@@ -58,7 +58,7 @@ void Bisector::let_cuts_stand_for(const std::optional<Ends>& recorded) {
   follower_.cut_like(recorded);
 }
 
-std::optional<core::Kernel> Bisector::kernel_in(const Version& version, const std::string& what) {
+std::optional<Kernel> Bisector::kernel_in(const Version& version, const std::string& what) {
   if (recorded_) {
     const Version cut = follower_.cut_between(version);
     if (auto kernel = follower_.in_cut(cut, *recorded_, what)) return kernel;
@@ -66,9 +66,9 @@ std::optional<core::Kernel> Bisector::kernel_in(const Version& version, const st
   return follower_.in_whole(version, what);
 }
 
-core::Figure Bisector::value_in(const Version& version, const std::string& what) {
-  const std::optional<core::Kernel> kernel = kernel_in(version, what);
-  return kernel ? core::value_for(*kernel, metric_) : std::nullopt;
+Figure Bisector::value_in(const Version& version, const std::string& what) {
+  const std::optional<Kernel> kernel = kernel_in(version, what);
+  return kernel ? analysis::value_for(*kernel, metric_) : std::nullopt;
 }
 
 CommitOracle Bisector::oracle() {
@@ -84,19 +84,19 @@ void Bisector::renumber(Bisection& result, const std::string& bad, const std::st
     scratch.show(version_of(commit));
     return system::read_file_if_present(scratch.root() / path).value_or("");
   };
-  std::map<std::string, std::vector<core::LineChange>> changes;
-  core::HunkResult& lines = result.lines;
+  std::map<std::string, std::vector<analysis::LineChange>> changes;
+  analysis::HunkResult& lines = result.lines;
   for (auto* hunks : {&lines.hunks, &lines.needed, &lines.suspects, &lines.cleared}) {
-    for (core::Hunk& hunk : *hunks) {
+    for (analysis::Hunk& hunk : *hunks) {
       if (!changes.contains(hunk.file))
         changes[hunk.file] = scratch.diff(text_at(bad, hunk.file), text_at(merge, hunk.file));
-      hunk.line = core::place_after(hunk.line, changes[hunk.file]);
+      hunk.line = analysis::place_after(hunk.line, changes[hunk.file]);
     }
   }
 }
 
 /// Halves the dependency's own commits, with the project as it is in `outer`. Nothing if its pins make no such step.
-std::optional<Ends> Bisector::ends_upstream(core::Upstream& upstream, const Version& outer, std::int64_t target) {
+std::optional<Ends> Bisector::ends_upstream(analysis::Upstream& upstream, const Version& outer, std::int64_t target) {
   const auto version_at = [&](const std::string& commit) {
     return with_dependency_at(outer, git_, upstream.path, commit, follower_.files());
   };
@@ -106,7 +106,7 @@ std::optional<Ends> Bisector::ends_upstream(core::Upstream& upstream, const Vers
       .reads = [&](const std::string& path) { return follower_.files().contains(upstream.path + "/" + path); },
       .head = upstream.to};
   if (inner.value(upstream.to) != target) return std::nullopt;
-  if (const core::Figure start = inner.value(upstream.from); !start || *start >= target) return std::nullopt;
+  if (const Figure start = inner.value(upstream.from); !start || *start >= target) return std::nullopt;
 
   const system::Git dependency = git_.in(git_.root() / upstream.path);
   const Culprit culprit = find_commit(dependency, upstream.from, upstream.to, target, inner);
@@ -120,9 +120,8 @@ std::optional<Ends> Bisector::ends_upstream(core::Upstream& upstream, const Vers
 /// A cut is trusted for the step that was recorded. For any other, the whole unit must agree.
 bool Bisector::is_confirmed(const Ends& ends) {
   if (!recorded_) return true;
-  const auto agrees = [&](const Version& version, const core::Kernel& kernel, const core::Kernel& recorded) {
-    return !core::figures_differ(kernel, recorded) ||
-           has_figures_of(follower_.kernels_in(version, "the whole unit"), kernel);
+  const auto agrees = [&](const Version& version, const Kernel& kernel, const Kernel& recorded) {
+    return !figures_differ(kernel, recorded) || has_figures_of(follower_.kernels_in(version, "the whole unit"), kernel);
   };
   return agrees(ends.good, ends.before, recorded_->before) && agrees(ends.bad, ends.after, recorded_->after);
 }
@@ -133,17 +132,17 @@ void Bisector::add_lines(Bisection& result, const Ends& ends) {
   result.finding.attribution.cause.files = std::move(found.files);
 }
 
-std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const core::Kernel& current) {
+std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const Kernel& current) {
   Ends ends{.good = version_of(culprit.good), .bad = version_of(culprit.bad), .before = {}, .after = {}};
   ends.before = kernel_in(ends.good, label_of(culprit.good)).value();
   ends.after = kernel_in(ends.bad, label_of(culprit.bad)).value();
   if (!is_confirmed(ends)) return std::nullopt;
-  const auto pairs = core::pair_kernels({&ends.before, 1}, {&ends.after, 1}, follower_.hints());
-  Bisection result{.finding = {.metric = core::metric_for(ends.after, metric_),
+  const auto pairs = analysis::pair_kernels({&ends.before, 1}, {&ends.after, 1}, follower_.hints());
+  Bisection result{.finding = {.metric = analysis::metric_for(ends.after, metric_),
                                .before = ends.before,
                                .after = ends.after,
                                .current = current,
-                               .match = pairs.empty() ? core::Match::renamed : pairs[0].match,
+                               .match = pairs.empty() ? analysis::Match::renamed : pairs[0].match,
                                .attribution = attribution_of(culprit, git_)},
                    .lines = {},
                    .remarks = {}};
@@ -151,9 +150,9 @@ std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const core::
   if (culprit.candidates.size() > 1)
     result.remarks.emplace_back("the commits in between do not compile, or lack the kernel");
 
-  const std::int64_t target = core::value_for(ends.after, metric_).value_or(0);
+  const std::int64_t target = analysis::value_for(ends.after, metric_).value_or(0);
   try {
-    for (core::Upstream upstream : moved_submodules(git_, culprit.good, culprit.bad, follower_.files())) {
+    for (analysis::Upstream upstream : moved_submodules(git_, culprit.good, culprit.bad, follower_.files())) {
       std::optional<Ends> inner = ends_upstream(upstream, ends.good, target);
       if (!inner) inner = ends_upstream(upstream, ends.bad, target);
       if (!inner || !is_confirmed(*inner)) continue;
@@ -172,21 +171,22 @@ std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const core::
 /// Needs no compile of the whole unit. A cut keeps one instance whatever the host code launches, so it is no guide to
 /// the commits between two names.
 std::optional<Bisection> Bisector::run_on_cut(const Ends& recorded, const std::string& good, const std::string& bad) {
-  core::Kernels all = trials_.compiler().unit().kernels;
-  std::erase_if(all, [&](const core::Kernel& kernel) { return kernel.arch != trials_.arch(); });
+  Kernels all = trials_.compiler().unit().kernels;
+  std::erase_if(all, [&](const Kernel& kernel) { return kernel.arch != trials_.arch(); });
   const bool keeps_its_name =
-      core::parse_name(recorded.before.symbol).readable == core::parse_name(recorded.after.symbol).readable;
+      analysis::parse_name(recorded.before.symbol).readable == analysis::parse_name(recorded.after.symbol).readable;
   const bool is_worth_it =
       (all.size() >= kernels_worth_a_cut && keeps_its_name) || is_one_step(git_, good, bad, oracle());
   if (!is_worth_it || !follower_.begin(all, recorded.after) || !follower_.cut(recorded)) return std::nullopt;
   if (!keeps_its_name) follower_.add_form({recorded.before}, recorded.before);
   let_cuts_stand_for(recorded);
-  const Culprit culprit = find_commit(git_, good, bad, core::value_for(recorded.after, metric_).value_or(0), oracle());
+  const Culprit culprit =
+      find_commit(git_, good, bad, analysis::value_for(recorded.after, metric_).value_or(0), oracle());
   return conclude(culprit, recorded.after);
 }
 
-std::optional<Bisection> Bisector::run(const core::Kernel& kernel, std::optional<std::string> good,
-                                       const std::string& bad, const core::Kernel* former) {
+std::optional<Bisection> Bisector::run(const Kernel& kernel, std::optional<std::string> good, const std::string& bad,
+                                       const Kernel* former) {
   let_cuts_stand_for(std::nullopt);
   if (good && former != nullptr) {
     const Ends recorded{.good = version_of(*good), .bad = version_of(bad), .before = *former, .after = kernel};
@@ -194,39 +194,40 @@ std::optional<Bisection> Bisector::run(const core::Kernel& kernel, std::optional
     let_cuts_stand_for(std::nullopt);
   }
   if (good) trials_.make_ready({version_of(bad), version_of(*good)}, "both ends");
-  const std::optional<core::Kernel> current = follower_.begin(kernels_at(bad), kernel);
-  const core::Figure target = current ? core::value_for(*current, metric_) : std::nullopt;
+  const std::optional<Kernel> current = follower_.begin(kernels_at(bad), kernel);
+  const Figure target = current ? analysis::value_for(*current, metric_) : std::nullopt;
   if (!target) return std::nullopt;
   if (!good) good = find_lower(git_, bad, *target, oracle());
   if (!good) return std::nullopt;
-  const core::Kernels oldest = kernels_at(*good);
+  const Kernels oldest = kernels_at(*good);
   // History may have followed it through more steps than one comparison can.
   if (former != nullptr && !oracle().value(*good)) follower_.add_form(oldest, *former);
-  if (const core::Figure start = oracle().value(*good); !start || *start >= *target) return std::nullopt;
+  if (const Figure start = oracle().value(*good); !start || *start >= *target) return std::nullopt;
   return conclude(find_commit(git_, *good, bad, *target, oracle()), *current);
 }
 
-std::optional<Bisection> Bisector::through_fetched(const core::Finding& finding) {
+std::optional<Bisection> Bisector::through_fetched(const analysis::Finding& finding) {
   let_cuts_stand_for(std::nullopt);
-  const core::Attribution& known = finding.attribution;
-  core::Strings commits(known.candidates.items().rbegin(), known.candidates.items().rend());
+  const analysis::Attribution& known = finding.attribution;
+  Strings commits(known.candidates.items().rbegin(), known.candidates.items().rend());
   if (known.bad.empty()) commits.emplace_back();
   const std::vector<PinMove> moves = pin_moves(git_, commits, known.cause.generated.items());
   if (moves.empty()) return std::nullopt;
   for (const std::string& entry : trials_.compiler().unit().measurement.generated.items())
-    follower_.add_files({std::string(core::generated_path(entry))});
+    follower_.add_files({std::string(generated_path(entry))});
 
-  core::Upstream upstream{
+  analysis::Upstream upstream{
       .path = moves.front().upstream.path, .from = moves.front().upstream.from, .to = moves.back().upstream.to};
   const Version& outer = version_of(known.bad);
   const Version newest = with_dependency_at(outer, git_, upstream.path, upstream.to, follower_.files());
   if (!follower_.begin(follower_.kernels_in(newest, upstream.path), finding.after)) return std::nullopt;
-  const std::optional<Ends> ends = ends_upstream(upstream, outer, core::value_for(finding.after, metric_).value_or(0));
+  const std::optional<Ends> ends =
+      ends_upstream(upstream, outer, analysis::value_for(finding.after, metric_).value_or(0));
   if (!ends) return std::nullopt;
 
   // Of several moves, the first whose pin holds the upstream commit.
   const system::Git dependency = git_.in(git_.root() / upstream.path);
-  core::Strings movers;
+  Strings movers;
   for (const PinMove& move : moves) {
     if (!upstream.commit) {
       movers.insert(movers.begin(), move.commit);
@@ -246,14 +247,14 @@ std::optional<Bisection> Bisector::through_fetched(const core::Finding& finding)
   return result;
 }
 
-core::Attribution Bisector::added_by(const core::Kernel& kernel, const std::string& good, const std::string& bad) {
+analysis::Attribution Bisector::added_by(const Kernel& kernel, const std::string& good, const std::string& bad) {
   let_cuts_stand_for(std::nullopt);
   if (!follower_.begin(kernels_at(bad), kernel)) throw std::runtime_error("recompiling does not give that kernel");
   CommitOracle presence = oracle();
-  presence.value = [&](const std::string& commit) -> core::Figure {
+  presence.value = [&](const std::string& commit) -> Figure {
     if (follower_.in_whole(version_of(commit), label_of(commit))) return 1;
     const std::string& errors = trials_.of(version_of(commit), label_of(commit)).errors;
-    return errors.empty() || errors.ends_with(" is not there") ? core::Figure(0) : std::nullopt;
+    return errors.empty() || errors.ends_with(" is not there") ? Figure(0) : std::nullopt;
   };
   if (presence.value(good) != 0) throw std::runtime_error("no source line added it");
   return attribution_of(find_commit(git_, good, bad, 1, presence), git_);

@@ -1,43 +1,43 @@
 #pragma once
 // From an increase to its commit, and from the commit to its lines.
 
-#include "core/bisect/bisection.hpp"
+#include "analysis/hunks/bisection.hpp"
 #include "replay/commit_search.hpp"
 #include "replay/follower.hpp"
 
 namespace regblame::replay {
 
-using core::Bisection;
+using analysis::Bisection;
 
 class Bisector {
  public:
   /// `follower` is for the unit and architecture of the kernels that it will be asked about. `working` is the working
   /// tree as it was when the search began.
-  Bisector(Follower& follower, const system::Git& git, Version working, core::Metric metric);
+  Bisector(Follower& follower, const system::Git& git, Version working, Metric metric);
 
   /// The kernels of a commit, or with none of the working tree. Throws if it does not compile.
-  core::Kernels kernels_at(const std::string& commit);
+  Kernels kernels_at(const std::string& commit);
 
   /// `kernel` as it is at `bad`. With no `good`, looks back for one. Nothing if recompiling shows no increase.
   /// `former` is what history says that it was at `good`; then the figures of both are recorded ones.
-  std::optional<Bisection> run(const core::Kernel& kernel, std::optional<std::string> good, const std::string& bad,
-                               const core::Kernel* former);
+  std::optional<Bisection> run(const Kernel& kernel, std::optional<std::string> good, const std::string& bad,
+                               const Kernel* former);
 
   /// For an increase that came with other headers of a fetched repository. Nothing unless its pins reproduce it.
-  std::optional<Bisection> through_fetched(const core::Finding& finding);
+  std::optional<Bisection> through_fetched(const analysis::Finding& finding);
 
   /// Who added a kernel that `good` lacks.
-  core::Attribution added_by(const core::Kernel& kernel, const std::string& good, const std::string& bad);
+  analysis::Attribution added_by(const Kernel& kernel, const std::string& good, const std::string& bad);
 
  private:
   const Version& version_of(const std::string& commit);
-  std::optional<core::Kernel> kernel_in(const Version& version, const std::string& what);
-  core::Figure value_in(const Version& version, const std::string& what);
+  std::optional<Kernel> kernel_in(const Version& version, const std::string& what);
+  Figure value_in(const Version& version, const std::string& what);
   void let_cuts_stand_for(const std::optional<Ends>& recorded);
   CommitOracle oracle();
   std::optional<Bisection> run_on_cut(const Ends& recorded, const std::string& good, const std::string& bad);
-  std::optional<Bisection> conclude(const Culprit& culprit, const core::Kernel& current);
-  std::optional<Ends> ends_upstream(core::Upstream& upstream, const Version& outer, std::int64_t target);
+  std::optional<Bisection> conclude(const Culprit& culprit, const Kernel& current);
+  std::optional<Ends> ends_upstream(analysis::Upstream& upstream, const Version& outer, std::int64_t target);
   bool is_confirmed(const Ends& ends);
   void add_lines(Bisection& result, const Ends& ends);
   void renumber(Bisection& result, const std::string& bad, const std::string& merge);
@@ -45,7 +45,7 @@ class Bisector {
   Follower& follower_;
   Trials& trials_;
   const system::Git& git_;
-  core::Metric metric_;
+  Metric metric_;
   std::map<std::string, Version> versions_;
   std::optional<Ends> recorded_;  ///< set while cuts stand for the versions between these
 };

@@ -23,7 +23,7 @@ void send_commands(Session& session, const std::string& build, const fs::path& t
   question.list.tree = system::build_tree_around(tree, session.project().root).value_or(tree).string();
   question.list.generated_at = generated_at;
   for (const TreeCommand& command : commands) {
-    core::ListedObject& object = question.list.objects.emplace_back();
+    analysis::ListedObject& object = question.list.objects.emplace_back();
     object.output = command.edge.output.string();
     object.required = command.edge.by_default;
     if (command.compiler.empty()) continue;
@@ -46,9 +46,7 @@ void consult_ninja(Session& session) {
     return;  // a tree that is half configured says nothing; doctor reports it
   }
   // A superbuild's compiles are in the trees of its external projects, and not among its own edges.
-  const auto builds_elsewhere = [](const TreeCommand& command) {
-    return core::contains(command.edge.command, "-stamp/");
-  };
+  const auto builds_elsewhere = [](const TreeCommand& command) { return contains(command.edge.command, "-stamp/"); };
   const bool has_own = std::ranges::any_of(commands, [](const TreeCommand& command) {
     return command.edge.output.extension() == ".o" || !command.compiler.empty();
   });

@@ -1,7 +1,7 @@
 #pragma once
 // Finds the commit at which a figure reached its present value, by recompiling.
 
-#include "core/history/answers.hpp"
+#include "analysis/history/answers.hpp"
 #include "system/git.hpp"
 
 namespace regblame::replay {
@@ -9,7 +9,7 @@ namespace regblame::replay {
 /// Everywhere here, an empty commit is the working tree.
 struct CommitOracle {
   /// Nothing if the commit does not compile, or lacks the kernel. May throw OutOfCompiles.
-  std::function<core::Figure(const std::string& commit)> value;
+  std::function<Figure(const std::string& commit)> value;
   /// Whether the unit is known to read that file.
   std::function<bool(const std::string& path)> reads;
   /// What the working tree was on when the search began. The user may have gone on to another since.
@@ -19,7 +19,7 @@ struct CommitOracle {
 struct Culprit {
   std::string good;
   std::string bad;
-  core::Strings candidates;  ///< newest first; more than one if some do not compile, or the compiles ran out
+  Strings candidates;  ///< newest first; more than one if some do not compile, or the compiles ran out
   std::string merged_in;
   bool complete = true;
 };

@@ -9,26 +9,24 @@
 namespace regblame::replay {
 namespace {
 
-using core::Strings;
 using system::path_within;
 
 /// What two flags have in common if the later is meant to replace the earlier.
 std::string option_name(const std::string& flag) {
   if (flag.starts_with("-O")) return "-O";
-  if (flag.starts_with("-X") || core::contains(flag, " ") || flag.starts_with("-I") || flag.starts_with("-i"))
-    return flag;
+  if (flag.starts_with("-X") || contains(flag, " ") || flag.starts_with("-I") || flag.starts_with("-i")) return flag;
   if (flag.starts_with("-U")) return "-D" + flag.substr(2);
   return flag.substr(0, flag.find('='));
 }
 
 std::string complaint_of(const system::Outcome& outcome, const toolchains::Toolchain& toolchain) {
   const std::string text = toolchain.without_report(outcome.err + outcome.out, {});
-  return core::trim(text).empty() ? "the compiler exited with status " + std::to_string(outcome.status) : text;
+  return trim(text).empty() ? "the compiler exited with status " + std::to_string(outcome.status) : text;
 }
 
 }  // namespace
 
-Compiler::Compiler(core::ReplayableUnit unit, Scratch& scratch) : unit_(std::move(unit)), scratch_(scratch) {
+Compiler::Compiler(ReplayableUnit unit, Scratch& scratch) : unit_(std::move(unit)), scratch_(scratch) {
   scratch_.narrow_to(unit_.measurement.inputs.items());
   mirror_aliases();
 }
@@ -36,8 +34,8 @@ Compiler::Compiler(core::ReplayableUnit unit, Scratch& scratch) : unit_(std::mov
 /// Each alias gets a twin that leads into the scratch checkout.
 void Compiler::mirror_aliases() const {
   const std::string mirror = scratch_.file("mirror");
-  for (const core::Invocation& invocation : unit_.recipe.compiles) {
-    for (const core::FolderAlias& alias : invocation.aliases) {
+  for (const Invocation& invocation : unit_.recipe.compiles) {
+    for (const FolderAlias& alias : invocation.aliases) {
       const fs::path link = mirror + alias.alias;
       if (!path_within(system::real_path(link.parent_path()).native(), system::real_path(mirror).native())) continue;
       fs::create_directories(link.parent_path());
@@ -53,8 +51,8 @@ std::optional<std::string> Compiler::mirrored(const std::string& flag) const {
       !(flag.starts_with("-I") || flag.starts_with("-isystem") || flag.starts_with("-iquote")))
     return std::nullopt;
   const std::string folder = flag.substr(start);
-  for (const core::Invocation& invocation : unit_.recipe.compiles) {
-    for (const core::FolderAlias& alias : invocation.aliases) {
+  for (const Invocation& invocation : unit_.recipe.compiles) {
+    for (const FolderAlias& alias : invocation.aliases) {
       if (path_within(alias.alias, folder) || path_within(folder, alias.alias))
         return flag.substr(0, start) + scratch_.file("mirror").string() + folder;
     }
@@ -63,11 +61,10 @@ std::optional<std::string> Compiler::mirrored(const std::string& flag) const {
 }
 
 std::string Compiler::moved(const std::string& text) const {
-  const core::Folders& folders = unit_.recipe.folders;
-  const bool own_toolkit = path_within(folders.toolkit, folders.root) && core::contains(text, folders.toolkit);
-  return own_toolkit || text.starts_with("-ccbin=")
-             ? text
-             : core::replace_folder(text, folders.root, scratch_.root().native());
+  const Folders& folders = unit_.recipe.folders;
+  const bool own_toolkit = path_within(folders.toolkit, folders.root) && contains(text, folders.toolkit);
+  return own_toolkit || text.starts_with("-ccbin=") ? text
+                                                    : replace_folder(text, folders.root, scratch_.root().native());
 }
 
 void Compiler::prepare(const Version& version, const std::string& former_source) {
@@ -79,12 +76,12 @@ void Compiler::prepare(const Version& version, const std::string& former_source)
   fs::remove_all(scratch_.file("work"));
   source_ = moved(own().source);
   for (const std::string& entry : unit_.measurement.generated.items()) {
-    const std::string path(core::generated_path(entry));
+    const std::string path(generated_path(entry));
     if (path.starts_with('/') || path.starts_with("../") || system::is_present(scratch_.root() / path)) continue;
     // A unity file includes its sources by their full paths.
     if (const auto text = system::read_file_if_present(scratch_.project_root() / path)) {
-      scratch_.add_generated(path, core::replace_all(*text, "#include \"" + unit_.recipe.folders.root + "/",
-                                                     "#include \"" + scratch_.root().string() + "/"));
+      scratch_.add_generated(path, replace_all(*text, "#include \"" + unit_.recipe.folders.root + "/",
+                                               "#include \"" + scratch_.root().string() + "/"));
     }
   }
   if (!former_source.empty() && !system::is_present(source_)) source_ = scratch_.root() / former_source;
@@ -109,7 +106,7 @@ toolchains::CompileCommand Compiler::meaning(const Variation& variation) const {
   return meaning_of(toolchain(), flags_for(own().flags, variation), own().source);
 }
 
-system::Outcome Compiler::run(const core::Invocation& invocation, const Strings& arguments, const fs::path& folder,
+system::Outcome Compiler::run(const Invocation& invocation, const Strings& arguments, const fs::path& folder,
                               bool is_cached) const {
   system::Command command{
       .arguments = {invocation.compiler}, .folder = folder, .environment = system::current_environment()};
@@ -118,7 +115,7 @@ system::Outcome Compiler::run(const core::Invocation& invocation, const Strings&
     // A cache knows a compile again only if no path in it names this run's scratch folder.
     const fs::path top = system::real_path(scratch_.file("tree")).parent_path();
     const std::string from_here = top.lexically_relative(folder);
-    for (std::string& word : command.arguments) word = core::replace_folder(word, top.native(), from_here);
+    for (std::string& word : command.arguments) word = replace_folder(word, top.native(), from_here);
     command.arguments.insert(command.arguments.begin(), invocation.cache);
     (*command.environment)["CCACHE_NOHASHDIR"] = "1";
   }
@@ -130,10 +127,10 @@ system::Outcome Compiler::run(const core::Invocation& invocation, const Strings&
   }
   for (const std::string& entry : invocation.environment) {
     const std::string name = entry.substr(0, entry.find('='));
-    Strings folders = core::split(entry.substr(name.size() + 1), ":");
+    Strings folders = split(entry.substr(name.size() + 1), ":");
     if (name == "CPATH" || name.ends_with("INCLUDE_PATH"))
       std::ranges::transform(folders, folders.begin(), [&](const std::string& path) { return moved(path); });
-    environment[name] = core::join(folders, ":");
+    environment[name] = join(folders, ":");
   }
   environment["REGBLAME_DISABLE"] = "1";
   // nvcc leaves a file behind when it keeps its intermediate ones. A cache's server must not inherit this folder.
@@ -145,15 +142,14 @@ system::Outcome Compiler::run(const core::Invocation& invocation, const Strings&
   return outcome;
 }
 
-std::string Compiler::folder_for(const core::Invocation& invocation) const {
+std::string Compiler::folder_for(const Invocation& invocation) const {
   std::string folder = moved(invocation.folder);
   if (!path_within(folder, scratch_.root().native())) return scratch_.file("elsewhere");
   return folder;
 }
 
 /// What prerequisites leave behind is looked for first in the folder that a compile runs in.
-system::Outcome Compiler::run_step(const core::Invocation& invocation, toolchains::Step step,
-                                   bool has_prerequisites) const {
+system::Outcome Compiler::run_step(const Invocation& invocation, toolchains::Step step, bool has_prerequisites) const {
   step.work_folder = scratch_.file("work");
   fs::create_directories(step.work_folder);
   std::string folder = folder_for(invocation);
@@ -174,33 +170,33 @@ toolchains::Workbench Compiler::workbench(const Variation& variation) {
           .folder = scratch_.file("")};
 }
 
-core::Digest Compiler::content_of(const std::string& file) {
+Digest Compiler::content_of(const std::string& file) {
   const auto [entry, is_new] = contents_.try_emplace(file);
   if (is_new && !fs::is_directory(scratch_.root() / file)) {
     // A generated file may name the scratch folder, which is another in each run.
     const auto text =
         system::read_file_if_present((scratch_.is_generated(file) ? scratch_.project_root() : scratch_.root()) / file);
-    if (text) entry->second = core::digest_of(toolchains::lasting_content(file, *text));
+    if (text) entry->second = digest_of(toolchains::lasting_content(file, *text));
   }
   return entry->second;
 }
 
-bool Compiler::holds(const core::Trial& trial) {
+bool Compiler::holds(const Trial& trial) {
   const auto is_there = [&](const std::string& file) { return system::is_present(scratch_.root() / file); };
   if (std::ranges::any_of(trial.absent, is_there)) return false;
-  return std::ranges::equal(trial.files, trial.contents, [&](const std::string& file, const core::Digest& content) {
+  return std::ranges::equal(trial.files, trial.contents, [&](const std::string& file, const Digest& content) {
     return content_of(file) == content;
   });
 }
 
-void Compiler::add_inputs(core::Trial& trial, const Strings& files) {
-  const core::Folders& folders = unit_.recipe.folders;
+void Compiler::add_inputs(Trial& trial, const Strings& files) {
+  const Folders& folders = unit_.recipe.folders;
   const bool toolkit_is_conda = system::is_present(folders.toolkit + "/conda-meta");
   std::set<std::string> names(trial.files.begin(), trial.files.end());
   for (const std::string& spelt : files) {
     const std::string path = system::real_path(scratch_.root() / spelt).string();
     const auto inside = path_within(path, scratch_.root().native());
-    if (!inside && core::is_system_folder(fs::path(path).parent_path(), folders, toolkit_is_conda)) continue;
+    if (!inside && is_system_folder(fs::path(path).parent_path(), folders, toolkit_is_conda)) continue;
     if (!inside && path_within(path, folders.root) && system::is_present(path) && !path_within(path, folders.toolkit))
       trial.errors = "it reads " + path + " by that full path, so an older version cannot be put in its place";
     if (system::is_present(path)) names.insert(inside.value_or(path));  // a #line may name any file
@@ -211,7 +207,7 @@ void Compiler::add_inputs(core::Trial& trial, const Strings& files) {
 }
 
 /// A header that comes to lie earlier on the include path, or that a __has_include asks for, changes a compile too.
-void Compiler::add_absent(core::Trial& trial, const Strings& include_folders) const {
+void Compiler::add_absent(Trial& trial, const Strings& include_folders) const {
   std::set<std::string> folders;
   for (const std::string& folder : include_folders) {
     if (const auto inside = path_within(folder, scratch_.root().native())) folders.insert(*inside);
@@ -225,9 +221,8 @@ void Compiler::add_absent(core::Trial& trial, const Strings& include_folders) co
     }
     const std::string text = system::read_regular_file(scratch_.root() / file).value_or("");
     for (std::size_t at = 0; (at = text.find("__has_include", at)) != std::string::npos; ++at) {
-      const std::string_view asked = core::between(std::string_view(text).substr(at), "(", ")").value_or("");
-      for (const std::string& name : core::split(asked, "\"<> "))
-        names.insert({name, fs::path(file).parent_path() / name});
+      const std::string_view asked = between(std::string_view(text).substr(at), "(", ")").value_or("");
+      for (const std::string& name : split(asked, "\"<> ")) names.insert({name, fs::path(file).parent_path() / name});
     }
   }
   folders.insert(".");
@@ -239,13 +234,13 @@ void Compiler::add_absent(core::Trial& trial, const Strings& include_folders) co
   }
 }
 
-std::optional<toolchains::SourceInputs> Compiler::read_inputs(const core::Invocation& invocation,
+std::optional<toolchains::SourceInputs> Compiler::read_inputs(const Invocation& invocation,
                                                               const toolchains::Step& step) const {
   toolchains::Search search{
       .folder = moved(invocation.folder), .folders = unit_.recipe.folders, .has_build_products = false};
   search.folders.root = scratch_.root();
   search.flags_of = [this](const std::string& source) -> std::optional<Strings> {
-    for (const core::Invocation& known : unit_.input_compiles) {
+    for (const Invocation& known : unit_.input_compiles) {
       if (moved(known.source) == source) return flags_for(known.flags, {});
     }
     return std::nullopt;
@@ -257,13 +252,13 @@ std::optional<toolchains::SourceInputs> Compiler::read_inputs(const core::Invoca
 }
 
 /// Each with its own recorded command if it has one, else with that of the unit. Returns the first that fails.
-std::optional<system::Outcome> Compiler::build_prerequisites(const core::Invocation& invocation, const Strings& sources,
+std::optional<system::Outcome> Compiler::build_prerequisites(const Invocation& invocation, const Strings& sources,
                                                              const Variation& variation) {
   for (const std::string& source : sources) {
     if (std::exchange(built_prerequisites_[source], key(variation)) == key(variation)) continue;
-    const auto recorded = std::ranges::find(unit_.input_compiles, source,
-                                            [&](const core::Invocation& known) { return moved(known.source); });
-    const core::Invocation& used = recorded == unit_.input_compiles.end() ? invocation : *recorded;
+    const auto recorded =
+        std::ranges::find(unit_.input_compiles, source, [&](const Invocation& known) { return moved(known.source); });
+    const Invocation& used = recorded == unit_.input_compiles.end() ? invocation : *recorded;
     system::Outcome outcome = run_step(
         used,
         {.flags = flags_for(used.flags, variation), .sources = {source}, .output = scratch_.file("prerequisite.o")},
@@ -276,7 +271,7 @@ std::optional<system::Outcome> Compiler::build_prerequisites(const core::Invocat
 }
 
 Compiler::Part Compiler::compile_part(std::size_t number, const Variation& variation, toolchains::Step step) {
-  const core::Invocation& invocation = unit_.recipe.compiles.at(number);
+  const Invocation& invocation = unit_.recipe.compiles.at(number);
   const toolchains::Toolchain& family = toolchains::toolchain_named(invocation.toolchain);
   step.flags = flags_for(invocation.flags, variation);
   step.sources = {number == 0 ? source_ : moved(invocation.source)};
@@ -293,7 +288,7 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   const system::Outcome outcome = failure ? *failure : run_step(invocation, step, inputs.has_value());
   Part part{.trial = {}, .report = outcome.err + outcome.out};
   if (outcome.status != 0) {
-    part.trial.errors = core::replace_all(complaint_of(outcome, family), scratch_.root().string() + "/", "");
+    part.trial.errors = replace_all(complaint_of(outcome, family), scratch_.root().string() + "/", "");
     return part;
   }
   Strings files;
@@ -316,8 +311,8 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   return part;
 }
 
-core::Trial Compiler::compile_and_link(const Variation& variation) {
-  core::Trial whole;
+Trial Compiler::compile_and_link(const Variation& variation) {
+  Trial whole;
   std::string reports;
   linked_objects_.clear();
   toolchains::Step link{.goal = toolchains::Goal::device_link,
@@ -326,7 +321,7 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
                         .with_report = true};
   for (std::size_t number = 0; number < unit_.recipe.compiles.size(); ++number) {
     if (number > 0 && !system::is_present(moved(unit_.recipe.compiles[number].source))) continue;  // added later
-    const fs::path object = scratch_.file(core::to_hex(key(variation)) + "-" + std::to_string(number) + ".o");
+    const fs::path object = scratch_.file(to_hex(key(variation)) + "-" + std::to_string(number) + ".o");
     Part& part = parts_[{number, key(variation)}];
     if (part.trial.files.empty() || !holds(part.trial))
       part = compile_part(number, variation, {.goal = toolchains::Goal::object, .output = object});
@@ -340,8 +335,8 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
   toolchains::CompileCommand relocatable;
   relocatable.relocatable = true;
   const system::Outcome linked = run_step(own(), link, false);
-  const core::Target& target = toolchain().target();
-  const core::Report report = toolchain().read_report(reports + linked.err + linked.out, product(), relocatable);
+  const Target& target = toolchain().target();
+  const Report report = toolchain().read_report(reports + linked.err + linked.out, product(), relocatable);
   // A host link that follows may fail for want of the rest of the program. The figures have been given by then.
   // So they have where a function outgrew its caller's register cap.
   const bool has_figures =
@@ -352,39 +347,39 @@ core::Trial Compiler::compile_and_link(const Variation& variation) {
   return whole;
 }
 
-core::Kernels Compiler::kernels_in_object(std::size_t number) const {
+Kernels Compiler::kernels_in_object(std::size_t number) const {
   const std::string object = system::read_file(linked_objects_.at(number));
-  core::Kernels kernels = linked_kernels_;
-  std::erase_if(kernels, [&](const core::Kernel& kernel) { return !core::contains(object, kernel.symbol + '\0'); });
+  Kernels kernels = linked_kernels_;
+  std::erase_if(kernels, [&](const Kernel& kernel) { return !contains(object, kernel.symbol + '\0'); });
   return kernels;
 }
 
-std::optional<core::Kernels> Compiler::linked_kernels_of(const core::Invocation& invocation) const {
+std::optional<Kernels> Compiler::linked_kernels_of(const Invocation& invocation) const {
   for (const auto& [number, object] : linked_objects_) {
-    const core::Invocation& linked = unit_.recipe.compiles.at(number);
+    const Invocation& linked = unit_.recipe.compiles.at(number);
     if (linked.source != invocation.source || linked.flags != invocation.flags) continue;
-    core::Kernels kernels = kernels_in_object(number);
-    std::ranges::stable_sort(kernels, {}, &core::Kernel::arch);
+    Kernels kernels = kernels_in_object(number);
+    std::ranges::stable_sort(kernels, {}, &Kernel::arch);
     toolchain().target().read_binary(kernels, system::read_file_if_present(product()).value_or(""));
     return kernels;
   }
   return std::nullopt;
 }
 
-core::Trial Compiler::compile(const Variation& variation) {
-  core::Trial trial = compile_shown(variation);
-  const std::string errors = core::lowercase(trial.errors);
-  const bool misses_a_file = core::contains(errors, "no such file") || core::contains(errors, "not found") ||
-                             core::contains(errors, "cannot open") || core::contains(errors, "unable to open");
+Trial Compiler::compile(const Variation& variation) {
+  Trial trial = compile_shown(variation);
+  const std::string errors = lowercase(trial.errors);
+  const bool misses_a_file = contains(errors, "no such file") || contains(errors, "not found") ||
+                             contains(errors, "cannot open") || contains(errors, "unable to open");
   if (!misses_a_file || !scratch_.widen()) return trial;
   prepare(Version(version_), std::string(former_source_));
   return compile_shown(variation);
 }
 
-core::Trial Compiler::compile_shown(const Variation& variation) {
-  const core::Target& target = toolchain().target();
+Trial Compiler::compile_shown(const Variation& variation) {
+  const Target& target = toolchain().target();
   fs::remove(product());
-  core::Trial trial;
+  Trial trial;
   if (unit_.recipe.link_flags) {
     trial = compile_and_link(variation);
   } else {
@@ -394,34 +389,34 @@ core::Trial Compiler::compile_shown(const Variation& variation) {
                                     .output = product(),
                                     .is_for_one_architecture = !variation.arch.empty()});
     trial = part.trial;
-    const core::Report report = toolchain().read_report(part.report, product(), meaning(variation));
+    const Report report = toolchain().read_report(part.report, product(), meaning(variation));
     trial.kernels = report.compiled;
     if (trial.errors.empty()) trial.errors = report.problem;
   }
   if (!trial.errors.empty()) return {.errors = trial.errors};
   std::erase_if(trial.kernels,
-                [&](const core::Kernel& kernel) { return !variation.arch.empty() && kernel.arch != variation.arch; });
-  std::ranges::stable_sort(trial.kernels, {}, &core::Kernel::arch);
+                [&](const Kernel& kernel) { return !variation.arch.empty() && kernel.arch != variation.arch; });
+  std::ranges::stable_sort(trial.kernels, {}, &Kernel::arch);
   target.read_binary(trial.kernels, system::read_file_if_present(product()).value_or(""));
   return trial;
 }
 
-core::Digest Compiler::key(const Variation& variation) const {
+Digest Compiler::key(const Variation& variation) const {
   // The trials of the first release do not say which files were absent, so they are not used.
   Strings words{"version 2",
                 unit_.measurement.toolchain,
                 variation.arch,
-                core::replace_all(source_, scratch_.root().native(), ""),
-                core::join(variation.flags, "\n"),
-                unit_.recipe.link_flags ? "link " + core::join(*unit_.recipe.link_flags, "\n") : ""};
+                replace_all(source_, scratch_.root().native(), ""),
+                join(variation.flags, "\n"),
+                unit_.recipe.link_flags ? "link " + join(*unit_.recipe.link_flags, "\n") : ""};
   if (version_.is_cut) words.emplace_back("cut");
-  for (const core::Invocation& invocation : unit_.recipe.compiles) {
+  for (const Invocation& invocation : unit_.recipe.compiles) {
     const system::FileStamp stamp = system::stamp_of(invocation.compiler.c_str()).value_or(system::FileStamp{});
     words.insert(words.end(), {invocation.compiler, std::to_string(stamp.changed_at), invocation.source,
-                               core::join(invocation.flags, "\n"), core::join(invocation.environment, "\n")});
+                               join(invocation.flags, "\n"), join(invocation.environment, "\n")});
   }
-  for (const core::Invocation& invocation : unit_.input_compiles) words.push_back(core::join(invocation.flags, "\n"));
-  return core::TextList(std::move(words)).digest();
+  for (const Invocation& invocation : unit_.input_compiles) words.push_back(join(invocation.flags, "\n"));
+  return TextList(std::move(words)).digest();
 }
 
 }  // namespace regblame::replay

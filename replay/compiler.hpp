@@ -2,25 +2,25 @@
 // Runs a recorded compile again on a scratch checkout, skipping the host compiler where it can.
 // Nothing here passes through the launcher, so nothing is recorded or judged.
 
-#include "core/history/answers.hpp"
+#include "analysis/history/answers.hpp"
 #include "replay/scratch.hpp"
 #include "toolchains/registry.hpp"
 
 namespace regblame::replay {
 
 struct Variation {
-  std::string arch{};     ///< empty: all that the command has
-  core::Strings flags{};  ///< each takes the place of a recorded one of the same name
+  std::string arch{};  ///< empty: all that the command has
+  Strings flags{};     ///< each takes the place of a recorded one of the same name
 };
 
 class Compiler {
  public:
-  Compiler(core::ReplayableUnit unit, Scratch& scratch);
+  Compiler(ReplayableUnit unit, Scratch& scratch);
 
-  const core::ReplayableUnit& unit() const { return unit_; }
+  const ReplayableUnit& unit() const { return unit_; }
   Scratch& scratch() const { return scratch_; }
   const toolchains::Toolchain& toolchain() const { return toolchains::toolchain_named(own().toolchain); }
-  const core::Invocation& own() const { return unit_.recipe.compiles.at(0); }
+  const Invocation& own() const { return unit_.recipe.compiles.at(0); }
 
   /// Shows a version, with today's generated files. `former_source` stands in where it lacks the unit's own.
   void prepare(const Version& version, const std::string& former_source = {});
@@ -28,16 +28,16 @@ class Compiler {
   std::string source() const { return fs::path(source_).lexically_relative(scratch_.root()); }
   /// From now on, goes through the cache that the recorded command had, if it is still there.
   void use_cache() { uses_cache_ = !own().cache.empty() && system::is_present(own().cache); }
-  core::Trial compile(const Variation& variation);
+  Trial compile(const Variation& variation);
 
   /// After a compile() that linked: the kernels of another of its sources. Nothing if that is not in the link.
-  std::optional<core::Kernels> linked_kernels_of(const core::Invocation& invocation) const;
+  std::optional<Kernels> linked_kernels_of(const Invocation& invocation) const;
 
   /// Whether a trial read the very files that are shown now.
-  bool holds(const core::Trial& trial);
+  bool holds(const Trial& trial);
 
   /// Equal for compiles that differ in their inputs alone.
-  core::Digest key(const Variation& variation) const;
+  Digest key(const Variation& variation) const;
 
   /// What the flags of that variation ask for.
   toolchains::CompileCommand meaning(const Variation& variation) const;
@@ -48,42 +48,40 @@ class Compiler {
 
  private:
   struct Part {
-    core::Trial trial;
+    Trial trial;
     std::string report;
   };
 
   std::string moved(const std::string& text) const;
   void mirror_aliases() const;
   std::optional<std::string> mirrored(const std::string& flag) const;
-  core::Trial compile_shown(const Variation& variation);
-  core::Strings flags_for(const core::Strings& recorded, const Variation& variation) const;
-  system::Outcome run(const core::Invocation& invocation, const core::Strings& arguments, const fs::path& folder,
+  Trial compile_shown(const Variation& variation);
+  Strings flags_for(const Strings& recorded, const Variation& variation) const;
+  system::Outcome run(const Invocation& invocation, const Strings& arguments, const fs::path& folder,
                       bool is_cached = false) const;
-  std::string folder_for(const core::Invocation& invocation) const;
-  system::Outcome run_step(const core::Invocation& invocation, toolchains::Step step, bool has_prerequisites) const;
-  std::optional<toolchains::SourceInputs> read_inputs(const core::Invocation& invocation,
-                                                      const toolchains::Step& step) const;
-  std::optional<system::Outcome> build_prerequisites(const core::Invocation& invocation, const core::Strings& sources,
+  std::string folder_for(const Invocation& invocation) const;
+  system::Outcome run_step(const Invocation& invocation, toolchains::Step step, bool has_prerequisites) const;
+  std::optional<toolchains::SourceInputs> read_inputs(const Invocation& invocation, const toolchains::Step& step) const;
+  std::optional<system::Outcome> build_prerequisites(const Invocation& invocation, const Strings& sources,
                                                      const Variation& variation);
   Part compile_part(std::size_t number, const Variation& variation, toolchains::Step step);
-  void add_absent(core::Trial& trial, const core::Strings& include_folders) const;
-  core::Trial compile_and_link(const Variation& variation);
-  core::Kernels kernels_in_object(std::size_t number) const;
-  void add_inputs(core::Trial& trial, const core::Strings& files);
-  core::Digest content_of(const std::string& file);
+  void add_absent(Trial& trial, const Strings& include_folders) const;
+  Trial compile_and_link(const Variation& variation);
+  Kernels kernels_in_object(std::size_t number) const;
+  void add_inputs(Trial& trial, const Strings& files);
+  Digest content_of(const std::string& file);
 
-  core::ReplayableUnit unit_;
+  ReplayableUnit unit_;
   Scratch& scratch_;
   Version version_;
   std::string former_source_;
   std::string source_;
   bool uses_cache_ = false;
-  std::map<std::string, core::Digest>
-      built_prerequisites_;  ///< since prepare(), each with the key() that it was built for
-  core::Kernels linked_kernels_;
+  std::map<std::string, Digest> built_prerequisites_;  ///< since prepare(), each with the key() that it was built for
+  Kernels linked_kernels_;
   std::map<std::size_t, fs::path> linked_objects_;  ///< by the number of their compile
-  std::map<std::string, core::Digest> contents_;
-  std::map<std::pair<std::size_t, core::Digest>, Part> parts_;
+  std::map<std::string, Digest> contents_;
+  std::map<std::pair<std::size_t, Digest>, Part> parts_;
 };
 
 }  // namespace regblame::replay

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
 #include "replay/compiler.hpp"
 #include "replay/session.hpp"
 #include "system/interrupt.hpp"
@@ -11,19 +11,17 @@
 namespace regblame::replay {
 namespace {
 
-using core::Strings;
-
 /// What went wrong; nothing if all is well.
 using Fault = std::optional<std::string>;
 
-std::string figures_text(const core::Kernels& kernels) {
+std::string figures_text(const Kernels& kernels) {
   std::multiset<std::string> lines;
-  for (const core::Kernel& kernel : kernels)
-    lines.insert(core::parse_name(kernel.symbol).signature + " " + kernel.arch + " " + figures_key(kernel));
-  return lines.empty() ? "no kernels" : core::join({lines.begin(), lines.end()}, "; ");
+  for (const Kernel& kernel : kernels)
+    lines.insert(analysis::parse_name(kernel.symbol).signature + " " + kernel.arch + " " + figures_key(kernel));
+  return lines.empty() ? "no kernels" : join({lines.begin(), lines.end()}, "; ");
 }
 
-Fault difference(const core::Kernels& expected, const core::Kernels& found) {
+Fault difference(const Kernels& expected, const Kernels& found) {
   if (figures_text(expected) == figures_text(found)) return std::nullopt;
   return "expected " + figures_text(expected) + "\nfound " + figures_text(found);
 }
@@ -67,7 +65,7 @@ class SampleProject {
     const system::Outcome outcome = build({compiler_}, flags);
     reported_ =
         toolchain_.read_report(outcome.err + outcome.out, root_ / (sample_.sources.back() + ".o"), command).compiled;
-    if (reported_.empty()) return "with " + core::join(flags, " ") + ": " + output_of(outcome);
+    if (reported_.empty()) return "with " + join(flags, " ") + ": " + output_of(outcome);
     return std::nullopt;
   }
 
@@ -80,8 +78,8 @@ class SampleProject {
   Fault records() { return difference(reported_, shown()); }
 
   Fault names() {
-    for (const core::Kernel& kernel : reported_) {
-      if (core::parse_name(kernel.symbol).leaf != sample_.kernel)
+    for (const Kernel& kernel : reported_) {
+      if (analysis::parse_name(kernel.symbol).leaf != sample_.kernel)
         return "a kernel of '" + sample_.kernel + "' is " + kernel.symbol;
     }
     return std::nullopt;
@@ -89,22 +87,22 @@ class SampleProject {
 
   Fault follows_inputs() {
     const std::string& input = sample_.files.front().first;
-    const std::vector<core::ReplayableUnit> found = units();
+    const std::vector<ReplayableUnit> found = units();
     if (found.empty()) return "the compile was not recorded";
-    const core::Measurement& m = found.front().measurement;
-    if (core::is_input_of(m, input)) return std::nullopt;
-    return input + " is not among " + core::join(m.inputs.items(), ", ");
+    const Measurement& m = found.front().measurement;
+    if (analysis::is_input_of(m, input)) return std::nullopt;
+    return input + " is not among " + join(m.inputs.items(), ", ");
   }
 
   Fault replays() {
-    const std::vector<core::ReplayableUnit> found = units();
+    const std::vector<ReplayableUnit> found = units();
     if (found.empty()) return "the compile was not recorded";
     Scratch scratch(root_);
     Compiler compiler(found.front(), scratch);
     Version version;
     for (const auto& [name, text] : sample_.files) version.overlay[name] = text;
     compiler.prepare(version);
-    const core::Trial trial = compiler.compile({});
+    const Trial trial = compiler.compile({});
     if (!trial.errors.empty()) return trial.errors.substr(0, 1500);
     return difference(found.front().kernels, trial.kernels);
   }
@@ -118,7 +116,7 @@ class SampleProject {
     toolchains::append(link, {"-o", "linked"});
     if (outcome.status == 0) outcome = run(link);
     if (outcome.status != 0) return output_of(outcome);
-    const std::vector<core::ReplayableUnit> found = units();
+    const std::vector<ReplayableUnit> found = units();
     if (found.empty() || !found.front().recipe.link_flags)
       return "the link printed no figures that regblame could read";
     return replays();
@@ -161,12 +159,11 @@ class SampleProject {
   }
 
   protocol::Scope scope() const { return {.root = root_}; }
-  core::Kernels shown() { return session_.ask(protocol::Show{scope()}).kernels; }
+  Kernels shown() { return session_.ask(protocol::Show{scope()}).kernels; }
 
-  std::vector<core::ReplayableUnit> units() {
-    std::vector<core::ReplayableUnit> found = session_.ask(protocol::Replayable{scope()});
-    std::erase_if(found,
-                  [&](const core::ReplayableUnit& unit) { return unit.measurement.source != sample_.sources.back(); });
+  std::vector<ReplayableUnit> units() {
+    std::vector<ReplayableUnit> found = session_.ask(protocol::Replayable{scope()});
+    std::erase_if(found, [&](const ReplayableUnit& unit) { return unit.measurement.source != sample_.sources.back(); });
     return found;
   }
 
@@ -178,7 +175,7 @@ class SampleProject {
   Session session_;
   system::Environment environment_ = own_environment();
   system::Outcome bare_;
-  core::Kernels reported_;
+  Kernels reported_;
 };
 
 struct Experiment {
@@ -209,7 +206,7 @@ CompilerCheck check_compiler(const std::string& program) {
   const toolchains::Toolchain* const toolchain = toolchains::toolchain_behind(*path, machine);
   if (toolchain == nullptr) {
     const system::Outcome version = machine.ask_once({*path, "--version"});
-    const std::string said(core::trim(version.out + version.err));
+    const std::string said(trim(version.out + version.err));
     throw std::runtime_error(
         program + " is not a compiler that regblame knows; its --version says: " + said.substr(0, said.find('\n')));
   }

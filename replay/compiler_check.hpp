@@ -1,7 +1,7 @@
 #pragma once
 // Puts a real compiler to the test: a tiny program of our own goes through the launcher, in a throw-away project.
 
-#include "core/text.hpp"
+#include "model/text.hpp"
 
 namespace regblame::replay {
 

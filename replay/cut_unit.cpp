@@ -2,21 +2,21 @@
 
 #include <algorithm>
 
-#include "core/names/name.hpp"
-#include "core/source/outline.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/source/outline.hpp"
 
 namespace regblame::replay {
 
-bool can_cut(const Compiler& compiler, const core::Kernel& kernel) {
-  const std::string suffix = core::lowercase(core::extension(compiler.own().source));
+bool can_cut(const Compiler& compiler, const Kernel& kernel) {
+  const std::string suffix = lowercase(extension(compiler.own().source));
   const bool is_fortran = suffix == ".cuf" || suffix.starts_with(".f");
   // Other units may call what a cut of relocatable code would take away.
   const bool is_linked = compiler.unit().recipe.link_flags || compiler.meaning({}).relocatable;
-  return !is_fortran && !is_linked && core::can_be_named(kernel.symbol);
+  return !is_fortran && !is_linked && analysis::can_be_named(kernel.symbol);
 }
 
 Uncut read_uncut(const Compiler& compiler, const Version& version, const std::set<std::string>& files,
-                 core::Kernels kernels) {
+                 Kernels kernels) {
   Uncut uncut{.version = version, .source = compiler.source(), .texts = {}, .kernels = std::move(kernels)};
   const auto read = [&](const std::string& path) {
     const fs::path file = compiler.scratch().root() / path;
@@ -29,18 +29,19 @@ Uncut read_uncut(const Compiler& compiler, const Version& version, const std::se
 }
 
 std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Uncut>& versions) {
-  std::vector<core::SourceTexts> texts;
-  core::Strings words;
+  std::vector<analysis::SourceTexts> texts;
+  Strings words;
   for (const Uncut& uncut : versions) {
     texts.push_back(uncut.texts);
-    for (const core::Kernel& kernel : uncut.kernels) toolchains::append(words, core::words_in_name(kernel.symbol));
+    for (const Kernel& kernel : uncut.kernels) toolchains::append(words, analysis::words_in_name(kernel.symbol));
   }
-  core::cut_down(texts, words);
+  analysis::cut_down(texts, words);
 
   std::vector<Version> cuts;
   for (const Uncut& uncut : versions) {
-    core::SourceTexts& own = texts[cuts.size()];
-    own[uncut.source] += "\n\n// The end of the cut.\n" + core::line_that_keeps(uncut.kernels, compiler.unit().kernels);
+    analysis::SourceTexts& own = texts[cuts.size()];
+    own[uncut.source] +=
+        "\n\n// The end of the cut.\n" + analysis::line_that_keeps(uncut.kernels, compiler.unit().kernels);
     Version& cut = cuts.emplace_back(uncut.version);
     cut.is_cut = true;
     for (auto& [path, text] : own) {
@@ -51,74 +52,73 @@ std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Un
 }
 
 bool changes_what_is_kept(const std::string& patch) {
-  return core::contains(patch, "regblame_kept[]");
+  return contains(patch, "regblame_kept[]");
 }
 
-const core::Kernel* find_kernel(const core::Kernels& kernels, const core::Kernel& wanted) {
-  const core::KernelName name = core::parse_name(wanted.symbol);
-  std::vector<const core::Kernel*> alike;
-  for (const core::Kernel& kernel : kernels) {
+const Kernel* find_kernel(const Kernels& kernels, const Kernel& wanted) {
+  const KernelName name = analysis::parse_name(wanted.symbol);
+  std::vector<const Kernel*> alike;
+  for (const Kernel& kernel : kernels) {
     if (kernel.arch != wanted.arch) continue;
-    const core::KernelName other = core::parse_name(kernel.symbol);
+    const KernelName other = analysis::parse_name(kernel.symbol);
     if (other.signature == name.signature) return &kernel;
     if (other.readable == name.readable) alike.push_back(&kernel);
   }
   return alike.size() == 1 ? alike.front() : nullptr;
 }
 
-bool has_figures_of(const core::Kernels& kernels, const core::Kernel& known) {
-  const core::Kernel* const found = find_kernel(kernels, known);
-  return found != nullptr && found->at(core::figure::registers) && known[core::figure::registers] &&
-         !core::figures_differ(*found, known);
+bool has_figures_of(const Kernels& kernels, const Kernel& known) {
+  const Kernel* const found = find_kernel(kernels, known);
+  return found != nullptr && found->at(figure::registers) && known[figure::registers] && !figures_differ(*found, known);
 }
 
-Version cut_if_true(Compiler& compiler, const Version& version, const core::Kernels& kernels) {
-  const core::ReplayableUnit& unit = compiler.unit();
+Version cut_if_true(Compiler& compiler, const Version& version, const Kernels& kernels) {
+  const ReplayableUnit& unit = compiler.unit();
   const std::string& arch = kernels.at(0).arch;
-  const auto count = static_cast<std::size_t>(std::ranges::count(unit.kernels, arch, &core::Kernel::arch));
-  const auto is_fit = [&](const core::Kernel& kernel) { return kernel.arch == arch && can_cut(compiler, kernel); };
+  const auto count = static_cast<std::size_t>(std::ranges::count(unit.kernels, arch, &Kernel::arch));
+  const auto is_fit = [&](const Kernel& kernel) { return kernel.arch == arch && can_cut(compiler, kernel); };
   if (count < kernels_worth_a_cut * kernels.size() || !std::ranges::all_of(kernels, is_fit)) return version;
 
   compiler.prepare(version);
-  const core::Strings& inputs = unit.measurement.inputs.items();
+  const Strings& inputs = unit.measurement.inputs.items();
   const Uncut uncut = read_uncut(compiler, version, {inputs.begin(), inputs.end()}, kernels);
   const Version cut = cut_together(compiler, {uncut}).front();
   // A function that is not inlined is compiled to suit all its callers.
   for (const auto& [path, text] : uncut.texts) {
-    if (core::contains(cut.overlay.contains(path) ? cut.overlay.at(path).value() : text, "noinline")) return version;
+    if (contains(cut.overlay.contains(path) ? cut.overlay.at(path).value() : text, "noinline")) return version;
   }
   compiler.prepare(cut);
-  const core::Kernels compiled = compiler.compile({.arch = arch}).kernels;
+  const Kernels compiled = compiler.compile({.arch = arch}).kernels;
   const bool is_true =
-      std::ranges::all_of(kernels, [&](const core::Kernel& kernel) { return has_figures_of(compiled, kernel); });
+      std::ranges::all_of(kernels, [&](const Kernel& kernel) { return has_figures_of(compiled, kernel); });
   return is_true ? cut : version;
 }
 
-std::optional<core::Digest> digest_of_code(Compiler& compiler, const Version& version, const core::Kernels& kernels) {
+std::optional<Digest> digest_of_code(Compiler& compiler, const Version& version, const Kernels& kernels) {
   compiler.prepare(version);
-  const core::Strings& inputs = compiler.unit().measurement.inputs.items();
+  const Strings& inputs = compiler.unit().measurement.inputs.items();
   const Uncut uncut = read_uncut(compiler, version, {inputs.begin(), inputs.end()}, kernels);
   const Version cut = cut_together(compiler, {uncut}).front();
   std::set<std::string> names;
-  for (const core::Kernel& kernel : kernels) names.insert(core::parse_name(kernel.symbol).leaf);
+  for (const Kernel& kernel : kernels) names.insert(analysis::parse_name(kernel.symbol).leaf);
 
   std::set<std::string> undefined = names;
   std::string code;
   for (const auto& [path, text] : uncut.texts) {
     const std::string& kept = cut.overlay.contains(path) ? cut.overlay.at(path).value() : text;
-    for (const core::Token& token : core::tokens_of(kept)) code.append(token.text).push_back(' ');
-    for (const core::Definition& definition : core::outline(text)) {
+    for (const Token& token : tokens_of(kept)) code.append(token.text).push_back(' ');
+    for (const analysis::Definition& definition : analysis::outline(text)) {
       undefined.erase(definition.name);
       if (std::ranges::any_of(definition.tokens, [&](const std::string& token) { return names.contains(token); }))
-        code += core::join(definition.tokens, " ");
+        code += join(definition.tokens, " ");
     }
   }
-  return undefined.empty() ? std::optional(core::digest_of(code)) : std::nullopt;
+  return undefined.empty() ? std::optional(digest_of(code)) : std::nullopt;
 }
 
 bool cut_holds_under(const Compiler& compiler, const Variation& variation, const std::string& recorded_arch) {
   const auto is_a_cap = [&](const std::string& flag) {
-    const std::int64_t cap = core::to_integer(flag.substr(flag.rfind('=') + 1)).value_or(0);
+    const std::int64_t cap = to_integer(flag.substr(flag.rfind('=') + 1)).value_or(0);
     return std::ranges::count(compiler.toolchain().cap_flags(cap, false), flag) > 0;
   };
   return variation.arch == recorded_arch && std::ranges::all_of(variation.flags, is_a_cap);

@@ -2,7 +2,7 @@
 // A unit cut down to a few of its kernels: host code no longer ties changes together, and a compile takes a fraction of
 // the time. It is used only where it has given the kernels' known figures.
 
-#include "core/source/cut.hpp"
+#include "analysis/source/cut.hpp"
 #include "replay/compiler.hpp"
 
 namespace regblame::replay {
@@ -14,15 +14,14 @@ inline constexpr std::size_t kernels_worth_a_cut = 8;
 struct Uncut {
   Version version;
   std::string source;
-  core::SourceTexts texts;
-  core::Kernels kernels;
+  analysis::SourceTexts texts;
+  Kernels kernels;
 };
 
-bool can_cut(const Compiler& compiler, const core::Kernel& kernel);
+bool can_cut(const Compiler& compiler, const Kernel& kernel);
 
 /// Reads those of `files` that the version has. It must be the one that is shown.
-Uncut read_uncut(const Compiler& compiler, const Version& version, const std::set<std::string>& files,
-                 core::Kernels kernels);
+Uncut read_uncut(const Compiler& compiler, const Version& version, const std::set<std::string>& files, Kernels kernels);
 
 /// What one of them needs stays in all.
 std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Uncut>& versions);
@@ -31,16 +30,16 @@ std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Un
 bool changes_what_is_kept(const std::string& patch);
 
 /// The kernel of that signature, else the only one of that name.
-const core::Kernel* find_kernel(const core::Kernels& kernels, const core::Kernel& wanted);
+const Kernel* find_kernel(const Kernels& kernels, const Kernel& wanted);
 
-bool has_figures_of(const core::Kernels& kernels, const core::Kernel& known);
+bool has_figures_of(const Kernels& kernels, const Kernel& known);
 
 /// For explain and try: the cut, if it is worth making and gives the figures of all `kernels`; else the version.
-Version cut_if_true(Compiler& compiler, const Version& version, const core::Kernels& kernels);
+Version cut_if_true(Compiler& compiler, const Version& version, const Kernels& kernels);
 
 /// Equal for versions in which these kernels have the same code and the same launches. Nothing where the version does
 /// not define them.
-std::optional<core::Digest> digest_of_code(Compiler& compiler, const Version& version, const core::Kernels& kernels);
+std::optional<Digest> digest_of_code(Compiler& compiler, const Version& version, const Kernels& kernels);
 
 /// Whether a cut that is true under the recorded flags is so under these. Only a register cap is known to leave the
 /// kernels of a unit apart: with -G they share functions, and a -D may choose other instances.

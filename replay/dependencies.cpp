@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/history/file_kinds.hpp"
+#include "model/file_kinds.hpp"
 
 namespace regblame::replay {
 namespace {
@@ -24,13 +24,13 @@ std::optional<std::string> commit_named(const system::Git& dependency, const std
   std::set<std::string> commits;
   for (const std::string& line :
        system::split_output(dependency.attempt({"cat-file", "--batch-check=%(objectname)"}, questions).out, '\n')) {
-    if (!core::contains(line, " ")) commits.insert(line);
+    if (!contains(line, " ")) commits.insert(line);
   }
   return commits.size() == 1 ? std::optional(*commits.begin()) : std::nullopt;
 }
 
 std::optional<PinMove> pin_move(const system::Git& git, const std::string& commit, const std::string& path) {
-  core::Strings command{"diff", "--no-color", "--no-ext-diff", "--no-prefix", "--no-renames", "--unified=0", "HEAD"};
+  Strings command{"diff", "--no-color", "--no-ext-diff", "--no-prefix", "--no-renames", "--unified=0", "HEAD"};
   if (!commit.empty()) {
     command.back() = commit + "^";
     command.push_back(commit);
@@ -39,11 +39,11 @@ std::optional<PinMove> pin_move(const system::Git& git, const std::string& commi
   std::set<std::string> removed;
   std::set<std::string> added;
   bool is_script = false;
-  for (const std::string_view line : core::lines_of(diff)) {
-    if (line.starts_with("+++ ")) is_script = core::may_hold_flags(core::trim(line.substr(4)));
+  for (const std::string_view line : lines_of(diff)) {
+    if (line.starts_with("+++ ")) is_script = may_hold_flags(trim(line.substr(4)));
     if (!is_script || line.starts_with("+++ ") || line.starts_with("--- ") || !(line[0] == '+' || line[0] == '-'))
       continue;
-    const core::Strings words = core::split(line.substr(1), " \t\r\n\"'`()[]{}<>=,;:@#^~$");
+    const Strings words = split(line.substr(1), " \t\r\n\"'`()[]{}<>=,;:@#^~$");
     std::set<std::string>& side = line[0] == '+' ? added : removed;
     side.insert(words.begin(), words.end());
   }
@@ -59,9 +59,9 @@ std::optional<PinMove> pin_move(const system::Git& git, const std::string& commi
 
 }  // namespace
 
-std::vector<core::Upstream> moved_submodules(const system::Git& git, const std::string& good, const std::string& bad,
-                                             const std::set<std::string>& files) {
-  std::vector<core::Upstream> moved;
+std::vector<analysis::Upstream> moved_submodules(const system::Git& git, const std::string& good,
+                                                 const std::string& bad, const std::set<std::string>& files) {
+  std::vector<analysis::Upstream> moved;
   if (!system::is_present(git.root() / ".gitmodules")) return moved;
   const std::map<std::string, std::string> before = pins_at(git, good);
   for (const auto& [path, pin] : pins_at(git, bad)) {
@@ -73,7 +73,7 @@ std::vector<core::Upstream> moved_submodules(const system::Git& git, const std::
   return moved;
 }
 
-std::vector<PinMove> pin_moves(const system::Git& git, const core::Strings& commits, const core::Strings& files) {
+std::vector<PinMove> pin_moves(const system::Git& git, const Strings& commits, const Strings& files) {
   for (const std::string& file : files) {
     const auto checkout = system::checkout_around((git.root() / file).lexically_normal().parent_path());
     const auto path = checkout ? system::path_within(checkout->root.native(), git.root().native()) : std::nullopt;
@@ -91,7 +91,7 @@ Version with_dependency_at(Version version, const system::Git& git, const std::s
                            const std::set<std::string>& files) {
   constexpr std::size_t largest_header = 64 << 20;
   const auto top_of = [](const std::string& inside) {
-    return core::contains(inside, "/") ? inside.substr(0, inside.find('/')) : "";
+    return contains(inside, "/") ? inside.substr(0, inside.find('/')) : "";
   };
   std::set<std::string> top_folders;
   for (const std::string& file : files) {
@@ -104,10 +104,10 @@ Version with_dependency_at(Version version, const system::Git& git, const std::s
   std::vector<system::TreeEntry> entries = dependency.files(commit);
   std::erase_if(entries, [&](const system::TreeEntry& entry) {
     const bool is_like_a_header =
-        may_be_included(entry.path) || core::extension(entry.path).empty() || files.contains(path + "/" + entry.path);
-    return !is_like_a_header || !top_folders.contains(top_of(entry.path)) || core::is_missing_submodule(entry.path);
+        may_be_included(entry.path) || extension(entry.path).empty() || files.contains(path + "/" + entry.path);
+    return !is_like_a_header || !top_folders.contains(top_of(entry.path)) || is_missing_submodule(entry.path);
   });
-  core::Strings texts = dependency.blobs(entries, largest_header);
+  Strings texts = dependency.blobs(entries, largest_header);
   for (std::size_t at = 0; at < entries.size(); ++at)
     version.overlay[path + "/" + entries[at].path] = std::move(texts[at]);
   return version;

@@ -16,13 +16,13 @@ struct ExaminedUnit {
   std::string build;
   std::string source;
   bool measured = false;
-  std::optional<core::Strings> headers;  ///< where Ninja knows them
+  std::optional<Strings> headers;  ///< where Ninja knows them
 };
 
 struct Examination {
   std::vector<Diagnosis> found;  ///< the serious ones first
   std::vector<ExaminedUnit> units;
-  core::Config config;
+  analysis::Config config;
 };
 
 /// With no `tree`, every build tree that is known or at the root.

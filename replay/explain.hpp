@@ -1,18 +1,15 @@
 #pragma once
 // Recompiles one unit with line information, and reads its machine code.
 
-#include "core/explanation.hpp"
+#include "model/explanation.hpp"
 #include "replay/compiler.hpp"
 
 namespace regblame::replay {
 
-using core::Explanation;
-using core::Rise;
-
 /// For each kernel that `wanted` takes. Without a disassembler the analysis is empty but for a note. Throws if the
 /// version does not compile.
 std::vector<Explanation> explain(Compiler& compiler, const Version& version, Variation variation,
-                                 const std::function<bool(const core::Kernel&)>& wanted);
+                                 const std::function<bool(const Kernel&)>& wanted);
 
 /// The lines that hold more registers than they did, and the new ones that hold more than any did; largest first.
 std::vector<Rise> rises_between(const Explanation& before, const Explanation& after, const Scratch& scratch);

@@ -2,42 +2,42 @@
 
 #include <algorithm>
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
 
 namespace regblame::replay {
 
-Follower::Follower(Trials& trials, std::vector<core::PairRule> rules)
+Follower::Follower(Trials& trials, std::vector<analysis::PairRule> rules)
     : trials_(trials), hints_{.rules = std::move(rules)} {
   add_files(trials.compiler().unit().measurement.inputs.items());
 }
 
-std::optional<core::Kernel> Follower::begin(const core::Kernels& kernels, const core::Kernel& wanted) {
+std::optional<Kernel> Follower::begin(const Kernels& kernels, const Kernel& wanted) {
   forms_.clear();
   return add_form(kernels, wanted);
 }
 
-std::optional<core::Kernel> Follower::add_form(const core::Kernels& kernels, const core::Kernel& wanted) {
+std::optional<Kernel> Follower::add_form(const Kernels& kernels, const Kernel& wanted) {
   const auto found =
-      std::ranges::find(kernels, core::parse_name(wanted.symbol).signature,
-                        [](const core::Kernel& kernel) { return core::parse_name(kernel.symbol).signature; });
+      std::ranges::find(kernels, analysis::parse_name(wanted.symbol).signature,
+                        [](const Kernel& kernel) { return analysis::parse_name(kernel.symbol).signature; });
   if (found == kernels.end()) return std::nullopt;
   forms_.push_back({kernels, static_cast<std::size_t>(found - kernels.begin())});
   return *found;
 }
 
-core::Kernels Follower::kernels_in(const Version& version, const std::string& what) {
-  const core::Trial& trial = trials_.of(version, what);
+Kernels Follower::kernels_in(const Version& version, const std::string& what) {
+  const Trial& trial = trials_.of(version, what);
   if (!version.is_cut) add_files(trial.files);  // or the next cut of the same version would be another
-  const core::ReplayableUnit& unit = trials_.compiler().unit();
-  core::Kernels kernels = core::described(trial.kernels, unit.measurement, unit.variant, false);
-  for (core::Kernel& kernel : kernels) kernel.source = trials_.compiler().source();
+  const ReplayableUnit& unit = trials_.compiler().unit();
+  Kernels kernels = analysis::described(trial.kernels, unit.measurement, unit.variant, false);
+  for (Kernel& kernel : kernels) kernel.source = trials_.compiler().source();
   return kernels;
 }
 
-std::optional<core::Kernel> Follower::in_whole(const Version& version, const std::string& what) {
-  const core::Kernels kernels = kernels_in(version, what);
+std::optional<Kernel> Follower::in_whole(const Version& version, const std::string& what) {
+  const Kernels kernels = kernels_in(version, what);
   for (std::size_t at = 0; at < forms_.size(); ++at) {
-    for (const core::KernelPair& pair : core::pair_kernels(kernels, forms_[at].kernels, hints_)) {
+    for (const analysis::KernelPair& pair : analysis::pair_kernels(kernels, forms_[at].kernels, hints_)) {
       if (pair.after != forms_[at].index) continue;
       // Under each name that it had, it can be recognised from there too.
       const auto same_name = [&](const Form& form) {
@@ -50,19 +50,19 @@ std::optional<core::Kernel> Follower::in_whole(const Version& version, const std
   return std::nullopt;
 }
 
-std::optional<core::Kernel> Follower::in_cut(const Version& cut, const Ends& ends, const std::string& what) {
-  const core::Kernels kernels = kernels_in(cut, what);
-  for (const core::Kernel* wanted : {&ends.after, &ends.before}) {
-    if (const core::Kernel* const found = find_kernel(kernels, *wanted)) return *found;
+std::optional<Kernel> Follower::in_cut(const Version& cut, const Ends& ends, const std::string& what) {
+  const Kernels kernels = kernels_in(cut, what);
+  for (const Kernel* wanted : {&ends.after, &ends.before}) {
+    if (const Kernel* const found = find_kernel(kernels, *wanted)) return *found;
   }
   return std::nullopt;
 }
 
 std::vector<Uncut> Follower::read_ends(const Ends& ends) {
-  core::Kernels older{ends.before};
-  core::Kernels newer{ends.after};
-  const auto name_of = [](const core::Kernel& kernel) { return core::parse_name(kernel.symbol); };
-  const auto is_this_step = [&](const std::pair<core::Kernel, core::Kernel>& pair) {
+  Kernels older{ends.before};
+  Kernels newer{ends.after};
+  const auto name_of = [](const Kernel& kernel) { return analysis::parse_name(kernel.symbol); };
+  const auto is_this_step = [&](const std::pair<Kernel, Kernel>& pair) {
     return name_of(pair.first).signature == name_of(ends.before).signature &&
            name_of(pair.second).signature == name_of(ends.after).signature;
   };
@@ -73,7 +73,7 @@ std::vector<Uncut> Follower::read_ends(const Ends& ends) {
       const bool keeps_its_name = name_of(pair.first).readable == name_of(pair.second).readable;
       const bool can_share = keeps_its_name && name_of(ends.before).readable == name_of(ends.after).readable &&
                              name_of(pair.second).base == name_of(ends.after).base &&
-                             core::can_be_named(pair.second.symbol);
+                             analysis::can_be_named(pair.second.symbol);
       if (!can_share && !is_this_step(pair)) continue;
       older.push_back(pair.first);
       newer.push_back(pair.second);

@@ -10,31 +10,31 @@ namespace regblame::replay {
 struct Ends {
   Version good;
   Version bad;
-  core::Kernel before;
-  core::Kernel after;
+  Kernel before;
+  Kernel after;
 };
 
 class Follower {
  public:
-  Follower(Trials& trials, std::vector<core::PairRule> rules);
+  Follower(Trials& trials, std::vector<analysis::PairRule> rules);
 
   Trials& trials() const { return trials_; }
-  const core::PairingHints& hints() const { return hints_; }
+  const analysis::PairingHints& hints() const { return hints_; }
   /// Every file that the unit is known to read in any version.
   const std::set<std::string>& files() const { return files_; }
-  void add_files(const core::Strings& files) { files_.insert(files.begin(), files.end()); }
+  void add_files(const Strings& files) { files_.insert(files.begin(), files.end()); }
   /// Other instances that will be asked about. Cuts keep them too, so that one trial serves all.
-  void expect(std::vector<std::pair<core::Kernel, core::Kernel>> companions) { companions_ = std::move(companions); }
+  void expect(std::vector<std::pair<Kernel, Kernel>> companions) { companions_ = std::move(companions); }
 
   /// Starts anew, with the kernel of that signature among `kernels`. Returns it, if it is there.
-  std::optional<core::Kernel> begin(const core::Kernels& kernels, const core::Kernel& wanted);
+  std::optional<Kernel> begin(const Kernels& kernels, const Kernel& wanted);
   /// The same, where it has been another kernel so far.
-  std::optional<core::Kernel> add_form(const core::Kernels& kernels, const core::Kernel& wanted);
+  std::optional<Kernel> add_form(const Kernels& kernels, const Kernel& wanted);
 
   /// Empty if the version does not compile.
-  core::Kernels kernels_in(const Version& version, const std::string& what);
-  std::optional<core::Kernel> in_whole(const Version& version, const std::string& what);
-  std::optional<core::Kernel> in_cut(const Version& cut, const Ends& ends, const std::string& what);
+  Kernels kernels_in(const Version& version, const std::string& what);
+  std::optional<Kernel> in_whole(const Version& version, const std::string& what);
+  std::optional<Kernel> in_cut(const Version& cut, const Ends& ends, const std::string& what);
 
   /// Both ends cut down, if they then give the same figures.
   std::optional<Ends> cut(const Ends& ends);
@@ -46,18 +46,18 @@ class Follower {
  private:
   /// A kernel among the others of one compile, by which it is found in another.
   struct Form {
-    core::Kernels kernels;
+    Kernels kernels;
     std::size_t index = 0;
   };
 
   std::vector<Uncut> read_ends(const Ends& ends);
 
   Trials& trials_;
-  core::PairingHints hints_;
+  analysis::PairingHints hints_;
   std::set<std::string> files_;
   std::vector<Form> forms_;
   std::vector<Uncut> outer_ends_;
-  std::vector<std::pair<core::Kernel, core::Kernel>> companions_;
+  std::vector<std::pair<Kernel, Kernel>> companions_;
 };
 
 }  // namespace regblame::replay

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/bisect/hunk_search.hpp"
-#include "core/vocabulary.hpp"
+#include "analysis/hunks/hunk_search.hpp"
+#include "analysis/vocabulary.hpp"
 
 namespace regblame::replay {
 namespace {
@@ -13,8 +13,8 @@ namespace {
 double share_of_common_lines(const std::string& one, const std::string& other) {
   const auto lines_with_code = [](const std::string& text) {
     std::multiset<std::string_view> lines;
-    for (const std::string_view line : core::lines_of(text)) {
-      if (core::trim(line).size() > 1) lines.insert(core::trim(line));
+    for (const std::string_view line : lines_of(text)) {
+      if (trim(line).size() > 1) lines.insert(trim(line));
     }
     return lines;
   };
@@ -26,25 +26,25 @@ double share_of_common_lines(const std::string& one, const std::string& other) {
 }
 
 /// A header that moved is compared with what it was. In every mix it then lies in both places.
-void follow_moved_headers(std::vector<core::FileDiff>& diffs) {
-  for (core::FileDiff& added : diffs) {
+void follow_moved_headers(std::vector<analysis::FileDiff>& diffs) {
+  for (analysis::FileDiff& added : diffs) {
     if (!added.before.empty()) continue;
-    const auto likeness = [&](const core::FileDiff& gone) {
+    const auto likeness = [&](const analysis::FileDiff& gone) {
       return gone.after.empty() ? share_of_common_lines(gone.before, added.after) : 0;
     };
-    core::FileDiff& former = *std::ranges::max_element(diffs, {}, likeness);
+    analysis::FileDiff& former = *std::ranges::max_element(diffs, {}, likeness);
     if (likeness(former) < 0.4) continue;
     added.before = former.before;
     former.after = former.before;
   }
 }
 
-core::Patch patch_between(Trials& trials, const Ends& ends, const std::set<std::string>& files) {
+analysis::Patch patch_between(Trials& trials, const Ends& ends, const std::set<std::string>& files) {
   const fs::path& root = trials.compiler().scratch().root();
   const std::string source = trials.show(ends.bad);
   std::set<std::string> paths = files;
   paths.insert(source);
-  std::vector<core::FileDiff> diffs;
+  std::vector<analysis::FileDiff> diffs;
   for (const std::string& path : paths) {
     if (path.starts_with('/') || fs::is_directory(root / path) || fs::is_symlink(root / path)) continue;
     diffs.push_back(
@@ -52,63 +52,63 @@ core::Patch patch_between(Trials& trials, const Ends& ends, const std::set<std::
   }
   // A source that was renamed is compared with what it was.
   const std::string former = trials.show(ends.good);
-  for (core::FileDiff& diff : diffs)
+  for (analysis::FileDiff& diff : diffs)
     diff.before = system::read_file_if_present(root / (diff.path == source ? former : diff.path)).value_or("");
   follow_moved_headers(diffs);
-  std::erase_if(diffs, [&](const core::FileDiff& diff) {
+  std::erase_if(diffs, [&](const analysis::FileDiff& diff) {
     return (diff.before == diff.after && diff.path != source && system::is_present(root / diff.path)) ||
            (former != source && diff.path == former);
   });
-  for (core::FileDiff& diff : diffs) diff.changes = trials.compiler().scratch().diff(diff.before, diff.after);
-  return core::Patch(std::move(diffs));
+  for (analysis::FileDiff& diff : diffs) diff.changes = trials.compiler().scratch().diff(diff.before, diff.after);
+  return analysis::Patch(std::move(diffs));
 }
 
 /// Compiles both ends, unless that was done.
-core::HunkResult search(Follower& follower, const Ends& ends, core::Metric metric) {
+analysis::HunkResult search(Follower& follower, const Ends& ends, Metric metric) {
   Trials& trials = follower.trials();
   trials.make_ready({ends.good, ends.bad}, "both ends");
-  const core::Trial& older = trials.of(ends.good, "the parent");
-  const core::Trial& newer = trials.of(ends.bad, "the child");
+  const Trial& older = trials.of(ends.good, "the parent");
+  const Trial& newer = trials.of(ends.bad, "the child");
   std::set<std::string> files(older.files.begin(), older.files.end());
   files.insert(newer.files.begin(), newer.files.end());
-  const core::Patch patch = patch_between(trials, ends, files);
+  const analysis::Patch patch = patch_between(trials, ends, files);
 
-  const auto outcomes = [&](const std::vector<core::Selection>& selections) {
+  const auto outcomes = [&](const std::vector<analysis::Selection>& selections) {
     std::vector<Version> versions;
-    for (const core::Selection& selection : selections) {
+    for (const analysis::Selection& selection : selections) {
       Version& version = versions.emplace_back(ends.good);
       for (auto& [path, text] : patch.apply(selection)) version.overlay[path] = std::move(text);
     }
     const std::string what = fmt::format("{} of {} changes", selections.front().size(), patch.code().size());
     trials.make_ready(versions, what);
-    std::vector<core::MixOutcome> found;
+    std::vector<analysis::MixOutcome> found;
     for (const Version& version : versions) {
       const auto kernel = version.is_cut ? follower.in_cut(version, ends, what) : follower.in_whole(version, what);
-      found.push_back({kernel ? core::value_for(*kernel, metric) : std::nullopt, trials.of(version, what).errors});
+      found.push_back({kernel ? analysis::value_for(*kernel, metric) : std::nullopt, trials.of(version, what).errors});
     }
     return found;
   };
-  core::HunkQuestion question{
-      .kernel_words = core::words_in_name(ends.after.symbol),
+  analysis::HunkQuestion question{
+      .kernel_words = analysis::words_in_name(ends.after.symbol),
       .lines = {{older.lines.begin(), older.lines.end()}, {newer.lines.begin(), newer.lines.end()}},
-      .before = core::value_for(ends.before, metric).value_or(0),
-      .after = core::value_for(ends.after, metric).value_or(0)};
-  toolchains::append(question.kernel_words, core::words_in_name(ends.before.symbol));
-  return core::find_hunks(patch, question, {outcomes, [&] { return trials.left(); }});
+      .before = analysis::value_for(ends.before, metric).value_or(0),
+      .after = analysis::value_for(ends.after, metric).value_or(0)};
+  toolchains::append(question.kernel_words, analysis::words_in_name(ends.before.symbol));
+  return analysis::find_hunks(patch, question, {outcomes, [&] { return trials.left(); }});
 }
 
-bool is_of_the_cut(const core::Hunk& hunk) {
+bool is_of_the_cut(const analysis::Hunk& hunk) {
   return changes_what_is_kept(hunk.patch);
 }
 
 /// What a cut has taken away is cleared by the cut's own figures.
-std::vector<core::Hunk> all_but(const core::Patch& patch, const std::vector<core::Hunk>& suspects) {
-  core::Selection others;
+std::vector<analysis::Hunk> all_but(const analysis::Patch& patch, const std::vector<analysis::Hunk>& suspects) {
+  analysis::Selection others;
   for (const std::size_t number : patch.code()) {
-    const core::Hunk piece = patch.hunks({number}, {}).front();
-    const auto holds_it = [&](const core::Hunk& suspect) {
-      const std::vector<std::string_view> lines = core::lines_of(piece.patch);
-      return suspect.file == piece.file && core::contains(suspect.patch, lines.back());
+    const analysis::Hunk piece = patch.hunks({number}, {}).front();
+    const auto holds_it = [&](const analysis::Hunk& suspect) {
+      const std::vector<std::string_view> lines = lines_of(piece.patch);
+      return suspect.file == piece.file && contains(suspect.patch, lines.back());
     };
     if (std::ranges::none_of(suspects, holds_it)) others.insert(number);
   }
@@ -116,33 +116,33 @@ std::vector<core::Hunk> all_but(const core::Patch& patch, const std::vector<core
 }
 
 /// Nothing where the cause is in host code, which has the kernel compiled with other template arguments.
-std::optional<core::HunkResult> search_cut(Follower& follower, const Ends& ends, const core::Patch& whole,
-                                           core::Metric metric) {
+std::optional<analysis::HunkResult> search_cut(Follower& follower, const Ends& ends, const analysis::Patch& whole,
+                                               Metric metric) {
   const std::optional<Ends> cut = follower.cut(ends);
   if (!cut) return std::nullopt;
-  core::HunkResult lines = search(follower, *cut, metric);
+  analysis::HunkResult lines = search(follower, *cut, metric);
   if (std::ranges::any_of(lines.hunks, is_of_the_cut) || std::ranges::any_of(lines.suspects, is_of_the_cut))
     return std::nullopt;
   lines.is_from_cut = true;
   if (std::erase_if(lines.needed, is_of_the_cut) > 0) {
-    for (core::Proof& proof : lines.proofs) proof.more_hunks -= std::min<std::size_t>(proof.more_hunks, 1);
+    for (analysis::Proof& proof : lines.proofs) proof.more_hunks -= std::min<std::size_t>(proof.more_hunks, 1);
   }
-  if (lines.verdict == core::HunkVerdict::undetermined) lines.cleared = all_but(whole, lines.suspects);
+  if (lines.verdict == analysis::HunkVerdict::undetermined) lines.cleared = all_but(whole, lines.suspects);
   return lines;
 }
 
 }  // namespace
 
-FoundLines find_lines(Follower& follower, const Ends& ends, core::Metric metric) {
-  const core::Patch whole = patch_between(follower.trials(), ends, follower.files());
+FoundLines find_lines(Follower& follower, const Ends& ends, Metric metric) {
+  const analysis::Patch whole = patch_between(follower.trials(), ends, follower.files());
   FoundLines found;
-  for (const core::FileDiff& file : whole.files()) {
+  for (const analysis::FileDiff& file : whole.files()) {
     if (file.before != file.after) found.files.push_back(file.path);
   }
   const bool is_plain =
       whole.pieces().size() < 2 && follower.trials().knows(ends.good) && follower.trials().knows(ends.bad);
   try {
-    std::optional<core::HunkResult> lines = is_plain ? std::nullopt : search_cut(follower, ends, whole, metric);
+    std::optional<analysis::HunkResult> lines = is_plain ? std::nullopt : search_cut(follower, ends, whole, metric);
     found.lines = lines ? std::move(*lines) : search(follower, ends, metric);
   } catch (const OutOfCompiles&) {
     found.lines = {.suspects = all_but(whole, {})};

@@ -1,17 +1,17 @@
 #pragma once
 // From two versions of a unit to the lines between them that raise a kernel's figure.
 
-#include "core/bisect/lines.hpp"
+#include "analysis/hunks/lines.hpp"
 #include "replay/follower.hpp"
 
 namespace regblame::replay {
 
 struct FoundLines {
-  core::HunkResult lines;
-  core::Strings files;  ///< of the unit, that differ
+  analysis::HunkResult lines;
+  Strings files;  ///< of the unit, that differ
 };
 
 /// It searches the unit cut down to the kernel where that can stand for it, and else the whole.
-FoundLines find_lines(Follower& follower, const Ends& ends, core::Metric metric);
+FoundLines find_lines(Follower& follower, const Ends& ends, Metric metric);
 
 }  // namespace regblame::replay

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
 #include "output/progress.hpp"
 #include "replay/backfill.hpp"
 #include "replay/what_if.hpp"
@@ -22,7 +22,7 @@ struct Toolkit {
 };
 
 /// Nothing if the program is not of the unit's family.
-std::optional<Toolkit> toolkit_for(const core::ReplayableUnit& unit, const std::string& program,
+std::optional<Toolkit> toolkit_for(const ReplayableUnit& unit, const std::string& program,
                                    const toolchains::Machine& machine) {
   const toolchains::Toolchain& family = toolchains::toolchain_named(unit.recipe.compiles.at(0).toolchain);
   const system::Outcome said = machine.ask_once({program, "--version"});
@@ -32,13 +32,13 @@ std::optional<Toolkit> toolkit_for(const core::ReplayableUnit& unit, const std::
 }
 
 /// A flag that leads into the recorded toolkit would mix the headers of two.
-core::ReplayableUnit with_toolkit(core::ReplayableUnit unit, const Toolkit& toolkit) {
+ReplayableUnit with_toolkit(ReplayableUnit unit, const Toolkit& toolkit) {
   const std::string former = std::exchange(unit.recipe.folders.toolkit, toolkit.folder);
-  const auto move_all = [&](std::vector<core::Invocation>& compiles) {
-    for (core::Invocation& invocation : compiles) {
+  const auto move_all = [&](std::vector<Invocation>& compiles) {
+    for (Invocation& invocation : compiles) {
       invocation.compiler = toolkit.program;
       if (former == "/usr" || toolkit.folder.empty()) continue;
-      for (std::string& flag : invocation.flags) flag = core::replace_folder(flag, former, toolkit.folder);
+      for (std::string& flag : invocation.flags) flag = replace_folder(flag, former, toolkit.folder);
     }
   };
   move_all(unit.recipe.compiles);
@@ -47,24 +47,23 @@ core::ReplayableUnit with_toolkit(core::ReplayableUnit unit, const Toolkit& tool
   return unit;
 }
 
-void add_trial(core::Snapshot& side, const core::ReplayableUnit& unit, const core::Trial& trial,
-               const core::Kernels& recorded) {
+void add_trial(analysis::Snapshot& side, const ReplayableUnit& unit, const Trial& trial, const Kernels& recorded) {
   if (!trial.errors.empty()) {
     side.unmeasured.push_back({unit.measurement.source, "it does not compile: " + first_error(trial.errors)});
     return;
   }
   side.sources.push_back(unit.measurement.source);
   side.measurements.push_back(unit.measurement);
-  for (core::Kernel& kernel : core::described(trial.kernels, unit.measurement, unit.variant, false))
+  for (Kernel& kernel : analysis::described(trial.kernels, unit.measurement, unit.variant, false))
     side.kernels.push_back(std::move(kernel));
   copy_launches(recorded, std::span(side.kernels).last(trial.kernels.size()));
 }
 
-void keep_wanted(core::Snapshot& side, const core::Pattern& pattern, const std::string& arch) {
-  std::erase_if(side.kernels, [&](const core::Kernel& kernel) {
-    return !pattern.matches(kernel.symbol) || (!arch.empty() && !core::arch_matches(arch, kernel.arch));
+void keep_wanted(analysis::Snapshot& side, const analysis::Pattern& pattern, const std::string& arch) {
+  std::erase_if(side.kernels, [&](const Kernel& kernel) {
+    return !pattern.matches(kernel.symbol) || (!arch.empty() && !arch_matches(arch, kernel.arch));
   });
-  pattern.keep_named(side.kernels, &core::Kernel::symbol);
+  pattern.keep_named(side.kernels, &Kernel::symbol);
 }
 
 }  // namespace
@@ -73,14 +72,14 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
   const toolchains::Machine machine = toolchains::local_machine(fs::current_path());
   const std::optional<std::string> program = machine.find_program(other.program);
   if (!program) throw std::runtime_error("there is no program '" + other.program + "'; give its path");
-  const core::Snapshot today = session.ask(protocol::Show{.scope = session.scope(), .with_launches = true});
+  const analysis::Snapshot today = session.ask(protocol::Show{.scope = session.scope(), .with_launches = true});
   Session::require_history(today.build);
   const auto is_measured = [&](const std::string& source) { return std::ranges::count(today.sources, source) > 0; };
   const auto is_unmeasured = [&](const std::string& source) {
-    return std::ranges::count(today.unmeasured, source, &core::Unmeasured::source) > 0;
+    return std::ranges::count(today.unmeasured, source, &Unmeasured::source) > 0;
   };
-  std::vector<core::ReplayableUnit> units = session.ask(protocol::Replayable{session.scope(other.pattern)});
-  std::erase_if(units, [&](const core::ReplayableUnit& unit) {
+  std::vector<ReplayableUnit> units = session.ask(protocol::Replayable{session.scope(other.pattern)});
+  std::erase_if(units, [&](const ReplayableUnit& unit) {
     return !is_measured(unit.measurement.source) && !is_unmeasured(unit.measurement.source);
   });
   if (units.empty()) session.fail_unreplayable(other.pattern);
@@ -88,8 +87,8 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
   CompiledBoth result;
   result.before.build = result.after.build = today.build;
   std::set<std::string> left(today.sources.begin(), today.sources.end());
-  for (const core::Unmeasured& unit : today.unmeasured) left.insert(unit.source);
-  for (const core::ReplayableUnit& unit : units) left.erase(unit.measurement.source);
+  for (const Unmeasured& unit : today.unmeasured) left.insert(unit.source);
+  for (const ReplayableUnit& unit : units) left.erase(unit.measurement.source);
   for (const std::string& source : other.pattern.empty() ? left : std::set<std::string>{})
     result.after.unmeasured.push_back({source, "no command for it was recorded on this machine"});
 
@@ -99,14 +98,14 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
   output::Progress progress;
   std::size_t done = 0;
   run_jobs(units.size(), other.jobs, [&](std::size_t number, std::size_t worker) {
-    const core::ReplayableUnit& unit = units[number];
+    const ReplayableUnit& unit = units[number];
     const std::string& source = unit.measurement.source;
     const std::optional<Toolkit> toolkit = toolkit_for(unit, *program, machine);
     std::unique_lock lock(mutex);
     if (!toolkit) {
       result.after.unmeasured.push_back(
           {source, "it is built with " + unit.measurement.toolchain + ", which is another kind of compiler",
-           core::Lack::nothing});
+           Lack::nothing});
       ++done;
       return;
     }
@@ -114,20 +113,20 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
     lock.unlock();
 
     const Version version = working_version(session.project().root, head, unit.measurement.inputs.items());
-    const auto compile = [&](const core::ReplayableUnit& which, const Variation& variation) {
+    const auto compile = [&](const ReplayableUnit& which, const Variation& variation) {
       Compiler compiler(which, scratch);
       compiler.prepare(version);
       return compiler.compile(variation);
     };
-    const auto is_current = [&](const core::Kernel& kernel) { return kernel.measurement == unit.measurement.identity; };
-    const core::Trial before =
-        std::ranges::any_of(today.kernels, is_current) ? core::Trial{.kernels = unit.kernels} : compile(unit, {});
-    core::ReplayableUnit changed = with_toolkit(unit, *toolkit);
+    const auto is_current = [&](const Kernel& kernel) { return kernel.measurement == unit.measurement.identity; };
+    const Trial before =
+        std::ranges::any_of(today.kernels, is_current) ? Trial{.kernels = unit.kernels} : compile(unit, {});
+    ReplayableUnit changed = with_toolkit(unit, *toolkit);
     const Variation variation = variation_of(other.flags, unit, "");
-    const core::Trial after = compile(changed, variation);
-    core::Strings flags = changed.measurement.flags.items();
+    const Trial after = compile(changed, variation);
+    Strings flags = changed.measurement.flags.items();
     toolchains::append(flags, variation.flags);
-    changed.measurement.flags = core::TextList(std::move(flags));
+    changed.measurement.flags = TextList(std::move(flags));
 
     lock.lock();
     result.version = toolkit->version;
@@ -138,8 +137,8 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
   if (result.version.empty())
     throw std::runtime_error(other.program + " is not the same kind of compiler as " +
                              units.front().measurement.toolchain);
-  for (core::Snapshot* side : {&result.before, &result.after})
-    keep_wanted(*side, core::Pattern(other.pattern), session.scope().arch);
+  for (analysis::Snapshot* side : {&result.before, &result.after})
+    keep_wanted(*side, analysis::Pattern(other.pattern), session.scope().arch);
   return result;
 }
 

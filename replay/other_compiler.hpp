@@ -14,8 +14,8 @@ struct OtherCompiler {
 
 struct CompiledBoth {
   std::string version;
-  core::Snapshot before;
-  core::Snapshot after;  ///< a unit that does not compile is among its unmeasured
+  analysis::Snapshot before;
+  analysis::Snapshot after;  ///< a unit that does not compile is among its unmeasured
 };
 
 /// Only the kernels that match. A unit that was edited since its last compile is compiled with both.

@@ -45,7 +45,7 @@ class Scanner {
       step.goal = parsed.relocatable ? toolchains::Goal::object : toolchains::Goal::device_code;
       step.depfile = output.string() + ".d";
     }
-    core::Strings words{system::own_executable().parent_path() / "regblame-launch", command.compiler};
+    Strings words{system::own_executable().parent_path() / "regblame-launch", command.compiler};
     toolchains::append(words, command.toolchain->arguments_for(step));
     const system::Outcome outcome = system::run({words, command.edge.folder, environment_, ""});
     return outcome.status == 0 ? "" : first_error(outcome.err + outcome.out);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/history/file_kinds.hpp"
+#include "model/file_kinds.hpp"
 #include "system/interrupt.hpp"
 
 namespace regblame::replay {
@@ -15,8 +15,7 @@ constexpr std::string_view code_suffixes[] = {".cu",  ".hip", ".cuh", ".h", ".hh
                                               ".ipp", ".tpp", ".def", ".c", ".cc", ".cpp", ".cuf", ".f90", ".hip"};
 
 std::string config_value(const std::string& text) {
-  return '"' + core::replace_all(core::replace_all(core::replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") +
-         '"';
+  return '"' + replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") + '"';
 }
 
 void make_repository(const system::Checkout& original, const fs::path& copy, const std::string& commit) {
@@ -55,17 +54,17 @@ std::optional<system::Checkout> submodule_with(const system::Checkout& original,
 
 /// Adds what differs from `commit` in the checkout at `prefix`.
 void add_uncommitted(Version& version, const system::Git& git, const std::string& prefix, const std::string& commit) {
-  const auto listed = [&](const core::Strings& arguments) { return system::split_output(git.output(arguments), '\0'); };
+  const auto listed = [&](const Strings& arguments) { return system::split_output(git.output(arguments), '\0'); };
   // Otherwise git diff writes the index.
-  core::Strings paths = listed({"-c", "diff.autoRefreshIndex=false", "diff", "-z", "--name-only", "--no-renames",
-                                "--relative", "--ignore-submodules=none", commit, "--"});
+  Strings paths = listed({"-c", "diff.autoRefreshIndex=false", "diff", "-z", "--name-only", "--no-renames",
+                          "--relative", "--ignore-submodules=none", commit, "--"});
   for (const std::string& path : listed({"ls-files", "-z", "--others", "--exclude-standard"})) {
     const fs::path folder = (git.root() / path).parent_path();
     const bool is_generated = system::build_tree_around(folder, git.root()).value_or(git.root()) != git.root();
     if (is_generated) continue;
-    if (may_be_included(path) || core::is_code(path) || core::is_script(path)) {
+    if (may_be_included(path) || is_code(path) || is_script(path)) {
       paths.push_back(path);
-    } else if (core::may_hold_flags(path) && !path.ends_with(".o")) {
+    } else if (may_hold_flags(path) && !path.ends_with(".o")) {
       version.left_out.push_back(prefix + path);
     }
   }
@@ -81,7 +80,7 @@ void add_uncommitted(Version& version, const system::Git& git, const std::string
     } else if (!system::checkout_at(file)) {
       version.overlay[prefix + path] = system::read_regular_file(file);
     } else if (const auto recorded = git.attempt({"rev-parse", commit + ":./" + path}); recorded.status == 0) {
-      add_uncommitted(version, git.in(file), prefix + path + "/", std::string(core::trim(recorded.out)));
+      add_uncommitted(version, git.in(file), prefix + path + "/", std::string(trim(recorded.out)));
     } else {
       throw std::runtime_error("the submodule " + prefix + path +
                                " is new, and a scratch checkout cannot have it; commit it first");
@@ -92,11 +91,11 @@ void add_uncommitted(Version& version, const system::Git& git, const std::string
 }  // namespace
 
 bool may_be_included(const std::string& path) {
-  return std::ranges::count(code_suffixes, core::lowercase(core::extension(path))) > 0;
+  return std::ranges::count(code_suffixes, lowercase(extension(path))) > 0;
 }
 
-Version working_version(const fs::path& root, const std::string& head, const core::Strings& inputs) {
-  core::Strings paths = inputs;
+Version working_version(const fs::path& root, const std::string& head, const Strings& inputs) {
+  Strings paths = inputs;
   if (system::checkout_around(root))
     std::ranges::copy_if(system::Git(root).changed_files(), std::back_inserter(paths), may_be_included);
   Version version{head, {}};
@@ -118,12 +117,12 @@ Scratch::Scratch(const fs::path& project_root)
   fs::create_directories(root_);
 }
 
-void Scratch::narrow_to(const core::Strings& inputs) {
+void Scratch::narrow_to(const Strings& inputs) {
   const std::size_t known = suffixes_.size();
   suffixes_.insert(std::begin(code_suffixes), std::end(code_suffixes));
   for (const std::string& path : inputs) {
     inputs_.insert(path);
-    if (!core::extension(path).empty()) suffixes_.emplace(core::extension(path));
+    if (!extension(path).empty()) suffixes_.emplace(extension(path));
   }
   if (suffixes_.size() > known) commit_.clear();
 }
@@ -164,9 +163,9 @@ void Scratch::check_out(const system::Checkout& original, const fs::path& copy, 
   if (!system::is_present(git_folder)) make_repository(original, copy, commit);
   system::write_file(git_folder / "HEAD", commit + "\n");
   system::write_file(git_folder / "info/sparse-checkout", sparse_patterns(original));
-  core::Strings command;
-  core::Strings settings{"core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false",
-                         "lfs.skipDownloadErrors=true"};
+  Strings command;
+  Strings settings{"core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false",
+                   "lfs.skipDownloadErrors=true"};
   if (!suffixes_.empty())
     settings.insert(settings.end(),
                     {"filter.lfs.smudge=", "filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false"});
@@ -233,14 +232,14 @@ void Scratch::show(const Version& version) {
   for (const auto& [path, target] : version.links) put_link(path, target);
 }
 
-std::vector<core::LineChange> Scratch::diff(const std::string& before, const std::string& after) const {
+std::vector<analysis::LineChange> Scratch::diff(const std::string& before, const std::string& after) const {
   system::write_file(file("before"), before);
   system::write_file(file("after"), after);
   const system::Outcome diff = system::Git(file("")).attempt(
       {"diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=0",
        "--inter-hunk-context=0", "--ignore-all-space", "--diff-algorithm=histogram", "before", "after"});
   if (diff.status > 1) throw std::runtime_error("git diff failed: " + diff.err);
-  return core::parse_diff(diff.out);
+  return analysis::parse_diff(diff.out);
 }
 
 void Scratch::add_generated(const std::string& path, const std::string& text) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "core/bisect/patch.hpp"
+#include "analysis/hunks/patch.hpp"
 #include "system/checkout.hpp"
 #include "system/git.hpp"
 
@@ -20,14 +20,14 @@ struct Version {
   Overlay overlay{};
   bool is_cut = false;                         ///< down to some kernels
   std::map<std::string, std::string> links{};  ///< symbolic links to put over it, with their targets
-  core::Strings left_out{};  ///< files that are not added to git, and may as well be a build's products
+  Strings left_out{};  ///< files that are not added to git, and may as well be a build's products
 };
 
 /// By its suffix.
 bool may_be_included(const std::string& path);
 
 /// HEAD with the user's changes to sources and headers. `inputs` are known to matter, whatever their names.
-Version working_version(const fs::path& root, const std::string& head, const core::Strings& inputs);
+Version working_version(const fs::path& root, const std::string& head, const Strings& inputs);
 
 /// HEAD with all of the user's changes, and the sources and scripts that are not added yet, in submodules too.
 Version whole_working_version(const system::Git& git);
@@ -46,13 +46,13 @@ class Scratch {
 
   /// From now on only sources, headers, and files with the suffix of one of these are checked out, and Git LFS fetches
   /// no others than these.
-  void narrow_to(const core::Strings& inputs);
+  void narrow_to(const Strings& inputs);
   /// Undoes that. Returns whether it makes a difference.
   bool widen();
   void show(const Version& version);
 
   /// By git's diff, with no context, and blind to spaces.
-  std::vector<core::LineChange> diff(const std::string& before, const std::string& after) const;
+  std::vector<analysis::LineChange> diff(const std::string& before, const std::string& after) const;
 
   /// Adds a file that no commit holds, until the next show().
   void add_generated(const std::string& path, const std::string& text);

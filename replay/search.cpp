@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/history/annotations.hpp"
-#include "core/names/name.hpp"
-#include "core/vocabulary.hpp"
+#include "analysis/exchange/annotations.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/vocabulary.hpp"
 #include "output/findings.hpp"
 #include "output/progress.hpp"
 #include "replay/bisect.hpp"
@@ -40,8 +40,8 @@ class Search {
   std::size_t compiles() const { return allotment_.used; }
 
   /// Sharpens what history says. Where recompiling cannot, that is the answer, with the reason.
-  Bisection from_finding(const core::Finding& finding, const std::vector<core::Finding>& together) {
-    const core::Attribution& known = finding.attribution;
+  Bisection from_finding(const analysis::Finding& finding, const std::vector<analysis::Finding>& together) {
+    const analysis::Attribution& known = finding.attribution;
     const bool has_no_source = known.cause.kind && known.cause.files.empty();
     Bisection fallback{
         .finding = finding, .lines = {}, .remarks = {"no source line changed, so there is none to name"}};
@@ -52,8 +52,8 @@ class Search {
           "no command for this file was recorded on this machine; build it here once to find the lines"};
     if (tools == nullptr) return fallback;
     tools->follower.add_files(known.cause.files);
-    std::vector<std::pair<core::Kernel, core::Kernel>> companions;
-    for (const core::Finding& other : together) {
+    std::vector<std::pair<Kernel, Kernel>> companions;
+    for (const analysis::Finding& other : together) {
       if (other.attribution.good == known.good && other.attribution.bad == known.bad)
         companions.emplace_back(other.before, other.after);
     }
@@ -72,14 +72,14 @@ class Search {
     } catch (const OutOfCompiles&) {
       fallback.remarks = {starved};
     } catch (const std::runtime_error& error) {
-      fallback.remarks = core::split(error.what(), "\n");
+      fallback.remarks = split(error.what(), "\n");
     }
     return fallback;
   }
 
   /// Where history has more than one candidate for the commit that added a kernel, and compiles can tell.
-  void narrow(core::NewKernel& added) {
-    const core::Attribution known = added.added_by;
+  void narrow(analysis::NewKernel& added) {
+    const analysis::Attribution known = added.added_by;
     if (known.commit || known.candidates.items().empty() || known.cause.files.empty()) return;
     Tools* const tools = tools_for(added.kernel, known.bad, "");
     try {
@@ -102,20 +102,20 @@ class Search {
 
   /// With nothing recorded to go by. The first unit and architecture that show an increase are the answer.
   std::vector<Bisection> from_scratch(const std::string& text, const Range& range) {
-    const core::Pattern pattern(text);
+    const analysis::Pattern pattern(text);
     std::vector<Bisection> results;
     const auto units = units_at(range.to, text);
     if (units.empty()) session_.fail_unreplayable(text);
-    for (const core::ReplayableUnit& unit : units) {
+    for (const ReplayableUnit& unit : units) {
       std::set<std::string> architectures;
-      for (const core::Kernel& kernel : unit.kernels) architectures.insert(kernel.arch);
+      for (const Kernel& kernel : unit.kernels) architectures.insert(kernel.arch);
       for (const std::string& arch : architectures) {
         Bisector& bisector = tools_for({.unit = unit, .arch = arch, .former_source = ""}).bisector;
-        core::Kernels kernels = bisector.kernels_at(range.to);
-        std::erase_if(kernels, [&](const core::Kernel& kernel) { return !pattern.matches(kernel.symbol); });
-        pattern.keep_named(kernels, &core::Kernel::symbol);
+        Kernels kernels = bisector.kernels_at(range.to);
+        std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.symbol); });
+        pattern.keep_named(kernels, &Kernel::symbol);
         sort_worst_first(kernels);
-        for (const core::Kernel& kernel : kernels) {
+        for (const Kernel& kernel : kernels) {
           if (results.size() == most_kernels) break;
           auto result =
               bisector.run(kernel, range.from.empty() ? std::nullopt : std::optional(range.from), range.to, nullptr);
@@ -140,18 +140,18 @@ class Search {
     Bisector bisector;
   };
 
-  std::vector<core::ReplayableUnit> units_at(const std::string& commit, const std::string& pattern) {
+  std::vector<ReplayableUnit> units_at(const std::string& commit, const std::string& pattern) {
     return session_.ask(protocol::Replayable{session_.scope(pattern), commit});
   }
 
   Tools& tools_for(const TrialSubject& subject) {
-    const std::string key = core::to_hex(subject.unit.measurement.identity) + subject.arch + subject.former_source;
+    const std::string key = to_hex(subject.unit.measurement.identity) + subject.arch + subject.former_source;
     return tools_.try_emplace(key, *this, subject).first->second;
   }
 
   /// Null if the kernel's unit was never built on this machine.
-  Tools* tools_for(const core::Kernel& kernel, const std::string& commit, const std::string& former_source) {
-    for (const core::ReplayableUnit& unit : units_at(commit, kernel.symbol)) {
+  Tools* tools_for(const Kernel& kernel, const std::string& commit, const std::string& former_source) {
+    for (const ReplayableUnit& unit : units_at(commit, kernel.symbol)) {
       if (unit.measurement.source == kernel.source && unit.variant == kernel.variant)
         return &tools_for({.unit = unit, .arch = kernel.arch, .former_source = former_source});
     }
@@ -159,66 +159,67 @@ class Search {
   }
 
   /// `asked` is the kernel as the search began with it.
-  Bisection finished(Bisection result, const core::Kernel& asked, const core::ReplayableUnit& unit) {
-    core::Kernel& after = result.finding.after;
-    const core::Kernels today = asked.in_source.file.empty()
-                                    ? session_.ask(protocol::Show{session_.scope(asked.symbol), "", true}).kernels
-                                    : core::Kernels{};
+  Bisection finished(Bisection result, const Kernel& asked, const ReplayableUnit& unit) {
+    Kernel& after = result.finding.after;
+    const Kernels today = asked.in_source.file.empty()
+                              ? session_.ask(protocol::Show{session_.scope(asked.symbol), "", true}).kernels
+                              : Kernels{};
     copy_launches(today, {&after, 1});
     copy_launches({asked}, {&after, 1});
-    const bool is_undetermined = result.lines.verdict == core::HunkVerdict::undetermined;
+    const bool is_undetermined = result.lines.verdict == analysis::HunkVerdict::undetermined;
     if (is_undetermined && allotment_.used == allotment_.most) result.remarks.emplace_back(starved);
-    const core::Finding& finding = result.finding;
-    const core::Attribution& attribution = finding.attribution;
+    const analysis::Finding& finding = result.finding;
+    const analysis::Attribution& attribution = finding.attribution;
     if (is_undetermined && !attribution.commit) return result;
-    annotations_.push_back(core::annotation_of(
-        {.step = attribution.step,
-         .settings = core::settings_of(unit.measurement),
-         .commit = attribution.commit.value_or(core::Commit{}).id,
-         .merged_in = attribution.commit ? attribution.merged_in.value_or(core::Commit{}).id : "",
-         .source = asked.source,
-         .arch = asked.arch,
-         .signatures = {core::parse_name(finding.after.symbol).signature, core::parse_name(asked.symbol).signature},
-         .metric = std::string(name_of(core::metric_for(finding.after, metric_))),
-         .before = core::value_for(finding.before, metric_).value_or(0),
-         .after = core::value_for(finding.after, metric_).value_or(0),
-         .all_metrics = core::metrics_of_step(finding.before, finding.after),
-         .lines = is_undetermined ? core::HunkResult{} : result.lines,
-         .upstream = result.upstream}));
+    annotations_.push_back(
+        analysis::annotation_of({.step = attribution.step,
+                                 .settings = analysis::settings_of(unit.measurement),
+                                 .commit = attribution.commit.value_or(Commit{}).id,
+                                 .merged_in = attribution.commit ? attribution.merged_in.value_or(Commit{}).id : "",
+                                 .source = asked.source,
+                                 .arch = asked.arch,
+                                 .signatures = {analysis::parse_name(finding.after.symbol).signature,
+                                                analysis::parse_name(asked.symbol).signature},
+                                 .metric = std::string(name_of(analysis::metric_for(finding.after, metric_))),
+                                 .before = analysis::value_for(finding.before, metric_).value_or(0),
+                                 .after = analysis::value_for(finding.after, metric_).value_or(0),
+                                 .all_metrics = analysis::metrics_of_step(finding.before, finding.after),
+                                 .lines = is_undetermined ? analysis::HunkResult{} : result.lines,
+                                 .upstream = result.upstream}));
     return result;
   }
 
   /// The compiles have cleared the source changes, and with them the commits that made only those.
   static Bisection without_source(Bisection result) {
-    core::Attribution& attribution = result.finding.attribution;
-    core::Cause& cause = attribution.cause;
+    analysis::Attribution& attribution = result.finding.attribution;
+    analysis::Cause& cause = attribution.cause;
     if (!cause.kind) return result;
-    cause = core::cause_without_source(cause);
+    cause = analysis::cause_without_source(cause);
     if (!cause.has_flags()) attribution.commit.reset();
-    if (cause.kind == core::CauseKind::toolchain) core::set_candidates(attribution, {});
+    if (cause.kind == analysis::CauseKind::toolchain) analysis::set_candidates(attribution, {});
     return result;
   }
 
   Session& session_;
   Version working_;
   std::deque<Scratch> scratches_;
-  core::Metric metric_;
+  Metric metric_;
   Progress progress_;
   Allotment allotment_;
   std::map<std::string, Tools> tools_;
-  core::Strings annotations_;
+  Strings annotations_;
 };
 
 /// The increases between two states, as far as both are measured and differ in their sources alone.
-std::vector<core::Finding> recorded_increases(Session& session, const SearchRequest& request) {
-  std::vector<core::Finding> findings;
-  const core::Comparison comparison = session.ask(protocol::Diff{session.scope(request.pattern), request.range});
-  for (const core::Change& change : comparison.changes) {
-    if (!change.before || !change.after || change.cause.kind != core::CauseKind::source) continue;
-    const core::Figure before = core::value_for(*change.before, request.metric);
-    if (!before || core::value_for(*change.after, request.metric) <= before) continue;
-    core::Finding& finding = findings.emplace_back();
-    finding.metric = core::metric_for(*change.after, request.metric);
+std::vector<analysis::Finding> recorded_increases(Session& session, const SearchRequest& request) {
+  std::vector<analysis::Finding> findings;
+  const analysis::Comparison comparison = session.ask(protocol::Diff{session.scope(request.pattern), request.range});
+  for (const analysis::Change& change : comparison.changes) {
+    if (!change.before || !change.after || change.cause.kind != analysis::CauseKind::source) continue;
+    const Figure before = analysis::value_for(*change.before, request.metric);
+    if (!before || analysis::value_for(*change.after, request.metric) <= before) continue;
+    analysis::Finding& finding = findings.emplace_back();
+    finding.metric = analysis::metric_for(*change.after, request.metric);
     finding.before = *change.before;
     finding.after = finding.current = *change.after;
     finding.attribution.cause = change.cause;
@@ -229,23 +230,23 @@ std::vector<core::Finding> recorded_increases(Session& session, const SearchRequ
 }
 
 /// The worst, and those of its unit and architecture.
-void take_worst(Session& session, Search& search, std::vector<core::Finding> findings, SearchResult& outcome) {
+void take_worst(Session& session, Search& search, std::vector<analysis::Finding> findings, SearchResult& outcome) {
   sort_worst_first(findings, session.block_sizes());
-  std::vector<core::Finding> taken;
-  for (const core::Finding& finding : findings) {
-    const core::Kernel& worst = findings.front().after;
+  std::vector<analysis::Finding> taken;
+  for (const analysis::Finding& finding : findings) {
+    const Kernel& worst = findings.front().after;
     if (finding.after.arch == worst.arch && finding.after.source == worst.source && taken.size() < most_kernels) {
       taken.push_back(finding);
     } else {
       outcome.left_out.push_back(finding);
     }
   }
-  for (const core::Finding& finding : taken) outcome.results.push_back(search.from_finding(finding, taken));
+  for (const analysis::Finding& finding : taken) outcome.results.push_back(search.from_finding(finding, taken));
 }
 
 /// Taken once, before any compile: the user may go on working meanwhile.
 Version working_version_for(Session& session, const std::string& pattern, const std::string& head) {
-  core::Strings inputs;
+  Strings inputs;
   for (const auto& unit : session.ask(protocol::Replayable{session.scope(pattern)}))
     std::ranges::copy(unit.measurement.inputs.items(), std::back_inserter(inputs));
   std::ranges::sort(inputs);
@@ -255,7 +256,7 @@ Version working_version_for(Session& session, const std::string& pattern, const 
 
 }  // namespace
 
-SearchResult search_for(Session& session, const SearchRequest& request, core::Blame blame) {
+SearchResult search_for(Session& session, const SearchRequest& request, analysis::Blame blame) {
   const Range& range = request.range;
   const std::string head = session.git().commit("HEAD");
   SearchResult outcome;
@@ -268,9 +269,10 @@ SearchResult search_for(Session& session, const SearchRequest& request, core::Bl
   };
   if (std::ranges::all_of(outcome.results, names_nobody)) outcome = {};
   std::erase_if(outcome.results, names_nobody);
-  const bool is_only_new =
-      blame.findings.empty() && blame.steady.empty() && !blame.added.empty() &&
-      std::ranges::all_of(blame.added, [](const core::NewKernel& added) { return added.added_by.commit.has_value(); });
+  const bool is_only_new = blame.findings.empty() && blame.steady.empty() && !blame.added.empty() &&
+                           std::ranges::all_of(blame.added, [](const analysis::NewKernel& added) {
+                             return added.added_by.commit.has_value();
+                           });
   try {
     if (outcome.results.empty() && !is_only_new && (!range.from.empty() || blame.findings.empty()))
       outcome.results = search.from_scratch(request.pattern, range);
@@ -281,7 +283,7 @@ SearchResult search_for(Session& session, const SearchRequest& request, core::Bl
   }
   if (outcome.results.empty()) take_worst(session, search, std::move(blame.findings), outcome);
   if (outcome.results.empty()) outcome.added = std::move(blame.added);
-  for (core::NewKernel& added : std::span(outcome.added).first(std::min(outcome.added.size(), most_kernels)))
+  for (analysis::NewKernel& added : std::span(outcome.added).first(std::min(outcome.added.size(), most_kernels)))
     search.narrow(added);
   search.remember();
   outcome.compiles = search.compiles();

@@ -1,7 +1,7 @@
 #pragma once
 // bisect: which increases to go after, and what to say where recompiling cannot settle one.
 
-#include "core/bisect/bisection.hpp"
+#include "analysis/hunks/bisection.hpp"
 #include "replay/session.hpp"
 
 namespace regblame::replay {
@@ -9,18 +9,18 @@ namespace regblame::replay {
 struct SearchRequest {
   std::string pattern;
   Range range;
-  core::Metric metric = core::figure::registers;
+  Metric metric = figure::registers;
   std::size_t most_compiles = 0;
 };
 
 struct SearchResult {
-  std::vector<core::Bisection> results;
-  std::vector<core::Finding> left_out;
-  std::vector<core::NewKernel> added;  ///< only where nothing rose
+  std::vector<analysis::Bisection> results;
+  std::vector<analysis::Finding> left_out;
+  std::vector<analysis::NewKernel> added;  ///< only where nothing rose
   std::size_t compiles = 0;
 };
 
 /// `blame` is what history says of the request. What the search proves is stored.
-SearchResult search_for(Session& session, const SearchRequest& request, core::Blame blame);
+SearchResult search_for(Session& session, const SearchRequest& request, analysis::Blame blame);
 
 }  // namespace regblame::replay

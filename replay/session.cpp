@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/names/name.hpp"
-#include "core/target.hpp"
+#include "analysis/names/name.hpp"
+#include "model/target.hpp"
 #include "output/wording.hpp"
 #include "replay/build_trees.hpp"
 #include "system/checkout.hpp"
+#include "targets/registry.hpp"
 
 namespace regblame::replay {
 
@@ -58,7 +59,7 @@ Range Session::range(const std::string& text) const {
 protocol::Scope Session::scope(const std::string& pattern) const {
   return {.root = project_.root.string(),
           .build = settings_.build.empty() ? system::variable("REGBLAME_BUILD") : settings_.build,
-          .arch = core::canonical_arch(settings_.arch),
+          .arch = targets::canonical_arch(settings_.arch),
           .pattern = pattern,
           .source = settings_.source};
 }
@@ -72,25 +73,25 @@ std::string Session::send(const protocol::Question& question) {
   return std::get<protocol::Answer>(client_.ask(query)).body;
 }
 
-const core::Budget& Session::budget() {
+const analysis::Budget& Session::budget() {
   if (budget_) return *budget_;
   const auto text_of = [&](const char* name, std::size_t limit) {
     return system::read_file_if_present(project_.root / name, limit).value_or("");
   };
-  core::Config config =
-      core::with_variables(core::parse_config(text_of(core::config_name, core::largest_config)),
-                           system::variable("REGBLAME_MAX_REGISTERS"), system::variable("REGBLAME_BUDGET"));
-  return budget_.emplace(
-      core::Budget{std::move(config), core::parse_lock(text_of(core::lock_name, core::largest_lock)),
-                   [root = project_.root](const std::string& path) { return system::read_regular_file(root / path); }});
+  analysis::Config config =
+      analysis::with_variables(analysis::parse_config(text_of(analysis::config_name, analysis::largest_config)),
+                               system::variable("REGBLAME_MAX_REGISTERS"), system::variable("REGBLAME_BUDGET"));
+  return budget_.emplace(analysis::Budget{
+      std::move(config), analysis::parse_lock(text_of(analysis::lock_name, analysis::largest_lock)),
+      [root = project_.root](const std::string& path) { return system::read_regular_file(root / path); }});
 }
 
-core::BlockSize Session::block_size(const core::Kernel& kernel, const core::Kernel* before) {
-  return core::worst_of(core::block_sizes_for(kernel, budget().config, settings_.launch), kernel, before);
+analysis::BlockSize Session::block_size(const Kernel& kernel, const Kernel* before) {
+  return analysis::worst_of(analysis::block_sizes_for(kernel, budget().config, settings_.launch), kernel, before);
 }
 
 output::BlockSizes Session::block_sizes() {
-  return [this](const core::Kernel& kernel, const core::Kernel* before) { return block_size(kernel, before); };
+  return [this](const Kernel& kernel, const Kernel* before) { return block_size(kernel, before); };
 }
 
 void Session::require_history(const std::string& build) {
@@ -107,9 +108,9 @@ void Session::require_source(const std::string& commit) {
   if (settings_.source.empty()) return;
   protocol::Scope everything = scope();
   everything.source.clear();
-  core::Snapshot snapshot = ask(protocol::Show{everything, commit});
-  for (const core::Unmeasured& unit : snapshot.unmeasured) snapshot.sources.push_back(unit.source);
-  const auto matches = [&](const std::string& source) { return core::source_matches(settings_.source, source); };
+  analysis::Snapshot snapshot = ask(protocol::Show{everything, commit});
+  for (const Unmeasured& unit : snapshot.unmeasured) snapshot.sources.push_back(unit.source);
+  const auto matches = [&](const std::string& source) { return source_matches(settings_.source, source); };
   if (snapshot.build.empty() || std::ranges::any_of(snapshot.sources, matches)) return;
   throw std::runtime_error(fmt::format("no source in build '{}' matches '{}'{}", snapshot.build, settings_.source,
                                        output::nearest_names(settings_.source, snapshot.sources)));
@@ -122,12 +123,12 @@ std::string Session::why_unmatched(const std::string& pattern, const std::string
   const auto snapshot = ask(protocol::Show{everything, commit});
   require_history(snapshot.build);
   std::string message = fmt::format("no kernel in build '{}' matches '{}'", snapshot.build, pattern);
-  const core::Pattern wanted(pattern);
-  core::Strings names;
-  for (const core::Kernel& kernel : snapshot.kernels) {
-    names.push_back(core::parse_name(kernel.symbol).leaf);
+  const analysis::Pattern wanted(pattern);
+  Strings names;
+  for (const Kernel& kernel : snapshot.kernels) {
+    names.push_back(analysis::parse_name(kernel.symbol).leaf);
     if (!wanted.matches(kernel.symbol)) continue;
-    if (!core::source_matches(settings_.source, kernel.source))
+    if (!source_matches(settings_.source, kernel.source))
       return fmt::format("{} in '{}'; it is in {}", message, settings_.source, kernel.source);
     if (!settings_.arch.empty())
       return fmt::format("{} on {}; it is built for {}", message, settings_.arch, kernel.arch);

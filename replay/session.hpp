@@ -1,8 +1,8 @@
 #pragma once
 // One run of a command: its project, and the way to the daemon.
 
-#include "core/budget/judge.hpp"
-#include "core/history/answers.hpp"
+#include "analysis/budget/judge.hpp"
+#include "analysis/history/answers.hpp"
 #include "output/diagnostics.hpp"
 #include "output/kernel_tables.hpp"
 #include "protocol/client.hpp"
@@ -13,13 +13,13 @@
 
 namespace regblame::replay {
 
-using core::Range;
+using analysis::Range;
 
 /// What every command can be told.
 struct Settings {
   std::string build{};
   std::string arch{};
-  core::StatedLaunch launch{};
+  analysis::StatedLaunch launch{};
   std::string source{};
 };
 
@@ -56,9 +56,9 @@ class Session {
   void skip_refresh() { is_refreshed_ = true; }
 
   /// regblame.toml, regblame.lock and the variables. Throws core::FileError.
-  const core::Budget& budget();
+  const analysis::Budget& budget();
   /// The worst of its block sizes; with `before`, that at which it lost most.
-  core::BlockSize block_size(const core::Kernel& kernel, const core::Kernel* before = nullptr);
+  analysis::BlockSize block_size(const Kernel& kernel, const Kernel* before = nullptr);
   output::BlockSizes block_sizes();
   output::Whereabouts whereabouts() const { return {project_.root, fs::current_path()}; }
 
@@ -82,7 +82,7 @@ class Session {
   protocol::Project project_;
   system::Git git_;
   protocol::Client client_;
-  std::optional<core::Budget> budget_;
+  std::optional<analysis::Budget> budget_;
 };
 
 extern const char* const how_to_begin;

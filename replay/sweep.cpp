@@ -4,20 +4,18 @@
 
 #include <algorithm>
 
-#include "core/names/name.hpp"
-#include "core/source/outline.hpp"
-#include "core/vocabulary.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/source/outline.hpp"
+#include "analysis/vocabulary.hpp"
 #include "replay/workers.hpp"
 
 namespace regblame::replay {
 namespace {
 
-using core::Kernel;
-
-std::optional<Kernel> same_kernel(const core::Kernels& kernels, const Kernel& wanted) {
-  const std::string signature = core::parse_name(wanted.symbol).signature;
+std::optional<Kernel> same_kernel(const Kernels& kernels, const Kernel& wanted) {
+  const std::string signature = analysis::parse_name(wanted.symbol).signature;
   const auto found = std::ranges::find_if(
-      kernels, [&](const Kernel& kernel) { return core::parse_name(kernel.symbol).signature == signature; });
+      kernels, [&](const Kernel& kernel) { return analysis::parse_name(kernel.symbol).signature == signature; });
   if (found == kernels.end()) return std::nullopt;
   Kernel kernel = *found;
   kernel.source = wanted.source;
@@ -28,14 +26,14 @@ std::optional<Kernel> same_kernel(const core::Kernels& kernels, const Kernel& wa
   return kernel;
 }
 
-void run_assembly(std::vector<SweepStep>& steps, const toolchains::Assembly& assembly, const core::Target& target,
+void run_assembly(std::vector<SweepStep>& steps, const toolchains::Assembly& assembly, const Target& target,
                   const Kernel& kernel) {
   // The hashes in a symbol are new in each run.
-  core::Kernels entries;
+  Kernels entries;
   for (const std::string& symbol : assembly.symbols) entries.emplace_back().symbol = symbol;
   const auto entry = same_kernel(entries, kernel);
   if (!entry) throw std::runtime_error("the kernel is no longer in " + kernel.source + "; build once more");
-  const bool has_bounds = kernel[core::figure::launch_bound].has_value();
+  const bool has_bounds = kernel[figure::launch_bound].has_value();
   run_jobs(steps.size(), 0, [&](std::size_t number, std::size_t) {
     const system::Outcome outcome =
         system::run({assembly.command_with_cap(entry->symbol, steps[number].cap, has_bounds)});
@@ -43,11 +41,11 @@ void run_assembly(std::vector<SweepStep>& steps, const toolchains::Assembly& ass
   });
 }
 
-std::vector<SweepStep> run_caps(Compiler& compiler, const Kernel& kernel, const core::BlockSize& block) {
+std::vector<SweepStep> run_caps(Compiler& compiler, const Kernel& kernel, const analysis::BlockSize& block) {
   const toolchains::Toolchain& toolchain = compiler.toolchain();
   std::vector<SweepStep> steps;
-  for (const core::OccupancyStep& step : core::occupancy_steps(kernel, block)) {
-    const core::Strings flags = toolchain.cap_flags(step.registers, kernel[core::figure::launch_bound].has_value());
+  for (const OccupancyStep& step : analysis::occupancy_steps(kernel, block)) {
+    const Strings flags = toolchain.cap_flags(step.registers, kernel[figure::launch_bound].has_value());
     steps.push_back({.cap = step.registers, .flag = flags.back(), .kernel = {}});
   }
   if (const auto assembly = toolchain.assembly(compiler.workbench({.arch = kernel.arch}))) {
@@ -56,9 +54,8 @@ std::vector<SweepStep> run_caps(Compiler& compiler, const Kernel& kernel, const 
     for (SweepStep& step : steps)
       step.kernel = same_kernel(compiler.compile({kernel.arch, {step.flag}}).kernels, kernel).value_or(Kernel{});
   }
-  std::erase_if(steps, [](const SweepStep& step) {
-    return !step.kernel[core::figure::registers];
-  });  // a cap too low for the code
+  std::erase_if(steps,
+                [](const SweepStep& step) { return !step.kernel[figure::registers]; });  // a cap too low for the code
   return steps;
 }
 
@@ -68,7 +65,7 @@ std::optional<Version> with_bounds(Version version, Compiler& compiler, const st
   bool edited = false;
   for (const std::string& path : compiler.unit().measurement.inputs.items()) {
     const std::string text = system::read_file_if_present(compiler.scratch().root() / path).value_or("");
-    const std::string bounded = core::contains(text, leaf) ? core::with_launch_bounds(text, leaf, bounds) : text;
+    const std::string bounded = contains(text, leaf) ? analysis::with_launch_bounds(text, leaf, bounds) : text;
     if (bounded == text) continue;
     version.overlay[path] = bounded;
     edited = true;
@@ -76,18 +73,18 @@ std::optional<Version> with_bounds(Version version, Compiler& compiler, const st
   return edited ? std::optional(version) : std::nullopt;
 }
 
-std::int64_t blocks_of(const Kernel& kernel, const core::BlockSize& block) {
-  return core::occupancy_of(kernel, block).value_or(core::Occupancy{}).resident;
+std::int64_t blocks_of(const Kernel& kernel, const analysis::BlockSize& block) {
+  return analysis::occupancy_of(kernel, block).value_or(Occupancy{}).resident;
 }
 
 bool is_clean(const Kernel& kernel) {
-  return core::spills_of(kernel) <= 0;
+  return analysis::spills_of(kernel) <= 0;
 }
 
 std::optional<Advice> confirm(Compiler& compiler, const Version& version, const Kernel& kernel,
-                              const core::BlockSize& block, const SweepStep& best) {
+                              const analysis::BlockSize& block, const SweepStep& best) {
   const std::int64_t blocks = blocks_of(best.kernel, block);
-  const auto attempt = [&](const Version& tried, const core::Strings& flags,
+  const auto attempt = [&](const Version& tried, const Strings& flags,
                            const std::string& text) -> std::optional<Advice> {
     compiler.prepare(tried);
     const auto built = same_kernel(compiler.compile({kernel.arch, flags}).kernels, kernel);
@@ -97,13 +94,12 @@ std::optional<Advice> confirm(Compiler& compiler, const Version& version, const 
   // Bounds for a block size that was only assumed could forbid the real one.
   const std::string bounds = fmt::format("__launch_bounds__({}, {})", block.threads, blocks);
   const bool has_other_sizes = kernel.in_source.sites.size() > 1 || kernel.in_run.launches.size() > 1;
-  const auto bounded =
-      block.origin == core::BlockOrigin::assumed || (has_other_sizes && block.origin != core::BlockOrigin::given)
-          ? std::nullopt
-          : with_bounds(version, compiler, core::parse_name(kernel.symbol).leaf, bounds);
+  const auto bounded = block.origin == analysis::BlockOrigin::assumed ||
+                               (has_other_sizes && block.origin != analysis::BlockOrigin::given)
+                           ? std::nullopt
+                           : with_bounds(version, compiler, analysis::parse_name(kernel.symbol).leaf, bounds);
   if (auto advice = bounded ? attempt(*bounded, {}, bounds) : std::nullopt) return advice;
-  for (const std::string& flag :
-       compiler.toolchain().cap_flags(best.cap, kernel[core::figure::launch_bound].has_value())) {
+  for (const std::string& flag : compiler.toolchain().cap_flags(best.cap, kernel[figure::launch_bound].has_value())) {
     if (auto advice = attempt(version, {flag}, flag)) return advice;
   }
   return std::nullopt;
@@ -112,9 +108,9 @@ std::optional<Advice> confirm(Compiler& compiler, const Version& version, const 
 }  // namespace
 
 Sweep sweep(Compiler& compiler, const Version& version, const Version& cut, const Kernel& kernel,
-            const core::BlockSize& block) {
-  const core::Recipe& recipe = compiler.unit().recipe;
-  if (recipe.link_flags || kernel.stage == core::Stage::before_link) {
+            const analysis::BlockSize& block) {
+  const Recipe& recipe = compiler.unit().recipe;
+  if (recipe.link_flags || kernel.stage == Stage::before_link) {
     throw std::runtime_error("--sweep needs a whole-program compile; for this unit, try each cap with --with");
   }
   if (compiler.toolchain().cap_flags(1, false).empty()) {
@@ -122,7 +118,7 @@ Sweep sweep(Compiler& compiler, const Version& version, const Version& cut, cons
         "this compiler has no flag that caps registers; put a macro into __launch_bounds__, and try its values with "
         "--with");
   }
-  if (!core::threads_per_sm(kernel.arch))
+  if (!analysis::threads_per_sm(kernel.arch))
     throw std::runtime_error("the occupancy steps of " + kernel.arch + " are unknown");
   compiler.prepare(cut);
   Sweep result{run_caps(compiler, kernel, block), std::nullopt, ""};

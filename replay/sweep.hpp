@@ -1,7 +1,7 @@
 #pragma once
 // A register cap at each occupancy step, by running a compile's last stage alone where its toolchain can.
 
-#include "core/occupancy.hpp"
+#include "analysis/occupancy.hpp"
 #include "replay/compiler.hpp"
 
 namespace regblame::replay {
@@ -9,13 +9,13 @@ namespace regblame::replay {
 struct SweepStep {
   std::int64_t cap = 0;
   std::string flag;  ///< that sets it
-  core::Kernel kernel;
+  Kernel kernel;
 };
 
 /// Something to paste, and what a whole compile with that very thing gave.
 struct Advice {
   std::string text;
-  core::Kernel kernel;
+  Kernel kernel;
 };
 
 struct Sweep {
@@ -26,7 +26,7 @@ struct Sweep {
 
 /// `kernel` is one of the compiler's unit, as it was recorded. The caps are tried on `cut`, and the advice on
 /// `version`.
-Sweep sweep(Compiler& compiler, const Version& version, const Version& cut, const core::Kernel& kernel,
-            const core::BlockSize& block);
+Sweep sweep(Compiler& compiler, const Version& version, const Version& cut, const Kernel& kernel,
+            const analysis::BlockSize& block);
 
 }  // namespace regblame::replay

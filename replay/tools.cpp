@@ -27,9 +27,8 @@ std::optional<fs::path> find_tool(const std::string& name, const fs::path& compi
   return std::nullopt;
 }
 
-core::ToolRunner tool_runner(const fs::path& compiler) {
-  return [compiler](const std::string& name, core::Strings arguments,
-                    std::string_view input) -> std::optional<core::ToolOutput> {
+ToolRunner tool_runner(const fs::path& compiler) {
+  return [compiler](const std::string& name, Strings arguments, std::string_view input) -> std::optional<ToolOutput> {
     const std::optional<fs::path> tool = find_tool(name, compiler);
     if (!tool) return std::nullopt;
     const system::TemporaryFolder folder = system::scratch_folder();
@@ -37,7 +36,7 @@ core::ToolRunner tool_runner(const fs::path& compiler) {
     arguments.insert(arguments.begin(), *tool);
     arguments.push_back(folder.path() / "binary");
     system::Outcome outcome = system::run({arguments});
-    return core::ToolOutput{std::move(outcome.out), std::move(outcome.err)};
+    return ToolOutput{std::move(outcome.out), std::move(outcome.err)};
   };
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 // Runs a program with the library of trace/ loaded into each of its processes that uses the GPU.
 
-#include "core/launch/run.hpp"
+#include "analysis/launch/run.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 
@@ -9,12 +9,12 @@ namespace regblame::replay {
 
 struct TracedRun {
   system::Outcome outcome;  ///< its status and signal
-  core::Trace trace;
+  analysis::Trace trace;
 };
 
 /// The program runs whatever goes wrong with the tracing; that is then among the trace's problems. Where
 /// tracing cannot even begin, this says why and becomes the program. Its processes leave
 /// their files in a folder under `parent`.
-TracedRun run_traced(const core::Strings& command, const fs::path& library, const fs::path& parent);
+TracedRun run_traced(const Strings& command, const fs::path& library, const fs::path& parent);
 
 }  // namespace regblame::replay

@@ -15,10 +15,9 @@ bool is_operator(const std::string& word) {
 
 /// A wrapper is run to learn what it is, so it counts only where the build itself runs it. A compiler is known by its
 /// name, behind any launcher.
-core::Strings::const_iterator compiler_among(const core::Strings& words) {
+Strings::const_iterator compiler_among(const Strings& words) {
   const auto leads_up = [](const std::string& word) {
-    return toolchains::is_launcher(word) || core::file_name(word) == "regblame" || word == "env" ||
-           core::contains(word, "=");
+    return toolchains::is_launcher(word) || file_name(word) == "regblame" || word == "env" || contains(word, "=");
   };
   const auto program = std::ranges::find_if_not(words, leads_up);
   if (program != words.end() && toolchains::may_be_compiler(*program)) return program;
@@ -27,7 +26,7 @@ core::Strings::const_iterator compiler_among(const core::Strings& words) {
 }
 
 /// Returns whether those words run a GPU toolchain's compiler.
-bool take_command(TreeCommand& found, const core::Strings& words, Wrappers wrappers) {
+bool take_command(TreeCommand& found, const Strings& words, Wrappers wrappers) {
   const auto program = compiler_among(words);
   if (program == words.end()) return false;
   const toolchains::CommandContext context{
@@ -55,26 +54,26 @@ bool take_command(TreeCommand& found, const core::Strings& words, Wrappers wrapp
   return true;
 }
 
-bool makes_no_input(const core::Strings& words) {
-  const core::Strings programs{"cd", ":", "mkdir", "echo", "rm"};
-  const core::Strings cmake_tools{"make_directory", "echo", "rm", "remove", "cmake_echo_color"};
+bool makes_no_input(const Strings& words) {
+  const Strings programs{"cd", ":", "mkdir", "echo", "rm"};
+  const Strings cmake_tools{"make_directory", "echo", "rm", "remove", "cmake_echo_color"};
   if (words.empty() || std::ranges::count(programs, words[0]) > 0) return true;
   return words.size() > 2 && words[1] == "-E" && std::ranges::count(cmake_tools, words[2]) > 0;
 }
 
 }  // namespace
 
-core::Strings words_of(const ninja::Edge& edge) {
-  return edge.arguments.empty() ? core::split_words(edge.command) : edge.arguments;
+Strings words_of(const ninja::Edge& edge) {
+  return edge.arguments.empty() ? split_words(edge.command) : edge.arguments;
 }
 
 std::vector<TreeCommand> compiler_runs_in(const ninja::Edge& edge, Wrappers wrappers) {
   std::vector<TreeCommand> runs;
   TreeCommand next{.edge = edge};
-  const core::Strings words = words_of(edge);
+  const Strings words = words_of(edge);
   for (auto start = words.begin(); start != words.end();) {
     const auto end = std::find_if(start, words.end(), is_operator);
-    const core::Strings part(start, end);
+    const Strings part(start, end);
     if (part.size() == 2 && part[0] == "cd") next.edge.folder /= part[1];
     const bool is_redirected = end != words.end() && end->starts_with('>');
     if (TreeCommand run = next; !makes_no_input(part) && take_command(run, part, wrappers)) {
@@ -92,7 +91,7 @@ TreeCommand understand(ninja::Edge edge, Wrappers wrappers) {
     if (!run.compiler.empty()) return std::move(run);
   }
   TreeCommand other{.edge = std::move(edge)};
-  const core::Strings words = words_of(other.edge);
+  const Strings words = words_of(other.edge);
   if (words.size() > 1 && words[0] == "cd") other.edge.folder /= words[1];
   return other;
 }
@@ -107,7 +106,7 @@ void LinkInputs::add(std::vector<const TreeCommand*>& found, const fs::path& inp
   const TreeCommand& made = *producer->second;
   const bool is_relocatable = !made.compiler.empty() && made.parsed.relocatable && !made.parsed.sources.empty();
   if (is_relocatable && std::ranges::count(found, &made) == 0) found.push_back(&made);
-  for (const std::string& word : input.extension() == ".a" ? words_of(made.edge) : core::Strings{}) {
+  for (const std::string& word : input.extension() == ".a" ? words_of(made.edge) : Strings{}) {
     if (word.ends_with(".o")) add(found, system::real_path(made.edge.folder / word));
   }
 }

@@ -8,13 +8,13 @@ namespace regblame::replay {
 
 struct TreeCommand {
   ninja::Edge edge;
-  core::Strings launchers{};  ///< the words in front of the compiler
-  std::string compiler{};     ///< empty if the command makes no device code
+  Strings launchers{};     ///< the words in front of the compiler
+  std::string compiler{};  ///< empty if the command makes no device code
   const toolchains::Toolchain* toolchain = nullptr;
   toolchains::CompileCommand parsed{};
   /// False if an options file is gone, as Ninja's are after each command, or a wrapper was not asked for its flags.
   bool complete = true;
-  core::Strings words{};  ///< as they are written, from the compiler on
+  Strings words{};  ///< as they are written, from the compiler on
   /// Another program runs before it in the same command, and may make its inputs.
   bool follows_other_work = false;
 };
@@ -44,6 +44,6 @@ class LinkInputs {
 std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& folder, Wrappers wrappers = Wrappers::guess);
 
 /// The words of a shell command, and of nothing before the last "cd DIR &&".
-core::Strings words_of(const ninja::Edge& edge);
+Strings words_of(const ninja::Edge& edge);
 
 }  // namespace regblame::replay

@@ -7,13 +7,12 @@
 
 namespace regblame::replay {
 
-std::list<core::Trial>& Trials::known(const fs::path& folder) {
+std::list<Trial>& Trials::known(const fs::path& folder) {
   const auto [entry, is_new] = known_.try_emplace(folder);
   std::error_code absent;
   for (const fs::directory_entry& file : is_new ? fs::directory_iterator(folder, absent) : fs::directory_iterator()) {
     const std::string bytes = system::read_file_if_present(file.path()).value_or("");
-    if (core::to_hex(core::digest_of(bytes)) == file.path().filename())
-      entry->second.push_back(protocol::decode<core::Trial>(bytes));
+    if (to_hex(digest_of(bytes)) == file.path().filename()) entry->second.push_back(protocol::decode<Trial>(bytes));
   }
   return entry->second;
 }
@@ -33,8 +32,8 @@ std::string Trials::show(const Version& version) {
 
 bool Trials::knows(const Version& version) {
   show(version);
-  return std::ranges::any_of(known(cache_ / core::to_hex(compiler().key(variation_))),
-                             [&](const core::Trial& trial) { return compiler().holds(trial); });
+  return std::ranges::any_of(known(cache_ / to_hex(compiler().key(variation_))),
+                             [&](const Trial& trial) { return compiler().holds(trial); });
 }
 
 void Trials::make_ready(const std::vector<Version>& versions, const std::string& what) {
@@ -43,16 +42,16 @@ void Trials::make_ready(const std::vector<Version>& versions, const std::string&
            [&](std::size_t number, std::size_t worker) { of(compilers_[worker], versions[number], what); });
 }
 
-const core::Trial& Trials::of(Compiler& compiler, const Version& version, const std::string& what) {
+const Trial& Trials::of(Compiler& compiler, const Version& version, const std::string& what) {
   compiler.prepare(version, former_source_);
-  const fs::path folder = cache_ / core::to_hex(compiler.key(variation_));
+  const fs::path folder = cache_ / to_hex(compiler.key(variation_));
   std::unique_lock lock(mutex_);
-  std::list<core::Trial>& trials = known(folder);
-  for (const core::Trial& trial : trials) {
+  std::list<Trial>& trials = known(folder);
+  for (const Trial& trial : trials) {
     if (compiler.holds(trial)) return trial;
   }
-  core::Digest whole = core::digest_of(version.commit);
-  for (const auto& [path, text] : version.overlay) whole += core::file_digest(path, text ? "=" + *text : "gone");
+  Digest whole = digest_of(version.commit);
+  for (const auto& [path, text] : version.overlay) whole += file_digest(path, text ? "=" + *text : "gone");
   if (const auto failed = failures_.find(whole); failed != failures_.end()) return failed->second;
   const std::string source = compiler.source();
   if (!system::is_present(compiler.scratch().root() / source) && !source.starts_with("../"))
@@ -62,12 +61,12 @@ const core::Trial& Trials::of(Compiler& compiler, const Version& version, const 
   ++allotment_.used;
   allotment_.announce(what);
   lock.unlock();
-  core::Trial trial = compiler.compile(variation_);
+  Trial trial = compiler.compile(variation_);
   lock.lock();
   if (!trial.errors.empty()) return failures_[whole] = std::move(trial);
   try {
     const std::string bytes = protocol::encode(trial);
-    system::replace_file(folder / core::to_hex(core::digest_of(bytes)), bytes);
+    system::replace_file(folder / to_hex(digest_of(bytes)), bytes);
   } catch (const std::system_error&) {
     return trials.emplace_back(std::move(trial));  // a read-only repository can be bisected too
   }

@@ -19,7 +19,7 @@ struct Allotment {
 struct OutOfCompiles {};
 
 struct TrialSubject {
-  core::ReplayableUnit unit;
+  ReplayableUnit unit;
   std::string arch;
   std::string former_source;  ///< where the kernel was before it moved, if it did
 };
@@ -32,9 +32,7 @@ class Trials {
   /// In the first scratch checkout. Returns the source that would be compiled.
   std::string show(const Version& version);
   /// Leaves the version shown. Throws OutOfCompiles.
-  const core::Trial& of(const Version& version, const std::string& what) {
-    return of(compilers_.front(), version, what);
-  }
+  const Trial& of(const Version& version, const std::string& what) { return of(compilers_.front(), version, what); }
   /// Whether of() would need no compile.
   bool knows(const Version& version);
   /// Compiles those that are not known, side by side, so that of() finds them. Throws OutOfCompiles.
@@ -45,8 +43,8 @@ class Trials {
   std::size_t left() const { return allotment_.most - allotment_.used; }
 
  private:
-  const core::Trial& of(Compiler& compiler, const Version& version, const std::string& what);
-  std::list<core::Trial>& known(const fs::path& folder);
+  const Trial& of(Compiler& compiler, const Version& version, const std::string& what);
+  std::list<Trial>& known(const fs::path& folder);
 
   std::deque<Compiler> compilers_;
   Variation variation_;
@@ -54,9 +52,8 @@ class Trials {
   fs::path cache_;
   std::mutex mutex_;
   Allotment& allotment_;
-  std::map<fs::path, std::list<core::Trial>> known_;
-  std::map<core::Digest, core::Trial>
-      failures_;  ///< a failed compile lists no inputs, so these go by the whole version
+  std::map<fs::path, std::list<Trial>> known_;
+  std::map<Digest, Trial> failures_;  ///< a failed compile lists no inputs, so these go by the whole version
 };
 
 }  // namespace regblame::replay

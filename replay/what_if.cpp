@@ -11,53 +11,53 @@ namespace regblame::replay {
 using namespace output;
 
 std::optional<Subject> subject_of(Session& session, const std::string& text) {
-  const core::Pattern pattern(text);
+  const analysis::Pattern pattern(text);
   auto units = session.ask(protocol::Replayable{session.scope(text)});
-  core::Kernels kernels;
-  for (const core::ReplayableUnit& unit : units) {
+  Kernels kernels;
+  for (const ReplayableUnit& unit : units) {
     if (!system::is_present(session.project().root / unit.measurement.source)) continue;
     std::ranges::copy_if(unit.kernels, std::back_inserter(kernels),
-                         [&](const core::Kernel& kernel) { return pattern.matches(kernel.symbol); });
+                         [&](const Kernel& kernel) { return pattern.matches(kernel.symbol); });
   }
   if (kernels.empty()) return std::nullopt;
-  pattern.keep_named(kernels, &core::Kernel::symbol);
+  pattern.keep_named(kernels, &Kernel::symbol);
   sort_worst_first(kernels);
-  const auto unit = std::ranges::find_if(units, [&](const core::ReplayableUnit& u) {
+  const auto unit = std::ranges::find_if(units, [&](const ReplayableUnit& u) {
     return u.measurement.source == kernels[0].source && u.variant == kernels[0].variant;
   });
-  const std::size_t elsewhere = std::erase_if(kernels, [&](const core::Kernel& kernel) {
+  const std::size_t elsewhere = std::erase_if(kernels, [&](const Kernel& kernel) {
     return kernel.source != unit->measurement.source || kernel.variant != unit->variant;
   });
   if (elsewhere > 0)
     note(fmt::format("looking at {}; the pattern also matches {} in other units", unit->measurement.source,
-                     core::count_of(elsewhere, "kernel")));
+                     count_of(elsewhere, "kernel")));
   return Subject{*unit, std::move(kernels),
                  working_version(session.project().root, session.head(), unit->measurement.inputs.items())};
 }
 
-void copy_launches(const core::Kernels& recorded, std::span<core::Kernel> kernels) {
-  std::map<std::string, const core::Kernel*> by_signature;
-  for (const core::Kernel& known : recorded) {
+void copy_launches(const Kernels& recorded, std::span<Kernel> kernels) {
+  std::map<std::string, const Kernel*> by_signature;
+  for (const Kernel& known : recorded) {
     const bool is_of_use = !known.in_source.file.empty() || !known.in_run.launches.empty();
     if (is_of_use && !kernels.empty() && known.source == kernels.front().source)
-      by_signature.emplace(core::parse_name(known.symbol).signature, &known);
+      by_signature.emplace(analysis::parse_name(known.symbol).signature, &known);
   }
-  for (core::Kernel& kernel : kernels) {
-    const auto found = by_signature.find(core::parse_name(kernel.symbol).signature);
+  for (Kernel& kernel : kernels) {
+    const auto found = by_signature.find(analysis::parse_name(kernel.symbol).signature);
     if (found == by_signature.end()) continue;
-    const core::Kernel& known = *found->second;
+    const Kernel& known = *found->second;
     kernel.in_source = known.in_source;
     kernel.in_run = known.in_run;
-    kernel.in_run.is_of_this_compile = known.in_run.is_of_this_compile && !core::figures_differ(known, kernel);
+    kernel.in_run.is_of_this_compile = known.in_run.is_of_this_compile && !figures_differ(known, kernel);
   }
 }
 
-Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch) {
+Variation variation_of(const std::string& typed, const ReplayableUnit& unit, const std::string& arch) {
   const toolchains::Toolchain& toolchain = toolchains::toolchain_named(unit.recipe.compiles.at(0).toolchain);
   toolchains::CommandContext context = toolchains::plain_context();
   context.resolve = [](const std::string& path) { return system::real_path(path).string(); };
   context.read_file = [](const std::string& path) { return system::read_file(path); };
-  const toolchains::CompileCommand parsed = toolchain.parse(core::split_words(typed), context);
+  const toolchains::CompileCommand parsed = toolchain.parse(split_words(typed), context);
   if (parsed.host_sources > 0 || !parsed.sources.empty() || !parsed.objects.empty()) {
     throw std::runtime_error(fmt::format("--with takes {} flags, and '{}' has a word that is none",
                                          toolchain.traits().usual_programs.front(), typed));

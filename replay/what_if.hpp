@@ -1,15 +1,15 @@
 #pragma once
 // What explain and try share: the unit that a pattern means, and flags as the user types them.
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
 #include "replay/compiler.hpp"
 #include "replay/session.hpp"
 
 namespace regblame::replay {
 
 struct Subject {
-  core::ReplayableUnit unit;
-  core::Kernels kernels;  ///< those that match, as they were recorded, worst first
+  ReplayableUnit unit;
+  Kernels kernels;  ///< those that match, as they were recorded, worst first
   Version version;
 };
 
@@ -17,9 +17,9 @@ struct Subject {
 std::optional<Subject> subject_of(Session& session, const std::string& pattern);
 
 /// Gives recompiled kernels what is known of the launches of their namesakes among `recorded`.
-void copy_launches(const core::Kernels& recorded, std::span<core::Kernel> kernels);
+void copy_launches(const Kernels& recorded, std::span<Kernel> kernels);
 
 /// `arch` is used unless the flags name one.
-Variation variation_of(const std::string& typed, const core::ReplayableUnit& unit, const std::string& arch);
+Variation variation_of(const std::string& typed, const ReplayableUnit& unit, const std::string& arch);
 
 }  // namespace regblame::replay

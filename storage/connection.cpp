@@ -25,27 +25,27 @@ Connection::Connection(const std::string& path, bool write_ahead_log, Patience p
   migrate(database_, write_ahead_log);
 }
 
-void Rows::bind(const core::Digest& value) {
+void Rows::bind(const Digest& value) {
   const std::array<std::uint64_t, 2> words{htobe64(value.high), htobe64(value.low)};
   statement_->bind(++bound_, static_cast<const void*>(words.data()), sizeof words);
 }
 
-core::Digest Rows::digest() {
+Digest Rows::digest() {
   const SQLite::Column column = statement_->getColumn(column_++);
   std::array<std::uint64_t, 2> words{};
   if (column.getBytes() == sizeof words) std::memcpy(words.data(), column.getBlob(), sizeof words);
   return {be64toh(words[0]), be64toh(words[1])};
 }
 
-std::optional<core::Digest> Rows::digest_or_null() {
+std::optional<Digest> Rows::digest_or_null() {
   const bool is_null = statement_->getColumn(column_).isNull();
-  const core::Digest value = digest();
+  const Digest value = digest();
   return is_null ? std::nullopt : std::optional(value);
 }
 
-core::Figure Rows::figure() {
+Figure Rows::figure() {
   const SQLite::Column column = statement_->getColumn(column_++);
-  return column.isNull() ? std::nullopt : core::Figure(column.getInt64());
+  return column.isNull() ? std::nullopt : Figure(column.getInt64());
 }
 
 bool means_damage(const std::exception& error) {

@@ -32,7 +32,7 @@ class Rows {
   }
 
   void bind(bool value) { bind(std::int64_t{value ? 1 : 0}); }
-  void bind(const core::Digest& value);
+  void bind(const Digest& value);
   template <class Value>
   void bind(const std::optional<Value>& value) {
     if (value) {
@@ -51,9 +51,9 @@ class Rows {
   std::int64_t integer() { return statement_->getColumn(column_++).getInt64(); }
   std::string text() { return statement_->getColumn(column_++).getString(); }
   bool flag() { return integer() != 0; }
-  core::Figure figure();
-  core::Digest digest();
-  std::optional<core::Digest> digest_or_null();
+  Figure figure();
+  Digest digest();
+  std::optional<Digest> digest_or_null();
 
  private:
   SQLite::Statement* statement_;

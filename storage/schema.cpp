@@ -71,7 +71,7 @@ constexpr const char* migrations[] = {R"sql(
   CREATE TABLE skipped_sources (reason TEXT NOT NULL, source TEXT NOT NULL, PRIMARY KEY (reason, source)) WITHOUT ROWID;
 )sql",
                                       R"sql(
--- Lines of an export; see core/history/annotations.hpp.
+-- Lines of an export; see analysis/exchange/annotations.hpp.
 CREATE TABLE annotations (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB NOT NULL UNIQUE, line TEXT NOT NULL);
 ALTER TABLE measurements ADD COLUMN milliseconds INTEGER NOT NULL DEFAULT 0;
 )sql",
@@ -98,19 +98,19 @@ void list_recipe_roots(SQLite::Database& database) {
   SQLite::Statement insert(database, "INSERT INTO recipe_roots VALUES (?, ?)");
   while (recipes.executeStep()) {
     insert.bind(1, recipes.getColumn(0).getInt64());
-    insert.bind(2, protocol::decode<core::Recipe>(recipes.getColumn(1).getString()).folders.root);
+    insert.bind(2, protocol::decode<Recipe>(recipes.getColumn(1).getString()).folders.root);
     insert.exec();
     insert.reset();
   }
 }
 
 /// Each figure has a column of its name, so a new one needs no step of its own.
-core::Strings missing_figure_columns(SQLite::Database& database) {
+Strings missing_figure_columns(SQLite::Database& database) {
   std::set<std::string> present;
   SQLite::Statement columns(database, "SELECT name FROM pragma_table_info('kernels')");
   while (columns.executeStep()) present.insert(columns.getColumn(0).getString());
-  core::Strings missing;
-  for (const core::FigureId id : core::stored_figures()) {
+  Strings missing;
+  for (const FigureId id : stored_figures()) {
     if (!present.contains(spec_of(id).name)) missing.push_back(spec_of(id).name);
   }
   return missing;

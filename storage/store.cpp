@@ -7,8 +7,6 @@
 
 namespace regblame::storage {
 
-using namespace core;
-
 namespace {
 
 std::optional<std::int64_t> first_integer(Rows rows) {

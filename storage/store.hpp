@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include <functional>
-#include "core/history/measurement.hpp"
+#include "model/measurement.hpp"
 
 namespace regblame::storage {
 
@@ -29,7 +29,7 @@ using Patience = std::function<bool()>;
 
 struct Skips {
   std::int64_t count = 0;
-  core::Strings sources;
+  Strings sources;
 };
 
 /// What a reader has seen so far.
@@ -42,10 +42,10 @@ struct Position {
 
 struct News {
   bool from_start = false;  ///< forget all earlier measurements
-  std::vector<std::shared_ptr<const core::Measurement>>
-      measurements;  ///< each takes the place of any with its identity and checkout
-  std::optional<std::vector<core::BuildEntry>> build_entries;  ///< all of them, if any changed
-  core::Strings annotations;
+  std::vector<std::shared_ptr<const Measurement>>
+      measurements;                                      ///< each takes the place of any with its identity and checkout
+  std::optional<std::vector<BuildEntry>> build_entries;  ///< all of them, if any changed
+  Strings annotations;
 };
 
 class Store {
@@ -57,52 +57,52 @@ class Store {
 
   /// In one transaction. A measurement that a checkout repeats replaces the earlier one; an import replaces none.
   /// Returns how many were not there before.
-  std::size_t add(const std::vector<core::Record>& records);
+  std::size_t add(const std::vector<Record>& records);
 
   /// Of two listings of one object, the newer stays. Returns how many changed anything.
-  std::size_t add(const std::vector<core::BuildEntry>& build_entries);
+  std::size_t add(const std::vector<BuildEntry>& build_entries);
 
   /// Returns how many were not there before.
-  std::size_t annotate(const core::Strings& annotations);
+  std::size_t annotate(const Strings& annotations);
   /// Moves `last` on.
-  core::Strings annotations_after(std::int64_t& last);
+  Strings annotations_after(std::int64_t& last);
   /// Moves `position` on.
   News news(Position& position);
 
-  core::Kernels kernels(std::int64_t kernel_set);
+  Kernels kernels(std::int64_t kernel_set);
   /// Of the latest compile of that source into that output, in its checkout and build, and at its stage.
-  core::Kernels last_kernels(const core::Measurement& unit);
-  std::optional<core::Recipe> recipe(std::int64_t id);
+  Kernels last_kernels(const Measurement& unit);
+  std::optional<Recipe> recipe(std::int64_t id);
 
   /// The sources that ever held a kernel with a symbol that `wanted` takes.
   std::set<std::string> sources_with(const std::function<bool(const std::string& symbol)>& wanted);
 
-  void add_object(const core::Digest& content, const std::string& path, const core::LinkPart& part);
-  std::optional<core::LinkPart> object(const core::Digest& content);
+  void add_object(const Digest& content, const std::string& path, const LinkPart& part);
+  std::optional<LinkPart> object(const Digest& content);
 
-  void count_skip(const std::string& reason, const core::Strings& sources = {});
+  void count_skip(const std::string& reason, const Strings& sources = {});
   std::map<std::string, Skips> skips();
 
   /// Drops these measurements and all that only they used, and gives the space back.
-  void remove(const std::vector<const core::Measurement*>& measurements);
+  void remove(const std::vector<const Measurement*>& measurements);
 
  private:
-  bool add_one(const core::Record& record);
-  std::int64_t intern(const core::TextList& list);
-  std::int64_t intern(const core::Kernels& kernels);
-  std::int64_t intern(const core::Recipe& recipe);
-  const core::TextList& list(std::int64_t id);
+  bool add_one(const Record& record);
+  std::int64_t intern(const TextList& list);
+  std::int64_t intern(const Kernels& kernels);
+  std::int64_t intern(const Recipe& recipe);
+  const TextList& list(std::int64_t id);
   const std::string& symbol(std::int64_t id);
-  const core::TextList& architectures(const std::string& column);
-  core::Measurement measurement_in(Rows& rows);
+  const TextList& architectures(const std::string& column);
+  Measurement measurement_in(Rows& rows);
 
   std::unique_ptr<Connection> connection_;
   const std::string insert_kernel_;
   const std::string select_kernels_;
   // Ids are never used twice, so what was read once stays true.
-  std::unordered_map<std::int64_t, core::TextList> lists_;
+  std::unordered_map<std::int64_t, TextList> lists_;
   std::unordered_map<std::int64_t, std::string> symbols_;
-  std::unordered_map<std::string, core::TextList> architectures_;
+  std::unordered_map<std::string, TextList> architectures_;
 };
 
 }  // namespace regblame::storage

@@ -58,15 +58,14 @@ std::vector<std::string_view> objects_in(std::string_view file) {
 }
 
 // libelf does not read these. All their members' paths are in the table of long names, which is called "//".
-core::Strings thin_members(std::string_view archive) {
+Strings thin_members(std::string_view archive) {
   constexpr std::string_view magic = "!<thin>\n";
   if (!archive.starts_with(magic)) return {};
   for (std::size_t at = magic.size(); part_of(archive, at, sizeof(ar_hdr)).size() == sizeof(ar_hdr);) {
-    const auto size =
-        core::to_integer(core::trim(archive.substr(at + offsetof(ar_hdr, ar_size), sizeof(ar_hdr::ar_size))));
+    const auto size = to_integer(trim(archive.substr(at + offsetof(ar_hdr, ar_size), sizeof(ar_hdr::ar_size))));
     if (!size || *size < 0) break;
     const std::string_view content = part_of(archive, at + sizeof(ar_hdr), static_cast<std::uint64_t>(*size));
-    if (archive.substr(at).starts_with("// ")) return core::split(core::replace_all(content, "/\n", "\n"), "\n");
+    if (archive.substr(at).starts_with("// ")) return split(replace_all(content, "/\n", "\n"), "\n");
     at += sizeof(ar_hdr) + content.size() + content.size() % 2;
   }
   return {};

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "core/text.hpp"
+#include "model/text.hpp"
 
 namespace regblame::targets {
 
@@ -16,6 +16,6 @@ Sections sections_of(std::string_view file);
 std::vector<std::string_view> objects_in(std::string_view file);
 
 /// The files that a thin archive names, from the folder that it lies in. Empty for any other file.
-core::Strings thin_members(std::string_view archive);
+Strings thin_members(std::string_view archive);
 
 }  // namespace regblame::targets

@@ -1,17 +1,33 @@
-// Every target. A new one is a folder beside nvidia/, and a row here.
+#include "targets/registry.hpp"
 
-#include "core/target.hpp"
+#include "model/target.hpp"
 #include "targets/amd/basics.hpp"
 #include "targets/nvidia/basics.hpp"
 
-namespace regblame::core {
+namespace regblame::targets {
 
 std::span<const Target* const> all_targets() {
+  // A new target is a folder beside nvidia/, and a row here.
   static const Target* const registry[] = {
-      &targets::nvidia::target(),
-      &targets::amd::target(),
+      &nvidia::target(),
+      &amd::target(),
   };
   return registry;
 }
 
-}  // namespace regblame::core
+std::string canonical_arch(std::string_view typed) {
+  std::string arch = replace_all(lowercase(trim(typed)), ".", "");
+  for (const Target* target : all_targets()) {
+    if (auto known = target->canonical_arch(arch)) return std::move(*known);
+  }
+  return arch;
+}
+
+const Target& target_of(const Kernel& kernel) {
+  for (const Target* target : all_targets()) {
+    if (target->owns(kernel)) return *target;
+  }
+  return *all_targets().front();
+}
+
+}  // namespace regblame::targets

@@ -22,7 +22,7 @@ function(regblame_add_tests name)
 endfunction()
 
 regblame_add_tests(unit regblame_cli regblame_storage)
-regblame_add_tests(end_to_end regblame_core regblame_protocol SQLite::SQLite3)
+regblame_add_tests(end_to_end regblame_analysis regblame_protocol SQLite::SQLite3)
 target_sources(end_to_end_tests PRIVATE support/sandbox.cpp)
 add_dependencies(end_to_end_tests regblame regblame-launch regblamed)
 

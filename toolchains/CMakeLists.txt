@@ -1,1 +1,1 @@
-regblame_add_library(regblame_targets regblame_core regblame_system)
+regblame_add_library(regblame_targets regblame_system)

@@ -3,11 +3,9 @@
 
 #include <functional>
 
-#include "core/report.hpp"
+#include "model/report.hpp"
 
 namespace regblame::toolchains {
-
-using namespace core;
 
 enum class Product {
   nothing,  ///< no device code: a version, preprocessed text, a list of headers, a host compile

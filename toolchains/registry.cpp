@@ -4,7 +4,6 @@
 #include <set>
 #include <stdexcept>
 
-#include "core/flag_meaning.hpp"
 #include "toolchains/clang/toolchain.hpp"
 #include "toolchains/hip/toolchain.hpp"
 #include "toolchains/nvcc/toolchain.hpp"
@@ -82,29 +81,3 @@ CompileCommand meaning_of(const Toolchain& toolchain, Strings flags, const std::
 }
 
 }  // namespace regblame::toolchains
-
-namespace regblame::core {
-
-using toolchains::all_toolchains;
-using toolchains::Toolchain;
-
-std::string_view canonical_option(std::string_view name) {
-  for (const Toolchain* toolchain : all_toolchains()) {
-    if (const auto canonical = toolchain->canonical_option(name)) return *canonical;
-  }
-  return name;
-}
-
-bool is_for_other_architecture(const std::string& flag, const std::string& arch) {
-  return std::ranges::any_of(
-      all_toolchains(), [&](const Toolchain* toolchain) { return toolchain->is_for_other_architecture(flag, arch); });
-}
-
-bool is_debug_build(const Strings& flags) {
-  return std::ranges::any_of(flags, [](const std::string& flag) {
-    return std::ranges::any_of(all_toolchains(),
-                               [&](const Toolchain* toolchain) { return toolchain->is_debug_flag(flag); });
-  });
-}
-
-}  // namespace regblame::core

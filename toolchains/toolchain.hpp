@@ -1,8 +1,8 @@
 #pragma once
 // A family of compilers. All that regblame knows of one is behind this interface; registry.cpp lists them.
 
-#include "core/folders.hpp"
-#include "core/target.hpp"
+#include "model/folders.hpp"
+#include "model/target.hpp"
 #include "system/process.hpp"
 #include "toolchains/command.hpp"
 

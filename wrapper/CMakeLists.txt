@@ -1,6 +1,6 @@
 regblame_add_library(regblame_protocol)
 regblame_add_program(regblame-launch)
-set_target_properties(regblame-launch PROPERTIES REGBLAME_WITHOUT_CORE ON)
+set_target_properties(regblame-launch PROPERTIES REGBLAME_WITHOUT_ANALYSIS ON)
 
 # It starts once for every compile, and loading libstdc++ would take longer than all its work.
 include(CheckLinkerFlag)

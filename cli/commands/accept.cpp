@@ -41,37 +41,37 @@ spill_bytes = 0
 )";
 
 /// Leaves the kernels whose figures may be written down.
-void keep_acceptable(core::Snapshot& snapshot, bool with_debug = false) {
-  std::erase_if(snapshot.unsure, [](const core::Unmeasured& unit) { return unit.lack != core::Lack::own_build; });
-  std::erase_if(snapshot.kernels, [&](const core::Kernel& kernel) {
+void keep_acceptable(analysis::Snapshot& snapshot, bool with_debug = false) {
+  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.lack != Lack::own_build; });
+  std::erase_if(snapshot.kernels, [&](const Kernel& kernel) {
     return (kernel.debug && !with_debug) || kernel.link_failed || doubt_about(kernel, snapshot.unsure) != nullptr;
   });
   std::ranges::copy(snapshot.unsure, std::back_inserter(snapshot.unmeasured));
 }
 
-core::Snapshot todays_figures(Session& session) {
+analysis::Snapshot todays_figures(Session& session) {
   auto snapshot = session.ask(protocol::Show{.scope = session.scope(), .with_launches = true});
   keep_acceptable(snapshot);
   return snapshot;
 }
 
-using Offenders = std::map<core::Strings, core::Allowance>;
+using Offenders = std::map<Strings, analysis::Allowance>;
 
-core::Allowance& allowance_in(Offenders& offenders, const core::Kernel& kernel) {
-  core::Allowance& allowance = offenders[key_of(kernel)];
-  allowance.kernel = core::as_in_lock(kernel);
+analysis::Allowance& allowance_in(Offenders& offenders, const Kernel& kernel) {
+  analysis::Allowance& allowance = offenders[key_of(kernel)];
+  allowance.kernel = analysis::as_in_lock(kernel);
   return allowance;
 }
 
 /// A loss that was accepted against a base breaks no rule. It stays for as long as its kernel keeps its figures.
-Offenders accepted_losses(const core::Kernels& kernels, const core::Budget& budget) {
+Offenders accepted_losses(const Kernels& kernels, const analysis::Budget& budget) {
   Offenders kept;
-  const std::vector<const core::Allowance*> allowances = core::allowances_of(kernels, budget);
+  const std::vector<const analysis::Allowance*> allowances = analysis::allowances_of(kernels, budget);
   for (std::size_t at = 0; at < kernels.size(); ++at) {
-    const core::Allowance* const old = allowances[at];
+    const analysis::Allowance* const old = allowances[at];
     const bool is_of_a_base = old != nullptr && (old->against_base || !old->base.empty());
-    if (!is_of_a_base || core::figures_differ(old->kernel, kernels[at])) continue;
-    core::Allowance& allowance = allowance_in(kept, kernels[at]);
+    if (!is_of_a_base || figures_differ(old->kernel, kernels[at])) continue;
+    analysis::Allowance& allowance = allowance_in(kept, kernels[at]);
     allowance.allowed = old->allowed;
     allowance.against_base = old->against_base;
     allowance.base = old->base;
@@ -80,38 +80,38 @@ Offenders accepted_losses(const core::Kernels& kernels, const core::Budget& budg
 }
 
 struct Losses {
-  std::vector<core::Violation> violations{};
+  std::vector<analysis::Violation> violations{};
   std::string base{};
-  std::vector<core::Allowance> allowed_in_base{};
+  std::vector<analysis::Allowance> allowed_in_base{};
 };
 
 /// An allowance counts against a base only if that lacks it, so one that is given a second time names its base.
 void tell_from_those_of_the_base(Offenders& offenders, const Losses& losses) {
-  for (const core::Violation& loss : losses.violations) {
-    core::Allowance& allowance = offenders.at(key_of(loss.kernel));
-    if (!core::allowances_added({allowance}, losses.allowed_in_base).front().allowed.contains(loss.limit))
+  for (const analysis::Violation& loss : losses.violations) {
+    analysis::Allowance& allowance = offenders.at(key_of(loss.kernel));
+    if (!analysis::allowances_added({allowance}, losses.allowed_in_base).front().allowed.contains(loss.limit))
       allowance.base = losses.base;
   }
 }
 
 /// Today's offenders at today's figures. The allowances of what this build does not show stay as they are.
-std::vector<core::Allowance> allowances_for(const core::Snapshot& snapshot, const Losses& losses, core::Budget budget,
-                                            const fs::path& root) {
+std::vector<analysis::Allowance> allowances_for(const analysis::Snapshot& snapshot, const Losses& losses,
+                                                analysis::Budget budget, const fs::path& root) {
   Offenders offenders = accepted_losses(snapshot.kernels, budget);
-  std::vector<core::Allowance> allowances = std::exchange(budget.allowances, {});
+  std::vector<analysis::Allowance> allowances = std::exchange(budget.allowances, {});
   std::set<std::string> sources(snapshot.sources.begin(), snapshot.sources.end());
   std::set<std::string> architectures;
-  for (const core::Unmeasured& unit : snapshot.unmeasured) sources.erase(unit.source);
-  for (const core::Kernel& kernel : snapshot.kernels) architectures.insert(kernel.arch);
-  std::erase_if(allowances, [&](const core::Allowance& old) {
+  for (const Unmeasured& unit : snapshot.unmeasured) sources.erase(unit.source);
+  for (const Kernel& kernel : snapshot.kernels) architectures.insert(kernel.arch);
+  std::erase_if(allowances, [&](const analysis::Allowance& old) {
     return architectures.contains(old.kernel.arch) &&
            (sources.contains(old.kernel.source) || !system::is_present(root / old.kernel.source));
   });
   budget.config.level.reset();
-  for (const core::Violation& violation : core::judge(snapshot.kernels, budget).violations)
+  for (const analysis::Violation& violation : analysis::judge(snapshot.kernels, budget).violations)
     allowance_in(offenders, violation.kernel).allowed[violation.limit].value = violation.value;
-  for (const core::Violation& loss : losses.violations) {
-    core::Allowance& allowance = allowance_in(offenders, loss.kernel);
+  for (const analysis::Violation& loss : losses.violations) {
+    analysis::Allowance& allowance = allowance_in(offenders, loss.kernel);
     const bool is_over_a_rule = allowance.allowed.contains(loss.limit);
     allowance.against_base = allowance.against_base || !is_over_a_rule;
     allowance.allowed[loss.limit].value = loss.value;
@@ -121,12 +121,12 @@ std::vector<core::Allowance> allowances_for(const core::Snapshot& snapshot, cons
   return allowances;
 }
 
-Exit write_lock(Session& session, const AcceptOptions& options, const core::Snapshot& snapshot,
+Exit write_lock(Session& session, const AcceptOptions& options, const analysis::Snapshot& snapshot,
                 const Losses& losses = {}) {
-  const fs::path file = session.project().root / core::lock_name;
-  const std::vector<core::Allowance> allowances =
+  const fs::path file = session.project().root / analysis::lock_name;
+  const std::vector<analysis::Allowance> allowances =
       allowances_for(snapshot, losses, session.budget(), session.project().root);
-  const std::string text = core::format_lock(allowances);
+  const std::string text = analysis::format_lock(allowances);
   const auto before = system::read_file_if_present(file);
   const bool changed = before ? *before != text : !allowances.empty();
   if (changed) system::replace_file(file, text);
@@ -141,15 +141,15 @@ Exit write_lock(Session& session, const AcceptOptions& options, const core::Snap
                     options.base.empty() ? "" : " or worse than in the base"));
   } else {
     say(fmt::format(
-        "{} {}: {} may stay {}, but not grow", core::lock_name, changed ? "written" : "unchanged",
-        core::count_of(allowances.size(), "kernel"),
-        std::ranges::any_of(allowances, &core::Allowance::against_base) ? "at these figures" : "over budget"));
+        "{} {}: {} may stay {}, but not grow", analysis::lock_name, changed ? "written" : "unchanged",
+        count_of(allowances.size(), "kernel"),
+        std::ranges::any_of(allowances, &analysis::Allowance::against_base) ? "at these figures" : "over budget"));
   }
   print_unmeasured(snapshot.unmeasured, ", so left as it was", Format::text);
   return fine;
 }
 
-void require_kernels(const core::Snapshot& snapshot) {
+void require_kernels(const analysis::Snapshot& snapshot) {
   Session::require_history(snapshot.build);
   if (snapshot.kernels.empty())
     throw std::runtime_error(fmt::format(
@@ -157,7 +157,7 @@ void require_kernels(const core::Snapshot& snapshot) {
 }
 
 Exit accept_after_check(Session& session, const AcceptOptions& options) {
-  core::Budget bare = session.budget();
+  analysis::Budget bare = session.budget();
   bare.allowances.clear();
   bare.config.level.reset();
   CheckResult result = check(session,
@@ -169,26 +169,25 @@ Exit accept_after_check(Session& session, const AcceptOptions& options) {
                               .judges_every_budget = true},
                              bare);
   const bool has_failed = options.base.empty() ? result.snapshot.kernels.empty() : !result.comparison;
-  if (has_failed && !result.doubts.empty())
-    throw std::runtime_error(core::join(result.doubts, "\n") + "\n" + result.remedy);
-  const std::vector<core::Unmeasured> unsure = result.snapshot.unsure;
+  if (has_failed && !result.doubts.empty()) throw std::runtime_error(join(result.doubts, "\n") + "\n" + result.remedy);
+  const std::vector<Unmeasured> unsure = result.snapshot.unsure;
   // A -G build needs accepting only under 'strict'.
-  const bool with_debug = std::ranges::any_of(result.judgement.violations, [](const core::Violation& violation) {
-    return violation.kernel.debug && violation.level == core::Level::error;
+  const bool with_debug = std::ranges::any_of(result.judgement.violations, [](const analysis::Violation& violation) {
+    return violation.kernel.debug && violation.level == analysis::Level::error;
   });
   keep_acceptable(result.snapshot, with_debug);
   if (options.configure.empty()) require_kernels(result.snapshot);
-  const std::vector<core::Unmeasured> unknown = result.comparison.value_or(core::Comparison{}).unmeasured_before;
+  const std::vector<Unmeasured> unknown = result.comparison.value_or(analysis::Comparison{}).unmeasured_before;
   Losses losses{.violations = std::move(result.judgement.violations), .base = result.base};
   if (!result.base.empty()) losses.allowed_in_base = allowances_in(session, result.base);
-  std::erase_if(losses.violations, [&](const core::Violation& loss) {
+  std::erase_if(losses.violations, [&](const analysis::Violation& loss) {
     const bool may_be_old = !loss.before && !unknown.empty();
     return !loss.against_base || (loss.kernel.debug && !with_debug) || may_be_old ||
            doubt_about(loss.kernel, unsure) != nullptr;
   });
   write_lock(session, options, result.snapshot, losses);
   if (unknown.empty() && unsure.empty()) return fine;
-  for (const core::Unmeasured& unit : unknown)
+  for (const Unmeasured& unit : unknown)
     note(fmt::format("not measured in the base: {}: {}", unit.source, unit.reason));
   for (const std::string& doubt : result.doubts) note(doubt);
   if (!result.remedy.empty()) note(result.remedy);
@@ -199,25 +198,25 @@ Exit accept_after_check(Session& session, const AcceptOptions& options) {
 
 Exit run_accept(Session& session, const AcceptOptions& options) {
   if (!(options.base + options.command + options.configure).empty()) return accept_after_check(session, options);
-  const core::Snapshot snapshot = todays_figures(session);
+  const analysis::Snapshot snapshot = todays_figures(session);
   require_kernels(snapshot);
   return write_lock(session, options, snapshot);
 }
 
 Exit run_init(Session& session, const InitOptions& options) {
-  const fs::path file = session.project().root / core::config_name;
+  const fs::path file = session.project().root / analysis::config_name;
   if (system::is_present(file) && !options.force)
     throw std::runtime_error(file.string() + " is there already; --force replaces it");
-  const core::Snapshot snapshot = todays_figures(session);
-  const auto largest = std::ranges::max_element(
-      snapshot.kernels, {}, [](const core::Kernel& kernel) { return kernel[core::figure::registers]; });
+  const analysis::Snapshot snapshot = todays_figures(session);
+  const auto largest =
+      std::ranges::max_element(snapshot.kernels, {}, [](const Kernel& kernel) { return kernel[figure::registers]; });
   const bool any = largest != snapshot.kernels.end();
   std::string name = any ? name_of(*largest) : "attention";
   name.resize(static_cast<std::size_t>(
-      std::ranges::find_if(name, [](char c) { return !core::is_word_character(c) && c != ':'; }) - name.begin()));
-  system::replace_file(
-      file, fmt::format(first_budget, name + "*", any ? largest->at(core::figure::registers).value_or(128) : 128));
-  if (options.format == Format::text) say(fmt::format("{} written: no new spills", core::config_name));
+      std::ranges::find_if(name, [](char c) { return !is_word_character(c) && c != ':'; }) - name.begin()));
+  system::replace_file(file,
+                       fmt::format(first_budget, name + "*", any ? largest->at(figure::registers).value_or(128) : 128));
+  if (options.format == Format::text) say(fmt::format("{} written: no new spills", analysis::config_name));
   if (!any)
     note(
         "nothing is measured yet; build once with REGBLAME_BUDGET=warn, then run 'regblame accept' for the spills that "

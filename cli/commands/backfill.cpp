@@ -16,8 +16,8 @@ namespace {
 void read_shard(const std::string& text, BackfillRequest& request) {
   if (text.empty()) return;
   const std::size_t slash = std::min(text.find('/'), text.size() - 1);
-  const auto part = core::to_integer(text.substr(0, slash));
-  const auto parts = core::to_integer(text.substr(slash + 1));
+  const auto part = to_integer(text.substr(0, slash));
+  const auto parts = to_integer(text.substr(slash + 1));
   if (!part || !parts || *part < 1 || *part > *parts || text[slash] != '/')
     throw std::runtime_error(fmt::format("--shard is '{}'; give I/N with I from 1 to N, such as 2/8", text));
   request.shard = static_cast<std::size_t>(*part - 1);
@@ -43,7 +43,7 @@ void print_skipped(const std::vector<Skipped>& skipped) {
       commits.insert(short_id(entry->commit));
       if (!entry->source.empty()) sources.insert(entry->source);
     }
-    const std::string where = commits.size() == 1 ? *commits.begin() : core::count_of(commits.size(), "commit");
+    const std::string where = commits.size() == 1 ? *commits.begin() : count_of(commits.size(), "commit");
     const std::string what = sources.empty() ? "" : some_of({sources.begin(), sources.end()}, ", ", 2) + " at ";
     say(fmt::format("skipped {}{}: {}", what, where, group.front()->reason), Tone::caution);
   }
@@ -53,12 +53,11 @@ void print_skipped(const std::vector<Skipped>& skipped) {
 void print_plan(const Tally& tally, bool replays) {
   constexpr std::size_t most_sources = 5;
   say(fmt::format(
-      "{}: {} to make{}", core::count_of(tally.commits, "commit"),
-      core::count_of(tally.compiles, replays ? "compile" : "build"),
+      "{}: {} to make{}", count_of(tally.commits, "commit"), count_of(tally.compiles, replays ? "compile" : "build"),
       tally.estimated_seconds ? ", " + estimate_text(*tally.estimated_seconds) + " by the build's own times" : ""));
   std::vector<std::pair<std::string, std::size_t>> sources(tally.planned.begin(), tally.planned.end());
   std::ranges::stable_sort(sources, std::greater(), [](const auto& entry) { return entry.second; });
-  core::Strings counts;
+  Strings counts;
   for (const auto& [source, count] : sources) counts.push_back(fmt::format("{} {}", count, source));
   if (counts.size() > 1) say("  " + some_of(counts, ", ", most_sources), Tone::faint);
 }
@@ -111,11 +110,11 @@ Exit run_backfill(Session& session, const BackfillOptions& options) {
     return fine;
   }
   say(fmt::format(
-      "{}: {}{}", core::count_of(tally.commits, "commit"),
-      tally.compiles == 0 ? "nothing left to compile" : core::count_of(tally.compiles, builds ? "build" : "compile"),
+      "{}: {}{}", count_of(tally.commits, "commit"),
+      tally.compiles == 0 ? "nothing left to compile" : count_of(tally.compiles, builds ? "build" : "compile"),
       replays && tally.measured > 0 ? ", with today's flags" : ""));
   if (tally.spared > 0)
-    say(fmt::format("{} left out, which change nothing that '{}' is made of", core::count_of(tally.spared, "compile"),
+    say(fmt::format("{} left out, which change nothing that '{}' is made of", count_of(tally.spared, "compile"),
                     options.kernel));
   return fine;
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
-#include "core/names/name.hpp"
 #include "output/bisection.hpp"
 #include "output/findings.hpp"
 #include "output/reading.hpp"
@@ -16,8 +16,8 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
   session.git().commit("HEAD");
   session.budget();
   const Range range = session.range(options.range);
-  const core::Metric metric = core::parse_metric(options.metric);
-  core::Blame blame =
+  const Metric metric = parse_metric(options.metric);
+  analysis::Blame blame =
       session.ask(protocol::FindBlame{.scope = session.scope(options.pattern), .range = range, .metric = metric});
   Session::require_history(blame.build);
   const std::string build = blame.build;
@@ -28,7 +28,7 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
                               .most_compiles = static_cast<std::size_t>(options.max_compiles)};
   const SearchResult outcome = search_for(session, request, std::move(blame));
 
-  const auto block_of = [&](const core::Bisection& result) {
+  const auto block_of = [&](const analysis::Bisection& result) {
     return session.block_size(result.finding.after, &result.finding.before);
   };
   if (options.format == Format::json) {
@@ -37,13 +37,13 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
          {"compiles", outcome.compiles},
          {"findings",
           Json::list(outcome.results,
-                     [&](const core::Bisection& result) { return json_of_bisection(result, block_of(result)); })},
+                     [&](const analysis::Bisection& result) { return json_of_bisection(result, block_of(result)); })},
          {"new", Json::list(outcome.added,
-                            [&](const core::NewKernel& added) {
+                            [&](const analysis::NewKernel& added) {
                               return json_of_new_kernel(added).add(
                                   {{"notes", Json::list(read_out(added.kernel, session.block_size(added.kernel)))}});
                             })},
-         {"not_bisected", Json::list(outcome.left_out, [&](const core::Finding& finding) {
+         {"not_bisected", Json::list(outcome.left_out, [&](const analysis::Finding& finding) {
             return json_of_finding(finding, session.block_size(finding.after, &finding.before));
           })}});
     return fine;
@@ -53,14 +53,15 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
     return fine;
   }
   BriefNames names;
-  for (const core::Bisection& result : outcome.results) names.add(result.finding.current);
-  for (const core::Finding& finding : outcome.left_out) names.add(finding.current);
-  for (const core::NewKernel& added : outcome.added) names.add(added.kernel);
-  for (const core::Bisection& result : outcome.results) {
+  for (const analysis::Bisection& result : outcome.results) names.add(result.finding.current);
+  for (const analysis::Finding& finding : outcome.left_out) names.add(finding.current);
+  for (const analysis::NewKernel& added : outcome.added) names.add(added.kernel);
+  for (const analysis::Bisection& result : outcome.results) {
     print_bisection(result, names.of(result.finding.current), block_of(result), options.format);
     say("");
   }
-  for (const core::NewKernel& added : outcome.added) print_new_kernel(added, names.of(added.kernel), options.format);
+  for (const analysis::NewKernel& added : outcome.added)
+    print_new_kernel(added, names.of(added.kernel), options.format);
   if (!outcome.added.empty() && range.to.empty() && options.format == Format::text) {
     ExplainOptions explained;
     explained.pattern = outcome.added.front().kernel.symbol;
@@ -75,7 +76,7 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
                              headline_of(outcome.left_out[0], names.of(outcome.left_out[0].current))),
                  options.format);
   }
-  print_remark(fmt::format("{}, build '{}'", core::count_of(outcome.compiles, "compile"), build), options.format,
+  print_remark(fmt::format("{}, build '{}'", count_of(outcome.compiles, "compile"), build), options.format,
                Tone::faint);
   return fine;
 }

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
-#include "core/names/name.hpp"
 #include "output/blame.hpp"
 #include "output/findings.hpp"
 #include "output/records.hpp"
@@ -15,9 +15,9 @@ Exit run_blame(Session& session, const BlameOptions& options) {
   session.git();
   session.budget();
   session.require_source();
-  core::Blame blame = session.ask(protocol::FindBlame{.scope = session.scope(options.pattern),
-                                                      .range = session.range(options.range),
-                                                      .metric = core::parse_metric(options.metric)});
+  analysis::Blame blame = session.ask(protocol::FindBlame{.scope = session.scope(options.pattern),
+                                                          .range = session.range(options.range),
+                                                          .metric = parse_metric(options.metric)});
   Session::require_history(blame.build);
   const bool matches_none =
       blame.findings.empty() && blame.steady.empty() && blame.added.empty() && blame.undecided == 0;

@@ -5,7 +5,7 @@
 namespace regblame::cli {
 
 Exit run_check(Session& session, const CheckOptions& options) {
-  const core::Budget& budget = session.budget();
+  const analysis::Budget& budget = session.budget();
   if (options.command.empty() && options.configure.empty()) session.require_source(session.commit(options.revision));
   const CheckResult result = check(session,
                                    {.verb = "check",

@@ -87,7 +87,7 @@ Exit run_doctor(Session& session, const DoctorOptions& options);
 struct ExplainOptions : Options {
   std::string pattern;
   std::string base;
-  core::Strings with;
+  Strings with;
 };
 Exit run_explain(Session& session, const ExplainOptions& options);
 
@@ -164,7 +164,7 @@ Exit run_report(Session& session, const ReportOptions& options);
 struct RunOptions : Options {
   std::string output;
   bool all = false;
-  core::Strings command;
+  Strings command;
 };
 /// Ends the process as the program ended.
 Exit run_program(Session& session, const RunOptions& options);
@@ -189,7 +189,7 @@ Exit run_show(Session& session, const ShowOptions& options);
 
 struct TryOptions : Options {
   std::string pattern;
-  core::Strings with;
+  Strings with;
   bool sweep = false;
   std::string compiler;
   std::int64_t jobs = 0;

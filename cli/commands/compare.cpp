@@ -4,19 +4,20 @@
 
 #include <algorithm>
 
+#include "analysis/history/sides.hpp"
+#include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
-#include "core/history/sides.hpp"
-#include "core/names/name.hpp"
-#include "core/target.hpp"
+#include "model/target.hpp"
 #include "output/comparison.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
+#include "targets/registry.hpp"
 
 namespace regblame::cli {
 namespace {
 
 /// A build's name wins over an architecture's.
-protocol::Scope scope_of_side(const std::string& side, protocol::Scope scope, const core::Strings& builds) {
+protocol::Scope scope_of_side(const std::string& side, protocol::Scope scope, const Strings& builds) {
   const auto is_build = [&](const std::string& name) { return std::ranges::count(builds, name) > 0; };
   const std::size_t at = side.rfind('@');
   const std::string name = fs::path(side).lexically_normal().string();
@@ -26,22 +27,22 @@ protocol::Scope scope_of_side(const std::string& side, protocol::Scope scope, co
     scope.build = folder;
   } else if (at != std::string::npos) {
     scope.build = side.substr(0, at);
-    scope.arch = core::canonical_arch(side.substr(at + 1));
+    scope.arch = targets::canonical_arch(side.substr(at + 1));
   } else {
-    scope.arch = core::canonical_arch(side);
+    scope.arch = targets::canonical_arch(side);
   }
   return scope;
 }
 
-core::Snapshot side_named(Session& session, const std::string& side, const std::string& commit,
-                          const core::Strings& builds) {
+analysis::Snapshot side_named(Session& session, const std::string& side, const std::string& commit,
+                              const Strings& builds) {
   const protocol::Scope scope = scope_of_side(side, session.scope(), builds);
-  core::Snapshot snapshot =
+  analysis::Snapshot snapshot =
       session.ask(protocol::Show{.scope = scope, .commit = commit, .with_launches = true, .with_measurements = true});
   if (snapshot.kernels.empty() && snapshot.unmeasured.empty()) {
     throw std::runtime_error(
         fmt::format("'{}' is no build, and no architecture that build '{}' has in {}; the builds are {}", side,
-                    snapshot.build, state_name(commit), core::join(builds, ", ")));
+                    snapshot.build, state_name(commit), join(builds, ", ")));
   }
   return snapshot;
 }
@@ -50,21 +51,21 @@ core::Snapshot side_named(Session& session, const std::string& side, const std::
 
 Exit run_compare(Session& session, const CompareOptions& options) {
   const std::string commit = session.commit(options.revision);
-  const core::Overview overview = session.ask(protocol::GetOverview{session.scope()});
+  const analysis::Overview overview = session.ask(protocol::GetOverview{session.scope()});
   Session::require_history(overview.build);
   session.require_source(commit);
-  core::Comparison comparison =
-      core::compare_sides(side_named(session, options.before, commit, overview.builds),
-                          side_named(session, options.after, commit, overview.builds), {session.budget().config.pairs});
+  analysis::Comparison comparison = analysis::compare_sides(
+      side_named(session, options.before, commit, overview.builds),
+      side_named(session, options.after, commit, overview.builds), {session.budget().config.pairs});
 
-  const core::Pattern pattern(options.kernel);
+  const analysis::Pattern pattern(options.kernel);
   std::erase_if(comparison.changes,
-                [&](const core::Change& change) { return !pattern.matches(change.latest().symbol); });
-  pattern.keep_named(comparison.changes, [](const core::Change& change) { return change.latest().symbol; });
+                [&](const analysis::Change& change) { return !pattern.matches(change.latest().symbol); });
+  pattern.keep_named(comparison.changes, [](const analysis::Change& change) { return change.latest().symbol; });
   if (comparison.changes.empty() && comparison.compared > 0)
     throw std::runtime_error(session.why_unmatched(options.kernel, commit));
   comparison.compared = comparison.changes.size();
-  if (!options.all) core::drop_unchanged(comparison);
+  if (!options.all) analysis::drop_unchanged(comparison);
   sort_worst_first(comparison.changes, session.block_sizes());
 
   if (options.format == Format::json) {

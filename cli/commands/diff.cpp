@@ -11,7 +11,7 @@ namespace regblame::cli {
 namespace {
 
 Range states_to_compare(const Session& session, const DiffOptions& options) {
-  if (core::contains(options.from, "..")) {
+  if (contains(options.from, "..")) {
     if (!options.to.empty()) throw std::runtime_error("give either a range or two commits, not both");
     return session.range(options.from);
   }

@@ -36,7 +36,7 @@ Exit try_compiler(const DoctorOptions& options) {
   } else {
     for (const Assumption& assumption : result.assumptions) {
       say((assumption.holds ? "holds: " : "FAILS: ") + assumption.text, assumption.holds ? Tone::plain : Tone::worse);
-      for (const std::string& line : core::split(assumption.detail, "\n")) say("  " + line);
+      for (const std::string& line : split(assumption.detail, "\n")) say("  " + line);
     }
     say(fmt::format("{}: {} of {} assumptions hold", result.version, result.assumptions.size() - broken_ones,
                     result.assumptions.size()),
@@ -67,7 +67,7 @@ Exit run_doctor(Session& session, const DoctorOptions& options) {
       say((diagnosis.serious ? "problem: " : "note: ") + diagnosis.text, diagnosis.serious ? Tone::worse : Tone::plain);
       if (!diagnosis.remedy.empty()) say("  " + diagnosis.remedy);
     }
-    say(fmt::format("{}; history is in {}", problems == 0 ? "no problems" : core::count_of(problems, "problem"),
+    say(fmt::format("{}; history is in {}", problems == 0 ? "no problems" : count_of(problems, "problem"),
                     session.project().database.string()),
         Tone::strong);
   }

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/vocabulary.hpp"
 #include "cli/commands/commands.hpp"
-#include "core/vocabulary.hpp"
 #include "output/explanation.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/reading.hpp"
@@ -19,19 +19,19 @@ namespace {
 
 std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& options, const Subject& subject) {
   const std::string base = session.commit(options.base);
-  const core::Pattern pattern(options.pattern);
-  const Variation variation = variation_of(core::join(options.with, " "), subject.unit, subject.kernels[0].arch);
+  const analysis::Pattern pattern(options.pattern);
+  const Variation variation = variation_of(join(options.with, " "), subject.unit, subject.kernels[0].arch);
   Scratch scratch(session.project().root);
   Compiler compiler(subject.unit, scratch);
-  core::Kernels wanted = subject.kernels;
-  std::erase_if(wanted, [&](const core::Kernel& kernel) { return kernel.arch != subject.kernels[0].arch; });
+  Kernels wanted = subject.kernels;
+  std::erase_if(wanted, [&](const Kernel& kernel) { return kernel.arch != subject.kernels[0].arch; });
   const bool needs_whole = !base.empty() || !cut_holds_under(compiler, variation, wanted.front().arch);
   const Version version = needs_whole ? subject.version : cut_if_true(compiler, subject.version, wanted);
   std::vector<Explanation> entries =
-      explain(compiler, version, variation, [&](const core::Kernel& kernel) { return pattern.matches(kernel.symbol); });
+      explain(compiler, version, variation, [&](const Kernel& kernel) { return pattern.matches(kernel.symbol); });
   pattern.keep_named(entries, [](const Explanation& entry) { return entry.kernel.symbol; });
   std::vector<KernelAccount> accounts;
-  core::Kernels newer;
+  Kernels newer;
   for (Explanation& entry : entries) {
     copy_launches(subject.kernels, {&entry.kernel, 1});
     newer.push_back(entry.kernel);
@@ -40,11 +40,10 @@ std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& op
   if (accounts.empty())
     throw std::runtime_error(fmt::format("'{}' is no longer in {}", options.pattern, subject.unit.measurement.source));
   if (base.empty()) return accounts;
-  const std::vector<Explanation> earlier =
-      explain(compiler, {base}, variation, [](const core::Kernel&) { return true; });
-  core::Kernels older;
+  const std::vector<Explanation> earlier = explain(compiler, {base}, variation, [](const Kernel&) { return true; });
+  Kernels older;
   for (const Explanation& entry : earlier) older.push_back(entry.kernel);
-  for (const core::KernelPair& pair : core::pair_kernels(older, newer, {session.budget().config.pairs})) {
+  for (const analysis::KernelPair& pair : analysis::pair_kernels(older, newer, {session.budget().config.pairs})) {
     accounts[pair.after].before = older[pair.before];
     accounts[pair.after].rises = rises_between(earlier[pair.before], accounts[pair.after].now, scratch);
   }
@@ -62,11 +61,11 @@ Exit run_explain(Session& session, const ExplainOptions& options) {
   std::vector<KernelAccount> accounts;
   if (const auto subject = subject_of(session, options.pattern)) {
     accounts = recompiled(session, options, *subject);
-    const auto on_other = [&](const core::Kernel& kernel) { return kernel.arch != subject->kernels[0].arch; };
+    const auto on_other = [&](const Kernel& kernel) { return kernel.arch != subject->kernels[0].arch; };
     if (const auto other = std::ranges::find_if(subject->kernels, on_other); other != subject->kernels.end())
       note("it is also built for " + other->arch + "; choose with --arch");
   } else {
-    for (const core::Kernel& kernel : session.ask(protocol::Show{session.scope(options.pattern), "", true}).kernels) {
+    for (const Kernel& kernel : session.ask(protocol::Show{session.scope(options.pattern), "", true}).kernels) {
       Explanation entry{.kernel = kernel};
       entry.analysis.notes = {"Source lines need a recompile; build it once on this machine."};
       accounts.push_back({.now = std::move(entry)});
@@ -74,7 +73,7 @@ Exit run_explain(Session& session, const ExplainOptions& options) {
     if (accounts.empty()) session.fail_unmatched(options.pattern);
   }
   std::ranges::stable_sort(accounts, std::greater(), [](const KernelAccount& account) {
-    return std::pair(core::spills_of(account.now.kernel), account.now.kernel[core::figure::registers]);
+    return std::pair(analysis::spills_of(account.now.kernel), account.now.kernel[figure::registers]);
   });
   for (KernelAccount& account : accounts) account.notes = notes_on(account.now, session.block_size(account.now.kernel));
   if (options.format == Format::json) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
-#include "core/history/file_kinds.hpp"
+#include "model/file_kinds.hpp"
 #include "output/diagnostics.hpp"
 #include "replay/build_trees.hpp"
 #include "replay/gate/checker.hpp"
@@ -15,15 +15,15 @@ namespace regblame::cli {
 namespace {
 
 /// CMake names an object after its source, with "_" for a space and "__" for "..".
-std::optional<std::string> source_of(const std::string& object, const core::Strings& sources) {
-  const std::string stem = object.substr(0, object.size() - core::extension(object).size());
+std::optional<std::string> source_of(const std::string& object, const Strings& sources) {
+  const std::string stem = object.substr(0, object.size() - extension(object).size());
   std::optional<std::string> best;
   std::ptrdiff_t longest = 0;
   for (const std::string& source : sources) {
-    const std::string spelt = core::replace_all(source, " ", "_");
+    const std::string spelt = replace_all(source, " ", "_");
     const std::ptrdiff_t common =
         std::mismatch(stem.rbegin(), stem.rend(), spelt.rbegin(), spelt.rend()).first - stem.rbegin();
-    if (common > longest && core::file_name(stem) == core::file_name(spelt)) {
+    if (common > longest && file_name(stem) == file_name(spelt)) {
       best = source;
       longest = common;
     }
@@ -32,12 +32,12 @@ std::optional<std::string> source_of(const std::string& object, const core::Stri
 }
 
 /// Lines of "KEY VALUE": "tree" once, then for each target "target required|optional", its "source"s and its "object"s.
-core::ObjectList read_object_list(const std::string& text) {
-  core::ObjectList list;
+analysis::ObjectList read_object_list(const std::string& text) {
+  analysis::ObjectList list;
   list.just_built = true;
-  core::Strings sources;
+  Strings sources;
   bool required = true;
-  for (const std::string& line : core::split(text, "\n")) {
+  for (const std::string& line : split(text, "\n")) {
     const std::string key = line.substr(0, line.find(' '));
     const std::string value = line.substr(std::min(key.size() + 1, line.size()));
     if (key == "tree") list.tree = system::real_path(value).string();
@@ -45,9 +45,9 @@ core::ObjectList read_object_list(const std::string& text) {
       sources.clear();
       required = value == "required";
     }
-    if (key == "source" && core::is_gpu_source(value)) sources.push_back(value);
+    if (key == "source" && is_gpu_source(value)) sources.push_back(value);
     if (key != "object" || value.empty()) continue;
-    core::ListedObject& object = list.objects.emplace_back();
+    analysis::ListedObject& object = list.objects.emplace_back();
     object.output = system::real_path(value).string();
     object.required = required;
     if (const auto source = source_of(value, sources)) object.sources = {system::real_path(*source).string()};
@@ -55,14 +55,14 @@ core::ObjectList read_object_list(const std::string& text) {
   return list;
 }
 
-core::Snapshot snapshot_after(Session& session, core::ObjectList list) {
+analysis::Snapshot snapshot_after(Session& session, analysis::ObjectList list) {
   session.skip_refresh();
   protocol::Scope scope = session.scope();
   scope.build = build_named_for(session, list.objects.at(0).output);
   // A project inside a superbuild sees only its own objects, and must not drop the others'.
   if (system::build_tree_around(list.tree, session.project().root) == list.tree)
     session.ask(protocol::NoteObjects{scope, std::move(list)});
-  const core::Strings builds = session.ask(protocol::GetOverview{session.whole_scope()}).builds;
+  const Strings builds = session.ask(protocol::GetOverview{session.whole_scope()}).builds;
   if (std::ranges::count(builds, scope.build) == 0) return {};
   return session.ask(protocol::Show{scope});
 }
@@ -71,45 +71,43 @@ core::Snapshot snapshot_after(Session& session, core::ObjectList list) {
 
 Exit run_gate(Session& session, const GateOptions& options) {
   if (system::is_on(system::variable("REGBLAME_DISABLE"))) return fine;
-  const auto warn = [](const std::string& text) {
-    fmt::print(stderr, "regblame: warning: {}\n", core::printable(text));
-  };
-  core::Snapshot snapshot;
+  const auto warn = [](const std::string& text) { fmt::print(stderr, "regblame: warning: {}\n", printable(text)); };
+  analysis::Snapshot snapshot;
   try {
-    core::ObjectList list = read_object_list(system::read_file(options.objects));
+    analysis::ObjectList list = read_object_list(system::read_file(options.objects));
     if (!list.objects.empty()) snapshot = snapshot_after(session, std::move(list));
   } catch (const std::exception& error) {
     warn(fmt::format("the budget was not checked after the build: {}", error.what()));
     return fine;
   }
-  const auto level = core::parse_level_variable(system::variable("REGBLAME_BUDGET"));
-  if (level == core::Level::off) return fine;
-  std::erase_if(snapshot.unsure, [](const core::Unmeasured& unit) { return unit.lack != core::Lack::own_build; });
-  const auto is_unsure = [&](const core::Kernel& kernel) { return doubt_about(kernel, snapshot.unsure) != nullptr; };
+  const auto level = analysis::parse_level_variable(system::variable("REGBLAME_BUDGET"));
+  if (level == analysis::Level::off) return fine;
+  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.lack != Lack::own_build; });
+  const auto is_unsure = [&](const Kernel& kernel) { return doubt_about(kernel, snapshot.unsure) != nullptr; };
   std::erase_if(snapshot.kernels, is_unsure);
   std::ranges::copy(snapshot.unsure, std::back_inserter(snapshot.unmeasured));
   try {
     keep_those_that_matter(snapshot.unmeasured, session.budget().config);
     if (!snapshot.unmeasured.empty()) {
-      const core::Unmeasured& first = snapshot.unmeasured[0];
+      const Unmeasured& first = snapshot.unmeasured[0];
       warn(fmt::format("{} not measured, such as {}: {}; see 'regblame doctor'",
-                       core::count_of(snapshot.unmeasured.size(), "unit"), first.source, first.reason));
+                       count_of(snapshot.unmeasured.size(), "unit"), first.source, first.reason));
     }
-    core::Judgement judgement = core::judge(snapshot.kernels, session.budget());
-    if (!judgement.violations.empty() || core::has_occupancy_rule(session.budget().config)) {
+    analysis::Judgement judgement = analysis::judge(snapshot.kernels, session.budget());
+    if (!judgement.violations.empty() || analysis::has_occupancy_rule(session.budget().config)) {
       protocol::Show with_launches{.scope = session.scope(), .with_launches = true};
       with_launches.scope.build = snapshot.build;
       if (!snapshot.build.empty()) snapshot.kernels = session.ask(with_launches).kernels;
       std::erase_if(snapshot.kernels, is_unsure);
-      judgement = core::judge(snapshot.kernels, session.budget());
+      judgement = analysis::judge(snapshot.kernels, session.budget());
     }
     mark_new_since_head(session, snapshot.build, judgement.violations);
     fmt::print(stderr, "{}", diagnostics_for(judgement.violations, session.whereabouts()));
     if (!judgement.fails()) return fine;
     fmt::print(stderr, "regblame: note: if this is deliberate, run 'regblame accept' and commit regblame.lock\n");
     return broken;
-  } catch (const core::FileError& error) {
-    if (level != core::Level::warn) throw;
+  } catch (const analysis::FileError& error) {
+    if (level != analysis::Level::warn) throw;
     warn(fmt::format("{}: {}", error.where(), error.what()));
     return fine;
   }

@@ -20,7 +20,7 @@ Exit run_gc(Session& session, const GcOptions& options) {
   if (options.format == Format::json) {
     print_json({{"dropped", dropped}, {"kept", kept}, {"dry_run", options.dry_run}});
   } else {
-    say(fmt::format("{} {}, {} {}", options.dry_run ? "would drop" : "dropped", core::count_of(dropped, "measurement"),
+    say(fmt::format("{} {}, {} {}", options.dry_run ? "would drop" : "dropped", count_of(dropped, "measurement"),
                     options.dry_run ? "and keep" : "and kept", kept));
   }
   return fine;

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
-#include "core/names/name.hpp"
 #include "output/inspection.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/reading.hpp"
@@ -13,6 +13,7 @@
 #include "output/wording.hpp"
 #include "replay/tools.hpp"
 #include "targets/elf.hpp"
+#include "targets/registry.hpp"
 
 namespace regblame::cli {
 namespace {
@@ -20,12 +21,12 @@ namespace {
 constexpr std::size_t largest_input = std::size_t{1} << 30;
 
 /// A target that complains of a file after another did has recognised it.
-core::Inspection inspect_bytes(std::string_view bytes, const std::string& name) {
-  core::Inspection all;
+Inspection inspect_bytes(std::string_view bytes, const std::string& name) {
+  Inspection all;
   std::exception_ptr complaint;
-  for (const core::Target* target : core::all_targets()) {
+  for (const Target* target : targets::all_targets()) {
     try {
-      core::Inspection found = target->inspect(bytes, name, tool_runner());
+      Inspection found = target->inspect(bytes, name, tool_runner());
       std::ranges::move(found.kernels, std::back_inserter(all.kernels));
       all.device_functions += found.device_functions;
       all.mixed = all.mixed || found.mixed;
@@ -40,15 +41,15 @@ core::Inspection inspect_bytes(std::string_view bytes, const std::string& name) 
   return all;
 }
 
-core::Inspection inspect_file(std::string_view bytes, const std::string& name) {
-  const core::Strings members = targets::thin_members(bytes);
+Inspection inspect_file(std::string_view bytes, const std::string& name) {
+  const Strings members = targets::thin_members(bytes);
   if (members.empty()) return inspect_bytes(bytes, name);
-  core::Inspection all;
+  Inspection all;
   std::string complaint;
   for (const std::string& member : members) {
     const std::string object = system::read_file(fs::path(name).parent_path() / member, largest_input);
     try {
-      core::Inspection found = inspect_bytes(object, member);
+      Inspection found = inspect_bytes(object, member);
       std::ranges::move(found.kernels, std::back_inserter(all.kernels));
       all.device_functions += found.device_functions;
     } catch (const std::runtime_error& error) {
@@ -59,24 +60,22 @@ core::Inspection inspect_file(std::string_view bytes, const std::string& name) {
   return all;
 }
 
-void record(Session& session, const InspectOptions& options, core::Kernels kernels) {
-  if (const std::size_t nameless =
-          std::erase_if(kernels, [](const core::Kernel& kernel) { return kernel.symbol.empty(); }))
-    note(fmt::format("{} with no name cannot be recorded", core::count_of(nameless, "result")));
+void record(Session& session, const InspectOptions& options, Kernels kernels) {
+  if (const std::size_t nameless = std::erase_if(kernels, [](const Kernel& kernel) { return kernel.symbol.empty(); }))
+    note(fmt::format("{} with no name cannot be recorded", count_of(nameless, "result")));
   protocol::Scope scope = session.scope();
-  core::Measurement m;
+  Measurement m;
   m.time = system::now();
   m.head = session.git().commit(options.record);
   m.source = options.source;
-  m.origin = core::Origin::logged;
+  m.origin = Origin::logged;
   m.commit_only = true;
   // A whole build's log would stand beside that build's own units, with every kernel twice.
   m.build = std::exchange(scope.build, "");
   if (m.build.empty() && !m.source.empty()) m.build = session.ask(protocol::GetOverview{scope}).build;
   if (m.build.empty()) m.build = "logs";
   session.ask(protocol::AddLog{scope, {.measurement = m, .kernels = kernels, .recipe = std::nullopt}});
-  note(fmt::format("recorded {} for {} in build '{}'", core::count_of(kernels.size(), "kernel"), short_id(m.head),
-                   m.build));
+  note(fmt::format("recorded {} for {} in build '{}'", count_of(kernels.size(), "kernel"), short_id(m.head), m.build));
 }
 
 }  // namespace
@@ -87,7 +86,7 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
   const std::string name = piped ? "the input" : options.file;
   const std::string bytes =
       piped ? system::read_all(STDIN_FILENO, name, largest_input) : system::read_file(name, largest_input);
-  core::Inspection found;
+  Inspection found;
   try {
     found = inspect_file(bytes, name);
   } catch (const std::runtime_error& error) {
@@ -96,21 +95,21 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
     throw;
   }
 
-  for (core::Kernel& kernel : found.kernels) kernel.source = options.source;
+  for (Kernel& kernel : found.kernels) kernel.source = options.source;
   if (!options.record.empty()) record(session, options, found.kernels);
-  const bool names_no_arch = std::ranges::count(found.kernels, "", &core::Kernel::arch) > 0;
+  const bool names_no_arch = std::ranges::count(found.kernels, "", &Kernel::arch) > 0;
   if (names_no_arch && !session.settings().arch.empty())
     note("the log does not name every kernel's architecture; --arch leaves those out");
-  core::Strings names;
-  for (const core::Kernel& kernel : options.kernel.empty() ? core::Kernels{} : found.kernels)
-    names.push_back(core::parse_name(kernel.symbol).leaf);
-  const core::Pattern pattern(options.kernel);
-  const std::string arch = core::canonical_arch(session.settings().arch);
-  std::erase_if(found.kernels, [&](const core::Kernel& kernel) {
-    return !pattern.matches(kernel.symbol) || (!arch.empty() && !core::arch_matches(arch, kernel.arch));
+  Strings names;
+  for (const Kernel& kernel : options.kernel.empty() ? Kernels{} : found.kernels)
+    names.push_back(analysis::parse_name(kernel.symbol).leaf);
+  const analysis::Pattern pattern(options.kernel);
+  const std::string arch = targets::canonical_arch(session.settings().arch);
+  std::erase_if(found.kernels, [&](const Kernel& kernel) {
+    return !pattern.matches(kernel.symbol) || (!arch.empty() && !arch_matches(arch, kernel.arch));
   });
 
-  pattern.keep_named(found.kernels, &core::Kernel::symbol);
+  pattern.keep_named(found.kernels, &Kernel::symbol);
   if (found.kernels.empty() && !names.empty())
     note(fmt::format("no kernel in {} matches '{}'{}", name, options.kernel, nearest_names(options.kernel, names)));
   const bool has_an_order = !found.contexts.empty() || options.format == Format::json;

@@ -20,8 +20,8 @@ Exit run_log(Session& session, const LogOptions& options) {
       session.fail_unmatched(options.pattern);
     note(fmt::format("'{}' is measured only in the working tree, at no commit here", options.pattern));
   }
-  std::ranges::stable_sort(log.series, std::greater(), [](const core::Series& series) {
-    return std::pair(!series.removed, series.latest[core::figure::registers]);
+  std::ranges::stable_sort(log.series, std::greater(), [](const analysis::Series& series) {
+    return std::pair(!series.removed, series.latest[figure::registers]);
   });
   print_log(log, options.format);
   return fine;

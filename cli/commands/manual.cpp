@@ -9,7 +9,7 @@ namespace regblame::cli {
 namespace {
 
 std::string roff(std::string_view text) {
-  return core::replace_all(core::replace_all(core::replace_all(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq");
+  return replace_all(replace_all(replace_all(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq");
 }
 
 std::string roff_list(const std::vector<Parameter>& parameters) {
@@ -30,10 +30,9 @@ std::string manual_page(const std::vector<CommandSpec>& commands) {
                      "the budget in regblame.toml. regblame says which change raised them.\n.SH OPTIONS\n" +
                      roff_list(common_parameters(unused)) + ".SH COMMANDS\n";
   for (const CommandSpec& command : commands) {
-    text += fmt::format(
-        ".SS {}\n{}.{}\n{}.PP\n.EX\nregblame {}\n.EE\n", command.name, roff(command.summary),
-        command.formats.empty() ? "" : " \\-\\-format takes text, " + core::join(command.formats, ", ") + ".",
-        roff_list(command.parameters), roff(core::join(command.examples, "\nregblame ")));
+    text += fmt::format(".SS {}\n{}.{}\n{}.PP\n.EX\nregblame {}\n.EE\n", command.name, roff(command.summary),
+                        command.formats.empty() ? "" : " \\-\\-format takes text, " + join(command.formats, ", ") + ".",
+                        roff_list(command.parameters), roff(join(command.examples, "\nregblame ")));
   }
   return text +
          ".SH EXIT STATUS\n0 fine; 1 a budget is broken or something got worse; 2 wrong use, bad input or cannot "
@@ -47,13 +46,13 @@ std::string options_of(const CommandSpec& command) {
   const std::vector<Parameter> common = common_parameters(unused);
   for (const auto* parameters : {&common, &command.parameters}) {
     for (const Parameter& parameter : *parameters)
-      words += parameter.name.starts_with('-') ? " " + core::replace_all(parameter.name, ",", " ") : "";
+      words += parameter.name.starts_with('-') ? " " + replace_all(parameter.name, ",", " ") : "";
   }
   return command.formats.empty() ? words : words + " --json";
 }
 
 std::string completion(const std::vector<CommandSpec>& commands, bool zsh) {
-  core::Strings names;
+  Strings names;
   std::string cases;
   for (const CommandSpec& command : commands) {
     names.push_back(command.name);
@@ -63,14 +62,14 @@ std::string completion(const std::vector<CommandSpec>& commands, bool zsh) {
     return fmt::format(
         "#compdef regblame\nlocal choices\ncase $words[2] in\n{}esac\nif (( CURRENT == 2 )); then\n  compadd -- {}\n"
         "elif [[ $PREFIX == -* ]]; then\n  compadd -- ${{=choices}}\nelse\n  _files\nfi\n",
-        cases, core::join(names, " "));
+        cases, join(names, " "));
   }
   return fmt::format(
       "_regblame() {{\n  local choices= word=${{COMP_WORDS[COMP_CWORD]}}\n  case ${{COMP_WORDS[1]}} in\n{}  esac\n  [[ "
       "$word == -* ]] || choices=\n"
       "  ((COMP_CWORD > 1)) || choices='{}'\n  COMPREPLY=($(compgen -W \"$choices\" -- \"$word\"))\n}}\ncomplete -o "
       "default -F _regblame regblame\n",
-      cases, core::join(names, " "));
+      cases, join(names, " "));
 }
 
 }  // namespace

@@ -1,46 +1,47 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
-#include "core/target.hpp"
+#include "model/target.hpp"
 #include "output/diagnostics.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
+#include "targets/registry.hpp"
 
 namespace regblame::cli {
 
 Exit run_occupancy(Session& session, const OccupancyOptions& options) {
   if (session.settings().arch.empty()) throw std::runtime_error("--arch is required; see 'regblame occupancy --help'");
-  core::Kernel kernel;
-  kernel.arch = core::canonical_arch(session.settings().arch);
-  kernel[core::figure::registers] = options.registers;
-  kernel[core::figure::shared_bytes] = options.shared;
-  if (const core::Figure most = core::target_of(kernel).most_registers(kernel.arch); most && options.registers > *most)
+  Kernel kernel;
+  kernel.arch = targets::canonical_arch(session.settings().arch);
+  kernel[figure::registers] = options.registers;
+  kernel[figure::shared_bytes] = options.shared;
+  if (const Figure most = targets::target_of(kernel).most_registers(kernel.arch); most && options.registers > *most)
     throw std::runtime_error(fmt::format("--registers: a thread has at most {} on {}", *most, kernel.arch));
-  const core::BlockSize block{options.threads, core::BlockOrigin::given};
-  const auto occupancy = core::occupancy_of(kernel, block);
-  const auto steps = core::occupancy_steps(kernel, block);
+  const analysis::BlockSize block{options.threads, analysis::BlockOrigin::given};
+  const auto occupancy = analysis::occupancy_of(kernel, block);
+  const auto steps = analysis::occupancy_steps(kernel, block);
   if (options.format == Format::json) {
     const Json listed =
-        Json::list(steps, [&](const core::OccupancyStep& step) { return json_of_occupancy_step(kernel, step); });
+        Json::list(steps, [&](const OccupancyStep& step) { return json_of_occupancy_step(kernel, step); });
     print_json_object(json_of_occupancy(kernel, block).add({{"arch", kernel.arch}, {"steps", listed}}));
   }
   if (!occupancy) {
-    core::Strings known;
-    for (const core::Target* target : core::all_targets()) known.push_back(target->known_architectures());
+    Strings known;
+    for (const Target* target : targets::all_targets()) known.push_back(target->known_architectures());
     throw std::runtime_error(fmt::format("the limits of '{}' are unknown; those of {} are known",
-                                         session.settings().arch, core::join(known, " and ")));
+                                         session.settings().arch, join(known, " and ")));
   }
   if (options.format == Format::json) return fine;
 
-  say(fmt::format("{}, {} {}, {}", kernel.arch, options.registers, core::unit_of(kernel, core::figure::registers),
+  say(fmt::format("{}, {} {}, {}", kernel.arch, options.registers, analysis::unit_of(kernel, figure::registers),
                   consequence(nullptr, kernel, block)),
       Tone::strong);
   if (occupancy->launches)
     say(fmt::format("occupancy {:.3g}%, limited by {}", 100 * occupancy->share, limiter_in_words(kernel, *occupancy)));
-  Table table{{{core::unit_of(kernel, core::figure::registers) + " up to", Content::number},
+  Table table{{{analysis::unit_of(kernel, figure::registers) + " up to", Content::number},
                {occupancy_title(kernel), Content::number},
                {""}}};
-  for (const core::OccupancyStep& step : steps) {
+  for (const OccupancyStep& step : steps) {
     table.rows.push_back({std::to_string(step.registers), std::to_string(step.resident),
                           step.resident == occupancy->resident ? "<- now" : ""});
   }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
-#include "core/names/name.hpp"
 #include "output/page/page.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
@@ -22,24 +22,22 @@ Exit run_report(Session& session, const ReportOptions& options) {
     throw std::runtime_error(fmt::format(
         "no kernel of build '{}' is measured at any commit here; commit what you built, or run 'regblame backfill'",
         log.build));
-  const std::vector<core::Unmeasured> unmeasured =
+  const std::vector<Unmeasured> unmeasured =
       session.ask(protocol::Show{session.scope(options.kernel), range.to}).unmeasured;
-  const auto is_missing = [](const core::Unmeasured& unit) { return unit.lack != core::Lack::nothing; };
+  const auto is_missing = [](const Unmeasured& unit) { return unit.lack != Lack::nothing; };
   std::set<std::string> files;
   for (system::TreeEntry& entry : session.git().entries(range.to)) files.insert(std::move(entry.path));
-  const PageContext context{
-      .project = session.project().root.filename().string(),
-      .tip = range.to,
-      .config = session.budget().config,
-      .block_size = session.block_sizes(),
-      .from = range.from,
-      .unmeasured = static_cast<std::size_t>(std::ranges::count_if(unmeasured, is_missing)),
-      .remote = std::string(core::trim(session.git().attempt({"remote", "get-url", "origin"}).out)),
-      .prefix = session.git().line({"rev-parse", "--show-prefix"}),
-      .files = std::move(files)};
+  const PageContext context{.project = session.project().root.filename().string(),
+                            .tip = range.to,
+                            .config = session.budget().config,
+                            .block_size = session.block_sizes(),
+                            .from = range.from,
+                            .unmeasured = static_cast<std::size_t>(std::ranges::count_if(unmeasured, is_missing)),
+                            .remote = std::string(trim(session.git().attempt({"remote", "get-url", "origin"}).out)),
+                            .prefix = session.git().line({"rev-parse", "--show-prefix"}),
+                            .files = std::move(files)};
   system::replace_file(options.output, history_page(log, context));
-  note(fmt::format("{} written: {}, build '{}'", options.output, core::count_of(log.series.size(), "kernel"),
-                   log.build));
+  note(fmt::format("{} written: {}, build '{}'", options.output, count_of(log.series.size(), "kernel"), log.build));
   return fine;
 }
 

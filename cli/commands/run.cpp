@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "analysis/exchange/annotations.hpp"
+#include "analysis/exchange/exchange.hpp"
 #include "cli/commands/commands.hpp"
-#include "core/history/annotations.hpp"
-#include "core/history/exchange.hpp"
 #include "output/run_table.hpp"
 #include "output/terminal.hpp"
 #include "replay/tracing.hpp"
@@ -12,11 +12,11 @@
 namespace regblame::cli {
 namespace {
 
-void keep(Session& session, const RunOptions& options, const core::Trace& trace) {
-  core::Strings annotations;
-  for (const core::Run& run : trace.runs) annotations.push_back(core::annotation_of(run));
+void keep(Session& session, const RunOptions& options, const analysis::Trace& trace) {
+  Strings annotations;
+  for (const analysis::Run& run : trace.runs) annotations.push_back(analysis::annotation_of(run));
   if (!options.output.empty()) {
-    system::replace_file(options.output, core::ExportWriter(annotations).finish());
+    system::replace_file(options.output, analysis::ExportWriter(annotations).finish());
     note(fmt::format("{} written; take it in with 'regblame import'", options.output));
   } else if (system::is_present(session.project().database)) {
     session.ask(protocol::Annotate{session.scope(), annotations});
@@ -25,18 +25,18 @@ void keep(Session& session, const RunOptions& options, const core::Trace& trace)
   }
 }
 
-void report(Session& session, const RunOptions& options, const core::Trace& trace) {
+void report(Session& session, const RunOptions& options, const analysis::Trace& trace) {
   for (const std::string& problem : trace.problems)
     note((trace.runs.empty() ? "no launch is recorded: " : "") + problem);
   if (trace.runs.empty()) return;
-  core::Kernels recorded;
+  Kernels recorded;
   try {
     keep(session, options, trace);
     if (system::is_present(session.project().database)) recorded = session.ask(protocol::Show{session.scope()}).kernels;
   } catch (const std::exception& error) {
     note(fmt::format("this run may not have been kept: {}", error.what()));
   }
-  for (const core::Run& run : trace.runs) print_run(run, recorded, options.all);
+  for (const analysis::Run& run : trace.runs) print_run(run, recorded, options.all);
 }
 
 }  // namespace

@@ -13,42 +13,42 @@ namespace regblame::cli {
 namespace {
 
 /// The figures are shown even while regblame.toml has a mistake in it.
-core::BlockSize block_size_despite_errors(Session& session, const core::Kernel& kernel) {
+analysis::BlockSize block_size_despite_errors(Session& session, const Kernel& kernel) {
   try {
     return session.block_size(kernel);
-  } catch (const core::FileError&) {
-    return core::worst_of(core::block_sizes_of(kernel, {}, {}), kernel, nullptr);
+  } catch (const analysis::FileError&) {
+    return analysis::worst_of(analysis::block_sizes_of(kernel, {}, {}), kernel, nullptr);
   }
 }
 
 /// Those for which it is not known come last.
-void sort_by(const std::string& order, core::Kernels& kernels, Session& session) {
+void sort_by(const std::string& order, Kernels& kernels, Session& session) {
   if (order == "time") {
-    sort_by_key_descending(kernels, core::share_of_time);
+    sort_by_key_descending(kernels, share_of_time);
     if (!kernels.empty() && !share_of_time(kernels.front()))
       throw std::runtime_error("no time is known; 'regblame run -- COMMAND' records it");
   } else if (order == "occupancy") {
-    sort_by_key_descending(kernels, [&](const core::Kernel& kernel) -> std::optional<double> {
-      const core::BlockSize block = block_size_despite_errors(session, kernel);
-      const auto occupancy =
-          core::occupancy_of(kernel, block.origin == core::BlockOrigin::assumed ? core::BlockSize{128} : block);
+    sort_by_key_descending(kernels, [&](const Kernel& kernel) -> std::optional<double> {
+      const analysis::BlockSize block = block_size_despite_errors(session, kernel);
+      const auto occupancy = analysis::occupancy_of(
+          kernel, block.origin == analysis::BlockOrigin::assumed ? analysis::BlockSize{128} : block);
       if (!occupancy) return std::nullopt;
       return occupancy->launches ? -occupancy->share : 0;
     });
   } else {
-    const core::Metric metric = core::parse_metric(order);
-    sort_by_key_descending(kernels, [&](const core::Kernel& kernel) { return core::value_for(kernel, metric); });
+    const Metric metric = parse_metric(order);
+    sort_by_key_descending(kernels, [&](const Kernel& kernel) { return analysis::value_for(kernel, metric); });
   }
 }
 
 MoreColumns launch_columns(Session& session, Format format) {
-  const auto titles = [](const core::Kernel& first) {
+  const auto titles = [](const Kernel& first) {
     return std::vector<Column>{{"threads", Content::number},
                                {occupancy_title(first), Content::number},
                                {"occupancy", Content::number},
                                {"time", Content::number}};
   };
-  const auto cells = [&session, format](const core::Kernel& kernel) {
+  const auto cells = [&session, format](const Kernel& kernel) {
     std::vector<Cell> row;
     add_occupancy_cells(row, kernel, block_size_despite_errors(session, kernel), format);
     const std::optional<double> share = share_of_time(kernel);
@@ -58,9 +58,9 @@ MoreColumns launch_columns(Session& session, Format format) {
   return {titles, cells};
 }
 
-void print_unmeasured_units(const core::Snapshot& snapshot, Format format) {
+void print_unmeasured_units(const analysis::Snapshot& snapshot, Format format) {
   Table table{{{"source"}, {"why", Content::answer}}};
-  for (const core::Unmeasured& unit : snapshot.unmeasured) table.rows.push_back({unit.source, unit.reason});
+  for (const Unmeasured& unit : snapshot.unmeasured) table.rows.push_back({unit.source, unit.reason});
   print_table(table, format);
   if (table.rows.empty()) print_remark("every unit is measured", format);
 }
@@ -69,7 +69,7 @@ void print_unmeasured_units(const core::Snapshot& snapshot, Format format) {
 
 Exit run_show(Session& session, const ShowOptions& options) {
   const std::string commit = session.commit(options.revision);
-  const std::string order = core::lowercase(options.sort);
+  const std::string order = lowercase(options.sort);
   const bool is_by_launches = order == "time" || order == "occupancy";
   session.require_source(commit);
   auto snapshot = session.ask(
@@ -79,18 +79,18 @@ Exit run_show(Session& session, const ShowOptions& options) {
     note(session.why_unmatched(options.kernel, commit));
   sort_worst_first(snapshot.kernels);
   if (!order.empty()) sort_by(order, snapshot.kernels, session);
-  const auto has_unknown_spills = [](const core::Kernel& kernel) { return !core::spills_of(kernel); };
+  const auto has_unknown_spills = [](const Kernel& kernel) { return !analysis::spills_of(kernel); };
   if (const auto unknown = std::ranges::count_if(snapshot.kernels, has_unknown_spills); options.spilling && unknown > 0)
     note(fmt::format("whether {} more spill is not known", unknown));
   if (options.spilling)
-    std::erase_if(snapshot.kernels, [](const core::Kernel& kernel) { return !(core::spills_of(kernel) > 0); });
+    std::erase_if(snapshot.kernels, [](const Kernel& kernel) { return !(analysis::spills_of(kernel) > 0); });
   const std::size_t count = snapshot.kernels.size();
   if (options.top > 0) snapshot.kernels.resize(std::min(count, static_cast<std::size_t>(options.top)));
   if (options.format == Format::json) {
     print_json({{"build", Json::known(snapshot.build)},
                 {"commit", Json::known(commit)},
                 {"kernels", Json::list(snapshot.kernels,
-                                       [&](const core::Kernel& kernel) {
+                                       [&](const Kernel& kernel) {
                                          return json_of_kernel(kernel, block_size_despite_errors(session, kernel));
                                        })},
                 {"unmeasured", Json::list(snapshot.unmeasured, json_of_unmeasured)},
@@ -103,8 +103,8 @@ Exit run_show(Session& session, const ShowOptions& options) {
   }
   if (!snapshot.build.empty() && options.format != Format::csv) {
     const std::string others =
-        snapshot.other_builds.empty() ? "" : fmt::format(" (also: {})", core::join(snapshot.other_builds, ", "));
-    std::string what = core::count_of(count, options.spilling ? "spilling kernel" : "kernel");
+        snapshot.other_builds.empty() ? "" : fmt::format(" (also: {})", join(snapshot.other_builds, ", "));
+    std::string what = count_of(count, options.spilling ? "spilling kernel" : "kernel");
     if (snapshot.kernels.size() < count) what = fmt::format("{} of {}", snapshot.kernels.size(), what);
     if (!options.kernel.empty()) what += fmt::format(" like '{}'", options.kernel);
     if (!options.source_glob.empty()) what += fmt::format(" from '{}'", options.source_glob);
@@ -115,7 +115,7 @@ Exit run_show(Session& session, const ShowOptions& options) {
   print_kernels(snapshot.kernels, options.format, is_grouped,
                 is_by_launches ? launch_columns(session, options.format) : MoreColumns{});
   print_unmeasured(snapshot.unmeasured, "", options.format, "--unmeasured");
-  std::erase_if(snapshot.unsure, [](const core::Unmeasured& unit) { return unit.lack != core::Lack::own_build; });
+  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.lack != Lack::own_build; });
   print_unmeasured(snapshot.unsure, " here", options.format);
   return fine;
 }

@@ -17,33 +17,33 @@ namespace {
 
 struct Variant {
   std::string flags;
-  core::Kernels kernels;
+  Kernels kernels;
   std::string error;
 };
 
 struct Tried {
   std::vector<Variant> variants;
   std::optional<Advice> advice;
-  core::Strings notes;
+  Strings notes;
 };
 
 void try_flags(const TryOptions& options, const Subject& subject, const std::function<Version()>& cut,
                Compiler& compiler, Tried& tried) {
-  const core::Pattern pattern(options.pattern);
+  const analysis::Pattern pattern(options.pattern);
   const bool one_arch =
-      std::ranges::count(subject.kernels, subject.kernels[0].arch, &core::Kernel::arch) == std::ssize(subject.kernels);
+      std::ranges::count(subject.kernels, subject.kernels[0].arch, &Kernel::arch) == std::ssize(subject.kernels);
   Progress progress;
   for (const std::string& flags : options.with) {
     progress.show("compiling with " + flags);
     const Variation variation = variation_of(flags, subject.unit, one_arch ? subject.kernels[0].arch : "");
     compiler.prepare(cut_holds_under(compiler, variation, subject.kernels[0].arch) ? cut() : subject.version);
-    const core::Trial trial = compiler.compile(variation);
-    core::Kernels kernels = core::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
-    std::erase_if(kernels, [&](const core::Kernel& kernel) { return !pattern.matches(kernel.symbol); });
-    pattern.keep_named(kernels, &core::Kernel::symbol);
+    const Trial trial = compiler.compile(variation);
+    Kernels kernels = analysis::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
+    std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.symbol); });
+    pattern.keep_named(kernels, &Kernel::symbol);
     copy_launches(subject.kernels, kernels);
-    const bool bounded = std::ranges::any_of(
-        kernels, [](const core::Kernel& kernel) { return kernel[core::figure::launch_bound].has_value(); });
+    const bool bounded =
+        std::ranges::any_of(kernels, [](const Kernel& kernel) { return kernel[figure::launch_bound].has_value(); });
     if (const auto remark = bounded ? compiler.toolchain().remark_on_bounds(flags) : std::nullopt)
       tried.notes.push_back(*remark);
     if (kernels.empty() && trial.errors.empty())
@@ -53,48 +53,49 @@ void try_flags(const TryOptions& options, const Subject& subject, const std::fun
 }
 
 void try_caps(Session& session, const Subject& subject, const Version& cut, Compiler& compiler, Tried& tried) {
-  const core::Kernel& kernel = subject.kernels[0];
-  const core::BlockSize block = session.block_size(kernel);
+  const Kernel& kernel = subject.kernels[0];
+  const analysis::BlockSize block = session.block_size(kernel);
   const Sweep sweep = replay::sweep(compiler, subject.version, cut, kernel, block);
   for (const SweepStep& step : sweep.steps) {
-    core::Kernel capped = step.kernel;
-    capped[core::figure::launch_bound] = kernel[core::figure::launch_bound];
+    Kernel capped = step.kernel;
+    capped[figure::launch_bound] = kernel[figure::launch_bound];
     tried.variants.push_back({.flags = step.flag, .kernels = {capped}, .error = ""});
   }
   tried.advice = sweep.advice;
   if (subject.kernels.size() > 1)
     tried.notes.push_back(fmt::format("swept the worst of {} kernels that match", subject.kernels.size()));
   if (!sweep.advice) return tried.notes.push_back(sweep.remark);
-  const core::Kernel& best = sweep.advice->kernel;
+  const Kernel& best = sweep.advice->kernel;
   tried.notes.push_back(fmt::format("best without spills: {}, compiled to confirm: {} registers, {}",
-                                    sweep.advice->text, figure_or_mark(best[core::figure::registers]),
+                                    sweep.advice->text, figure_or_mark(best[figure::registers]),
                                     consequence(&kernel, best, block)));
   if (sweep.advice->text.starts_with('-')) {
-    tried.notes.push_back(fmt::format(
-        "that flag caps every kernel of {}{}", kernel.source,
-        block.origin == core::BlockOrigin::assumed ? "; give --threads to get __launch_bounds__ for this one" : ""));
+    tried.notes.push_back(fmt::format("that flag caps every kernel of {}{}", kernel.source,
+                                      block.origin == analysis::BlockOrigin::assumed
+                                          ? "; give --threads to get __launch_bounds__ for this one"
+                                          : ""));
   }
   tried.notes.emplace_back("fewer registers are not always faster: time it");
 }
 
 Table table_of(Session& session, const std::vector<Variant>& variants, Format format) {
-  const core::Kernel& first = variants.at(0).kernels.at(0);
+  const Kernel& first = variants.at(0).kernels.at(0);
   Table table{{{"kernel", Content::name}, {"flags", Content::answer}, {"arch"}}};
   add_metric_columns(table.columns, first);
-  table.columns.insert(
-      table.columns.end(),
-      {{"threads", Content::number},
-       {occupancy_title(first, format != Format::csv && session.block_size(first).origin == core::BlockOrigin::assumed),
-        Content::number},
-       {"occupancy", Content::number}});
+  table.columns.insert(table.columns.end(),
+                       {{"threads", Content::number},
+                        {occupancy_title(first, format != Format::csv &&
+                                                    session.block_size(first).origin == analysis::BlockOrigin::assumed),
+                         Content::number},
+                        {"occupancy", Content::number}});
   std::map<std::string, std::vector<std::vector<Cell>>> by_kernel;
   for (const Variant& variant : variants) {
-    for (const core::Kernel& kernel : variant.kernels) {
-      auto& rows = by_kernel[core::parse_name(kernel.symbol).signature];
-      const core::BlockSize block = session.block_size(kernel);
+    for (const Kernel& kernel : variant.kernels) {
+      auto& rows = by_kernel[analysis::parse_name(kernel.symbol).signature];
+      const analysis::BlockSize block = session.block_size(kernel);
 
       std::vector<Cell> row{rows.empty() || format == Format::csv ? name_of(kernel) : "", variant.flags, kernel.arch};
-      for (const core::Metric metric : core::metrics_of(first)) row.push_back(step_cell(nullptr, &kernel, metric));
+      for (const Metric metric : analysis::metrics_of(first)) row.push_back(step_cell(nullptr, &kernel, metric));
       add_occupancy_cells(row, kernel, block, format);
       rows.push_back(std::move(row));
     }
@@ -122,17 +123,17 @@ Exit run_try(Session& session, const TryOptions& options) {
   try_flags(options, *subject, cut, compiler, tried);
   if (options.sweep) try_caps(session, *subject, cut(), compiler, tried);
   const auto stale = session.ask(protocol::Show{session.scope()}).unmeasured;
-  if (std::ranges::count(stale, subject->unit.measurement.source, &core::Unmeasured::source) > 0)
+  if (std::ranges::count(stale, subject->unit.measurement.source, &Unmeasured::source) > 0)
     tried.notes.emplace_back("the files have changed since the recorded figures were made");
-  const core::BlockSize usual = session.block_size(subject->kernels.front());
+  const analysis::BlockSize usual = session.block_size(subject->kernels.front());
   if (has_unknown_shared(subject->kernels.front(), usual))
     tried.notes.emplace_back(
         "its dynamic shared memory is not known, so occupancy is at most this; give it with --shared");
-  if (usual.origin == core::BlockOrigin::run || usual.origin == core::BlockOrigin::launch_site)
+  if (usual.origin == analysis::BlockOrigin::run || usual.origin == analysis::BlockOrigin::launch_site)
     tried.notes.push_back(
         fmt::format("the block size is from {}, under the recorded flags", origin_in_words(usual.origin)));
 
-  const auto json_of = [&](const core::Kernel& kernel) {
+  const auto json_of = [&](const Kernel& kernel) {
     return json_of_kernel(kernel, session.block_size(kernel))
         .add({{"occupancy", json_of_occupancy(kernel, session.block_size(kernel))}});
   };
@@ -151,7 +152,7 @@ Exit run_try(Session& session, const TryOptions& options) {
   } else {
     std::vector<Variant> shown = tried.variants;
     shown.insert(shown.begin(),
-                 {"as recorded", options.with.empty() ? core::Kernels{subject->kernels[0]} : subject->kernels, ""});
+                 {"as recorded", options.with.empty() ? Kernels{subject->kernels[0]} : subject->kernels, ""});
     print_table(table_of(session, shown, options.format), options.format);
     for (const std::string& line : tried.notes) print_remark(line, options.format);
   }

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/history/sides.hpp"
 #include "cli/commands/commands.hpp"
-#include "core/history/sides.hpp"
 #include "output/comparison.hpp"
 #include "output/records.hpp"
 #include "replay/other_compiler.hpp"
@@ -17,23 +17,23 @@ Exit run_try_compiler(Session& session, const TryOptions& options) {
     throw std::runtime_error("--compiler takes at most one --with, and no --sweep");
   session.require_source();
   const CompiledBoth both = compile_with(session, {.program = options.compiler,
-                                                   .flags = core::join(options.with, " "),
+                                                   .flags = join(options.with, " "),
                                                    .pattern = options.pattern,
                                                    .jobs = static_cast<std::size_t>(options.jobs)});
   if (both.before.kernels.empty() && both.before.unmeasured.empty() && !options.pattern.empty())
     session.fail_unmatched(options.pattern);
-  core::Comparison comparison = core::compare_sides(both.before, both.after, {session.budget().config.pairs});
+  analysis::Comparison comparison = analysis::compare_sides(both.before, both.after, {session.budget().config.pairs});
   constexpr std::size_t few = 8;
-  if (!options.all && comparison.compared > few) core::drop_unchanged(comparison);
+  if (!options.all && comparison.compared > few) analysis::drop_unchanged(comparison);
   sort_worst_first(comparison.changes, session.block_sizes());
 
   if (options.format == Format::json) {
-    const auto json_of = [&](const core::Kernel& kernel) {
-      const core::BlockSize block = session.block_size(kernel);
+    const auto json_of = [&](const Kernel& kernel) {
+      const analysis::BlockSize block = session.block_size(kernel);
       return json_of_kernel(kernel, block).add({{"occupancy", json_of_occupancy(kernel, block)}});
     };
     const std::string error = both.after.unmeasured.empty() ? "" : both.after.unmeasured.front().reason;
-    const Json variant = Json::object({{"flags", core::join(options.with, " ")},
+    const Json variant = Json::object({{"flags", join(options.with, " ")},
                                        {"compiler", options.compiler},
                                        {"toolchain", both.version},
                                        {"kernels", Json::list(both.after.kernels, json_of)},
@@ -52,7 +52,7 @@ Exit run_try_compiler(Session& session, const TryOptions& options) {
                       .is_of_one_state = true},
                      options.format, session.block_sizes());
   }
-  const auto is_intended = [](const core::Unmeasured& unit) { return unit.lack == core::Lack::nothing; };
+  const auto is_intended = [](const Unmeasured& unit) { return unit.lack == Lack::nothing; };
   return both.before.unmeasured.empty() && std::ranges::all_of(both.after.unmeasured, is_intended) ? fine : cannot_tell;
 }
 

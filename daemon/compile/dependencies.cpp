@@ -7,9 +7,9 @@ std::string own_depfile(const Job& job) {
   return job.request->scratch + "/headers.d";
 }
 
-core::Strings absolute_files(std::string_view depfile, const std::string& folder) {
+Strings absolute_files(std::string_view depfile, const std::string& folder) {
   const std::string prefix = folder + "/";
-  core::Strings files = toolchains::parse_depfile(depfile);
+  Strings files = toolchains::parse_depfile(depfile);
   for (std::string& file : files) {
     if (!file.starts_with('/')) file.insert(0, prefix);
   }
@@ -17,7 +17,7 @@ core::Strings absolute_files(std::string_view depfile, const std::string& folder
 }
 
 /// -MMD leaves out what lies in an -isystem folder, and all that a "#pragma GCC system_header" file includes.
-core::Strings from_depfile(const Job& job) {
+Strings from_depfile(const Job& job) {
   const toolchains::CompileCommand& command = job.command;
   if (!job.toolchain().can_list_inputs(command) || command.depfile_is_partial) return {};
   const std::string path = command.depfile.empty() ? own_depfile(job) : command.depfile;
@@ -26,7 +26,7 @@ core::Strings from_depfile(const Job& job) {
 
 }  // namespace
 
-core::Strings depfile_flags(const Job& job) {
+Strings depfile_flags(const Job& job) {
   // Where only device code is made, -MD repeats every #warning.
   const toolchains::CompileCommand& command = job.command;
   const bool can_add = command.depfile.empty() && command.product != toolchains::Product::device_code;
@@ -34,8 +34,8 @@ core::Strings depfile_flags(const Job& job) {
   return {"-MD", "-MF", own_depfile(job)};
 }
 
-core::Strings side_command(const Job& job, const std::string& source, toolchains::Step step) {
-  core::Strings words{"env"};
+Strings side_command(const Job& job, const std::string& source, toolchains::Step step) {
+  Strings words{"env"};
   for (const std::string& name : job.toolchain().traits().flag_variables) toolchains::append(words, {"-u", name});
   words.push_back(job.compiler);
   step.flags = job.command.flags;
@@ -47,21 +47,20 @@ core::Strings side_command(const Job& job, const std::string& source, toolchains
 }
 
 std::vector<Dependencies> dependencies_of(const Job& job, const toolchains::Search& search) {
-  const core::Strings& sources = job.command.sources;
+  const Strings& sources = job.command.sources;
   std::vector<Dependencies> all;
   for (const std::string& source : sources) {
     auto inputs = job.toolchain().read_inputs(job.command, source, search);
     if (inputs) all.push_back(std::move(*inputs));
   }
   if (all.size() == sources.size()) return all;
-  if (core::Strings files = from_depfile(job); !files.empty())
-    return {{.source = sources[0], .files = std::move(files)}};
-  std::vector<core::Strings> commands;
+  if (Strings files = from_depfile(job); !files.empty()) return {{.source = sources[0], .files = std::move(files)}};
+  std::vector<Strings> commands;
   for (const std::string& source : sources)
     commands.push_back(side_command(job, source, {.goal = toolchains::Goal::header_list}));
   for (const system::Outcome* listed : probe(*job.request, commands)) {
     Dependencies& found = all.emplace_back(Dependencies{.source = sources[all.size()]});
-    if (core::is_ptx_file(found.source)) {
+    if (is_ptx_file(found.source)) {
       found.files = {found.source};
     } else if (listed->status == 0) {
       found.files = absolute_files(listed->out, job.request->folder);

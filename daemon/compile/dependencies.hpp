@@ -8,12 +8,12 @@ namespace regblame::daemon {
 using Dependencies = toolchains::SourceInputs;
 
 /// The flags that make the compile itself list its headers, where it can and does not already.
-core::Strings depfile_flags(const Job& job);
+Strings depfile_flags(const Job& job);
 
 /// For each source of the job. Throws ProbesNeeded where that takes a run with -M.
 std::vector<Dependencies> dependencies_of(const Job& job, const toolchains::Search& search);
 
 /// A command that takes one source of a job by itself, as `step` says, and writes only to the request's scratch folder.
-core::Strings side_command(const Job& job, const std::string& source, toolchains::Step step);
+Strings side_command(const Job& job, const std::string& source, toolchains::Step step);
 
 }  // namespace regblame::daemon

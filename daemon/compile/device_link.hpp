@@ -8,12 +8,12 @@
 namespace regblame::daemon {
 
 /// As much of the measurements that such a link would give as makes their compile_key().
-std::vector<core::Measurement> planned_link(std::vector<core::LinkPart> parts, const core::TextList& link_flags);
+std::vector<Measurement> planned_link(std::vector<LinkPart> parts, const TextList& link_flags);
 
 /// `parts` are the sources that the command compiled itself. The other objects are known by their content, not their
 /// names, since an object may be older than its source. `failure` is the linker's error, if it gave one.
-std::vector<core::Record> link_records(const Job& job, const core::Measurement& common, const core::Report& report,
-                                       std::vector<core::LinkPart> parts, const std::string& failure,
-                                       CompileStore& compile_store, Workspace& workspace);
+std::vector<Record> link_records(const Job& job, const Measurement& common, const Report& report,
+                                 std::vector<LinkPart> parts, const std::string& failure, CompileStore& compile_store,
+                                 Workspace& workspace);
 
 }  // namespace regblame::daemon

@@ -14,7 +14,7 @@ constexpr const char* unreadable_options = "an options file could not be read";
 /// Looks past the links that caches put on PATH under the compiler's name.
 std::optional<std::string> find_compiler(const protocol::Compile& request, const std::string& word) {
   const std::string search_path = system::variable(request.environment, "PATH");
-  for (const std::string& name : {word, std::string(core::file_name(word))}) {
+  for (const std::string& name : {word, std::string(file_name(word))}) {
     for (const fs::path& program : system::find_programs(name, search_path, request.folder)) {
       if (!toolchains::is_launcher(system::real_path(program).native())) return program.lexically_normal().string();
     }
@@ -25,13 +25,12 @@ std::optional<std::string> find_compiler(const protocol::Compile& request, const
 
 bool is_configure_probe(const std::string& path) {
   const fs::path folder = fs::path(path).parent_path();
-  if (core::contains(path, "/CMakeFiles/CMakeScratch/") || core::contains(path, "/CMakeFiles/CMakeTmp/")) return true;
-  if (const auto version = core::between(path, "/CMakeFiles/", "/CompilerId");
-      version && core::is_digit(version->front()))
+  if (contains(path, "/CMakeFiles/CMakeScratch/") || contains(path, "/CMakeFiles/CMakeTmp/")) return true;
+  if (const auto version = between(path, "/CMakeFiles/", "/CompilerId"); version && is_digit(version->front()))
     return true;
   if (const std::size_t meson = path.rfind("/meson-private/"); meson != std::string::npos)
     return system::is_present(path.substr(0, meson) + "/meson-logs");
-  return core::file_name(path).starts_with("conftest.") && system::is_present(folder / "config.log");
+  return file_name(path).starts_with("conftest.") && system::is_present(folder / "config.log");
 }
 
 /// An options file that cannot be read counts as empty, and leaves a reason to skip the compile.
@@ -55,17 +54,16 @@ toolchains::CommandContext context_of(const protocol::Compile& request, std::str
 }
 
 /// For a program that is no compiler of ours, and is given CUDA sources all the same.
-void take_unknown(Job& job, const std::string& program, const core::Strings& arguments,
+void take_unknown(Job& job, const std::string& program, const Strings& arguments,
                   const toolchains::CommandContext& context) {
   const auto has = [&](const char* option) { return std::ranges::count(arguments, option) > 0; };
   if (!(has("-c") || has("-dc") || has("-o")) || has("-E") || has("-M")) return;
   for (const std::string& argument : arguments) {
-    if (!argument.starts_with('-') && core::is_gpu_source(argument))
-      job.command.sources.push_back(context.resolve(argument));
+    if (!argument.starts_with('-') && is_gpu_source(argument)) job.command.sources.push_back(context.resolve(argument));
   }
   job.command.product = toolchains::Product::object;
   job.command.output_folder = job.request->folder;
-  job.skip_reason = std::string(core::file_name(program)) + " is not a compiler that regblame knows";
+  job.skip_reason = std::string(file_name(program)) + " is not a compiler that regblame knows";
 }
 
 void take_compiler(Job& job, const toolchains::Recognised& recognised, const toolchains::Machine& machine) {
@@ -90,12 +88,12 @@ std::set<std::string> variables_of_script(const std::string& compiler) {
   std::set<std::string> names;
   for (std::size_t at = 0; text.starts_with("#!") && (at = text.find('$', at)) != std::string::npos;) {
     const std::size_t start = at + (text[at + 1] == '{' ? 2 : 1);
-    for (at = start; core::is_word_character(text[at]);) ++at;
+    for (at = start; is_word_character(text[at]);) ++at;
     names.insert(text.substr(start, at - start));
   }
-  const core::Strings unwanted{"PWD", "TMP", "REGBLAME", "TOKEN", "SECRET", "PASSWORD", "KEY", "CREDENTIAL"};
+  const Strings unwanted{"PWD", "TMP", "REGBLAME", "TOKEN", "SECRET", "PASSWORD", "KEY", "CREDENTIAL"};
   std::erase_if(names, [&](const std::string& name) {
-    const auto has = [&](const std::string& word) { return core::contains(name, word); };
+    const auto has = [&](const std::string& word) { return contains(name, word); };
     return name.size() < 2 || name == "HOME" || std::ranges::any_of(unwanted, has);
   });
   return names;
@@ -114,7 +112,7 @@ std::string cache_in_front(const protocol::Compile& request) {
 
 std::vector<PlannedOutput> outputs_of(const toolchains::CompileCommand& command) {
   std::vector<PlannedOutput> outputs;
-  for (const std::string& source : command.sources.empty() ? core::Strings{""} : command.sources) {
+  for (const std::string& source : command.sources.empty() ? Strings{""} : command.sources) {
     const std::string path = toolchains::output_for(command, source);
     outputs.push_back({path, system::stamp_of(path.c_str()).value_or(system::FileStamp{}).changed_at});
   }
@@ -123,11 +121,10 @@ std::vector<PlannedOutput> outputs_of(const toolchains::CompileCommand& command)
 
 }  // namespace
 
-std::vector<const system::Outcome*> probe(const protocol::Compile& request,
-                                          const std::vector<core::Strings>& commands) {
+std::vector<const system::Outcome*> probe(const protocol::Compile& request, const std::vector<Strings>& commands) {
   std::vector<const system::Outcome*> outcomes;
   ProbesNeeded missing;
-  for (const core::Strings& command : commands) {
+  for (const Strings& command : commands) {
     const auto done = std::ranges::find(request.probes, command, &protocol::Probe::arguments);
     if (done == request.probes.end()) {
       missing.commands.push_back(command);
@@ -139,10 +136,10 @@ std::vector<const system::Outcome*> probe(const protocol::Compile& request,
   return outcomes;
 }
 
-system::Outcome JobReader::remembered(const protocol::Compile& request, const core::Strings& command) {
+system::Outcome JobReader::remembered(const protocol::Compile& request, const Strings& command) {
   // A script such as ftn becomes another compiler when another module is loaded.
   const system::FileStamp stamp = system::stamp_of(command.at(0).c_str()).value_or(system::FileStamp{});
-  std::string key = core::join(command, "\n") + std::to_string(stamp.inode) + " " + std::to_string(stamp.changed_at);
+  std::string key = join(command, "\n") + std::to_string(stamp.inode) + " " + std::to_string(stamp.changed_at);
   for (const std::string& name : toolchains::shaping_variables())
     key += "\n" + system::variable(request.environment, name);
   const std::scoped_lock lock(mutex_);
@@ -153,13 +150,12 @@ system::Outcome JobReader::remembered(const protocol::Compile& request, const co
 
 toolchains::Machine JobReader::machine_for(const protocol::Compile& request) {
   return {.find_program = [&request](const std::string& word) { return find_compiler(request, word); },
-          .ask_once = [this, &request](const core::Strings& command) { return remembered(request, command); },
-          .ask = [&request](const core::Strings& command) { return *probe(request, {command}).front(); }};
+          .ask_once = [this, &request](const Strings& command) { return remembered(request, command); },
+          .ask = [&request](const Strings& command) { return *probe(request, {command}).front(); }};
 }
 
 std::optional<Job> JobReader::understand(const protocol::Compile& request) {
-  const core::Strings words(std::ranges::find_if_not(request.arguments, toolchains::is_launcher),
-                            request.arguments.end());
+  const Strings words(std::ranges::find_if_not(request.arguments, toolchains::is_launcher), request.arguments.end());
   if (words.empty()) return std::nullopt;
   Job job;
   job.request = &request;
@@ -199,20 +195,20 @@ std::optional<Job> JobReader::understand(const protocol::Compile& request) {
   return job;
 }
 
-std::string output_name(const std::string& output, const core::Folders& folders) {
+std::string output_name(const std::string& output, const Folders& folders) {
   return system::path_within(output, folders.build_tree.empty() ? folders.root : folders.build_tree).value_or(output);
 }
 
-core::Invocation invocation_of(const Job& job, const std::string& source) {
-  core::Invocation invocation{.toolchain = job.family,
-                              .compiler = job.compiler,
-                              .folder = job.request->folder,
-                              .source = source,
-                              .flags = job.command.flags,
-                              .environment = {}};
+Invocation invocation_of(const Job& job, const std::string& source) {
+  Invocation invocation{.toolchain = job.family,
+                        .compiler = job.compiler,
+                        .folder = job.request->folder,
+                        .source = source,
+                        .flags = job.command.flags,
+                        .environment = {}};
   invocation.cache = cache_in_front(*job.request);
   std::set<std::string> names = variables_of_script(job.compiler);
-  core::Strings in_order = toolchains::shaping_variables();
+  Strings in_order = toolchains::shaping_variables();
   for (const std::string& name : in_order) names.erase(name);
   for (const std::string& name : job.toolchain().traits().flag_variables) names.erase(name);
   in_order.insert(in_order.end(), names.begin(), names.end());

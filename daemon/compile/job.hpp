@@ -3,8 +3,8 @@
 
 #include <mutex>
 
-#include "core/history/measurement.hpp"
 #include "daemon/compile/plan.hpp"
+#include "model/measurement.hpp"
 #include "protocol/messages.hpp"
 #include "toolchains/registry.hpp"
 
@@ -12,11 +12,11 @@ namespace regblame::daemon {
 
 /// Thrown to have the launcher run commands and ask again. The daemon runs nothing that a client sent.
 struct ProbesNeeded {
-  std::vector<core::Strings> commands;
+  std::vector<Strings> commands;
 };
 
 /// The outcomes of these commands, in order. Throws ProbesNeeded until the request holds them all.
-std::vector<const system::Outcome*> probe(const protocol::Compile& request, const std::vector<core::Strings>& commands);
+std::vector<const system::Outcome*> probe(const protocol::Compile& request, const std::vector<Strings>& commands);
 
 struct Job : CompilePlan {
   const protocol::Compile* request = nullptr;
@@ -36,7 +36,7 @@ class JobReader {
 
  private:
   /// The outcome of a probe that depends on the compiler alone, and is run once.
-  system::Outcome remembered(const protocol::Compile& request, const core::Strings& command);
+  system::Outcome remembered(const protocol::Compile& request, const Strings& command);
   toolchains::Machine machine_for(const protocol::Compile& request);
 
   std::mutex mutex_;
@@ -44,9 +44,9 @@ class JobReader {
 };
 
 /// An output as measurements name it.
-std::string output_name(const std::string& output, const core::Folders& folders);
+std::string output_name(const std::string& output, const Folders& folders);
 
 /// How to compile one source of a job again.
-core::Invocation invocation_of(const Job& job, const std::string& source);
+Invocation invocation_of(const Job& job, const std::string& source);
 
 }  // namespace regblame::daemon

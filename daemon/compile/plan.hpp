@@ -1,7 +1,7 @@
 #pragma once
 // A compile as it was understood before it ran. By its end an options file may be gone, or say something else.
 
-#include "core/folders.hpp"
+#include "model/folders.hpp"
 #include "toolchains/command.hpp"
 
 namespace regblame::daemon {
@@ -16,8 +16,8 @@ struct CompilePlan {
   std::string compiler;  ///< absolute; never a cache
   std::string version;
   toolchains::CompileCommand command;
-  core::Strings report_flags;
-  core::Folders folders;
+  Strings report_flags;
+  Folders folders;
   std::string build;
   std::string skip_reason;   ///< set if device code is compiled, but cannot be measured
   std::string scan_outputs;  ///< set by scan: the folder under which each output lies, at its whole usual path

@@ -4,8 +4,8 @@
 
 namespace regblame::daemon {
 
-core::Digest prerequisite_key(const std::string& build, const std::string& source) {
-  return core::TextList({"prerequisite", build, source}).digest();
+Digest prerequisite_key(const std::string& build, const std::string& source) {
+  return TextList({"prerequisite", build, source}).digest();
 }
 
 void note_prerequisites(const Job& job, CompileStore& store) {
@@ -13,9 +13,9 @@ void note_prerequisites(const Job& job, CompileStore& store) {
     const auto inputs =
         job.toolchain().read_inputs(job.command, source, {.folder = job.request->folder, .folders = job.folders});
     if (!inputs || !inputs->is_prerequisite) continue;
-    core::Invocation invocation = invocation_of(job, inputs->source);
+    Invocation invocation = invocation_of(job, inputs->source);
     toolchains::append(invocation.flags, inputs->flags);
-    core::LinkPart part;
+    LinkPart part;
     part.record.measurement.output = inputs->source;
     part.record.recipe = {.user = ::geteuid(),
                           .machine = system::machine_name(),
@@ -27,8 +27,8 @@ void note_prerequisites(const Job& job, CompileStore& store) {
 }
 
 toolchains::Search search_for(const Job& job, CompileStore& store) {
-  const auto flags_of = [&job, &store](const std::string& source) -> std::optional<core::Strings> {
-    const std::optional<core::LinkPart> part = store.object(prerequisite_key(job.build, source));
+  const auto flags_of = [&job, &store](const std::string& source) -> std::optional<Strings> {
+    const std::optional<LinkPart> part = store.object(prerequisite_key(job.build, source));
     if (!part || !part->record.recipe) return std::nullopt;
     return part->record.recipe->compiles.at(0).flags;
   };

@@ -8,7 +8,7 @@
 namespace regblame::daemon {
 
 /// Under which the database keeps that command, beside the relocatable objects. `source` is absolute.
-core::Digest prerequisite_key(const std::string& build, const std::string& source);
+Digest prerequisite_key(const std::string& build, const std::string& source);
 
 void note_prerequisites(const Job& job, CompileStore& store);
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/gate/manifest.hpp"
-#include "core/launch/run_matching.hpp"
+#include "analysis/gate/manifest.hpp"
+#include "analysis/launch/run_matching.hpp"
 #include "daemon/compile/dependencies.hpp"
 #include "daemon/compile/device_link.hpp"
 #include "daemon/compile/prerequisites.hpp"
@@ -21,12 +21,12 @@ namespace {
 
 /// A program holds the kernels of all that went into it, so its sources are compiled again, each by itself. So is one
 /// whose output cannot be read.
-std::vector<core::Report> reports_from_outputs(const Job& job) {
+std::vector<Report> reports_from_outputs(const Job& job) {
   const toolchains::CompileCommand& command = job.command;
   const bool has_own_output =
       command.product != toolchains::Product::program ||
       (command.sources.size() == 1 && command.objects.empty() && command.library_folders.empty());
-  std::vector<core::Report> reports(command.sources.size());
+  std::vector<Report> reports(command.sources.size());
   for (std::size_t at = 0; at < reports.size() && !command.link_time_optimised; ++at) {
     const PlannedOutput& planned = job.outputs.at(at);
     const bool is_new =
@@ -42,11 +42,11 @@ std::vector<core::Report> reports_from_outputs(const Job& job) {
 }
 
 /// A report never names the file. Unless those of several sources come in order, each is compiled again by itself.
-std::vector<core::Report> reports_by_source(const Job& job, const core::Report& whole) {
+std::vector<Report> reports_by_source(const Job& job, const Report& whole) {
   if (job.toolchain().traits().has_figures_in_output) return reports_from_outputs(job);
   const toolchains::CompileCommand& command = job.command;
   const std::size_t count = command.sources.size();
-  std::vector<core::Report> reports(count);
+  std::vector<Report> reports(count);
   if (command.link_time_optimised && toolchains::links_device_code(command))
     return reports;  // the report is the link's
   if (count <= 1 || (whole.modules.empty() && whole.compiled.empty())) return std::vector(count, whole);
@@ -61,7 +61,7 @@ std::vector<core::Report> reports_by_source(const Job& job, const core::Report& 
           .compiled = {start(at), start(at + 1)}, .linked = {}, .functions = whole.functions, .modules = {0}};
     return reports;
   }
-  std::vector<core::Strings> commands;
+  std::vector<Strings> commands;
   for (const std::string& source : command.sources)
     commands.push_back(side_command(job, source, {.with_report = true}));
   std::ranges::transform(probe(*job.request, commands), reports.begin(), [&](const system::Outcome* again) {
@@ -70,7 +70,7 @@ std::vector<core::Report> reports_by_source(const Job& job, const core::Report& 
   return reports;
 }
 
-std::string why_no_figures(const Job& job, const core::Report& report) {
+std::string why_no_figures(const Job& job, const Report& report) {
   const toolchains::CompileCommand& command = job.command;
   if (!report.problem.empty()) return report.problem;
   if (report.mixed) return "the compiler's report was mixed up with another's";
@@ -89,9 +89,9 @@ std::string read_output(const std::string& path) {
 }
 
 /// What a script that shapes this compile is likely to spell out. A flag as short as -G is in scripts of every kind.
-core::Strings telling_words(const Job& job) {
+Strings telling_words(const Job& job) {
   constexpr std::size_t shortest_flag = 5;
-  core::Strings words{std::string(core::file_name(job.compiler))};
+  Strings words{std::string(file_name(job.compiler))};
   std::ranges::copy_if(job.command.flags, std::back_inserter(words),
                        [](const std::string& flag) { return flag.size() >= shortest_flag; });
   std::erase(words, "");
@@ -104,65 +104,65 @@ std::string original_checkout(const Job& job) {
 }
 
 /// What all the measurements of one command share.
-core::Measurement common_part(const Job& job, Workspace& workspace) {
-  core::Measurement m;
+Measurement common_part(const Job& job, Workspace& workspace) {
+  Measurement m;
   m.time = job.request->started_at;
   m.build = job.build;
-  m.origin = job.scan_outputs.empty() ? core::Origin::built : core::Origin::scanned;
+  m.origin = job.scan_outputs.empty() ? Origin::built : Origin::scanned;
   m.toolchain = job.version;
-  m.flags = core::TextList(core::portable_flags(job.command.flags, job.folders));
+  m.flags = TextList(portable_flags(job.command.flags, job.folders));
   m.head = workspace.head();
   m.checkout = job.folders.root;
   m.in_scratch = !original_checkout(job).empty();
   const SetupState state = workspace.setup(build_file_globs(workspace), job.request->started_at);
-  m.build_files = state.build_files_edited ? core::unmatchable : state.build_files;
-  m.build_code = state.build_files_edited ? core::unmatchable : state.build_code;
-  m.setup = state.setup_edited ? core::unmatchable : state.setup;
+  m.build_files = state.build_files_edited ? unmatchable : state.build_files;
+  m.build_code = state.build_files_edited ? unmatchable : state.build_code;
+  m.setup = state.setup_edited ? unmatchable : state.setup;
   m.build_scripts = workspace.scripts_naming(telling_words(job));
   return m;
 }
 
 /// A scratch build that reads a file of the user's checkout has not built its own commit, so nothing of it is kept.
-void discard_if_it_read_the_original(const Job& job, core::Record& record) {
+void discard_if_it_read_the_original(const Job& job, Record& record) {
   const std::string original = original_checkout(job);
   if (original.empty()) return;
-  core::Measurement& m = record.measurement;
+  Measurement& m = record.measurement;
   for (const std::string& entry : m.generated.items()) {
-    const fs::path file = (fs::path(job.folders.root) / core::generated_path(entry)).lexically_normal();
+    const fs::path file = (fs::path(job.folders.root) / generated_path(entry)).lexically_normal();
     if (system::path_within(file.native(), job.folders.root) || !system::belongs_to_checkout(file, original)) continue;
-    m.problem = core::reads_other_checkout(file);
-    m.content = m.build_files = core::unmatchable;
-    m.setup = core::unmatchable;
+    m.problem = analysis::reads_other_checkout(file);
+    m.content = m.build_files = unmatchable;
+    m.setup = unmatchable;
     record.kernels.clear();
     record.recipe.reset();
     return;
   }
 }
 
-core::LinkPart measure(const Job& job, core::Measurement m, const core::Report& report,
-                       const Dependencies& dependencies, Workspace& workspace) {
-  core::LinkPart part;
+LinkPart measure(const Job& job, Measurement m, const Report& report, const Dependencies& dependencies,
+                 Workspace& workspace) {
+  LinkPart part;
   part.record.kernels = report.compiled;
   part.functions = report.functions;
   // Architectures come in no fixed order, and kernels in none that means anything.
-  std::ranges::stable_sort(part.record.kernels, {}, &core::Kernel::arch);
+  std::ranges::stable_sort(part.record.kernels, {}, &Kernel::arch);
   m.source = workspace.name_of(dependencies.source, job.folders);
-  core::Invocation invocation = invocation_of(job, dependencies.source);
+  Invocation invocation = invocation_of(job, dependencies.source);
   toolchains::append(invocation.flags, dependencies.flags);
   if (!dependencies.flags.empty() || !dependencies.flags_of_prerequisites.empty())
-    m.flags = core::TextList(core::portable_flags(toolchains::flags_of_unit(job.command, dependencies), job.folders));
+    m.flags = TextList(portable_flags(toolchains::flags_of_unit(job.command, dependencies), job.folders));
   m.problem = why_no_figures(job, report);
-  if (job.command.output_suffix == ".ptx") m.made = core::Made::ptx;
+  if (job.command.output_suffix == ".ptx") m.made = Made::ptx;
   if (job.command.relocatable && (!report.compiled.empty() || job.command.link_time_optimised))
-    m.stage = core::Stage::before_link;
-  const core::Strings alone{dependencies.source};
+    m.stage = Stage::before_link;
+  const Strings alone{dependencies.source};
   Inputs inputs =
       workspace.inputs(dependencies.files.empty() ? alone : dependencies.files, job.folders, job.request->started_at);
   invocation.aliases.assign(inputs.aliases.begin(), inputs.aliases.end());
   if (job.command.relocatable) part.input_digests = inputs.digests;
   set_inputs(m, std::move(inputs));
   if (dependencies.files.empty()) {
-    m.content = core::unmatchable;
+    m.content = unmatchable;
     m.problem = "the compiler did not list its headers";
   }
 
@@ -194,13 +194,13 @@ protocol::Reply Recorder::answer(const protocol::Compile& request) {
 void Recorder::record_without_figures(const Job& job, const std::string& reason, bool is_unfinished) {
   const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
   for (std::size_t at = 0; at < job.command.sources.size(); ++at) {
-    core::Measurement m = common_part(job, *workspace);
+    Measurement m = common_part(job, *workspace);
     m.time = system::now();
     m.source = workspace->name_of(job.command.sources[at], job.folders);
     m.output = output_name(job.usual_path(job.outputs[at].path), job.folders);
     set_inputs(m, workspace->inputs({job.command.sources[at]}, job.folders, 0));
     m.problem = reason;
-    if (is_unfinished) m.content = core::unmatchable;
+    if (is_unfinished) m.content = unmatchable;
     compile_store_.record({{m, {}, std::nullopt}});
   }
 }
@@ -208,7 +208,7 @@ void Recorder::record_without_figures(const Job& job, const std::string& reason,
 /// Counts the compile, and returns a warning.
 std::string Recorder::skip(const Job& job) {
   const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
-  core::Strings sources;
+  Strings sources;
   for (const std::string& source : job.command.sources) sources.push_back(workspace->name_of(source, job.folders));
   compile_store_.count_skip(job.skip_reason, sources);
   // A program that is compiled to be run at once is no part of the build.
@@ -221,7 +221,7 @@ void Recorder::note_failure(const Job& job, const system::Outcome& outcome) {
   const bool was_killed = outcome.signal != 0 || toolchains::was_stopped(outcome.status, outcome.err);
   if (!was_killed && original_checkout(job).empty()) return;
   try {
-    record_without_figures(job, was_killed ? "its last compile was killed" : core::compile_failed, true);
+    record_without_figures(job, was_killed ? "its last compile was killed" : analysis::compile_failed, true);
   } catch (const std::runtime_error&) {
     return;  // the compiler's own message matters more
   }
@@ -254,69 +254,68 @@ protocol::Plan Recorder::plan(const Job& job) {
 }
 
 /// Runs are matched by name alone here; check also follows a kernel that has changed its name.
-void Recorder::add_launches(core::Kernels& kernels, const core::Measurement& m, Workspace& workspace) {
+void Recorder::add_launches(Kernels& kernels, const Measurement& m, Workspace& workspace) {
   const auto findings = launch_sites_.read({.measurement = m,
                                             .kernels = [&] { return kernels; },
                                             .blobs = [&] { return workspace.blobs(m.inputs.items()); },
                                             .is_on_disk = true},
                                            workspace);
-  const std::shared_ptr<const std::vector<core::Run>> runs = compile_store_.runs();
-  core::RunMatcher matcher(*runs, {.measurement = [](const core::Digest&) { return nullptr; }, .kernels = {}}, {});
-  const std::map<std::string, core::InRun> in_runs = matcher.launches_in(m, kernels);
-  for (core::Kernel& kernel : kernels) {
+  const std::shared_ptr<const std::vector<analysis::Run>> runs = compile_store_.runs();
+  analysis::RunMatcher matcher(*runs, {.measurement = [](const Digest&) { return nullptr; }, .kernels = {}}, {});
+  const std::map<std::string, InRun> in_runs = matcher.launches_in(m, kernels);
+  for (Kernel& kernel : kernels) {
     if (findings->contains(kernel.symbol)) kernel.in_source = findings->at(kernel.symbol);
     if (in_runs.contains(kernel.symbol)) kernel.in_run = in_runs.at(kernel.symbol);
   }
 }
 
-std::string Recorder::store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels) {
+std::string Recorder::store(const Job& job, const Report& report, Workspace& workspace, Kernels& kernels) {
   const toolchains::CompileCommand& command = job.command;
-  const std::vector<core::Report> reports = reports_by_source(job, report);
+  const std::vector<Report> reports = reports_by_source(job, report);
   const std::vector<Dependencies> dependencies = dependencies_of(job, search_for(job, compile_store_));
-  core::Measurement common = common_part(job, workspace);
+  Measurement common = common_part(job, workspace);
   common.milliseconds = (system::now() - common.time) / 1'000'000 / std::max<std::int64_t>(std::ssize(reports), 1);
   const bool links = toolchains::links_device_code(command);
-  std::vector<core::LinkPart> parts;
-  std::vector<core::Record> records;
+  std::vector<LinkPart> parts;
+  std::vector<Record> records;
   std::string warnings;
   for (std::size_t at = 0; at < reports.size(); ++at) {
-    core::LinkPart& part = parts.emplace_back(measure(job, common, reports[at], dependencies[at], workspace));
+    LinkPart& part = parts.emplace_back(measure(job, common, reports[at], dependencies[at], workspace));
     const std::string output = toolchains::output_for(command, command.sources[at]);
     part.record.measurement.output = output_name(job.usual_path(output), job.folders);
     const std::string binary = read_output(output);
     job.toolchain().target().read_binary(part.record.kernels, binary);
     records.push_back(part.record);
-    const core::Measurement& m = part.record.measurement;
-    if (!m.problem.empty() && m.stage == core::Stage::final && m.made != core::Made::ptx) {
+    const Measurement& m = part.record.measurement;
+    if (!m.problem.empty() && m.stage == Stage::final && m.made != Made::ptx) {
       const bool has_no_figures = !why_no_figures(job, reports[at]).empty();
       compile_store_.count_skip(has_no_figures ? m.problem : "what it read changed meanwhile, or was not listed",
                                 {m.source});
       if (has_no_figures) warnings += unmeasured_warning(job, {m.source}, m.problem, workspace);
     }
     const auto objects = command.relocatable && !links ? targets::objects_in(binary) : std::vector<std::string_view>{};
-    if (objects.size() == 1) compile_store_.add_object(core::digest_of(objects[0]), output, part);
+    if (objects.size() == 1) compile_store_.add_object(digest_of(objects[0]), output, part);
   }
   std::size_t first_judged = 0;
   if (links) {
-    std::vector<core::Record> linked =
-        link_records(job, common, report, command.relocatable ? parts : std::vector<core::LinkPart>{},
-                     report.link_error, compile_store_, workspace);
+    std::vector<Record> linked =
+        link_records(job, common, report, command.relocatable ? parts : std::vector<LinkPart>{}, report.link_error,
+                     compile_store_, workspace);
     const std::string binary = linked.empty() ? "" : read_output(toolchains::output_for(command, ""));
-    for (core::Record& record : linked) job.toolchain().target().read_binary(record.kernels, binary);
+    for (Record& record : linked) job.toolchain().target().read_binary(record.kernels, binary);
     if (!linked.empty() && command.relocatable) first_judged = records.size();
     std::ranges::move(linked, std::back_inserter(records));
   }
-  for (core::Record& record : records) {
-    if (core::reads_generated_files(record.measurement)) record.measurement.code = workspace.code(common.time);
+  for (Record& record : records) {
+    if (reads_generated_files(record.measurement)) record.measurement.code = workspace.code(common.time);
   }
   kernels.clear();
   const bool notifies = wants_notes(job, workspace);
-  std::vector<core::Change> changes;
+  std::vector<analysis::Change> changes;
   for (std::size_t at = first_judged; at < records.size(); ++at) {
-    const core::Measurement& m = records[at].measurement;
-    core::Kernels own = core::described(records[at].kernels, m, "", false);
-    const core::Kernels former =
-        core::described(notifies ? compile_store_.last_kernels(m) : core::Kernels{}, m, "", false);
+    const Measurement& m = records[at].measurement;
+    Kernels own = analysis::described(records[at].kernels, m, "", false);
+    const Kernels former = analysis::described(notifies ? compile_store_.last_kernels(m) : Kernels{}, m, "", false);
     const bool has_changes = notifies && !changes_between(former, own).empty();
     if (has_changes || needs_launches(job, own, workspace)) add_launches(own, m, workspace);
     if (has_changes) std::ranges::move(changes_between(former, own), std::back_inserter(changes));
@@ -324,14 +323,14 @@ std::string Recorder::store(const Job& job, const core::Report& report, Workspac
   }
   if (!changes.empty()) warnings += notes_on_changes(job, changes, workspace);
   const std::string trouble = records.empty() ? "" : compile_store_.record(records);
-  return trouble.empty() ? warnings : warnings + "regblame: warning: " + core::printable(trouble) + "\n";
+  return trouble.empty() ? warnings : warnings + "regblame: warning: " + printable(trouble) + "\n";
 }
 
 protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcome) {
   const toolchains::CompileCommand& command = job.command;
   protocol::Verdict verdict{.out = job.toolchain().without_report(outcome.out, command),
                             .err = job.toolchain().without_report(outcome.err, command)};
-  const core::Report report =
+  const Report report =
       job.toolchain().read_report(job.request->sifted_err + outcome.err + job.request->sifted_out + outcome.out,
                                   outcome.status == 0 ? main_output(command) : "", command);
   const bool link_failed = toolchains::links_device_code(command) && !report.link_error.empty() && outcome.signal == 0;
@@ -342,16 +341,16 @@ protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcom
 
   const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
   // The budget holds even if nothing can be recorded.
-  core::Measurement bare;
+  Measurement bare;
   bare.source = workspace->name_of(command.sources.empty() ? toolchains::output_for(command, "") : command.sources[0],
                                    job.folders);
   bare.toolchain = job.version;
-  bare.flags = core::TextList(command.flags);
-  core::Kernels kernels = core::described(job.toolchain().target().final_kernels(report), bare, "", false);
+  bare.flags = TextList(command.flags);
+  Kernels kernels = analysis::described(job.toolchain().target().final_kernels(report), bare, "", false);
   try {
     verdict.err += store(job, report, *workspace, kernels);
   } catch (const std::exception& error) {
-    verdict.err += "regblame: warning: this compile is not recorded: " + core::printable(error.what()) + "\n";
+    verdict.err += "regblame: warning: this compile is not recorded: " + printable(error.what()) + "\n";
   }
   if (outcome.status == 0) add_judgement(verdict, job, kernels, *workspace);
   return verdict;

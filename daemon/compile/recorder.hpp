@@ -23,9 +23,9 @@ class Recorder {
   void record_without_figures(const Job& job, const std::string& reason, bool is_unfinished);
   std::string notice_of_lost_caching(const Job& job) const;
   /// Returns the warnings for the user. Leaves in `kernels` what the budget is to judge.
-  std::string store(const Job& job, const core::Report& report, Workspace& workspace, core::Kernels& kernels);
+  std::string store(const Job& job, const Report& report, Workspace& workspace, Kernels& kernels);
 
-  void add_launches(core::Kernels& kernels, const core::Measurement& m, Workspace& workspace);
+  void add_launches(Kernels& kernels, const Measurement& m, Workspace& workspace);
 
   CompileStore compile_store_;
   LaunchSites launch_sites_;

@@ -1,27 +1,26 @@
 #pragma once
 // The budget's say in one compile.
 
-#include "core/history/answers.hpp"
+#include "analysis/history/answers.hpp"
 #include "daemon/compile/job.hpp"
 #include "daemon/workspace.hpp"
 
 namespace regblame::daemon {
 
 /// Adds the budget's errors and warnings. An error, or a budget file that cannot be read, fails the compile.
-void add_judgement(protocol::Verdict& verdict, const Job& job, const core::Kernels& kernels, Workspace& workspace);
+void add_judgement(protocol::Verdict& verdict, const Job& job, const Kernels& kernels, Workspace& workspace);
 
 /// Whether the verdict on these kernels, or its wording, depends on how they are launched. Most compiles are spared
 /// reading their sources.
-bool needs_launches(const Job& job, const core::Kernels& kernels, Workspace& workspace);
+bool needs_launches(const Job& job, const Kernels& kernels, Workspace& workspace);
 
 /// For sources that are compiled and not measured. Empty unless a budget is thereby not held.
-std::string unmeasured_warning(const Job& job, const core::Strings& sources, const std::string& reason,
-                               Workspace& workspace);
+std::string unmeasured_warning(const Job& job, const Strings& sources, const std::string& reason, Workspace& workspace);
 
 /// By REGBLAME_NOTIFY, else by regblame.toml.
 bool wants_notes(const Job& job, Workspace& workspace);
 /// Of the kernels that both compiles of a unit have, those whose metrics differ.
-std::vector<core::Change> changes_between(const core::Kernels& before, const core::Kernels& after);
-std::string notes_on_changes(const Job& job, const std::vector<core::Change>& changes, Workspace& workspace);
+std::vector<analysis::Change> changes_between(const Kernels& before, const Kernels& after);
+std::string notes_on_changes(const Job& job, const std::vector<analysis::Change>& changes, Workspace& workspace);
 
 }  // namespace regblame::daemon

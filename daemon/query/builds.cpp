@@ -5,10 +5,10 @@
 namespace regblame::daemon {
 namespace {
 
-core::MeasurementList with_outputs_by_name(core::MeasurementList measurements) {
-  std::map<core::Strings, std::set<std::string>> paths;
-  const auto key_of = [](const core::Measurement& m) {
-    return core::Strings{m.checkout, m.build, m.source, std::string(core::file_name(m.output))};
+analysis::MeasurementList with_outputs_by_name(analysis::MeasurementList measurements) {
+  std::map<Strings, std::set<std::string>> paths;
+  const auto key_of = [](const Measurement& m) {
+    return Strings{m.checkout, m.build, m.source, std::string(file_name(m.output))};
   };
   for (const auto& m : measurements) {
     if (m->output.starts_with('/')) paths[key_of(*m)].insert(m->output);
@@ -17,11 +17,11 @@ core::MeasurementList with_outputs_by_name(core::MeasurementList measurements) {
     std::erase_if(outputs, [](const fs::path& output) { return !system::is_present(output.parent_path()); });
   }
   for (auto& m : measurements) {
-    if (!core::is_outside(m->output) || m->output == m->source) continue;
+    if (!is_outside(m->output) || m->output == m->source) continue;
     const std::set<std::string>& existing = paths[key_of(*m)];
     if (existing.size() > 1 && existing.contains(m->output)) continue;
-    auto renamed = std::make_shared<core::Measurement>(*m);
-    renamed->output = core::file_name(m->output);
+    auto renamed = std::make_shared<Measurement>(*m);
+    renamed->output = file_name(m->output);
     m = std::move(renamed);
   }
   return measurements;
@@ -34,7 +34,7 @@ bool differ_in_a_random_part(const std::string& one, const std::string& other) {
   const auto first = std::ranges::mismatch(one, other).in1;
   const auto end = std::mismatch(one.rbegin(), one.rend(), other.rbegin()).first.base();
   const bool is_whole_name = first == one.begin() && end == one.end();
-  return end - first >= shortest_part && !is_whole_name && std::all_of(first, end, core::is_word_character);
+  return end - first >= shortest_part && !is_whole_name && std::all_of(first, end, is_word_character);
 }
 
 }  // namespace
@@ -45,18 +45,18 @@ Builds::Builds(std::shared_ptr<const Contents> contents)
     Build& build = builds_[m->build];
     build.first = std::min(build.first, m->time);
     build.last = std::max(build.last, m->time);
-    if (m->imported || m->origin == core::Origin::replayed) continue;
+    if (m->imported || m->origin == Origin::replayed) continue;
     std::int64_t& last = build.last_by_checkout[m->checkout];
     last = std::max(last, m->time);
     if (build.recipe == 0) build.recipe = m->recipe;
   }
-  for (const core::BuildEntry& build_entry : contents_->build_entries) {
+  for (const BuildEntry& build_entry : contents_->build_entries) {
     Build& build = builds_[build_entry.build];
     if (build.last_by_checkout.empty()) build.last = std::max(build.last, build_entry.time);
   }
 }
 
-core::Strings Builds::names(const std::string& checkout) const {
+Strings Builds::names(const std::string& checkout) const {
   std::vector<std::tuple<std::int64_t, std::int64_t, std::int64_t, std::string>> ranked;
   for (const auto& [name, build] : builds_) {
     std::int64_t here = -1;
@@ -68,12 +68,12 @@ core::Strings Builds::names(const std::string& checkout) const {
     ranked.emplace_back(here, on_this_machine, build.last, name);
   }
   std::ranges::sort(ranked, std::greater());
-  core::Strings found;
+  Strings found;
   for (const auto& row : ranked) found.push_back(std::get<std::string>(row));
   return found;
 }
 
-core::Strings Builds::earlier_folders(const std::string& build, const fs::path& root, QueryStore& query_store) const {
+Strings Builds::earlier_folders(const std::string& build, const fs::path& root, QueryStore& query_store) const {
   const auto latest = builds_.find(build);
   if (latest == builds_.end()) return {};
   // REGBLAME_BUILD gives names that were never a folder's.
@@ -81,7 +81,7 @@ core::Strings Builds::earlier_folders(const std::string& build, const fs::path& 
     const auto recipe = query_store.reader().recipe(earlier.recipe);
     return recipe && recipe->folders.build_tree.ends_with("/" + name);
   };
-  core::Strings found;
+  Strings found;
   for (const auto& [name, earlier] : builds_) {
     if (name == build || earlier.last >= latest->second.first) continue;
     const bool both_outside = name.starts_with("../") && build.starts_with("../");

@@ -15,14 +15,14 @@ class Builds {
 
   /// As in the contents, but an output outside the project and its build tree goes by its file name, unless two such
   /// files exist. A temporary folder is then no output of its own.
-  const core::MeasurementList& measurements() const { return measurements_; }
+  const analysis::MeasurementList& measurements() const { return measurements_; }
 
   /// This checkout's first, then this machine's, then imported ones; of each, the latest first.
-  core::Strings names(const std::string& checkout) const;
+  Strings names(const std::string& checkout) const;
 
   /// The throw-away builds that `build` continues: their folders are gone, they ended before it began, and like it
   /// they lay outside the project, or had its name with another random part.
-  core::Strings earlier_folders(const std::string& build, const fs::path& root, QueryStore& query_store) const;
+  Strings earlier_folders(const std::string& build, const fs::path& root, QueryStore& query_store) const;
 
  private:
   struct Build {
@@ -33,7 +33,7 @@ class Builds {
   };
 
   std::shared_ptr<const Contents> contents_;
-  core::MeasurementList measurements_;
+  analysis::MeasurementList measurements_;
   std::map<std::string, Build> builds_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "core/history/file_kinds.hpp"
+#include "model/file_kinds.hpp"
 
 namespace regblame::daemon {
 namespace {
@@ -22,11 +22,11 @@ std::string key_of(const system::Git& git, const system::CommitNode& node) {
   return git.root().string() + node.id + node.parents[0];
 }
 
-std::shared_ptr<const core::PathChanges> path_changes(FileChanges files) {
-  core::PathChanges list;
+std::shared_ptr<const analysis::PathChanges> path_changes(FileChanges files) {
+  analysis::PathChanges list;
   for (system::FileChange& file : files)
     list.push_back({std::move(file.path), std::move(file.before), std::move(file.after)});
-  return std::make_shared<const core::PathChanges>(std::move(list));
+  return std::make_shared<const analysis::PathChanges>(std::move(list));
 }
 
 /// One git for each core, where there is enough to do.
@@ -55,7 +55,7 @@ bool has_replacements(const system::Git& git) {
 
 void FirstParents::load() {
   try {
-    changes_.merge(core::unpack_changes(system::read_regular_file(file_).value_or("")));
+    changes_.merge(analysis::unpack_changes(system::read_regular_file(file_).value_or("")));
   } catch (const std::runtime_error&) {
     return;  // another user's
   }
@@ -63,14 +63,14 @@ void FirstParents::load() {
 
 void FirstParents::save(const system::Git& git, const std::vector<system::CommitNode>& commits) const {
   if (!system::is_present(file_.parent_path())) return;
-  core::KnownChanges line;
+  analysis::KnownChanges line;
   for (const system::CommitNode& node : commits) {
     if (node.parents.empty()) continue;
     const std::string key = key_of(git, node);
     if (!moving_submodules_.contains(key)) line.emplace(key, changes_.at(key));
   }
   try {
-    system::replace_file(file_, core::pack_changes(line));
+    system::replace_file(file_, analysis::pack_changes(line));
   } catch (const std::runtime_error&) {
     return;  // a full disk, or a folder that is not ours, costs the next daemon time and no more
   }
@@ -80,12 +80,12 @@ FirstParents::Line FirstParents::read(const system::Git& git, const std::string&
   const std::vector<system::CommitNode> commits = git.first_parents(tip, stop);
   const bool uses_file = commits.size() > changes_.size() + many_commits && !has_replacements(git);
   if (uses_file) load();
-  std::vector<core::State> found;
+  std::vector<analysis::State> found;
   CommitPairs pairs;
   std::vector<std::size_t> waiting;
   for (const system::CommitNode& node : commits) {
-    core::State& state =
-        found.emplace_back(core::State{node.id, node.parents.size() > 1 ? node.parents[1] : "", nullptr});
+    analysis::State& state =
+        found.emplace_back(analysis::State{node.id, node.parents.size() > 1 ? node.parents[1] : "", nullptr});
     if (node.parents.empty()) continue;
     if (const auto known = changes_.find(key_of(git, node)); known != changes_.end()) state.changes = known->second;
     if (state.changes) continue;
@@ -95,7 +95,7 @@ FirstParents::Line FirstParents::read(const system::Git& git, const std::string&
 
   std::vector<FileChanges> differences = changes_in_parallel(git, pairs);
   for (std::size_t at = 0; at < waiting.size(); ++at) {
-    const bool is_whole = std::ranges::none_of(differences[at], core::is_missing_submodule, &system::FileChange::path);
+    const bool is_whole = std::ranges::none_of(differences[at], is_missing_submodule, &system::FileChange::path);
     if (std::ranges::any_of(differences[at], &system::FileChange::in_submodule))
       moving_submodules_.insert(key_of(git, commits[waiting[at]]));
     found[waiting[at]].changes = path_changes(std::move(differences[at]));
@@ -107,7 +107,8 @@ FirstParents::Line FirstParents::read(const system::Git& git, const std::string&
   return {question_of(git, tip, stop), std::move(found)};
 }
 
-std::vector<core::State> FirstParents::states(const system::Git& git, const std::string& tip, const std::string& stop) {
+std::vector<analysis::State> FirstParents::states(const system::Git& git, const std::string& tip,
+                                                  const std::string& stop) {
   if (ahead_.valid()) {
     Line line = ahead_.get();
     if (line.question == question_of(git, tip, stop)) return std::move(line.states);

@@ -4,7 +4,7 @@
 #include <future>
 #include <set>
 
-#include "core/history/known_changes.hpp"
+#include "analysis/history/known_changes.hpp"
 #include "system/git.hpp"
 
 namespace regblame::daemon {
@@ -15,7 +15,7 @@ class FirstParents {
   explicit FirstParents(fs::path changes_file) : file_(std::move(changes_file)) {}
 
   /// From `tip` back to the first commit that `stop` can reach, or to the root.
-  std::vector<core::State> states(const system::Git& git, const std::string& tip, const std::string& stop);
+  std::vector<analysis::State> states(const system::Git& git, const std::string& tip, const std::string& stop);
 
   /// Has git begin on that, so that it works while a new daemon reads the database. Does nothing once any is known.
   void read_ahead(const system::Git& git, const std::string& tip, const std::string& stop);
@@ -23,7 +23,7 @@ class FirstParents {
  private:
   struct Line {
     std::string question;
-    std::vector<core::State> states;
+    std::vector<analysis::State> states;
   };
 
   Line read(const system::Git& git, const std::string& tip, const std::string& stop);
@@ -32,7 +32,7 @@ class FirstParents {
   void save(const system::Git& git, const std::vector<system::CommitNode>& commits) const;
 
   fs::path file_;
-  core::KnownChanges changes_;  ///< without those that lack a submodule's files
+  analysis::KnownChanges changes_;  ///< without those that lack a submodule's files
   /// Not for the file: what they changed depends on what is checked out.
   std::set<std::string> moving_submodules_;
   std::future<Line> ahead_;  ///< last, so that it is waited for while the rest is still there

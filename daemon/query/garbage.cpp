@@ -9,9 +9,9 @@ namespace {
 
 /// What the commits and working trees of this project were seen to hold.
 struct Reach {
-  std::set<core::Digest> matched;  ///< identities
-  std::set<core::Digest> states;   ///< digests of build files, and setups
-  std::set<std::string> paths;     ///< of sources
+  std::set<Digest> matched;     ///< identities
+  std::set<Digest> states;      ///< digests of build files, and setups
+  std::set<std::string> paths;  ///< of sources
   std::set<std::string> missing_submodules;
 };
 
@@ -20,7 +20,7 @@ std::set<std::string> working_trees(Workspace& workspace) {
   std::set<std::string> roots{workspace.root().string()};
   if (!workspace.has_git()) return roots;
   const std::string prefix = workspace.git().line({"rev-parse", "--show-prefix"});
-  for (const std::string& line : core::split(workspace.git().output({"worktree", "list", "--porcelain"}), "\n")) {
+  for (const std::string& line : split(workspace.git().output({"worktree", "list", "--porcelain"}), "\n")) {
     if (line.starts_with("worktree ") && system::checkout_at(line.substr(9)))
       roots.insert(system::real_path(fs::path(line.substr(9)) / prefix));
   }
@@ -29,11 +29,11 @@ std::set<std::string> working_trees(Workspace& workspace) {
 
 class Walker {
  public:
-  Walker(const core::BuildIndex& index, Reach& reach) : index_(index), tree_(index), reach_(reach) {}
+  Walker(const analysis::BuildIndex& index, Reach& reach) : index_(index), tree_(index), reach_(reach) {}
 
   void change(const std::string& path, const std::string& before, const std::string& after) {
     tree_.change(path, before, after);
-    if (core::is_missing_submodule(path)) reach_.missing_submodules.insert(path);
+    if (is_missing_submodule(path)) reach_.missing_submodules.insert(path);
     if (index_.paths().contains(path)) reach_.paths.insert(path);
   }
 
@@ -41,21 +41,21 @@ class Walker {
     tree_.set_commit(commit);
     reach_.states.insert({tree_.build_files(), tree_.setup()});
     for (const std::size_t source : tree_.take_changed_sources()) {
-      for (const core::Measurement* m : tree_.matches_of(index_.sources()[source])) reach_.matched.insert(m->identity);
+      for (const Measurement* m : tree_.matches_of(index_.sources()[source])) reach_.matched.insert(m->identity);
     }
   }
 
  private:
-  const core::BuildIndex& index_;
-  core::TreeState tree_;
+  const analysis::BuildIndex& index_;
+  analysis::TreeState tree_;
   Reach& reach_;
 };
 
-void walk_commits(History& history, const core::BuildIndex& index, Reach& reach) {
+void walk_commits(History& history, const analysis::BuildIndex& index, Reach& reach) {
   const system::Git& git = history.workspace().git();
   // Any order will do, as long as each step from one tree to the next is known; this one keeps the steps small.
-  const core::Strings commits =
-      core::split(git.output({"rev-list", "--topo-order", "--exclude=refs/regblame/*", "--all", "--reflog"}), "\n");
+  const Strings commits =
+      split(git.output({"rev-list", "--topo-order", "--exclude=refs/regblame/*", "--all", "--reflog"}), "\n");
   if (commits.empty()) return;
   std::vector<std::pair<std::string, std::string>> pairs;
   for (std::size_t at = 1; at < commits.size(); ++at) pairs.emplace_back(commits[at - 1], commits[at]);
@@ -70,10 +70,10 @@ void walk_commits(History& history, const core::BuildIndex& index, Reach& reach)
 }
 
 Reach reach_of(History& history, const std::set<std::string>& roots) {
-  const core::Strings& globs = history.index().build_file_globs();
-  const core::BuildIndex index({.earlier_folders = history.builds(), .build_file_globs = globs},
-                               history.contents().measurements, {});
-  core::Strings paths;
+  const Strings& globs = history.index().build_file_globs();
+  const analysis::BuildIndex index({.earlier_folders = history.builds(), .build_file_globs = globs},
+                                   history.contents().measurements, {});
+  Strings paths;
   for (const auto& [path, use] : index.paths()) paths.push_back(path);
   Reach reach;
   if (history.workspace().has_git()) walk_commits(history, index, reach);
@@ -89,10 +89,10 @@ Reach reach_of(History& history, const std::set<std::string>& roots) {
 }
 
 /// Keeps those of which it can be said from here that nothing reaches them.
-void keep_evaluable(core::Measurements& measurements, Workspace& workspace, const std::set<std::string>& roots,
+void keep_evaluable(analysis::Measurements& measurements, Workspace& workspace, const std::set<std::string>& roots,
                     const Reach& reach) {
   std::set<std::string> heads;
-  for (const core::Measurement* m : measurements) heads.insert(m->head);
+  for (const Measurement* m : measurements) heads.insert(m->head);
   heads.erase("");
   const bool has_git = workspace.has_git();
   const auto known_heads =
@@ -102,7 +102,7 @@ void keep_evaluable(core::Measurements& measurements, Workspace& workspace, cons
     return std::ranges::any_of(reach.missing_submodules,
                                [&](const std::string& folder) { return path.starts_with(folder); });
   };
-  std::erase_if(measurements, [&](const core::Measurement* m) {
+  std::erase_if(measurements, [&](const Measurement* m) {
     if (std::ranges::any_of(m->inputs.items(), is_in_missing_submodule)) return true;
     if (roots.contains(m->checkout)) return is_shallow && !known_heads.contains(m->head);
     if (!m->checkout.empty() && system::is_present(m->checkout)) return true;  // another project in the same database
@@ -111,10 +111,10 @@ void keep_evaluable(core::Measurements& measurements, Workspace& workspace, cons
 }
 
 /// A measurement also shows which flags its build files give, and so vouches for others.
-core::Digest evidence_in(const core::Measurement& m) {
-  return core::TextList({m.build, m.checkout, m.source, m.output, m.toolchain, to_hex(m.build_files),
-                         to_hex(m.setup.value_or(core::Digest{})), to_hex(outcome_of_setup(m)),
-                         m.origin == core::Origin::replayed ? "replayed" : ""})
+Digest evidence_in(const Measurement& m) {
+  return TextList({m.build, m.checkout, m.source, m.output, m.toolchain, to_hex(m.build_files),
+                   to_hex(m.setup.value_or(Digest{})), to_hex(outcome_of_setup(m)),
+                   m.origin == Origin::replayed ? "replayed" : ""})
       .digest();
 }
 
@@ -127,8 +127,8 @@ std::size_t answer(History& history, const protocol::CollectGarbage& question) {
   const std::set<std::string> roots = working_trees(workspace);
   const Reach reach = reach_of(history, roots);
 
-  std::set<core::Digest> evidence;
-  core::Measurements dropped;
+  std::set<Digest> evidence;
+  analysis::Measurements dropped;
   for (const auto& m : history.contents().measurements) {
     if (m->time >= question.keep_since || reach.matched.contains(m->identity)) {
       evidence.insert(evidence_in(*m));
@@ -137,8 +137,8 @@ std::size_t answer(History& history, const protocol::CollectGarbage& question) {
     }
   }
   keep_evaluable(dropped, workspace, roots, reach);
-  std::ranges::sort(dropped, std::greater(), &core::Measurement::time);
-  std::erase_if(dropped, [&](const core::Measurement* m) {
+  std::ranges::sort(dropped, std::greater(), &Measurement::time);
+  std::erase_if(dropped, [&](const Measurement* m) {
     const bool is_of_reached_state =
         reach.states.contains(m->build_files) || (m->setup && reach.states.contains(*m->setup));
     return is_of_reached_state && reach.paths.contains(m->source) && evidence.insert(evidence_in(*m)).second;

@@ -1,7 +1,7 @@
 #pragma once
 // One build's measurements, laid over one repository's commits. For one query at a time.
 
-#include "core/history/lineage.hpp"
+#include "analysis/history/lineage.hpp"
 #include "daemon/launch_sites.hpp"
 #include "daemon/query/builds.hpp"
 #include "daemon/query/first_parents.hpp"
@@ -14,7 +14,7 @@ struct HistoryCache {
   explicit HistoryCache(const fs::path& database) : first_parents(database.string() + ".changes") {}
 
   std::optional<Builds> builds;
-  std::map<core::Scope, std::shared_ptr<const core::BuildIndex>> indexes;
+  std::map<analysis::Scope, std::shared_ptr<const analysis::BuildIndex>> indexes;
   FirstParents first_parents;
   std::map<std::string, std::shared_ptr<const Blobs>> trees;
   LaunchSites launch_sites;
@@ -27,9 +27,9 @@ class History {
   History(QueryStore& query_store, std::shared_ptr<Workspace> workspace, HistoryCache& cache, const std::string& build,
           bool may_be_new);
 
-  const core::BuildIndex& index() const { return *index_; }
+  const analysis::BuildIndex& index() const { return *index_; }
   /// The latest first.
-  const core::Strings& builds() const { return builds_; }
+  const Strings& builds() const { return builds_; }
   const Contents& contents() const { return *cache_.builds->contents(); }
   Workspace& workspace() const { return *workspace_; }
   QueryStore& query_store() const { return query_store_; }
@@ -44,43 +44,43 @@ class History {
 
   /// For the working tree, only the files that a measurement could depend on.
   const Blobs& files(const std::string& commit);
-  core::TreeState tree(const std::string& commit);
-  core::TreeView view(const std::string& commit);
-  core::PathChanges changes(const std::string& older, const std::string& newer);
+  analysis::TreeState tree(const std::string& commit);
+  analysis::TreeView view(const std::string& commit);
+  analysis::PathChanges changes(const std::string& older, const std::string& newer);
 
   /// The first parents from `tip` back to the first that `stop` can reach, or to the root.
-  std::vector<core::State> states(const std::string& tip, const std::string& stop);
-  core::Timeline timeline(const std::string& tip, const std::string& stop);
+  std::vector<analysis::State> states(const std::string& tip, const std::string& stop);
+  analysis::Timeline timeline(const std::string& tip, const std::string& stop);
 
   /// Loads only the kernels of architectures that match the glob.
-  core::KernelLoader loader(const std::string& arch);
+  analysis::KernelLoader loader(const std::string& arch);
 
   /// regblame.toml's rules, and the source text of the two states, which is read only if a rename is in question.
-  core::PairingHints hints(const std::string& older, const std::string& newer);
-  core::Lineage lineage(const core::Timeline& timeline, const std::string& arch);
+  analysis::PairingHints hints(const std::string& older, const std::string& newer);
+  analysis::Lineage lineage(const analysis::Timeline& timeline, const std::string& arch);
 
   /// Fills in author, date and subject.
-  void describe(const std::vector<core::Commit*>& commits);
+  void describe(const std::vector<Commit*>& commits);
 
  private:
   /// What those of the changed files that may hold flags show. `on_disk`: their newer side is the working tree.
-  core::ScriptChange script_change(const core::PathChanges& changes, bool on_disk) const;
-  History with_scope(core::Scope scope) const;
-  void use_scope(core::Scope scope);
-  bool is_same_or_left_over(const std::string& generated_entry) const;
+  analysis::ScriptChange script_change(const analysis::PathChanges& changes, bool on_disk) const;
+  History with_scope(analysis::Scope scope) const;
+  void use_scope(analysis::Scope scope);
+  bool is_same_or_left_over(const std::string& entry) const;
 
   QueryStore& query_store_;
   std::shared_ptr<Workspace> workspace_;
   HistoryCache& cache_;
   std::int64_t began_at_ = system::now();
-  core::Strings builds_;
-  std::shared_ptr<const core::BuildIndex> index_;
-  std::vector<core::PairRule> pair_rules_;
+  Strings builds_;
+  std::shared_ptr<const analysis::BuildIndex> index_;
+  std::vector<analysis::PairRule> pair_rules_;
   std::map<std::string, std::shared_ptr<const Blobs>> files_;
-  std::map<std::string, core::ScriptChange> script_changes_;  ///< by commit
+  std::map<std::string, analysis::ScriptChange> script_changes_;  ///< by commit
 };
 
 /// Every commit that an attribution names.
-void collect_commits(core::Attribution& attribution, std::vector<core::Commit*>& commits);
+void collect_commits(analysis::Attribution& attribution, std::vector<Commit*>& commits);
 
 }  // namespace regblame::daemon

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/history/attempts.hpp"
-#include "core/names/name.hpp"
+#include "analysis/history/attempts.hpp"
+#include "analysis/names/name.hpp"
 #include "daemon/query/generated_inputs.hpp"
 #include "daemon/query/launches.hpp"
 #include "daemon/query/merges.hpp"
@@ -13,13 +13,13 @@
 namespace regblame::daemon {
 namespace {
 
-using core::Lineage;
+using analysis::Lineage;
 using SymbolTest = std::function<bool(const std::string&)>;
 
 /// A pattern that demangles each symbol once.
 SymbolTest symbol_test(const std::string& text) {
   if (text.empty()) return [](const std::string&) { return true; };
-  return [pattern = core::Pattern(text),
+  return [pattern = analysis::Pattern(text),
           known = std::unordered_map<std::string, bool>()](const std::string& symbol) mutable {
     const auto [entry, is_new] = known.try_emplace(symbol);
     if (is_new) entry->second = pattern.matches(symbol);
@@ -29,32 +29,32 @@ SymbolTest symbol_test(const std::string& text) {
 
 template <class Item>
 void keep_source(std::vector<Item>& items, const protocol::Scope& scope) {
-  std::erase_if(items, [&](const Item& item) { return !core::source_matches(scope.source, item.source); });
+  std::erase_if(items, [&](const Item& item) { return !source_matches(scope.source, item.source); });
 }
 
-std::vector<std::size_t> tracks_with(History& history, const core::Timeline& timeline, const protocol::Scope& scope,
+std::vector<std::size_t> tracks_with(History& history, const analysis::Timeline& timeline, const protocol::Scope& scope,
                                      const SymbolTest& wanted) {
   std::vector<std::size_t> tracks;
   if (timeline.tracks().empty()) return tracks;
   const auto sources = history.query_store().reader().sources_with(wanted);
   for (std::size_t track = 0; track < timeline.tracks().size(); ++track) {
     const std::string& source = timeline.tracks()[track].source;
-    if (sources.contains(source) && core::source_matches(scope.source, source)) tracks.push_back(track);
+    if (sources.contains(source) && source_matches(scope.source, source)) tracks.push_back(track);
   }
   timeline.expect_only(tracks);
   return tracks;
 }
 
 /// A kernel that never rose is steady only if it is measured now, and was followed as far as history goes.
-void add_unrisen(core::Blame& blame, Lineage& lineage, const Lineage::Node& node, bool is_measured_now,
+void add_unrisen(analysis::Blame& blame, Lineage& lineage, const Lineage::Node& node, bool is_measured_now,
                  bool was_asked_for) {
-  const core::Kernel& kernel = lineage.kernel(node);
+  const Kernel& kernel = lineage.kernel(node);
   const Lineage::Node first = lineage.first_of(node);
-  const core::Point* const without = lineage.last_without(first);
+  const analysis::Point* const without = lineage.last_without(first);
   if (lineage.is_undecided(first)) {
     ++blame.undecided;
-    if (std::ranges::count(blame.unmeasured, kernel.source, &core::Unmeasured::source) == 0)
-      blame.unmeasured.push_back({kernel.source, core::too_many_to_pair, core::Lack::figures});
+    if (std::ranges::count(blame.unmeasured, kernel.source, &Unmeasured::source) == 0)
+      blame.unmeasured.push_back({kernel.source, analysis::too_many_to_pair, Lack::figures});
   } else if (!is_measured_now) {
     ++blame.undecided;
   } else if (without != nullptr &&
@@ -67,8 +67,8 @@ void add_unrisen(core::Blame& blame, Lineage& lineage, const Lineage::Node& node
   }
 }
 
-void add_findings(core::Blame& blame, History& history, const protocol::FindBlame& question) {
-  const core::Timeline timeline = history.timeline(question.range.to, question.range.from);
+void add_findings(analysis::Blame& blame, History& history, const protocol::FindBlame& question) {
+  const analysis::Timeline timeline = history.timeline(question.range.to, question.range.from);
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   MergeDescent descent(history, question.scope.arch);
   const std::size_t first_added = blame.added.size();
@@ -76,8 +76,8 @@ void add_findings(core::Blame& blame, History& history, const protocol::FindBlam
     if (timeline.points(track).empty()) continue;
     Lineage lineage = history.lineage(timeline, question.scope.arch);  // one at a time keeps memory small
     const bool is_measured_now =
-        std::ranges::count(blame.unmeasured, timeline.tracks()[track].source, &core::Unmeasured::source) == 0;
-    const core::Kernels& kernels = lineage.kernels(track, 0);
+        std::ranges::count(blame.unmeasured, timeline.tracks()[track].source, &Unmeasured::source) == 0;
+    const Kernels& kernels = lineage.kernels(track, 0);
     for (std::size_t at = 0; at < kernels.size(); ++at) {
       if (!wanted(kernels[at].symbol)) continue;
       if (auto finding = lineage.latest_increase({track, 0, at}, question.metric)) {
@@ -89,23 +89,23 @@ void add_findings(core::Blame& blame, History& history, const protocol::FindBlam
       }
     }
   }
-  for (core::NewKernel& added : std::span(blame.added).subspan(first_added))
+  for (analysis::NewKernel& added : std::span(blame.added).subspan(first_added))
     descent.add_brought_in(added.added_by, timeline);
 }
 
-void add_series(core::KernelLog& log, History& history, const protocol::Log& question) {
-  const core::Timeline timeline = history.timeline(question.range.to, question.range.from);
+void add_series(analysis::KernelLog& log, History& history, const protocol::Log& question) {
+  const analysis::Timeline timeline = history.timeline(question.range.to, question.range.from);
   Lineage lineage = history.lineage(timeline, question.scope.arch);
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   const std::size_t first = log.series.size();
   std::ranges::move(lineage.series(tracks_with(history, timeline, question.scope, wanted),
-                                   [&](const core::Kernel& kernel) { return wanted(kernel.symbol); }),
+                                   [&](const Kernel& kernel) { return wanted(kernel.symbol); }),
                     std::back_inserter(log.series));
   if (!question.range.from.empty()) log.boundary = timeline.states().back().commit;
 
   // By commit, so that each merged side is walked once.
-  std::multimap<std::string, std::pair<core::LogPoint*, const core::Kernel*>> steps;
-  for (core::Series& series : std::span(log.series).subspan(first)) {
+  std::multimap<std::string, std::pair<analysis::LogPoint*, const Kernel*>> steps;
+  for (analysis::Series& series : std::span(log.series).subspan(first)) {
     for (std::size_t at = 1; at < series.points.size(); ++at)
       steps.emplace(series.points[at].commit.id, std::pair(&series.points[at], &series.points[at - 1].kernel));
   }
@@ -114,127 +114,127 @@ void add_series(core::KernelLog& log, History& history, const protocol::Log& que
     descent.narrow(*step.first, *step.second, timeline);
     descent.add_brought_in(step.first->attribution, timeline);
   }
-  for (core::Series& series : std::span(log.series).subspan(first)) {
+  for (analysis::Series& series : std::span(log.series).subspan(first)) {
     if (series.added_by) descent.add_brought_in(*series.added_by, timeline);
   }
 }
 
 /// Without those that name a commit which this clone lacks.
-std::vector<core::Proven> proven_here(History& history) {
-  std::vector<core::Proven> proven = history.contents().annotations.proven;
-  core::Strings ids;
-  for (const core::Proven& one : proven) {
+std::vector<analysis::Proven> proven_here(History& history) {
+  std::vector<analysis::Proven> proven = history.contents().annotations.proven;
+  Strings ids;
+  for (const analysis::Proven& one : proven) {
     if (!one.merged_in.empty()) ids.push_back(one.commit);
   }
   const std::set<std::string> known = history.workspace().git().known_commits(ids);
-  std::erase_if(proven, [&](const core::Proven& one) { return !one.merged_in.empty() && !known.contains(one.commit); });
+  std::erase_if(proven,
+                [&](const analysis::Proven& one) { return !one.merged_in.empty() && !known.contains(one.commit); });
   return proven;
 }
 
-void keep_named(core::Blame& blame, const core::Pattern& pattern) {
-  const auto is_other_kernel = [&](const core::Kernel& kernel) { return !pattern.names(kernel.symbol); };
-  if (std::ranges::all_of(blame.findings, is_other_kernel, &core::Finding::current) &&
-      std::ranges::all_of(blame.added, is_other_kernel, &core::NewKernel::kernel) &&
+void keep_named(analysis::Blame& blame, const analysis::Pattern& pattern) {
+  const auto is_other_kernel = [&](const Kernel& kernel) { return !pattern.names(kernel.symbol); };
+  if (std::ranges::all_of(blame.findings, is_other_kernel, &analysis::Finding::current) &&
+      std::ranges::all_of(blame.added, is_other_kernel, &analysis::NewKernel::kernel) &&
       std::ranges::all_of(blame.steady, is_other_kernel))
     return;
-  std::erase_if(blame.findings, [&](const core::Finding& finding) { return is_other_kernel(finding.current); });
-  std::erase_if(blame.added, [&](const core::NewKernel& added) { return is_other_kernel(added.kernel); });
+  std::erase_if(blame.findings, [&](const analysis::Finding& finding) { return is_other_kernel(finding.current); });
+  std::erase_if(blame.added, [&](const analysis::NewKernel& added) { return is_other_kernel(added.kernel); });
   std::erase_if(blame.steady, is_other_kernel);
 }
 
 /// Applies the pattern and the source, and counts what is left before it drops the unchanged.
-void keep_asked_changes(core::Comparison& comparison, const protocol::Scope& scope, bool with_unchanged) {
+void keep_asked_changes(analysis::Comparison& comparison, const protocol::Scope& scope, bool with_unchanged) {
   const std::string& pattern = scope.pattern;
   for (auto* units : {&comparison.unmeasured_before, &comparison.unmeasured_after}) keep_source(*units, scope);
-  std::erase_if(comparison.changes, [&](const core::Change& change) {
-    return !core::source_matches(scope.source, change.latest().source);
-  });
+  std::erase_if(comparison.changes,
+                [&](const analysis::Change& change) { return !source_matches(scope.source, change.latest().source); });
   const SymbolTest wanted = symbol_test(pattern);
-  std::erase_if(comparison.changes, [&](const core::Change& change) {
+  std::erase_if(comparison.changes, [&](const analysis::Change& change) {
     return !(change.before && wanted(change.before->symbol)) && !(change.after && wanted(change.after->symbol));
   });
-  core::Pattern(pattern).keep_named(comparison.changes,
-                                    [](const core::Change& change) { return change.latest().symbol; });
+  analysis::Pattern(pattern).keep_named(comparison.changes,
+                                        [](const analysis::Change& change) { return change.latest().symbol; });
   comparison.compared = comparison.changes.size();
   if (!with_unchanged)
     std::erase_if(comparison.changes,
-                  [](const core::Change& change) { return change.status == core::ChangeStatus::same; });
+                  [](const analysis::Change& change) { return change.status == analysis::ChangeStatus::same; });
 }
 
 }  // namespace
 
-core::Snapshot answer(History& whole, const protocol::Show& question) {
+analysis::Snapshot answer(History& whole, const protocol::Show& question) {
   History history = whole.for_architectures(question.scope.arch);
-  core::TreeView view = history.view(question.commit);
-  const std::vector<core::Unmeasured> outdated = doubt_generated_inputs(history, question.commit, view);
-  core::Snapshot snapshot = core::snapshot_of(view, history.loader(question.scope.arch));
-  for (const core::Unmeasured& unit : outdated) {
-    std::erase_if(snapshot.unsure, [&](const core::Unmeasured& other) {
+  analysis::TreeView view = history.view(question.commit);
+  const std::vector<Unmeasured> outdated = doubt_generated_inputs(history, question.commit, view);
+  analysis::Snapshot snapshot = analysis::snapshot_of(view, history.loader(question.scope.arch));
+  for (const Unmeasured& unit : outdated) {
+    std::erase_if(snapshot.unsure, [&](const Unmeasured& other) {
       return other.source == unit.source && other.variant == unit.variant;
     });
     snapshot.unsure.push_back(unit);
   }
   const SymbolTest wanted = symbol_test(question.scope.pattern);
-  std::erase_if(snapshot.kernels, [&](const core::Kernel& kernel) { return !wanted(kernel.symbol); });
+  std::erase_if(snapshot.kernels, [&](const Kernel& kernel) { return !wanted(kernel.symbol); });
   keep_source(snapshot.kernels, question.scope);
   keep_source(snapshot.unmeasured, question.scope);
   keep_source(snapshot.unsure, question.scope);
   std::erase_if(snapshot.sources,
-                [&](const std::string& source) { return !core::source_matches(question.scope.source, source); });
-  core::Pattern(question.scope.pattern).keep_named(snapshot.kernels, &core::Kernel::symbol);
+                [&](const std::string& source) { return !source_matches(question.scope.source, source); });
+  analysis::Pattern(question.scope.pattern).keep_named(snapshot.kernels, &Kernel::symbol);
   if (question.with_launches) Launches(history).add_to(snapshot.kernels, question.commit);
-  std::set<core::Digest> listed;
-  for (const core::Kernel& kernel : snapshot.kernels) {
-    const core::Measurement* const m = question.with_measurements && listed.insert(kernel.measurement).second
-                                           ? history.query_store().measurement(kernel.measurement)
-                                           : nullptr;
+  std::set<Digest> listed;
+  for (const Kernel& kernel : snapshot.kernels) {
+    const Measurement* const m = question.with_measurements && listed.insert(kernel.measurement).second
+                                     ? history.query_store().measurement(kernel.measurement)
+                                     : nullptr;
     if (m != nullptr) snapshot.measurements.push_back(*m);
   }
   snapshot.build = history.index().build();
-  const core::Strings& continued = history.index().scope().earlier_folders;
+  const Strings& continued = history.index().scope().earlier_folders;
   std::ranges::copy_if(history.builds(), std::back_inserter(snapshot.other_builds), [&](const std::string& name) {
     return name != snapshot.build && !std::ranges::binary_search(continued, name);
   });
   return snapshot;
 }
 
-core::Comparison answer(History& whole, const protocol::Diff& question) {
+analysis::Comparison answer(History& whole, const protocol::Diff& question) {
   History history = whole.for_architectures(question.scope.arch);
-  core::ComparisonContext context{.load = history.loader(question.scope.arch),
-                                  .hints = history.hints(question.range.from, question.range.to)};
-  core::TreeView before;
+  analysis::ComparisonContext context{.load = history.loader(question.scope.arch),
+                                      .hints = history.hints(question.range.from, question.range.to)};
+  analysis::TreeView before;
   if (!question.range.from.empty()) {
     before = history.view(question.range.from);
-    for (const core::PathChange& change : history.changes(question.range.from, question.range.to))
+    for (const analysis::PathChange& change : history.changes(question.range.from, question.range.to))
       context.changed.push_back(change.path);
   }
-  const core::TreeView after = history.view(question.range.to);
-  core::Comparison comparison = question.to_previous ? core::compare_attempts(history.index(), after, context)
-                                                     : core::compare(before, after, context);
+  const analysis::TreeView after = history.view(question.range.to);
+  analysis::Comparison comparison = question.to_previous ? analysis::compare_attempts(history.index(), after, context)
+                                                         : analysis::compare(before, after, context);
   comparison.build = history.index().build();
   keep_asked_changes(comparison, question.scope, question.with_unchanged);
   Launches(history).add_to(comparison, question.range);
   return comparison;
 }
 
-core::KernelLog answer(History& history, const protocol::Log& question) {
-  core::KernelLog found{history.index().build(), {}, ""};
+analysis::KernelLog answer(History& history, const protocol::Log& question) {
+  analysis::KernelLog found{history.index().build(), {}, ""};
   for (History& part : history.by_architecture(question.scope.arch)) add_series(found, part, question);
-  core::Pattern(question.scope.pattern).keep_named(found.series, [](const core::Series& series) {
+  analysis::Pattern(question.scope.pattern).keep_named(found.series, [](const analysis::Series& series) {
     return series.latest.symbol;
   });
-  const std::vector<core::Proven> proven = proven_here(history);
-  std::vector<core::Commit*> commits;
+  const std::vector<analysis::Proven> proven = proven_here(history);
+  std::vector<Commit*> commits;
   Launches launches(history);
-  for (core::Series& series : found.series) {
+  for (analysis::Series& series : found.series) {
     if (question.with_launches) launches.add_to(series.latest, question.range.to);
     for (std::size_t at = 1; at < series.points.size(); ++at) {
-      core::LogPoint& point = series.points[at];
-      core::add_proven(point.attribution, series.points[at - 1].kernel, point.kernel, std::nullopt, proven);
+      analysis::LogPoint& point = series.points[at];
+      analysis::add_proven(point.attribution, series.points[at - 1].kernel, point.kernel, std::nullopt, proven);
       if (point.attribution.commit) point.commit = *point.attribution.commit;
     }
     if (series.added_by) collect_commits(*series.added_by, commits);
-    for (core::LogPoint& point : series.points) {
+    for (analysis::LogPoint& point : series.points) {
       commits.push_back(&point.commit);
       collect_commits(point.attribution, commits);
     }
@@ -243,21 +243,21 @@ core::KernelLog answer(History& history, const protocol::Log& question) {
   return found;
 }
 
-core::Blame answer(History& history, const protocol::FindBlame& question) {
-  core::Blame found;
+analysis::Blame answer(History& history, const protocol::FindBlame& question) {
+  analysis::Blame found;
   found.build = history.index().build();
-  found.unmeasured = core::unmeasured_of(history.for_architectures(question.scope.arch).view(question.range.to));
+  found.unmeasured = analysis::unmeasured_of(history.for_architectures(question.scope.arch).view(question.range.to));
   keep_source(found.unmeasured, question.scope);
   for (History& part : history.by_architecture(question.scope.arch)) add_findings(found, part, question);
-  if (!question.scope.pattern.empty()) keep_named(found, core::Pattern(question.scope.pattern));
-  const std::vector<core::Proven> proven = proven_here(history);
-  std::vector<core::Commit*> commits;
-  for (core::Finding& finding : found.findings) {
-    core::add_proven(finding.attribution, finding.before, finding.after, finding.metric, proven);
+  if (!question.scope.pattern.empty()) keep_named(found, analysis::Pattern(question.scope.pattern));
+  const std::vector<analysis::Proven> proven = proven_here(history);
+  std::vector<Commit*> commits;
+  for (analysis::Finding& finding : found.findings) {
+    analysis::add_proven(finding.attribution, finding.before, finding.after, finding.metric, proven);
     collect_commits(finding.attribution, commits);
   }
   Launches(history).add_to(found, question.range.to);
-  for (core::NewKernel& added : found.added) collect_commits(added.added_by, commits);
+  for (analysis::NewKernel& added : found.added) collect_commits(added.added_by, commits);
   history.describe(commits);
   return found;
 }

@@ -1,26 +1,26 @@
 #include "daemon/query/launches.hpp"
 
-#include "core/history/comparison.hpp"
+#include "analysis/history/comparison.hpp"
 
 namespace regblame::daemon {
 
 Launches::Launches(History& history)
     : history_(history),
       matcher_(history.contents().annotations.runs,
-               {.measurement = [this](const core::Digest& identity) { return measurement(identity); },
-                .kernels = [this](const core::Measurement& m) { return kernels_of(m); }},
+               {.measurement = [this](const Digest& identity) { return measurement(identity); },
+                .kernels = [this](const Measurement& m) { return kernels_of(m); }},
                history.hints("", "")) {}
 
-const core::Measurement* Launches::measurement(const core::Digest& identity) {
+const Measurement* Launches::measurement(const Digest& identity) {
   return history_.query_store().measurement(identity);
 }
 
-core::Kernels Launches::kernels_of(const core::Measurement& m) const {
-  return core::described(history_.query_store().reader().kernels(m.kernel_set), m, "", false);
+Kernels Launches::kernels_of(const Measurement& m) const {
+  return analysis::described(history_.query_store().reader().kernels(m.kernel_set), m, "", false);
 }
 
-void Launches::add_to(core::Kernel& kernel, const std::string& commit) {
-  const core::Measurement* const m = measurement(kernel.measurement);
+void Launches::add_to(Kernel& kernel, const std::string& commit) {
+  const Measurement* const m = measurement(kernel.measurement);
   if (m == nullptr) return;
   std::shared_ptr<const LaunchSites::Findings>& findings = in_source_[{m->identity, commit}];
   if (!findings) {
@@ -46,22 +46,22 @@ void Launches::add_to(core::Kernel& kernel, const std::string& commit) {
     kernel.in_run = found->second;
 }
 
-void Launches::add_to(core::Kernels& kernels, const std::string& commit) {
-  for (core::Kernel& kernel : kernels) add_to(kernel, commit);
+void Launches::add_to(Kernels& kernels, const std::string& commit) {
+  for (Kernel& kernel : kernels) add_to(kernel, commit);
 }
 
-void Launches::add_to(core::Comparison& comparison, const core::Range& range) {
-  for (core::Change& change : comparison.changes) {
+void Launches::add_to(analysis::Comparison& comparison, const analysis::Range& range) {
+  for (analysis::Change& change : comparison.changes) {
     if (change.before) add_to(*change.before, range.from);
     if (change.after) add_to(*change.after, range.to);
   }
 }
 
 /// Each commit costs a listing of its tree. Past the first few, today's launches stand for those of the time.
-void Launches::add_to(core::Blame& blame, const std::string& tip) {
+void Launches::add_to(analysis::Blame& blame, const std::string& tip) {
   constexpr std::size_t most_commits = 24;
   std::set<std::string> listed;
-  for (core::Finding& finding : blame.findings) {
+  for (analysis::Finding& finding : blame.findings) {
     add_to(finding.current, tip);
     const std::string& bad = finding.attribution.bad;
     if (listed.size() < most_commits) listed.insert(bad);
@@ -77,18 +77,18 @@ void Launches::add_to(core::Blame& blame, const std::string& tip) {
     if (finding.after.in_run.is_of_this_compile && listed.contains(bad))
       add_to(finding.before, finding.attribution.good);
   }
-  for (core::NewKernel& added : blame.added) add_to(added.kernel, tip);
+  for (analysis::NewKernel& added : blame.added) add_to(added.kernel, tip);
 }
 
-core::Strings Launches::with_runs_tied(core::Strings annotations) {
-  std::optional<core::Kernels> today;
+Strings Launches::with_runs_tied(Strings annotations) {
+  std::optional<Kernels> today;
   for (std::string& line : annotations) {
-    core::Annotations parsed;
-    core::add_annotation(parsed, line);
+    analysis::Annotations parsed;
+    analysis::add_annotation(parsed, line);
     if (parsed.runs.empty() || !parsed.runs.front().tied_to.empty()) continue;
-    if (!today) today = core::snapshot_of(history_.view(""), history_.loader("")).kernels;
-    core::tie(parsed.runs.front(), *today, [this](const core::Digest& identity) { return measurement(identity); });
-    line = core::annotation_of(parsed.runs.front());
+    if (!today) today = analysis::snapshot_of(history_.view(""), history_.loader("")).kernels;
+    analysis::tie(parsed.runs.front(), *today, [this](const Digest& identity) { return measurement(identity); });
+    line = analysis::annotation_of(parsed.runs.front());
   }
   return annotations;
 }

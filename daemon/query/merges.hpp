@@ -10,27 +10,27 @@ class MergeDescent {
   MergeDescent(History& history, std::string arch) : history_(history), arch_(std::move(arch)) {}
 
   /// Whether the finding now names an ordinary commit. A range, or another merge, says no more than this merge does.
-  bool narrow(core::Finding& finding, const core::Timeline& line);
+  bool narrow(analysis::Finding& finding, const analysis::Timeline& line);
 
   /// Where it still names a merge, adds the commits of the merged side that change the files that differ.
-  void add_brought_in(core::Attribution& attribution, const core::Timeline& line);
+  void add_brought_in(analysis::Attribution& attribution, const analysis::Timeline& line);
 
   /// Only if one commit there made all of the step.
-  void narrow(core::LogPoint& point, const core::Kernel& before, const core::Timeline& line);
+  void narrow(analysis::LogPoint& point, const Kernel& before, const analysis::Timeline& line);
 
  private:
   struct Side {
     Side(History& history, const std::string& tip, const std::string& stop, const std::string& arch)
         : timeline(history.timeline(tip, stop)), lineage(history.lineage(timeline, arch)) {}
-    core::Timeline timeline;
-    core::Lineage lineage;
-    std::map<core::Strings, core::TextList> changing;  ///< by files, the commits that change one
+    analysis::Timeline timeline;
+    analysis::Lineage lineage;
+    std::map<Strings, TextList> changing;  ///< by files, the commits that change one
   };
 
   /// Null unless the commit is a merge.
-  Side* side_of(const core::Commit& commit, const core::Timeline& line);
+  Side* side_of(const Commit& commit, const analysis::Timeline& line);
 
-  static std::optional<core::Finding> same_step(Side& side, const core::Finding& finding);
+  static std::optional<analysis::Finding> same_step(Side& side, const analysis::Finding& finding);
 
   History& history_;
   std::string arch_;

@@ -4,29 +4,28 @@
 
 #include <algorithm>
 
-#include "core/gate/header_names.hpp"
+#include "analysis/gate/header_names.hpp"
 #include "daemon/query/generated_inputs.hpp"
 
 namespace regblame::daemon {
 namespace {
 
-using core::keep_if_any;
-using core::Measurement;
-using core::Measurements;
-using core::UnitState;
+using analysis::keep_if_any;
+using analysis::Measurements;
+using analysis::UnitState;
 
 constexpr const char* same_commands =
     "only code and documents differ, so the base is taken to be compiled with the same commands";
 constexpr const char* builds_as_recorded =
     "what was compiled here under each side's build files is what a clean build of that side gives";
 
-bool is_regblames_own(const core::ChangedFile& file) {
-  return file.path == core::config_name || file.path == core::lock_name;
+bool is_regblames_own(const analysis::ChangedFile& file) {
+  return file.path == analysis::config_name || file.path == analysis::lock_name;
 }
 
 bool has_settings_of(const Measurement& m, const Measurement& head) {
-  const core::Strings differing = core::generated_differences(m, head);
-  return core::same_settings(m, head) && std::ranges::none_of(differing, core::is_outside);
+  const Strings differing = generated_differences(m, head);
+  return same_settings(m, head) && std::ranges::none_of(differing, is_outside);
 }
 
 class RecordedSidesFinder {
@@ -38,15 +37,14 @@ class RecordedSidesFinder {
         head_(history.view(question.range.to)),
         base_(history.view(question.range.from)),
         base_tree_(history.tree(question.range.from)) {
-    only_code_differs_ = std::ranges::none_of(changed_, [&](const core::ChangedFile& file) {
-      return core::may_hold_flags(file.path) ||
-             core::is_extra_build_file(file.path, history.index().build_file_globs());
+    only_code_differs_ = std::ranges::none_of(changed_, [&](const analysis::ChangedFile& file) {
+      return may_hold_flags(file.path) || is_extra_build_file(file.path, history.index().build_file_globs());
     });
     generator_may_differ_ = std::ranges::any_of(
-        changed_, [&](const core::ChangedFile& file) { return core::is_code(file.path) && !is_read(file.path); });
+        changed_, [&](const analysis::ChangedFile& file) { return is_code(file.path) && !is_read(file.path); });
   }
 
-  core::RecordedSides find() {
+  analysis::RecordedSides find() {
     add_head();
     add_base();
     doubt_uncompiled_sources();
@@ -60,38 +58,38 @@ class RecordedSidesFinder {
   bool is_read(const std::string& path) const { return history_.index().paths().contains(path); }
 
   const Measurements& compiles_of(const std::string& source) const {
-    const core::BuildIndex& index = history_.index();
+    const analysis::BuildIndex& index = history_.index();
     return index.sources()[index.paths().at(source).source.value()].all;
   }
 
   bool is_read_only_by_others(const std::string& path, const std::string& source) const {
-    return is_read(path) &&
-           std::ranges::none_of(compiles_of(source), [&](const Measurement* m) { return core::is_input_of(*m, path); });
+    return is_read(path) && std::ranges::none_of(compiles_of(source),
+                                                 [&](const Measurement* m) { return analysis::is_input_of(*m, path); });
   }
 
-  void add_unit(core::Manifest& manifest, const UnitState& unit, const Measurement& m) const {
-    core::Record record = record_of(history_, m, question_.scope.arch);
-    record.kernels = core::described(std::move(record.kernels), m, unit.variant, false);
+  void add_unit(Manifest& manifest, const UnitState& unit, const Measurement& m) const {
+    Record record = record_of(history_, m, question_.scope.arch);
+    record.kernels = analysis::described(std::move(record.kernels), m, unit.variant, false);
     manifest.units.push_back({unit.variant, std::move(record)});
   }
 
   /// A file that comes or goes, that the compile did not read, and whose name it asks for.
-  const core::ChangedFile* file_that_may_matter(const Measurement& m) {
-    const auto comes_or_goes = [&](const core::ChangedFile& file) {
-      return file.in_base != file.in_head && !core::is_input_of(m, file.path);
+  const analysis::ChangedFile* file_that_may_matter(const Measurement& m) {
+    const auto comes_or_goes = [&](const analysis::ChangedFile& file) {
+      return file.in_base != file.in_head && !analysis::is_input_of(m, file.path);
     };
     if (std::ranges::none_of(changed_, comes_or_goes)) return nullptr;
-    const auto found = std::ranges::find_if(changed_, [&](const core::ChangedFile& file) {
-      const std::string name(core::file_name(file.path));
+    const auto found = std::ranges::find_if(changed_, [&](const analysis::ChangedFile& file) {
+      const std::string name(file_name(file.path));
       return comes_or_goes(file) && std::ranges::any_of(m.inputs.items(), [&](const std::string& input) {
-               const core::HeaderNames& names = names_in(input);
+               const analysis::HeaderNames& names = names_in(input);
                return names.included.contains(name) || names.probed.contains(name);
              });
     });
     return found == changed_.end() ? nullptr : &*found;
   }
 
-  const core::HeaderNames& names_in(const std::string& path) {
+  const analysis::HeaderNames& names_in(const std::string& path) {
     const auto [entry, is_new] = header_names_.try_emplace(path);
     if (!is_new) return entry->second;
     const std::string& commit = question_.range.to;
@@ -99,27 +97,27 @@ class RecordedSidesFinder {
     const std::optional<std::string> text = commit.empty()
                                                 ? system::read_regular_file(workspace.root() / path)
                                                 : workspace.git().blob(path, history_.files(commit).at(path));
-    core::add_header_names(entry->second, text.value_or(""));
+    analysis::add_header_names(entry->second, text.value_or(""));
     return entry->second;
   }
 
   /// History takes equal flags for equal settings, but a build file can also choose the compiler.
-  bool has_own_toolchain(const Measurement& m, const core::TreeView& tree) const {
+  bool has_own_toolchain(const Measurement& m, const analysis::TreeView& tree) const {
     bool has_another = false;
     for (const Measurement* other : compiles_of(m.source)) {
-      if (other->setup != tree.setup || other->origin == core::Origin::replayed) continue;
+      if (other->setup != tree.setup || other->origin == Origin::replayed) continue;
       if (other->toolchain == m.toolchain) return true;
       has_another = true;
     }
     return !has_another;
   }
 
-  bool is_of_own_build_files(const Measurement& m, const UnitState& unit, const core::TreeView& tree) {
-    if (unit.standing != core::Standing::measured) return false;
+  bool is_of_own_build_files(const Measurement& m, const UnitState& unit, const analysis::TreeView& tree) {
+    if (unit.standing != analysis::Standing::measured) return false;
     if (m.commit_only) return true;
     if (m.setup) return unit.setup_confirmed && has_own_toolchain(m, tree);
     // The first release kept only the commit that was checked out.
-    if (m.origin == core::Origin::replayed || history_.workspace().git().known_commits({m.head}).empty()) return false;
+    if (m.origin == Origin::replayed || history_.workspace().git().known_commits({m.head}).empty()) return false;
     return history_.tree(m.head).setup() == tree.setup;
   }
 
@@ -128,7 +126,7 @@ class RecordedSidesFinder {
       return "it was not compiled since a build file or script changed";
     if (generator_may_differ_ && !generated.are_of_this_tree(m))
       return "it reads generated files, and nothing shows that they were made from this version of the code";
-    const core::ChangedFile* const file = file_that_may_matter(m);
+    const analysis::ChangedFile* const file = file_that_may_matter(m);
     if (file != nullptr && !is_read_only_by_others(file->path, m.source) && base_.distance(m.head))
       return "it was not compiled at a commit that " + std::string(file->in_head ? "has " : "lacks ") + file->path;
     return {};
@@ -137,16 +135,16 @@ class RecordedSidesFinder {
   void add_head() {
     GeneratedInputs generated(history_, question_.range.to, head_.setup);
     doubt_generated_inputs(history_, question_.range.to, head_);
-    sides_.head.unmeasured = core::unmeasured_of(head_);
+    sides_.head.unmeasured = analysis::unmeasured_of(head_);
     for (UnitState& unit : head_.units) {
-      if (unit.standing == core::Standing::unmeasured) continue;
+      if (unit.standing == analysis::Standing::unmeasured) continue;
       if (head_.distance && keep_if_any(unit.candidates, [&](const Measurement* m) { return m->setup == head_.setup; }))
         unit.exact = 0;
       const Measurement& m = *preferred(unit, head_.distance);
       add_unit(sides_.head, unit, m);
       of_head_[unit.source][unit.variant] = &m;
       std::string doubt = doubt_about_head(unit, m, generated);
-      if (!doubt.empty()) sides_.unsure.push_back({unit.source, std::move(doubt), core::Lack::flags, unit.variant});
+      if (!doubt.empty()) sides_.unsure.push_back({unit.source, std::move(doubt), Lack::flags, unit.variant});
     }
   }
 
@@ -164,8 +162,8 @@ class RecordedSidesFinder {
       const auto in_head = of_head_.find(unit.source);
       const bool is_paired = in_head != of_head_.end() && in_head->second.contains(unit.variant);
       const Measurement* const head = is_paired ? in_head->second.at(unit.variant) : nullptr;
-      const bool is_logged = head != nullptr && head->origin == core::Origin::logged;
-      if (unit.lack == core::Lack::nothing) {
+      const bool is_logged = head != nullptr && head->origin == Origin::logged;
+      if (unit.lack == Lack::nothing) {
         sides_.base.unmeasured.push_back({unit.source, unit.reason, unit.lack, unit.variant});
       } else if (only_code_differs_ && head != nullptr && !is_logged) {
         add_with_heads_command(unit, *head, generated);
@@ -175,7 +173,7 @@ class RecordedSidesFinder {
     }
   }
 
-  const core::Digest& code_at(const std::string& commit) {
+  const Digest& code_at(const std::string& commit) {
     const auto [entry, is_new] = code_.try_emplace(commit);
     if (is_new) entry->second = code_of(history_, commit);
     return entry->second;
@@ -187,9 +185,9 @@ class RecordedSidesFinder {
   bool has_bases_generated_files(const Measurement& m, const Measurement* head, GeneratedInputs& generated) {
     if (generated.are_of_this_tree(m)) return true;
     const bool are_the_heads = head != nullptr && m.generated == head->generated;
-    const core::Digest& heads_code = code_at(question_.range.to);
+    const Digest& heads_code = code_at(question_.range.to);
     if (are_the_heads && only_code_differs_ && heads_code == code_at(question_.range.from)) return true;
-    if (m.origin == core::Origin::replayed || !base_.distance(m.head)) return false;
+    if (m.origin == Origin::replayed || !base_.distance(m.head)) return false;
     const bool was_committed = m.code ? m.code == code_at(m.head) : !generator_may_differ_;
     if (!are_the_heads) return was_committed && unread_in_base_.since(m.head).empty();
     const bool is_of_the_change = m.code == heads_code && heads_code != code_at(question_.range.from);
@@ -203,8 +201,8 @@ class RecordedSidesFinder {
     });
     for (const auto& [source, variants] : of_head_) {
       for (const auto& [variant, m] : variants) {
-        const bool is_new = core::is_input_of(*m, source) && !history_.files(question_.range.from).contains(source);
-        if (!is_new && m->origin != core::Origin::logged)
+        const bool is_new = analysis::is_input_of(*m, source) && !history_.files(question_.range.from).contains(source);
+        if (!is_new && m->origin != Origin::logged)
           units.try_emplace({source, variant}, UnitState{.source = source, .variant = variant});
       }
     }
@@ -225,15 +223,15 @@ class RecordedSidesFinder {
     }
   }
 
-  void leave_unmeasured(const UnitState& unit, std::string reason, core::Lack lack = core::Lack::compile) {
+  void leave_unmeasured(const UnitState& unit, std::string reason, Lack lack = Lack::compile) {
     sides_.base.unmeasured.push_back({unit.source, std::move(reason), lack, unit.variant});
   }
 
   /// The flags in which the head's compile differs from one that was made before the change, if a changed file that is
   /// no GPU source may be why.
-  core::Strings flags_that_changed(const Measurements& matches, const Measurement& head) const {
-    const auto may_be_read_by_the_build = [](const core::ChangedFile& file) {
-      return core::is_code(file.path) && !core::is_gpu_source(file.path);
+  Strings flags_that_changed(const Measurements& matches, const Measurement& head) const {
+    const auto may_be_read_by_the_build = [](const analysis::ChangedFile& file) {
+      return is_code(file.path) && !is_gpu_source(file.path);
     };
     if (std::ranges::none_of(changed_, may_be_read_by_the_build)) return {};
     std::map<std::size_t, Measurements> earlier;
@@ -243,7 +241,7 @@ class RecordedSidesFinder {
       if (distance) earlier[*distance].push_back(m);
     }
     for (const Measurement* m : earlier.empty() ? Measurements{} : earlier.begin()->second) {
-      core::Cause cause = core::cause_between(*m, head, {}, "");
+      analysis::Cause cause = analysis::cause_between(*m, head, {}, "");
       std::ranges::move(cause.flags_added, std::back_inserter(cause.flags_removed));
       if (!cause.flags_removed.empty()) return cause.flags_removed;
     }
@@ -252,16 +250,16 @@ class RecordedSidesFinder {
 
   /// A compile at the base may have been of the change, not yet committed, in a file that only the build reads.
   bool may_hold_uncommitted_work(const Measurement& m) const {
-    return std::ranges::any_of(changed_, [&](const core::ChangedFile& file) {
-      return !is_regblames_own(file) && !core::is_gpu_source(file.path) && !core::is_input_of(m, file.path);
+    return std::ranges::any_of(changed_, [&](const analysis::ChangedFile& file) {
+      return !is_regblames_own(file) && !is_gpu_source(file.path) && !analysis::is_input_of(m, file.path);
     });
   }
 
   void add_with_heads_command(const UnitState& unit, const Measurement& head, GeneratedInputs& generated) {
-    const core::BuildIndex& index = history_.index();
+    const analysis::BuildIndex& index = history_.index();
     Measurements matches = base_tree_.matches_of(index.sources()[index.paths().at(unit.source).source.value()]);
-    if (const core::Strings flags = flags_that_changed(matches, head); !flags.empty()) {
-      return leave_unmeasured(unit, "it was built with other flags (" + core::join(flags, " ") +
+    if (const Strings flags = flags_that_changed(matches, head); !flags.empty()) {
+      return leave_unmeasured(unit, "it was built with other flags (" + join(flags, " ") +
                                         "), by a local setting or because the build reads a file that changed");
     }
     const auto is_made_at_base = [&](const Measurement* m) { return m != &head && m->head == question_.range.from; };
@@ -269,13 +267,11 @@ class RecordedSidesFinder {
     std::erase_if(matches, [&](const Measurement* m) {
       if (!m->problem.empty() || !has_settings_of(*m, head)) return true;
       if (!has_bases_generated_files(*m, &head, generated)) return true;
-      const bool may_be_the_heads = m->origin != core::Origin::replayed && compile_key(*m) == compile_key(head) &&
-                                    m->kernel_set == head.kernel_set;
+      const bool may_be_the_heads =
+          m->origin != Origin::replayed && compile_key(*m) == compile_key(head) && m->kernel_set == head.kernel_set;
       return needs_own_compile && (!is_made_at_base(m) || may_be_the_heads);
     });
-    const auto is_own_build = [&](const Measurement* m) {
-      return is_made_at_base(m) && m->origin != core::Origin::replayed;
-    };
+    const auto is_own_build = [&](const Measurement* m) { return is_made_at_base(m) && m->origin != Origin::replayed; };
     std::ranges::stable_partition(matches, [&](const Measurement* m) { return m == &head; });
     std::ranges::stable_partition(matches, is_own_build);
     std::ranges::stable_partition(matches, [&](const Measurement* m) { return generated.are_of_this_tree(*m); });
@@ -283,10 +279,10 @@ class RecordedSidesFinder {
       sides_.lends_commands = true;
     if (!matches.empty()) return add_unit(sides_.base, unit, *matches.front());
 
-    if (core::reads_generated_files(head))
+    if (reads_generated_files(head))
       return leave_unmeasured(unit, "it reads generated files, and was never built from the base's own files");
     leave_unmeasured(unit, "this version of the file, or of a header that it includes, was never built");
-    core::Record record = record_of(history_, head, "");
+    Record record = record_of(history_, head, "");
     if (!record.recipe) return;
     sides_.to_compile.push_back({.measurement = head,
                                  .variant = unit.variant,
@@ -297,7 +293,7 @@ class RecordedSidesFinder {
 
   /// `head` is null for a unit that the head does not have.
   void add_as_it_was_built(const UnitState& unit, const Measurement* head, GeneratedInputs& generated) {
-    if (unit.standing == core::Standing::unmeasured) return leave_unmeasured(unit, unit.reason, unit.lack);
+    if (unit.standing == analysis::Standing::unmeasured) return leave_unmeasured(unit, unit.reason, unit.lack);
     const bool needs_own_compile = head != nullptr && file_that_may_matter(*head) != nullptr;
     Measurements own = unit.candidates;
     std::erase_if(own, [&](const Measurement* m) {
@@ -314,10 +310,9 @@ class RecordedSidesFinder {
     if (head == nullptr && only_code_differs_) {
       // Its kernels may have moved to another unit, and can be compared only under that one's settings.
       std::erase_if(own, [&](const Measurement* m) {
-        return !sides_.head.units.empty() &&
-               std::ranges::none_of(sides_.head.units, [&](const core::ManifestUnit& other) {
-                 return has_settings_of(*m, other.record.measurement);
-               });
+        return !sides_.head.units.empty() && std::ranges::none_of(sides_.head.units, [&](const ManifestUnit& other) {
+          return has_settings_of(*m, other.record.measurement);
+        });
       });
       if (own.empty()) return leave_unmeasured(unit, "it was built with other flags than any unit is now");
     }
@@ -332,14 +327,14 @@ class RecordedSidesFinder {
     const bool is_head_listed = history_.index().has_build_entries(history_.tree(question_.range.to).build_files());
     const bool is_base_listed = history_.index().has_build_entries(base_tree_.build_files());
     // Whether a generated source is current has been asked of its unit.
-    const bool may_be_an_original = std::ranges::any_of(sides_.head.units, [](const core::ManifestUnit& unit) {
+    const bool may_be_an_original = std::ranges::any_of(sides_.head.units, [](const ManifestUnit& unit) {
       const Measurement& m = unit.record.measurement;
-      return !m.commit_only && !core::is_input_of(m, m.source);
+      return !m.commit_only && !analysis::is_input_of(m, m.source);
     });
-    for (const core::ChangedFile& file : changed_) {
-      if (!core::is_gpu_source(file.path) || is_read(file.path)) continue;
+    for (const analysis::ChangedFile& file : changed_) {
+      if (!is_gpu_source(file.path) || is_read(file.path)) continue;
       if (file.in_head && !(file.in_base && (is_head_listed || may_be_an_original)))
-        sides_.unsure.push_back({file.path, "this change touches it, and it was never compiled", core::Lack::flags});
+        sides_.unsure.push_back({file.path, "this change touches it, and it was never compiled", Lack::flags});
       if (!file.in_head && !is_base_listed)
         sides_.base.unmeasured.push_back({file.path, "it was never compiled through regblame"});
     }
@@ -347,22 +342,22 @@ class RecordedSidesFinder {
 
   History& history_;
   const protocol::FindRecordedSides& question_;
-  std::vector<core::ChangedFile> changed_;
-  core::TreeView head_;
-  core::TreeView base_;
-  core::TreeState base_tree_;
+  std::vector<analysis::ChangedFile> changed_;
+  analysis::TreeView head_;
+  analysis::TreeView base_;
+  analysis::TreeState base_tree_;
   bool only_code_differs_ = false;
-  bool generator_may_differ_ = false;         ///< code has changed that no GPU compile reads
-  std::map<std::string, core::Digest> code_;  ///< by commit
+  bool generator_may_differ_ = false;   ///< code has changed that no GPU compile reads
+  std::map<std::string, Digest> code_;  ///< by commit
   UnreadChanges unread_in_base_{history_, question_.range.from};
   std::map<std::string, std::map<std::string, const Measurement*>> of_head_;  ///< by source and variant
-  std::map<std::string, core::HeaderNames> header_names_;
-  core::RecordedSides sides_;
+  std::map<std::string, analysis::HeaderNames> header_names_;
+  analysis::RecordedSides sides_;
 };
 
 }  // namespace
 
-core::RecordedSides answer(History& whole, const protocol::FindRecordedSides& question) {
+analysis::RecordedSides answer(History& whole, const protocol::FindRecordedSides& question) {
   History history = whole.for_architectures(question.scope.arch);
   return RecordedSidesFinder(history, question).find();
 }

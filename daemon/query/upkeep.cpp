@@ -12,53 +12,53 @@ namespace {
 using Unit = std::pair<std::string, std::string>;  ///< a source and an output
 
 struct Known {
-  std::multimap<std::string, const core::Measurement*> by_output;  ///< the newest for each of its sources
-  std::map<Unit, const core::Measurement*> current;                ///< the newest of those that match the working tree
+  std::multimap<std::string, const Measurement*> by_output;  ///< the newest for each of its sources
+  std::map<Unit, const Measurement*> current;                ///< the newest of those that match the working tree
 };
 
 /// What a build system has of a unit.
 struct Live {
-  core::Digest flags;    ///< of its command, where that is known to be current
-  core::Digest outcome;  ///< of the setup, where the build has just run
+  Digest flags;    ///< of its command, where that is known to be current
+  Digest outcome;  ///< of the setup, where the build has just run
 };
 
 Known known_units(History& history) {
   Known known;
   std::set<Unit> seen;
-  const core::TreeState tree = history.tree("");
-  for (const core::SourceIndex& source : history.index().sources()) {
-    for (const core::Measurement* m : source.own) {
+  const analysis::TreeState tree = history.tree("");
+  for (const analysis::SourceIndex& source : history.index().sources()) {
+    for (const Measurement* m : source.own) {
       if (seen.emplace(m->source, m->output).second) known.by_output.emplace(m->output, m);
     }
-    core::Measurements matches = tree.matches_of(source);
-    std::ranges::stable_sort(matches, std::greater(), &core::Measurement::time);
-    for (const core::Measurement* m : matches) {
+    analysis::Measurements matches = tree.matches_of(source);
+    std::ranges::stable_sort(matches, std::greater(), &Measurement::time);
+    for (const Measurement* m : matches) {
       if (history.index().is_own(*m)) known.current.emplace(Unit(m->source, m->output), m);
     }
   }
   return known;
 }
 
-std::map<Unit, Live> live_units(const core::ObjectList& list, const core::Folders& folders, const Known& known,
+std::map<Unit, Live> live_units(const analysis::ObjectList& list, const Folders& folders, const Known& known,
                                 const Workspace& workspace) {
   std::map<Unit, Live> live;
-  for (const core::ListedObject& object : list.objects) {
+  for (const analysis::ListedObject& object : list.objects) {
     std::string output = output_name(object.output, folders);
-    if (core::is_outside(output) && !known.by_output.contains(output)) output = std::string(core::file_name(output));
-    core::Strings sources;
+    if (is_outside(output) && !known.by_output.contains(output)) output = std::string(file_name(output));
+    Strings sources;
     for (const std::string& source : object.sources) sources.push_back(workspace.name_of(source, folders));
-    const core::Measurement* newest = nullptr;
+    const Measurement* newest = nullptr;
     for (auto [at, end] = known.by_output.equal_range(output); at != end; ++at)
       newest = newest == nullptr || at->second->time > newest->time ? at->second : newest;
     // The compiler may have been given a preprocessed copy, or have been behind a wrapper.
-    if (newest != nullptr && (sources.empty() || core::contains(sources[0], "-pp."))) sources = {newest->source};
+    if (newest != nullptr && (sources.empty() || contains(sources[0], "-pp."))) sources = {newest->source};
     for (const std::string& source : sources) {
       const auto current = known.current.find({source, output});
       if (!object.required && current == known.current.end()) continue;
       Live& unit = live[{source, output}];
       if (object.flags) {
-        const core::Folders own{.root = folders.root, .build_tree = folders.build_tree, .toolkit = object.toolkit};
-        unit.flags = core::TextList(core::portable_flags(*object.flags, own)).digest();
+        const Folders own{.root = folders.root, .build_tree = folders.build_tree, .toolkit = object.toolkit};
+        unit.flags = TextList(portable_flags(*object.flags, own)).digest();
       }
       if (!list.just_built || !object.required || current == known.current.end()) continue;
       unit.flags = current->second->flags.digest();
@@ -69,23 +69,23 @@ std::map<Unit, Live> live_units(const core::ObjectList& list, const core::Folder
 }
 
 /// Rows for the live units, and for the others that this checkout was known to have in that state.
-std::vector<core::BuildEntry> build_entries_of(History& history, const core::Digest& state,
-                                               const std::map<Unit, core::Digest>& live, std::set<Unit> others) {
+std::vector<BuildEntry> build_entries_of(History& history, const Digest& state, const std::map<Unit, Digest>& live,
+                                         std::set<Unit> others) {
   const std::string& build = history.index().build();
   const fs::path& root = history.workspace().root();
-  const auto entry_for = [&, time = system::now()](const Unit& unit, bool is_live, const core::Digest& flags) {
-    return core::BuildEntry{.time = time,
-                            .build = build,
-                            .build_files = state,
-                            .source = unit.first,
-                            .output = unit.second,
-                            .live = is_live,
-                            .flags = flags,
-                            .checkout = root};
+  const auto entry_for = [&, time = system::now()](const Unit& unit, bool is_live, const Digest& flags) {
+    return BuildEntry{.time = time,
+                      .build = build,
+                      .build_files = state,
+                      .source = unit.first,
+                      .output = unit.second,
+                      .live = is_live,
+                      .flags = flags,
+                      .checkout = root};
   };
-  std::vector<core::BuildEntry> rows;
+  std::vector<BuildEntry> rows;
   for (const auto& [unit, flags] : live) rows.push_back(entry_for(unit, true, flags));
-  for (const core::BuildEntry& earlier : history.contents().build_entries) {
+  for (const BuildEntry& earlier : history.contents().build_entries) {
     if (earlier.build == build && earlier.build_files == state && earlier.checkout == root.native())
       others.emplace(earlier.source, earlier.output);
   }
@@ -98,12 +98,12 @@ std::vector<core::BuildEntry> build_entries_of(History& history, const core::Dig
 
 }  // namespace
 
-core::Overview answer(History& history, const protocol::GetOverview&) {
-  core::Overview found{history.index().build(),
-                       history.builds(),
-                       history.contents().measurements.size(),
-                       history.query_store().spooled(),
-                       {}};
+analysis::Overview answer(History& history, const protocol::GetOverview&) {
+  analysis::Overview found{history.index().build(),
+                           history.builds(),
+                           history.contents().measurements.size(),
+                           history.query_store().spooled(),
+                           {}};
   found.untracked_scripts = history.workspace().untracked_scripts(history.index().build_file_globs());
   if (!system::is_present(history.query_store().database())) return found;
   for (const auto& [reason, skips] : history.query_store().reader().skips())
@@ -112,17 +112,17 @@ core::Overview answer(History& history, const protocol::GetOverview&) {
 }
 
 std::string answer(History& history, const protocol::NoteObjects& question) {
-  const core::ObjectList& list = question.list;
+  const analysis::ObjectList& list = question.list;
   Workspace& workspace = history.workspace();
   const std::string& build = history.index().build();
-  const core::Folders folders{workspace.root().string(), list.tree, ""};
+  const Folders folders{workspace.root().string(), list.tree, ""};
   const SetupState state = workspace.setup(history.index().build_file_globs(), 0);
   if (workspace.setup(history.index().build_file_globs(), list.generated_at).build_files_edited)
     return build;  // the list is of older build files than these
 
   const Known known = known_units(history);
-  std::map<Unit, core::Digest> with_flags;
-  std::map<Unit, core::Digest> with_outcomes;
+  std::map<Unit, Digest> with_flags;
+  std::map<Unit, Digest> with_outcomes;
   for (const auto& [unit, live] : live_units(list, folders, known, workspace)) {
     with_flags[unit] = live.flags;
     with_outcomes[unit] = live.outcome;
@@ -132,7 +132,7 @@ std::string answer(History& history, const protocol::NoteObjects& question) {
     const bool is_a_links_own = m->source == m->output && !m->link_flags.items().empty();  // which has no object
     if (!is_a_links_own) others.emplace(m->source, output);
   }
-  std::vector<core::BuildEntry> rows = build_entries_of(history, state.build_files, with_flags, others);
+  std::vector<BuildEntry> rows = build_entries_of(history, state.build_files, with_flags, others);
   if (list.just_built)
     std::ranges::move(build_entries_of(history, state.setup, with_outcomes, others), std::back_inserter(rows));
   if (!rows.empty()) history.query_store().add_build_entries(rows);
@@ -140,29 +140,29 @@ std::string answer(History& history, const protocol::NoteObjects& question) {
 }
 
 std::size_t answer(History& history, const protocol::NoteCleanBuild& question) {
-  std::map<Unit, core::Digest> with_flags;
-  std::map<Unit, core::Digest> with_outcomes;
-  for (const core::Digest& identity : question.build.measurements) {
-    const core::Measurement* const m = history.query_store().measurement(identity);
+  std::map<Unit, Digest> with_flags;
+  std::map<Unit, Digest> with_outcomes;
+  for (const Digest& identity : question.build.measurements) {
+    const Measurement* const m = history.query_store().measurement(identity);
     if (m == nullptr) throw std::runtime_error("a measurement of this build was dropped meanwhile");
     with_flags.emplace(Unit(m->source, m->output), m->flags.digest());
     with_outcomes.emplace(Unit(m->source, m->output), outcome_of_setup(*m));
   }
   std::set<Unit> others;
-  for (const core::SourceIndex& source : history.index().sources()) {
+  for (const analysis::SourceIndex& source : history.index().sources()) {
     const auto first = with_flags.lower_bound({source.path, ""});
     if (first == with_flags.end() || first->first.first != source.path)
       others.emplace(source.path, source.all.empty() ? "" : source.all.front()->output);
   }
   const SetupState state = history.workspace().setup(history.index().build_file_globs(), 0);
   history.query_store().add_build_entries(build_entries_of(history, state.setup, with_outcomes, others));
-  if (question.build.key == core::Digest{}) {
+  if (question.build.key == Digest{}) {
     // Its measurements may have been made under other build files, and nothing else says that these give their flags.
     history.query_store().add_build_entries(build_entries_of(history, state.build_files, with_flags, others));
     return 0;
   }
   return history.query_store().write(
-      [&](storage::Store& store) { return store.annotate({core::annotation_of(question.build)}); });
+      [&](storage::Store& store) { return store.annotate({analysis::annotation_of(question.build)}); });
 }
 
 std::size_t answer(History& history, const protocol::AddLog& question) {

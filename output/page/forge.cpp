@@ -12,14 +12,14 @@ Forge forge_of(std::string_view remote) {
   remote.remove_prefix(remote.substr(0, remote.find('/')).rfind('@') + 1);
   const std::size_t end_of_host = remote.find(scheme == std::string_view::npos ? ':' : '/');
   if (end_of_host == std::string_view::npos) return {};
-  std::string host = core::lowercase(remote.substr(0, end_of_host));
+  std::string host = lowercase(remote.substr(0, end_of_host));
   if (!is_web) host.resize(std::min(host.find(':'), host.size()));  // the port is that of ssh
   if (host == "www.github.com" || host == "ssh.github.com") host = "github.com";
-  std::string path = core::join(core::split(remote.substr(end_of_host + 1), "/"), "/");
+  std::string path = join(split(remote.substr(end_of_host + 1), "/"), "/");
   if (path.ends_with(".git")) path.resize(path.size() - 4);
 
   const std::string home = protocol + host + "/" + path;
-  const auto is_plain = [](char c) { return core::is_word_character(c) || core::contains("-.:/~", {&c, 1}); };
+  const auto is_plain = [](char c) { return is_word_character(c) || contains("-.:/~", {&c, 1}); };
   if (!std::ranges::all_of(home, is_plain)) return {};
   if (host == "github.com") return {home + "/commit/", home + "/blob/", "#L"};
   if (host.starts_with("gitlab.")) return {home + "/-/commit/", home + "/-/blob/", "#L"};

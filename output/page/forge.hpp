@@ -1,7 +1,7 @@
 #pragma once
 // Where a repository shows its commits and lines on the web.
 
-#include "core/text.hpp"
+#include "model/text.hpp"
 
 namespace regblame::output {
 

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "core/budget/judge.hpp"
+#include "analysis/budget/judge.hpp"
 #include "output/kernel_tables.hpp"
 
 namespace regblame::output {
@@ -11,7 +11,7 @@ namespace regblame::output {
 struct PageContext {
   std::string project;
   std::string tip;
-  const core::Config& config;
+  const analysis::Config& config;
   BlockSizes block_size;
   std::string from{};             ///< the commit before a range
   std::size_t unmeasured = 0;     ///< units at the tip
@@ -20,6 +20,6 @@ struct PageContext {
   std::set<std::string> files{};  ///< that the tip itself holds, and so the forge
 };
 
-std::string history_page(const core::KernelLog& log, const PageContext& context);
+std::string history_page(const analysis::KernelLog& log, const PageContext& context);
 
 }  // namespace regblame::output

@@ -13,9 +13,9 @@ namespace regblame::replay {
 namespace {
 
 /// A shard takes neighbours, which have most of their compiles in common.
-core::Strings commits_of_shard(const Session& session, const BackfillRequest& request) {
+Strings commits_of_shard(const Session& session, const BackfillRequest& request) {
   const std::vector<system::CommitNode> all = session.git().first_parents(request.range.to, request.range.from);
-  core::Strings commits;
+  Strings commits;
   for (std::size_t at = all.size() * request.shard / request.shards;
        at < all.size() * (request.shard + 1) / request.shards; ++at)
     commits.push_back(all[at].id);
@@ -23,9 +23,9 @@ core::Strings commits_of_shard(const Session& session, const BackfillRequest& re
 }
 
 /// Returns whether anything was measured.
-bool add_skipped(Tally& tally, const std::string& commit, const core::Manifest& manifest) {
-  for (const core::Unmeasured& unit : manifest.unmeasured) {
-    if (unit.lack != core::Lack::nothing) tally.skipped.push_back({commit, unit.source, unit.reason});
+bool add_skipped(Tally& tally, const std::string& commit, const Manifest& manifest) {
+  for (const Unmeasured& unit : manifest.unmeasured) {
+    if (unit.lack != Lack::nothing) tally.skipped.push_back({commit, unit.source, unit.reason});
   }
   if (manifest.units.empty() && manifest.unmeasured.empty())
     tally.skipped.push_back({commit, "", "the build compiled nothing through regblame"});
@@ -49,7 +49,7 @@ struct ConfiguredCommit {
 }  // namespace
 
 Tally backfill_by_building(Session& session, const BackfillRequest& request, const std::string& command) {
-  const core::Strings commits = commits_of_shard(session, request);
+  const Strings commits = commits_of_shard(session, request);
   CleanBuilds builds(session, command);
   const std::string name = build_for_scratch(session);
   output::Progress progress;
@@ -61,7 +61,7 @@ Tally backfill_by_building(Session& session, const BackfillRequest& request, con
     if (request.is_dry_run) continue;
     try {
       const ScratchBuild build(session.project(), {commit}, "that commit", name);
-      if (add_skipped(tally, commit, core::manifest_of(builds.run(build, {commit})))) ++tally.measured;
+      if (add_skipped(tally, commit, analysis::manifest_of(builds.run(build, {commit})))) ++tally.measured;
     } catch (const BuildFailure& failure) {
       tally.skipped.push_back({commit, "", reason_for(failure)});
     }
@@ -71,9 +71,9 @@ Tally backfill_by_building(Session& session, const BackfillRequest& request, con
 }
 
 Tally backfill_by_configuring(Session& session, const BackfillRequest& request, const std::string& command) {
-  const core::Strings commits = commits_of_shard(session, request);
+  const Strings commits = commits_of_shard(session, request);
   const std::string& glob = session.settings().source;
-  const auto is_wanted = [&](const std::string& source) { return core::source_matches(glob, source); };
+  const auto is_wanted = [&](const std::string& source) { return source_matches(glob, source); };
   std::string name = build_for_scratch(session);
   Tally tally;
   tally.commits = commits.size();
@@ -96,8 +96,7 @@ Tally backfill_by_configuring(Session& session, const BackfillRequest& request, 
       Session in_scratch(session.settings(), {own->build->root(), session.project().database});
       send_commands(in_scratch, name, own->tree->folder(), 0, own->tree->commands());
       protocol::NoteCleanBuild whole{{.root = own->build->root(), .build = name}};
-      for (const core::Record& record : measuring.records)
-        whole.build.measurements.push_back(record.measurement.identity);
+      for (const Record& record : measuring.records) whole.build.measurements.push_back(record.measurement.identity);
       if (glob.empty() && measuring.failures.empty()) session.ask(whole);
       newer = std::move(own);
     } catch (const BuildFailure& failure) {

@@ -29,7 +29,7 @@ std::set<std::string> usual_compilers() {
 /// A cache is among them, since on a hit it would not run the compiler's link.
 std::set<std::string> programs_to_link() {
   std::set<std::string> names = usual_compilers();
-  for (const std::string& folder : core::split(system::variable("PATH"), ":")) {
+  for (const std::string& folder : split(system::variable("PATH"), ":")) {
     for (const system::FolderEntry& entry : system::entries_of(folder)) {
       const bool is_cache = toolchains::is_launcher(entry.name) && !entry.name.starts_with("regblame");
       if ((is_cache || toolchains::owner_of(entry.name) != nullptr) && system::find_program(entry.name))
@@ -40,17 +40,17 @@ std::set<std::string> programs_to_link() {
 }
 
 bool names_the_session(const std::string& name) {
-  const core::Strings prefixes{"GITHUB_", "RUNNER_", "ACTIONS_", "INPUT_", "CI_",      "GITLAB_",
-                               "SLURM_",  "SSH_",    "XDG_",     "GIT_",   "REGBLAME_"};
-  const core::Strings names{"PWD", "OLDPWD", "SHLVL", "_", "HOSTNAME", "TERM", "COLUMNS", "LINES", "TMPDIR"};
-  const core::Strings secrets{"TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"};
+  const Strings prefixes{"GITHUB_", "RUNNER_", "ACTIONS_", "INPUT_", "CI_",      "GITLAB_",
+                         "SLURM_",  "SSH_",    "XDG_",     "GIT_",   "REGBLAME_"};
+  const Strings names{"PWD", "OLDPWD", "SHLVL", "_", "HOSTNAME", "TERM", "COLUMNS", "LINES", "TMPDIR"};
+  const Strings secrets{"TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"};
   return std::ranges::count(names, name) > 0 ||
          std::ranges::any_of(prefixes, [&](const std::string& prefix) { return name.starts_with(prefix); }) ||
-         std::ranges::any_of(secrets, [&](const std::string& word) { return core::contains(name, word); });
+         std::ranges::any_of(secrets, [&](const std::string& word) { return contains(name, word); });
 }
 
 bool is_in_file_name(char c) {
-  return core::is_word_character(c) || c == '.' || c == '-' || c == '+';
+  return is_word_character(c) || c == '.' || c == '-' || c == '+';
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ system::Environment with_launcher(system::Environment environment) {
   // CMake takes a launcher, and must find the real compiler.
   for (const char* name : {"CMAKE_CUDA_COMPILER_LAUNCHER", "CMAKE_HIP_COMPILER_LAUNCHER"}) {
     std::string& launchers = environment[name];
-    if (!core::contains(launchers, "regblame"))
+    if (!contains(launchers, "regblame"))
       launchers = launcher_program().string() + (launchers.empty() ? "" : ";" + launchers);
   }
   for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
@@ -102,8 +102,8 @@ std::string redirected(const std::string& text, const fs::path& original, const 
   return result.append(text, copied);
 }
 
-core::Digest environment_digest(const std::string& command, const fs::path& root) {
-  core::Strings parts;
+Digest environment_digest(const std::string& command, const fs::path& root) {
+  Strings parts;
   const auto add_outside_file = [&](const std::string& word) {
     constexpr std::int64_t largest_script = 1 << 20;
     const std::optional<system::FileStamp> stamp =
@@ -112,12 +112,12 @@ core::Digest environment_digest(const std::string& command, const fs::path& root
         ::access(word.c_str(), R_OK) == 0)
       parts.push_back(system::read_file(word));
   };
-  for (const std::string& word : core::split(command, " \t\n=;&|'\"")) add_outside_file(word);
+  for (const std::string& word : split(command, " \t\n=;&|'\"")) add_outside_file(word);
   for (const auto& [name, value] : system::current_environment()) {
-    const bool is_named = core::contains(command, "$" + name) || core::contains(command, "${" + name);
+    const bool is_named = contains(command, "$" + name) || contains(command, "${" + name);
     if (is_named || name == "CMAKE_TOOLCHAIN_FILE") add_outside_file(value);
     if (!names_the_session(name) || (is_named && name != "PWD"))
-      parts.push_back(name + "=" + core::replace_all(value, root.native(), "."));
+      parts.push_back(name + "=" + replace_all(value, root.native(), "."));
   }
   const toolchains::Machine machine = toolchains::local_machine(root);
   for (const std::string& name : usual_compilers()) {
@@ -125,7 +125,7 @@ core::Digest environment_digest(const std::string& command, const fs::path& root
     if (const toolchains::Toolchain* const toolchain = toolchains::toolchain_behind(program, machine))
       parts.push_back(version_of(*toolchain, program, machine));
   }
-  return core::TextList(std::move(parts)).digest();
+  return TextList(std::move(parts)).digest();
 }
 
 }  // namespace regblame::replay

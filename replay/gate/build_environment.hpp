@@ -1,7 +1,7 @@
 #pragma once
 // The variables with which the user's build runs, so that its compiles go through the launcher.
 
-#include "core/digest.hpp"
+#include "model/digest.hpp"
 #include "system/process.hpp"
 
 namespace regblame::replay {
@@ -18,6 +18,6 @@ std::string redirected(const std::string& text, const fs::path& original, const 
 
 /// Equal for two runs of `command` whose variables, compilers and outside scripts agree, wherever their checkouts lie.
 /// What only names the session or the CI job does not count, unless the command names it.
-core::Digest environment_digest(const std::string& command, const fs::path& root);
+Digest environment_digest(const std::string& command, const fs::path& root);
 
 }  // namespace regblame::replay

@@ -13,27 +13,25 @@ namespace regblame::replay {
 namespace {
 
 /// What this machine gave a build: its toolchains, and the headers outside the project.
-bool were_given_the_same(const std::vector<core::Record>& base, const std::vector<core::Record>& head) {
-  const auto toolchains_of = [](const std::vector<core::Record>& records) {
+bool were_given_the_same(const std::vector<Record>& base, const std::vector<Record>& head) {
+  const auto toolchains_of = [](const std::vector<Record>& records) {
     std::set<std::string> toolchains;
-    for (const core::Record& record : records) toolchains.insert(record.measurement.toolchain);
+    for (const Record& record : records) toolchains.insert(record.measurement.toolchain);
     return toolchains;
   };
-  std::map<std::string, const core::Measurement*> of_base;
-  for (const core::Record& record : base) of_base[record.measurement.source] = &record.measurement;
-  return toolchains_of(base) == toolchains_of(head) && std::ranges::none_of(head, [&](const core::Record& record) {
+  std::map<std::string, const Measurement*> of_base;
+  for (const Record& record : base) of_base[record.measurement.source] = &record.measurement;
+  return toolchains_of(base) == toolchains_of(head) && std::ranges::none_of(head, [&](const Record& record) {
            const auto older = of_base.find(record.measurement.source);
            return older != of_base.end() &&
-                  std::ranges::any_of(core::generated_differences(*older->second, record.measurement),
-                                      core::is_outside);
+                  std::ranges::any_of(generated_differences(*older->second, record.measurement), is_outside);
          });
 }
 
 /// What a variable can change: which units there are, their flags and their generated inputs.
-std::set<std::pair<std::string, core::Digest>> configuration_of(const std::vector<core::Record>& records) {
-  std::set<std::pair<std::string, core::Digest>> units;
-  for (const core::Record& record : records)
-    units.emplace(record.measurement.source, outcome_of_setup(record.measurement));
+std::set<std::pair<std::string, Digest>> configuration_of(const std::vector<Record>& records) {
+  std::set<std::pair<std::string, Digest>> units;
+  for (const Record& record : records) units.emplace(record.measurement.source, outcome_of_setup(record.measurement));
   return units;
 }
 
@@ -54,19 +52,19 @@ class SideBuilder {
     } catch (const BuildFailure& failure) {
       sides_.failures.emplace_back(failure.what());
     }
-    core::name_variants(sides_.base.manifest, sides_.head.manifest);
+    analysis::name_variants(sides_.base.manifest, sides_.head.manifest);
     return std::move(sides_);
   }
 
  private:
-  std::vector<core::Record> build(Side& side, const Version& version, const std::string& name) {
+  std::vector<Record> build(Side& side, const Version& version, const std::string& name) {
     output::note(fmt::format("building {} in a scratch checkout", name));
     side.build = std::make_shared<const ScratchBuild>(session_.project(), version, name, sides_.build);
-    std::vector<core::Record> records;
+    std::vector<Record> records;
     run_with_submodules(*side.build, changed_, [&] { records = builds_.run(*side.build, version); });
     ++sides_.coverage.builds;
     sides_.coverage.compiles += static_cast<std::size_t>(std::ranges::count_if(
-        records, [](const core::Record& record) { return record.measurement.link_flags.items().empty(); }));
+        records, [](const Record& record) { return record.measurement.link_flags.items().empty(); }));
     return records;
   }
 
@@ -80,35 +78,34 @@ class SideBuilder {
   void get_head() {
     const Version version = version_of_head(session_, request_.range.to, sides_);
     const std::string name = output::state_name(request_.range.to);
-    std::vector<core::CleanBuildRecords> known = builds_.on_record(version);
+    std::vector<analysis::CleanBuildRecords> known = builds_.on_record(version);
     if (!known.empty() && known.front().environment == builds_.environment()) {
       head_ = std::move(known.front().records);
     } else {
       head_ = build(sides_.head, version, name);
     }
     if (head_.empty()) throw nothing_compiled(name);
-    sides_.head.manifest = core::manifest_of(head_);
+    sides_.head.manifest = analysis::manifest_of(head_);
     if (sides_.build.empty()) sides_.build = head_.front().measurement.build;
     std::set<std::string> read;
-    for (const core::Record& record : head_) {
+    for (const Record& record : head_) {
       sides_.sources.insert(record.measurement.source);
       read.insert(record.measurement.inputs.items().begin(), record.measurement.inputs.items().end());
     }
-    const auto is_generated = [](const core::Record& record) { return record.measurement.inputs.items().empty(); };
+    const auto is_generated = [](const Record& record) { return record.measurement.inputs.items().empty(); };
     if (std::ranges::none_of(head_, is_generated)) note_unread_sources(sides_, changed_, read);
     note_sources_not_seen(version, read);
   }
 
   /// A compiler that is named by its path runs past the launcher, and a changed header may be one of its.
   void note_sources_not_seen(const Version& version, const std::set<std::string>& read) {
-    const auto is_unread_header = [&](const core::ChangedFile& file) {
-      return core::is_code(file.path) && !core::is_host_source(file.path) && !core::is_gpu_source(file.path) &&
-             !read.contains(file.path);
+    const auto is_unread_header = [&](const analysis::ChangedFile& file) {
+      return is_code(file.path) && !is_host_source(file.path) && !is_gpu_source(file.path) && !read.contains(file.path);
     };
     if (std::ranges::none_of(changed_, is_unread_header)) return;
-    core::Strings unseen;
+    Strings unseen;
     for (const system::TreeEntry& file : session_.git().files(version.commit)) {
-      if (core::is_gpu_source(file.path) && !read.contains(file.path) && request_.covers(file.path))
+      if (is_gpu_source(file.path) && !read.contains(file.path) && request_.covers(file.path))
         unseen.push_back(file.path);
     }
     if (!unseen.empty())
@@ -119,28 +116,28 @@ class SideBuilder {
   /// A build from another day or machine is the base's only if nothing that differs can come from there.
   void get_base() {
     const Version version{request_.range.from};
-    for (core::CleanBuildRecords& known : builds_.on_record(version)) {
+    for (analysis::CleanBuildRecords& known : builds_.on_record(version)) {
       const bool has_same_variables = known.environment == builds_.environment();
       if (!were_given_the_same(known.records, head_)) continue;
       if (!has_same_variables && configuration_of(known.records) != configuration_of(head_)) continue;
-      sides_.base.manifest = core::manifest_of(std::move(known.records));
+      sides_.base.manifest = analysis::manifest_of(std::move(known.records));
       return;
     }
-    std::vector<core::Record> records = build(sides_.base, version, name_of_base(request_));
+    std::vector<Record> records = build(sides_.base, version, name_of_base(request_));
     const auto has_gpu_source = [&] {
       return std::ranges::any_of(session_.git().files(version.commit), [&](const system::TreeEntry& file) {
-        return core::is_gpu_source(file.path) || sides_.sources.contains(file.path);
+        return is_gpu_source(file.path) || sides_.sources.contains(file.path);
       });
     };
     if (records.empty() && has_gpu_source()) throw nothing_compiled(name_of_base(request_));
-    sides_.base.manifest = core::manifest_of(std::move(records));
+    sides_.base.manifest = analysis::manifest_of(std::move(records));
   }
 
   Session& session_;
   const SidesRequest& request_;
   CleanBuilds builds_;
-  std::vector<core::ChangedFile> changed_;
-  std::vector<core::Record> head_;
+  std::vector<analysis::ChangedFile> changed_;
+  std::vector<Record> head_;
   Sides sides_;
 };
 

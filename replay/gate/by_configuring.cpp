@@ -18,14 +18,14 @@ namespace {
 struct ConfiguredSide {
   std::unique_ptr<ConfiguredTree> tree;
   std::unique_ptr<GroupKeys> keys;
-  std::set<core::Digest> known_keys;
+  std::set<Digest> known_keys;
   Measuring measuring;
 };
 
 void add_sources_built_twice(const ConfiguredTree& tree, std::set<std::string>& sources) {
-  std::map<std::string, const core::Strings*> flags;
+  std::map<std::string, const Strings*> flags;
   for (const TreeCommand& command : tree.commands()) {
-    for (const std::string& source : command.compiler.empty() ? core::Strings{} : command.parsed.sources) {
+    for (const std::string& source : command.compiler.empty() ? Strings{} : command.parsed.sources) {
       if (*flags.emplace(source, &command.parsed.flags).first->second != command.parsed.flags)
         sources.insert(tree.name_of(source));
     }
@@ -35,7 +35,7 @@ void add_sources_built_twice(const ConfiguredTree& tree, std::set<std::string>& 
 std::set<std::string> toolchains_in(const std::vector<KeyedGroup>& groups) {
   std::set<std::string> versions;
   for (const KeyedGroup& group : groups) {
-    for (const core::PlannedCompile& compile : group.plan.value_or(core::PlannedGroup{}).compiles)
+    for (const analysis::PlannedCompile& compile : group.plan.value_or(analysis::PlannedGroup{}).compiles)
       versions.insert(compile.toolchain);
   }
   return versions;
@@ -128,8 +128,8 @@ class SideConfigurer {
     }
     keep_off_the_record();
     note_groups_without_keys();
-    std::erase_if(changed_, [&](const core::ChangedFile& file) {
-      return core::is_gpu_source(file.path) && !request_.covers(file.path);
+    std::erase_if(changed_, [&](const analysis::ChangedFile& file) {
+      return is_gpu_source(file.path) && !request_.covers(file.path);
     });
     sides_.doubts = hidden_compiles(*head_.keys, changed_);
     const bool has_generated_source = std::ranges::any_of(changed_sources, [&](const std::string& source) {
@@ -141,7 +141,7 @@ class SideConfigurer {
   }
 
   void note_groups_without_keys() {
-    core::Strings sources;
+    Strings sources;
     for (const KeyedGroup& group : head_.measuring.groups) {
       if (!group.key) toolchains::append(sources, group.sources);
     }
@@ -175,16 +175,16 @@ class SideConfigurer {
     std::set<std::string> built_twice;
     add_sources_built_twice(*head_.tree, built_twice);
     if (has_base()) add_sources_built_twice(*base_.tree, built_twice);
-    core::name_variants(sides_.base.manifest, sides_.head.manifest, std::move(built_twice));
+    analysis::name_variants(sides_.base.manifest, sides_.head.manifest, std::move(built_twice));
   }
 
   /// One measurement is valid for both sides.
   void add_unchanged() {
     sides_.coverage.compiles += measure_groups(session_, {&unchanged_}, request_.jobs);
-    core::Manifest both = manifest_of(unchanged_);
-    for (const core::ManifestUnit& unit : both.units) {
-      const core::Measurement& m = unit.record.measurement;
-      const auto is_there = [&](const core::ManifestUnit& other) {
+    Manifest both = manifest_of(unchanged_);
+    for (const ManifestUnit& unit : both.units) {
+      const Measurement& m = unit.record.measurement;
+      const auto is_there = [&](const ManifestUnit& other) {
         return other.record.measurement.source == m.source && other.record.measurement.flags == m.flags;
       };
       if (std::ranges::any_of(sides_.head.manifest.units, is_there)) continue;
@@ -196,7 +196,7 @@ class SideConfigurer {
 
   Session& session_;
   const SidesRequest& request_;
-  std::vector<core::ChangedFile> changed_;
+  std::vector<analysis::ChangedFile> changed_;
   Sides sides_;
   ConfiguredSide head_;
   ConfiguredSide base_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/budget/regression.hpp"
+#include "analysis/budget/regression.hpp"
 #include "output/diagnostics.hpp"
 #include "output/wording.hpp"
 #include "replay/gate/doubts.hpp"
@@ -16,36 +16,34 @@ using namespace output;
 
 namespace {
 
-using core::Lack;
-using core::Unmeasured;
-using core::Violation;
+using analysis::Violation;
 
-void mark_new(std::vector<Violation>& violations, const std::vector<core::Change>& changes) {
-  std::set<core::Strings> added;
-  for (const core::Change& change : changes) {
-    if (change.status == core::ChangeStatus::added) added.insert(key_of(*change.after));
+void mark_new(std::vector<Violation>& violations, const std::vector<analysis::Change>& changes) {
+  std::set<Strings> added;
+  for (const analysis::Change& change : changes) {
+    if (change.status == analysis::ChangeStatus::added) added.insert(key_of(*change.after));
   }
   for (Violation& violation : violations) violation.is_new = added.contains(key_of(violation.kernel));
 }
 
-void make_lenient(Violation& violation, core::Leniency reason) {
-  if (violation.level != core::Level::error) return;
-  violation.level = core::Level::warn;
+void make_lenient(Violation& violation, analysis::Leniency reason) {
+  if (violation.level != analysis::Level::error) return;
+  violation.level = analysis::Level::warn;
   violation.leniency = reason;
 }
 
 class Checker {
  public:
-  Checker(Session& session, const CheckRequest& request, const core::Budget& budget)
+  Checker(Session& session, const CheckRequest& request, const analysis::Budget& budget)
       : session_(session), request_(request), budget_(budget), scope_(sides_request(session, request, budget.config)) {
     result_.commit = request.commit;
     result_.scope = session.settings().source;
     result_.base = scope_.range.from;
     result_.base_as_given = request.base;
     result_.has_budget = !budget.config.rules.empty();
-    result_.is_turned_off = budget.config.level == core::Level::off;
-    if (!request.configure.empty()) result_.build_option = "--configure " + core::shell_word(request.configure);
-    if (!request.command.empty()) result_.build_option = "--command " + core::shell_word(request.command);
+    result_.is_turned_off = budget.config.level == analysis::Level::off;
+    if (!request.configure.empty()) result_.build_option = "--configure " + shell_word(request.configure);
+    if (!request.command.empty()) result_.build_option = "--command " + shell_word(request.command);
   }
 
   CheckResult run() {
@@ -56,13 +54,13 @@ class Checker {
       mark_new_since_head(session_, result_.snapshot.build, result_.judgement.violations);
     for (Violation& violation : result_.judgement.violations) {
       if (doubt_about(violation.kernel, result_.snapshot.unsure) != nullptr)
-        make_lenient(violation, core::Leniency::unsure_figures);
+        make_lenient(violation, analysis::Leniency::unsure_figures);
     }
     sort_by_key_descending(result_.judgement.violations, [](const Violation& violation) {
-      core::Harm harm = violation.limit.is_floor() ? core::Harm::occupancy : core::Harm::none;
-      if (violation.limit.is_on_spills()) harm = core::Harm::spills;
-      if (violation.limit == core::limits::threads) harm = core::Harm::cannot_launch;
-      return std::tuple(violation.level == core::Level::error, harm, share_of_time(violation.kernel).value_or(0));
+      analysis::Harm harm = violation.limit.is_floor() ? analysis::Harm::occupancy : analysis::Harm::none;
+      if (violation.limit.is_on_spills()) harm = analysis::Harm::spills;
+      if (violation.limit == analysis::limits::threads) harm = analysis::Harm::cannot_launch;
+      return std::tuple(violation.level == analysis::Level::error, harm, share_of_time(violation.kernel).value_or(0));
     });
     result_.coverage = sides_.coverage;
     add_doubts(result_, session_, request_, scope_, sides_, budget_.config);
@@ -74,7 +72,7 @@ class Checker {
   bool is_on_record() const { return scope_.command.empty(); }
 
   void get_sides() {
-    core::Snapshot& snapshot = result_.snapshot;
+    analysis::Snapshot& snapshot = result_.snapshot;
     if (is_on_record()) {
       snapshot = session_.ask(protocol::Show{session_.scope(), request_.commit});
       if (has_base() && !snapshot.build.empty()) sides_ = sides_on_record(session_, scope_);
@@ -84,11 +82,11 @@ class Checker {
     } else {
       sides_ =
           request_.configure.empty() ? sides_by_building(session_, scope_) : sides_by_configuring(session_, scope_);
-      const core::Kernels of_every_arch = core::kernels_in(sides_.head.manifest);
-      const auto is_asked_for = [&](const std::string& source) { return core::source_matches(result_.scope, source); };
+      const Kernels of_every_arch = analysis::kernels_in(sides_.head.manifest);
+      const auto is_asked_for = [&](const std::string& source) { return source_matches(result_.scope, source); };
       keep_covered(sides_.head.manifest, request_.configure.empty() ? is_asked_for : scope_.covers,
                    session_.scope().arch);
-      snapshot = core::snapshot_of(sides_.head.manifest);
+      snapshot = analysis::snapshot_of(sides_.head.manifest);
       snapshot.build = sides_.build;
       if (snapshot.kernels.empty() && !of_every_arch.empty() && !session_.scope().arch.empty())
         sides_.doubts.push_back("no kernel is built for " + session_.scope().arch + "; there is " +
@@ -107,51 +105,51 @@ class Checker {
   }
 
   /// Launch sites are read from the side's scratch checkout, which alone has its generated headers.
-  core::Kernels with_launches(core::Kernels kernels, const Side& side, const std::string& commit) {
+  Kernels with_launches(Kernels kernels, const Side& side, const std::string& commit) {
     if (kernels.empty()) return kernels;
     if (side.build) return session_.ask(protocol::AddLaunches{side.build->scope(), "", std::move(kernels)});
     return session_.ask(protocol::AddLaunches{session_.scope(), commit, std::move(kernels)});
   }
 
   void add_launches(Side& side, const std::string& commit) {
-    core::Kernels all = with_launches(core::kernels_in(side.manifest), side, commit);
+    Kernels all = with_launches(analysis::kernels_in(side.manifest), side, commit);
     auto next = all.begin();
-    for (core::ManifestUnit& unit : side.manifest.units) {
-      for (core::Kernel& kernel : unit.record.kernels) kernel = std::move(*next++);
+    for (ManifestUnit& unit : side.manifest.units) {
+      for (Kernel& kernel : unit.record.kernels) kernel = std::move(*next++);
     }
   }
 
   void judge_budgets() {
-    core::Kernels& kernels = result_.snapshot.kernels;
-    result_.judgement = core::judge(kernels, budget_, session_.settings().launch);
-    if (result_.judgement.violations.empty() && !core::has_occupancy_rule(budget_.config)) return;
+    Kernels& kernels = result_.snapshot.kernels;
+    result_.judgement = analysis::judge(kernels, budget_, session_.settings().launch);
+    if (result_.judgement.violations.empty() && !analysis::has_occupancy_rule(budget_.config)) return;
     kernels = with_launches(std::move(kernels), sides_.head, request_.commit);
-    result_.judgement = core::judge(kernels, budget_, session_.settings().launch);
+    result_.judgement = analysis::judge(kernels, budget_, session_.settings().launch);
   }
 
   void set_aside(std::vector<Unmeasured>& units) {
     std::ranges::copy_if(units, std::back_inserter(result_.ptx_targets), [&](const Unmeasured& unit) {
-      return unit.lack == Lack::nothing && !core::is_turned_off(unit.source, budget_.config);
+      return unit.lack == Lack::nothing && !analysis::is_turned_off(unit.source, budget_.config);
     });
     keep_those_that_matter(units, budget_.config);
   }
 
-  core::Comparison compare_sides() {
+  analysis::Comparison compare_sides() {
     for (Side* side : {&sides_.base, &sides_.head}) keep_covered(side->manifest, scope_.covers, session_.scope().arch);
-    const std::size_t unchanged = core::drop_unchanged(sides_.base.manifest, sides_.head.manifest);
+    const std::size_t unchanged = analysis::drop_unchanged(sides_.base.manifest, sides_.head.manifest);
     add_launches(sides_.base, scope_.range.from);
     add_launches(sides_.head, request_.commit);
     protocol::Scope scope = session_.whole_scope();
     scope.build = sides_.build;
-    core::Comparison comparison =
+    analysis::Comparison comparison =
         session_.ask(protocol::CompareManifests{scope, scope_.range, sides_.base.manifest, sides_.head.manifest});
     comparison.build = sides_.build;
     comparison.compared = unchanged + comparison.changes.size();
     keep_those_that_matter(comparison.unmeasured_before, budget_.config);
     // A unit that is gone matters only as the origin of kernels that look new.
-    if (std::ranges::count(comparison.changes, core::ChangeStatus::added, &core::Change::status) == 0) {
+    if (std::ranges::count(comparison.changes, analysis::ChangeStatus::added, &analysis::Change::status) == 0) {
       std::erase_if(comparison.unmeasured_before, [&](const Unmeasured& unit) {
-        return !sides_.sources.contains(unit.source) && unit.reason != core::too_many_to_pair;
+        return !sides_.sources.contains(unit.source) && unit.reason != analysis::too_many_to_pair;
       });
     }
     for (const Unmeasured& unit : comparison.unmeasured_after) {
@@ -161,29 +159,30 @@ class Checker {
     return comparison;
   }
 
-  core::Judgement find_losses(const std::vector<core::Change>& changes) {
-    core::Budget own = budget_;
-    own.allowances = core::allowances_added(std::move(own.allowances), allowances_in(session_, scope_.range.from));
-    const core::StatedLaunch& launch = session_.settings().launch;
-    core::Judgement first = core::regressions(changes, result_.snapshot.kernels, own, launch);
-    const core::RecompiledKernels recompiled =
+  analysis::Judgement find_losses(const std::vector<analysis::Change>& changes) {
+    analysis::Budget own = budget_;
+    own.allowances = analysis::allowances_added(std::move(own.allowances), allowances_in(session_, scope_.range.from));
+    const analysis::StatedLaunch& launch = session_.settings().launch;
+    analysis::Judgement first = analysis::regressions(changes, result_.snapshot.kernels, own, launch);
+    const analysis::RecompiledKernels recompiled =
         recompile_base(sides_, session_.project().root, scope_.range.from, changes, first.violations);
-    return recompiled.empty() ? first : core::regressions(changes, result_.snapshot.kernels, own, launch, recompiled);
+    return recompiled.empty() ? first
+                              : analysis::regressions(changes, result_.snapshot.kernels, own, launch, recompiled);
   }
 
   void compare_with_base() {
-    core::Comparison& comparison = result_.comparison.emplace(compare_sides());
-    const core::Snapshot& snapshot = result_.snapshot;
-    core::Judgement losses = find_losses(comparison.changes);
+    analysis::Comparison& comparison = result_.comparison.emplace(compare_sides());
+    const analysis::Snapshot& snapshot = result_.snapshot;
+    analysis::Judgement losses = find_losses(comparison.changes);
     std::erase_if(comparison.changes,
-                  [](const core::Change& change) { return change.status == core::ChangeStatus::same; });
+                  [](const analysis::Change& change) { return change.status == analysis::ChangeStatus::same; });
     sort_worst_first(comparison.changes, session_.block_sizes());
-    core::Judgement& judgement = result_.judgement;
+    analysis::Judgement& judgement = result_.judgement;
     // A unit that is not measured now is left out of the base too, with any kernel that has moved out of it.
     const bool is_base_whole = comparison.unmeasured_before.empty() && snapshot.unmeasured.empty();
     if (is_base_whole) mark_new(judgement.violations, comparison.changes);
     for (Violation& loss : losses.violations) {
-      if (!loss.before && !is_base_whole) make_lenient(loss, core::Leniency::unmeasured_origin);
+      if (!loss.before && !is_base_whole) make_lenient(loss, analysis::Leniency::unmeasured_origin);
       judgement.violations.push_back(std::move(loss));
     }
     for (Violation& loss : losses.accepted) {
@@ -194,7 +193,7 @@ class Checker {
 
   Session& session_;
   const CheckRequest& request_;
-  const core::Budget& budget_;
+  const analysis::Budget& budget_;
   const SidesRequest scope_;
   Sides sides_;
   CheckResult result_;
@@ -202,28 +201,28 @@ class Checker {
 
 }  // namespace
 
-CheckResult check(Session& session, const CheckRequest& request, const core::Budget& budget) {
+CheckResult check(Session& session, const CheckRequest& request, const analysis::Budget& budget) {
   if (!request.command.empty() && !request.configure.empty()) throw std::runtime_error(command_or_configure);
   return Checker(session, request, budget).run();
 }
 
-std::vector<core::Allowance> allowances_in(const Session& session, const std::string& commit) {
+std::vector<analysis::Allowance> allowances_in(const Session& session, const std::string& commit) {
   try {
-    return core::parse_lock(text_in_commit(session, commit, core::lock_name));
-  } catch (const core::FileError&) {
+    return analysis::parse_lock(text_in_commit(session, commit, analysis::lock_name));
+  } catch (const analysis::FileError&) {
     return {};  // the pull request may be the one that fixes it
   }
 }
 
-const Unmeasured* doubt_about(const core::Kernel& kernel, const std::vector<Unmeasured>& unsure) {
+const Unmeasured* doubt_about(const Kernel& kernel, const std::vector<Unmeasured>& unsure) {
   const auto found = std::ranges::find_if(
       unsure, [&](const Unmeasured& unit) { return unit.source == kernel.source && unit.variant == kernel.variant; });
   return found == unsure.end() ? nullptr : &*found;
 }
 
-void keep_those_that_matter(std::vector<Unmeasured>& units, const core::Config& config) {
+void keep_those_that_matter(std::vector<Unmeasured>& units, const analysis::Config& config) {
   std::erase_if(units, [&](const Unmeasured& unit) {
-    return unit.lack == Lack::nothing || core::is_turned_off(unit.source, config);
+    return unit.lack == Lack::nothing || analysis::is_turned_off(unit.source, config);
   });
 }
 
@@ -232,7 +231,7 @@ void mark_new_since_head(Session& session, const std::string& build, std::vector
   if (head.empty()) return;
   protocol::Diff question{.scope = session.scope(), .range = {head, ""}};
   question.scope.build = build;
-  const core::Comparison comparison = session.ask(question);
+  const analysis::Comparison comparison = session.ask(question);
   if (comparison.unmeasured_before.empty()) mark_new(violations, comparison.changes);
 }
 

@@ -18,18 +18,18 @@ struct CheckRequest {
 
 inline constexpr const char* command_or_configure = "give --configure or --command, and not both";
 
-output::CheckResult check(Session& session, const CheckRequest& request, const core::Budget& budget);
+output::CheckResult check(Session& session, const CheckRequest& request, const analysis::Budget& budget);
 
 /// Those of a commit's own regblame.lock; none if it cannot be read.
-std::vector<core::Allowance> allowances_in(const Session& session, const std::string& commit);
+std::vector<analysis::Allowance> allowances_in(const Session& session, const std::string& commit);
 
 /// Whether a kernel's unit is among those, with figures that are no grounds for a verdict.
-const core::Unmeasured* doubt_about(const core::Kernel& kernel, const std::vector<core::Unmeasured>& unsure);
+const Unmeasured* doubt_about(const Kernel& kernel, const std::vector<Unmeasured>& unsure);
 
 /// Drops the units that are compiled to PTX on purpose, and those that regblame.toml turns off.
-void keep_those_that_matter(std::vector<core::Unmeasured>& units, const core::Config& config);
+void keep_those_that_matter(std::vector<Unmeasured>& units, const analysis::Config& config);
 
 /// Marks the violations of kernels that the working tree has, and HEAD is known to lack.
-void mark_new_since_head(Session& session, const std::string& build, std::vector<core::Violation>& violations);
+void mark_new_since_head(Session& session, const std::string& build, std::vector<analysis::Violation>& violations);
 
 }  // namespace regblame::replay

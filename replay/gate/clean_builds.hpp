@@ -9,26 +9,26 @@ class CleanBuilds {
  public:
   CleanBuilds(Session& session, std::string command);
 
-  const core::Digest& environment() const { return environment_; }
+  const Digest& environment() const { return environment_; }
 
   /// Those of this command on that version whose compilers are still the same here. One that ran in today's environment
   /// comes first.
-  std::vector<core::CleanBuildRecords> on_record(const Version& version);
+  std::vector<analysis::CleanBuildRecords> on_record(const Version& version);
 
   /// Runs the command in `build`, a checkout of `version`, and returns all that it compiled. Throws BuildFailure.
-  std::vector<core::Record> run(const ScratchBuild& build, const Version& version);
+  std::vector<Record> run(const ScratchBuild& build, const Version& version);
 
   /// Runs it in the user's own checkout, with its output on ours, and returns its exit status. It goes on record only
   /// if the checkout had nothing in it but HEAD's files.
   int run_in_place();
 
  private:
-  core::Digest key_of(const Version& version) const;
-  void keep(const Version& version, protocol::Scope scope, const std::vector<core::Record>& records);
+  Digest key_of(const Version& version) const;
+  void keep(const Version& version, protocol::Scope scope, const std::vector<Record>& records);
 
   Session& session_;
   std::string command_;
-  core::Digest environment_;
+  Digest environment_;
 };
 
 }  // namespace regblame::replay

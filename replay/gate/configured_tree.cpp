@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/gate/manifest.hpp"
+#include "analysis/gate/manifest.hpp"
 #include "replay/workers.hpp"
 #include "system/checkout.hpp"
 #include "toolchains/recognition.hpp"
@@ -25,10 +25,10 @@ void add_tree_folders(const fs::path& folder, std::vector<fs::path>& found) {
 }
 
 /// The words in front of the compiler that are neither regblame nor a cache, such as "env NAME=VALUE".
-core::Strings words_in_front(const TreeCommand& command) {
-  core::Strings words{"env"};
+Strings words_in_front(const TreeCommand& command) {
+  Strings words{"env"};
   std::ranges::copy_if(command.launchers, std::back_inserter(words), [](const std::string& word) {
-    return !toolchains::is_launcher(word) && core::file_name(word) != "regblame";
+    return !toolchains::is_launcher(word) && file_name(word) != "regblame";
   });
   return words;
 }
@@ -71,11 +71,10 @@ ConfiguredTree::ConfiguredTree(const ScratchBuild& build, fs::path folder, std::
   }
 
   // A Fortran compile is given a preprocessed copy, which says whose it is.
-  core::Strings of_copies;
+  Strings of_copies;
   for (const TreeCommand& command : commands_) {
     const bool lacks_source = !std::ranges::all_of(command.parsed.sources, system::is_present);
-    if (lacks_source && core::contains(command.parsed.sources.front(), "-pp."))
-      of_copies.push_back(command.edge.target);
+    if (lacks_source && contains(command.parsed.sources.front(), "-pp.")) of_copies.push_back(command.edge.target);
   }
   tool_->make_inputs(of_copies);
 
@@ -117,7 +116,7 @@ std::string ConfiguredTree::name_of(const fs::path& file) const {
 }
 
 system::Outcome ConfiguredTree::compile(const TreeCommand& command) const {
-  core::Strings words = words_in_front(command);
+  Strings words = words_in_front(command);
   words.emplace_back("regblame-launch");
   toolchains::append(words, command.words);
   fs::create_directories(command.edge.output.parent_path());
@@ -133,15 +132,15 @@ system::Outcome ConfiguredTree::link(const CompileGroup& group) const {
     const auto makes_it = [&](const TreeCommand& other) { return other.edge.output == file; };
     return system::is_present(file) && std::ranges::none_of(commands_, makes_it);
   });
-  core::Strings words{"env", "regblame-launch", command.compiler};
+  Strings words{"env", "regblame-launch", command.compiler};
   toolchains::append(words, command.toolchain->arguments_for(step));
   fs::create_directories(command.edge.output.parent_path());
   return system::run(
       {words, command.edge.folder, without_flag_variables(build_.environment(Links::without), command), ""});
 }
 
-system::Outcome ConfiguredTree::ask_compiler(const TreeCommand& command, const core::Strings& arguments) const {
-  core::Strings words = words_in_front(command);
+system::Outcome ConfiguredTree::ask_compiler(const TreeCommand& command, const Strings& arguments) const {
+  Strings words = words_in_front(command);
   words.push_back(command.compiler);
   toolchains::append(words, arguments);
   system::Environment environment = without_flag_variables(build_.environment(Links::without), command);
@@ -149,16 +148,16 @@ system::Outcome ConfiguredTree::ask_compiler(const TreeCommand& command, const c
   return system::run({words, command.edge.folder, environment, ""});
 }
 
-bool ran_past_launcher(const TreeCommand& command, const std::vector<core::Record>& records) {
+bool ran_past_launcher(const TreeCommand& command, const std::vector<Record>& records) {
   const std::string output = command.edge.output.filename();
   return !command.compiler.empty() && !command.parsed.sources.empty() && system::is_present(command.edge.output) &&
-         std::ranges::none_of(records, [&](const core::Record& record) {
-           const core::Measurement& m = record.measurement;
-           return core::file_name(m.output) == output && command.edge.output.native().ends_with(m.output);
+         std::ranges::none_of(records, [&](const Record& record) {
+           const Measurement& m = record.measurement;
+           return file_name(m.output) == output && command.edge.output.native().ends_with(m.output);
          });
 }
 
-bool measure_the_rest(const ScratchBuild& build, const std::vector<core::Record>& records) {
+bool measure_the_rest(const ScratchBuild& build, const std::vector<Record>& records) {
   std::unique_ptr<ConfiguredTree> tree;
   try {
     tree = ConfiguredTree::in(build);
@@ -171,7 +170,7 @@ bool measure_the_rest(const ScratchBuild& build, const std::vector<core::Record>
     if (ran_past_launcher(command, records)) compiles.push_back(&command);
   }
   run_jobs(compiles.size(), 0, [&](std::size_t number, std::size_t) { tree->compile(*compiles[number]); });
-  const bool links = !compiles.empty() || core::lacks_a_link(core::manifest_of(records));
+  const bool links = !compiles.empty() || analysis::lacks_a_link(analysis::manifest_of(records));
   for (const CompileGroup& group : tree->groups()) {
     if (links && group.link != nullptr && system::is_present(group.link->edge.output)) tree->link(group);
   }

@@ -11,7 +11,7 @@ namespace regblame::replay {
 struct CompileGroup {
   std::vector<const TreeCommand*> compiles{};
   const TreeCommand* link = nullptr;
-  core::Strings sources{};  ///< as measurements name them
+  Strings sources{};  ///< as measurements name them
 };
 
 class ConfiguredTree {
@@ -38,7 +38,7 @@ class ConfiguredTree {
   /// Runs a group's device link through the launcher, on its relocatable objects alone.
   system::Outcome link(const CompileGroup& group) const;
   /// Runs a listed compile's compiler with these arguments, and not through the launcher.
-  system::Outcome ask_compiler(const TreeCommand& command, const core::Strings& arguments) const;
+  system::Outcome ask_compiler(const TreeCommand& command, const Strings& arguments) const;
 
  private:
   void add_group(std::vector<const TreeCommand*> compiles, const TreeCommand* link);
@@ -51,10 +51,10 @@ class ConfiguredTree {
 };
 
 /// Whether a compile has made its output, and none of these records is of it.
-bool ran_past_launcher(const TreeCommand& command, const std::vector<core::Record>& records);
+bool ran_past_launcher(const TreeCommand& command, const std::vector<Record>& records);
 
 /// After a whole build: runs again what its tree lists and these records lack. CMake runs device links past the
 /// launcher, and so the compiles of a target that has a launcher of its own. Returns whether there was any.
-bool measure_the_rest(const ScratchBuild& build, const std::vector<core::Record>& records);
+bool measure_the_rest(const ScratchBuild& build, const std::vector<Record>& records);
 
 }  // namespace regblame::replay

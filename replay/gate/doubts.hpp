@@ -8,6 +8,6 @@ namespace regblame::replay {
 
 /// Fills in the doubts and the remedy of a result that is otherwise complete, and notes what was left out.
 void add_doubts(output::CheckResult& result, Session& session, const CheckRequest& request, const SidesRequest& scope,
-                const Sides& sides, const core::Config& config);
+                const Sides& sides, const analysis::Config& config);
 
 }  // namespace regblame::replay

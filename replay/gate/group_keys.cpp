@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "core/gate/header_names.hpp"
+#include "analysis/gate/header_names.hpp"
 #include "output/progress.hpp"
 #include "replay/workers.hpp"
 #include "system/checkout.hpp"
@@ -26,7 +26,7 @@ std::string toolchain_version(const TreeCommand& command) {
   return version_of(*command.toolchain, command.compiler, toolchains::local_machine(command.edge.folder));
 }
 
-core::Folders folders_of(const TreeCommand& command, const fs::path& root) {
+Folders folders_of(const TreeCommand& command, const fs::path& root) {
   return {.root = root,
           .build_tree = system::build_of(command.edge.output, root).second,
           .toolkit = command.toolchain->toolkit_of(command.compiler)};
@@ -38,7 +38,7 @@ GroupKeys::GroupKeys(const ConfiguredTree& tree, const std::function<bool(const 
                      const GroupKeys* like, std::size_t jobs)
     : tree_(tree), top_(system::real_path(tree.build().scratch().folder())) {
   std::set<const TreeCommand*> commands;
-  core::Strings targets;
+  Strings targets;
   for (const CompileGroup& group : tree.groups()) {
     if (std::ranges::none_of(group.sources, wanted)) continue;
     groups_.push_back({group});
@@ -62,7 +62,7 @@ GroupKeys::GroupKeys(const ConfiguredTree& tree, const std::function<bool(const 
 }
 
 std::string GroupKeys::neutral(std::string_view text) const {
-  return core::replace_all(text, top_, "<scratch>");
+  return replace_all(text, top_, "<scratch>");
 }
 
 bool GroupKeys::is_ours(const std::string& path) const {
@@ -73,9 +73,9 @@ const GroupKeys::File& GroupKeys::file(const std::string& path) {
   const auto [entry, is_new] = files_.try_emplace(path);
   const std::optional<std::string> text = is_new ? system::read_regular_file(path) : std::nullopt;
   if (!text) return entry->second;
-  core::HeaderNames names;
-  if (core::contains(*text, "__has_include")) core::add_header_names(names, *text);
-  return entry->second = {.content = core::digest_of(neutral(*text)), .probed = std::move(names.probed)};
+  analysis::HeaderNames names;
+  if (contains(*text, "__has_include")) analysis::add_header_names(names, *text);
+  return entry->second = {.content = digest_of(neutral(*text)), .probed = std::move(names.probed)};
 }
 
 void GroupKeys::list_file_names() {
@@ -99,7 +99,7 @@ std::set<std::string> GroupKeys::names_that_differ(const GroupKeys& other) const
 
 void GroupKeys::require_outside_files_unchanged() const {
   for (const auto& [path, content] : outside_) {
-    if (core::digest_of(system::read_regular_file(path).value_or("")) == content) continue;
+    if (digest_of(system::read_regular_file(path).value_or("")) == content) continue;
     throw BuildFailure("configuring the base changed " + path + ", which " + tree_.build().name() +
                        " reads; have the command write only to relative paths");
   }
@@ -113,47 +113,47 @@ std::set<std::string> GroupKeys::files_read() const {
 }
 
 /// Such as a script that is the host compiler or a launcher, or a stage's own options file.
-core::Strings GroupKeys::files_named_by_flags(const TreeCommand& command) const {
-  core::Strings files;
-  core::Strings words = command.parsed.flags;
+Strings GroupKeys::files_named_by_flags(const TreeCommand& command) const {
+  Strings files;
+  Strings words = command.parsed.flags;
   toolchains::append(words, command.launchers);
   words.push_back(command.compiler);
-  for (const std::string& word : core::split(core::join(words, "\n"), "\n=,@")) {
+  for (const std::string& word : split(join(words, "\n"), "\n=,@")) {
     const std::string path = (command.edge.folder / word).lexically_normal();
     if (is_ours(path) && system::stamp_of(path.c_str()).value_or(system::FileStamp{}).regular) files.push_back(path);
   }
   return files;
 }
 
-core::Digest GroupKeys::key_of_command(const TreeCommand& command) {
-  core::Strings parts{command.compiler, toolchain_version(command), command.parsed.output_suffix};
+Digest GroupKeys::key_of_command(const TreeCommand& command) {
+  Strings parts{command.compiler, toolchain_version(command), command.parsed.output_suffix};
   toolchains::append(parts, command.parsed.flags);
   toolchains::append(parts, command.parsed.sources);
   std::ranges::copy_if(command.launchers, std::back_inserter(parts),
-                       [](const std::string& word) { return core::contains(word, "="); });
+                       [](const std::string& word) { return contains(word, "="); });
   for (const std::string& path : files_named_by_flags(command)) parts.push_back(to_hex(file(path).content));
-  return core::digest_of(neutral(core::TextList(std::move(parts)).packed()));
+  return digest_of(neutral(TextList(std::move(parts)).packed()));
 }
 
 /// A file outside the scratch folder is the same for both sides, if its path is.
-core::Digest GroupKeys::key_of_inputs(const Inputs& inputs) {
+Digest GroupKeys::key_of_inputs(const Inputs& inputs) {
   std::string parts;
   for (const toolchains::SourceInputs& source : inputs) {
-    parts += neutral(core::join(source.flags, "\n") + core::join(source.flags_of_prerequisites, "\n"));
+    parts += neutral(join(source.flags, "\n") + join(source.flags_of_prerequisites, "\n"));
     for (const std::string& path : source.files) {
       parts += '\0' + neutral(path);
       if (!is_ours(path)) {
-        if (!outside_.contains(path)) outside_[path] = core::digest_of(system::read_regular_file(path).value_or(""));
+        if (!outside_.contains(path)) outside_[path] = digest_of(system::read_regular_file(path).value_or(""));
         continue;
       }
       parts += to_hex(file(path).content);
       for (const std::string& name : file(path).probed) {
         if (paths_by_name_.contains(name))
-          parts += core::join({paths_by_name_[name].begin(), paths_by_name_[name].end()}, "\n");
+          parts += join({paths_by_name_[name].begin(), paths_by_name_[name].end()}, "\n");
       }
     }
   }
-  return core::digest_of(parts);
+  return digest_of(parts);
 }
 
 std::optional<GroupKeys::Inputs> GroupKeys::borrowed_inputs(const TreeCommand& command, const GroupKeys& like,
@@ -163,10 +163,10 @@ std::optional<GroupKeys::Inputs> GroupKeys::borrowed_inputs(const TreeCommand& c
   Inputs inputs = *twin->second.first;
   for (toolchains::SourceInputs& source : inputs) {
     if (!source.flags.empty() || !source.prerequisites.empty() || source.is_prerequisite) return std::nullopt;
-    source.source = core::replace_all(source.source, like.top_, top_);
+    source.source = replace_all(source.source, like.top_, top_);
     for (std::string& path : source.files) {
-      if (differing.contains(std::string(core::file_name(path)))) return std::nullopt;  // it may be hidden here
-      path = core::replace_all(path, like.top_, top_);
+      if (differing.contains(std::string(file_name(path)))) return std::nullopt;  // it may be hidden here
+      path = replace_all(path, like.top_, top_);
     }
   }
   if (key_of_inputs(inputs) != twin->second.second) return std::nullopt;
@@ -177,7 +177,7 @@ std::optional<GroupKeys::Inputs> GroupKeys::ask_for_inputs(const TreeCommand& co
   toolchains::Search search{
       .folder = command.edge.folder, .folders = folders_of(command, tree_.build().root()), .has_build_products = false};
   for (const auto& [source, compile] : by_source_) search.likely_sources.push_back(source);
-  search.flags_of = [&](const std::string& source) -> std::optional<core::Strings> {
+  search.flags_of = [&](const std::string& source) -> std::optional<Strings> {
     if (!flags_by_source_.contains(source)) return std::nullopt;
     return flags_by_source_.at(source);
   };
@@ -190,7 +190,7 @@ std::optional<GroupKeys::Inputs> GroupKeys::ask_for_inputs(const TreeCommand& co
     const toolchains::Step step{
         .goal = toolchains::Goal::header_list, .flags = command.parsed.flags, .sources = {source}};
     const system::Outcome listed = tree_.ask_compiler(command, command.toolchain->arguments_for(step));
-    core::Strings files = toolchains::parse_depfile(listed.out);
+    Strings files = toolchains::parse_depfile(listed.out);
     if (listed.status != 0 || files.empty()) return std::nullopt;
     for (std::string& path : files) path = (command.edge.folder / path).string();
     inputs.push_back({.source = source, .files = std::move(files)});
@@ -209,7 +209,8 @@ void GroupKeys::refuse_users_files(const TreeCommand& command, const Inputs& inp
       const fs::path real = is_ours(path) ? system::real_path(path) : folder->second / path.filename();
       const bool is_toolkits = !toolkit.empty() && system::path_within(real.native(), toolkit);
       if (!is_ours(real) && !is_toolkits && system::belongs_to_checkout(real, users))
-        throw BuildFailure(tree_.build().name() + " was not configured by itself: " + core::reads_other_checkout(real));
+        throw BuildFailure(tree_.build().name() +
+                           " was not configured by itself: " + analysis::reads_other_checkout(real));
     }
   }
 }
@@ -241,7 +242,7 @@ void GroupKeys::find_inputs(const std::vector<const TreeCommand*>& commands, con
 
 void GroupKeys::add_compile(KeyedGroup& group, const TreeCommand& command) {
   const Inputs& inputs = inputs_.at(&command);
-  core::Strings parts{to_hex(key_of_command(command)), to_hex(key_of_inputs(inputs))};
+  Strings parts{to_hex(key_of_command(command)), to_hex(key_of_inputs(inputs))};
   std::set<std::string> read;
   for (const toolchains::SourceInputs& source : inputs) {
     for (const std::string& prerequisite : source.prerequisites) {
@@ -251,7 +252,7 @@ void GroupKeys::add_compile(KeyedGroup& group, const TreeCommand& command) {
     }
     for (const std::string& path : source.files) {
       if (!is_ours(path)) continue;
-      read.emplace(core::file_name(path));
+      read.emplace(file_name(path));
       group.probed.insert(file(path).probed.begin(), file(path).probed.end());
     }
     if (!group.plan) continue;
@@ -262,9 +263,9 @@ void GroupKeys::add_compile(KeyedGroup& group, const TreeCommand& command) {
                                     .files = source.files});
   }
   for (const std::string& source : command.parsed.sources) parts.push_back(to_hex(file(source).content));
-  group.key.value() += core::TextList(std::move(parts)).digest();
+  group.key.value() += TextList(std::move(parts)).digest();
 
-  const auto is_unread = [&](const std::string& path) { return !read.contains(std::string(core::file_name(path))); };
+  const auto is_unread = [&](const std::string& path) { return !read.contains(std::string(file_name(path))); };
   const auto is_there_unread = [&](const std::string& name) {
     return paths_by_name_.contains(name) && is_unread(name);
   };

@@ -2,15 +2,15 @@
 // The key of each group of compiles in a configured tree: its flags, its toolchain, and the content of all that the
 // compiler says that it reads. Two groups with one key give the same code, in whichever scratch checkout they lie.
 
-#include "core/gate/manifest.hpp"
+#include "analysis/gate/manifest.hpp"
 #include "replay/gate/configured_tree.hpp"
 
 namespace regblame::replay {
 
 struct KeyedGroup : CompileGroup {
-  std::optional<core::Digest> key{};  ///< nothing if only running the build shows what it compiles
+  std::optional<Digest> key{};  ///< nothing if only running the build shows what it compiles
   /// By which it is found on record. Nothing if it depends on more than a measurement holds.
-  std::optional<core::PlannedGroup> plan{};
+  std::optional<analysis::PlannedGroup> plan{};
   std::set<std::string> probed{};                   ///< the file names that its sources give to __has_include
   std::vector<const TreeCommand*> prerequisites{};  ///< to be compiled first, in this order, as for Fortran's modules
 };
@@ -35,16 +35,16 @@ class GroupKeys {
   using Inputs = std::vector<toolchains::SourceInputs>;  ///< for each source of a command
 
   struct File {
-    core::Digest content;
+    Digest content;
     std::set<std::string> probed;
   };
 
   std::string neutral(std::string_view text) const;
   bool is_ours(const std::string& path) const;
   const File& file(const std::string& path);
-  core::Digest key_of_command(const TreeCommand& command);
-  core::Digest key_of_inputs(const Inputs& inputs);
-  core::Strings files_named_by_flags(const TreeCommand& command) const;
+  Digest key_of_command(const TreeCommand& command);
+  Digest key_of_inputs(const Inputs& inputs);
+  Strings files_named_by_flags(const TreeCommand& command) const;
 
   void list_file_names();
   std::optional<Inputs> borrowed_inputs(const TreeCommand& command, const GroupKeys& like,
@@ -58,13 +58,13 @@ class GroupKeys {
   const ConfiguredTree& tree_;
   std::string top_;  ///< the scratch folder, whose name is all that two checkouts differ in
   std::vector<KeyedGroup> groups_;
-  std::map<std::string, const TreeCommand*> by_source_;   ///< as the compiler is given it
-  std::map<std::string, core::Strings> flags_by_source_;  ///< by the user's file
+  std::map<std::string, const TreeCommand*> by_source_;  ///< as the compiler is given it
+  std::map<std::string, Strings> flags_by_source_;       ///< by the user's file
   std::map<std::string, std::set<std::string>> paths_by_name_;
   std::map<std::string, File> files_;
-  std::map<std::string, core::Digest> outside_;
+  std::map<std::string, Digest> outside_;
   std::map<const TreeCommand*, Inputs> inputs_;
-  std::map<core::Digest, std::pair<const Inputs*, core::Digest>> by_command_key_;  ///< with key_of_inputs()
+  std::map<Digest, std::pair<const Inputs*, Digest>> by_command_key_;  ///< with key_of_inputs()
 };
 
 }  // namespace regblame::replay

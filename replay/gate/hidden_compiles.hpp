@@ -6,6 +6,6 @@
 namespace regblame::replay {
 
 /// A sentence for each such place that these changed files may reach.
-core::Strings hidden_compiles(const GroupKeys& keys, const std::vector<core::ChangedFile>& changed);
+Strings hidden_compiles(const GroupKeys& keys, const std::vector<analysis::ChangedFile>& changed);
 
 }  // namespace regblame::replay

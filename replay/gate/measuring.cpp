@@ -60,7 +60,7 @@ class GroupMeasurer {
       (group.plan ? asked : work.to_compile).push_back(&group);
     }
     if (asked.empty()) return;
-    std::vector<std::vector<core::Record>> found = session_.ask(question);
+    std::vector<std::vector<Record>> found = session_.ask(question);
     for (std::size_t at = 0; at < asked.size(); ++at) {
       if (found[at].empty()) work.to_compile.push_back(asked[at]);
       std::ranges::move(found[at], std::back_inserter(work.wanted->records));
@@ -80,8 +80,8 @@ class GroupMeasurer {
     }
     if (errors.empty()) return;
     std::set<std::string> outputs;
-    for (const core::Record& record : session_.ask(protocol::ListCompiles{work.tree().build().scope()}))
-      outputs.emplace(core::file_name(record.measurement.output));
+    for (const Record& record : session_.ask(protocol::ListCompiles{work.tree().build().scope()}))
+      outputs.emplace(file_name(record.measurement.output));
     for (const KeyedGroup* group : work.to_compile) {
       for (const TreeCommand* command : group->key ? std::vector<const TreeCommand*>{} : group->compiles) {
         const bool was_seen = outputs.contains(command->edge.output.filename());
@@ -119,12 +119,12 @@ class GroupMeasurer {
       const PlannedRun& run = runs[number];
       const ConfiguredTree& tree = run.work->tree();
       const system::Outcome outcome = run.link_of != nullptr ? tree.link(*run.link_of) : tree.compile(*run.command);
-      const core::Strings& sources = run.command->parsed.sources;
+      const Strings& sources = run.command->parsed.sources;
       const std::string what =
           tree.name_of(sources.empty() ? run.command->edge.output
                                        : fs::path(tree.original_of(*run.command, sources.front()).source));
       const std::scoped_lock lock(mutex_);
-      run.work->errors[run.command] = core::replace_all(error_of(outcome), tree.build().root().string() + "/", "");
+      run.work->errors[run.command] = replace_all(error_of(outcome), tree.build().root().string() + "/", "");
       progress_.show(++done_, total_, what + " in " + tree.build().name());
     });
   }
@@ -140,8 +140,8 @@ class GroupMeasurer {
 
   void collect(TreeWork& work) {
     if (work.to_compile.empty()) return;
-    std::multimap<std::string, core::Record> made;
-    for (core::Record& record : session_.ask(protocol::ListCompiles{work.tree().build().scope()}))
+    std::multimap<std::string, Record> made;
+    for (Record& record : session_.ask(protocol::ListCompiles{work.tree().build().scope()}))
       made.emplace(record.measurement.source, std::move(record));
     std::set<std::string> sources;
     for (const KeyedGroup* group : work.to_compile) {
@@ -151,7 +151,7 @@ class GroupMeasurer {
           sources.insert(source);
         } else {
           work.wanted->failures.push_back(
-              {source, error.empty() ? "its compile did not go through regblame" : error, core::Lack::figures});
+              {source, error.empty() ? "its compile did not go through regblame" : error, Lack::figures});
         }
       }
     }
@@ -175,8 +175,8 @@ std::size_t measure_groups(Session& session, const std::vector<Measuring*>& tree
   return GroupMeasurer(session, jobs).run(trees);
 }
 
-core::Manifest manifest_of(const Measuring& measured) {
-  core::Manifest manifest = core::manifest_of(measured.records);
+Manifest manifest_of(const Measuring& measured) {
+  Manifest manifest = analysis::manifest_of(measured.records);
   manifest.unmeasured.insert(manifest.unmeasured.begin(), measured.failures.begin(), measured.failures.end());
   return manifest;
 }

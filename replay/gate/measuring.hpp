@@ -11,14 +11,14 @@ struct Measuring {
   std::vector<KeyedGroup> groups{};
 
   // What came of it.
-  std::vector<core::Record> records{};
-  std::vector<core::Unmeasured> failures{};
+  std::vector<Record> records{};
+  std::vector<Unmeasured> failures{};
 };
 
 /// In parallel, with progress. Returns the number of compiles.
 std::size_t measure_groups(Session& session, const std::vector<Measuring*>& trees, std::size_t jobs);
 
-core::Manifest manifest_of(const Measuring& measured);
+Manifest manifest_of(const Measuring& measured);
 
 /// Runs the user's command, and returns the tree that it leaves. Throws BuildFailure.
 std::unique_ptr<ConfiguredTree> configure(const ScratchBuild& build, const std::string& command);

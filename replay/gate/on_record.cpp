@@ -12,15 +12,14 @@
 namespace regblame::replay {
 namespace {
 
-using UnitsOfOneCompile = std::vector<const core::ReplayableUnit*>;
+using UnitsOfOneCompile = std::vector<const ReplayableUnit*>;
 
 /// The units of one device link are measured together.
-std::vector<UnitsOfOneCompile> by_link(const std::vector<core::ReplayableUnit>& units) {
-  std::map<core::Digest, UnitsOfOneCompile> groups;
-  for (const core::ReplayableUnit& unit : units) {
-    core::Digest key = core::TextList(unit.recipe.link_flags.value_or(core::Strings{})).digest();
-    for (const core::Invocation& compile : unit.recipe.compiles)
-      key += core::digest_of(compile.source + core::join(compile.flags, "\n"));
+std::vector<UnitsOfOneCompile> by_link(const std::vector<ReplayableUnit>& units) {
+  std::map<Digest, UnitsOfOneCompile> groups;
+  for (const ReplayableUnit& unit : units) {
+    Digest key = TextList(unit.recipe.link_flags.value_or(Strings{})).digest();
+    for (const Invocation& compile : unit.recipe.compiles) key += digest_of(compile.source + join(compile.flags, "\n"));
     groups[key].push_back(&unit);
   }
   std::vector<UnitsOfOneCompile> found;
@@ -32,7 +31,7 @@ class BaseCompiler {
  public:
   BaseCompiler(Session& session, const SidesRequest& request) : session_(session), request_(request) {}
 
-  void compile(const std::vector<core::ReplayableUnit>& units) {
+  void compile(const std::vector<ReplayableUnit>& units) {
     const std::vector<UnitsOfOneCompile> groups = by_link(units);
     std::size_t done = 0;
     output::Progress progress;
@@ -51,10 +50,10 @@ class BaseCompiler {
     std::unique_lock lock(mutex_);
     Scratch& scratch = scratches_.try_emplace(worker, session_.project().root).first->second;
     lock.unlock();
-    const core::ReplayableUnit& first = *group.front();
+    const ReplayableUnit& first = *group.front();
     Compiler compiler(first, scratch);
     compiler.use_cache();
-    core::Trial trial;
+    Trial trial;
     try {
       compiler.prepare({request_.range.from});
       trial = compiler.compile({});
@@ -63,7 +62,7 @@ class BaseCompiler {
     }
     lock.lock();
     compiles += first.recipe.compiles.size();
-    for (const core::ReplayableUnit* unit : group) {
+    for (const ReplayableUnit* unit : group) {
       if (!trial.errors.empty()) {
         errors[unit->measurement.source] =
             "it does not compile there with today's command: " + first_error(trial.errors);
@@ -84,11 +83,11 @@ class BaseCompiler {
 
 Sides sides_on_record(Session& session, const SidesRequest& request) {
   const protocol::FindRecordedSides question{session.scope(), request.range};
-  core::RecordedSides recorded = session.ask(question);
+  analysis::RecordedSides recorded = session.ask(question);
   Sides sides;
   sides.coverage.method = output::Method::recorded;
   std::erase_if(recorded.to_compile,
-                [&](const core::ReplayableUnit& unit) { return !request.covers(unit.measurement.source); });
+                [&](const ReplayableUnit& unit) { return !request.covers(unit.measurement.source); });
   if (recorded.lends_commands && request.is_strict) {
     sides.failures.emplace_back(
         "the base was not built under its own files, and 'strict' does not let it borrow the head's commands");
@@ -99,7 +98,7 @@ Sides sides_on_record(Session& session, const SidesRequest& request) {
     compiler.compile(recorded.to_compile);
     sides.coverage.compiles = compiler.compiles;
     recorded = session.ask(question);
-    for (core::Unmeasured& unit : recorded.base.unmeasured) {
+    for (Unmeasured& unit : recorded.base.unmeasured) {
       if (compiler.errors.contains(unit.source)) unit.reason = compiler.errors.at(unit.source);
     }
   }

@@ -11,33 +11,31 @@
 namespace regblame::replay {
 namespace {
 
-const core::ManifestUnit& manifest_unit_of(const core::Kernel& kernel, const core::Manifest& manifest) {
-  return *std::ranges::find_if(manifest.units, [&](const core::ManifestUnit& unit) {
+const ManifestUnit& manifest_unit_of(const Kernel& kernel, const Manifest& manifest) {
+  return *std::ranges::find_if(manifest.units, [&](const ManifestUnit& unit) {
     return unit.record.measurement.source == kernel.source && unit.variant == kernel.variant;
   });
 }
 
 /// `root` is the checkout that has the unit's generated files. Returns why it cannot be done, or nothing.
-std::string recompile_with_heads_toolchain(const core::ManifestUnit& base, const core::ManifestUnit& head,
-                                           const fs::path& root, const std::string& commit,
-                                           core::RecompiledKernels& recompiled) {
+std::string recompile_with_heads_toolchain(const ManifestUnit& base, const ManifestUnit& head, const fs::path& root,
+                                           const std::string& commit, analysis::RecompiledKernels& recompiled) {
   if (!base.record.recipe || !head.record.recipe) return "its command was not recorded on this machine";
-  core::ReplayableUnit unit{
+  ReplayableUnit unit{
       .measurement = base.record.measurement, .variant = base.variant, .recipe = *base.record.recipe, .kernels = {}};
-  const core::Invocation& heads = head.record.recipe->compiles.at(0);
+  const Invocation& heads = head.record.recipe->compiles.at(0);
   const std::string old_toolkit = std::exchange(unit.recipe.folders.toolkit, head.record.recipe->folders.toolkit);
-  for (core::Invocation& invocation : unit.recipe.compiles) {
+  for (Invocation& invocation : unit.recipe.compiles) {
     if (invocation.toolchain != heads.toolchain) return "the two compilers do not take the same flags";
     invocation.compiler = heads.compiler;
     invocation.environment = heads.environment;
     for (std::string& entry : invocation.environment)
-      entry = core::replace_all(entry, head.record.recipe->folders.root, unit.recipe.folders.root);
-    for (std::string& flag : invocation.flags)
-      flag = core::replace_folder(flag, old_toolkit, unit.recipe.folders.toolkit);
+      entry = replace_all(entry, head.record.recipe->folders.root, unit.recipe.folders.root);
+    for (std::string& flag : invocation.flags) flag = replace_folder(flag, old_toolkit, unit.recipe.folders.toolkit);
   }
   Scratch scratch(root);
   Compiler compiler(std::move(unit), scratch);
-  core::Trial trial;
+  Trial trial;
   try {
     compiler.prepare({commit});
     trial = compiler.compile({});
@@ -45,10 +43,10 @@ std::string recompile_with_heads_toolchain(const core::ManifestUnit& base, const
     trial.errors = error.what();
   }
   if (!trial.errors.empty()) return first_error(trial.errors);
-  const core::Kernels& own = base.record.kernels;
-  const core::Kernels again = core::described(std::move(trial.kernels), base.record.measurement, base.variant, false);
-  for (const core::KernelPair& pair : core::pair_kernels(own, again)) {
-    core::Kernel& kernel = recompiled[key_of(own[pair.before])] = own[pair.before];
+  const Kernels& own = base.record.kernels;
+  const Kernels again = analysis::described(std::move(trial.kernels), base.record.measurement, base.variant, false);
+  for (const analysis::KernelPair& pair : analysis::pair_kernels(own, again)) {
+    Kernel& kernel = recompiled[key_of(own[pair.before])] = own[pair.before];
     kernel.figures = again[pair.after].figures;
   }
   return {};
@@ -56,23 +54,24 @@ std::string recompile_with_heads_toolchain(const core::ManifestUnit& base, const
 
 }  // namespace
 
-core::RecompiledKernels recompile_base(Sides& sides, const fs::path& project_root, const std::string& base_commit,
-                                       const std::vector<core::Change>& changes,
-                                       const std::vector<core::Violation>& losses) {
-  std::set<core::Strings> excused;
-  for (const core::Violation& loss : losses) {
-    if (loss.leniency == core::Leniency::base_of_other_toolchain) excused.insert(key_of(loss.kernel));
+analysis::RecompiledKernels recompile_base(Sides& sides, const fs::path& project_root, const std::string& base_commit,
+                                           const std::vector<analysis::Change>& changes,
+                                           const std::vector<analysis::Violation>& losses) {
+  std::set<Strings> excused;
+  for (const analysis::Violation& loss : losses) {
+    if (loss.leniency == analysis::Leniency::base_of_other_toolchain) excused.insert(key_of(loss.kernel));
   }
-  core::RecompiledKernels recompiled;
-  std::map<const core::ManifestUnit*, std::string> errors;
-  for (const core::Change& change : changes) {
-    if (!change.after || !excused.contains(key_of(*change.after)) || change.cause.kind == core::CauseKind::toolchain)
+  analysis::RecompiledKernels recompiled;
+  std::map<const ManifestUnit*, std::string> errors;
+  for (const analysis::Change& change : changes) {
+    if (!change.after || !excused.contains(key_of(*change.after)) ||
+        change.cause.kind == analysis::CauseKind::toolchain)
       continue;
-    const core::ManifestUnit& unit = manifest_unit_of(change.before.value(), sides.base.manifest);
+    const ManifestUnit& unit = manifest_unit_of(change.before.value(), sides.base.manifest);
     const auto [error, is_new] = errors.try_emplace(&unit, "its generated files are gone");
-    if (is_new && (sides.base.build || !core::reads_generated_files(unit.record.measurement))) {
+    if (is_new && (sides.base.build || !reads_generated_files(unit.record.measurement))) {
       const fs::path& root = sides.base.build ? sides.base.build->root() : project_root;
-      const core::ManifestUnit& head = manifest_unit_of(*change.after, sides.head.manifest);
+      const ManifestUnit& head = manifest_unit_of(*change.after, sides.head.manifest);
       error->second = recompile_with_heads_toolchain(unit, head, root, base_commit, recompiled);
       if (unit.record.recipe) sides.coverage.compiles += unit.record.recipe->compiles.size();
     }

@@ -7,13 +7,12 @@
 namespace regblame::replay {
 
 /// It refers to its arguments.
-SidesRequest sides_request(Session& session, const CheckRequest& request, const core::Config& config);
+SidesRequest sides_request(Session& session, const CheckRequest& request, const analysis::Config& config);
 
 /// A file at the root of that commit; empty if it has none.
 std::string text_in_commit(const Session& session, const std::string& commit, const std::string& name);
 
 /// Keeps the sources that are `wanted`, and the architectures of that glob.
-void keep_covered(core::Manifest& manifest, const std::function<bool(const std::string&)>& wanted,
-                  const std::string& arch);
+void keep_covered(Manifest& manifest, const std::function<bool(const std::string&)>& wanted, const std::string& arch);
 
 }  // namespace regblame::replay

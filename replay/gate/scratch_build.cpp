@@ -9,10 +9,10 @@ namespace regblame::replay {
 BuildFailure failure_with_output(const std::string& headline, const system::Outcome& outcome) {
   constexpr std::size_t most_lines = 15;
   constexpr std::size_t widest = 400;
-  const core::Strings lines = core::split(outcome.out + "\n" + outcome.err, "\r\n");
+  const Strings lines = split(outcome.out + "\n" + outcome.err, "\r\n");
   std::string message = headline + (lines.empty() ? "; it printed nothing" : "; its output ends:");
   for (std::size_t at = lines.size() - std::min(lines.size(), most_lines); at < lines.size(); ++at)
-    message += "\n  " + core::plain_line(lines[at]).substr(0, widest);
+    message += "\n  " + plain_line(lines[at]).substr(0, widest);
   return BuildFailure{message};
 }
 

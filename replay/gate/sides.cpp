@@ -18,17 +18,17 @@ std::string name_of_base(const SidesRequest& request) {
   return "the base " + output::short_id(request.range.from);
 }
 
-void note_unread_sources(Sides& sides, const std::vector<core::ChangedFile>& changed,
+void note_unread_sources(Sides& sides, const std::vector<analysis::ChangedFile>& changed,
                          const std::set<std::string>& read) {
-  core::Strings unread;
-  for (const core::ChangedFile& file : changed) {
-    if (file.in_head && core::is_gpu_source(file.path) && !read.contains(file.path)) unread.push_back(file.path);
+  Strings unread;
+  for (const analysis::ChangedFile& file : changed) {
+    if (file.in_head && is_gpu_source(file.path) && !read.contains(file.path)) unread.push_back(file.path);
   }
   if (!unread.empty())
     sides.coverage.notes.push_back("changed, but not among what was checked: " + output::some_of(unread, ", ", 5));
 }
 
-void run_with_submodules(const ScratchBuild& build, const std::vector<core::ChangedFile>& changed,
+void run_with_submodules(const ScratchBuild& build, const std::vector<analysis::ChangedFile>& changed,
                          const std::function<void()>& run) {
   std::optional<BuildFailure> failure;
   try {
@@ -36,8 +36,8 @@ void run_with_submodules(const ScratchBuild& build, const std::vector<core::Chan
   } catch (const BuildFailure& thrown) {
     failure = thrown;
   }
-  for (const core::ChangedFile& file : changed) {
-    if (!core::is_missing_submodule(file.path)) continue;
+  for (const analysis::ChangedFile& file : changed) {
+    if (!is_missing_submodule(file.path)) continue;
     const std::string path = file.path.substr(0, file.path.size() - 1);
     if (system::checkout_at(build.root() / path) || !system::is_present(build.root() / path)) continue;
     if (system::checkout_at(build.scratch().project_root() / path)) {

@@ -21,7 +21,7 @@ struct SidesRequest {
 };
 
 struct Side {
-  core::Manifest manifest{};
+  Manifest manifest{};
   std::shared_ptr<const ScratchBuild> build{};  ///< null if the side was not checked out
 };
 
@@ -30,9 +30,9 @@ struct Sides {
   Side head{};
   std::string build{};
   output::Coverage coverage{};
-  std::vector<core::Unmeasured> unsure{};  ///< of the head
-  core::Strings failures{};                ///< with any, the sides cannot be compared
-  core::Strings doubts{};
+  std::vector<Unmeasured> unsure{};  ///< of the head
+  Strings failures{};                ///< with any, the sides cannot be compared
+  Strings doubts{};
   std::set<std::string> sources{};  ///< all of the head's, those that were not measured too
 };
 
@@ -48,11 +48,11 @@ Version version_of_head(const Session& session, const std::string& commit, Sides
 std::string name_of_base(const SidesRequest& request);
 
 /// Says which GPU sources of a pull request neither side's build reads. `read` are the files that they do read.
-void note_unread_sources(Sides& sides, const std::vector<core::ChangedFile>& changed,
+void note_unread_sources(Sides& sides, const std::vector<analysis::ChangedFile>& changed,
                          const std::set<std::string>& read);
 
 /// Calls `run`, and throws BuildFailure if the checkout then lacks a commit of a submodule that the pull request moves.
-void run_with_submodules(const ScratchBuild& build, const std::vector<core::ChangedFile>& changed,
+void run_with_submodules(const ScratchBuild& build, const std::vector<analysis::ChangedFile>& changed,
                          const std::function<void()>& run);
 
 }  // namespace regblame::replay

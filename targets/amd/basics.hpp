@@ -1,11 +1,9 @@
 #pragma once
 // What every file of this target uses.
 
-#include "core/target.hpp"
+#include "model/target.hpp"
 
 namespace regblame::targets::amd {
-
-using namespace core;
 
 const Target& target();
 

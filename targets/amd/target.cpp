@@ -19,7 +19,7 @@ Strings amd_figures_in_words(const Kernel& kernel) {
   }
   if (const Figure sgprs = kernel[figure::sgprs])
     lines.push_back(fmt::format("SGPRs: {} for each wave, for values that all its lanes share.", *sgprs));
-  if (spills_of(kernel) > 0) {
+  if (value_of(kernel, figure::spilled_registers) > 0) {
     lines.push_back(
         fmt::format("Spills: {} VGPRs and {} SGPRs, not counting the functions that it calls. VGPRs go to scratch or "
                     "to AGPRs, and SGPRs to lanes of a VGPR. The compiler gives no bytes for them.",

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/names/name.hpp"
-#include "core/source/outline.hpp"
+#include "model/tokens.hpp"
 
 namespace regblame::targets::nvidia {
 namespace {
@@ -77,7 +76,7 @@ class Analyser {
           if (reached.contains(caller)) reached.insert(callees.begin(), callees.end());
         }
       }
-      if (reached.contains(function)) found.push_back(parse_name(function).readable);
+      if (reached.contains(function)) found.push_back(readable_name(function));
     }
     return found;
   }

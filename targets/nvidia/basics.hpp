@@ -1,11 +1,12 @@
 #pragma once
 // What every file of this target uses.
 
-#include "core/target.hpp"
+#include "model/target.hpp"
 
 namespace regblame::targets::nvidia {
 
-using namespace core;
+/// Of a kernel or a device function.
+std::string readable_name(std::string_view symbol);
 
 /// 90 for "sm_90a".
 std::optional<int> arch_number(std::string_view arch);

@@ -1,5 +1,5 @@
 #pragma once
-// Occupancy, by the toolkit's own calculator. See core/occupancy.hpp.
+// Occupancy, by the toolkit's own calculator. See analysis/occupancy.hpp.
 
 #include "targets/nvidia/basics.hpp"
 

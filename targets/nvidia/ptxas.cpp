@@ -7,7 +7,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/names/name.hpp"
 #include "targets/nvidia/paste_repair.hpp"
 #include "targets/nvidia/report_line.hpp"
 
@@ -66,7 +65,7 @@ void read_frame(Kernel& kernel, std::string_view text) {
 void charge(Kernel& kernel, const DeviceFunction& function, std::string_view verb) {
   kernel[figure::callee_spill_bytes] = kernel[figure::callee_spill_bytes].value_or(0) + function.spill_bytes;
   kernel.notes.push_back(fmt::format("{} {}, which spills {} bytes", verb,
-                                     parse_name(function.symbol.substr(0, function.symbol.rfind('$'))).readable,
+                                     readable_name(function.symbol.substr(0, function.symbol.rfind('$'))),
                                      function.spill_bytes));
 }
 

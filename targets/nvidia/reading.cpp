@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "targets/nvidia/occupancy.hpp"
+
 namespace regblame::targets::nvidia {
 namespace {
 
@@ -20,7 +22,7 @@ void add_local_memory(Strings& lines, const Kernel& kernel) {
     std::string_view holds = "any spills, arrays indexed at run time and call frames";
     if (spills == 0)
       holds = "no spills, so arrays indexed at run time, call frames or the slow path of a math function";
-    const auto resident = threads_per_sm(kernel.arch);
+    const auto resident = resident_threads(kernel.arch);
     lines.push_back(fmt::format(
         "Stack (STACK): {} bytes of local memory for each thread, holding {}.{}", stack, holds,
         resident ? fmt::format(" It reserves {} KiB of GPU memory per SM.", (stack * *resident + 1023) / 1024) : ""));

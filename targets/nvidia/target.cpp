@@ -1,5 +1,6 @@
 // NVIDIA's GPUs, whichever compiler drives ptxas and nvlink.
 
+#include "model/kernel_name.hpp"
 #include "targets/nvidia/cubin.hpp"
 #include "targets/nvidia/inspection.hpp"
 #include "targets/nvidia/occupancy.hpp"
@@ -132,6 +133,11 @@ std::optional<int> arch_number(std::string_view arch) {
 const Target& target() {
   static const Nvidia nvidia;
   return nvidia;
+}
+
+std::string readable_name(std::string_view symbol) {
+  const Target* const own[] = {&target()};
+  return read_symbol(symbol, own).readable;
 }
 
 }  // namespace regblame::targets::nvidia

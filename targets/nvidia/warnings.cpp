@@ -4,8 +4,6 @@
 
 #include <charconv>
 
-#include "core/names/name.hpp"
-
 namespace regblame::targets::nvidia {
 namespace {
 
@@ -46,8 +44,7 @@ std::optional<Kernel> kernel_in_warning(const std::string& line) {
   } else if (const Figure needed = number_after(line, "' with regcount of ")) {
     kernel.notes.push_back(fmt::format("it does not link: it may have {} registers, and calls {}, which takes {}",
                                        number_after(line, "max regcount of ").value_or(0),
-                                       parse_name(between(line, "calls function '", "'").value_or("")).readable,
-                                       *needed));
+                                       readable_name(between(line, "calls function '", "'").value_or("")), *needed));
   } else {
     return std::nullopt;
   }

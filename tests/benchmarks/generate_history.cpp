@@ -32,7 +32,7 @@ std::vector<std::size_t> units_changed_in(std::size_t commit) {
 }
 
 /// Returns the ids of the headers, then for each commit those of its sources and its own.
-core::Strings make_commits(const system::Git& git, std::size_t commits) {
+Strings make_commits(const system::Git& git, std::size_t commits) {
   std::string stream;
   std::size_t mark = 0;
   const auto file = [&](const std::string& path) {
@@ -49,31 +49,31 @@ core::Strings make_commits(const system::Git& git, std::size_t commits) {
         "6\nChange\n{2}\nget-mark :{0}\n",
         ++mark, 1'500'000'000 + commit, changes);
   }
-  core::Strings ids = core::split(git.output({"fast-import", "--quiet"}, stream), "\n");
+  Strings ids = split(git.output({"fast-import", "--quiet"}, stream), "\n");
   git.output({"checkout", "-q", "main"});
   git.output({"gc", "-q"});
   return ids;
 }
 
-core::Record first_record(std::size_t unit, const core::Strings& ids) {
-  core::Record record;
-  core::Strings inputs{source_path(unit)};
+Record first_record(std::size_t unit, const Strings& ids) {
+  Record record;
+  Strings inputs{source_path(unit)};
   for (std::size_t at = 0; at < 399; ++at) {
     const std::size_t header = (unit * 9 + at * 3) % header_count;
-    record.measurement.content += core::file_digest(inputs.emplace_back(header_path(header)), ids[header]);
+    record.measurement.content += file_digest(inputs.emplace_back(header_path(header)), ids[header]);
   }
   std::ranges::sort(inputs);
-  core::Measurement& m = record.measurement;
+  Measurement& m = record.measurement;
   std::tie(m.build, m.source, m.output, m.toolchain) =
       std::tuple("build", source_path(unit), source_path(unit) + ".o", "nvcc 13.0.88");
-  m.inputs = core::TextList(inputs);
+  m.inputs = TextList(inputs);
   for (std::size_t at = 0; at < 20; ++at) {
-    core::Kernel& kernel = record.kernels.emplace_back();
-    for (const core::FigureId id : core::version_1_figures) kernel[id] = 0;
+    Kernel& kernel = record.kernels.emplace_back();
+    for (const FigureId id : version_1_figures) kernel[id] = 0;
     kernel.symbol = fmt::format("_ZN6solver12kernel{:03}_{:02}IfLi4EEEvPT_PKS1_ii", unit, at % 10);
     kernel.arch = at < 10 ? "sm_80" : "sm_90";
-    kernel[core::figure::registers] = 32;
-    kernel[core::figure::launch_bound].reset();
+    kernel[figure::registers] = 32;
+    kernel[figure::launch_bound].reset();
   }
   return record;
 }
@@ -81,21 +81,21 @@ core::Record first_record(std::size_t unit, const core::Strings& ids) {
 }  // namespace
 
 int main(int count, char** words) {
-  const auto commits = static_cast<std::size_t>(count > 1 ? core::to_integer(words[1]).value_or(1) : 10'000);
-  const core::Strings ids = make_commits(system::Git(fs::current_path()), commits);
+  const auto commits = static_cast<std::size_t>(count > 1 ? to_integer(words[1]).value_or(1) : 10'000);
+  const Strings ids = make_commits(system::Git(fs::current_path()), commits);
   fs::create_directories(".git/regblame");
   storage::Store store(".git/regblame/history.db", true);
-  std::vector<core::Record> units;
+  std::vector<Record> units;
   for (std::size_t unit = 0; unit < unit_count; ++unit) units.push_back(first_record(unit, ids));
   std::mt19937 random(1);
-  std::vector<core::Record> batch;
+  std::vector<Record> batch;
   for (std::size_t commit = 0, next = header_count; commit < commits; ++commit, ++next) {
     const std::vector<std::size_t> changed = units_changed_in(commit);
     const std::string& head = ids[next + changed.size()];
     for (const std::size_t unit : changed) {
-      units[unit].kernels[random() % 20][core::figure::registers] = 16 + random() % 200;
-      core::Measurement& m = batch.emplace_back(units[unit]).measurement;
-      m.content += core::file_digest(m.source, ids[next++]);
+      units[unit].kernels[random() % 20][figure::registers] = 16 + random() % 200;
+      Measurement& m = batch.emplace_back(units[unit]).measurement;
+      m.content += file_digest(m.source, ids[next++]);
       std::tie(m.head, m.time) = std::tuple(head, static_cast<std::int64_t>(commit));
     }
     if (batch.size() >= 2000 || commit + 1 == commits) store.add(std::exchange(batch, {}));

@@ -84,7 +84,7 @@ TEST_F(Backfill, WithACommandEachCommitHasItsOwnFlags) {
 }
 
 TEST_F(Backfill, ADryRunCountsWhatARunThenCompilesNewestFirst) {
-  core::Strings commits;
+  Strings commits;
   for (const int size : {4, 8, 12, 16}) {
     write("a.cu", kernel("k", size));
     write("b.cu", kernel("other", size));

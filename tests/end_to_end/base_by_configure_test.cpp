@@ -189,8 +189,8 @@ TEST_F(ListedUnits, AFileThatMovesIntoTheGatedSourcesKeepsItsOldSpills) {
 TEST_F(ListedUnits, ATreeThatReadsTheUsersCheckoutIsRefused) {
   write("other/m.h", "#define M 0\n");
   write("b.cu", "#include \"m.h\"\nkernel b 100 M\n");
-  write("CMakeLists.txt", core::replace_all(read("CMakeLists.txt"), "-I${CMAKE_SOURCE_DIR}/other",
-                                            "\"-I" + project_.string() + "/other\""));
+  write("CMakeLists.txt",
+        replace_all(read("CMakeLists.txt"), "-I${CMAKE_SOURCE_DIR}/other", "\"-I" + project_.string() + "/other\""));
   branch();
   write("other/m.h", "#define M 9\n");
   EXPECT_THAT(why_it_cannot_tell(configure_), HasSubstr("other/m.h from your checkout"));
@@ -217,10 +217,10 @@ class ConfiguredProject : public Sandbox {
   json failing_changes(const std::string& change, const std::string& configure, int compiles) {
     commit("base");
     ok(change);
-    const json answer = ask("check --base HEAD --configure " + core::shell_word(configure), 1);
+    const json answer = ask("check --base HEAD --configure " + shell_word(configure), 1);
     EXPECT_EQ(answer["compiles"], compiles);
     EXPECT_THAT(answer["doubts"], IsEmpty());
-    EXPECT_EQ(ask("check --base HEAD --configure " + core::shell_word(configure), 1)["compiles"], 0);
+    EXPECT_EQ(ask("check --base HEAD --configure " + shell_word(configure), 1)["compiles"], 0);
     return answer["changes"];
   }
 
@@ -233,7 +233,7 @@ class EachGenerator : public ConfiguredProject, public testing::WithParamInterfa
 };
 
 INSTANTIATE_TEST_SUITE_P(CMake, EachGenerator, testing::Values("Ninja", "Unix Makefiles"),
-                         [](const auto& generator) { return core::replace_all(generator.param, " ", ""); });
+                         [](const auto& generator) { return replace_all(generator.param, " ", ""); });
 
 TEST_P(EachGenerator, GeneratedHeadersAndSourcesAreMadeAndNothingElseIsBuilt) {
   write("CMakeLists.txt", cmake_lists_ + R"(project(p C CUDA)
@@ -270,9 +270,7 @@ target_link_libraries(p callee)
   write("library/CMakeLists.txt", "add_library(callee STATIC b.cu)\n");
   write("a.cu",
         "__device__ void callee(volatile float*);\n__global__ void k(float* p) { callee(p); }\nint main() {}\n");
-  const auto callee = [](int values) {
-    return core::replace_all(kernel("callee", values), "__global__", "__device__");
-  };
+  const auto callee = [](int values) { return replace_all(kernel("callee", values), "__global__", "__device__"); };
   write("library/b.cu", callee(4));
   write("../larger.cu", callee(90));
   const json changes = failing_changes("cp ../larger.cu library/b.cu", configure(), 4);
@@ -283,7 +281,7 @@ target_link_libraries(p callee)
 
   // A whole build with no module, and then no command at all, have the link too.
   const std::string build = configure() + " && cmake --build build";
-  EXPECT_EQ(ask("check --base HEAD --command " + core::shell_word(build), 1)["changes"], changes);
+  EXPECT_EQ(ask("check --base HEAD --command " + shell_word(build), 1)["changes"], changes);
   ok("regblame daemon stop && rm -r .git/regblame && " + configure() +
      " -DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include) && cmake --build build");
   const json replayed = ask("check --base HEAD", 1);

@@ -148,7 +148,7 @@ TEST_F(Bisect, AToolkitUpgradeBlamesNoCommit) {
   write("a.cu", source);
   commit("start");
   // Whichever way round makes the figure rise.
-  core::Strings compilers{older, "nvcc"};
+  Strings compilers{older, "nvcc"};
   const auto count = [&](const std::string& nvcc) {
     return figures_in_report(ok(nvcc + " -arch=sm_80 -Xptxas -v -cubin a.cu 2>&1")).begin()->second[0];
   };

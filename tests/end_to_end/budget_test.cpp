@@ -48,7 +48,7 @@ TEST_F(Budgets, AMistakeInTheFileFailsTheCompileWithItsLine) {
 }
 
 TEST_F(Budgets, ACalleesSpillsCountAgainstItsKernelAlone) {
-  write("a.cu", core::replace_all(kernel("helper", 60, "__noinline__"), "__global__", "__device__") +
+  write("a.cu", replace_all(kernel("helper", 60, "__noinline__"), "__global__", "__device__") +
                     "__global__ void caller(volatile float* p) { helper(p); }\n" + kernel("bystander", 4));
   write("regblame.toml", "[[budget]]\nspill_bytes = 0\n");
   EXPECT_THAT(sh("regblame-launch nvcc -arch=sm_80 -maxrregcount=32 -cubin a.cu").err,

@@ -18,7 +18,7 @@ class BuildSystems : public Sandbox {
     EXPECT_EQ(ok(compile + " 2>&1"), "");
     EXPECT_EQ(registers("k"), bare_registers("a.cu"));
     EXPECT_EQ(sh("REGBLAME_MAX_REGISTERS=16 " + compile).status, 1);
-    EXPECT_EQ(core::trim(ok(count_hits)), "2");
+    EXPECT_EQ(trim(ok(count_hits)), "2");
   }
 };
 
@@ -78,7 +78,7 @@ TEST_F(BuildSystems, ANinjaTreeTellsUnchangedFromRemovedFromNeverMeasured) {
 }
 
 TEST_F(BuildSystems, ScanMeasuresATreeWithItsLinkAndWritesNothingThere) {
-  write("inner.cu", core::replace_all(kernel("inner", 60), "__global__", "__device__"));
+  write("inner.cu", replace_all(kernel("inner", 60), "__global__", "__device__"));
   write("outer.cu",
         "__device__ void inner(volatile float*);\n__global__ void outer(float* p) { inner(p); }\nint main() { "
         "outer<<<1, 1>>>(nullptr); }\n");

@@ -12,12 +12,12 @@ std::string ci_example(const std::string& name) {
 }
 
 /// The values of the YAML lines that start with one of `keys`. For "|" it is the indented block below.
-core::Strings yaml_values(const std::string& text, const core::Strings& keys) {
-  core::Strings values;
+Strings yaml_values(const std::string& text, const Strings& keys) {
+  Strings values;
   std::optional<std::size_t> block_indent;
-  for (const std::string& line : core::split(text, "\n")) {
+  for (const std::string& line : split(text, "\n")) {
     const std::size_t indent = line.find_first_not_of(' ');
-    const std::string content(core::trim(line));
+    const std::string content(trim(line));
     if (block_indent && indent > *block_indent) {
       values.back() += content + "\n";
       continue;
@@ -37,7 +37,7 @@ core::Strings yaml_values(const std::string& text, const core::Strings& keys) {
 
 /// The one-line value of `key` in an example, as a word for the shell.
 std::string example_setting(const std::string& name, const std::string& key) {
-  return core::shell_word(std::string(core::trim(yaml_values(ci_example(name), {key + ":"}).at(0))));
+  return shell_word(std::string(trim(yaml_values(ci_example(name), {key + ":"}).at(0))));
 }
 
 /// The project is its author's repository, ../remote is the service's copy, and each job runs in a new ../job.
@@ -159,7 +159,7 @@ TEST_F(CiJob, GitHubsExampleWorksWithCachedProgramsAndFromAFork) {
   open_pull_request();
 
   const std::string inputs =
-      "CONFIGURE=" + example_setting("github-actions.yml", "configure") + " PATH=" + core::shell_word(cuda_image());
+      "CONFIGURE=" + example_setting("github-actions.yml", "configure") + " PATH=" + shell_word(cuda_image());
   const std::string first_step = yaml_values(workflow, {"- run:"}).at(0);
   const system::Outcome pushed = action("main", on_push_ + inputs, first_step);
   EXPECT_EQ(pushed.status, 0) << pushed.out << pushed.err;
@@ -330,7 +330,7 @@ mkdir -p "$2/nvidia/cu13/include" && echo "the wheel's" >"$2/nvidia/cu13/include
   }
 
   std::string step(const std::string& image, const std::string& arguments) {
-    return ok("PATH=" + core::shell_word(image) + " scripts/action " + arguments);
+    return ok("PATH=" + shell_word(image) + " scripts/action " + arguments);
   }
 
   std::string rocm_image_;
@@ -356,8 +356,7 @@ TEST_F(ActionInstall, TheKeyCoversTheSourcesAndTheHeaderThatIsUsed) {
   EXPECT_EQ(keys.size(), 4);
 
   ok("cp -r . ../elsewhere");
-  EXPECT_EQ(ok("PATH=" + core::shell_word(toolkit_image_) + " ../elsewhere/scripts/action key"),
-            step(toolkit_image_, "key"));
+  EXPECT_EQ(ok("PATH=" + shell_word(toolkit_image_) + " ../elsewhere/scripts/action key"), step(toolkit_image_, "key"));
 }
 
 class GitLabExample : public CiJob {
@@ -367,13 +366,13 @@ class GitLabExample : public CiJob {
   /// With the programs in its cache. The runner makes the checkout with a git of its own.
   system::Outcome job(const std::string& ref, const std::string& variables) {
     const std::string example = ci_example("gitlab-ci.yml");
-    const core::Strings commands = yaml_values(example.substr(example.find("before_script:")), {"-"});
+    const Strings commands = yaml_values(example.substr(example.find("before_script:")), {"-"});
     return sh("set -e\n" + checkout(ref) + "export TOOL_URL=file://$SCRATCH/server/OWNER/regblame CONFIGURE=" +
-              example_setting("gitlab-ci.yml", "CONFIGURE") + " PATH=" + core::shell_word(image_) + " " + variables +
+              example_setting("gitlab-ci.yml", "CONFIGURE") + " PATH=" + shell_word(image_) + " " + variables +
               R"(
 cached=.regblame-cache/$("$SCRATCH/server/OWNER/regblame/scripts/action" key)
 mkdir -p "$cached" && ln -s "$PROGRAMS" "$cached/bin"
-)" + core::join(commands, ""));
+)" + join(commands, ""));
   }
 
   std::string image_;
@@ -452,15 +451,15 @@ TEST_F(BackfillExample, TheSlurmArraysTasksTogetherMeasureAShortHistory) {
 TEST_F(BackfillExample, TheMatrixsJobsTogetherMeasureAShortHistory) {
   publish_regblame();
   const std::string image = cuda_image();
-  const core::Strings steps = yaml_values(ci_example("backfill-matrix.yml"), {"- run:", "run:"});
+  const Strings steps = yaml_values(ci_example("backfill-matrix.yml"), {"- run:", "run:"});
   for (const std::string shard : {"1", "2"}) {
     std::string script = github_runner() + "export SHARD=" + shard +
                          "/2 CONFIGURE=" + example_setting("backfill-matrix.yml", "CONFIGURE") +
-                         " PATH=" + core::shell_word(image) + "\n" + steps.at(0) + "git clone -q ../remote ../job-" +
-                         shard + "\ncd ../job-" + shard + "\n: >\"$GITHUB_PATH\"\n";
+                         " PATH=" + shell_word(image) + "\n" + steps.at(0) + "git clone -q ../remote ../job-" + shard +
+                         "\ncd ../job-" + shard + "\n: >\"$GITHUB_PATH\"\n";
     // Each step has a shell of its own, with what earlier steps have added to PATH.
     for (std::size_t at = 1; at < steps.size(); ++at)
-      script += "PATH=$(tr '\\n' : <\"$GITHUB_PATH\")$PATH sh -ec " + core::shell_word(steps[at]) + "\n";
+      script += "PATH=$(tr '\\n' : <\"$GITHUB_PATH\")$PATH sh -ec " + shell_word(steps[at]) + "\n";
     ok(script);
   }
   expect_every_commit_measured();

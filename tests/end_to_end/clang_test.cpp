@@ -9,7 +9,7 @@ class Clang : public Sandbox {
  protected:
   void SetUp() override {
     if (sh("command -v clang++-22").status != 0) GTEST_SKIP() << "clang 22 is not installed";
-    toolkit_ = core::trim(ok("dirname \"$(dirname \"$(realpath \"$(which nvcc)\")\")\""));
+    toolkit_ = trim(ok("dirname \"$(dirname \"$(realpath \"$(which nvcc)\")\")\""));
     if (!system::is_present(toolkit_ + "/include/curand_mtgp32_kernel.h"))
       GTEST_SKIP() << "clang needs a whole CUDA Toolkit";
     clang_ = "clang++-22 -O2 -Werror -Wno-unknown-cuda-version --offload-arch=sm_80 --cuda-path=" + toolkit_ + " ";

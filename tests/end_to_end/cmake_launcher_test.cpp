@@ -37,11 +37,11 @@ TEST_P(CMakeLauncher, EveryFigureEqualsBarePtxasAndASecondBuildDoesNothing) {
   const std::string text = ok("COLUMNS=100 regblame show");
   EXPECT_THAT(text,
               testing::AllOf(HasSubstr("DeviceReduceKernel<"), Not(HasSubstr("CUB_")), Not(HasSubstr("THRUST_"))));
-  for (const std::string& line : core::split(text, "\n")) EXPECT_LE(line.size(), 100) << line;
+  for (const std::string& line : split(text, "\n")) EXPECT_LE(line.size(), 100) << line;
 }
 
 INSTANTIATE_TEST_SUITE_P(Generators, CMakeLauncher, testing::Values("Ninja", "Unix Makefiles"),
-                         [](const auto& test) { return core::replace_all(test.param, " ", ""); });
+                         [](const auto& test) { return replace_all(test.param, " ", ""); });
 
 }  // namespace
 }  // namespace regblame::test

@@ -27,21 +27,20 @@ TEST_P(CMakeModule, TheLinkIsSeenATighterBudgetFailsAndADroppedFileLeaves) {
             "outer.cu)\ntarget_link_libraries(p inner)\n"
             "add_library(extra OBJECT extra.cu)\nadd_library(unbuilt OBJECT EXCLUDE_FROM_ALL unbuilt.cu)\n");
   write("lib/CMakeLists.txt", "add_library(inner STATIC inner.cu)\n");
-  write("lib/inner.cu", core::replace_all(kernel("inner", 60), "__global__", "__device__"));
+  write("lib/inner.cu", replace_all(kernel("inner", 60), "__global__", "__device__"));
   write("outer.cu",
         "__device__ void inner(volatile float*);\n__global__ void outer(float* p) { inner(p); }\nint main() { "
         "outer<<<1, 1>>>(nullptr); }\n");
   write("extra.cu", kernel("extra", 4));
   write("unbuilt.cu", "");
   commit("start");
-  const std::string injected = core::contains(setting.in_project, "regblame_enable")
-                                   ? ""
-                                   : " \"-DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include)\"";
+  const std::string injected =
+      contains(setting.in_project, "regblame_enable") ? "" : " \"-DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include)\"";
   EXPECT_THAT(ok("cmake -B build -G '" + setting.generator + "' -DCMAKE_CUDA_ARCHITECTURES=80" + injected +
                  " 2>&1 && cmake --build build 2>&1"),
               Not(testing::ContainsRegex("[Ww]arning|ptxas|nvlink info")));
   json shown = ask("show HEAD");
-  EXPECT_EQ(shown["build"], core::contains(setting.generator, "Multi") ? "build:Debug" : "build");
+  EXPECT_EQ(shown["build"], contains(setting.generator, "Multi") ? "build:Debug" : "build");
   EXPECT_THAT(each(shown["kernels"], "stage"), ElementsAre("final", "before_link"));
   EXPECT_THAT(shown["unmeasured"], IsEmpty());
   EXPECT_GT(registers("outer"), 60);

@@ -8,7 +8,7 @@ namespace {
 class Toolkits : public Sandbox {
  protected:
   void SetUp() override {
-    older_ = core::shell_word(extra_nvcc("cuda-12.0"));
+    older_ = shell_word(extra_nvcc("cuda-12.0"));
     if (extra_nvcc("cuda-12.0").empty()) GTEST_SKIP() << "needs CUDA 12.0 from scripts/setup";
     write("a.cu", "__global__ void k(double* p) { p[0] = pow(sin(p[1]), erfinv(p[2])); }\n");
     write("b.cu", kernel("plain", 8));

@@ -8,9 +8,7 @@ namespace {
 class Daemon : public Sandbox {
  protected:
   /// The live daemons of this test's database.
-  std::size_t daemons() {
-    return core::split(sh("pgrep -r R,S,D -f \"^[^ ]*regblamed --[a-z]* $PWD/\"").out, "\n").size();
-  }
+  std::size_t daemons() { return split(sh("pgrep -r R,S,D -f \"^[^ ]*regblamed --[a-z]* $PWD/\"").out, "\n").size(); }
 };
 
 TEST_F(Daemon, StatusStartsNoneAndStopEndsIt) {
@@ -61,8 +59,7 @@ TEST_F(Daemon, WithNoneAtAllTheCompilerRunsUntouchedWithOneWarning) {
   const system::Outcome outcome =
       sh("nvcc=$(which nvcc); PATH=$PWD/../alone regblame-launch $nvcc -arch=sm_80 -c a.cu");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(core::split(outcome.err, "\n"),
-              ElementsAre(HasSubstr("regblame: warning: this compile is not measured")));
+  EXPECT_THAT(split(outcome.err, "\n"), ElementsAre(HasSubstr("regblame: warning: this compile is not measured")));
   EXPECT_TRUE(exists("a.o"));
   EXPECT_EQ(ask("check", 2)["passed"], false);
 }

@@ -31,7 +31,7 @@ TEST_F(Daily, ACompileNotesTheKernelsThatItChangedAtTheirDefinitions) {
 TEST_F(Daily, OnlyAFewNotesArePrinted) {
   use_stand_in();
   ok("seq -f 'k%g 32' 40 >a.cu && regblame-launch nvcc -c a.cu && sed -i 's/ 32/ 64/' a.cu");
-  const core::Strings lines = core::split(sh("REGBLAME_NOTIFY=1 regblame-launch nvcc -c a.cu").err, "\n");
+  const Strings lines = split(sh("REGBLAME_NOTIFY=1 regblame-launch nvcc -c a.cu").err, "\n");
   EXPECT_EQ(lines.size(), 6);
   EXPECT_THAT(lines.back(), HasSubstr("and 35 more"));
 }
@@ -97,7 +97,7 @@ TEST_F(Daily, AFloodOfDiagnosticsIsNotKept) {
   EXPECT_EQ(ok("chmod +x ../flood/nvcc; regblame-launch ../flood/nvcc -c a.cu 2>&1 | wc -l"), "60000\n");
   EXPECT_EQ(registers("k"), 32);
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  EXPECT_LT(std::stol(core::split(read("peak"), " \t").at(1)), 25'000) << "KiB, of 44,000 that were written";
+  EXPECT_LT(std::stol(split(read("peak"), " \t").at(1)), 25'000) << "KiB, of 44,000 that were written";
 #endif
 }
 
@@ -134,7 +134,7 @@ TEST_F(Daily, AScopedCheckPassesOnAPartialBuildAndSaysWhatItCovered) {
   const system::Outcome whole = sh("regblame check");
   EXPECT_EQ(whole.status, 2);
   EXPECT_THAT(whole.out, ContainsRegex("^not measured: [^\n]* and 17 more: [^\n]*--json lists them\n[^\n]*to settle"));
-  EXPECT_EQ(core::split(ok("regblame show --unmeasured"), "\n").size(), 21);
+  EXPECT_EQ(split(ok("regblame show --unmeasured"), "\n").size(), 21);
   EXPECT_THAT(ok("regblame check --source one"),
               testing::AllOf(HasSubstr("passed"), HasSubstr("only 1 unit like 'one'")));
   EXPECT_EQ(sh("regblame check --source rest/1.cu").status, 2);

@@ -14,7 +14,7 @@ class DeviceLink : public Sandbox {
     write_callee(10);
   }
   void write_callee(int values) {
-    write("inner.cu", core::replace_all(kernel("inner", values, "__noinline__"), "__global__", "__device__"));
+    write("inner.cu", replace_all(kernel("inner", values, "__noinline__"), "__global__", "__device__"));
   }
   void link() { ok("regblame-launch nvcc -arch=sm_80 -dlink outer.o inner.o -o linked.o"); }
 

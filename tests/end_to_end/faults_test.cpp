@@ -20,15 +20,15 @@ class Faults : public Sandbox {
   }
 
   /// Two compiles within the budget and one over it. Returns their warnings.
-  core::Strings build(const std::string& prefix = "") {
-    core::Strings warnings;
+  Strings build(const std::string& prefix = "") {
+    Strings warnings;
     for (const int count : {8, 65, 16}) {
       const std::string name = "k" + std::to_string(++compiles_);
       write(name + ".cu", name + " " + std::to_string(count) + "\n");
       const system::Outcome outcome = sh(prefix + " regblame-launch nvcc -c " + name + ".cu");
       EXPECT_EQ(outcome.status, count > 64 ? 1 : 0) << outcome.err;
-      std::ranges::copy_if(core::split(outcome.err, "\n"), std::back_inserter(warnings),
-                           [](const std::string& line) { return core::contains(line, "warning"); });
+      std::ranges::copy_if(split(outcome.err, "\n"), std::back_inserter(warnings),
+                           [](const std::string& line) { return contains(line, "warning"); });
     }
     return warnings;
   }
@@ -45,7 +45,7 @@ class Faults : public Sandbox {
 };
 
 TEST_F(Faults, TheDaemonIsKilledAndFrozenUnderLoad) {
-  EXPECT_THAT(ok("REGBLAME_BIN=" + core::shell_word(REGBLAME_BIN_DIR) + " \"$SOURCES/scripts/soak\" 20"),
+  EXPECT_THAT(ok("REGBLAME_BIN=" + shell_word(REGBLAME_BIN_DIR) + " \"$SOURCES/scripts/soak\" 20"),
               HasSubstr("none lost"));
 }
 
@@ -55,7 +55,7 @@ TEST_F(Faults, AFrozenDaemonCostsOneWaitAndIsUsedAgainOnceItThaws) {
   ok("kill -STOP " + daemon["pid"].dump());
   EXPECT_THAT(build(), IsEmpty());
   // The kernel lists each connection that the daemon has not taken yet, and the socket itself.
-  EXPECT_EQ(ok("grep -c " + core::shell_word(socket) + " /proc/net/unix"), "2\n");
+  EXPECT_EQ(ok("grep -c " + shell_word(socket) + " /proc/net/unix"), "2\n");
   ok("kill -CONT " + daemon["pid"].dump() + "; while ls $XDG_RUNTIME_DIR/*/*.stalled; do sleep 0.05; done");
   EXPECT_EQ(recorded(), 3);
   EXPECT_EQ(ask("daemon status")["pid"], daemon["pid"]);
@@ -155,7 +155,7 @@ TEST_F(Faults, SoDoAFullDiskAndAReadOnlyOne) {
         "eval \"$2\" && regblame show --format csv\n");
   for (const char* trouble : {"'cat /dev/zero > ../disk/filler' 'rm ../disk/filler'",
                               "'mount -o remount,bind,ro ../disk' 'mount -o remount,bind,rw ../disk'"}) {
-    const core::Strings lines = core::split(ok(std::string("unshare -rm bash disk.sh ") + trouble), "\n");
+    const Strings lines = split(ok(std::string("unshare -rm bash disk.sh ") + trouble), "\n");
     EXPECT_THAT(lines, Contains(HasSubstr("spooled")).Times(1)) << trouble;
     EXPECT_THAT(lines, Contains("status 1").Times(2));
     EXPECT_THAT(lines, Contains(testing::StartsWith("b,b,b.cu")));

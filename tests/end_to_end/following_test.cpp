@@ -55,7 +55,7 @@ TEST_F(Following, TheOneInstanceThatRoseIsNotHiddenAmongSixteenThatFell) {
   compile("a.cu");
   write("a.cu", "template <int N>\n" + kernel("tile", "N == 7 ? 60 : 4 + N") + instances);
   compile("a.cu");
-  const core::Strings lines = core::split(ok("regblame diff"), "\n");
+  const Strings lines = split(ok("regblame diff"), "\n");
   EXPECT_THAT(lines.at(0), HasSubstr("1 worse, 16 better"));
   EXPECT_THAT(lines.at(2), testing::StartsWith("tile<7>"));
   EXPECT_THAT(lines.at(4), HasSubstr("15 more instances, better"));

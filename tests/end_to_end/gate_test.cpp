@@ -22,7 +22,7 @@ TEST_F(Gate, OldSpillsMayStayButNotGrowAndNewOnesFail) {
   ok("regblame init && regblame accept && regblame check");
   const std::string lock = read("regblame.lock");
   EXPECT_THAT(lock, HasSubstr("kernel = \"old(float volatile*)\""));
-  EXPECT_EQ(build(core::replace_all(spilling_kernel("old", 60), "* p)", "* p, int)") + clean), 0);
+  EXPECT_EQ(build(replace_all(spilling_kernel("old", 60), "* p)", "* p, int)") + clean), 0);
   EXPECT_EQ(build(spilling_kernel("renamed", 60) + clean), 0);
   EXPECT_EQ(build(spilling_kernel("old", 70) + clean), 1);
   EXPECT_EQ(build(spilling_kernel("old", 60) + spilling_kernel("clean", 40)), 1);

@@ -20,7 +20,7 @@ const std::string hip_header = "#include <hip/hip_runtime_api.h>\n";
 const std::string whole_header = "#include <hip/hip_runtime.h>\n";
 
 std::string with_device_headers(const std::string& compiler) {
-  return core::replace_all(compiler, no_device_headers, "");
+  return replace_all(compiler, no_device_headers, "");
 }
 
 std::string bounded(int threads) {
@@ -44,12 +44,12 @@ class Hip : public Sandbox {
     Remarks found;
     std::string symbol;
     for (const std::string& line :
-         core::split(ok(command + " -Rpass-analysis=kernel-resource-usage -o \"$TMPDIR/bare\" 2>&1"), "\n")) {
+         split(ok(command + " -Rpass-analysis=kernel-resource-usage -o \"$TMPDIR/bare\" 2>&1"), "\n")) {
       std::smatch parts;
-      const std::string text = core::replace_all(line, "remark:", "");
+      const std::string text = replace_all(line, "remark:", "");
       if (!std::regex_search(text, parts, remark)) continue;
       if (parts[1] == "Function Name") symbol = parts[2];
-      if (const auto value = core::to_integer(parts[2].str())) found[symbol][parts[1]] = *value;
+      if (const auto value = to_integer(parts[2].str())) found[symbol][parts[1]] = *value;
     }
     std::erase_if(found, [](const auto& entry) { return !entry.second.contains("LDS Size"); });
     return found;
@@ -97,8 +97,8 @@ TEST_F(Hip, EveryFigureIsTheCompilersAndTheObjectIsTheSame) {
         "");
     const json kernels = ask("show")["kernels"];
     expect_figures(kernels, remarks(compiler + "-c a.hip"));
-    EXPECT_EQ(kernels[0]["arch"], core::between(compiler, "arch=", " ").value());
-    EXPECT_EQ(kernels[0]["wavefront_size"], core::contains(compiler, "gfx11") ? 32 : 64);
+    EXPECT_EQ(kernels[0]["arch"], between(compiler, "arch=", " ").value());
+    EXPECT_EQ(kernels[0]["wavefront_size"], contains(compiler, "gfx11") ? 32 : 64);
     EXPECT_GT(kernels[0]["vgpr_spills"], 0);
   }
   EXPECT_EQ(ask("show --arch gfx90a --kernel tile")["kernels"].at(0)["launch_bound"], 256);
@@ -112,7 +112,7 @@ TEST_F(Hip, WavesPerSimdAreTheCompilersAtEveryCountOfRegisters) {
     source += holding("s" + std::to_string(count), "s" + std::to_string(count - 1));
   write("a.hip", source);
   write("regblame.toml", "[[budget]]\nmin_waves_per_simd = 99\nthreads = 64\nlevel = 'warn'\n");
-  core::Strings commands{hipcc, new_clang + "-mwavefrontsize64 --offload-arch=gfx1100 "};
+  Strings commands{hipcc, new_clang + "-mwavefrontsize64 --offload-arch=gfx1100 "};
   for (const char* arch : {"906", "908", "90a", "942", "950", "1030", "1100", "1102", "1201"})
     commands.push_back(new_clang + "--offload-arch=gfx" + arch + " ");
   for (const std::string& command : commands) {
@@ -180,7 +180,7 @@ TEST_F(Hip, ADeviceLinkGivesTheFiguresAndIsBisected) {
   // Debian's hipcc would take an older lld than its clang.
   const std::string compiler = hipcc + "-B/usr/lib/llvm-15/bin -fPIC ";
   const auto link = [&](const std::string& values) {
-    write("b.cpp", hip_header + core::replace_all(kernel("f", values), "__global__", "__device__"));
+    write("b.cpp", hip_header + replace_all(kernel("f", values), "__global__", "__device__"));
     std::string made = commit("a callee");
     ok("regblame-launch " + compiler + "-fgpu-rdc -c a.hip b.cpp");
     EXPECT_EQ(sh("regblame check").status, 2);
@@ -222,7 +222,7 @@ TEST_F(Hip, ALinkOfSeveralSourcesInOneCommandKnowsWhoseKernelIsWhose) {
 
 TEST_F(Hip, SpillsThatACalleeMayHaveAreNotPassed) {
   const auto calling = [](int values) {
-    return core::replace_all(kernel("f", values, "__attribute__((noinline))"), "__global__", "__device__") +
+    return replace_all(kernel("f", values, "__attribute__((noinline))"), "__global__", "__device__") +
            "__global__ void k(float* p) { f(p); }\n";
   };
   const std::string compile = new_clang + "--offload-arch=gfx942 -c a.hip";
@@ -265,7 +265,7 @@ TEST_F(Hip, ACacheHitIsRecorded) {
   write_three();
   const std::string compile =
       "CCACHE_DIR=$HOME/cache ccache " + new_clang + "--offload-arch=gfx942 -x hip -c a.hip -o a.o";
-  ok(compile + " && rm a.o && " + core::replace_all(compile, " ccache ", " regblame-launch ccache "));
+  ok(compile + " && rm a.o && " + replace_all(compile, " ccache ", " regblame-launch ccache "));
   EXPECT_THAT(ok("CCACHE_DIR=$HOME/cache ccache --print-stats"), HasSubstr("direct_cache_hit\t1"));
   EXPECT_EQ(ask("show")["kernels"].size(), 3);
 }

@@ -61,7 +61,7 @@ TEST_F(History, AHeaderIsBlamedWhileOtherFilesCarryForwardThroughRebaseAndSquash
 
   ok("git checkout -q main && echo news > NEWS && git add NEWS && git commit -qm news && git checkout -q topic && git "
      "rebase -q main");
-  EXPECT_EQ(only_finding()["commit"], core::trim(ok("git rev-parse HEAD~")));
+  EXPECT_EQ(only_finding()["commit"], trim(ok("git rev-parse HEAD~")));
   ok("git checkout -q main && git merge -q --squash topic");
   const std::string squashed = commit("squashed");
   EXPECT_EQ(only_finding()["commit"], squashed);
@@ -179,8 +179,7 @@ TEST_F(History, SystemFoldersLinksAndLineEndingFiltersHideNoChange) {
   write("vendor/size.h", "#define SIZE 10\n");
   write("narrow.h", "#define MORE 0\n");
   write("wide.h", "#define MORE 30\n");
-  write("a.cu",
-        core::replace_all("#include <size.h>\n#include \"chosen.h\"\n" + kernel("k", "SIZE + MORE"), "\n", "\r\n"));
+  write("a.cu", replace_all("#include <size.h>\n#include \"chosen.h\"\n" + kernel("k", "SIZE + MORE"), "\n", "\r\n"));
   ok("ln -s narrow.h chosen.h");
   commit("start");
   compile("-MMD -isystem vendor a.cu");
@@ -247,7 +246,7 @@ TEST_F(History, AKernelIsFollowedThroughNewParametersAndALinkedWorktree) {
      "regblame-launch nvcc -arch=sm_80 -c a.cu && git commit -qam grow");
   EXPECT_THAT(ask("blame")["findings"], IsEmpty());
   const json finding = only_finding("-C ../elsewhere");
-  EXPECT_EQ(finding["commit"], core::trim(ok("git rev-parse topic")));
+  EXPECT_EQ(finding["commit"], trim(ok("git rev-parse topic")));
   EXPECT_EQ(finding["match"], "parameters");
   EXPECT_EQ(finding["after"]["name"], "k");
 }

@@ -75,7 +75,7 @@ TEST_F(Inputs, AFolderOrLinkThatIsSwappedDuringTheCompileIsNoticed) {
 }
 
 TEST_F(Inputs, AFileThatWasCommittedWithCrlfMatchesItsCommits) {
-  write("a.cu", core::replace_all(kernel("k", 20), "\n", "\r\n"));
+  write("a.cu", replace_all(kernel("k", 20), "\n", "\r\n"));
   commit("start");
   write(".gitattributes", "* text=auto\n");
   commit("attributes");

@@ -12,8 +12,7 @@ TEST_F(Inspect, EveryFixtureGivesTheValuesBesideIt) {
     if (entry.path().extension() != ".log") continue;
     ++logs;
     const json expected = json::parse(system::read_file(fs::path(entry.path()).replace_extension(".json")))["kernels"];
-    const json found =
-        ask("inspect - < " + core::shell_word(entry.path().string()), expected.empty() ? 2 : 0)["kernels"];
+    const json found = ask("inspect - < " + shell_word(entry.path().string()), expected.empty() ? 2 : 0)["kernels"];
     ASSERT_EQ(found.size(), expected.size()) << entry.path();
     for (std::size_t at = 0; at < found.size(); ++at) {
       for (const auto& [key, value] : expected[at].items())

@@ -14,7 +14,7 @@ class NoEscape : public Sandbox {
     commit("start");
   }
   system::Outcome compile_while(const std::string& script, const std::string& flags = "") {
-    return sh("STAND_IN_DURING=" + core::shell_word(script) + " regblame-launch nvcc -c a.cu " + flags);
+    return sh("STAND_IN_DURING=" + shell_word(script) + " regblame-launch nvcc -c a.cu " + flags);
   }
   system::Outcome compile_through(const std::string& redirection) {
     write("../wrapped/nvcc", "#!/bin/sh\nexec nvcc \"$@\" " + redirection + "\n");

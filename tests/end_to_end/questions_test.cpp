@@ -65,7 +65,7 @@ TEST_F(Questions, WhichLinesHoldTheRegisters) {
 }
 
 TEST_F(Questions, WithoutNvdisasmTheRestStillWorks) {
-  environment_["PATH"] = core::replace_all(environment_["PATH"], "/.tools/utilities", "/.tools/none");
+  environment_["PATH"] = replace_all(environment_["PATH"], "/.tools/utilities", "/.tools/none");
   if (sh("command -v nvdisasm").status == 0) GTEST_SKIP() << "this machine has an nvdisasm of its own";
   build_example("pressure.cu");
   EXPECT_THAT(ok("regblame explain correlate"), testing::AllOf(HasSubstr("Spills:"), HasSubstr("need nvdisasm")));
@@ -103,7 +103,7 @@ TEST_F(Questions, WhichCapShouldISet) {
   }
   const std::string advice = swept["advice"]["text"];
   EXPECT_THAT(advice, testing::StartsWith("__launch_bounds__(256, "));
-  write("pasted.cu", core::replace_all(read("caps.cu"), "void diffuse", "void " + advice + " diffuse"));
+  write("pasted.cu", replace_all(read("caps.cu"), "void diffuse", "void " + advice + " diffuse"));
   const auto pasted = bare("pasted.cu").begin()->second;
   EXPECT_EQ(swept["advice"]["kernel"]["registers"], pasted[0]);
   EXPECT_EQ(pasted[2], 0);

@@ -65,16 +65,16 @@ void solve(float* p) {
 
   /// Puts an nvcc on PATH that notes how many kernels each compile had.
   void count_kernels() {
-    write("../bin/nvcc", "#!/bin/bash\n" + core::shell_word(REGBLAME_NVCC) +
+    write("../bin/nvcc", "#!/bin/bash\n" + shell_word(REGBLAME_NVCC) +
                              " \"$@\" 2>$0.$$; status=$?\n"
                              "grep -c 'Compiling entry' $0.$$ >>$0.counts; cat $0.$$ >&2; exit $status\n");
     ok("chmod +x ../bin/nvcc");
     environment_["PATH"] = (scratch_.path() / "bin").string() + ":" + environment_["PATH"];
   }
 
-  core::Strings counts_of(const std::string& command) {
+  Strings counts_of(const std::string& command) {
     ok(": >../bin/nvcc.counts; " + command);
-    core::Strings counts = core::split(read("../bin/nvcc.counts"), "\n");
+    Strings counts = split(read("../bin/nvcc.counts"), "\n");
     std::erase(counts, "0");
     return counts;
   }
@@ -263,8 +263,7 @@ TEST_F(Refactor, InAHeaderThatMovedTheChangedLineIsNamed) {
 }
 
 TEST_F(Refactor, OverloadsAreToldApartWhereverBothAreShown) {
-  for (const int size : {10, 40})
-    build(kernel("k", size) + core::replace_all(kernel("k", size), "float", "double"), "grow");
+  for (const int size : {10, 40}) build(kernel("k", size) + replace_all(kernel("k", size), "float", "double"), "grow");
   for (const char* command : {"diff HEAD~ --all", "log k", "blame k"})
     EXPECT_THAT(ok(std::string("regblame ") + command), testing::ContainsRegex("k\\(double")) << command;
 }

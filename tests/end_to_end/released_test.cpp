@@ -51,7 +51,7 @@ TEST_F(Released, TheDatabaseLockFileAndExportOfVersionOneOpenWhole) {
 }
 
 TEST_F(Released, FromTheDebAndFromTheTarballItDoesTheMainJob) {
-  ok("cd .. && cpack --config " + core::shell_word(REGBLAME_BUILD_DIR "/CPackConfig.cmake") +
+  ok("cd .. && cpack --config " + shell_word(REGBLAME_BUILD_DIR "/CPackConfig.cmake") +
      " -B packages && dpkg-deb -x packages/*.deb deb && mkdir 'moved here' && tar -xf packages/*.tar.gz -C 'moved "
      "here' --strip-components=1");
   EXPECT_THAT(ok("dpkg-deb -f ../packages/*.deb Depends"), testing::AllOf(HasSubstr("git"), HasSubstr("libsqlite3")));
@@ -74,9 +74,9 @@ TEST_F(Released, InstalledFromACloneThatIsThenDeletedItDoesTheMainJob) {
 
 TEST_F(Released, EveryCommandHasHelpWithAnExampleAndAMistakeIsNamed) {
   const std::string overview = ok("regblame --help");
-  for (const std::string& name : core::split("show log diff blame check accept bisect backfill scan explain try "
-                                             "occupancy inspect report push pull export import init doctor gc daemon",
-                                             " ")) {
+  for (const std::string& name : split("show log diff blame check accept bisect backfill scan explain try "
+                                       "occupancy inspect report push pull export import init doctor gc daemon",
+                                       " ")) {
     EXPECT_THAT(overview, HasSubstr("  " + name + " "));
     EXPECT_THAT(ok("regblame " + name + " --help"), HasSubstr("Example:\n  regblame " + name));
   }

@@ -16,7 +16,7 @@ class ReplayPlaces : public Sandbox {
       ok("cd ../library && git add . && git commit -qm change && git tag v" + std::to_string(number));
     }
     write("a.cu", "#include <size.h>\n" + kernel("k", "SIZE"));
-    return std::string(core::trim(ok("git -C ../library rev-parse v3")));
+    return std::string(trim(ok("git -C ../library rev-parse v3")));
   }
 
   /// Two commits, each built by `build`.
@@ -81,7 +81,7 @@ TEST_F(ReplayPlaces, ATreeOfLinksMayBeGone) {
 
 TEST_F(ReplayPlaces, ACompilerScriptGetsTheVariablesThatItNamesButNoSecret) {
   write("../bin/nvcc",
-        "#!/bin/sh\n: $MY_TOKEN\nexec " + core::shell_word(REGBLAME_NVCC) + " -ccbin \"${HOST_CXX}\" \"$@\"\n");
+        "#!/bin/sh\n: $MY_TOKEN\nexec " + shell_word(REGBLAME_NVCC) + " -ccbin \"${HOST_CXX}\" \"$@\"\n");
   ok("chmod +x ../bin/nvcc");
   grow("MY_TOKEN=hunter2 HOST_CXX=g++ PATH=$PWD/../bin:$PATH " + plain_build_);
   EXPECT_THAT(guilty_files(), ElementsAre("lib/size.h"));
@@ -131,7 +131,7 @@ TEST_F(ReplayPlaces, ALinkThatFailsOnARegisterCapIsBisected) {
   const std::string build =
       "n='regblame-launch nvcc -arch=sm_80'; $n -dc field.cu && $n -dc step.cu && $n -dlink field.o step.o -o link.o";
   for (const int size : {4, 80}) {
-    write("field.cu", core::replace_all(kernel("field", size), "__global__", "__device__"));
+    write("field.cu", replace_all(kernel("field", size), "__global__", "__device__"));
     commit("size");
     EXPECT_EQ(sh(build).status != 0, size == 80);
   }

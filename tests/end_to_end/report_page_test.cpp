@@ -13,14 +13,14 @@ class Report : public Sandbox {
 
   void browse(const std::string& script, const std::string& argument) {
     ok("regblame report -o ../page.html && TMPDIR=$XDG_RUNTIME_DIR node \"$SOURCES\"/tests/browser/" + script +
-       " ../page.html " + core::shell_word(argument));
+       " ../page.html " + shell_word(argument));
   }
 };
 
 TEST_F(Report, ATeamFindsWhatBlameSaysByClicksAndKeys) {
   const auto set = [&](int merged, int gapped, const std::string& body = "") {
     write("a.cu",
-          core::replace_all(kernel("merged", merged), "float v[n];", "float v[n];" + body) + kernel("gapped", gapped));
+          replace_all(kernel("merged", merged), "float v[n];", "float v[n];" + body) + kernel("gapped", gapped));
   };
   set(8, 8);
   write("b.cu", kernel("steady", 8) + kernel("gone", 8));
@@ -67,7 +67,7 @@ TEST_F(Report, NoMergerIsBlamedAndWhatStillHurtsComesFirst) {
   compile("twice.cu");
   ok("git checkout -q main && GIT_AUTHOR_NAME=Merger git merge -q --no-ff side -m 'Take the side'");
   const std::string merge = head();
-  EXPECT_EQ(ask("blame twice")["findings"][0]["brought_in"], json(core::split(ok("git rev-parse side side~2"), "\n")));
+  EXPECT_EQ(ask("blame twice")["findings"][0]["brought_in"], json(split(ok("git rev-parse side side~2"), "\n")));
   EXPECT_THAT(ok("regblame blame twice"), testing::AllOf(HasSubstr("\"First\" by Sider"), Not(HasSubstr("Merger"))));
 
   set("undone", 160);

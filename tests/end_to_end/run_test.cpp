@@ -88,13 +88,13 @@ TEST_F(Runs, OfTwoLossesThatWithMoreOfTheTimeComesFirst) {
   build("start");
   replay();
   // tile grows by more, and has less of the time.
-  std::string source = core::replace_all(read("kernels.cu"), "N]", "N == 28 ? 60 : N]");
-  source = core::replace_all(source, "i < N;", "i < (N == 28 ? 60 : N);");
-  source = core::replace_all(source, "v[N - 1 - i]", "v[(N == 28 ? 60 : N) - 1 - i]");
+  std::string source = replace_all(read("kernels.cu"), "N]", "N == 28 ? 60 : N]");
+  source = replace_all(source, "i < N;", "i < (N == 28 ? 60 : N);");
+  source = replace_all(source, "v[N - 1 - i]", "v[(N == 28 ? 60 : N) - 1 - i]");
   write("kernels.cu",
-        core::replace_all(source, "  __syncthreads();",
-                          "  volatile float* q = p;\n  float v[120];\n#pragma unroll\n  for (int i = 0; i < 120; ++i) "
-                          "v[i] = q[i];\n#pragma unroll\n  for (int i = 0; i < 120; ++i) q[i] = v[119 - i];"));
+        replace_all(source, "  __syncthreads();",
+                    "  volatile float* q = p;\n  float v[120];\n#pragma unroll\n  for (int i = 0; i < 120; ++i) "
+                    "v[i] = q[i];\n#pragma unroll\n  for (int i = 0; i < 120; ++i) q[i] = v[119 - i];"));
   build("grow");
   EXPECT_THAT(each(ask("blame")["findings"], "after/name"), ElementsAre("hold<28>", "tile"));
   EXPECT_THAT(ok("regblame blame"), HasSubstr("% of GPU time in a run of another version"));
@@ -145,7 +145,7 @@ TEST_F(Runs, OurKernelRecordIsTheStartOfCuptis) {
   for (const char* pair :
        {"registers registersPerThread", "start start", "end end", "device deviceId", "block blockX",
         "static_shared_bytes staticSharedMemory", "dynamic_shared_bytes dynamicSharedMemory", "name name"}) {
-    const core::Strings names = core::split(pair, " ");
+    const Strings names = split(pair, " ");
     source += "static_assert(offsetof(Own, " + names[0] + ") == offsetof(CUpti_ActivityKernel9, " + names[1] + "));\n";
   }
   write("header.cpp", "#include <cupti.h>\n");

@@ -6,7 +6,7 @@ namespace {
 class Sharing : public Sandbox {};
 
 TEST_F(Sharing, EightClonesPushAtOnceAndANinthBlamesTheRightCommit) {
-  core::Strings commits;
+  Strings commits;
   for (int number = 0; number < 8; ++number) {
     write("a.cu", kernel("k", number < 5 ? 10 : 40) + "// " + std::to_string(number) + "\n");
     commits.push_back(commit("change"));

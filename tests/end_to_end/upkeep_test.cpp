@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "core/digest.hpp"
+#include "model/digest.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace regblame::test {
@@ -58,7 +58,7 @@ TEST_F(Upkeep, OneBadSpoolFileBlocksNoOther) {
   ok("mkdir -p .git/regblame/history.db");
   record("a.cu", 20, "REGBLAME_NO_DAEMON=1");
   const std::string spool = ".git/regblame/history.db.spool/";
-  write(spool + core::to_hex(core::digest_of("\x01")) + ".record", "\x01");
+  write(spool + to_hex(digest_of("\x01")) + ".record", "\x01");
   write(spool + "0.record", "cut short");
   ok("rmdir .git/regblame/history.db && mkdir " + spool + "1.record && mkfifo " + spool + "2.record");
   EXPECT_EQ(registers("k", "HEAD"), 20);
@@ -99,7 +99,7 @@ TEST_F(Upkeep, PullIntoAPartialCloneTakesAFewRoundTripsHoweverManyPushesThereWer
         ok("rm -rf ../job $TMPDIR/trace && git clone -q --filter=blob:none \"file://$PWD\" ../job && cd ../job && " +
            before +
            " && GIT_TRACE=$TMPDIR/trace regblame pull >/dev/null && grep -c 'built-in: git upload-pack' $TMPDIR/trace");
-    EXPECT_LE(core::to_integer(core::trim(trips)), 3);
+    EXPECT_LE(to_integer(trim(trips)), 3);
     EXPECT_EQ(registers("k", "HEAD~7 -C ../job"), 20);
   }
 }

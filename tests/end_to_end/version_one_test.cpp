@@ -52,7 +52,7 @@ TEST_F(VersionOne, ARecordSpooledBesideThatReleasesSocket) {
 }
 
 TEST_F(VersionOne, RelocatableObjectsAreKnownAtTheirLink) {
-  if (!core::contains(ok("nvcc --version"), "release 13.")) GTEST_SKIP() << "the objects need CUDA 13 to link";
+  if (!contains(ok("nvcc --version"), "release 13.")) GTEST_SKIP() << "the objects need CUDA 13 to link";
   use_database();
   const std::string link = R"(nvcc -arch=sm_80 -dlink "$FIXTURES"/outer.o "$FIXTURES"/inner.o -o linked.o)";
   ok("REGBLAME_BUILD=linked regblame-launch " + link);

@@ -109,7 +109,7 @@ TEST_F(VersionTwo, TheLockFileIsWhatAcceptsTheLoss) {
 }
 
 TEST_F(VersionTwo, ANewBuildIsJudgedAgainstAStoredBaseAndTheLockFileAcceptsNoLargerLoss) {
-  if (!core::contains(ok("nvcc --version"), "V13.0.88")) GTEST_SKIP() << "the base was measured with nvcc 13.0.88";
+  if (!contains(ok("nvcc --version"), "V13.0.88")) GTEST_SKIP() << "the base was measured with nvcc 13.0.88";
   use_database_as_written_here();
   ok("sed -i 's/n = 90/n = 200/' sharpen.cu && REGBLAME_BUDGET=off ninja sharpen.o");
   const json violations = ask("check --base HEAD~", 1)["violations"];

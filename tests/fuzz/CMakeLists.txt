@@ -1,5 +1,5 @@
 add_library(fuzz_targets OBJECT parsers.cpp)
-target_link_libraries(fuzz_targets PUBLIC regblame_core regblame_protocol)
+target_link_libraries(fuzz_targets PUBLIC regblame_analysis regblame_protocol)
 
 if(REGBLAME_SANITIZE MATCHES fuzzer)
   add_executable(fuzz_parsers)

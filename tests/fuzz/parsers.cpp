@@ -2,18 +2,19 @@
 
 #include <cerrno>
 
-#include "core/bisect/hunk_search.hpp"
-#include "core/budget/lock.hpp"
-#include "core/history/answers.hpp"
-#include "core/history/exchange.hpp"
-#include "core/history/known_changes.hpp"
-#include "core/identity/pairing.hpp"
-#include "core/launch/run.hpp"
-#include "core/launch/sites.hpp"
-#include "core/names/name.hpp"
-#include "core/names/shortening.hpp"
-#include "core/source/cut.hpp"
-#include "core/source/outline.hpp"
+#include "analysis/budget/lock.hpp"
+#include "analysis/exchange/exchange.hpp"
+#include "analysis/history/answers.hpp"
+#include "analysis/history/known_changes.hpp"
+#include "analysis/hunks/hunk_search.hpp"
+#include "analysis/identity/pairing.hpp"
+#include "analysis/launch/run.hpp"
+#include "analysis/launch/sites.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/names/shortening.hpp"
+#include "analysis/occupancy.hpp"
+#include "analysis/source/cut.hpp"
+#include "analysis/source/outline.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
 #include "protocol/questions.hpp"
@@ -31,7 +32,8 @@
 
 namespace {
 
-using namespace regblame::core;
+using namespace regblame;
+using namespace regblame::analysis;
 using namespace regblame::targets;
 using namespace regblame::targets::nvidia;
 using namespace regblame::toolchains;
@@ -110,7 +112,7 @@ void fuzz_binary(std::string_view input) {
 
 void fuzz_code_object(std::string_view input) {
   amd::parse_remarks(input);
-  for (const Kernel& kernel : amd::kernels_in_binary(input).value_or(Kernels{})) occupancy_of(kernel, {256});
+  for (const Kernel& kernel : amd::kernels_in_binary(input).value_or(Kernels{})) analysis::occupancy_of(kernel, {256});
 }
 
 void fuzz_report(std::string_view input) {

@@ -9,7 +9,7 @@ endforeach()
 
 add_executable(model_tests developer.cpp gate_referee.cpp history_referee.cpp model_test.cpp project.cpp score.cpp
                            truth.cpp verdict.cpp world.cpp)
-target_link_libraries(model_tests PRIVATE regblame_test_options GTest::gmock_main regblame_core regblame_system)
+target_link_libraries(model_tests PRIVATE regblame_test_options GTest::gmock_main regblame_analysis regblame_system)
 target_compile_definitions(model_tests PRIVATE REGBLAME_STAND_IN_DIR="${stand_in_directory}")
 set_target_properties(model_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(model_tests model_compiler_1 model_compiler_2 regblame regblame-launch regblamed)

@@ -17,7 +17,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 struct Invocation {
-  regblame::model::CompileOptions options;
+  regblame::model_test::CompileOptions options;
   Words include_directories;
   std::string source;
   std::string output;

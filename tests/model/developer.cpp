@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-namespace regblame::model {
+namespace regblame::model_test {
 namespace {
-
-using core::Strings;
 
 const std::vector<int> live_values{30, 38, 41, 45, 50, 57};
 
@@ -57,8 +55,8 @@ void Developer::change_number(const std::string& path, const std::string& lead, 
 /// Whichever of the two texts the file has becomes the other.
 void Developer::replace_text(const std::string& path, const std::string& one, const std::string& other) {
   const std::string text = world_.tree().at(path);
-  const bool has_one = core::contains(text, one);
-  world_.write(path, has_one ? core::replace_all(text, one, other) : core::replace_all(text, other, one));
+  const bool has_one = contains(text, one);
+  world_.write(path, has_one ? replace_all(text, one, other) : replace_all(text, other, one));
   world_.note(path + ": " + (has_one ? other : one));
 }
 
@@ -76,7 +74,7 @@ void Developer::move_kernel() {
   const std::size_t start = text.find("__global__");
   if (from == to || start == text.rfind("__global__")) return;
   const std::string kernel = text.substr(start, text.find('\n', text.find("<<<", start)) + 1 - start);
-  world_.write(from, core::replace_all(text, kernel, ""));
+  world_.write(from, replace_all(text, kernel, ""));
   world_.write(to, now.at(to) + kernel);
   world_.note("move a kernel from " + from + " to " + to);
 }
@@ -101,7 +99,7 @@ void Developer::edit() {
     return;
   }
   const std::string macro = random_.one_of({"P", "Q"});
-  const std::string header = "include/" + core::lowercase(macro) + ".h";
+  const std::string header = "include/" + lowercase(macro) + ".h";
   const std::vector<int> any{1, 7, 8, 12, 16, 99};
   const std::string what =
       random_.one_of({"kernel",   "kernel",    "kernel",      "header",      "header",      "remark",       "remark",
@@ -196,7 +194,7 @@ Wish Developer::step() {
   if (features.acceptances && !relapse_ && random_.below(6) == 0) {
     const Tree now = world_.tree();
     const std::string source = random_.one_of(sources_of(now));
-    if (core::contains(now.at(source), "__global__")) relapse_ = {.source = source, .good_text = now.at(source)};
+    if (contains(now.at(source), "__global__")) relapse_ = {.source = source, .good_text = now.at(source)};
   }
   if (relapse_) return continue_relapse();
 
@@ -218,7 +216,7 @@ Wish Developer::step() {
   if (features.other_checkouts) habits.insert(habits.end(), {"worktree", "worktree build", "import", "import"});
   if (features.killed_compiles)
     habits.insert(habits.end(), {"edit killed", "edit commit killed", "add killed", "add commit killed"});
-  for (const std::string& what : core::split(random_.one_of(habits), " ")) {
+  for (const std::string& what : split(random_.one_of(habits), " ")) {
     if (what == "edit") edit();
     if (what == "add" && sources_of(world_.tree()).size() < 4) add_source();
     if (what == "build") world_.build();
@@ -232,4 +230,4 @@ Wish Developer::step() {
   return Wish::nothing;
 }
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

@@ -3,7 +3,7 @@
 
 #include "tests/model/world.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 
 /// What the developer wants of the gate after a step, for the uncommitted work.
 enum class Wish { nothing, accept, check };
@@ -42,4 +42,4 @@ class Developer {
   int names_ = 0;
 };
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

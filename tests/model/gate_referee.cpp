@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-namespace regblame::model {
+namespace regblame::model_test {
 namespace {
-
-using core::Strings;
 
 std::string lock_in(const Tree& tree) {
   return tree.contains(lock_file) ? tree.at(lock_file) : "";
@@ -281,4 +279,4 @@ void GateReferee::examine(const Strings& line) {
   if (world_.features().acceptances && random_.below(6) == 0) accept_against(random_question(line, false).base);
 }
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

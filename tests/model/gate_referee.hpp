@@ -4,14 +4,14 @@
 #include "tests/model/score.hpp"
 #include "tests/model/verdict.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 
 class GateReferee {
  public:
   GateReferee(World& world, Score& score) : world_(world), score_(score), random_(world.random()) {}
 
   /// Asks about some recent changes. `line` is HEAD and its first parents.
-  void examine(const core::Strings& line);
+  void examine(const Strings& line);
   /// Asks about the working tree against that commit, with a build command and without.
   void check_against(const std::string& base);
   /// Accepts the losses of the working tree against that commit. The same check must then pass.
@@ -41,7 +41,7 @@ class GateReferee {
     bool allows(int status) const { return status == 0 ? must_fail.empty() : status == 2 || !may_fail.empty(); }
   };
 
-  Question random_question(const core::Strings& line, bool is_about_a_commit);
+  Question random_question(const Strings& line, bool is_about_a_commit);
   std::string random_option();
   std::string random_rules();
   Answer put(const std::string& verb, const Question& question);
@@ -62,4 +62,4 @@ class GateReferee {
   Acceptances acceptances_;
 };
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-namespace regblame::model {
+namespace regblame::model_test {
 namespace {
 
-using core::Strings;
 using nlohmann::json;
 
 Usage usage_in(const json& kernel) {
@@ -31,7 +30,7 @@ bool is_generated(const json& kernel) {
 }
 
 bool is_generated(const std::string& kernel, const Tree& tree) {
-  return tree.contains(copied_source) && core::contains(tree.at(copied_source), kernel);
+  return tree.contains(copied_source) && contains(tree.at(copied_source), kernel);
 }
 
 }  // namespace
@@ -275,4 +274,4 @@ void HistoryReferee::examine(const Strings& line) {
   if (random.below(10) == 0) examine_gc();
 }
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

@@ -7,14 +7,14 @@
 
 #include "tests/model/score.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 
 class HistoryReferee {
  public:
   HistoryReferee(World& world, Score& score) : world_(world), score_(score) {}
 
   /// Asks each question once. `line` is HEAD and its first parents.
-  void examine(const core::Strings& line);
+  void examine(const Strings& line);
 
  private:
   /// A change of one metric of a kernel, in one direction.
@@ -37,8 +37,8 @@ class HistoryReferee {
   void examine_show(const std::string& commit);
   void examine_diff(const std::string& commit);
   void examine_attribution(const nlohmann::json& finding, const Move& move, const std::string& command);
-  void examine_blame(const core::Strings& line);
-  void examine_latest_rise(const core::Strings& line, const std::string& kernel, const nlohmann::json& finding);
+  void examine_blame(const Strings& line);
+  void examine_latest_rise(const Strings& line, const std::string& kernel, const nlohmann::json& finding);
   void examine_log();
   void examine_budget();
   void examine_gc();
@@ -47,4 +47,4 @@ class HistoryReferee {
   Score& score_;
 };
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
-namespace regblame::model {
+namespace regblame::model_test {
 namespace {
 
 std::string text_between(const std::string& line, const std::string& open, char close) {
@@ -56,4 +56,4 @@ std::map<std::string, CompiledKernel> compile(const std::string& source, Compile
   return kernels;
 }
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

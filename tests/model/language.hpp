@@ -11,7 +11,7 @@
 #include <map>
 #include <string>
 
-namespace regblame::model {
+namespace regblame::model_test {
 
 struct CompileOptions {
   std::map<std::string, int> macros;
@@ -31,4 +31,4 @@ using HeaderReader = std::function<std::string(const std::string& name)>;
 std::map<std::string, CompiledKernel> compile(const std::string& source, CompileOptions options,
                                               const HeaderReader& read);
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

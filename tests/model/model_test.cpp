@@ -7,11 +7,11 @@
 #include "tests/model/gate_referee.hpp"
 #include "tests/model/history_referee.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 namespace {
 
 unsigned setting(const char* name, unsigned otherwise) {
-  return static_cast<unsigned>(core::to_integer(system::variable(name)).value_or(otherwise));
+  return static_cast<unsigned>(to_integer(system::variable(name)).value_or(otherwise));
 }
 
 void play(World& world, Score& score) {
@@ -22,7 +22,7 @@ void play(World& world, Score& score) {
   GateReferee gate(world, score);
   for (int step = 0; step < steps && (score.is_clean() || keeps_going); ++step) {
     const Wish wish = developer.step();
-    const core::Strings line = world.git({"rev-list", "--first-parent", "HEAD"});
+    const Strings line = world.git({"rev-list", "--first-parent", "HEAD"});
     // The history's questions take the most time, and what it gets wrong is mostly still wrong a step later.
     if (step % 2 == 0 || step + 1 == steps) history.examine(line);
     if (wish == Wish::nothing) gate.examine(line);
@@ -40,7 +40,7 @@ TEST_P(Model, NoAnswerIsFalseAndNoneIsWithheld) {
   for (const std::string& answer : score.false_answers) ADD_FAILURE() << "false answer: " << answer;
   for (const std::string& doubt : score.needless_doubts) ADD_FAILURE() << "needless doubt: " << doubt;
   EXPECT_GT(score.verified["show"], 0);
-  if (HasFailure()) std::cout << core::join(world.steps(), "\n") << "\n";
+  if (HasFailure()) std::cout << join(world.steps(), "\n") << "\n";
   for (const auto& [kind, count] : score.verified) std::cout << "verified " << count << " " << kind << "\n";
   std::cout << "wrong " << score.false_answers.size() << " false answers\n"
             << "wrong " << score.needless_doubts.size() << " needless doubts\n";
@@ -52,4 +52,4 @@ INSTANTIATE_TEST_SUITE_P(Seed, Model,
                          testing::PrintToStringParamName());
 
 }  // namespace
-}  // namespace regblame::model
+}  // namespace regblame::model_test

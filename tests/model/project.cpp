@@ -1,6 +1,6 @@
 #include "tests/model/project.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 namespace {
 
 constexpr const char* build_script = R"sh(by_script="-DSCRIPT=0"
@@ -118,8 +118,8 @@ std::string random_source(const Features& features, test::Random& random) {
   return text + "\n\n\n// remark 0\n";
 }
 
-core::Strings sources_of(const Tree& tree) {
-  core::Strings sources;
+Strings sources_of(const Tree& tree) {
+  Strings sources;
   for (const auto& [path, text] : tree) {
     if (path.starts_with("src/")) sources.push_back(path);
   }
@@ -131,8 +131,8 @@ FileKind kind_of(const std::string& path) {
   return path.ends_with(".cu") || path.ends_with(".h") ? FileKind::code : FileKind::build_configuration;
 }
 
-core::Strings differences(const Tree& one, const Tree& other, FileKind kind) {
-  core::Strings paths;
+Strings differences(const Tree& one, const Tree& other, FileKind kind) {
+  Strings paths;
   for (const auto& [path, text] : one) {
     if (kind_of(path) == kind && (!other.contains(path) || other.at(path) != text)) paths.push_back(path);
   }
@@ -142,4 +142,4 @@ core::Strings differences(const Tree& one, const Tree& other, FileKind kind) {
   return paths;
 }
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

@@ -5,7 +5,7 @@
 
 #include "tests/support/random.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 
 /// Texts by path.
 using Tree = std::map<std::string, std::string>;
@@ -45,12 +45,12 @@ Tree first_files(const Features& features);
 std::string random_source(const Features& features, test::Random& random);
 
 /// The sources that are compiled where they are.
-core::Strings sources_of(const Tree& tree);
+Strings sources_of(const Tree& tree);
 
 enum class FileKind { document, code, build_configuration };
 FileKind kind_of(const std::string& path);
 
 /// The paths of one kind that differ between two trees, or that only one has.
-core::Strings differences(const Tree& one, const Tree& other, FileKind kind);
+Strings differences(const Tree& one, const Tree& other, FileKind kind);
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

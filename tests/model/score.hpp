@@ -5,11 +5,11 @@
 
 #include "tests/model/world.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 
 struct Score {
-  core::Strings false_answers;
-  core::Strings needless_doubts;        ///< "cannot tell", where regblame had all that it needs
+  Strings false_answers;
+  Strings needless_doubts;              ///< "cannot tell", where regblame had all that it needs
   std::map<std::string, int> verified;  ///< answers that were held against the truth, by kind
 
   void require_true(bool holds, const std::string& kind, const std::string& what);
@@ -18,10 +18,10 @@ struct Score {
 };
 
 /// Runs regblame with --json. Empty arguments are left out.
-system::Outcome run_regblame(const World& world, core::Strings arguments);
+system::Outcome run_regblame(const World& world, Strings arguments);
 
 /// Throws if there is no answer.
-nlohmann::json ask(const World& world, const core::Strings& arguments);
+nlohmann::json ask(const World& world, const Strings& arguments);
 
 /// With no command, nothing shows that a generated source is current once code that it did not read has changed.
 bool doubts_generated_source(const std::string& answer);
@@ -29,4 +29,4 @@ bool doubts_generated_source(const std::string& answer);
 /// A short id; an empty commit is the working tree.
 std::string label_of(const std::string& commit);
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

@@ -1,14 +1,14 @@
 #include "tests/model/truth.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 namespace {
 
 int number_between(std::string_view text, std::string_view open, std::string_view close) {
-  return std::stoi(std::string(core::between(text, open, close).value()));
+  return std::stoi(std::string(between(text, open, close).value()));
 }
 
 /// `report` is all that one compile printed, from the name of its source on.
-void take_report(TrueBuild& build, const core::Strings& report, const fs::path& root) {
+void take_report(TrueBuild& build, const Strings& report, const fs::path& root) {
   TrueUnit& unit = build.units[report.at(0)];
   std::string kernel;
   for (const std::string& line : report) {
@@ -19,21 +19,21 @@ void take_report(TrueBuild& build, const core::Strings& report, const fs::path& 
       unit.texts.push_back(system::read_file(root / path));
       if (path.starts_with("build/")) build.generated[path] = unit.texts.back();
     }
-    if (const auto name = core::between(line, "entry function '", "'")) {
+    if (const auto name = between(line, "entry function '", "'")) {
       kernel = *name;
       unit.kernels[kernel].threads = number_between(unit.texts.at(0), kernel + "<<<1, ", ">>>");
     }
-    if (core::contains(line, "stack frame")) {
+    if (contains(line, "stack frame")) {
       unit.kernels[kernel].stack = std::stoi(line);
       unit.kernels[kernel].spills = number_between(line, "frame, ", " ");
     }
-    if (core::contains(line, "Used ")) unit.kernels[kernel].registers = number_between(line, "Used ", " ");
+    if (contains(line, "Used ")) unit.kernels[kernel].registers = number_between(line, "Used ", " ");
   }
 }
 
 TrueBuild read_build(const std::string& output, const fs::path& root) {
-  std::vector<core::Strings> reports;
-  for (const std::string& line : core::split(output, "\n")) {
+  std::vector<Strings> reports;
+  for (const std::string& line : split(output, "\n")) {
     if (line.starts_with("#$ source ")) {
       reports.push_back({line.substr(10)});
     } else {
@@ -41,7 +41,7 @@ TrueBuild read_build(const std::string& output, const fs::path& root) {
     }
   }
   TrueBuild build;
-  for (const core::Strings& report : reports) take_report(build, report, root);
+  for (const Strings& report : reports) take_report(build, report, root);
   for (const auto& [source, unit] : build.units) {
     for (const auto& [kernel, usage] : unit.kernels) {
       if (!build.kernels.emplace(kernel, usage).second) build.twins.insert(kernel);
@@ -74,4 +74,4 @@ const TrueBuild& Truth::of(const Tree& tree, int local) {
   return known[tree] = read_build(outcome.err, copy.path());
 }
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

@@ -6,7 +6,7 @@
 #include "system/process.hpp"
 #include "tests/model/project.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 
 /// What the compiler reported of a kernel, and the block size at its launch site.
 struct Usage {
@@ -19,8 +19,8 @@ struct Usage {
 using Usages = std::map<std::string, Usage>;
 
 struct TrueUnit {
-  core::Strings command;
-  core::Strings texts;  ///< of the source and each header
+  Strings command;
+  Strings texts;  ///< of the source and each header
   Usages kernels;
 };
 
@@ -46,4 +46,4 @@ class Truth {
   std::map<int, std::map<Tree, TrueBuild>> builds_;
 };
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

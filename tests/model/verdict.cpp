@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-namespace regblame::model {
+#include "analysis/occupancy.hpp"
+
+namespace regblame::model_test {
 namespace {
 
 /// On sm_80, of at most 64. None if the kernel cannot launch.
@@ -37,10 +39,10 @@ std::set<std::string> of_unclear_identity(const TrueBuild& base, const TrueBuild
   return unclear;
 }
 
-core::Strings entries_for(const std::string& kernel, const std::string& lock) {
-  core::Strings entries;
-  for (const std::string& entry : core::split(core::replace_all(lock, "[[allow]]", "\f"), "\f")) {
-    if (core::contains(entry, kernel)) entries.emplace_back(core::trim(entry));
+Strings entries_for(const std::string& kernel, const std::string& lock) {
+  Strings entries;
+  for (const std::string& entry : split(replace_all(lock, "[[allow]]", "\f"), "\f")) {
+    if (contains(entry, kernel)) entries.emplace_back(trim(entry));
   }
   return entries;
 }
@@ -97,7 +99,7 @@ void Acceptances::remember(const std::string& lock, const TrueBuild& head, const
 void Acceptances::apply(TrueLoss& loss, const Usage& usage, const std::string& lock,
                         const std::string& base_lock) const {
   if (loss.severity != Severity::error) return;
-  const core::Strings in_base = entries_for(loss.kernel, base_lock);
+  const Strings in_base = entries_for(loss.kernel, base_lock);
   for (const std::string& entry : entries_for(loss.kernel, lock)) {
     const auto known = entries_.find(entry);
     if (std::ranges::count(in_base, entry) > 0) {
@@ -115,4 +117,4 @@ void Acceptances::apply(TrueLoss& loss, const Usage& usage, const std::string& l
   }
 }
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

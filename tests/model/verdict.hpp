@@ -3,7 +3,7 @@
 
 #include "tests/model/truth.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 
 enum class LossKind { spills, occupancy, launch, identity };
 
@@ -47,4 +47,4 @@ class Acceptances {
   std::map<std::string, Accepted> entries_;
 };
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

@@ -4,10 +4,8 @@
 
 #include "system/git.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 namespace {
-
-using core::Strings;
 
 fs::path make_top_directory(unsigned seed, std::optional<system::TemporaryFolder>& temporary) {
   const fs::path kept = system::variable("MODEL_KEEP_DIR");
@@ -84,7 +82,7 @@ system::Outcome World::run(const Strings& command) const {
 
 Strings World::git(Strings arguments) const {
   arguments.insert(arguments.begin(), "git");
-  return core::split(run(arguments).out, "\n");
+  return split(run(arguments).out, "\n");
 }
 
 bool World::act(const Strings& arguments, const Strings& undo) {
@@ -92,7 +90,7 @@ bool World::act(const Strings& arguments, const Strings& undo) {
   command.insert(command.end(), arguments.begin(), arguments.end());
   const bool done = run(command).status == 0;
   if (!done && !undo.empty()) git(undo);
-  note(core::join(command, " ") + (done ? "" : " (failed)"));
+  note(join(command, " ") + (done ? "" : " (failed)"));
   return done;
 }
 
@@ -114,7 +112,7 @@ Tree World::tree(const std::string& commit) {
 const std::string& World::parent_of(const std::string& commit) {
   if (!parents_.contains(commit)) {
     for (const std::string& line : git({"rev-list", "--parents", commit})) {
-      const Strings ids = core::split(line, " ");
+      const Strings ids = split(line, " ");
       parents_[ids[0]] = ids.size() > 1 ? ids[1] : "";
     }
   }
@@ -142,7 +140,7 @@ void World::note_build_of(const Tree& tree) {
 }
 
 void World::start_killing(const std::string& source) const {
-  system::write_file(top_ / "victim", std::string(core::file_name(source)) + "\n");
+  system::write_file(top_ / "victim", std::string(file_name(source)) + "\n");
 }
 
 bool World::stop_killing() const {
@@ -155,7 +153,7 @@ void World::compile_in(const Checkout& checkout, const TrueUnit& unit, const fs:
                        bool is_killed) const {
   Strings command{"env", "-C", checkout.root, "regblame-launch"};
   for (const std::string& word : unit.command) command.push_back(word == "-Ibuild" ? "-I" + directory.string() : word);
-  command.back() = directory / core::file_name(command.back());
+  command.back() = directory / file_name(command.back());
   const system::Outcome outcome = run(command);
   const bool went_well = is_killed ? outcome.status != 0 : outcome.status == 0 && outcome.err.empty();
   if (!went_well) throw std::runtime_error("a compile went wrong: " + outcome.err);
@@ -273,4 +271,4 @@ void World::forget_unreachable() {
   for (Checkout& checkout : checkouts_) checkout.objects.clear();
 }
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

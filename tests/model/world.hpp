@@ -3,14 +3,14 @@
 
 #include "tests/model/truth.hpp"
 
-namespace regblame::model {
+namespace regblame::model_test {
 
 /// A worktree, or the clone of a CI job.
 struct Checkout {
   fs::path root;
   int local = 0;
-  std::map<std::string, core::Strings> objects{};  ///< for each source, all that went into its object
-  std::set<std::string> killed{};                  ///< the sources whose latest compile was killed
+  std::map<std::string, Strings> objects{};  ///< for each source, all that went into its object
+  std::set<std::string> killed{};            ///< the sources whose latest compile was killed
 };
 
 struct BuildOptions {
@@ -35,13 +35,13 @@ class World {
   /// The same of the toolkit file. Empty if the project has none.
   const std::set<std::string>& toolkits() const { return toolkits_; }
   /// What has happened so far, for the reader of a failure.
-  const core::Strings& steps() const { return steps_; }
+  const Strings& steps() const { return steps_; }
   void note(std::string step) { steps_.push_back(std::move(step)); }
 
-  system::Outcome run(const core::Strings& command) const;
-  core::Strings git(core::Strings arguments) const;
+  system::Outcome run(const Strings& command) const;
+  Strings git(Strings arguments) const;
   /// Runs git as a step of the history, and `undo` if that fails.
-  bool act(const core::Strings& arguments, const core::Strings& undo = {});
+  bool act(const Strings& arguments, const Strings& undo = {});
   void write(const std::string& path, const std::string& text) const;
   /// An empty commit is the working tree, which is read anew at each call.
   Tree tree(const std::string& commit = {});
@@ -78,7 +78,7 @@ class World {
   void forget_unreachable();
 
  private:
-  core::Strings compile_key(const Tree& tree, const std::string& source, const Checkout& checkout);
+  Strings compile_key(const Tree& tree, const std::string& source, const Checkout& checkout);
   void compile_in(const Checkout& checkout, const TrueUnit& unit, const fs::path& directory, bool is_killed) const;
   void build_in(Checkout& checkout, BuildOptions options);
 
@@ -93,11 +93,11 @@ class World {
   std::set<int> locals_{0};
   std::set<std::string> tunings_;
   std::set<std::string> toolkits_;
-  std::set<core::Strings> compiled_;
+  std::set<Strings> compiled_;
   std::set<std::pair<fs::path, Tree>> clean_builds_;
   std::map<std::string, Tree> trees_;
   std::map<std::string, std::string> parents_;
-  core::Strings steps_;
+  Strings steps_;
 };
 
-}  // namespace regblame::model
+}  // namespace regblame::model_test

@@ -16,8 +16,8 @@ class PullRequest : public Sandbox {
   }
 
   /// The sources that were compiled since the last call, sorted.
-  core::Strings compiled() {
-    core::Strings sources = core::split(ok("touch ../compiles && cat ../compiles && rm ../compiles"), "\n");
+  Strings compiled() {
+    Strings sources = split(ok("touch ../compiles && cat ../compiles && rm ../compiles"), "\n");
     std::ranges::sort(sources);
     return sources;
   }
@@ -29,9 +29,9 @@ class PullRequest : public Sandbox {
   }
 
   /// "LEVEL METRIC" of each violation of "check --base main OPTIONS", which must exit with `status`.
-  core::Strings violations(const std::string& options, int status) {
+  Strings violations(const std::string& options, int status) {
     const json answer = ask("check --base main " + options, status);
-    core::Strings found;
+    Strings found;
     for (const json& violation : answer["violations"])
       found.push_back(violation["level"].get<std::string>() + " " + violation["metric"].get<std::string>());
     return found;

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "core/text.hpp"
+#include "model/text.hpp"
 
 namespace regblame::test {
 
@@ -13,7 +13,7 @@ class Random {
 
   std::size_t below(std::size_t end) { return engine_() % end; }
   std::int64_t number(std::size_t end) { return static_cast<std::int64_t>(below(end)); }
-  std::string one_of(const core::Strings& choices) { return choices[below(choices.size())]; }
+  std::string one_of(const Strings& choices) { return choices[below(choices.size())]; }
 
   std::string text(std::string_view alphabet, std::size_t longest) {
     std::string made;

@@ -25,18 +25,18 @@ Figures figures_in_report(const std::string& report) {
   std::string key;
   std::string arch;
   std::string previous;
-  for (const std::string& line : core::split(report, "\n")) {
-    const core::Strings quoted = core::split(line, "'");
-    if (core::contains(line, "Compiling entry function")) {
+  for (const std::string& line : split(report, "\n")) {
+    const Strings quoted = split(line, "'");
+    if (contains(line, "Compiling entry function")) {
       key = key_for(arch = quoted.at(3), quoted.at(1));
-    } else if (line.starts_with("nvlink") && core::contains(line, "Function properties")) {
-      key = key_for(std::string(core::between(line, "target: ", ")").value_or(arch)), quoted.at(1));
-    } else if (core::contains(line, "Used ")) {
+    } else if (line.starts_with("nvlink") && contains(line, "Function properties")) {
+      key = key_for(std::string(between(line, "target: ", ")").value_or(arch)), quoted.at(1));
+    } else if (contains(line, "Used ")) {
       figures[key] = {number_before(line, "registers", -1),
                       number_before(line, "bytes cumulative", number_before(previous, "bytes stack frame", -1)),
                       number_before(previous, "bytes spill stores", -1),
                       number_before(previous, "bytes spill loads", -1), number_before(line, "bytes smem", 0)};
-    } else if (line.starts_with("nvlink") && core::contains(line, " registers")) {
+    } else if (line.starts_with("nvlink") && contains(line, " registers")) {
       figures[key][0] = number_before(line, "registers", -1);
       figures[key][1] = number_before(line, "stack", -1);
     }
@@ -136,11 +136,11 @@ bool Sandbox::exists(const std::string& path) {
   return system::is_present(project_ / path);
 }
 std::string Sandbox::head() {
-  return std::string(core::trim(ok("git rev-parse HEAD")));
+  return std::string(trim(ok("git rev-parse HEAD")));
 }
 
 std::string Sandbox::commit(const std::string& subject) {
-  ok("git add -A && git commit -q --allow-empty -m " + core::shell_word(subject));
+  ok("git add -A && git commit -q --allow-empty -m " + shell_word(subject));
   return head();
 }
 
@@ -149,13 +149,13 @@ void Sandbox::compile(const std::string& arguments) {
 }
 
 std::int64_t Sandbox::registers(const std::string& pattern, const std::string& revision) {
-  const json shown = ask("show " + revision + " --kernel " + core::shell_word(pattern));
+  const json shown = ask("show " + revision + " --kernel " + shell_word(pattern));
   if (shown["kernels"].size() != 1) throw std::runtime_error("not one kernel like " + pattern + ": " + shown.dump(1));
   return shown["kernels"][0]["registers"];
 }
 
 Figures Sandbox::bare(const std::string& arguments) {
-  const bool has_arch = core::contains(arguments, "sm_");
+  const bool has_arch = contains(arguments, "sm_");
   return figures_in_report(ok(std::string("nvcc -Xptxas -v -fatbin -o \"$TMPDIR/bare\" ") +
                               (has_arch ? "" : "-arch=sm_80 ") + arguments + " 2>&1"));
 }

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/text.hpp"
+#include "model/text.hpp"
 #include "system/process.hpp"
 
 namespace regblame::test {

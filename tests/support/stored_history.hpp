@@ -31,7 +31,7 @@ class StoredHistory : public Sandbox {
   /// The arguments of each line of the file "questions", by the name of its answer.
   std::map<std::string, std::string> questions() {
     std::map<std::string, std::string> arguments;
-    for (const std::string& line : core::split(system::read_file(fixtures_ / "questions"), "\n")) {
+    for (const std::string& line : split(system::read_file(fixtures_ / "questions"), "\n")) {
       const std::size_t space = line.find(' ');
       arguments[line.substr(0, space)] = line.substr(space + 1);
     }

@@ -5,7 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/vocabulary.hpp"
 #include "targets/amd/code_object.hpp"
 #include "targets/amd/remarks.hpp"
 #include "toolchains/hip/toolchain.hpp"
@@ -53,7 +54,7 @@ TEST(AmdBinaries, BundlesInARowAreReadAndDamageIsRefusedOrHarmless) {
     ASSERT_EQ(kernels.size(), 2);
     EXPECT_EQ(kernels[0][figure::registers], vgprs);
     EXPECT_EQ(kernels[0].arch, "gfx906");
-    EXPECT_EQ(spills_of(kernels[0]), std::nullopt);
+    EXPECT_EQ(analysis::spills_of(kernels[0]), std::nullopt);
     bytes[random() % bytes.size()] = static_cast<char>(random());
     try {
       EXPECT_LE(kernels_in_binary(bytes).value_or(Kernels{}).size(), 2);
@@ -101,7 +102,8 @@ TEST(AmdRemarks, AFunctionIsNoKernelAndAFormulaNoFigure) {
 }
 
 TEST(AmdNames, ALocalKernelLosesItsHash) {
-  EXPECT_EQ(parse_name("_ZL1kPf.intern.5c2e9b1d").signature, parse_name("_ZL1kPf.intern.77aa01").signature);
+  EXPECT_EQ(analysis::parse_name("_ZL1kPf.intern.5c2e9b1d").signature,
+            analysis::parse_name("_ZL1kPf.intern.77aa01").signature);
 }
 
 TEST(HipCommands, OnlyHipAndItsDeviceLinksAreTaken) {

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "core/budget/judge.hpp"
+#include "analysis/budget/judge.hpp"
 #include "output/diagnostics.hpp"
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 using testing::ElementsAre;
@@ -18,9 +18,9 @@ Kernel built(const std::string& symbol, std::int64_t registers, std::int64_t spi
   kernel.arch = arch;
   kernel.source = "src/a.cu";
   kernel.toolchain = "nvcc 13.0.88";
-  kernel[core::figure::registers] = registers;
-  kernel[core::figure::stack_bytes] = kernel[core::figure::spill_store_bytes] = spills;
-  kernel[core::figure::spill_load_bytes] = kernel[core::figure::shared_bytes] = 0;
+  kernel[figure::registers] = registers;
+  kernel[figure::stack_bytes] = kernel[figure::spill_store_bytes] = spills;
+  kernel[figure::spill_load_bytes] = kernel[figure::shared_bytes] = 0;
   return kernel;
 }
 
@@ -61,7 +61,7 @@ TEST(Budget, ASourceGlobTakesTheUsualForms) {
 
 TEST(Budget, AnUnknownFigureIsUndecidedAndNotZero) {
   Kernel kernel = built("k", 8);
-  kernel[core::figure::spill_store_bytes].reset();
+  kernel[figure::spill_store_bytes].reset();
   EXPECT_EQ(judge({kernel}, {parse_config(two_rules), {}}).undecided.size(), 1);
 }
 
@@ -104,4 +104,4 @@ TEST(Budget, ADamagedFileIsReadOrRefusedWithAPlace) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

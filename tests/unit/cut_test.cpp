@@ -1,11 +1,11 @@
-#include "core/source/cut.hpp"
+#include "analysis/source/cut.hpp"
 
 #include <gmock/gmock.h>
 
-#include "core/source/outline.hpp"
+#include "analysis/source/outline.hpp"
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 /// The tokens that are left of a source that is cut down to k.
@@ -54,4 +54,4 @@ TEST(Cut, AnySourceKeepsItsLines) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

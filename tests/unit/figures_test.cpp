@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "core/budget/judge.hpp"
-#include "core/history/exchange.hpp"
+#include "analysis/budget/judge.hpp"
+#include "analysis/exchange/exchange.hpp"
 #include "output/diagnostics.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/page/page.hpp"
@@ -12,7 +12,7 @@
 #include "storage/store.hpp"
 #include "system/files.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 using testing::ContainsRegex;
@@ -110,4 +110,4 @@ TEST_F(MadeUpFigure, IsShownInEveryFormat) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

@@ -4,7 +4,7 @@
 
 #include "tests/support/plain_history.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 using testing::ElementsAre;
@@ -17,7 +17,7 @@ class Evidence : public testing::Test, public test::PlainHistory {
   Strings shown(const std::string& commit = {}) {
     Strings rows;
     for (const Kernel& kernel : show(commit).kernels)
-      rows.push_back(std::to_string(*kernel[core::figure::registers]) + " " + std::string(name_of(kernel.basis)));
+      rows.push_back(std::to_string(*kernel[figure::registers]) + " " + std::string(name_of(kernel.basis)));
     return rows;
   }
   Attribution attribution() { return blame().value().attribution; }
@@ -65,7 +65,7 @@ TEST_F(Evidence, EqualSettingsAreOneHistoryWhateverTheBuildsName) {
   compile({.registers = 99, .flags = {"-G"}, .build = "debug"});
   commit({{"a.cu", "large"}});
   compile({.registers = 40, .flags = {"-O3"}});
-  EXPECT_EQ(blame()->before[core::figure::registers], 20);
+  EXPECT_EQ(blame()->before[figure::registers], 20);
   EXPECT_THAT(attribution().candidates.items(), ElementsAre("c3", "c2"));
 }
 
@@ -100,7 +100,7 @@ TEST_F(Evidence, BuildingAnotherArchitectureErasesNothing) {
   EXPECT_THAT(diff("c2", "c3").changes, IsEmpty());
   EXPECT_THAT(diff("c2", "c3").unmeasured_before.at(0).reason, HasSubstr("not built for sm_80"));
   scope.architectures = {"sm_80"};
-  EXPECT_EQ(blame()->before[core::figure::registers], 20);
+  EXPECT_EQ(blame()->before[figure::registers], 20);
 }
 
 TEST_F(Evidence, OtherSettingsInTheSameBuildAreAStepThatDiffShows) {
@@ -188,4 +188,4 @@ TEST_F(Evidence, AnotherCheckoutsListDropsNothingThatIsBuiltHere) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

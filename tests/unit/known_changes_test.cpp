@@ -1,10 +1,10 @@
-#include "core/history/known_changes.hpp"
+#include "analysis/history/known_changes.hpp"
 
 #include <gmock/gmock.h>
 
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 std::map<std::string, Strings> fields_by_key(const KnownChanges& known) {
@@ -34,4 +34,4 @@ TEST(PackedChanges, ComeBackWholeOrNotAtAll) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

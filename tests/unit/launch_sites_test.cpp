@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "core/launch/run.hpp"
-#include "core/launch/sites.hpp"
+#include "analysis/launch/run.hpp"
+#include "analysis/launch/sites.hpp"
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 /// Each kernel's sites as "THREADS+SHARED", with "?" for what is unknown.
@@ -137,4 +137,4 @@ TEST(Launches, TheSpreadOfTwoGroupsIsThatOfAllTheirLaunches) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

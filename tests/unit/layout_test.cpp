@@ -6,7 +6,7 @@
 #include <set>
 
 #include <regex>
-#include "core/text.hpp"
+#include "model/text.hpp"
 #include "system/files.hpp"
 
 namespace regblame::test {
@@ -16,30 +16,30 @@ using testing::IsEmpty;
 
 const std::map<std::string, std::set<std::string>> may_use{
     {"wrapper", {"protocol", "system"}},
-    {"daemon", {"storage", "output", "toolchains", "targets", "protocol", "core", "system"}},
-    {"cli", {"replay", "output", "toolchains", "targets", "ninja", "protocol", "core", "system"}},
-    {"replay", {"output", "toolchains", "ninja", "protocol", "core", "system"}},
-    {"output", {"core", "system"}},
-    {"storage", {"protocol", "core"}},
-    {"protocol", {"core", "system"}},
-    {"toolchains", {"targets", "core", "system"}},
-    {"targets", {"core"}},
+    {"daemon", {"storage", "output", "toolchains", "targets", "protocol", "analysis", "model", "system"}},
+    {"cli", {"replay", "output", "toolchains", "targets", "ninja", "protocol", "analysis", "model", "system"}},
+    {"replay", {"output", "targets", "toolchains", "ninja", "protocol", "analysis", "model", "system"}},
+    {"output", {"targets", "analysis", "model", "system"}},
+    {"storage", {"protocol", "model"}},
+    {"protocol", {"analysis", "model", "system"}},
+    {"analysis", {"toolchains", "targets", "model"}},
+    {"toolchains", {"targets", "model", "system"}},
+    {"targets", {"model"}},
     {"ninja", {"system"}},
     {"trace", {}},
-    {"core", {}},
+    {"model", {}},
     {"system", {}},
 };
 
-core::Strings stray_includes(const std::string& folder, const std::string& text) {
-  core::Strings stray;
-  for (const std::string_view line : core::lines_of(text)) {
+Strings stray_includes(const std::string& folder, const std::string& text) {
+  Strings stray;
+  for (const std::string_view line : lines_of(text)) {
     if (!line.starts_with("#include")) continue;
-    const std::string used(core::between(line, "\"", "/").value_or(folder));
-    const bool sql = core::contains(core::lowercase(line), "sqlite");
-    const bool does_io =
-        core::contains(line, "<filesystem>") || core::contains(line, "stream>") || core::contains(line, "<unistd.h>");
+    const std::string used(between(line, "\"", "/").value_or(folder));
+    const bool sql = contains(lowercase(line), "sqlite");
+    const bool does_io = contains(line, "<filesystem>") || contains(line, "stream>") || contains(line, "<unistd.h>");
     if ((used != folder && !may_use.at(folder).contains(used)) || (sql && folder != "storage") ||
-        (does_io && folder == "core" && !core::contains(line, "<sstream>"))) {
+        (does_io && (folder == "model" || folder == "analysis") && !contains(line, "<sstream>"))) {
       stray.emplace_back(line);
     }
   }
@@ -47,14 +47,14 @@ core::Strings stray_includes(const std::string& folder, const std::string& text)
 }
 
 /// Comments may name one, and so may sentences for the user, which are the strings with a blank in them.
-core::Strings vendor_names_in(const std::string& text) {
+Strings vendor_names_in(const std::string& text) {
   static const std::regex prose(R"(//.*|"([^"\\ ]|\\.)* ([^"\\]|\\.)*"|("[^" ]*"))");
   static const std::regex vendor(
       "nvcc|nvhpc|nvfortran|nvc\\+\\+|clang(?!-format|-tidy)|nvidia|ptxas|nvlink|cuobjdump|nvdisasm|cubin|fatbin|"
       "hipcc|amdgcn|amd::|gfx[0-9]|gencode|maxrregcount|\"sm_[0-9]*\"",
       std::regex::icase);
-  core::Strings found;
-  for (const std::string_view line : core::lines_of(text)) {
+  Strings found;
+  for (const std::string_view line : lines_of(text)) {
     if (!std::regex_search(line.begin(), line.end(), vendor)) continue;
     if (std::regex_search(std::regex_replace(std::string(line), prose, "$3"), vendor)) found.emplace_back(line);
   }
@@ -95,7 +95,7 @@ TEST(Layout, TheCheckSeesAVendorsNameInCodeAndNotInProse) {
 
 TEST(Layout, TheCheckSeesAWrongInclude) {
   EXPECT_EQ(
-      stray_includes("wrapper", "#include \"core/kernel.hpp\"\n#include \"system/git.hpp\"\n#include <sqlite3.h>\n")
+      stray_includes("wrapper", "#include \"model/kernel.hpp\"\n#include \"system/git.hpp\"\n#include <sqlite3.h>\n")
           .size(),
       2);
 }

@@ -1,14 +1,14 @@
 // From what a build compiled to its manifest.
 
-#include "core/gate/manifest.hpp"
+#include "analysis/gate/manifest.hpp"
 
 #include <gmock/gmock.h>
 
-#include "core/gate/header_names.hpp"
-#include "core/history/annotations.hpp"
+#include "analysis/exchange/annotations.hpp"
+#include "analysis/gate/header_names.hpp"
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 using testing::ElementsAre;
@@ -97,4 +97,4 @@ TEST(HeaderNames, AnIncludeOrAProbeIsFoundAmongAnyOtherLines) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
 #include <set>
-#include "core/names/name.hpp"
-#include "core/names/shortening.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/names/shortening.hpp"
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 TEST(Names, AreReadableAndFreeOfHashesAndVersions) {
@@ -113,4 +113,4 @@ TEST(Names, AnySymbolHasANameThatMatchesIt) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

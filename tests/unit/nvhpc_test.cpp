@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "core/names/name.hpp"
+#include "analysis/names/name.hpp"
 #include "tests/support/random.hpp"
 #include "toolchains/nvhpc/inputs.hpp"
 #include "toolchains/nvhpc/toolchain.hpp"
@@ -75,10 +75,10 @@ TEST(FortranSource, AUsedModuleIsFoundAfterAnyText) {
 }
 
 TEST(KernelNames, ATargetRegionIsTheSameWhereverItsFileLies) {
-  EXPECT_EQ(parse_name("__omp_offloading_fe00_a72307_axpy_l2").signature, "axpy, target region at line 2");
-  EXPECT_EQ(parse_name("__omp_offloading_803_1__Z5relaxPf_l14").readable, "relax, target region at line 14");
-  EXPECT_EQ(parse_name("__omp_offloading_803_1_f_l3_1").readable, "f, target region 2 at line 3");
-  EXPECT_EQ(parse_name("__omp_offloading_unknown").readable, "__omp_offloading_unknown");
+  EXPECT_EQ(analysis::parse_name("__omp_offloading_fe00_a72307_axpy_l2").signature, "axpy, target region at line 2");
+  EXPECT_EQ(analysis::parse_name("__omp_offloading_803_1__Z5relaxPf_l14").readable, "relax, target region at line 14");
+  EXPECT_EQ(analysis::parse_name("__omp_offloading_803_1_f_l3_1").readable, "f, target region 2 at line 3");
+  EXPECT_EQ(analysis::parse_name("__omp_offloading_unknown").readable, "__omp_offloading_unknown");
 }
 
 }  // namespace

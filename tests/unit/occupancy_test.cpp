@@ -1,17 +1,17 @@
-#include "core/occupancy.hpp"
+#include "analysis/occupancy.hpp"
 
 #include <gmock/gmock.h>
 
 #include "output/diagnostics.hpp"
 #include "system/files.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 Kernel using_registers(std::int64_t registers, const std::string& arch = "sm_90") {
   Kernel kernel;
   kernel.arch = arch;
-  kernel[core::figure::registers] = registers;
+  kernel[figure::registers] = registers;
   return kernel;
 }
 
@@ -22,7 +22,7 @@ TEST(Occupancy, EqualsWhatTheDriverSaid) {
     for (const std::string& row : std::span(rows).subspan(1)) {
       const Strings fields = split(row, "\t");
       Kernel kernel = using_registers(std::stol(fields.at(0)));
-      kernel[core::figure::shared_bytes] = std::stol(fields.at(1));
+      kernel[figure::shared_bytes] = std::stol(fields.at(1));
       const Occupancy found = occupancy_of(kernel, {std::stol(fields.at(2))}).value();
       EXPECT_EQ(found.resident, std::stol(fields.at(3))) << row;
       EXPECT_EQ(found.max_threads_per_block, std::stol(fields.at(4))) << row;
@@ -51,4 +51,4 @@ TEST(Occupancy, TheConsequenceNamesTheStepTheLargestBlockAndIdleLanes) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

@@ -1,10 +1,10 @@
-#include "core/identity/pairing.hpp"
+#include "analysis/identity/pairing.hpp"
 
 #include <gmock/gmock.h>
 
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 using testing::ElementsAre;
@@ -17,7 +17,7 @@ Kernels kernels_from(const Strings& entries) {
     const Strings parts = split(entry, "=@");
     Kernel& kernel = kernels.emplace_back();
     kernel.symbol = parts.at(0);
-    kernel[core::figure::registers] = to_integer(parts.at(1));
+    kernel[figure::registers] = to_integer(parts.at(1));
     kernel.source = parts.size() > 2 ? parts[2] : "a.cu";
     kernel.arch = "sm_80";
   }
@@ -191,4 +191,4 @@ TEST(Pairing, NoKernelIsPairedTwiceAndOrderDoesNotMatter) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/vocabulary.hpp"
 #include "tests/support/random.hpp"
 
 namespace regblame::targets::nvidia {
@@ -15,7 +16,7 @@ Strings rows_of(const std::string& text) {
   Strings rows;
   for (const Kernel& kernel : read_paste(text).kernels) {
     Strings figures;
-    for (const Metric metric : metrics_of(kernel))
+    for (const Metric metric : analysis::metrics_of(kernel))
       figures.push_back(value_of(kernel, metric) ? std::to_string(value_of(kernel, metric).value_or(0)) : "?");
     rows.push_back(kernel.symbol + " " + join(figures, "/"));
   }

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "core/bisect/hunk_search.hpp"
+#include "analysis/hunks/hunk_search.hpp"
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 TEST(Patch, NoPieceGivesTheParentAndAllGiveTheChild) {
@@ -182,4 +182,4 @@ TEST(HunkSearch, WhatItNamesIsAlwaysEnoughHoweverEarlyItIsStopped) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

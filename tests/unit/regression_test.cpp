@@ -1,12 +1,12 @@
 // What counts as worse than the base, on plain values.
 
-#include "core/budget/regression.hpp"
+#include "analysis/budget/regression.hpp"
 
 #include <gmock/gmock.h>
 
 #include "output/diagnostics.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 using testing::ElementsAre;
@@ -18,10 +18,10 @@ Kernel with(std::int64_t registers, std::int64_t shared = 0, std::int64_t spills
   kernel.symbol = "k";
   kernel.source = "a.cu";
   kernel.arch = "sm_80";
-  kernel[core::figure::registers] = registers;
-  kernel[core::figure::shared_bytes] = shared;
-  kernel[core::figure::spill_store_bytes] = spills;
-  kernel[core::figure::spill_load_bytes] = kernel[core::figure::stack_bytes] = 0;
+  kernel[figure::registers] = registers;
+  kernel[figure::shared_bytes] = shared;
+  kernel[figure::spill_store_bytes] = spills;
+  kernel[figure::spill_load_bytes] = kernel[figure::stack_bytes] = 0;
   return kernel;
 }
 
@@ -67,7 +67,7 @@ Kernel launched(Kernel kernel, std::initializer_list<std::int64_t> sizes) {
 
 Kernel with_stack(std::int64_t bytes) {
   Kernel kernel = with(32);
-  kernel[core::figure::stack_bytes] = bytes;
+  kernel[figure::stack_bytes] = bytes;
   return kernel;
 }
 
@@ -131,4 +131,4 @@ TEST(Regression, AnAllowanceThatIsNoNumberIsRefused) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

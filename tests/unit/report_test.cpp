@@ -9,26 +9,25 @@ namespace regblame::targets::nvidia {
 namespace {
 
 Strings block_for(const Kernel& k) {
-  return {fmt::format("ptxas info    : Compiling entry function '{}' for '{}'", k.symbol, k.arch),
-          "ptxas info    : Function properties for " + k.symbol,
-          fmt::format("    {} bytes stack frame, {} bytes spill stores, {} bytes spill loads",
-                      k[core::figure::stack_bytes].value(), k[core::figure::spill_store_bytes].value(),
-                      k[core::figure::spill_load_bytes].value()),
-          fmt::format("ptxas info    : Used {} registers, used 1 barriers{}", k[core::figure::registers].value(),
-                      k[core::figure::shared_bytes] == 0
-                          ? ""
-                          : fmt::format(", {} bytes smem", k[core::figure::shared_bytes].value()))};
+  return {
+      fmt::format("ptxas info    : Compiling entry function '{}' for '{}'", k.symbol, k.arch),
+      "ptxas info    : Function properties for " + k.symbol,
+      fmt::format("    {} bytes stack frame, {} bytes spill stores, {} bytes spill loads",
+                  k[figure::stack_bytes].value(), k[figure::spill_store_bytes].value(),
+                  k[figure::spill_load_bytes].value()),
+      fmt::format("ptxas info    : Used {} registers, used 1 barriers{}", k[figure::registers].value(),
+                  k[figure::shared_bytes] == 0 ? "" : fmt::format(", {} bytes smem", k[figure::shared_bytes].value()))};
 }
 
 Kernel any_kernel(test::Random& random, int number) {
   Kernel k;
   k.symbol = "k" + std::to_string(number);
   k.arch = random.one_of({"sm_80", "sm_90a", "sm_103f"});
-  k[core::figure::registers] = random.number(255);
-  k[core::figure::stack_bytes] = random.number(4000);
-  k[core::figure::spill_store_bytes] = random.number(400) - 100;
-  k[core::figure::spill_load_bytes] = random.number(400) - 100;
-  k[core::figure::shared_bytes] = random.number(2) * 1024;
+  k[figure::registers] = random.number(255);
+  k[figure::stack_bytes] = random.number(4000);
+  k[figure::spill_store_bytes] = random.number(400) - 100;
+  k[figure::spill_load_bytes] = random.number(400) - 100;
+  k[figure::shared_bytes] = random.number(2) * 1024;
   return k;
 }
 
@@ -47,7 +46,7 @@ TEST(Report, FiguresComeBackHoweverTheLogIsDressed) {
     const Kernels found = parse_report(round % 2 == 0 ? log : replace_all(log, "    ", " ")).compiled;
     ASSERT_EQ(found.size(), kernels.size());
     for (std::size_t at = 0; at < found.size(); ++at) {
-      kernels[at][core::figure::barriers] = 1;
+      kernels[at][figure::barriers] = 1;
       EXPECT_EQ(found[at].symbol + found[at].arch + figures_key(found[at]),
                 kernels[at].symbol + kernels[at].arch + figures_key(kernels[at]))
           << log;
@@ -71,8 +70,8 @@ TEST(Report, MixedJobsNeverGiveAKernelAnothersFigure) {
     const Report report = parse_report(log);
     for (const Kernel& found : report.compiled) {
       EXPECT_FALSE(figures_differ(found, kernels.at(std::stoul(found.symbol.substr(1))))) << log;
-      EXPECT_TRUE(found[core::figure::registers] || report.mixed);
-      unknown += found[core::figure::registers] ? 0U : 1U;
+      EXPECT_TRUE(found[figure::registers] || report.mixed);
+      unknown += found[figure::registers] ? 0U : 1U;
     }
   }
   EXPECT_GT(unknown, 0);

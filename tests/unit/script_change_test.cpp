@@ -1,12 +1,12 @@
 // What a commit's diff shows of a flag.
 
-#include "core/history/script_change.hpp"
+#include "analysis/history/script_change.hpp"
 
 #include <gmock/gmock.h>
 
 #include "tests/support/random.hpp"
 
-namespace regblame::core {
+namespace regblame::analysis {
 namespace {
 
 bool shows(const std::string& before, const std::string& after, const Strings& removed, const Strings& added) {
@@ -51,4 +51,4 @@ TEST(ScriptChange, AnyTextShowsNothingAgainstItselfAndAFlagThatIsAppended) {
 }
 
 }  // namespace
-}  // namespace regblame::core
+}  // namespace regblame::analysis

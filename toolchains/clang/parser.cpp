@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/history/file_kinds.hpp"
+#include "model/file_kinds.hpp"
 #include "toolchains/clang/toolchain.hpp"
 
 namespace regblame::toolchains::clang {

@@ -1,0 +1,1 @@
+regblame_add_library(regblame_toolchains PRIVATE nlohmann_json::nlohmann_json regblame_toml)

@@ -1,0 +1,49 @@
+#pragma once
+// What bisect proved, as it is remembered and shared.
+
+#include "analysis/hunks/lines.hpp"
+#include "model/commit.hpp"
+#include "model/digest.hpp"
+#include "model/kernel.hpp"
+#include "model/measurement.hpp"
+
+namespace regblame::analysis {
+
+/// A submodule or a fetched repository whose pin moved.
+struct Upstream {
+  std::string path;
+  std::string from;
+  std::string to;
+  std::optional<Commit> commit{};  ///< its own commit that made the step, if that was found
+};
+
+struct Proven {
+  Digest step;            ///< Attribution::step of the increase that the search began with
+  Digest settings;        ///< as settings_of()
+  std::string commit;     ///< empty for uncommitted work, and where it is not certain
+  std::string merged_in;  ///< the merge that brought that to the main line
+  std::string source;
+  std::string arch;
+  Strings signatures;  ///< under which the kernel is known
+  std::string metric;
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+  std::string all_metrics;  ///< as metrics_of_step()
+  HunkResult lines;
+  std::optional<Upstream> upstream;
+};
+
+struct Attribution;
+
+/// Under other flags or another toolchain, other lines may be the cause.
+Digest settings_of(const Measurement& measurement);
+
+/// Every metric at both ends, as one key.
+std::string metrics_of_step(const Kernel& before, const Kernel& after);
+
+/// Adds those of `all` that are about this step of this kernel. One that shows the very same step names the commit, of
+/// which only the id is filled in. With no `metric`, that takes every metric to agree.
+void add_proven(Attribution& attribution, const Kernel& before, const Kernel& after, std::optional<Metric> metric,
+                const std::vector<Proven>& all);
+
+}  // namespace regblame::analysis

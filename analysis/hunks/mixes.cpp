@@ -1,0 +1,79 @@
+#include "analysis/hunks/mixes.hpp"
+
+#include <algorithm>
+
+namespace regblame::analysis {
+namespace {
+
+bool has_any_of(const Strings& tokens, const std::set<std::string>& names) {
+  return std::ranges::any_of(tokens, [&](const std::string& token) { return names.contains(token); });
+}
+
+}  // namespace
+
+Mixes::Mixes(const Patch& patch, const Needs& needs, const HunkQuestion& question, const HunkOracle& oracle)
+    : patch_(patch), needs_(needs), oracle_(oracle) {
+  outcomes_[{}] = {question.before};
+  outcomes_[patch.everything()] = {question.after};
+}
+
+void Mixes::learn(const std::vector<Selection>& selections) {
+  std::vector<Selection> unknown;
+  for (const Selection& selection : selections) {
+    if (!is_known(selection) && std::ranges::count(unknown, selection) == 0) unknown.push_back(selection);
+  }
+  if (unknown.size() > oracle_.compiles_left()) {
+    is_starved_ = true;
+    unknown.resize(oracle_.compiles_left());
+  }
+  if (unknown.empty()) return;
+  std::vector<MixOutcome> outcomes = oracle_.outcomes(unknown);
+  for (std::size_t at = 0; at < unknown.size(); ++at) outcomes_[unknown[at]] = std::move(outcomes.at(at));
+  compiles_ += unknown.size();
+}
+
+Figure Mixes::value(const Selection& selection) const {
+  const auto found = outcomes_.find(selection);
+  return found == outcomes_.end() ? std::nullopt : found->second.value;
+}
+
+/// Compilers put the name that they miss in quotes.
+std::set<std::string> Mixes::names_in_errors(const Selection& selection) const {
+  std::set<std::string> names;
+  if (!is_known(selection)) return names;
+  for (const std::string_view line : lines_of(outcomes_.at(selection).errors)) {
+    if (!contains(line, "error")) continue;
+    const Strings parts = split(std::string(line) + " ", "\"'");
+    for (std::size_t at = 1; at + 1 < parts.size(); at += 2) {
+      const Strings words = split(parts[at].substr(0, parts[at].find_first_of("(<")), " :*&");
+      if (!words.empty()) names.insert(words.back());
+    }
+  }
+  return names;
+}
+
+Selection Mixes::with_what_errors_ask(const Selection& selection, const Selection& within) const {
+  const std::set<std::string> names = names_in_errors(selection);
+  Selection wider = selection;
+  for (const std::size_t number : within) {
+    const Piece& piece = patch_.pieces()[number];
+    const std::set<std::string> declared = declared_in(piece.added);
+    const bool declares = has_any_of({declared.begin(), declared.end()}, names) ||
+                          (names.contains(piece.scope) && (piece.in_signature || piece.removed.empty()));
+    const bool stops_using = has_any_of(piece.removed, names) && !has_any_of(piece.added, names);
+    if (declares || stops_using) wider.insert(number);
+  }
+  return needs_.with_needs(wider, within);
+}
+
+Selection Mixes::without_what_errors_blame(const Selection& selection) const {
+  const std::set<std::string> names = names_in_errors(selection);
+  Selection blamed;
+  for (const std::size_t number : selection) {
+    const Piece& piece = patch_.pieces()[number];
+    if (has_any_of(piece.added, names) != has_any_of(piece.removed, names)) blamed.insert(number);
+  }
+  return needs_.without(selection, blamed);
+}
+
+}  // namespace regblame::analysis

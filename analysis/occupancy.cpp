@@ -1,0 +1,85 @@
+#include "analysis/occupancy.hpp"
+
+#include "model/target.hpp"
+#include "targets/registry.hpp"
+
+namespace regblame::analysis {
+
+namespace {
+
+/// One warp for each of an SM's four schedulers, so that neither the size of a block nor their number is a limit.
+constexpr BlockSize four_warps{.threads = 128};
+
+/// Its figures alone.
+Kernel with_dynamic_shared(const Kernel& kernel, const BlockSize& block) {
+  Kernel launched;
+  launched.arch = kernel.arch;
+  launched.figures = kernel.figures;
+  if (block.dynamic_shared_bytes)
+    launched[figure::shared_bytes] = kernel[figure::shared_bytes].value_or(0) + *block.dynamic_shared_bytes;
+  return launched;
+}
+
+Kernel with_registers_alone(const Kernel& kernel) {
+  Kernel bare = with_dynamic_shared(kernel, {});
+  for (const FigureId id : {figure::shared_bytes, figure::barriers, figure::launch_bound}) bare[id].reset();
+  return bare;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> warps_by_registers(const Kernel& kernel) {
+  const std::optional<Occupancy> occupancy = occupancy_of(with_registers_alone(kernel), four_warps);
+  return occupancy ? std::optional(occupancy->warps_per_sm) : std::nullopt;
+}
+
+std::optional<WarpStep> next_warp_step(const Kernel& kernel) {
+  Kernel bare = with_registers_alone(kernel);
+  const std::optional<OccupancyStep> step = next_step(bare, four_warps);
+  if (!step) return std::nullopt;
+  bare[figure::registers] = step->registers;
+  return WarpStep{.registers = step->registers, .warps = warps_by_registers(bare).value_or(0)};
+}
+
+std::optional<std::int64_t> blocks_by_shared_memory(const Kernel& kernel, const BlockSize& block) {
+  Kernel bare = with_dynamic_shared(kernel, block);
+  bare[figure::registers] = 1;
+  const std::optional<Occupancy> occupancy = occupancy_of(bare, {.threads = 1});
+  return occupancy && occupancy->limiter == "shared_memory" ? std::optional(occupancy->blocks) : std::nullopt;
+}
+
+std::string_view name_of(BlockOrigin origin) {
+  constexpr std::string_view names[] = {"given", "budget", "run", "launch_site", "launch_bounds", "assumed"};
+  return names[static_cast<std::size_t>(origin)];
+}
+
+std::optional<Occupancy> occupancy_of(const Kernel& kernel, const BlockSize& block) {
+  for (const Target* target : targets::all_targets()) {
+    if (auto occupancy = target->occupancy(with_dynamic_shared(kernel, block), block.threads)) return occupancy;
+  }
+  return std::nullopt;
+}
+
+std::vector<OccupancyStep> occupancy_steps(const Kernel& kernel, const BlockSize& block) {
+  for (const Target* target : targets::all_targets()) {
+    if (auto steps = target->occupancy_steps(with_dynamic_shared(kernel, block), block.threads); !steps.empty())
+      return steps;
+  }
+  return {};
+}
+
+std::optional<OccupancyStep> next_step(const Kernel& kernel, const BlockSize& block) {
+  for (const OccupancyStep& step : occupancy_steps(kernel, block)) {
+    if (step.registers < kernel[figure::registers]) return step;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> threads_per_sm(std::string_view arch) {
+  for (const Target* target : targets::all_targets()) {
+    if (const auto threads = target->threads_per_sm(arch)) return threads;
+  }
+  return std::nullopt;
+}
+
+}  // namespace regblame::analysis

@@ -1,0 +1,239 @@
+#include "analysis/source/cut.hpp"
+
+#include <algorithm>
+
+#include "analysis/names/name.hpp"
+#include "analysis/source/outline.hpp"
+
+namespace regblame::analysis {
+namespace {
+
+enum class Fate {
+  stays,     ///< it is not understood, or may be used without being named
+  goes,      ///< no kernel's code depends on it
+  if_named,  ///< it stays if what stays names it
+  declared,  ///< a host function: if it is named, its declaration stays
+};
+
+using TokenSpan = std::span<const std::string>;
+using Macros = std::multimap<std::string_view, const Definition*>;
+
+bool has(TokenSpan words, std::string_view word) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+bool looks_like_a_macro(std::string_view word) {
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  return is_name(word) && word.size() > 3 && std::ranges::none_of(word, is_lower);
+}
+
+/// What follows "template <...>".
+TokenSpan without_template_header(TokenSpan words) {
+  while (words.size() > 1 && words[0] == "template" && words[1] == "<") {
+    std::size_t at = 1;
+    int angle = 0;
+    int round = 0;
+    do {
+      round += (words[at] == "(" ? 1 : 0) - (words[at] == ")" ? 1 : 0);
+      if (round == 0) angle += (words[at] == "<" ? 1 : 0) - (words[at] == ">" ? 1 : 0);
+    } while (++at < words.size() && angle > 0);
+    words = words.subspan(at);
+  }
+  return words;
+}
+
+bool is_instantiation(TokenSpan words) {
+  if (!words.empty() && words[0] == "extern") words = words.subspan(1);
+  return words.size() > 1 && words[0] == "template" && words[1] != "<";
+}
+
+/// Whether a use of that macro is an explicit instantiation.
+bool instantiates(const Definition& macro) {
+  Strings body(std::ranges::find(macro.tokens, ")"), macro.tokens.end());
+  std::erase(body, "\\");
+  return !body.empty() && is_instantiation(TokenSpan(body).subspan(1)) && !has(body, "{");
+}
+
+/// One that only qualifies a function, as opposed to one that opens a namespace or is a statement.
+bool is_qualifier(const std::string& word, const Macros& macros) {
+  const auto [first, last] = macros.equal_range(word);
+  return first != last && std::none_of(first, last, [](const auto& entry) {
+           const Strings& body = entry.second->tokens;
+           return has(body, "{") || has(body, "}") || has(body, ";") || has(body, "_Pragma");
+         });
+}
+
+/// Whether `words` hold a comma outside all brackets, as a declaration of several names does.
+bool declares_several(TokenSpan words) {
+  int depth = 0;
+  for (const std::string& word : words) {
+    if (word == "(" || word == "{" || word == "<" || word == "[") ++depth;
+    if (word == ")" || word == "}" || word == ">" || word == "]") --depth;
+    if (word == "," && depth == 0) return true;
+  }
+  return false;
+}
+
+struct Item {
+  Definition definition;
+  std::string* text = nullptr;
+  Fate fate = Fate::stays;
+  bool is_reached = false;
+};
+
+Fate fate_of_function(TokenSpan lead, const Item& item, const Macros& macros) {
+  const Definition& definition = item.definition;
+  const auto may_mean_device = [&](const std::string& word) {
+    return word == "__device__" || word == "__global__" || word == "constexpr" || word == "consteval" ||
+           word == "auto" || macros.contains(word) || looks_like_a_macro(word);
+  };
+  if (std::ranges::any_of(lead, may_mean_device)) return Fate::if_named;
+  const bool is_member = lead.size() > 1 && (lead.back() == ":" || lead.back() == "~");
+  if (!is_member) return definition.body < definition.end ? Fate::declared : Fate::if_named;
+  // A constructor's list of members may hold braces of its own, and then the outline has it in parts.
+  const std::size_t before_body = item.text->find_last_not_of(" \t\r\n", definition.body - 1);
+  return (*item.text)[before_body] == ')' || definition.tokens.back() == ";" ? Fate::goes : Fate::if_named;
+}
+
+Fate fate_of(const Item& item, const Macros& macros) {
+  const Definition& definition = item.definition;
+  const TokenSpan all = definition.tokens;
+  if (definition.is_macro()) return Fate::stays;
+  if (is_instantiation(all) || all[0] == "static_assert") return Fate::goes;
+  if (const auto macro = macros.find(all[0]); macro != macros.end() && instantiates(*macro->second))
+    return has(all, "{") ? Fate::stays : Fate::goes;
+
+  const TokenSpan words = without_template_header(all);
+  const auto name = std::ranges::find(words, definition.name);
+  if (name == words.end() || name == words.begin() || name + 1 == words.end()) return Fate::stays;
+  const TokenSpan lead(words.begin(), name);
+  const auto is_unknown_macro = [&](const std::string& word) {
+    return (looks_like_a_macro(word) || macros.contains(word)) && !is_qualifier(word, macros);
+  };
+  if (definition.name == "operator" || !is_name(all[0]) || has(lead, "typedef") || has(lead, "enum") ||
+      has(lead, "namespace") || is_unknown_macro(all[0]) || std::ranges::any_of(lead, is_unknown_macro))
+    return Fate::stays;
+
+  const std::string& next = *(name + 1);
+  if (lead.back() == "struct" || lead.back() == "class") {
+    const std::size_t after = item.text->find_first_not_of(" \t\r\n", definition.end);
+    const bool ends_there = all.back() == ";" || (after != std::string::npos && (*item.text)[after] == ';');
+    return ends_there && next != "<" ? Fate::if_named : Fate::stays;
+  }
+  const bool is_pointer_to_function = next == "(" && name + 2 != words.end() && *(name + 2) == "*";
+  if (next == "(" && !is_pointer_to_function) return fate_of_function(lead, item, macros);
+  const bool is_plain = lead.back() != ":" && !has(lead, "struct") && !has(lead, "class") && !has(lead, "union");
+  if (next == "<" && is_plain && has(words, "(")) return fate_of_function(lead, item, macros);
+  const bool is_variable = next == "=" || next == "[" || next == ";";
+  return is_variable && is_plain && !declares_several(words) ? Fate::if_named : Fate::stays;
+}
+
+/// Keeps line breaks, and the directives that reach past the blanked part.
+void blank(std::string& text, std::size_t begin, std::size_t end) {
+  const std::string part = text.substr(begin, end - begin);
+  std::replace_if(
+      text.begin() + static_cast<std::ptrdiff_t>(begin), text.begin() + static_cast<std::ptrdiff_t>(end),
+      [](char c) { return c != '\n' && c != '\r'; }, '\0');
+  const std::vector<Token> tokens = tokens_of(part);
+  std::vector<std::span<const Token>> directives;
+  int depth = 0;
+  bool reaches_out = false;
+  for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
+    if (tokens[at].text != "#") continue;
+    const std::string_view kind = tokens[at + 1].text;
+    const std::span<const Token> line = directive(std::span(tokens).subspan(at));
+    at += line.size() - 1;
+    if (kind == "pragma" || kind == "include") continue;
+    directives.push_back(line);
+    if (kind.starts_with("if")) ++depth;
+    if (kind == "define" || kind == "undef" || depth == 0) reaches_out = true;
+    if (kind == "endif") --depth;
+  }
+  if (!reaches_out && depth == 0) return;
+  for (const std::span<const Token> line : directives) {
+    const std::string_view whole(line.front().text.begin(), line.back().text.end());
+    text.replace(begin + static_cast<std::size_t>(whole.data() - part.data()), whole.size(), whole);
+  }
+}
+
+void mark_reached(std::vector<Item>& items, const Strings& words) {
+  std::multimap<std::string_view, Item*> by_name;
+  std::vector<std::string_view> waiting(words.begin(), words.end());
+  const auto follow = [&](Item& item) {
+    item.is_reached = true;
+    const Strings& tokens = item.definition.tokens;
+    const auto end = item.fate == Fate::declared ? std::ranges::find(tokens, "{") : tokens.end();
+    std::copy_if(tokens.begin(), end, std::back_inserter(waiting), is_name);
+  };
+  for (Item& item : items) {
+    if (item.fate == Fate::stays && !item.definition.is_macro()) {
+      follow(item);
+    } else if (item.fate != Fate::goes) {
+      by_name.emplace(item.definition.name, &item);
+    }
+  }
+  while (!waiting.empty()) {
+    const auto [first, last] = by_name.equal_range(waiting.back());
+    waiting.pop_back();
+    for (auto entry = first; entry != last; ++entry) follow(*entry->second);
+    by_name.erase(first, last);
+  }
+}
+
+}  // namespace
+
+Strings words_in_name(const std::string& symbol) {
+  const KernelName name = parse_name(symbol);
+  return split(name.leaf + "," + join(name.arguments, ","), "<>(),:#*& ");
+}
+
+bool can_be_named(const std::string& symbol) {
+  return parse_name(symbol).positions.empty();
+}
+
+std::string line_that_keeps(const Kernels& kernels, const Kernels& unit) {
+  std::map<std::string, std::set<std::string>> overloads;
+  for (const Kernel& kernel : unit) {
+    const KernelName name = parse_name(kernel.symbol);
+    overloads[name.readable].insert(name.parameters);
+  }
+  Strings addresses;
+  for (const Kernel& kernel : kernels) {
+    const KernelName name = parse_name(kernel.symbol);
+    const std::string cast = overloads[name.readable].size() > 1 ? "(void (*)" + name.parameters + ")" : "";
+    addresses.push_back("(void*)" + cast + "&" + plain_name(name.readable));
+  }
+  return "void* regblame_kept[] = {" + join(addresses, ", ") + "};\n";
+}
+
+void cut_down(std::vector<SourceTexts>& versions, const Strings& words) {
+  std::vector<Item> items;
+  for (SourceTexts& texts : versions) {
+    for (auto& [path, text] : texts) {
+      for (Definition& definition : outline(text))
+        items.push_back({.definition = std::move(definition), .text = &text});
+    }
+  }
+  Macros macros;
+  for (const Item& item : items) {
+    if (item.definition.is_macro()) macros.emplace(item.definition.name, &item.definition);
+  }
+  for (Item& item : items) item.fate = fate_of(item, macros);
+  mark_reached(items, words);
+
+  std::set<std::string*> changed;
+  for (const Item& item : items) {
+    const Definition& definition = item.definition;
+    if (item.fate == Fate::stays || (item.fate == Fate::if_named && item.is_reached)) continue;
+    changed.insert(item.text);
+    if (item.is_reached) {
+      blank(*item.text, definition.body, definition.end);
+      (*item.text)[definition.body] = ';';
+    } else {
+      blank(*item.text, definition.begin, definition.end);
+    }
+  }
+  for (std::string* const text : changed) std::erase(*text, '\0');
+}
+
+}  // namespace regblame::analysis

@@ -1,0 +1,28 @@
+#pragma once
+// Cuts a unit's files down to what some kernels can reach, by name. Every line keeps its number. It parses nothing, so
+// a cut counts only once a compile of it has given the kernels' known figures.
+
+#include <map>
+
+#include "model/kernel.hpp"
+
+namespace regblame::analysis {
+
+/// By path.
+using SourceTexts = std::map<std::string, std::string>;
+
+/// The names in a kernel's own: its function's, and those in its template arguments.
+Strings words_in_name(const std::string& symbol);
+
+/// A lambda or a loop has no name by which its kernel could be asked for.
+bool can_be_named(const std::string& symbol);
+
+/// A line that has these kernels compiled, whoever launches them. `unit` are all its kernels, among which they may be
+/// overloaded.
+std::string line_that_keeps(const Kernels& kernels, const Kernels& unit);
+
+/// Blanks host code, explicit instantiations, and whatever `words` do not lead to. What one version needs stays in all,
+/// so that their lines can be mixed.
+void cut_down(std::vector<SourceTexts>& versions, const Strings& words);
+
+}  // namespace regblame::analysis

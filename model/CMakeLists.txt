@@ -1,0 +1,1 @@
+regblame_add_library(regblame_fmt PRIVATE "${IBERTY_LIBRARY}" "${XXHASH_LIBRARY}")

@@ -1,0 +1,28 @@
+#pragma once
+// What a recompile starts from, and what it gives.
+
+#include "model/measurement.hpp"
+
+namespace regblame::inline model {
+
+/// A unit as it was built on this machine, by this user.
+struct ReplayableUnit {
+  Measurement measurement;
+  std::string variant;
+  Recipe recipe;
+  Kernels kernels;
+  std::vector<Invocation>
+      input_compiles{};  ///< of those of its inputs that are units themselves, as Fortran modules are
+};
+
+/// What a recompile gave, and for which files.
+struct Trial {
+  Strings files{};  ///< from the root where they lie there
+  std::vector<Digest> contents{};
+  Kernels kernels{};
+  std::string errors{};  ///< not empty if it did not compile
+  Strings absent{};      ///< files that it would have read, had they been there
+  Strings lines{};       ///< of a unit that was cut down: "PATH:LINE" of each that ends up in its code
+};
+
+}  // namespace regblame::inline model
