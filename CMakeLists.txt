@@ -14,7 +14,7 @@ include(GNUInstallDirs)
 include(cmake/dev/dependencies.cmake)
 include(cmake/dev/targets.cmake)
 
-foreach(folder IN ITEMS system model targets toolchains analysis protocol output storage ninja replay wrapper daemon cli trace)
+foreach(folder IN ITEMS system model targets toolchains analysis protocol output storage ninja replay engines wrapper daemon cli trace)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/dev/install.cmake)

@@ -6,8 +6,8 @@
 #include <cstdio>
 
 #include "cli/command_table.hpp"
+#include "engines/session.hpp"
 #include "output/diagnostics.hpp"
-#include "replay/session.hpp"
 #include "system/foreground.hpp"
 #include "system/interrupt.hpp"
 #include "toolchains/recognition.hpp"
@@ -46,7 +46,7 @@ int main(int count, char** words) try {
     std::error_code error;
     if (!options->folder.empty()) fs::current_path(options->folder, error);
     if (error) throw std::system_error(error, "cannot change to " + options->folder);
-    replay::Session session(options->settings, protocol::project_around(fs::current_path()));
+    engines::Session session(options->settings, protocol::project_around(fs::current_path()));
     status = options->run(session);
   }
   if (std::fflush(stdout) != 0) system::throw_errno("cannot write the output");

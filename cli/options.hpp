@@ -1,14 +1,14 @@
 #pragma once
 // The command line, parsed.
 
+#include "engines/session.hpp"
 #include "output/format.hpp"
-#include "replay/session.hpp"
 
 namespace regblame::cli {
 
 // A command joins an engine to the wording of its result.
 using namespace output;
-using namespace replay;
+using namespace engines;
 
 /// What each command's own options begin with.
 struct Options {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "replay/session.hpp"
+#include "engines/session.hpp"
 
 namespace regblame::cli {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "protocol/codec.hpp"
-#include "replay/workers.hpp"
+#include "system/workers.hpp"
 
 namespace regblame::replay {
 
@@ -38,8 +38,8 @@ bool Trials::knows(const Version& version) {
 
 void Trials::make_ready(const std::vector<Version>& versions, const std::string& what) {
   if (versions.size() < 2) return;
-  run_jobs(versions.size(), compilers_.size(),
-           [&](std::size_t number, std::size_t worker) { of(compilers_[worker], versions[number], what); });
+  system::run_jobs(versions.size(), compilers_.size(),
+                   [&](std::size_t number, std::size_t worker) { of(compilers_[worker], versions[number], what); });
 }
 
 const Trial& Trials::of(Compiler& compiler, const Version& version, const std::string& what) {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "cli/commands/commands.hpp"
+#include "engines/gate/checker.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
-#include "replay/gate/checker.hpp"
 
 namespace regblame::cli {
 namespace {

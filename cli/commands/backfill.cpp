@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "engines/backfill/backfill_by_build.hpp"
+#include "engines/gate/checker.hpp"
 #include "output/json.hpp"
 #include "output/wording.hpp"
-#include "replay/gate/backfill_by_build.hpp"
-#include "replay/gate/checker.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -4,12 +4,12 @@
 
 #include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
+#include "engines/bisect/search.hpp"
 #include "output/bisection.hpp"
 #include "output/findings.hpp"
 #include "output/reading.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
-#include "replay/search.hpp"
 
 namespace regblame::cli {
 Exit run_bisect(Session& session, const BisectOptions& options) {

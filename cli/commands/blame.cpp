@@ -4,11 +4,11 @@
 
 #include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
+#include "engines/builds/build_trees.hpp"
 #include "output/blame.hpp"
 #include "output/findings.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
-#include "replay/build_trees.hpp"
 
 namespace regblame::cli {
 Exit run_blame(Session& session, const BlameOptions& options) {

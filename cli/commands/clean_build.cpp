@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "cli/commands/commands.hpp"
-#include "replay/gate/clean_builds.hpp"
+#include "engines/builds/clean_builds.hpp"
 
 namespace regblame::cli {
 

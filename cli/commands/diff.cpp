@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
+#include "engines/builds/build_trees.hpp"
 #include "output/comparison.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
-#include "replay/build_trees.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "engines/doctor/compiler_check.hpp"
+#include "engines/doctor/examination.hpp"
 #include "output/json.hpp"
 #include "output/terminal.hpp"
-#include "replay/compiler_check.hpp"
-#include "replay/examination.hpp"
 
 namespace regblame::cli {
 namespace {

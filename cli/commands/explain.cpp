@@ -1,4 +1,4 @@
-#include "replay/explain.hpp"
+#include "engines/explain/explain.hpp"
 
 #include <fmt/core.h>
 
@@ -6,13 +6,13 @@
 
 #include "analysis/vocabulary.hpp"
 #include "cli/commands/commands.hpp"
+#include "engines/what_if.hpp"
 #include "output/explanation.hpp"
 #include "output/kernel_tables.hpp"
 #include "output/reading.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
 #include "replay/cut_unit.hpp"
-#include "replay/what_if.hpp"
 
 namespace regblame::cli {
 namespace {
@@ -20,13 +20,14 @@ namespace {
 std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& options, const Subject& subject) {
   const std::string base = session.commit(options.base);
   const analysis::Pattern pattern(options.pattern);
-  const Variation variation = variation_of(join(options.with, " "), subject.unit, subject.kernels[0].arch);
-  Scratch scratch(session.project().root);
-  Compiler compiler(subject.unit, scratch);
+  const replay::Variation variation = variation_of(join(options.with, " "), subject.unit, subject.kernels[0].arch);
+  replay::Scratch scratch(session.project().root);
+  replay::Compiler compiler(subject.unit, scratch);
   Kernels wanted = subject.kernels;
   std::erase_if(wanted, [&](const Kernel& kernel) { return kernel.arch != subject.kernels[0].arch; });
-  const bool needs_whole = !base.empty() || !cut_holds_under(compiler, variation, wanted.front().arch);
-  const Version version = needs_whole ? subject.version : cut_if_true(compiler, subject.version, wanted);
+  const bool needs_whole = !base.empty() || !replay::cut_holds_under(compiler, variation, wanted.front().arch);
+  const replay::Version version =
+      needs_whole ? subject.version : replay::cut_if_true(compiler, subject.version, wanted);
   std::vector<Explanation> entries =
       explain(compiler, version, variation, [&](const Kernel& kernel) { return pattern.matches(kernel.symbol); });
   pattern.keep_named(entries, [](const Explanation& entry) { return entry.kernel.symbol; });

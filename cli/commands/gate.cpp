@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "engines/builds/build_trees.hpp"
+#include "engines/gate/checker.hpp"
 #include "model/file_kinds.hpp"
 #include "output/diagnostics.hpp"
-#include "replay/build_trees.hpp"
-#include "replay/gate/checker.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::cli {

@@ -26,7 +26,7 @@ Inspection inspect_bytes(std::string_view bytes, const std::string& name) {
   std::exception_ptr complaint;
   for (const Target* target : targets::all_targets()) {
     try {
-      Inspection found = target->inspect(bytes, name, tool_runner());
+      Inspection found = target->inspect(bytes, name, replay::tool_runner());
       std::ranges::move(found.kernels, std::back_inserter(all.kernels));
       all.device_functions += found.device_functions;
       all.mixed = all.mixed || found.mixed;

@@ -4,9 +4,9 @@
 #include "analysis/exchange/annotations.hpp"
 #include "analysis/exchange/exchange.hpp"
 #include "cli/commands/commands.hpp"
+#include "engines/run/tracing.hpp"
 #include "output/run_table.hpp"
 #include "output/terminal.hpp"
-#include "replay/tracing.hpp"
 #include "system/foreground.hpp"
 
 namespace regblame::cli {

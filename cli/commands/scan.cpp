@@ -1,13 +1,13 @@
-#include "replay/scan.hpp"
+#include "engines/builds/scan.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "engines/builds/build_trees.hpp"
 #include "output/progress.hpp"
 #include "output/terminal.hpp"
-#include "replay/build_trees.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::cli {

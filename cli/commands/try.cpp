@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "engines/tune/sweep.hpp"
+#include "engines/what_if.hpp"
 #include "output/diagnostics.hpp"
 #include "output/progress.hpp"
 #include "output/records.hpp"
 #include "output/wording.hpp"
-#include "replay/backfill.hpp"
 #include "replay/cut_unit.hpp"
-#include "replay/sweep.hpp"
-#include "replay/what_if.hpp"
+#include "replay/record.hpp"
 
 namespace regblame::cli {
 namespace {
@@ -27,16 +27,16 @@ struct Tried {
   Strings notes;
 };
 
-void try_flags(const TryOptions& options, const Subject& subject, const std::function<Version()>& cut,
-               Compiler& compiler, Tried& tried) {
+void try_flags(const TryOptions& options, const Subject& subject, const std::function<replay::Version()>& cut,
+               replay::Compiler& compiler, Tried& tried) {
   const analysis::Pattern pattern(options.pattern);
   const bool one_arch =
       std::ranges::count(subject.kernels, subject.kernels[0].arch, &Kernel::arch) == std::ssize(subject.kernels);
   Progress progress;
   for (const std::string& flags : options.with) {
     progress.show("compiling with " + flags);
-    const Variation variation = variation_of(flags, subject.unit, one_arch ? subject.kernels[0].arch : "");
-    compiler.prepare(cut_holds_under(compiler, variation, subject.kernels[0].arch) ? cut() : subject.version);
+    const replay::Variation variation = variation_of(flags, subject.unit, one_arch ? subject.kernels[0].arch : "");
+    compiler.prepare(replay::cut_holds_under(compiler, variation, subject.kernels[0].arch) ? cut() : subject.version);
     const Trial trial = compiler.compile(variation);
     Kernels kernels = analysis::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
     std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.symbol); });
@@ -48,14 +48,16 @@ void try_flags(const TryOptions& options, const Subject& subject, const std::fun
       tried.notes.push_back(*remark);
     if (kernels.empty() && trial.errors.empty())
       tried.notes.push_back(fmt::format("with {} there is no such kernel", flags));
-    tried.variants.push_back({flags, std::move(kernels), trial.errors.empty() ? "" : first_error(trial.errors)});
+    tried.variants.push_back(
+        {flags, std::move(kernels), trial.errors.empty() ? "" : replay::first_error(trial.errors)});
   }
 }
 
-void try_caps(Session& session, const Subject& subject, const Version& cut, Compiler& compiler, Tried& tried) {
+void try_caps(Session& session, const Subject& subject, const replay::Version& cut, replay::Compiler& compiler,
+              Tried& tried) {
   const Kernel& kernel = subject.kernels[0];
   const analysis::BlockSize block = session.block_size(kernel);
-  const Sweep sweep = replay::sweep(compiler, subject.version, cut, kernel, block);
+  const Sweep sweep = engines::sweep(compiler, subject.version, cut, kernel, block);
   for (const SweepStep& step : sweep.steps) {
     Kernel capped = step.kernel;
     capped[figure::launch_bound] = kernel[figure::launch_bound];
@@ -113,12 +115,13 @@ Exit run_try(Session& session, const TryOptions& options) {
     throw std::runtime_error("give --with FLAGS, --sweep or --compiler PATH; see 'regblame try --help'");
   const auto subject = subject_of(session, options.pattern);
   if (!subject) session.fail_unreplayable(options.pattern);
-  Scratch scratch(session.project().root);
-  Compiler compiler(subject->unit, scratch);
+  replay::Scratch scratch(session.project().root);
+  replay::Compiler compiler(subject->unit, scratch);
   Tried tried;
-  std::optional<Version> known_cut;
+  std::optional<replay::Version> known_cut;
   const auto cut = [&] {
-    return known_cut ? *known_cut : known_cut.emplace(cut_if_true(compiler, subject->version, subject->kernels));
+    return known_cut ? *known_cut
+                     : known_cut.emplace(replay::cut_if_true(compiler, subject->version, subject->kernels));
   };
   try_flags(options, *subject, cut, compiler, tried);
   if (options.sweep) try_caps(session, *subject, cut(), compiler, tried);

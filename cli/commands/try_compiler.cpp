@@ -6,9 +6,9 @@
 
 #include "analysis/history/sides.hpp"
 #include "cli/commands/commands.hpp"
+#include "engines/tune/other_compiler.hpp"
 #include "output/comparison.hpp"
 #include "output/records.hpp"
-#include "replay/other_compiler.hpp"
 
 namespace regblame::cli {
 

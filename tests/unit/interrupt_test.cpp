@@ -7,9 +7,9 @@
 #include <csignal>
 #include <thread>
 
-#include "replay/workers.hpp"
 #include "system/foreground.hpp"
 #include "system/process.hpp"
+#include "system/workers.hpp"
 
 namespace regblame::system {
 namespace {
@@ -21,7 +21,7 @@ using testing::KilledBySignal;
 [[noreturn]] void on_a_worker(const std::function<void()>& job) {
   try {
     defer_interrupts();
-    replay::run_jobs(1, 1, [&](std::size_t, std::size_t) { job(); });
+    system::run_jobs(1, 1, [&](std::size_t, std::size_t) { job(); });
   } catch (const Interrupted& interrupt) {
     die_of(interrupt.signal);
   }

@@ -17,8 +17,10 @@ using testing::IsEmpty;
 const std::map<std::string, std::set<std::string>> may_use{
     {"wrapper", {"protocol", "system"}},
     {"daemon", {"storage", "output", "toolchains", "targets", "protocol", "analysis", "model", "system"}},
-    {"cli", {"replay", "output", "toolchains", "targets", "ninja", "protocol", "analysis", "model", "system"}},
-    {"replay", {"output", "targets", "toolchains", "ninja", "protocol", "analysis", "model", "system"}},
+    {"cli",
+     {"engines", "replay", "output", "toolchains", "targets", "ninja", "protocol", "analysis", "model", "system"}},
+    {"replay", {"toolchains", "protocol", "analysis", "model", "system"}},
+    {"engines", {"replay", "output", "targets", "toolchains", "ninja", "protocol", "analysis", "model", "system"}},
     {"output", {"targets", "analysis", "model", "system"}},
     {"storage", {"protocol", "model"}},
     {"protocol", {"analysis", "model", "system"}},

@@ -1,0 +1,153 @@
+#include "engines/bisect/line_search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/hunks/hunk_search.hpp"
+#include "analysis/vocabulary.hpp"
+
+namespace regblame::engines {
+namespace {
+
+double share_of_common_lines(const std::string& one, const std::string& other) {
+  const auto lines_with_code = [](const std::string& text) {
+    std::multiset<std::string_view> lines;
+    for (const std::string_view line : lines_of(text)) {
+      if (trim(line).size() > 1) lines.insert(trim(line));
+    }
+    return lines;
+  };
+  const auto first = lines_with_code(one);
+  const auto second = lines_with_code(other);
+  std::vector<std::string_view> common;
+  std::ranges::set_intersection(first, second, std::back_inserter(common));
+  return 2.0 * static_cast<double>(common.size()) / static_cast<double>(first.size() + second.size() + 1);
+}
+
+/// A header that moved is compared with what it was. In every mix it then lies in both places.
+void follow_moved_headers(std::vector<analysis::FileDiff>& diffs) {
+  for (analysis::FileDiff& added : diffs) {
+    if (!added.before.empty()) continue;
+    const auto likeness = [&](const analysis::FileDiff& gone) {
+      return gone.after.empty() ? share_of_common_lines(gone.before, added.after) : 0;
+    };
+    analysis::FileDiff& former = *std::ranges::max_element(diffs, {}, likeness);
+    if (likeness(former) < 0.4) continue;
+    added.before = former.before;
+    former.after = former.before;
+  }
+}
+
+analysis::Patch patch_between(replay::Trials& trials, const Ends& ends, const std::set<std::string>& files) {
+  const fs::path& root = trials.compiler().scratch().root();
+  const std::string source = trials.show(ends.bad);
+  std::set<std::string> paths = files;
+  paths.insert(source);
+  std::vector<analysis::FileDiff> diffs;
+  for (const std::string& path : paths) {
+    if (path.starts_with('/') || fs::is_directory(root / path) || fs::is_symlink(root / path)) continue;
+    diffs.push_back(
+        {.path = path, .before = "", .after = system::read_file_if_present(root / path).value_or(""), .changes = {}});
+  }
+  // A source that was renamed is compared with what it was.
+  const std::string former = trials.show(ends.good);
+  for (analysis::FileDiff& diff : diffs)
+    diff.before = system::read_file_if_present(root / (diff.path == source ? former : diff.path)).value_or("");
+  follow_moved_headers(diffs);
+  std::erase_if(diffs, [&](const analysis::FileDiff& diff) {
+    return (diff.before == diff.after && diff.path != source && system::is_present(root / diff.path)) ||
+           (former != source && diff.path == former);
+  });
+  for (analysis::FileDiff& diff : diffs) diff.changes = trials.compiler().scratch().diff(diff.before, diff.after);
+  return analysis::Patch(std::move(diffs));
+}
+
+/// Compiles both ends, unless that was done.
+analysis::HunkResult search(Follower& follower, const Ends& ends, Metric metric) {
+  replay::Trials& trials = follower.trials();
+  trials.make_ready({ends.good, ends.bad}, "both ends");
+  const Trial& older = trials.of(ends.good, "the parent");
+  const Trial& newer = trials.of(ends.bad, "the child");
+  std::set<std::string> files(older.files.begin(), older.files.end());
+  files.insert(newer.files.begin(), newer.files.end());
+  const analysis::Patch patch = patch_between(trials, ends, files);
+
+  const auto outcomes = [&](const std::vector<analysis::Selection>& selections) {
+    std::vector<replay::Version> versions;
+    for (const analysis::Selection& selection : selections) {
+      replay::Version& version = versions.emplace_back(ends.good);
+      for (auto& [path, text] : patch.apply(selection)) version.overlay[path] = std::move(text);
+    }
+    const std::string what = fmt::format("{} of {} changes", selections.front().size(), patch.code().size());
+    trials.make_ready(versions, what);
+    std::vector<analysis::MixOutcome> found;
+    for (const replay::Version& version : versions) {
+      const auto kernel = version.is_cut ? follower.in_cut(version, ends, what) : follower.in_whole(version, what);
+      found.push_back({kernel ? analysis::value_for(*kernel, metric) : std::nullopt, trials.of(version, what).errors});
+    }
+    return found;
+  };
+  analysis::HunkQuestion question{
+      .kernel_words = analysis::words_in_name(ends.after.symbol),
+      .lines = {{older.lines.begin(), older.lines.end()}, {newer.lines.begin(), newer.lines.end()}},
+      .before = analysis::value_for(ends.before, metric).value_or(0),
+      .after = analysis::value_for(ends.after, metric).value_or(0)};
+  toolchains::append(question.kernel_words, analysis::words_in_name(ends.before.symbol));
+  return analysis::find_hunks(patch, question, {outcomes, [&] { return trials.left(); }});
+}
+
+bool is_of_the_cut(const analysis::Hunk& hunk) {
+  return replay::changes_what_is_kept(hunk.patch);
+}
+
+/// What a cut has taken away is cleared by the cut's own figures.
+std::vector<analysis::Hunk> all_but(const analysis::Patch& patch, const std::vector<analysis::Hunk>& suspects) {
+  analysis::Selection others;
+  for (const std::size_t number : patch.code()) {
+    const analysis::Hunk piece = patch.hunks({number}, {}).front();
+    const auto holds_it = [&](const analysis::Hunk& suspect) {
+      const std::vector<std::string_view> lines = lines_of(piece.patch);
+      return suspect.file == piece.file && contains(suspect.patch, lines.back());
+    };
+    if (std::ranges::none_of(suspects, holds_it)) others.insert(number);
+  }
+  return patch.hunks(others, [](std::size_t, std::size_t) { return true; });
+}
+
+/// Nothing where the cause is in host code, which has the kernel compiled with other template arguments.
+std::optional<analysis::HunkResult> search_cut(Follower& follower, const Ends& ends, const analysis::Patch& whole,
+                                               Metric metric) {
+  const std::optional<Ends> cut = follower.cut(ends);
+  if (!cut) return std::nullopt;
+  analysis::HunkResult lines = search(follower, *cut, metric);
+  if (std::ranges::any_of(lines.hunks, is_of_the_cut) || std::ranges::any_of(lines.suspects, is_of_the_cut))
+    return std::nullopt;
+  lines.is_from_cut = true;
+  if (std::erase_if(lines.needed, is_of_the_cut) > 0) {
+    for (analysis::Proof& proof : lines.proofs) proof.more_hunks -= std::min<std::size_t>(proof.more_hunks, 1);
+  }
+  if (lines.verdict == analysis::HunkVerdict::undetermined) lines.cleared = all_but(whole, lines.suspects);
+  return lines;
+}
+
+}  // namespace
+
+FoundLines find_lines(Follower& follower, const Ends& ends, Metric metric) {
+  const analysis::Patch whole = patch_between(follower.trials(), ends, follower.files());
+  FoundLines found;
+  for (const analysis::FileDiff& file : whole.files()) {
+    if (file.before != file.after) found.files.push_back(file.path);
+  }
+  const bool is_plain =
+      whole.pieces().size() < 2 && follower.trials().knows(ends.good) && follower.trials().knows(ends.bad);
+  try {
+    std::optional<analysis::HunkResult> lines = is_plain ? std::nullopt : search_cut(follower, ends, whole, metric);
+    found.lines = lines ? std::move(*lines) : search(follower, ends, metric);
+  } catch (const replay::OutOfCompiles&) {
+    found.lines = {.suspects = all_but(whole, {})};
+  }
+  return found;
+}
+
+}  // namespace regblame::engines

@@ -1,0 +1,17 @@
+#pragma once
+// From two versions of a unit to the lines between them that raise a kernel's figure.
+
+#include "analysis/hunks/lines.hpp"
+#include "engines/bisect/follower.hpp"
+
+namespace regblame::engines {
+
+struct FoundLines {
+  analysis::HunkResult lines;
+  Strings files;  ///< of the unit, that differ
+};
+
+/// It searches the unit cut down to the kernel where that can stand for it, and else the whole.
+FoundLines find_lines(Follower& follower, const Ends& ends, Metric metric);
+
+}  // namespace regblame::engines

@@ -1,0 +1,293 @@
+#include "engines/bisect/search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/exchange/annotations.hpp"
+#include "analysis/names/name.hpp"
+#include "analysis/vocabulary.hpp"
+#include "engines/bisect/bisect.hpp"
+#include "engines/what_if.hpp"
+#include "output/findings.hpp"
+#include "output/progress.hpp"
+
+namespace regblame::engines {
+
+using namespace output;
+
+namespace {
+
+constexpr std::size_t most_kernels = 8;
+/// The search never has more to try at one time.
+constexpr std::size_t trials_at_once = 2;
+constexpr const char* starved =
+    "the compiles ran out; go on with a higher --max-compiles, and those made so far are reused";
+
+class Search {
+  struct Tools;
+
+ public:
+  Search(Session& session, const SearchRequest& request, replay::Version working)
+      : session_(session), working_(std::move(working)), metric_(request.metric) {
+    for (std::size_t count = 0; count < trials_at_once; ++count) scratches_.emplace_back(session.project().root);
+    allotment_.most = request.most_compiles;
+    allotment_.announce = [this](const std::string& what) {
+      progress_.show(fmt::format("compile {}: {}", allotment_.used, what));
+    };
+  }
+
+  std::size_t compiles() const { return allotment_.used; }
+
+  /// Sharpens what history says. Where recompiling cannot, that is the answer, with the reason.
+  Bisection from_finding(const analysis::Finding& finding, const std::vector<analysis::Finding>& together) {
+    const analysis::Attribution& known = finding.attribution;
+    const bool has_no_source = known.cause.kind && known.cause.files.empty();
+    Bisection fallback{
+        .finding = finding, .lines = {}, .remarks = {"no source line changed, so there is none to name"}};
+    if (has_no_source && known.cause.generated.items().empty()) return fallback;
+    Tools* const tools = tools_for(finding.after, known.bad, finding.before.source);
+    if (tools == nullptr && !has_no_source)
+      fallback.remarks = {
+          "no command for this file was recorded on this machine; build it here once to find the lines"};
+    if (tools == nullptr) return fallback;
+    tools->follower.add_files(known.cause.files);
+    std::vector<std::pair<Kernel, Kernel>> companions;
+    for (const analysis::Finding& other : together) {
+      if (other.attribution.good == known.good && other.attribution.bad == known.bad)
+        companions.emplace_back(other.before, other.after);
+    }
+    tools->follower.expect(std::move(companions));
+    try {
+      std::optional<Bisection> result;
+      if (!known.cause.generated.items().empty()) result = tools->bisector.through_fetched(finding);
+      if (!result && has_no_source) return fallback;
+      if (!result) result = tools->bisector.run(finding.after, known.good, known.bad, &finding.before);
+      fallback.remarks = {
+          "with the same flags and toolchain at both ends the figure does not rise, so the source is not the cause"};
+      if (!result) return without_source(std::move(fallback));
+      result->finding.current = finding.current;
+      result->finding.attribution.step = known.step;
+      return finished(std::move(*result), finding.after, tools->trials.compiler().unit());
+    } catch (const replay::OutOfCompiles&) {
+      fallback.remarks = {starved};
+    } catch (const std::runtime_error& error) {
+      fallback.remarks = split(error.what(), "\n");
+    }
+    return fallback;
+  }
+
+  /// Where history has more than one candidate for the commit that added a kernel, and compiles can tell.
+  void narrow(analysis::NewKernel& added) {
+    const analysis::Attribution known = added.added_by;
+    if (known.commit || known.candidates.items().empty() || known.cause.files.empty()) return;
+    Tools* const tools = tools_for(added.kernel, known.bad, "");
+    try {
+      if (tools != nullptr) added.added_by = tools->bisector.added_by(added.kernel, known.good, known.bad);
+    } catch (const replay::OutOfCompiles&) {
+      note(starved);
+    } catch (const std::runtime_error& error) {
+      note(error.what());
+    }
+  }
+
+  /// Makes it known to blame, log and the page. A history that cannot be written takes nothing from the answer.
+  void remember() {
+    try {
+      if (!annotations_.empty()) session_.ask(protocol::Annotate{session_.whole_scope(), annotations_});
+    } catch (const std::runtime_error& error) {
+      note(fmt::format("this answer is not remembered: {}", error.what()));
+    }
+  }
+
+  /// With nothing recorded to go by. The first unit and architecture that show an increase are the answer.
+  std::vector<Bisection> from_scratch(const std::string& text, const Range& range) {
+    const analysis::Pattern pattern(text);
+    std::vector<Bisection> results;
+    const auto units = units_at(range.to, text);
+    if (units.empty()) session_.fail_unreplayable(text);
+    for (const ReplayableUnit& unit : units) {
+      std::set<std::string> architectures;
+      for (const Kernel& kernel : unit.kernels) architectures.insert(kernel.arch);
+      for (const std::string& arch : architectures) {
+        Bisector& bisector = tools_for({.unit = unit, .arch = arch, .former_source = ""}).bisector;
+        Kernels kernels = bisector.kernels_at(range.to);
+        std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.symbol); });
+        pattern.keep_named(kernels, &Kernel::symbol);
+        sort_worst_first(kernels);
+        for (const Kernel& kernel : kernels) {
+          if (results.size() == most_kernels) break;
+          auto result =
+              bisector.run(kernel, range.from.empty() ? std::nullopt : std::optional(range.from), range.to, nullptr);
+          if (result) results.push_back(finished(std::move(*result), kernel, unit));
+        }
+        if (!results.empty()) return results;
+      }
+    }
+    return results;
+  }
+
+ private:
+  struct Tools {
+    Tools(Search& search, const replay::TrialSubject& subject)
+        : trials(subject, search.scratches_, search.session_.project().database.string() + ".trials",
+                 search.allotment_),
+          follower(trials, search.session_.budget().config.pairs),
+          bisector(follower, search.session_.git(), search.working_, search.metric_) {}
+
+    replay::Trials trials;
+    Follower follower;
+    Bisector bisector;
+  };
+
+  std::vector<ReplayableUnit> units_at(const std::string& commit, const std::string& pattern) {
+    return session_.ask(protocol::Replayable{session_.scope(pattern), commit});
+  }
+
+  Tools& tools_for(const replay::TrialSubject& subject) {
+    const std::string key = to_hex(subject.unit.measurement.identity) + subject.arch + subject.former_source;
+    return tools_.try_emplace(key, *this, subject).first->second;
+  }
+
+  /// Null if the kernel's unit was never built on this machine.
+  Tools* tools_for(const Kernel& kernel, const std::string& commit, const std::string& former_source) {
+    for (const ReplayableUnit& unit : units_at(commit, kernel.symbol)) {
+      if (unit.measurement.source == kernel.source && unit.variant == kernel.variant)
+        return &tools_for({.unit = unit, .arch = kernel.arch, .former_source = former_source});
+    }
+    return nullptr;
+  }
+
+  /// `asked` is the kernel as the search began with it.
+  Bisection finished(Bisection result, const Kernel& asked, const ReplayableUnit& unit) {
+    Kernel& after = result.finding.after;
+    const Kernels today = asked.in_source.file.empty()
+                              ? session_.ask(protocol::Show{session_.scope(asked.symbol), "", true}).kernels
+                              : Kernels{};
+    copy_launches(today, {&after, 1});
+    copy_launches({asked}, {&after, 1});
+    const bool is_undetermined = result.lines.verdict == analysis::HunkVerdict::undetermined;
+    if (is_undetermined && allotment_.used == allotment_.most) result.remarks.emplace_back(starved);
+    const analysis::Finding& finding = result.finding;
+    const analysis::Attribution& attribution = finding.attribution;
+    if (is_undetermined && !attribution.commit) return result;
+    annotations_.push_back(
+        analysis::annotation_of({.step = attribution.step,
+                                 .settings = analysis::settings_of(unit.measurement),
+                                 .commit = attribution.commit.value_or(Commit{}).id,
+                                 .merged_in = attribution.commit ? attribution.merged_in.value_or(Commit{}).id : "",
+                                 .source = asked.source,
+                                 .arch = asked.arch,
+                                 .signatures = {analysis::parse_name(finding.after.symbol).signature,
+                                                analysis::parse_name(asked.symbol).signature},
+                                 .metric = std::string(name_of(analysis::metric_for(finding.after, metric_))),
+                                 .before = analysis::value_for(finding.before, metric_).value_or(0),
+                                 .after = analysis::value_for(finding.after, metric_).value_or(0),
+                                 .all_metrics = analysis::metrics_of_step(finding.before, finding.after),
+                                 .lines = is_undetermined ? analysis::HunkResult{} : result.lines,
+                                 .upstream = result.upstream}));
+    return result;
+  }
+
+  /// The compiles have cleared the source changes, and with them the commits that made only those.
+  static Bisection without_source(Bisection result) {
+    analysis::Attribution& attribution = result.finding.attribution;
+    analysis::Cause& cause = attribution.cause;
+    if (!cause.kind) return result;
+    cause = analysis::cause_without_source(cause);
+    if (!cause.has_flags()) attribution.commit.reset();
+    if (cause.kind == analysis::CauseKind::toolchain) analysis::set_candidates(attribution, {});
+    return result;
+  }
+
+  Session& session_;
+  replay::Version working_;
+  std::deque<replay::Scratch> scratches_;
+  Metric metric_;
+  Progress progress_;
+  replay::Allotment allotment_;
+  std::map<std::string, Tools> tools_;
+  Strings annotations_;
+};
+
+/// The increases between two states, as far as both are measured and differ in their sources alone.
+std::vector<analysis::Finding> recorded_increases(Session& session, const SearchRequest& request) {
+  std::vector<analysis::Finding> findings;
+  const analysis::Comparison comparison = session.ask(protocol::Diff{session.scope(request.pattern), request.range});
+  for (const analysis::Change& change : comparison.changes) {
+    if (!change.before || !change.after || change.cause.kind != analysis::CauseKind::source) continue;
+    const Figure before = analysis::value_for(*change.before, request.metric);
+    if (!before || analysis::value_for(*change.after, request.metric) <= before) continue;
+    analysis::Finding& finding = findings.emplace_back();
+    finding.metric = analysis::metric_for(*change.after, request.metric);
+    finding.before = *change.before;
+    finding.after = finding.current = *change.after;
+    finding.attribution.cause = change.cause;
+    finding.attribution.good = request.range.from;
+    finding.attribution.bad = request.range.to;
+  }
+  return findings;
+}
+
+/// The worst, and those of its unit and architecture.
+void take_worst(Session& session, Search& search, std::vector<analysis::Finding> findings, SearchResult& outcome) {
+  sort_worst_first(findings, session.block_sizes());
+  std::vector<analysis::Finding> taken;
+  for (const analysis::Finding& finding : findings) {
+    const Kernel& worst = findings.front().after;
+    if (finding.after.arch == worst.arch && finding.after.source == worst.source && taken.size() < most_kernels) {
+      taken.push_back(finding);
+    } else {
+      outcome.left_out.push_back(finding);
+    }
+  }
+  for (const analysis::Finding& finding : taken) outcome.results.push_back(search.from_finding(finding, taken));
+}
+
+/// Taken once, before any compile: the user may go on working meanwhile.
+replay::Version working_version_for(Session& session, const std::string& pattern, const std::string& head) {
+  Strings inputs;
+  for (const auto& unit : session.ask(protocol::Replayable{session.scope(pattern)}))
+    std::ranges::copy(unit.measurement.inputs.items(), std::back_inserter(inputs));
+  std::ranges::sort(inputs);
+  inputs.erase(std::ranges::unique(inputs).begin(), inputs.end());
+  return replay::working_version(session.project().root, head, inputs);
+}
+
+}  // namespace
+
+SearchResult search_for(Session& session, const SearchRequest& request, analysis::Blame blame) {
+  const Range& range = request.range;
+  const std::string head = session.git().commit("HEAD");
+  SearchResult outcome;
+  Search search(session, request,
+                range.to.empty() ? working_version_for(session, request.pattern, head) : replay::Version{head});
+  // In a range, its two ends decide, whatever was recorded in between.
+  if (!range.from.empty()) take_worst(session, search, recorded_increases(session, request), outcome);
+  const auto names_nobody = [](const Bisection& result) {
+    return result.finding.attribution.candidates.items().empty() && !result.finding.attribution.uncommitted;
+  };
+  if (std::ranges::all_of(outcome.results, names_nobody)) outcome = {};
+  std::erase_if(outcome.results, names_nobody);
+  const bool is_only_new = blame.findings.empty() && blame.steady.empty() && !blame.added.empty() &&
+                           std::ranges::all_of(blame.added, [](const analysis::NewKernel& added) {
+                             return added.added_by.commit.has_value();
+                           });
+  try {
+    if (outcome.results.empty() && !is_only_new && (!range.from.empty() || blame.findings.empty()))
+      outcome.results = search.from_scratch(request.pattern, range);
+  } catch (const replay::OutOfCompiles&) {
+    if (blame.findings.empty()) throw std::runtime_error(starved);
+  } catch (const std::runtime_error&) {
+    if (blame.findings.empty() && blame.added.empty()) throw;
+  }
+  if (outcome.results.empty()) take_worst(session, search, std::move(blame.findings), outcome);
+  if (outcome.results.empty()) outcome.added = std::move(blame.added);
+  for (analysis::NewKernel& added : std::span(outcome.added).first(std::min(outcome.added.size(), most_kernels)))
+    search.narrow(added);
+  search.remember();
+  outcome.compiles = search.compiles();
+  return outcome;
+}
+
+}  // namespace regblame::engines

@@ -1,0 +1,89 @@
+#include "engines/builds/scan.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "replay/record.hpp"
+#include "system/interrupt.hpp"
+#include "system/workers.hpp"
+#include "toolchains/registry.hpp"
+
+namespace regblame::engines {
+namespace {
+
+class Scanner {
+ public:
+  Scanner(const std::vector<TreeCommand>& commands, const ScanSettings& settings)
+      : environment_(system::current_environment()), link_inputs_(commands) {
+    for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
+      for (const std::string& name : toolchain->traits().flag_variables)
+        environment_.erase(name);  // among the flags already
+    }
+    environment_.erase("REGBLAME_DISABLE");
+    environment_["REGBLAME_ROOT"] = settings.root;
+    environment_["REGBLAME_BUDGET"] = "off";
+    environment_["REGBLAME_SCAN_OUTPUTS"] = outputs_.path();
+    environment_["REGBLAME_SCAN_TREE"] = settings.tree;
+    if (!settings.build.empty()) environment_["REGBLAME_BUILD"] = settings.build;
+  }
+
+  /// Empty if it went well, or if there was nothing to link.
+  std::string run(const TreeCommand& command) const {
+    const toolchains::CompileCommand& parsed = command.parsed;
+    if (!command.complete) return "its options file is not there; Ninja writes it only for the compile";
+    const fs::path output = moved(command.edge.output);
+    fs::create_directories(output.parent_path());
+    toolchains::Step step{
+        .flags = parsed.flags, .sources = parsed.sources, .output = output, .work_folder = outputs_.path()};
+    for (const TreeCommand* input : link_inputs_.of(command)) {
+      if (system::is_present(moved(input->edge.output))) step.objects.push_back(moved(input->edge.output));
+    }
+    if (step.sources.empty() && step.objects.empty()) return {};
+    if (step.sources.empty() || (parsed.relocatable && links_device_code(parsed))) {
+      step.goal = toolchains::Goal::device_link;
+    } else if (step.sources.size() == 1) {
+      step.goal = parsed.relocatable ? toolchains::Goal::object : toolchains::Goal::device_code;
+      step.depfile = output.string() + ".d";
+    }
+    Strings words{system::own_executable().parent_path() / "regblame-launch", command.compiler};
+    toolchains::append(words, command.toolchain->arguments_for(step));
+    const system::Outcome outcome = system::run({words, command.edge.folder, environment_, ""});
+    return outcome.status == 0 ? "" : replay::first_error(outcome.err + outcome.out);
+  }
+
+ private:
+  fs::path moved(const fs::path& output) const { return outputs_.path() / output.relative_path(); }
+
+  system::Environment environment_;
+  system::TemporaryFolder outputs_ = system::scratch_folder();
+  LinkInputs link_inputs_;
+};
+
+}  // namespace
+
+std::vector<ScanFailure> scan_tree(const std::vector<TreeCommand>& commands, const ScanSettings& settings) {
+  const Scanner scanner(commands, settings);
+  std::array<std::vector<const TreeCommand*>, 2> stages;
+  for (const TreeCommand& command : commands) {
+    if (!command.compiler.empty() && command.edge.by_default)
+      stages[command.parsed.objects.empty() ? 0 : 1].push_back(&command);
+  }
+  std::mutex mutex;
+  std::size_t done = 0;
+  std::vector<ScanFailure> failures;
+  for (const auto& stage : stages) {
+    system::run_jobs(stage.size(), settings.jobs, [&](std::size_t number, std::size_t) {
+      const TreeCommand& command = *stage[number];
+      const std::string reason = scanner.run(command);
+      const std::string file =
+          command.parsed.sources.empty() ? command.edge.output.string() : command.parsed.sources[0];
+      const std::string what = system::path_within(file, settings.root.native()).value_or(file);
+      const std::scoped_lock lock(mutex);
+      if (!reason.empty()) failures.push_back({what, reason});
+      settings.progress(++done, stages[0].size() + stages[1].size(), what);
+    });
+  }
+  return failures;
+}
+
+}  // namespace regblame::engines

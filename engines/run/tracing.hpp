@@ -1,0 +1,20 @@
+#pragma once
+// Runs a program with the library of trace/ loaded into each of its processes that uses the GPU.
+
+#include "analysis/launch/run.hpp"
+#include "system/files.hpp"
+#include "system/process.hpp"
+
+namespace regblame::engines {
+
+struct TracedRun {
+  system::Outcome outcome;  ///< its status and signal
+  analysis::Trace trace;
+};
+
+/// The program runs whatever goes wrong with the tracing; that is then among the trace's problems. Where
+/// tracing cannot even begin, this says why and becomes the program. Its processes leave
+/// their files in a folder under `parent`.
+TracedRun run_traced(const Strings& command, const fs::path& library, const fs::path& parent);
+
+}  // namespace regblame::engines

@@ -1,0 +1,14 @@
+#pragma once
+// Jobs spread over threads.
+
+#include <cstddef>
+#include <functional>
+
+namespace regblame::system {
+
+/// Calls `job(number, worker)` for each number below `count`, on at most `workers` threads; 0 means one for each core.
+/// After a job throws, no more are begun, and the exception comes out here.
+void run_jobs(std::size_t count, std::size_t workers,
+              const std::function<void(std::size_t number, std::size_t worker)>& job);
+
+}  // namespace regblame::system
