@@ -7,7 +7,7 @@
 
 #include "cli/command_table.hpp"
 #include "engines/session.hpp"
-#include "output/diagnostics.hpp"
+#include "output/text/diagnostics.hpp"
 #include "system/foreground.hpp"
 #include "system/interrupt.hpp"
 #include "toolchains/recognition.hpp"

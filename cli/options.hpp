@@ -2,7 +2,7 @@
 // The command line, parsed.
 
 #include "engines/session.hpp"
-#include "output/format.hpp"
+#include "output/format/format.hpp"
 
 namespace regblame::cli {
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "daemon/query/answers.hpp"
-#include "output/diagnostics.hpp"
+#include "output/text/diagnostics.hpp"
 #include "protocol/codec.hpp"
 
 namespace regblame::daemon {

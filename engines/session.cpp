@@ -8,7 +8,7 @@
 #include "analysis/names/name.hpp"
 #include "engines/builds/build_trees.hpp"
 #include "model/target.hpp"
-#include "output/wording.hpp"
+#include "output/text/wording.hpp"
 #include "system/checkout.hpp"
 #include "targets/registry.hpp"
 

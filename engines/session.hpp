@@ -3,8 +3,8 @@
 
 #include "analysis/budget/judge.hpp"
 #include "analysis/history/answers.hpp"
-#include "output/diagnostics.hpp"
-#include "output/kernel_tables.hpp"
+#include "output/text/diagnostics.hpp"
+#include "output/text/kernel_tables.hpp"
 #include "protocol/client.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/project.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "output/kernel_tables.hpp"
+#include "output/text/kernel_tables.hpp"
 
 namespace regblame::engines {
 

@@ -8,8 +8,8 @@
 
 #include "cli/commands/commands.hpp"
 #include "engines/gate/checker.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "cli/commands/commands.hpp"
 #include "engines/backfill/backfill_by_build.hpp"
 #include "engines/gate/checker.hpp"
-#include "output/json.hpp"
-#include "output/wording.hpp"
+#include "output/format/json.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -5,11 +5,11 @@
 #include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
 #include "engines/bisect/search.hpp"
-#include "output/bisection.hpp"
-#include "output/findings.hpp"
-#include "output/reading.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/commands/bisection.hpp"
+#include "output/text/findings.hpp"
+#include "output/text/reading.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::cli {
 Exit run_bisect(Session& session, const BisectOptions& options) {

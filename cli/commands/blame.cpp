@@ -5,10 +5,10 @@
 #include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
 #include "engines/builds/build_trees.hpp"
-#include "output/blame.hpp"
-#include "output/findings.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/commands/blame.hpp"
+#include "output/text/findings.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::cli {
 Exit run_blame(Session& session, const BlameOptions& options) {

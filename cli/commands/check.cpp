@@ -1,6 +1,6 @@
 #include "cli/commands/commands.hpp"
 #include "engines/gate/checker.hpp"
-#include "output/sarif.hpp"
+#include "output/commands/sarif.hpp"
 
 namespace regblame::cli {
 

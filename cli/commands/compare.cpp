@@ -8,9 +8,9 @@
 #include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
 #include "model/target.hpp"
-#include "output/comparison.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/commands/comparison.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 #include "targets/registry.hpp"
 
 namespace regblame::cli {

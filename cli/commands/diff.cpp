@@ -2,10 +2,10 @@
 
 #include "cli/commands/commands.hpp"
 #include "engines/builds/build_trees.hpp"
-#include "output/comparison.hpp"
-#include "output/kernel_tables.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/commands/comparison.hpp"
+#include "output/text/kernel_tables.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include "cli/commands/commands.hpp"
 #include "engines/doctor/compiler_check.hpp"
 #include "engines/doctor/examination.hpp"
-#include "output/json.hpp"
-#include "output/terminal.hpp"
+#include "output/format/json.hpp"
+#include "output/format/terminal.hpp"
 
 namespace regblame::cli {
 namespace {

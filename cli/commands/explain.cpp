@@ -7,11 +7,11 @@
 #include "analysis/vocabulary.hpp"
 #include "cli/commands/commands.hpp"
 #include "engines/what_if.hpp"
-#include "output/explanation.hpp"
-#include "output/kernel_tables.hpp"
-#include "output/reading.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/commands/explanation.hpp"
+#include "output/text/kernel_tables.hpp"
+#include "output/text/reading.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 #include "replay/cut_unit.hpp"
 
 namespace regblame::cli {

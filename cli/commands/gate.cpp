@@ -8,7 +8,7 @@
 #include "engines/builds/build_trees.hpp"
 #include "engines/gate/checker.hpp"
 #include "model/file_kinds.hpp"
-#include "output/diagnostics.hpp"
+#include "output/text/diagnostics.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::cli {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
-#include "output/json.hpp"
-#include "output/terminal.hpp"
+#include "output/format/json.hpp"
+#include "output/format/terminal.hpp"
 
 namespace regblame::cli {
 

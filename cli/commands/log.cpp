@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
-#include "output/log.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/commands/log.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::cli {
 Exit run_log(Session& session, const LogOptions& options) {

@@ -2,9 +2,9 @@
 
 #include "cli/commands/commands.hpp"
 #include "model/target.hpp"
-#include "output/diagnostics.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/text/diagnostics.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 #include "targets/registry.hpp"
 
 namespace regblame::cli {

@@ -5,8 +5,8 @@
 #include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
 #include "output/page/page.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::cli {
 Exit run_report(Session& session, const ReportOptions& options) {

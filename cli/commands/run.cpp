@@ -5,8 +5,8 @@
 #include "analysis/exchange/exchange.hpp"
 #include "cli/commands/commands.hpp"
 #include "engines/run/tracing.hpp"
-#include "output/run_table.hpp"
-#include "output/terminal.hpp"
+#include "output/commands/run_table.hpp"
+#include "output/format/terminal.hpp"
 #include "system/foreground.hpp"
 
 namespace regblame::cli {

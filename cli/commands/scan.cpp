@@ -6,8 +6,8 @@
 
 #include "cli/commands/commands.hpp"
 #include "engines/builds/build_trees.hpp"
-#include "output/progress.hpp"
-#include "output/terminal.hpp"
+#include "output/format/progress.hpp"
+#include "output/format/terminal.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::cli {

@@ -10,8 +10,8 @@
 #include "analysis/exchange/exchange.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/shared_history.hpp"
-#include "output/json.hpp"
-#include "output/terminal.hpp"
+#include "output/format/json.hpp"
+#include "output/format/terminal.hpp"
 
 namespace regblame::cli {
 namespace {

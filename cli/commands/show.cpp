@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
-#include "output/consequence.hpp"
-#include "output/kernel_tables.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/text/consequence.hpp"
+#include "output/text/kernel_tables.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::cli {
 

@@ -7,8 +7,8 @@
 #include "analysis/history/sides.hpp"
 #include "cli/commands/commands.hpp"
 #include "engines/tune/other_compiler.hpp"
-#include "output/comparison.hpp"
-#include "output/records.hpp"
+#include "output/commands/comparison.hpp"
+#include "output/text/records.hpp"
 
 namespace regblame::cli {
 

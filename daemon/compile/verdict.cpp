@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include "analysis/identity/pairing.hpp"
-#include "output/diagnostics.hpp"
+#include "output/text/diagnostics.hpp"
 
 namespace regblame::daemon {
 namespace {

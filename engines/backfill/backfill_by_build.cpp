@@ -5,8 +5,8 @@
 #include "engines/builds/build_trees.hpp"
 #include "engines/builds/clean_builds.hpp"
 #include "engines/builds/measuring.hpp"
-#include "output/progress.hpp"
-#include "output/wording.hpp"
+#include "output/format/progress.hpp"
+#include "output/text/wording.hpp"
 #include "replay/record.hpp"
 
 namespace regblame::engines {

@@ -8,9 +8,9 @@
 #include <fmt/format.h>
 
 #include "analysis/names/name.hpp"
-#include "output/progress.hpp"
-#include "output/terminal.hpp"
-#include "output/wording.hpp"
+#include "output/format/progress.hpp"
+#include "output/format/terminal.hpp"
+#include "output/text/wording.hpp"
 #include "replay/cut_unit.hpp"
 #include "replay/record.hpp"
 #include "system/workers.hpp"

@@ -9,8 +9,8 @@
 #include "analysis/vocabulary.hpp"
 #include "engines/bisect/bisect.hpp"
 #include "engines/what_if.hpp"
-#include "output/findings.hpp"
-#include "output/progress.hpp"
+#include "output/format/progress.hpp"
+#include "output/text/findings.hpp"
 
 namespace regblame::engines {
 

@@ -7,7 +7,7 @@
 
 #include "engines/builds/build_environment.hpp"
 #include "engines/builds/configured_tree.hpp"
-#include "output/terminal.hpp"
+#include "output/format/terminal.hpp"
 #include "system/foreground.hpp"
 #include "toolchains/recognition.hpp"
 #include "toolchains/registry.hpp"

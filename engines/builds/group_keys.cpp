@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "analysis/gate/header_names.hpp"
-#include "output/progress.hpp"
+#include "output/format/progress.hpp"
 #include "system/checkout.hpp"
 #include "system/workers.hpp"
 #include "toolchains/recognition.hpp"

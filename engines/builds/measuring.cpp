@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "output/progress.hpp"
+#include "output/format/progress.hpp"
 #include "replay/record.hpp"
 #include "system/workers.hpp"
 

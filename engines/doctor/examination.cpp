@@ -7,8 +7,8 @@
 
 #include "engines/builds/build_trees.hpp"
 #include "engines/gate/checker.hpp"
-#include "output/diagnostics.hpp"
-#include "output/wording.hpp"
+#include "output/text/diagnostics.hpp"
+#include "output/text/wording.hpp"
 #include "replay/tools.hpp"
 #include "system/checkout.hpp"
 #include "targets/registry.hpp"

@@ -6,8 +6,8 @@
 
 #include "engines/builds/clean_builds.hpp"
 #include "engines/gate/sides.hpp"
-#include "output/terminal.hpp"
-#include "output/wording.hpp"
+#include "output/format/terminal.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::engines {
 namespace {

@@ -8,8 +8,8 @@
 #include "engines/builds/hidden_compiles.hpp"
 #include "engines/builds/measuring.hpp"
 #include "engines/gate/sides.hpp"
-#include "output/terminal.hpp"
-#include "output/wording.hpp"
+#include "output/format/terminal.hpp"
+#include "output/text/wording.hpp"
 #include "system/checkout.hpp"
 
 namespace regblame::engines {

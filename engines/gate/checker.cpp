@@ -7,8 +7,8 @@
 #include "engines/gate/doubts.hpp"
 #include "engines/gate/other_toolchain.hpp"
 #include "engines/gate/scope.hpp"
-#include "output/diagnostics.hpp"
-#include "output/wording.hpp"
+#include "output/text/diagnostics.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::engines {
 

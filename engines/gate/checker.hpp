@@ -2,7 +2,7 @@
 // Gets the manifests of what is checked and of its base, and judges them. It is what check and accept decide on.
 
 #include "engines/session.hpp"
-#include "output/verdicts.hpp"
+#include "output/commands/verdicts.hpp"
 
 namespace regblame::engines {
 

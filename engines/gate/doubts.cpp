@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "engines/gate/scope.hpp"
-#include "output/wording.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::engines {
 

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "engines/gate/sides.hpp"
-#include "output/progress.hpp"
+#include "output/format/progress.hpp"
 #include "replay/record.hpp"
 #include "system/workers.hpp"
 

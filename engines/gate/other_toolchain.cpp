@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "output/wording.hpp"
+#include "output/text/wording.hpp"
 #include "replay/record.hpp"
 
 namespace regblame::engines {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "output/wording.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::engines {
 

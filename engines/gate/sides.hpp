@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "engines/builds/scratch_build.hpp"
-#include "output/verdicts.hpp"
+#include "output/commands/verdicts.hpp"
 
 namespace regblame::engines {
 

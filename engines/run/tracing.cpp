@@ -1,7 +1,7 @@
 #include "engines/run/tracing.hpp"
 
 #include <algorithm>
-#include "output/terminal.hpp"
+#include "output/format/terminal.hpp"
 #include "system/foreground.hpp"
 #include "toolchains/registry.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "analysis/names/name.hpp"
 #include "engines/what_if.hpp"
-#include "output/progress.hpp"
+#include "output/format/progress.hpp"
 #include "replay/record.hpp"
 #include "system/workers.hpp"
 #include "toolchains/recognition.hpp"

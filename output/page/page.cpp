@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "analysis/names/name.hpp"
-#include "output/diagnostics.hpp"
-#include "output/hunks.hpp"
 #include "output/page/forge.hpp"
-#include "output/records.hpp"
-#include "output/wording.hpp"
+#include "output/text/diagnostics.hpp"
+#include "output/text/hunks.hpp"
+#include "output/text/records.hpp"
+#include "output/text/wording.hpp"
 #include "report_files.hpp"
 
 namespace regblame::output {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "analysis/budget/judge.hpp"
-#include "output/kernel_tables.hpp"
+#include "output/text/kernel_tables.hpp"
 
 namespace regblame::output {
 

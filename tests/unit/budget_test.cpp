@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/budget/judge.hpp"
-#include "output/diagnostics.hpp"
+#include "output/text/diagnostics.hpp"
 #include "tests/support/random.hpp"
 
 namespace regblame::analysis {

@@ -4,10 +4,10 @@
 
 #include "analysis/budget/judge.hpp"
 #include "analysis/exchange/exchange.hpp"
-#include "output/diagnostics.hpp"
-#include "output/kernel_tables.hpp"
 #include "output/page/page.hpp"
-#include "output/records.hpp"
+#include "output/text/diagnostics.hpp"
+#include "output/text/kernel_tables.hpp"
+#include "output/text/records.hpp"
 #include "protocol/codec.hpp"
 #include "storage/store.hpp"
 #include "system/files.hpp"

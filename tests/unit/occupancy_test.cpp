@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "output/diagnostics.hpp"
+#include "output/text/diagnostics.hpp"
 #include "system/files.hpp"
 
 namespace regblame::analysis {

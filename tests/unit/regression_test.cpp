@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "output/diagnostics.hpp"
+#include "output/text/diagnostics.hpp"
 
 namespace regblame::analysis {
 namespace {

@@ -1,4 +1,4 @@
-#include "output/table.hpp"
+#include "output/format/table.hpp"
 #include "output/page/forge.hpp"
 
 #include <gmock/gmock.h>

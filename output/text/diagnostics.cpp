@@ -1,0 +1,183 @@
+#include "output/text/diagnostics.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/names/name.hpp"
+#include "analysis/names/shortening.hpp"
+#include "output/text/wording.hpp"
+
+namespace regblame::output {
+
+using namespace analysis;
+
+namespace {
+
+std::string short_name(const Kernel& kernel) {
+  return shorten(parse_name(kernel.symbol).readable, 100);
+}
+
+/// "72 registers", "16 bytes of stack".
+std::string quantity(const Kernel& kernel, Metric metric, std::int64_t value) {
+  return fmt::format("{} {}", value, unit_of(kernel, metric));
+}
+
+std::string_view severity_of(Level level) {
+  return level == Level::error ? "error" : "warning";
+}
+
+std::string reason_for_leniency(const Violation& violation) {
+  switch (violation.leniency) {
+    case Leniency::guessed_block_size:
+      return "its block size is not known, and others fare better; give it as 'threads' in regblame.toml";
+    case Leniency::debug_build:
+      return "this is a -G build";
+    case Leniency::allowance_of_other_toolchain:
+      return "its allowance was made with " + violation.other_toolchain;
+    case Leniency::base_of_other_toolchain:
+      return "the toolchain changed: the base was built with " + violation.other_toolchain;
+    case Leniency::unmeasured_origin:
+      return "it may have come from a file that is not measured on both sides";
+    case Leniency::unsure_figures:
+      return "these figures cannot be vouched for";
+    case Leniency::none:
+      break;
+  }
+  return {};
+}
+
+std::string launch_in_base(const BlockSize& block) {
+  std::string text = fmt::format("the base launches it with {} threads", block.threads);
+  if (block.dynamic_shared_bytes > 0)
+    text += fmt::format(" and {} bytes of dynamic shared memory", *block.dynamic_shared_bytes);
+  return text;
+}
+
+std::string next_step_for(const Violation& violation) {
+  const std::string name = shell_word(short_name(violation.kernel));
+  if (violation.is_new && violation.limit == limits::stack_bytes)
+    return "see what uses its stack: regblame explain " + name;
+  if (violation.is_new || violation.base_block) return "see what holds its registers: regblame explain " + name;
+  if (violation.limit.is_floor() || violation.limit == limits::registers)
+    return "find the cause: regblame bisect " + name;
+  return fmt::format("find the cause: regblame bisect {} --metric {}", name, name_of(violation.limit));
+}
+
+std::string place_of(const Kernel& kernel, const Whereabouts& reader) {
+  const SourceLine place = definition_of(kernel);
+  if (place.file.empty()) return "regblame";
+  const bool is_found = place.file.starts_with('/') || reader.folder == reader.root;
+  return (is_found ? "" : reader.root + "/") + place.file + (place.line > 0 ? ":" + std::to_string(place.line) : "");
+}
+
+std::string lines_for(const Violation& violation, const Whereabouts& reader) {
+  const Kernel& kernel = violation.kernel;
+  Strings lines{
+      fmt::format("{}: {}: {}", place_of(kernel, reader), severity_of(violation.level), summary_of(violation))};
+  const bool is_of_local_memory = violation.limit.is_on_spills() || violation.limit == limits::stack_bytes;
+  if (!is_of_local_memory) {
+    analysis::BlockSize block = violation.block;
+    // A floor is held at the assumed size, so that is the one to speak of.
+    const bool is_assumed = block.origin == BlockOrigin::assumed && violation.limit.is_floor();
+    if (is_assumed) block.origin = BlockOrigin::given;
+    const Kernel* const before = violation.before && !violation.base_block ? &*violation.before : nullptr;
+    lines.push_back((is_assumed ? "assuming the block size, " : "") + consequence(before, kernel, block));
+    if (violation.base_block) lines.push_back(launch_in_base(*violation.base_block));
+  } else if (kernel[figure::callee_spill_bytes] > 0) {
+    lines.insert(lines.end(), kernel.notes.begin(), kernel.notes.end());  // they name the callees
+  }
+  if (violation.leniency != Leniency::none) lines.push_back("only a warning, since " + reason_for_leniency(violation));
+  lines.push_back(next_step_for(violation));
+  for (std::string& line : lines) line = printable(line);
+  return join(lines, "\n  ") + "\n";
+}
+
+}  // namespace
+
+std::string summary_of(const Violation& violation) {
+  const Kernel& kernel = violation.kernel;
+  const std::string name = short_name(kernel) + (violation.is_new ? " is new, and" : "");
+  const std::string on = kernel.arch.empty() ? "" : " on " + kernel.arch;
+  if (violation.is_new && violation.against_base && !violation.limit.is_floor())
+    return fmt::format("{} uses {}{}", name, quantity(kernel, violation.limit.metric, std::llround(violation.value)),
+                       on);
+  std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";
+  if (violation.against_base) bound_is = "the base had";
+  const std::string where = violation.where.empty() ? "" : " (" + violation.where + ")";
+  switch (violation.limit.kind) {
+    case Limit::Kind::threads:
+      return fmt::format("{} cannot launch with {} threads{}; its largest block is {}{}", name, violation.block.threads,
+                         on, violation.value, where);
+    case Limit::Kind::min_blocks_per_sm:
+    case Limit::Kind::min_waves_per_simd:
+      return fmt::format("{} fits {}{}; {} {}{}", name, resident_text(kernel, std::llround(violation.value)), on,
+                         bound_is, violation.bound, where);
+    case Limit::Kind::min_occupancy:
+      return fmt::format("{} reaches {:.3g}% occupancy{}; {} {:.3g}%{}", name, 100 * violation.value, on, bound_is,
+                         100 * violation.bound, where);
+    default:
+      return fmt::format("{} uses {}{}; {} {}{}", name,
+                         quantity(kernel, violation.limit.metric, std::llround(violation.value)), on, bound_is,
+                         violation.bound, where);
+  }
+}
+
+std::string diagnostics_for(const std::vector<Violation>& violations, const Whereabouts& reader, std::size_t most) {
+  std::string text;
+  for (std::size_t at = 0; at < std::min(violations.size(), most); ++at) text += lines_for(violations[at], reader);
+  if (violations.size() > most)
+    text += fmt::format("regblame: note: and {} more; 'regblame check' lists them all\n", violations.size() - most);
+  return text;
+}
+
+std::string notes_for(std::vector<Change> changes, const Whereabouts& reader, const BlockSizes& block_size) {
+  constexpr std::size_t most = 5;
+  sort_worst_first(changes, block_size);
+  BriefNames names(100);
+  for (const Change& change : changes) names.add(change.latest());
+  std::string text;
+  for (const Change& change : std::span(changes).first(std::min(changes.size(), most))) {
+    const Kernel& before = change.before.value();
+    const Kernel& after = change.after.value();
+    Strings steps;
+    for (const Metric metric : metrics_of(after)) {
+      if (value_of(before, metric) != value_of(after, metric))
+        steps.push_back(step_cell(&before, &after, metric).text + " " + unit_of(after, metric));
+    }
+    std::string line =
+        fmt::format("{}: note: {} on {}: {}", place_of(after, reader), names.of(after), after.arch, join(steps, ", "));
+    const BlockSize block = block_size(after, &before);
+    if (changes_occupancy(before, after, block)) line += "; " + consequence(&before, after, block);
+    text += printable(line) + "\n";
+  }
+  if (changes.size() > most)
+    text += fmt::format("regblame: note: and {} more; 'regblame diff --previous' lists them\n", changes.size() - most);
+  return text;
+}
+
+SourceLine definition_of(const Kernel& kernel) {
+  if (!kernel.in_source.file.empty()) return {kernel.in_source.file, kernel.in_source.line};
+  const KernelName name = parse_name(kernel.symbol);
+  return {kernel.source, name.is_positioned_by_line && !name.positions.empty() ? name.positions.front() : 0};
+}
+
+std::string summary_of(const Undecided& undecided) {
+  if (undecided.limit == limits::spill_bytes && spills_of(undecided.kernel)) {
+    return fmt::format("{} on {}: {}; add '{}' to that rule, which counts its own ({})", short_name(undecided.kernel),
+                       undecided.kernel.arch,
+                       may_hide_spills(undecided.kernel)
+                           ? "the compiler does not give the spills of the functions that it may call"
+                           : "it spills registers, whose bytes are not known",
+                       name_of(vocabulary_of(undecided.kernel).spills), undecided.where);
+  }
+  return fmt::format("{} on {}: its figure for '{}' is not known ({})", short_name(undecided.kernel),
+                     undecided.kernel.arch, name_of(undecided.limit), undecided.where);
+}
+
+std::string diagnostic_for(const FileError& error, Level level) {
+  return fmt::format("{}: {}: {}", error.where(), severity_of(level), error.what());
+}
+
+}  // namespace regblame::output
