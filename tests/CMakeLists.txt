@@ -12,7 +12,7 @@ target_compile_definitions(regblame_test_options INTERFACE
                            REGBLAME_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" REGBLAME_NVCC="${NVCC_PROGRAM}")
 
 function(regblame_add_tests name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE regblame_test_options GTest::gmock_main ${ARGN})
   target_compile_options(${name}_tests PRIVATE -O0)  # the tests' own code is slow to optimise, and never hot
