@@ -10,19 +10,19 @@ namespace {
 /// One warp for each of an SM's four schedulers, so that neither the size of a block nor their number is a limit.
 constexpr BlockSize four_warps{.threads = 128};
 
-/// Its figures alone.
+/// Its metrics alone.
 Kernel with_dynamic_shared(const Kernel& kernel, const BlockSize& block) {
   Kernel launched;
   launched.arch = kernel.arch;
-  launched.figures = kernel.figures;
+  launched.metrics = kernel.metrics;
   if (block.dynamic_shared_bytes)
-    launched[figure::shared_bytes] = kernel[figure::shared_bytes].value_or(0) + *block.dynamic_shared_bytes;
+    launched[metric::shared_bytes] = kernel[metric::shared_bytes].value_or(0) + *block.dynamic_shared_bytes;
   return launched;
 }
 
 Kernel with_registers_alone(const Kernel& kernel) {
   Kernel bare = with_dynamic_shared(kernel, {});
-  for (const FigureId id : {figure::shared_bytes, figure::barriers, figure::launch_bound}) bare[id].reset();
+  for (const Metric id : {metric::shared_bytes, metric::barriers, metric::launch_bound}) bare[id].reset();
   return bare;
 }
 
@@ -37,13 +37,13 @@ std::optional<WarpStep> next_warp_step(const Kernel& kernel) {
   Kernel bare = with_registers_alone(kernel);
   const std::optional<OccupancyStep> step = next_step(bare, four_warps);
   if (!step) return std::nullopt;
-  bare[figure::registers] = step->registers;
+  bare[metric::registers] = step->registers;
   return WarpStep{.registers = step->registers, .warps = warps_by_registers(bare).value_or(0)};
 }
 
 std::optional<std::int64_t> blocks_by_shared_memory(const Kernel& kernel, const BlockSize& block) {
   Kernel bare = with_dynamic_shared(kernel, block);
-  bare[figure::registers] = 1;
+  bare[metric::registers] = 1;
   const std::optional<Occupancy> occupancy = occupancy_of(bare, {.threads = 1});
   return occupancy && occupancy->limiter == "shared_memory" ? std::optional(occupancy->blocks) : std::nullopt;
 }
@@ -70,7 +70,7 @@ std::vector<OccupancyStep> occupancy_steps(const Kernel& kernel, const BlockSize
 
 std::optional<OccupancyStep> next_step(const Kernel& kernel, const BlockSize& block) {
   for (const OccupancyStep& step : occupancy_steps(kernel, block)) {
-    if (step.registers < kernel[figure::registers]) return step;
+    if (step.registers < kernel[metric::registers]) return step;
   }
   return std::nullopt;
 }

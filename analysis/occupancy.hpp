@@ -1,5 +1,5 @@
 #pragma once
-// What a kernel's figures mean for how much of it a multiprocessor can hold.
+// What a kernel's metrics mean for how much of it a multiprocessor can hold.
 
 #include "model/occupancy.hpp"
 
@@ -13,7 +13,7 @@ std::string_view name_of(BlockOrigin origin);
 struct BlockSize {
   std::int64_t threads = 0;
   BlockOrigin origin = BlockOrigin::given;
-  Figure dynamic_shared_bytes{};  ///< counted as none where it is not known
+  MetricValue dynamic_shared_bytes{};  ///< counted as none where it is not known
 };
 
 /// Nothing for an architecture that is not in the table, or where registers are unknown.

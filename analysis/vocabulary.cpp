@@ -11,13 +11,13 @@ const Vocabulary& vocabulary_of(const Kernel& kernel) {
   return targets::target_of(kernel).vocabulary();
 }
 
-bool has_figure(const Kernel& kernel, FigureId id) {
-  return spec_of(id).is_of_every_target || std::ranges::count(vocabulary_of(kernel).own_figures, id) > 0;
+bool has_metric(const Kernel& kernel, Metric id) {
+  return spec_of(id).is_of_every_target || std::ranges::count(vocabulary_of(kernel).own_metrics, id) > 0;
 }
 
 std::vector<Metric> metrics_of(const Kernel& kernel) {
-  std::vector<Metric> own = metrics();
-  std::erase_if(own, [&](Metric metric) { return !has_figure(kernel, metric); });
+  std::vector<Metric> own = main_metrics();
+  std::erase_if(own, [&](Metric metric) { return !has_metric(kernel, metric); });
   // Spills stand beside the registers, whichever row of the table they are.
   const auto spills = std::ranges::find(own, vocabulary_of(kernel).spills);
   std::rotate(own.begin() + 1, spills, spills + 1);
@@ -40,19 +40,19 @@ std::string occupancy_key(const Kernel& kernel) {
 }
 
 Metric metric_for(const Kernel& kernel, Metric asked) {
-  return asked == figure::spill_bytes ? vocabulary_of(kernel).spills : asked;
+  return asked == metric::spill_bytes ? vocabulary_of(kernel).spills : asked;
 }
 
-Figure value_for(const Kernel& kernel, Metric asked) {
+MetricValue value_for(const Kernel& kernel, Metric asked) {
   return value_of(kernel, metric_for(kernel, asked));
 }
 
-Figure spills_of(const Kernel& kernel) {
-  return value_for(kernel, figure::spill_bytes);
+MetricValue spills_of(const Kernel& kernel) {
+  return value_for(kernel, metric::spill_bytes);
 }
 
 bool may_hide_spills(const Kernel& kernel) {
-  return kernel[figure::may_call] == 1 && kernel[figure::stack_bytes] != 0;
+  return kernel[metric::may_call] == 1 && kernel[metric::stack_bytes] != 0;
 }
 
 }  // namespace regblame::analysis

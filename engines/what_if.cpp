@@ -48,7 +48,7 @@ void copy_launches(const Kernels& recorded, std::span<Kernel> kernels) {
     const Kernel& known = *found->second;
     kernel.in_source = known.in_source;
     kernel.in_run = known.in_run;
-    kernel.in_run.is_of_this_compile = known.in_run.is_of_this_compile && !figures_differ(known, kernel);
+    kernel.in_run.is_of_this_compile = known.in_run.is_of_this_compile && !metrics_differ(known, kernel);
   }
 }
 

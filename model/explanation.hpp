@@ -44,7 +44,7 @@ struct Explanation {
 
 struct Rise {
   SourceLine location;  ///< in the newer version
-  Figure before;        ///< nothing for a line that is new or changed
+  MetricValue before;   ///< nothing for a line that is new or changed
   std::int64_t after = 0;
 };
 

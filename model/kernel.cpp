@@ -5,33 +5,33 @@
 
 namespace regblame::inline model {
 
-Figure value_of(const Kernel& kernel, FigureId id) {
-  const FigureSpec& spec = spec_of(id);
+MetricValue value_of(const Kernel& kernel, Metric id) {
+  const MetricSpec& spec = spec_of(id);
   if (spec.sum_of.empty()) return kernel[id];
   std::int64_t sum = 0;
-  for (const FigureId part : spec.sum_of) {
-    const Figure& value = kernel[part];
+  for (const Metric part : spec.sum_of) {
+    const MetricValue& value = kernel[part];
     if (!value) return std::nullopt;
     sum += *value;
   }
-  for (const FigureId part : spec.plus_if_known) sum += kernel[part].value_or(0);
+  for (const Metric part : spec.plus_if_known) sum += kernel[part].value_or(0);
   return sum;
 }
 
-bool figures_differ(const Kernel& one, const Kernel& other) {
-  for (std::size_t row = 0; row < one.figures.size(); ++row) {
-    const FigureId id{row};
+bool metrics_differ(const Kernel& one, const Kernel& other) {
+  for (std::size_t row = 0; row < one.metrics.size(); ++row) {
+    const Metric id{row};
     if (one[id] && other[id] && one[id] != other[id] && spec_of(id).is_compared) return true;
   }
   return false;
 }
 
-std::string figures_key(const Kernel& kernel) {
-  // A later figure counts only where it is known, so that older measurements keep their identities.
+std::string metrics_key(const Kernel& kernel) {
+  // A later metric counts only where it is known, so that older measurements keep their identities.
   std::string key;
-  for (std::size_t row = 0; row < kernel.figures.size(); ++row) {
-    const FigureId id{row};
-    const Figure& value = kernel[id];
+  for (std::size_t row = 0; row < kernel.metrics.size(); ++row) {
+    const Metric id{row};
+    const MetricValue& value = kernel[id];
     if (!spec_of(id).identifies) continue;
     if (is_of_version_1(id)) {
       key += value ? std::to_string(*value) + " " : "? ";

@@ -1,15 +1,15 @@
 #pragma once
-// A kernel's figures for one architecture.
+// A kernel's metrics for one architecture.
 
 #include "model/digest.hpp"
-#include "model/figures.hpp"
+#include "model/metrics.hpp"
 
 namespace regblame::inline model {
 
 /// Relocatable code gets its true registers, stack and shared memory only at the device link.
 enum class Stage { final, before_link };
 
-/// How far figures can be trusted to be those of the state that they are shown for.
+/// How far metrics can be trusted to be those of the state that they are shown for.
 enum class Basis {
   measured,
   assumed,   ///< the same inputs were compiled under other build files, whose flags may differ
@@ -18,7 +18,7 @@ enum class Basis {
 
 struct LaunchShape {
   std::int64_t threads = 0;
-  Figure dynamic_shared_bytes;
+  MetricValue dynamic_shared_bytes;
 
   auto operator<=>(const LaunchShape&) const = default;
 };
@@ -57,7 +57,7 @@ struct InRun {
 struct Kernel {
   std::string symbol;
   std::string arch;  ///< empty if the report named none
-  std::vector<Figure> figures = std::vector<Figure>(figure_table().size());
+  std::vector<MetricValue> metrics = std::vector<MetricValue>(metric_table().size());
   Strings notes;
   Stage stage = Stage::final;
 
@@ -70,27 +70,27 @@ struct Kernel {
   bool link_failed = false;
   Digest measurement;  ///< its identity
 
-  // Filled in by the questions that need them. They are never stored with the figures.
+  // Filled in by the questions that need them. They are never stored with the metrics.
   InSource in_source;
   InRun in_run;
 
-  /// Of a stored figure; value_of() also knows the sums.
-  Figure& operator[](FigureId id) { return figures.at(static_cast<std::size_t>(id)); }
-  const Figure& operator[](FigureId id) const { return at(id); }
-  const Figure& at(FigureId id) const { return figures.at(static_cast<std::size_t>(id)); }
+  /// Of a stored metric; value_of() also knows the sums.
+  MetricValue& operator[](Metric id) { return metrics.at(static_cast<std::size_t>(id)); }
+  const MetricValue& operator[](Metric id) const { return at(id); }
+  const MetricValue& at(Metric id) const { return metrics.at(static_cast<std::size_t>(id)); }
 
   bool operator==(const Kernel&) const = default;
 };
 
 using Kernels = std::vector<Kernel>;
 
-Figure value_of(const Kernel& kernel, FigureId id);
+MetricValue value_of(const Kernel& kernel, Metric id);
 
-/// Whether a figure that is compared is known to differ.
-bool figures_differ(const Kernel& one, const Kernel& other);
+/// Whether a metric that is compared is known to differ.
+bool metrics_differ(const Kernel& one, const Kernel& other);
 
-/// The figures that identify, as one key.
-std::string figures_key(const Kernel& kernel);
+/// The metrics that identify, as one key.
+std::string metrics_key(const Kernel& kernel);
 
 /// Of the GPU's time in the runs that had it, from 0 to 1; nothing if none did.
 std::optional<double> share_of_time(const Kernel& kernel);

@@ -6,13 +6,13 @@
 
 namespace regblame::inline model {
 
-/// Why a unit has no figures, or none that can be vouched for.
+/// Why a unit has no metrics, or none that can be vouched for.
 enum class Lack {
   compile,    ///< a build would settle it
-  figures,    ///< it was compiled, and gave none
+  metrics,    ///< it was compiled, and gave none
   nothing,    ///< it is compiled to PTX on purpose
-  flags,      ///< its figures were made under build files or scripts whose flags may differ
-  own_build,  ///< its figures were made somewhere else, with other settings than this build's
+  flags,      ///< its metrics were made under build files or scripts whose flags may differ
+  own_build,  ///< its metrics were made somewhere else, with other settings than this build's
 };
 
 struct Unmeasured {

@@ -27,9 +27,9 @@ std::vector<std::string_view> paths_only_in(const TextList& entries, const TextL
 }  // namespace
 
 Digest identity_of(const Measurement& m, const Kernels& kernels) {
-  Digest figures;
+  Digest metrics;
   for (const Kernel& kernel : kernels) {
-    if (!m.commit_only) figures += digest_of(kernel.arch + " " + figures_key(kernel));
+    if (!m.commit_only) metrics += digest_of(kernel.arch + " " + metrics_key(kernel));
   }
   Strings parts{m.build,
                 portable_path(m.source),
@@ -40,7 +40,7 @@ Digest identity_of(const Measurement& m, const Kernels& kernels) {
                 to_hex(m.inputs.digest()),
                 to_hex(m.content),
                 to_hex(portable_generated(m.generated).digest()),
-                to_hex(figures),
+                to_hex(metrics),
                 to_hex(m.build_files),
                 m.head,
                 std::to_string(static_cast<int>(m.origin)),

@@ -13,8 +13,8 @@ enum class Origin { built, scanned, replayed, logged };
 /// What a compile made.
 enum class Made {
   machine_code,
-  ptx,          ///< as it was asked to: there are no figures, and none are missing
-  failed_link,  ///< the figures are those that the linker gave before it failed
+  ptx,          ///< as it was asked to: there are no metrics, and none are missing
+  failed_link,  ///< the metrics are those that the linker gave before it failed
 };
 
 /// As `content`, `build_files` or `setup`: the state that was compiled is not known, so no tree matches it.
@@ -39,7 +39,7 @@ struct Measurement {
   Stage stage = Stage::final;
   bool imported = false;
   bool commit_only = false;  ///< it holds for `head` alone, whatever the files are
-  std::string problem;       ///< why there are no figures, or why they belong to no state
+  std::string problem;       ///< why there are no metrics, or why they belong to no state
 
   // Where storage keeps the rest. Equal sets of kernels have one number.
   std::int64_t kernel_set = 0;
@@ -75,14 +75,14 @@ bool is_outside(std::string_view generated_path);
 /// For a build entry, which knows only the name of an output.
 bool is_ptx_file(std::string_view output);
 
-/// Equal for measurements of which only the newer need be kept. The figures are part of it: they stand in for the
+/// Equal for measurements of which only the newer need be kept. The metrics are part of it: they stand in for the
 /// toolkit's and the system's headers, which are never read.
 Digest identity_of(const Measurement& measurement, const Kernels& kernels);
 
 /// Equal for compiles of one source with the same flags, toolchain and inputs, wherever and whenever they were made.
 Digest compile_key(const Measurement& measurement);
 
-/// Whether the same files would give the same figures under both.
+/// Whether the same files would give the same metrics under both.
 bool same_settings(const Measurement& one, const Measurement& other);
 
 /// The generated inputs that both read under one file name, wherever they lay, with different content.

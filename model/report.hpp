@@ -22,7 +22,7 @@ struct Report {
   /// Lines of parallel jobs were mixed. What could belong to either kernel was left unknown.
   bool mixed = false;
   std::string link_error{};  ///< the linker's first
-  std::string problem{};     ///< why the figures could not be read, where that is known
+  std::string problem{};     ///< why the metrics could not be read, where that is known
 };
 
 /// Which reports the user's own command would have printed.

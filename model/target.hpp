@@ -34,10 +34,10 @@ struct ToolOutput {
 using ToolRunner =
     std::function<std::optional<ToolOutput>(const std::string& tool, const Strings& arguments, std::string_view input)>;
 
-/// What stands around a kernel's figures in a log.
+/// What stands around a kernel's metrics in a log.
 struct LogContext {
   std::string command;  ///< the last one above it
-  Strings remarks{};    ///< on the fields that are not shown, and on figures that differ from the log's
+  Strings remarks{};    ///< on the fields that are not shown, and on metrics that differ from the log's
 };
 
 /// What a log or a binary holds.
@@ -46,7 +46,7 @@ struct Inspection {
   std::size_t device_functions = 0;
   bool mixed = false;                             ///< lines of parallel jobs are
   std::map<std::int64_t, LogContext> contexts{};  ///< by that line
-  std::vector<std::int64_t> unused_lines{};       ///< they look like figures
+  std::vector<std::int64_t> unused_lines{};       ///< they look like metrics
   Strings remarks{};                              ///< on what belongs to no kernel
 };
 
@@ -64,12 +64,12 @@ class Target {
   Target& operator=(const Target&) = delete;
   virtual ~Target() = default;
 
-  /// By its architecture or, where a log named none, by its figures.
+  /// By its architecture or, where a log named none, by its metrics.
   virtual bool owns(const Kernel& kernel) const = 0;
   virtual const Vocabulary& vocabulary() const = 0;
   /// The most that a thread can have; nothing where that is not known.
-  virtual Figure most_registers(std::string_view arch) const = 0;
-  /// A sentence on each of its figures but the registers, where that says anything.
+  virtual MetricValue most_registers(std::string_view arch) const = 0;
+  /// A sentence on each of its metrics but the registers, where that says anything.
   virtual Strings read_out(const Kernel& kernel) const = 0;
 
   /// Nothing if what was typed is none of this vendor's short forms.
@@ -87,7 +87,7 @@ class Target {
   virtual bool is_unstable_scope(std::string_view name) const = 0;
   virtual std::optional<LoopSymbol> loop_in(std::string_view symbol) const = 0;
 
-  /// `separate_functions`: the code is relocatable or built for debugging, so a function's figures say nothing about
+  /// `separate_functions`: the code is relocatable or built for debugging, so a function's metrics say nothing about
   /// its caller's.
   virtual Report parse_report(std::string_view text, bool separate_functions) const = 0;
   /// The output without the lines that only our flags caused. Every other byte stays.
@@ -96,7 +96,7 @@ class Target {
   virtual std::string report_in(std::string_view output) const = 0;
   /// Each line of a report holds one of these.
   virtual Strings report_words() const = 0;
-  /// Every kernel of a report, with a link's figures in the place of its compile's.
+  /// Every kernel of a report, with a link's metrics in the place of its compile's.
   virtual Kernels final_kernels(const Report& report) const = 0;
   /// The kernel as it will run. `compile` may be null; `functions` are those that it may call.
   virtual Kernel linked_kernel(const Kernel& link, const Kernel* compile, const std::string& arch,

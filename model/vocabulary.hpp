@@ -1,5 +1,5 @@
 #pragma once
-// What a vendor calls its figures, and what its occupancy counts.
+// What a vendor calls its metrics, and what its occupancy counts.
 
 #include <map>
 
@@ -20,8 +20,8 @@ struct Vocabulary {
   std::string shared_memory;
   std::string registers_heading;  ///< as the vendor's tools print it
   Metric spills;
-  std::vector<FigureId> own_figures;  ///< those that not every target has
-  std::map<FigureId, Term> terms{};   ///< where they differ from the table's
+  std::vector<Metric> own_metrics;  ///< those that not every target has
+  std::map<Metric, Term> terms{};   ///< where they differ from the table's
 };
 
 }  // namespace regblame::inline model

@@ -97,7 +97,7 @@ struct FindBlame {
   using Reply = analysis::Blame;
   Scope scope;
   analysis::Range range{};
-  Metric metric = figure::registers;
+  Metric metric = metric::registers;
 };
 
 /// The units that this user built on this machine, each as it was built for the commit if it was, else as it was last.

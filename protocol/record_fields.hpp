@@ -12,16 +12,16 @@ struct SharedList<TextList> {
   static std::string key(const TextList& list) { return to_hex(list.digest()); }
 };
 
-/// Each figure is a field of its name.
+/// Each metric is a field of its name.
 template <>
 struct Fields<Kernel> {
   static constexpr const char* name = "Kernel";
   static void for_each(auto& kernel, auto visit) {
     visit("symbol", kernel.symbol);
     visit("arch", kernel.arch);
-    for (std::size_t row = 0; row < kernel.figures.size(); ++row) {
-      const FigureSpec& spec = figure_table()[row];
-      if (spec.sum_of.empty()) visit(spec.name, kernel.figures[row]);
+    for (std::size_t row = 0; row < kernel.metrics.size(); ++row) {
+      const MetricSpec& spec = metric_table()[row];
+      if (spec.sum_of.empty()) visit(spec.name, kernel.metrics[row]);
     }
     visit("notes", kernel.notes);
     visit("stage", kernel.stage);

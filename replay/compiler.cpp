@@ -337,11 +337,11 @@ Trial Compiler::compile_and_link(const Variation& variation) {
   const system::Outcome linked = run_step(own(), link, false);
   const Target& target = toolchain().target();
   const Report report = toolchain().read_report(reports + linked.err + linked.out, product(), relocatable);
-  // A host link that follows may fail for want of the rest of the program. The figures have been given by then.
+  // A host link that follows may fail for want of the rest of the program. The metrics have been given by then.
   // So they have where a function outgrew its caller's register cap.
-  const bool has_figures =
+  const bool has_metrics =
       !report.linked.empty() && (report.link_error.empty() || target.is_over_cap(report.link_error));
-  if (linked.status != 0 && !has_figures) whole.errors = complaint_of(linked, toolchain());
+  if (linked.status != 0 && !has_metrics) whole.errors = complaint_of(linked, toolchain());
   linked_kernels_ = target.final_kernels(report);
   whole.kernels = kernels_in_object(0);
   return whole;

@@ -67,9 +67,9 @@ const Kernel* find_kernel(const Kernels& kernels, const Kernel& wanted) {
   return alike.size() == 1 ? alike.front() : nullptr;
 }
 
-bool has_figures_of(const Kernels& kernels, const Kernel& known) {
+bool has_metrics_of(const Kernels& kernels, const Kernel& known) {
   const Kernel* const found = find_kernel(kernels, known);
-  return found != nullptr && found->at(figure::registers) && known[figure::registers] && !figures_differ(*found, known);
+  return found != nullptr && found->at(metric::registers) && known[metric::registers] && !metrics_differ(*found, known);
 }
 
 Version cut_if_true(Compiler& compiler, const Version& version, const Kernels& kernels) {
@@ -90,7 +90,7 @@ Version cut_if_true(Compiler& compiler, const Version& version, const Kernels& k
   compiler.prepare(cut);
   const Kernels compiled = compiler.compile({.arch = arch}).kernels;
   const bool is_true =
-      std::ranges::all_of(kernels, [&](const Kernel& kernel) { return has_figures_of(compiled, kernel); });
+      std::ranges::all_of(kernels, [&](const Kernel& kernel) { return has_metrics_of(compiled, kernel); });
   return is_true ? cut : version;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 // A unit cut down to a few of its kernels: host code no longer ties changes together, and a compile takes a fraction of
-// the time. It is used only where it has given the kernels' known figures.
+// the time. It is used only where it has given the kernels' known metrics.
 
 #include "analysis/source/cut.hpp"
 #include "replay/compiler.hpp"
@@ -32,9 +32,9 @@ bool changes_what_is_kept(const std::string& patch);
 /// The kernel of that signature, else the only one of that name.
 const Kernel* find_kernel(const Kernels& kernels, const Kernel& wanted);
 
-bool has_figures_of(const Kernels& kernels, const Kernel& known);
+bool has_metrics_of(const Kernels& kernels, const Kernel& known);
 
-/// For explain and try: the cut, if it is worth making and gives the figures of all `kernels`; else the version.
+/// For explain and try: the cut, if it is worth making and gives the metrics of all `kernels`; else the version.
 Version cut_if_true(Compiler& compiler, const Version& version, const Kernels& kernels);
 
 /// Equal for versions in which these kernels have the same code and the same launches. Nothing where the version does

@@ -43,9 +43,9 @@ std::optional<Digest> Rows::digest_or_null() {
   return is_null ? std::nullopt : std::optional(value);
 }
 
-Figure Rows::figure() {
+MetricValue Rows::metric() {
   const SQLite::Column column = statement_->getColumn(column_++);
-  return column.isNull() ? std::nullopt : Figure(column.getInt64());
+  return column.isNull() ? std::nullopt : MetricValue(column.getInt64());
 }
 
 bool means_damage(const std::exception& error) {

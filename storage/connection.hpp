@@ -51,7 +51,7 @@ class Rows {
   std::int64_t integer() { return statement_->getColumn(column_++).getInt64(); }
   std::string text() { return statement_->getColumn(column_++).getString(); }
   bool flag() { return integer() != 0; }
-  Figure figure();
+  MetricValue metric();
   Digest digest();
   std::optional<Digest> digest_or_null();
 

@@ -104,13 +104,13 @@ void list_recipe_roots(SQLite::Database& database) {
   }
 }
 
-/// Each figure has a column of its name, so a new one needs no step of its own.
-Strings missing_figure_columns(SQLite::Database& database) {
+/// Each metric has a column of its name, so a new one needs no step of its own.
+Strings missing_metric_columns(SQLite::Database& database) {
   std::set<std::string> present;
   SQLite::Statement columns(database, "SELECT name FROM pragma_table_info('kernels')");
   while (columns.executeStep()) present.insert(columns.getColumn(0).getString());
   Strings missing;
-  for (const FigureId id : stored_figures()) {
+  for (const Metric id : stored_metrics()) {
     if (!present.contains(spec_of(id).name)) missing.push_back(spec_of(id).name);
   }
   return missing;
@@ -123,13 +123,13 @@ void migrate(SQLite::Database& database, bool write_ahead_log) {
   // Fails at once while another process is switching it too; the mode that it has then is as good.
   database.tryExec(write_ahead_log ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = DELETE");
   database.exec("PRAGMA synchronous = NORMAL");
-  if (version == current_version && missing_figure_columns(database).empty()) return;
+  if (version == current_version && missing_metric_columns(database).empty()) return;
   SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
   for (int step = std::max(checked_version(database), 0); step < current_version; ++step) {
     if (step == 1) list_recipe_roots(database);
     database.exec(migrations[step]);
   }
-  for (const std::string& name : missing_figure_columns(database))
+  for (const std::string& name : missing_metric_columns(database))
     database.exec(fmt::format("ALTER TABLE kernels ADD COLUMN \"{}\" INTEGER", name));
   database.exec(fmt::format("PRAGMA user_version = {}", current_version));
   transaction.commit();

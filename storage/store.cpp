@@ -22,33 +22,33 @@ Digest digest_of_set(const Kernels& kernels) {
   for (const Kernel& kernel : kernels) {
     bytes +=
         TextList({kernel.symbol, kernel.arch, join(kernel.notes, "\n"), std::string(name_of(kernel.stage))}).packed();
-    for (const FigureId id : version_1_figures) {
-      const Figure& value = kernel[id];
+    for (const Metric id : version_1_metrics) {
+      const MetricValue& value = kernel[id];
       bytes += value ? std::to_string(*value) + "," : ",";
     }
-    for (const FigureId id : stored_figures()) {
-      const Figure& value = kernel[id];
+    for (const Metric id : stored_metrics()) {
+      const MetricValue& value = kernel[id];
       if (value && !is_of_version_1(id)) bytes += spec_of(id).name + "=" + std::to_string(*value) + ",";
     }
   }
   return digest_of(bytes);
 }
 
-std::string figure_columns() {
+std::string metric_columns() {
   std::string columns;
-  for (const FigureId id : stored_figures()) columns += ", \"" + spec_of(id).name + "\"";
+  for (const Metric id : stored_metrics()) columns += ", \"" + spec_of(id).name + "\"";
   return columns;
 }
 
 std::string insert_kernel_statement() {
   std::string values = "?, ?, ?, ?, ?, ?";
-  for (std::size_t count = stored_figures().size(); count > 0; --count) values += ", ?";
-  return "INSERT INTO kernels (kernel_set, position, symbol, arch, notes, before_link" + figure_columns() +
+  for (std::size_t count = stored_metrics().size(); count > 0; --count) values += ", ?";
+  return "INSERT INTO kernels (kernel_set, position, symbol, arch, notes, before_link" + metric_columns() +
          ") VALUES (" + values + ")";
 }
 
 std::string select_kernels_statement() {
-  return "SELECT symbol, arch, notes, before_link" + figure_columns() +
+  return "SELECT symbol, arch, notes, before_link" + metric_columns() +
          " FROM kernels WHERE kernel_set = ? ORDER BY position";
 }
 
@@ -94,7 +94,7 @@ std::int64_t Store::intern(const Kernels& kernels) {
       symbol = connection_->execute("INSERT INTO symbols (digest, symbol) VALUES (?, ?)", key, kernel.symbol);
     Rows insert = connection_->query(insert_kernel_.c_str(), set, position++, symbol, kernel.arch,
                                      join(kernel.notes, "\n"), kernel.stage == Stage::before_link);
-    for (const FigureId id : stored_figures()) insert.bind(kernel[id]);
+    for (const Metric id : stored_metrics()) insert.bind(kernel[id]);
     insert.next();
   }
   return set;
@@ -264,14 +264,14 @@ News Store::news(Position& position) {
 
 Kernels Store::kernels(std::int64_t kernel_set) {
   Kernels kernels;
-  const std::vector<FigureId> columns = stored_figures();
+  const std::vector<Metric> columns = stored_metrics();
   for (Rows rows = connection_->query(select_kernels_.c_str(), kernel_set); rows.next();) {
     Kernel& kernel = kernels.emplace_back();
     kernel.symbol = symbol(rows.integer());
     kernel.arch = rows.text();
     kernel.notes = split(rows.text(), "\n");
     kernel.stage = stage_from(rows.flag());
-    for (const FigureId id : columns) kernel[id] = rows.figure();
+    for (const Metric id : columns) kernel[id] = rows.metric();
   }
   return kernels;
 }

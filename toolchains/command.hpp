@@ -58,7 +58,7 @@ CommandContext plain_context();
 bool links_device_code(const CompileCommand& command);
 bool has_device_code(const CompileCommand& command);
 
-/// Whether a function's figures in its report say nothing about its caller's.
+/// Whether a function's metrics in its report say nothing about its caller's.
 bool has_separate_functions(const CompileCommand& command);
 
 /// The file that a source is compiled or linked into.

@@ -11,7 +11,7 @@ std::string_view canonical_option(std::string_view name);
 /// Whether a flag only chooses architectures, and `arch` is not among them.
 bool is_for_other_architecture(const std::string& flag, const std::string& arch);
 
-/// Whether device code is built for a debugger, which changes every figure.
+/// Whether device code is built for a debugger, which changes every metric.
 bool is_debug_build(const Strings& flags);
 
 }  // namespace regblame::toolchains

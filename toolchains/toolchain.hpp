@@ -16,7 +16,7 @@ struct Traits {
   Strings flag_variables{};             ///< that parse() reads: what they hold is among a command's flags
   std::string cmake_variable{};         ///< from which CMake takes this compiler
   bool reports_without_kernels = true;  ///< if so, a compile that prints no report was not measured
-  bool has_figures_in_output = false;   ///< they are read from what it writes, and it takes no report flags
+  bool has_metrics_in_output = false;   ///< they are read from what it writes, and it takes no report flags
 };
 
 struct Call {
@@ -42,7 +42,7 @@ struct Unwrapped {
 
 enum class Goal {
   object,
-  device_code,  ///< as cheaply as the figures can be had; a toolchain may make an object all the same
+  device_code,  ///< as cheaply as the metrics can be had; a toolchain may make an object all the same
   header_list,  ///< on standard output
   device_link,
 };
@@ -133,7 +133,7 @@ class Toolchain {
 
   // Recording it.
 
-  /// The words that make the compiler print its figures, and nothing else. Empty if it takes none.
+  /// The words that make the compiler print its metrics, and nothing else. Empty if it takes none.
   virtual Strings report_flags(const CompileCommand& command, const std::string& compiler,
                                const Machine& machine) const = 0;
   /// Of a command that has run, from what it `printed` or from its `output` file.
@@ -165,7 +165,7 @@ class Toolchain {
   virtual bool adds_up(std::string_view /*flag*/) const { return false; }
   /// "PATH:LINE" of each line that ends up in the code of such a step. Empty if the compiler does not tell.
   virtual Strings lines_in_code(const fs::path& /*work_folder*/) const { return {}; }
-  /// It must change no figure.
+  /// It must change no metric.
   virtual std::string line_info_flag() const = 0;
   /// The ways to cap a kernel's registers, the usual one first, and last the one that assembly() uses. There may be
   /// none.

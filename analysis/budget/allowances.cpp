@@ -28,7 +28,7 @@ class Sources {
 bool is_same_kernel(const Allowance& allowance, const Kernel& kernel, Sources& sources) {
   const KernelName name = parse_name(kernel.symbol);
   if (!name.positions.empty()) return false;
-  if (allowance.kernel.symbol == kernel.symbol && !figures_differ(allowance.kernel, kernel)) return true;
+  if (allowance.kernel.symbol == kernel.symbol && !metrics_differ(allowance.kernel, kernel)) return true;
   return !contains(sources.text_of(allowance.kernel.source).value_or(name.leaf), name.leaf);
 }
 

@@ -77,7 +77,7 @@ std::string_view name_of(Level level) {
 
 std::vector<Limit> all_limits() {
   std::vector<Limit> all;
-  for (const Metric metric : metrics()) all.push_back({.metric = metric});
+  for (const Metric metric : main_metrics()) all.push_back({.metric = metric});
   all.insert(all.end(),
              {limits::min_blocks_per_sm, limits::min_waves_per_simd, limits::min_occupancy, limits::threads});
   return all;

@@ -22,17 +22,17 @@ struct Limit {
 
   bool is_floor() const { return kind != Kind::ceiling; }
   bool is_on_spills() const {
-    return !is_floor() && (metric == figure::spill_bytes || metric == figure::spilled_registers);
+    return !is_floor() && (metric == metric::spill_bytes || metric == metric::spilled_registers);
   }
   bool is_on_resident() const { return kind == Kind::min_blocks_per_sm || kind == Kind::min_waves_per_simd; }
   auto operator<=>(const Limit&) const = default;
 };
 
 namespace limits {
-inline constexpr Limit registers{.metric = figure::registers};
-inline constexpr Limit spill_bytes{.metric = figure::spill_bytes};
-inline constexpr Limit stack_bytes{.metric = figure::stack_bytes};
-inline constexpr Limit shared_bytes{.metric = figure::shared_bytes};
+inline constexpr Limit registers{.metric = metric::registers};
+inline constexpr Limit spill_bytes{.metric = metric::spill_bytes};
+inline constexpr Limit stack_bytes{.metric = metric::stack_bytes};
+inline constexpr Limit shared_bytes{.metric = metric::shared_bytes};
 inline constexpr Limit min_blocks_per_sm{.kind = Limit::Kind::min_blocks_per_sm};
 inline constexpr Limit min_waves_per_simd{.kind = Limit::Kind::min_waves_per_simd};
 inline constexpr Limit min_occupancy{.kind = Limit::Kind::min_occupancy};
@@ -57,7 +57,7 @@ struct Rule {
   std::string source;
   std::string arch;
   std::map<Limit, Setting> limits;
-  Figure dynamic_shared_bytes;  ///< a fact of its launches, and no limit
+  MetricValue dynamic_shared_bytes;  ///< a fact of its launches, and no limit
   std::optional<Level> level;
   std::optional<bool> strict;  ///< fail also in -G builds, and over allowances made with another toolkit
   std::string where;

@@ -34,7 +34,7 @@ void add_demand(Demands& demands, const Kernel& kernel, Limit limit, const Deman
     return;
   }
   if (limit.is_on_resident() && limit != resident_floor(kernel)) return;
-  if (limit.is_floor() || has_figure(kernel, limit.metric)) demands[limit] = demand;
+  if (limit.is_floor() || has_metric(kernel, limit.metric)) demands[limit] = demand;
 }
 
 /// Every matching rule applies, and for one limit the last wins. A level belongs to its own rule's limits;
@@ -69,7 +69,7 @@ bool is_beyond(Limit limit, double value, double bound) {
 std::optional<double> measure(const Kernel& kernel, Limit limit, const BlockSize& block) {
   if (limit == limits::spill_bytes && spills_of(kernel) == 0 && !may_hide_spills(kernel)) return 0;
   if (!limit.is_floor()) {
-    const Figure value = value_of(kernel, limit.metric);
+    const MetricValue value = value_of(kernel, limit.metric);
     return value ? std::optional(static_cast<double>(*value)) : std::nullopt;
   }
   const auto occupancy = occupancy_of(kernel, block);

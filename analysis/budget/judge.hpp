@@ -15,7 +15,7 @@ enum class Leniency {
   allowance_of_other_toolchain,
   base_of_other_toolchain,
   unmeasured_origin,  ///< the kernel may have come from a file that is not measured in the base
-  unsure_figures,
+  unsure_metrics,
 };
 
 struct Violation {
@@ -35,7 +35,7 @@ struct Violation {
   bool is_new = false;  ///< the state that it was compared with has no such kernel
 };
 
-/// A limit whose figure is not known.
+/// A limit whose metric is not known.
 struct Undecided {
   Kernel kernel;
   Limit limit;

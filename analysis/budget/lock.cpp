@@ -14,7 +14,7 @@ namespace {
 
 /// Version 2 adds "against_base", and version 3 "base". Each is written only where it is needed.
 constexpr std::int64_t lock_version = 3;
-constexpr std::int64_t largest_figure = std::int64_t{1} << 42;
+constexpr std::int64_t largest_metric = std::int64_t{1} << 42;
 
 std::string text_line(std::string_view key, const std::string& value) {
   if (value.empty()) return {};
@@ -51,7 +51,7 @@ Kernel as_in_lock(const Kernel& kernel) {
   kept.variant = kernel.variant;
   kept.arch = kernel.arch;
   kept.toolchain = kernel.toolchain;
-  for (const FigureId id : figures_with_short_names()) kept[id] = kernel[id];
+  for (const Metric id : metrics_with_short_names()) kept[id] = kernel[id];
   return kept;
 }
 
@@ -63,9 +63,9 @@ std::vector<Allowance> parse_lock(std::string_view text) {
   const TomlTable top(document, lock_name, {"version", "allow"});
   top.integer("version", 1, lock_version);
   std::vector<Allowance> allowances;
-  const std::vector<FigureId> seen_figures = figures_with_short_names();
+  const std::vector<Metric> seen_metrics = metrics_with_short_names();
   Strings seen_keys;
-  for (const FigureId id : seen_figures) seen_keys.push_back(spec_of(id).short_name);
+  for (const Metric id : seen_metrics) seen_keys.push_back(spec_of(id).short_name);
   const Strings keys =
       with_limit_keys({"kernel", "source", "output", "arch", "toolchain", "seen", "against_base", "base"});
   for (const TomlTable& table : top.tables("allow", keys)) {
@@ -79,8 +79,8 @@ std::vector<Allowance> parse_lock(std::string_view text) {
     kernel.arch = table.text("arch").value_or("");
     kernel.toolchain = table.text("toolchain").value_or("");
     for (const TomlTable& seen : table.tables("seen", seen_keys)) {
-      for (const FigureId id : seen_figures)
-        kernel[id] = seen.integer(spec_of(id).short_name, -largest_figure, largest_figure);
+      for (const Metric id : seen_metrics)
+        kernel[id] = seen.integer(spec_of(id).short_name, -largest_metric, largest_metric);
     }
     for (const Limit limit : all_limits()) {
       const std::string key(name_of(limit));
@@ -102,8 +102,8 @@ std::string format_lock(const std::vector<Allowance>& allowances) {
     if (allowance.against_base) block += "against_base = true\n";
     block += text_line("base", allowance.base);
     Strings seen;
-    for (const FigureId id : figures_with_short_names()) {
-      if (const Figure& value = kernel[id]) seen.push_back(fmt::format("{} = {}", spec_of(id).short_name, *value));
+    for (const Metric id : metrics_with_short_names()) {
+      if (const MetricValue& value = kernel[id]) seen.push_back(fmt::format("{} = {}", spec_of(id).short_name, *value));
     }
     blocks.insert(block + "seen = { " + join(seen, ", ") + " }\n");
   }

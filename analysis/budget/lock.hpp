@@ -9,7 +9,7 @@ inline constexpr const char* lock_name = "regblame.lock";
 inline constexpr std::size_t largest_lock = std::size_t{64} << 20;
 
 struct Allowance {
-  Kernel kernel;  ///< with its signature as its symbol, and the figures by which it is known again after a rename
+  Kernel kernel;  ///< with its signature as its symbol, and the metrics by which it is known again after a rename
   std::map<Limit, Setting> allowed;
   bool against_base = false;  ///< it accepts a loss that no rule may forbid
   std::string base{};         ///< the commit that it was accepted against, if that commit's lock file has its like

@@ -17,8 +17,8 @@ struct Loss {
 };
 
 std::optional<Loss> growth(Level BasePolicy::*kind, Metric metric, const Kernel* before, const Kernel& after) {
-  const Figure now = value_of(after, metric);
-  const Figure then = before != nullptr ? value_of(*before, metric) : 0;
+  const MetricValue now = value_of(after, metric);
+  const MetricValue then = before != nullptr ? value_of(*before, metric) : 0;
   if (!now || !then || *now <= std::max<std::int64_t>(*then, 0)) return std::nullopt;
   return Loss{.kind = kind,
               .limit = {.metric = metric},
@@ -75,7 +75,7 @@ class LossFinder {
     // Where callees' spills are not counted, they show only in the stack.
     const bool may_be_spills = before_ != nullptr && may_hide_spills(after_) && policy_.spills <= policy_.stack;
     const std::optional<Loss> stack =
-        growth(may_be_spills ? &BasePolicy::spills : &BasePolicy::stack, figure::stack_bytes, before_, after_);
+        growth(may_be_spills ? &BasePolicy::spills : &BasePolicy::stack, metric::stack_bytes, before_, after_);
     return stack ? stack : spills;
   }
 
@@ -161,7 +161,7 @@ bool is_accepted(const Loss& loss, const Change& change, const Allowance& allowa
     return false;
   if (loss.limit.is_on_resident() && covers(limits::min_occupancy)) return true;
   Kernel with_accepted_growth = *change.before;
-  for (const Metric metric : {figure::registers, figure::sgprs, figure::shared_bytes}) {
+  for (const Metric metric : {metric::registers, metric::sgprs, metric::shared_bytes}) {
     if (covers({.metric = metric})) with_accepted_growth[metric] = after[metric];
   }
   if (loss.limit == limits::threads) return !can_launch(with_accepted_growth, loss.block);

@@ -23,17 +23,17 @@ Digest with_line(const Digest& so_far, const std::string& line) {
   return digest_of(to_hex(so_far) + line);
 }
 
-/// Nothing for a figure that this release does not know.
-using FigureOrder = std::vector<std::optional<FigureId>>;
+/// Nothing for a metric that this release does not know.
+using MetricOrder = std::vector<std::optional<Metric>>;
 
-FigureOrder figure_order_in(const json& header) {
-  if (!header.contains("figures")) return {std::begin(version_1_figures), std::end(version_1_figures)};
-  FigureOrder order;
-  for (const std::string& name : unescaped_list(header["figures"])) order.push_back(find_figure(name));
+MetricOrder metric_order_in(const json& header) {
+  if (!header.contains("figures")) return {std::begin(version_1_metrics), std::end(version_1_metrics)};
+  MetricOrder order;
+  for (const std::string& name : unescaped_list(header["figures"])) order.push_back(find_metric(name));
   return order;
 }
 
-Kernel kernel_in(const json& row, const FigureOrder& order) {
+Kernel kernel_in(const json& row, const MetricOrder& order) {
   require(row.is_array() && row.size() >= 4 + order.size(), "a kernel has too few fields");
   Kernel kernel;
   kernel.symbol = unescaped(row[0]);
@@ -41,7 +41,7 @@ Kernel kernel_in(const json& row, const FigureOrder& order) {
   kernel.stage = row[2].get<bool>() ? Stage::before_link : Stage::final;
   kernel.notes = unescaped_list(row[3]);
   std::size_t index = 4;
-  for (const std::optional<FigureId>& id : order) {
+  for (const std::optional<Metric>& id : order) {
     const json& value = row[index++];
     if (value.is_null()) continue;
     if (!id) throw std::runtime_error("it has a figure of a newer regblame; upgrade to read it");
@@ -60,7 +60,7 @@ class ExportReader {
       require(line["version"].is_number_integer() && line["version"] <= format_version,
               "it was written by a newer regblame; upgrade to read it");
       has_digest_ = line["version"] != 1;
-      figure_order_ = figure_order_in(line);
+      metric_order_ = metric_order_in(line);
       lines_ = 0;
       digest_ = with_line({}, line.dump());
       return;
@@ -153,13 +153,13 @@ class ExportReader {
               "inputs are not sorted paths inside the root");
     }
     for (const json& row : line.at("kernels").get_ref<const json::array_t&>())
-      record.kernels.push_back(kernel_in(row, figure_order_));
+      record.kernels.push_back(kernel_in(row, metric_order_));
     require(identity_of(m, record.kernels) == digest_in(line.at("measurement")),
             "a measurement does not match its digest");
   }
 
   std::optional<std::size_t> lines_;
-  FigureOrder figure_order_;
+  MetricOrder metric_order_;
   bool has_digest_ = false;
   Digest digest_;
   std::map<Digest, TextList> lists_;
@@ -179,9 +179,9 @@ bool is_shareable(const Measurement& m) {
 }
 
 ExportWriter::ExportWriter(const Strings& annotations) {
-  Strings figures;
-  for (const FigureId id : stored_figures()) figures.emplace_back(name_of(id));
-  write(json{{"format", format_name}, {"version", annotations.empty() ? 2 : format_version}, {"figures", figures}}
+  Strings metrics;
+  for (const Metric id : stored_metrics()) metrics.emplace_back(name_of(id));
+  write(json{{"format", format_name}, {"version", annotations.empty() ? 2 : format_version}, {"figures", metrics}}
             .dump());
   lines_ = 0;
   for (const std::string& line : annotations) write(line);
@@ -204,8 +204,8 @@ void ExportWriter::add(const Measurement& m, const Kernels& kernels) {
   for (const Kernel& kernel : kernels) {
     json& row = rows.emplace_back(json::array({escaped(kernel.symbol), escaped(kernel.arch),
                                                kernel.stage == Stage::before_link, escaped_list(kernel.notes)}));
-    for (const FigureId id : stored_figures()) {
-      const Figure& value = kernel[id];
+    for (const Metric id : stored_metrics()) {
+      const MetricValue& value = kernel[id];
       row.push_back(value ? json(*value) : json());
     }
   }

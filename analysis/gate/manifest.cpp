@@ -16,8 +16,8 @@ std::tuple<bool, bool, std::int64_t, std::int64_t> rank_of(const Record& record)
   std::int64_t registers = 0;
   std::int64_t stack = 0;
   for (const Kernel& kernel : record.kernels) {
-    registers += kernel[figure::registers].value_or(0);
-    stack += kernel[figure::stack_bytes].value_or(0);
+    registers += kernel[metric::registers].value_or(0);
+    stack += kernel[metric::stack_bytes].value_or(0);
   }
   return {record.measurement.stage == Stage::final, !record.measurement.problem.empty(), registers, stack};
 }
@@ -91,7 +91,7 @@ Manifest manifest_of(std::vector<Record> records) {
     if (m.problem.empty()) {
       manifest.units.push_back({"", std::move(record)});
     } else {
-      manifest.unmeasured.push_back({m.source, m.problem, Lack::figures});
+      manifest.unmeasured.push_back({m.source, m.problem, Lack::metrics});
     }
   }
   for (const std::string& source : ptx_sources)

@@ -102,7 +102,7 @@ struct Attribution {
   bool uncommitted = false;       ///< changes in the working tree are a candidate too
   bool local_setting = false;     ///< so is a flag that is in no commit
   std::optional<Commit> merged_in;
-  std::string good;              ///< the last commit with the old figures
+  std::string good;              ///< the last commit with the old metrics
   std::string bad;               ///< the first with the new ones; empty for the working tree
   Digest step{};                 ///< of the two measurements' files and settings; it outlasts a rebase
   Digest settings{};             ///< of the newer one
@@ -123,7 +123,7 @@ void set_candidates(Attribution& attribution, Strings commits);
 void set_brought_in(Attribution& attribution, const TextList& commits);
 
 struct Finding {
-  Metric metric = figure::registers;
+  Metric metric = metric::registers;
   Kernel before;
   Kernel after;
   Kernel current;
@@ -148,7 +148,7 @@ struct Blame {
 };
 
 struct LogPoint {
-  Commit commit;  ///< the one that made the step if that is certain, else the first measured with these figures
+  Commit commit;  ///< the one that made the step if that is certain, else the first measured with these metrics
   Kernel kernel;
   std::optional<Match> match;
   Attribution attribution;

@@ -55,7 +55,7 @@ Timeline::StateIndexes Timeline::source_suspects(const Point& before, const Poin
   return state_indexes;
 }
 
-/// Figures are carried over changes to scripts, so a flag may have come anywhere between the two setups that were
+/// Metrics are carried over changes to scripts, so a flag may have come anywhere between the two setups that were
 /// built.
 Timeline::StateIndexes Timeline::flag_suspects(const Point& before, const Point& after) const {
   const Measurement& older = *before.measurement;

@@ -9,7 +9,7 @@ enum class CauseKind { source, flags, toolchain, generated, mixed };
 std::string_view name_of(CauseKind kind);
 
 struct Cause {
-  std::optional<CauseKind> kind;  ///< nothing for recorded logs, which hold figures alone
+  std::optional<CauseKind> kind;  ///< nothing for recorded logs, which hold metrics alone
   Strings files;                  ///< the inputs that differ
   Strings flags_removed;
   Strings flags_added;

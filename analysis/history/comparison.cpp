@@ -29,7 +29,7 @@ Units units_by_key(const TreeView& tree) {
   return units;
 }
 
-/// A unit that is compiled to PTX is known to have no figures.
+/// A unit that is compiled to PTX is known to have no metrics.
 bool is_unknown(const Units& units, const UnitState& unit) {
   return std::ranges::any_of(std::initializer_list<std::string>{unit.variant, ""}, [&](const std::string& variant) {
     const auto found = units.find({unit.source, variant});
@@ -193,7 +193,7 @@ class Comparer {
       old_settled[pair.before] = new_settled[pair.after] = true;
       const Kernel& older = old_side_.kernels[pair.before];
       const Kernel& newer = new_side_.kernels[pair.after];
-      if (figures_differ(older, newer)) {
+      if (metrics_differ(older, newer)) {
         result_.changes.push_back({ChangeStatus::changed, older, newer, pair.match, cause_of(pair)});
       } else {
         result_.changes.push_back({ChangeStatus::same, older, newer, pair.match, {}});
@@ -206,7 +206,7 @@ class Comparer {
       undecided_sources.insert(new_side_.kernels[index].source);
     }
     for (const std::string& source : undecided_sources)
-      result_.unmeasured_before.push_back({source, too_many_to_pair, Lack::figures});
+      result_.unmeasured_before.push_back({source, too_many_to_pair, Lack::metrics});
     for (std::size_t at = 0; at < new_settled.size(); ++at) {
       if (!new_settled[at]) result_.changes.push_back({ChangeStatus::added, {}, new_side_.kernels[at], {}, {}});
     }

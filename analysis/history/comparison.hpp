@@ -17,7 +17,7 @@ struct TreeView {
 
 std::vector<Unmeasured> unmeasured_of(const TreeView& tree);
 
-/// A commit has the figures of every architecture that it was built for; a working tree, those of its last compile.
+/// A commit has the metrics of every architecture that it was built for; a working tree, those of its last compile.
 Snapshot snapshot_of(const TreeView& tree, const KernelLoader& load);
 
 /// What a comparison needs besides its two trees.

@@ -108,8 +108,8 @@ std::optional<Finding> Lineage::latest_step(const Node& node, Metric asked, bool
   for (std::optional<Link> link; (link = previous(newer)); newer = link->node) {
     const Kernel& before = kernel(link->node);
     const Kernel& after = kernel(newer);
-    const Figure from = value_of(before, metric);
-    const Figure to = value_of(after, metric);
+    const MetricValue from = value_of(before, metric);
+    const MetricValue to = value_of(after, metric);
     if (point(newer).is_remeasured || !from || !to || from == to || (to > from) != upward) continue;
     return Finding{metric,       before,      after,
                    kernel(node), link->match, timeline_->attribute(point(link->node), point(newer), after.arch)};
@@ -138,7 +138,7 @@ Series Lineage::series_from(Node node, std::set<Node>& visited, const std::funct
     visited.insert(node);
     is_wanted = is_wanted || wanted(kernel(node));
     const std::optional<Link> link = previous(node);
-    if (!link || figures_differ(kernel(link->node), kernel(node))) {
+    if (!link || metrics_differ(kernel(link->node), kernel(node))) {
       LogPoint& entry = found.points.emplace_back();
       entry.kernel = kernel(node);
       entry.commit.id =
@@ -146,7 +146,7 @@ Series Lineage::series_from(Node node, std::set<Node>& visited, const std::funct
       if (!link) break;
       entry.match = link->match;
       entry.attribution = timeline_->attribute(point(link->node), point(node), entry.kernel.arch);
-      // No commit made such a step. It is listed so that the next one starts from the figures that it was compared
+      // No commit made such a step. It is listed so that the next one starts from the metrics that it was compared
       // with.
       if (point(node).is_remeasured) entry.attribution = without_suspects(entry.attribution);
       if (entry.attribution.commit) entry.commit = *entry.attribution.commit;

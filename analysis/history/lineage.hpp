@@ -34,7 +34,7 @@ class Lineage {
   /// What the kernel was one point earlier; nothing where it was new.
   std::optional<Link> previous(const Node& node);
 
-  /// Nothing if the figure never rose.
+  /// Nothing if the metric never rose.
   std::optional<Finding> latest_increase(const Node& node, Metric metric) { return latest_step(node, metric, true); }
   std::optional<Finding> latest_step(const Node& node, Metric metric, bool upward);
 

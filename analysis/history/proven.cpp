@@ -29,9 +29,9 @@ Digest settings_of(const Measurement& m) {
 
 std::string metrics_of_step(const Kernel& before, const Kernel& after) {
   std::string key;
-  for (const Metric metric : metrics()) {
-    const Figure from = value_of(before, metric);
-    const Figure to = value_of(after, metric);
+  for (const Metric metric : main_metrics()) {
+    const MetricValue from = value_of(before, metric);
+    const MetricValue to = value_of(after, metric);
     if (from && to) key += spec_of(metric).name + " " + std::to_string(*from) + " " + std::to_string(*to) + " ";
   }
   return key;
@@ -42,7 +42,7 @@ void add_proven(Attribution& attribution, const Kernel& before, const Kernel& af
   for (auto proven = all.rbegin(); proven != all.rend(); ++proven) {
     if (proven->arch != after.arch || proven->source != after.source || proven->settings != attribution.settings)
       continue;
-    const std::optional<Metric> own = find_figure(proven->metric);
+    const std::optional<Metric> own = find_metric(proven->metric);
     if (!own || (metric && own != metric) || value_of(after, *own) != proven->after) continue;
     const bool is_of_a_candidate = is_among_candidates(*proven, attribution);
     if (!is_of_a_candidate && (proven->step != attribution.step || attribution.step == Digest{})) continue;

@@ -14,7 +14,7 @@ std::set<std::string> architectures_of(const Snapshot& side) {
   return found;
 }
 
-/// Takes from `side` what `other` has no figures for, and adds that to the other's unmeasured.
+/// Takes from `side` what `other` has no metrics for, and adds that to the other's unmeasured.
 void keep_comparable(Snapshot& side, Snapshot& other, bool by_architecture) {
   std::set<std::string> known(other.sources.begin(), other.sources.end());
   std::set<std::string> listed;
@@ -106,13 +106,13 @@ Comparison compare_sides(Snapshot before, Snapshot after, const PairingHints& hi
   std::set<std::size_t> old_settled(pairing.undecided_before.begin(), pairing.undecided_before.end());
   std::set<std::size_t> new_settled(pairing.undecided_after.begin(), pairing.undecided_after.end());
   if (!new_settled.empty())
-    before.unmeasured.push_back({after.kernels[*new_settled.begin()].source, too_many_to_pair, Lack::figures});
+    before.unmeasured.push_back({after.kernels[*new_settled.begin()].source, too_many_to_pair, Lack::metrics});
   for (const KernelPair& pair : pairing.pairs) {
     const Kernel& one = before.kernels[pair.before];
     const Kernel& other = after.kernels[pair.after];
     if (pair.match == Match::renamed) continue;  // in one state, an #if has chosen another kernel
     const Cause& cause = causes.of(one, other);
-    const bool differs = figures_differ(one, other);
+    const bool differs = metrics_differ(one, other);
     // Two builds name their outputs as they like.
     const Match match = pair.match == Match::moved && one.source == other.source ? Match::symbol : pair.match;
     result.changes.push_back(

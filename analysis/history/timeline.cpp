@@ -144,7 +144,7 @@ const std::vector<Point>& Timeline::points(std::size_t track) const {
 }
 
 std::vector<Point> Timeline::make_points(std::size_t track) const {
-  // Once a unit's link has been seen, its figures from before a link would be false steps.
+  // Once a unit's link has been seen, its metrics from before a link would be false steps.
   const auto is_linked = [](const Span& span) {
     return span.unit && std::ranges::any_of(span.unit->candidates,
                                             [](const Measurement* m) { return !m->link_flags.items().empty(); });

@@ -67,7 +67,7 @@ class Timeline {
   /// The paths that differ between two states.
   Strings changed_between(std::size_t older, std::size_t newer) const;
 
-  /// The state at which a point's figures were first seen.
+  /// The state at which a point's metrics were first seen.
   std::size_t first_seen(const Point& point, const Point* older) const;
 
  private:

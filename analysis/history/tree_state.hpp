@@ -31,7 +31,7 @@ struct UnitState {
 /// How many first parents back a commit lies, if it is on that line at all.
 using Distance = std::function<std::optional<std::size_t>(const std::string& commit)>;
 
-/// The unit's figures: made at this commit, else at its nearest ancestor, else the newest.
+/// The unit's metrics: made at this commit, else at its nearest ancestor, else the newest.
 /// With no `distance`, as for the working tree, the first candidate.
 const Measurement* preferred(const UnitState& unit, const Distance& distance);
 

@@ -11,13 +11,13 @@ bool same_compile_settings(const Measurement& one, const Measurement& other) {
   return one.flags == other.flags && one.toolchain == other.toolchain;
 }
 
-/// A link's figures take the place of its compile's, and a link that failed that of both until one succeeds.
+/// A link's metrics take the place of its compile's, and a link that failed that of both until one succeeds.
 void drop_superseded_by_link(Measurements& pool) {
   const Measurements rivals = pool;
   std::erase_if(pool, [&](const Measurement* m) {
     return m->stage == Stage::before_link && std::ranges::any_of(rivals, [&](const Measurement* linked) {
-             const bool has_figures = linked->problem.empty() || linked->made == Made::failed_link;
-             return linked->stage == Stage::final && has_figures && same_compile_settings(*linked, *m);
+             const bool has_metrics = linked->problem.empty() || linked->made == Made::failed_link;
+             return linked->stage == Stage::final && has_metrics && same_compile_settings(*linked, *m);
            });
   });
 }
@@ -102,7 +102,7 @@ void TreeState::prefer_own_settings(const SourceIndex& source, UnitState& unit) 
   unit.other_settings = !any && used != source.own_settings.end();
 }
 
-/// The working tree is what was built here. Another checkout's figures only fill in for a compile that is still to
+/// The working tree is what was built here. Another checkout's metrics only fill in for a compile that is still to
 /// come.
 void TreeState::prefer_own_build(const SourceIndex& source, const Measurements& matches, UnitState& unit) const {
   Measurements own;
@@ -140,7 +140,7 @@ UnitState TreeState::settle(const SourceIndex& source, std::string variant, cons
   unit.variant = std::move(variant);
   Measurements& pool = unit.candidates;
   drop_superseded_by_link(pool);
-  // A side product that has no figures does not take the object's place.
+  // A side product that has no metrics does not take the object's place.
   const Measurement& best = *pool.front();
   std::erase_if(pool, [&](const Measurement* m) {
     return !m->problem.empty() || (!best.problem.empty() && m->output == best.output);
@@ -148,7 +148,7 @@ UnitState TreeState::settle(const SourceIndex& source, std::string variant, cons
   if (pool.empty()) {
     unit.standing = Standing::unmeasured;
     unit.reason = best.problem;
-    unit.lack = best.origin == Origin::replayed ? Lack::compile : Lack::figures;
+    unit.lack = best.origin == Origin::replayed ? Lack::compile : Lack::metrics;
     if (best.made == Made::failed_link) unit.failed_link = &best;
   }
   if (!working_)

@@ -28,7 +28,7 @@ Selection less(Selection one, const Selection& other) {
   return one;
 }
 
-/// Pieces that raise the figure when they are applied to the parent.
+/// Pieces that raise the metric when they are applied to the parent.
 struct Raiser {
   Selection all;
   Selection cause;  ///< the rest is there for it to compile
@@ -231,7 +231,7 @@ class HunkSearch {
     return found;
   }
 
-  /// What is only needed is set apart where it leaves the figure as it was, by itself or with all else of `whole`.
+  /// What is only needed is set apart where it leaves the metric as it was, by itself or with all else of `whole`.
   Raiser raiser_of(const Selection& all, const Selection& whole = {}) {
     Raiser raiser{.all = all, .cause = {}};
     for (Selection rest = all;;) {
@@ -244,7 +244,7 @@ class HunkSearch {
       if (const Selection without = needs_.without(whole, raiser.cause);
           rest == all && std::ranges::includes(without, needed)) {
         mixes_.learn({without});
-        if (const Figure value = mixes_.value(without); value && *value <= before_ && !mixes_.is_known(needed))
+        if (const MetricValue value = mixes_.value(without); value && *value <= before_ && !mixes_.is_known(needed))
           return raiser;
       }
       mixes_.learn({needed});
@@ -276,7 +276,7 @@ class HunkSearch {
     return count;
   }
 
-  HunkResult result_of(const std::vector<Raiser>& raisers, const Selection& reverted_too, Figure remaining) const {
+  HunkResult result_of(const std::vector<Raiser>& raisers, const Selection& reverted_too, MetricValue remaining) const {
     HunkResult result;
     Selection needed;
     Selection guilty;
@@ -309,7 +309,7 @@ class HunkSearch {
     return places;
   }
 
-  /// Adds what is known of each hunk alone. Returns how many raise the figure by themselves.
+  /// Adds what is known of each hunk alone. Returns how many raise the metric by themselves.
   std::size_t add_parts(HunkResult& result, const Selection& all) const {
     std::size_t raising = 0;
     for (const auto& [selection, outcome] : mixes_.known()) {
@@ -340,7 +340,7 @@ class HunkSearch {
   std::int64_t after_;
   std::size_t stop_at_ = no_limit;
   Selection seen_needed_;    ///< pieces that had to stay because the rest did not compile without them
-  Selection seen_to_count_;  ///< and those without which it compiled, to a lower figure
+  Selection seen_to_count_;  ///< and those without which it compiled, to a lower metric
 };
 
 }  // namespace

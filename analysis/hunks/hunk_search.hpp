@@ -1,5 +1,5 @@
 #pragma once
-// Finds the fewest pieces of a patch that raise a figure, and tests them both ways.
+// Finds the fewest pieces of a patch that raise a metric, and tests them both ways.
 
 #include "analysis/hunks/lines.hpp"
 #include "analysis/hunks/needs.hpp"
@@ -8,7 +8,7 @@ namespace regblame::analysis {
 
 /// What the parent gives with just some pieces applied.
 struct MixOutcome {
-  Figure value;          ///< nothing if it does not compile
+  MetricValue value;     ///< nothing if it does not compile
   std::string errors{};  ///< then, what the compiler said
 };
 
@@ -21,7 +21,7 @@ struct HunkOracle {
 struct HunkQuestion {
   Strings kernel_words;  ///< the names in the kernel's own
   KernelLines lines{};
-  std::int64_t before = 0;  ///< the figure with no piece
+  std::int64_t before = 0;  ///< the metric with no piece
   std::int64_t after = 0;   ///< and with all
 };
 

@@ -2,7 +2,7 @@
 // The lines that bisect found behind an increase, and the compiles that prove it.
 
 #include "analysis/hunks/patch.hpp"
-#include "model/figures.hpp"
+#include "model/metrics.hpp"
 
 namespace regblame::analysis {
 
@@ -24,7 +24,7 @@ struct Proof {
   bool reverted = false;             ///< from the child; otherwise applied to the parent
   std::vector<std::size_t> hunks{};  ///< their places in the result
   std::size_t more_hunks = 0;        ///< that had to go with them, for it to compile
-  Figure value{};                    ///< nothing if that does not compile
+  MetricValue value{};               ///< nothing if that does not compile
 };
 
 struct HunkResult {

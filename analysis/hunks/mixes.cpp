@@ -32,7 +32,7 @@ void Mixes::learn(const std::vector<Selection>& selections) {
   compiles_ += unknown.size();
 }
 
-Figure Mixes::value(const Selection& selection) const {
+MetricValue Mixes::value(const Selection& selection) const {
   const auto found = outcomes_.find(selection);
   return found == outcomes_.end() ? std::nullopt : found->second.value;
 }

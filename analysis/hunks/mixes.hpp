@@ -1,5 +1,5 @@
 #pragma once
-// The mixes of a parent and its child that have been compiled, and their figures.
+// The mixes of a parent and its child that have been compiled, and their metrics.
 
 #include "analysis/hunks/hunk_search.hpp"
 
@@ -12,7 +12,7 @@ class Mixes {
   /// Compiles those that are not known yet, as far as the compiles last.
   void learn(const std::vector<Selection>& selections);
   /// Nothing if it does not compile, or was not compiled.
-  Figure value(const Selection& selection) const;
+  MetricValue value(const Selection& selection) const;
   bool is_known(const Selection& selection) const { return outcomes_.contains(selection); }
   bool is_starved() const { return is_starved_; }
   std::size_t compiles() const { return compiles_; }

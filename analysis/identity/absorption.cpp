@@ -56,7 +56,7 @@ void pair_absorbed(Matcher& matcher, bool by_words) {
     const Bag& older = bags.at(&before);
     const Bag& newer = bags.at(&after);
     const bool is_alike =
-        !by_words || before.name.parameters == after.name.parameters || !figures_differ(*before.kernel, *after.kernel);
+        !by_words || before.name.parameters == after.name.parameters || !metrics_differ(*before.kernel, *after.kernel);
     if (older.empty() || !is_alike || before.kernel->source != after.kernel->source ||
         !std::ranges::includes(newer, older))
       return 0;

@@ -26,7 +26,7 @@ bool is_neutral(const std::string& argument) {
 }
 
 /// Of the instances that one old instance could have become: the only one, else the only one with its parameters,
-/// with neutral new arguments, or with its figures.
+/// with neutral new arguments, or with its metrics.
 Candidate* heir_of(const Candidate& shorter, const Candidates& longer, std::size_t start, std::size_t count) {
   if (longer.size() == 1) return longer[0];
   Candidates neutral;
@@ -36,7 +36,7 @@ Candidate* heir_of(const Candidate& shorter, const Candidates& longer, std::size
     const auto added = std::span(candidate->name.arguments).subspan(start, count);
     if (std::ranges::all_of(added, is_neutral)) neutral.push_back(candidate);
     if (candidate->name.parameters == shorter.name.parameters) same_parameters.push_back(candidate);
-    if (!figures_differ(*candidate->kernel, *shorter.kernel)) alike.push_back(candidate);
+    if (!metrics_differ(*candidate->kernel, *shorter.kernel)) alike.push_back(candidate);
   }
   if (same_parameters.size() == 1) return same_parameters[0];
   if (neutral.size() == 1) return neutral[0];
@@ -90,12 +90,12 @@ void pair_changed(Matcher& matcher, const Group& open, const Group& family, Matc
       other_code = other_code || contains(arguments[index], "lambda#");
       arguments[index] = "?";
     }
-    return key_of_arguments(arguments) + (other_code ? figures_key(*candidate.kernel) : "");
+    return key_of_arguments(arguments) + (other_code ? metrics_key(*candidate.kernel) : "");
   };
   matcher.pair_unique(open, lasting_part, match);
   // Several values went and came, as when an enumeration or a namespace is renamed.
-  const auto numbers_and_figures = [&](const Candidate& candidate) {
-    std::string key = lasting_part(candidate) + figures_key(*candidate.kernel);
+  const auto numbers_and_metrics = [&](const Candidate& candidate) {
+    std::string key = lasting_part(candidate) + metrics_key(*candidate.kernel);
     for (const std::string& word : split(join(candidate.name.arguments, ","), "<>(), "))
       key += to_integer(word) ? " " + word : "";
     return key;
@@ -106,7 +106,7 @@ void pair_changed(Matcher& matcher, const Group& open, const Group& family, Matc
     return key_of_arguments(words);
   };
   matcher.pair_unique(open, unqualified, match);
-  matcher.pair_unique(open, numbers_and_figures, match);
+  matcher.pair_unique(open, numbers_and_metrics, match);
 }
 
 }  // namespace

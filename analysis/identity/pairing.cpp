@@ -8,12 +8,12 @@
 namespace regblame::analysis {
 namespace {
 
-/// Most steps of history change figures alone, and need no name to be demangled.
+/// Most steps of history change metrics alone, and need no name to be demangled.
 bool pairs_in_order(std::span<const Kernel> before, std::span<const Kernel> after) {
   return std::ranges::equal(before, after, [](const Kernel& one, const Kernel& other) {
     const bool may_shift = contains(one.symbol, "Ul") || contains(one.symbol, "lambda");
     return one.symbol == other.symbol && one.arch == other.arch && one.source == other.source &&
-           one.variant == other.variant && !(may_shift && figures_differ(one, other));
+           one.variant == other.variant && !(may_shift && metrics_differ(one, other));
   });
 }
 

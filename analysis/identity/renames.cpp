@@ -39,7 +39,7 @@ struct Relatives {
   Strings words;
   std::set<std::string> parameters;
   std::set<Strings> arguments;  ///< as own_arguments()
-  std::multiset<std::string> figures;
+  std::multiset<std::string> metrics;
   const Candidate& first() const { return *members[0]; }
 };
 
@@ -73,11 +73,11 @@ int shape_evidence(const Relatives& before, const Relatives& after) {
   } else if (before.arguments == after.arguments && !sample.name.arguments.empty()) {
     evidence += 1;
   }
-  // Small kernels have the same figures by chance.
-  const bool telling = sample.kernel->at(figure::registers) > 32 || sample.kernel->at(figure::shared_bytes) > 0 ||
-                       sample.kernel->at(figure::stack_bytes) > 0 || before.members.size() >= 3;
-  const bool rare = sample.kernel->at(figure::registers) > 64 || sample.kernel->at(figure::spill_store_bytes) > 0;
-  if (before.figures == after.figures) evidence += 1 + (telling ? 1 : 0) + (rare ? 1 : 0);
+  // Small kernels have the same metrics by chance.
+  const bool telling = sample.kernel->at(metric::registers) > 32 || sample.kernel->at(metric::shared_bytes) > 0 ||
+                       sample.kernel->at(metric::stack_bytes) > 0 || before.members.size() >= 3;
+  const bool rare = sample.kernel->at(metric::registers) > 64 || sample.kernel->at(metric::spill_store_bytes) > 0;
+  if (before.metrics == after.metrics) evidence += 1 + (telling ? 1 : 0) + (rare ? 1 : 0);
   return evidence;
 }
 
@@ -112,7 +112,7 @@ std::vector<Relatives> unmatched_families(const Candidates& side, const Candidat
     family.members.push_back(candidate);
     family.parameters.insert(candidate->name.parameters);
     family.arguments.insert(own_arguments(candidate->name));
-    family.figures.insert(figures_key(*candidate->kernel));
+    family.metrics.insert(metrics_key(*candidate->kernel));
   }
   std::vector<Relatives> found;
   found.reserve(families.size());
@@ -145,7 +145,7 @@ void pair_relatives(Matcher& matcher, const Group& family) {
 std::set<std::string> keys_of(const Relatives& family) {
   const KernelName& name = family.first().name;
   std::set<std::string> keys{"name " + name.leaf, "words " + join(family.words, ""),
-                             "shape " + name.parameters + *family.figures.begin()};
+                             "shape " + name.parameters + *family.metrics.begin()};
   for (std::size_t at = 0; at < family.words.size(); ++at) {
     keys.insert(family.words[at]);
     if (at > 0) keys.insert(family.words[at - 1] + " " + family.words[at]);

@@ -1,5 +1,5 @@
 // Kernels that are named by their place. Order survives an insertion, so the two lists are aligned in order, by
-// figures.
+// metrics.
 
 #include <algorithm>
 #include <cstdlib>
@@ -12,12 +12,12 @@ namespace {
 
 int affinity(const Candidate& one, const Candidate& other) {
   const bool same_place = one.name.positions == other.name.positions;
-  if (figures_key(*one.kernel) == figures_key(*other.kernel)) return same_place ? 9 : 8;
+  if (metrics_key(*one.kernel) == metrics_key(*other.kernel)) return same_place ? 9 : 8;
   // A lambda's number says nothing once the count has changed; a loop that kept its line is most likely the same.
   const int placed = same_place && one.name.is_positioned_by_line ? 3 : 0;
-  const std::int64_t first = one.kernel->at(figure::registers).value_or(0);
-  const std::int64_t second = other.kernel->at(figure::registers).value_or(0);
-  if (!figures_differ(*one.kernel, *other.kernel)) return placed + 4;
+  const std::int64_t first = one.kernel->at(metric::registers).value_or(0);
+  const std::int64_t second = other.kernel->at(metric::registers).value_or(0);
+  if (!metrics_differ(*one.kernel, *other.kernel)) return placed + 4;
   return placed + (4 * std::abs(first - second) <= std::max(first, second) ? 2 : 0);
 }
 
@@ -61,8 +61,8 @@ std::vector<std::pair<Candidate*, Candidate*>> align(const Candidates& few, cons
 bool is_reordering(const Group& group) {
   std::multiset<std::string> before;
   std::multiset<std::string> after;
-  for (const Candidate* candidate : group.before) before.insert(figures_key(*candidate->kernel));
-  for (const Candidate* candidate : group.after) after.insert(figures_key(*candidate->kernel));
+  for (const Candidate* candidate : group.before) before.insert(metrics_key(*candidate->kernel));
+  for (const Candidate* candidate : group.after) after.insert(metrics_key(*candidate->kernel));
   return before == after;
 }
 
@@ -86,7 +86,7 @@ void pair_sequence(Matcher& matcher, Group group) {
   };
   if (is_reordering(group)) {
     for (const auto& [key, alike] :
-         group_by(group, [](const Candidate& candidate) { return figures_key(*candidate.kernel); })) {
+         group_by(group, [](const Candidate& candidate) { return metrics_key(*candidate.kernel); })) {
       for (std::size_t at = 0; at < alike.before.size(); ++at) pair(alike.before[at], alike.after[at]);
     }
   } else if (group.before.size() <= group.after.size()) {

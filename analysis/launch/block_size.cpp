@@ -21,7 +21,7 @@ std::vector<BlockSize> observed_sizes(const Kernel& kernel) {
   return sizes;
 }
 
-bool grew(const Kernel& before, const Kernel& after, FigureId id) {
+bool grew(const Kernel& before, const Kernel& after, Metric id) {
   return value_of(before, id) && value_of(after, id) > value_of(before, id);
 }
 
@@ -30,15 +30,15 @@ bool grew(const Kernel& before, const Kernel& after, FigureId id) {
 std::vector<BlockSize> block_sizes_of(const Kernel& kernel, const StatedLaunch& given, const StatedLaunch& ruled) {
   constexpr std::int64_t assumed_threads = 256;
   std::vector<BlockSize> sizes = observed_sizes(kernel);
-  if (const Figure threads = given.threads ? given.threads : ruled.threads) {
+  if (const MetricValue threads = given.threads ? given.threads : ruled.threads) {
     std::erase_if(sizes, [&](const BlockSize& size) { return size.threads != threads; });
     if (sizes.empty()) sizes.push_back({.threads = *threads});
     for (BlockSize& size : sizes) size.origin = given.threads ? BlockOrigin::given : BlockOrigin::budget;
   }
-  if (const Figure& bound = kernel[figure::launch_bound]; bound && sizes.empty())
+  if (const MetricValue& bound = kernel[metric::launch_bound]; bound && sizes.empty())
     sizes.push_back({*bound, BlockOrigin::launch_bounds});
   if (sizes.empty()) sizes.push_back({assumed_threads, BlockOrigin::assumed});
-  if (const Figure shared = given.dynamic_shared_bytes ? given.dynamic_shared_bytes : ruled.dynamic_shared_bytes) {
+  if (const MetricValue shared = given.dynamic_shared_bytes ? given.dynamic_shared_bytes : ruled.dynamic_shared_bytes) {
     for (BlockSize& size : sizes) size.dynamic_shared_bytes = shared;
   }
   return sizes;
@@ -64,17 +64,17 @@ Harm harm_of(const Kernel& before, const Kernel& after, const BlockSize& block) 
   if (is_known && then && now && then->launches && !now->launches) return Harm::cannot_launch;
   if (grew(before, after, vocabulary_of(after).spills)) return Harm::spills;
 
-  bool has_lost = grew(before, after, figure::registers) || grew(before, after, figure::shared_bytes);
+  bool has_lost = grew(before, after, metric::registers) || grew(before, after, metric::shared_bytes);
   if (then && now && is_known) {
     has_lost = now->resident < then->resident;
   } else if (then && now) {
-    const Figure blocks = blocks_by_shared_memory(after, block);
+    const MetricValue blocks = blocks_by_shared_memory(after, block);
     has_lost =
         warps_by_registers(after) < warps_by_registers(before) ||
-        (blocks && blocks != blocks_by_shared_memory(before, block) && grew(before, after, figure::shared_bytes));
+        (blocks && blocks != blocks_by_shared_memory(before, block) && grew(before, after, metric::shared_bytes));
   }
   if (has_lost) return Harm::occupancy;
-  return grew(before, after, figure::stack_bytes) ? Harm::stack : Harm::none;
+  return grew(before, after, metric::stack_bytes) ? Harm::stack : Harm::none;
 }
 
 }  // namespace regblame::analysis

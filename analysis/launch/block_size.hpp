@@ -10,8 +10,8 @@ inline constexpr std::int64_t usual_block_sizes[] = {128, 256, 512, 1024};
 
 /// What the user has said of a launch, on the command line or in a rule.
 struct StatedLaunch {
-  Figure threads{};
-  Figure dynamic_shared_bytes{};
+  MetricValue threads{};
+  MetricValue dynamic_shared_bytes{};
 };
 
 /// Every shape with which it is launched: by the command line, else a rule, a run, the launch sites, or its launch

@@ -13,16 +13,16 @@ using Value = std::optional<Extent>;
 
 constexpr std::int64_t largest_value = (std::int64_t{1} << 31) - 1;
 
-Value number(Figure value) {
+Value number(MetricValue value) {
   if (!value || *value < 0 || *value > largest_value) return std::nullopt;
   return Extent{.sizes = {*value, 1, 1}};
 }
 
-Figure as_number(const Value& value) {
-  return value && !value->is_dim3 ? Figure(value->sizes[0]) : std::nullopt;
+MetricValue as_number(const Value& value) {
+  return value && !value->is_dim3 ? MetricValue(value->sizes[0]) : std::nullopt;
 }
 
-Figure literal(const std::string& token) {
+MetricValue literal(const std::string& token) {
   std::string digits = replace_all(lowercase(token), "'", "");
   digits.resize(digits.find_last_not_of("ulz") + 1);
   int base = digits.size() > 1 && digits[0] == '0' ? 8 : 10;
@@ -32,10 +32,10 @@ Figure literal(const std::string& token) {
   }
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-  return error == std::errc() && end == digits.data() + digits.size() ? Figure(value) : std::nullopt;
+  return error == std::errc() && end == digits.data() + digits.size() ? MetricValue(value) : std::nullopt;
 }
 
-Figure size_of(const std::string& type) {
+MetricValue size_of(const std::string& type) {
   static const std::map<std::string, std::int64_t> sizes{
       {"char", 1},         {"unsigned char", 1}, {"int8_t", 1},    {"uint8_t", 1},  {"bool", 1},
       {"short", 2},        {"int16_t", 2},       {"uint16_t", 2},  {"half", 2},     {"__half", 2},
@@ -44,10 +44,10 @@ Figure size_of(const std::string& type) {
       {"long", 8},         {"unsigned long", 8}, {"long long", 8}, {"int64_t", 8},  {"uint64_t", 8},
       {"size_t", 8},       {"double", 8},        {"float2", 8},    {"int2", 8},     {"float4", 16},
       {"int4", 16},        {"uint4", 16},        {"double2", 16}};
-  return sizes.contains(type) ? Figure(sizes.at(type)) : std::nullopt;
+  return sizes.contains(type) ? MetricValue(sizes.at(type)) : std::nullopt;
 }
 
-Figure combined(std::string_view sign, Figure left, Figure right) {
+MetricValue combined(std::string_view sign, MetricValue left, MetricValue right) {
   if (sign == "&&" && (left == 0 || right == 0)) return 0;
   if (sign == "||" && (left > 0 || right > 0)) return 1;
   if (!left || !right) return std::nullopt;
@@ -120,7 +120,7 @@ class Evaluator {
     return inside;
   }
 
-  Value choice(Figure condition) {
+  Value choice(MetricValue condition) {
     const std::size_t start = ++at_;
     for (int open = 1; at_ < code_.size(); ++at_) {
       if (peek() == ":" && peek(1) == ":") {
@@ -169,8 +169,8 @@ class Evaluator {
       at_ += 2;
     }
     for (const char sign : signs) {
-      const Figure operand = as_number(value);
-      value = number(sign == '!' && operand ? Figure(*operand == 0 ? 1 : 0) : operand);
+      const MetricValue operand = as_number(value);
+      value = number(sign == '!' && operand ? MetricValue(*operand == 0 ? 1 : 0) : operand);
     }
     return value;
   }
@@ -198,8 +198,8 @@ class Evaluator {
     if (is_integer_type(names_.type(name))) return number(as_number(inner(arguments)));
     const std::vector<Code> items = items_of(arguments);
     if ((name != "min" && name != "max") || items.size() != 2) return std::nullopt;
-    const Figure one = as_number(inner(items[0]));
-    const Figure other = as_number(inner(items[1]));
+    const MetricValue one = as_number(inner(items[0]));
+    const MetricValue other = as_number(inner(items[1]));
     if (!one || !other) return std::nullopt;
     return number(name == "min" ? std::min(*one, *other) : std::max(*one, *other));
   }
@@ -231,7 +231,7 @@ std::optional<Extent> evaluate(Code code, const Names& names) {
   return Evaluator(code, names, 0).run();
 }
 
-Figure evaluate_number(Code code, const Names& names) {
+MetricValue evaluate_number(Code code, const Names& names) {
   return as_number(evaluate(code, names));
 }
 

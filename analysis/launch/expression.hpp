@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-#include "model/figures.hpp"
+#include "model/metrics.hpp"
 
 namespace regblame::analysis {
 
@@ -27,7 +27,7 @@ struct Names {
 };
 
 std::optional<Extent> evaluate(Code code, const Names& names);
-Figure evaluate_number(Code code, const Names& names);
+MetricValue evaluate_number(Code code, const Names& names);
 
 /// One of 32 bits or more.
 bool is_integer_type(const std::string& type);

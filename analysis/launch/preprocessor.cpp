@@ -151,7 +151,7 @@ Preprocessor::Truth Preprocessor::condition(std::span<const Token> line) const {
   const Names names{.value = [&](const std::string& name) {
     return is_defined(name) == Truth::no ? std::optional(Extent{}) : std::nullopt;
   }};
-  const Figure value = evaluate_number(Expander(*this, moment_).expand(plain), names);
+  const MetricValue value = evaluate_number(Expander(*this, moment_).expand(plain), names);
   if (!value) return Truth::perhaps;
   return *value != 0 ? Truth::yes : Truth::no;
 }

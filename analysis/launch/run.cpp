@@ -91,7 +91,7 @@ std::int64_t nanoseconds_of(const Run& run) {
 bool could_have_run(const Kernel& kernel, const RunKernel& ran) {
   constexpr std::int64_t granule = 8;
   constexpr std::int64_t fewest = 16;
-  const std::int64_t registers = kernel[figure::registers].value_or(0);
+  const std::int64_t registers = kernel[metric::registers].value_or(0);
   const std::int64_t allotted = std::max(fewest, (registers + granule - 1) / granule * granule);
   return kernel.stage == Stage::before_link || (registers <= ran.registers && ran.registers <= allotted);
 }

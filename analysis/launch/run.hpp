@@ -37,7 +37,7 @@ void add_launch(std::vector<Launch>& launches, const Launch& launch);
 
 std::int64_t nanoseconds_of(const Run& run);
 
-/// Whether a kernel with these figures can be the one that ran.
+/// Whether a kernel with these metrics can be the one that ran.
 bool could_have_run(const Kernel& kernel, const RunKernel& ran);
 
 /// Of one kernel's architectures, the one whose code that GPU runs; null if it has none.

@@ -104,7 +104,7 @@ std::string built_in_type(const std::string& type) {
   return std::ranges::count(plain, type) > 0 ? type : "";
 }
 
-Figure number_in_name(const std::string& argument) {
+MetricValue number_in_name(const std::string& argument) {
   if (argument == "true" || argument == "false") return argument == "true" ? 1 : 0;
   return to_integer(std::string_view(argument).substr(argument.rfind(')') + 1));
 }
@@ -117,8 +117,8 @@ std::optional<Reading> read_site(const Site& site, const KernelName& instance, C
   const Names unbound = constants.names_at(*site.body, site.place, {});
   for (std::size_t at = 0; at < site.template_arguments.size(); ++at) {
     const Code written = site.template_arguments[at];
-    const Figure own = number_in_name(instance.arguments[at]);
-    const Figure value = own ? evaluate_number(written, unbound) : std::nullopt;
+    const MetricValue own = number_in_name(instance.arguments[at]);
+    const MetricValue value = own ? evaluate_number(written, unbound) : std::nullopt;
     const std::string spelt = join({written.begin(), written.end()}, " ");
     const std::string type = own ? "" : built_in_type(written.size() == 1 ? unbound.type(spelt) : spelt);
     const bool is_bool = instance.arguments[at] == "true" && value > 1;

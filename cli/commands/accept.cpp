@@ -40,7 +40,7 @@ spill_bytes = 0
 # level = "warn"  # or "error", the default
 )";
 
-/// Leaves the kernels whose figures may be written down.
+/// Leaves the kernels whose metrics may be written down.
 void keep_acceptable(analysis::Snapshot& snapshot, bool with_debug = false) {
   std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.lack != Lack::own_build; });
   std::erase_if(snapshot.kernels, [&](const Kernel& kernel) {
@@ -49,7 +49,7 @@ void keep_acceptable(analysis::Snapshot& snapshot, bool with_debug = false) {
   std::ranges::copy(snapshot.unsure, std::back_inserter(snapshot.unmeasured));
 }
 
-analysis::Snapshot todays_figures(Session& session) {
+analysis::Snapshot todays_metrics(Session& session) {
   auto snapshot = session.ask(protocol::Show{.scope = session.scope(), .with_launches = true});
   keep_acceptable(snapshot);
   return snapshot;
@@ -63,14 +63,14 @@ analysis::Allowance& allowance_in(Offenders& offenders, const Kernel& kernel) {
   return allowance;
 }
 
-/// A loss that was accepted against a base breaks no rule. It stays for as long as its kernel keeps its figures.
+/// A loss that was accepted against a base breaks no rule. It stays for as long as its kernel keeps its metrics.
 Offenders accepted_losses(const Kernels& kernels, const analysis::Budget& budget) {
   Offenders kept;
   const std::vector<const analysis::Allowance*> allowances = analysis::allowances_of(kernels, budget);
   for (std::size_t at = 0; at < kernels.size(); ++at) {
     const analysis::Allowance* const old = allowances[at];
     const bool is_of_a_base = old != nullptr && (old->against_base || !old->base.empty());
-    if (!is_of_a_base || figures_differ(old->kernel, kernels[at])) continue;
+    if (!is_of_a_base || metrics_differ(old->kernel, kernels[at])) continue;
     analysis::Allowance& allowance = allowance_in(kept, kernels[at]);
     allowance.allowed = old->allowed;
     allowance.against_base = old->against_base;
@@ -94,7 +94,7 @@ void tell_from_those_of_the_base(Offenders& offenders, const Losses& losses) {
   }
 }
 
-/// Today's offenders at today's figures. The allowances of what this build does not show stay as they are.
+/// Today's offenders at today's metrics. The allowances of what this build does not show stay as they are.
 std::vector<analysis::Allowance> allowances_for(const analysis::Snapshot& snapshot, const Losses& losses,
                                                 analysis::Budget budget, const fs::path& root) {
   Offenders offenders = accepted_losses(snapshot.kernels, budget);
@@ -198,7 +198,7 @@ Exit accept_after_check(Session& session, const AcceptOptions& options) {
 
 Exit run_accept(Session& session, const AcceptOptions& options) {
   if (!(options.base + options.command + options.configure).empty()) return accept_after_check(session, options);
-  const analysis::Snapshot snapshot = todays_figures(session);
+  const analysis::Snapshot snapshot = todays_metrics(session);
   require_kernels(snapshot);
   return write_lock(session, options, snapshot);
 }
@@ -207,15 +207,15 @@ Exit run_init(Session& session, const InitOptions& options) {
   const fs::path file = session.project().root / analysis::config_name;
   if (system::is_present(file) && !options.force)
     throw std::runtime_error(file.string() + " is there already; --force replaces it");
-  const analysis::Snapshot snapshot = todays_figures(session);
+  const analysis::Snapshot snapshot = todays_metrics(session);
   const auto largest =
-      std::ranges::max_element(snapshot.kernels, {}, [](const Kernel& kernel) { return kernel[figure::registers]; });
+      std::ranges::max_element(snapshot.kernels, {}, [](const Kernel& kernel) { return kernel[metric::registers]; });
   const bool any = largest != snapshot.kernels.end();
   std::string name = any ? name_of(*largest) : "attention";
   name.resize(static_cast<std::size_t>(
       std::ranges::find_if(name, [](char c) { return !is_word_character(c) && c != ':'; }) - name.begin()));
   system::replace_file(file,
-                       fmt::format(first_budget, name + "*", any ? largest->at(figure::registers).value_or(128) : 128));
+                       fmt::format(first_budget, name + "*", any ? largest->at(metric::registers).value_or(128) : 128));
   if (options.format == Format::text) say(fmt::format("{} written: no new spills", analysis::config_name));
   if (!any)
     note(

@@ -74,7 +74,7 @@ Exit run_explain(Session& session, const ExplainOptions& options) {
     if (accounts.empty()) session.fail_unmatched(options.pattern);
   }
   std::ranges::stable_sort(accounts, std::greater(), [](const KernelAccount& account) {
-    return std::pair(analysis::spills_of(account.now.kernel), account.now.kernel[figure::registers]);
+    return std::pair(analysis::spills_of(account.now.kernel), account.now.kernel[metric::registers]);
   });
   for (KernelAccount& account : accounts) account.notes = notes_on(account.now, session.block_size(account.now.kernel));
   if (options.format == Format::json) {

@@ -21,7 +21,7 @@ Exit run_log(Session& session, const LogOptions& options) {
     note(fmt::format("'{}' is measured only in the working tree, at no commit here", options.pattern));
   }
   std::ranges::stable_sort(log.series, std::greater(), [](const analysis::Series& series) {
-    return std::pair(!series.removed, series.latest[figure::registers]);
+    return std::pair(!series.removed, series.latest[metric::registers]);
   });
   print_log(log, options.format);
   return fine;

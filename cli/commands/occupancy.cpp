@@ -13,9 +13,10 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
   if (session.settings().arch.empty()) throw std::runtime_error("--arch is required; see 'regblame occupancy --help'");
   Kernel kernel;
   kernel.arch = targets::canonical_arch(session.settings().arch);
-  kernel[figure::registers] = options.registers;
-  kernel[figure::shared_bytes] = options.shared;
-  if (const Figure most = targets::target_of(kernel).most_registers(kernel.arch); most && options.registers > *most)
+  kernel[metric::registers] = options.registers;
+  kernel[metric::shared_bytes] = options.shared;
+  if (const MetricValue most = targets::target_of(kernel).most_registers(kernel.arch);
+      most && options.registers > *most)
     throw std::runtime_error(fmt::format("--registers: a thread has at most {} on {}", *most, kernel.arch));
   const analysis::BlockSize block{options.threads, analysis::BlockOrigin::given};
   const auto occupancy = analysis::occupancy_of(kernel, block);
@@ -33,12 +34,12 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
   }
   if (options.format == Format::json) return fine;
 
-  say(fmt::format("{}, {} {}, {}", kernel.arch, options.registers, analysis::unit_of(kernel, figure::registers),
+  say(fmt::format("{}, {} {}, {}", kernel.arch, options.registers, analysis::unit_of(kernel, metric::registers),
                   consequence(nullptr, kernel, block)),
       Tone::strong);
   if (occupancy->launches)
     say(fmt::format("occupancy {:.3g}%, limited by {}", 100 * occupancy->share, limiter_in_words(kernel, *occupancy)));
-  Table table{{{analysis::unit_of(kernel, figure::registers) + " up to", Content::number},
+  Table table{{{analysis::unit_of(kernel, metric::registers) + " up to", Content::number},
                {occupancy_title(kernel), Content::number},
                {""}}};
   for (const OccupancyStep& step : steps) {

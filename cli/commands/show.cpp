@@ -12,7 +12,7 @@ namespace regblame::cli {
 
 namespace {
 
-/// The figures are shown even while regblame.toml has a mistake in it.
+/// The metrics are shown even while regblame.toml has a mistake in it.
 analysis::BlockSize block_size_despite_errors(Session& session, const Kernel& kernel) {
   try {
     return session.block_size(kernel);

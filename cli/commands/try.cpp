@@ -43,7 +43,7 @@ void try_flags(const TryOptions& options, const Subject& subject, const std::fun
     pattern.keep_named(kernels, &Kernel::symbol);
     copy_launches(subject.kernels, kernels);
     const bool bounded =
-        std::ranges::any_of(kernels, [](const Kernel& kernel) { return kernel[figure::launch_bound].has_value(); });
+        std::ranges::any_of(kernels, [](const Kernel& kernel) { return kernel[metric::launch_bound].has_value(); });
     if (const auto remark = bounded ? compiler.toolchain().remark_on_bounds(flags) : std::nullopt)
       tried.notes.push_back(*remark);
     if (kernels.empty() && trial.errors.empty())
@@ -60,7 +60,7 @@ void try_caps(Session& session, const Subject& subject, const replay::Version& c
   const Sweep sweep = engines::sweep(compiler, subject.version, cut, kernel, block);
   for (const SweepStep& step : sweep.steps) {
     Kernel capped = step.kernel;
-    capped[figure::launch_bound] = kernel[figure::launch_bound];
+    capped[metric::launch_bound] = kernel[metric::launch_bound];
     tried.variants.push_back({.flags = step.flag, .kernels = {capped}, .error = ""});
   }
   tried.advice = sweep.advice;
@@ -69,7 +69,7 @@ void try_caps(Session& session, const Subject& subject, const replay::Version& c
   if (!sweep.advice) return tried.notes.push_back(sweep.remark);
   const Kernel& best = sweep.advice->kernel;
   tried.notes.push_back(fmt::format("best without spills: {}, compiled to confirm: {} registers, {}",
-                                    sweep.advice->text, figure_or_mark(best[figure::registers]),
+                                    sweep.advice->text, value_or_mark(best[metric::registers]),
                                     consequence(&kernel, best, block)));
   if (sweep.advice->text.starts_with('-')) {
     tried.notes.push_back(fmt::format("that flag caps every kernel of {}{}", kernel.source,

@@ -75,7 +75,7 @@ void take_compiler(Job& job, const toolchains::Recognised& recognised, const too
   job.folders.toolkit = toolchain.toolkit_of(job.compiler);
   job.report_flags = toolchain.report_flags(job.command, job.compiler, machine);
   for (const std::string& flag : recognised.compiler.unusable_flags) std::erase(job.report_flags, flag);
-  if (job.report_flags.empty() && !toolchain.traits().has_figures_in_output)
+  if (job.report_flags.empty() && !toolchain.traits().has_metrics_in_output)
     job.skip_reason = "the compiler takes no flag for a resource report";
 }
 

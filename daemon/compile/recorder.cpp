@@ -43,7 +43,7 @@ std::vector<Report> reports_from_outputs(const Job& job) {
 
 /// A report never names the file. Unless those of several sources come in order, each is compiled again by itself.
 std::vector<Report> reports_by_source(const Job& job, const Report& whole) {
-  if (job.toolchain().traits().has_figures_in_output) return reports_from_outputs(job);
+  if (job.toolchain().traits().has_metrics_in_output) return reports_from_outputs(job);
   const toolchains::CompileCommand& command = job.command;
   const std::size_t count = command.sources.size();
   std::vector<Report> reports(count);
@@ -70,7 +70,7 @@ std::vector<Report> reports_by_source(const Job& job, const Report& whole) {
   return reports;
 }
 
-std::string why_no_figures(const Job& job, const Report& report) {
+std::string why_no_metrics(const Job& job, const Report& report) {
   const toolchains::CompileCommand& command = job.command;
   if (!report.problem.empty()) return report.problem;
   if (report.mixed) return "the compiler's report was mixed up with another's";
@@ -151,7 +151,7 @@ LinkPart measure(const Job& job, Measurement m, const Report& report, const Depe
   toolchains::append(invocation.flags, dependencies.flags);
   if (!dependencies.flags.empty() || !dependencies.flags_of_prerequisites.empty())
     m.flags = TextList(portable_flags(toolchains::flags_of_unit(job.command, dependencies), job.folders));
-  m.problem = why_no_figures(job, report);
+  m.problem = why_no_metrics(job, report);
   if (job.command.output_suffix == ".ptx") m.made = Made::ptx;
   if (job.command.relocatable && (!report.compiled.empty() || job.command.link_time_optimised))
     m.stage = Stage::before_link;
@@ -190,8 +190,8 @@ protocol::Reply Recorder::answer(const protocol::Compile& request) {
   }
 }
 
-/// Leaves a compile's sources as units with no figures. With `is_unfinished` that is said of no version of them.
-void Recorder::record_without_figures(const Job& job, const std::string& reason, bool is_unfinished) {
+/// Leaves a compile's sources as units with no metrics. With `is_unfinished` that is said of no version of them.
+void Recorder::record_without_metrics(const Job& job, const std::string& reason, bool is_unfinished) {
   const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
   for (std::size_t at = 0; at < job.command.sources.size(); ++at) {
     Measurement m = common_part(job, *workspace);
@@ -212,7 +212,7 @@ std::string Recorder::skip(const Job& job) {
   for (const std::string& source : job.command.sources) sources.push_back(workspace->name_of(source, job.folders));
   compile_store_.count_skip(job.skip_reason, sources);
   // A program that is compiled to be run at once is no part of the build.
-  if (!job.command.runs_program) record_without_figures(job, job.skip_reason, false);
+  if (!job.command.runs_program) record_without_metrics(job, job.skip_reason, false);
   return unmeasured_warning(job, sources, job.skip_reason, *workspace);
 }
 
@@ -221,7 +221,7 @@ void Recorder::note_failure(const Job& job, const system::Outcome& outcome) {
   const bool was_killed = outcome.signal != 0 || toolchains::was_stopped(outcome.status, outcome.err);
   if (!was_killed && original_checkout(job).empty()) return;
   try {
-    record_without_figures(job, was_killed ? "its last compile was killed" : analysis::compile_failed, true);
+    record_without_metrics(job, was_killed ? "its last compile was killed" : analysis::compile_failed, true);
   } catch (const std::runtime_error&) {
     return;  // the compiler's own message matters more
   }
@@ -288,10 +288,10 @@ std::string Recorder::store(const Job& job, const Report& report, Workspace& wor
     records.push_back(part.record);
     const Measurement& m = part.record.measurement;
     if (!m.problem.empty() && m.stage == Stage::final && m.made != Made::ptx) {
-      const bool has_no_figures = !why_no_figures(job, reports[at]).empty();
-      compile_store_.count_skip(has_no_figures ? m.problem : "what it read changed meanwhile, or was not listed",
+      const bool has_no_metrics = !why_no_metrics(job, reports[at]).empty();
+      compile_store_.count_skip(has_no_metrics ? m.problem : "what it read changed meanwhile, or was not listed",
                                 {m.source});
-      if (has_no_figures) warnings += unmeasured_warning(job, {m.source}, m.problem, workspace);
+      if (has_no_metrics) warnings += unmeasured_warning(job, {m.source}, m.problem, workspace);
     }
     const auto objects = command.relocatable && !links ? targets::objects_in(binary) : std::vector<std::string_view>{};
     if (objects.size() == 1) compile_store_.add_object(digest_of(objects[0]), output, part);

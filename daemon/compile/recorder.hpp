@@ -20,7 +20,7 @@ class Recorder {
   protocol::Verdict finish(const Job& job, const system::Outcome& outcome);
   std::string skip(const Job& job);
   void note_failure(const Job& job, const system::Outcome& outcome);
-  void record_without_figures(const Job& job, const std::string& reason, bool is_unfinished);
+  void record_without_metrics(const Job& job, const std::string& reason, bool is_unfinished);
   std::string notice_of_lost_caching(const Job& job) const;
   /// Returns the warnings for the user. Leaves in `kernels` what the budget is to judge.
   std::string store(const Job& job, const Report& report, Workspace& workspace, Kernels& kernels);

@@ -88,7 +88,7 @@ std::vector<analysis::Change> changes_between(const Kernels& before, const Kerne
     const auto differs = [&](Metric metric) {
       return value_of(before[pair.before], metric) != value_of(after[pair.after], metric);
     };
-    if (std::ranges::any_of(metrics(), differs))
+    if (std::ranges::any_of(main_metrics(), differs))
       changes.push_back({.status = analysis::ChangeStatus::changed,
                          .before = before[pair.before],
                          .after = after[pair.after],

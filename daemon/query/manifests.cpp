@@ -45,8 +45,8 @@ bool is_valid_under_its_key(const Measurement& m) {
     return flag.ends_with("arch=native") && !contains(flag, "-march");
   };
   if (m.imported && std::ranges::any_of(m.flags.items(), is_native)) return false;
-  const bool has_figures = m.problem.empty() || m.made == Made::ptx;
-  return has_figures && m.content != unmatchable && m.origin != Origin::replayed && !m.commit_only;
+  const bool has_metrics = m.problem.empty() || m.made == Made::ptx;
+  return has_metrics && m.content != unmatchable && m.origin != Origin::replayed && !m.commit_only;
 }
 
 /// Null if there is none, or if they disagree: then something that is not in the key has shaped them.

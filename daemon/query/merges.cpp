@@ -55,7 +55,7 @@ bool MergeDescent::narrow(analysis::Finding& finding, const analysis::Timeline& 
 
 void MergeDescent::narrow(analysis::LogPoint& point, const Kernel& before, const analysis::Timeline& line) {
   std::optional<analysis::Attribution> agreed;
-  for (const Metric metric : metrics()) {
+  for (const Metric metric : main_metrics()) {
     if (value_of(before, metric) == value_of(point.kernel, metric)) continue;
     analysis::Finding step{metric, before, point.kernel, {}, analysis::Match::symbol, point.attribution};
     if (!narrow(step, line) || (agreed && agreed->commit->id != step.attribution.commit->id)) return;

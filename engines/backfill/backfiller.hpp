@@ -17,7 +17,7 @@ struct Tally {
   std::size_t measured = 0;
   std::size_t spared = 0;  ///< states that are of no interest for the kernels that were asked for
   std::vector<Skipped> skipped;
-  Figure estimated_seconds;                    ///< by how long each unit took in the build
+  MetricValue estimated_seconds;               ///< by how long each unit took in the build
   std::map<std::string, std::size_t> planned;  ///< compiles by source
 };
 

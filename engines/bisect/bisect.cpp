@@ -66,7 +66,7 @@ std::optional<Kernel> Bisector::kernel_in(const replay::Version& version, const 
   return follower_.in_whole(version, what);
 }
 
-Figure Bisector::value_in(const replay::Version& version, const std::string& what) {
+MetricValue Bisector::value_in(const replay::Version& version, const std::string& what) {
   const std::optional<Kernel> kernel = kernel_in(version, what);
   return kernel ? analysis::value_for(*kernel, metric_) : std::nullopt;
 }
@@ -107,7 +107,7 @@ std::optional<Ends> Bisector::ends_upstream(analysis::Upstream& upstream, const 
       .reads = [&](const std::string& path) { return follower_.files().contains(upstream.path + "/" + path); },
       .head = upstream.to};
   if (inner.value(upstream.to) != target) return std::nullopt;
-  if (const Figure start = inner.value(upstream.from); !start || *start >= target) return std::nullopt;
+  if (const MetricValue start = inner.value(upstream.from); !start || *start >= target) return std::nullopt;
 
   const system::Git dependency = git_.in(git_.root() / upstream.path);
   const Culprit culprit = find_commit(dependency, upstream.from, upstream.to, target, inner);
@@ -122,8 +122,8 @@ std::optional<Ends> Bisector::ends_upstream(analysis::Upstream& upstream, const 
 bool Bisector::is_confirmed(const Ends& ends) {
   if (!recorded_) return true;
   const auto agrees = [&](const replay::Version& version, const Kernel& kernel, const Kernel& recorded) {
-    return !figures_differ(kernel, recorded) ||
-           replay::has_figures_of(follower_.kernels_in(version, "the whole unit"), kernel);
+    return !metrics_differ(kernel, recorded) ||
+           replay::has_metrics_of(follower_.kernels_in(version, "the whole unit"), kernel);
   };
   return agrees(ends.good, ends.before, recorded_->before) && agrees(ends.bad, ends.after, recorded_->after);
 }
@@ -197,14 +197,14 @@ std::optional<Bisection> Bisector::run(const Kernel& kernel, std::optional<std::
   }
   if (good) trials_.make_ready({version_of(bad), version_of(*good)}, "both ends");
   const std::optional<Kernel> current = follower_.begin(kernels_at(bad), kernel);
-  const Figure target = current ? analysis::value_for(*current, metric_) : std::nullopt;
+  const MetricValue target = current ? analysis::value_for(*current, metric_) : std::nullopt;
   if (!target) return std::nullopt;
   if (!good) good = find_lower(git_, bad, *target, oracle());
   if (!good) return std::nullopt;
   const Kernels oldest = kernels_at(*good);
   // History may have followed it through more steps than one comparison can.
   if (former != nullptr && !oracle().value(*good)) follower_.add_form(oldest, *former);
-  if (const Figure start = oracle().value(*good); !start || *start >= *target) return std::nullopt;
+  if (const MetricValue start = oracle().value(*good); !start || *start >= *target) return std::nullopt;
   return conclude(find_commit(git_, *good, bad, *target, oracle()), *current);
 }
 
@@ -253,10 +253,10 @@ analysis::Attribution Bisector::added_by(const Kernel& kernel, const std::string
   let_cuts_stand_for(std::nullopt);
   if (!follower_.begin(kernels_at(bad), kernel)) throw std::runtime_error("recompiling does not give that kernel");
   CommitOracle presence = oracle();
-  presence.value = [&](const std::string& commit) -> Figure {
+  presence.value = [&](const std::string& commit) -> MetricValue {
     if (follower_.in_whole(version_of(commit), label_of(commit))) return 1;
     const std::string& errors = trials_.of(version_of(commit), label_of(commit)).errors;
-    return errors.empty() || errors.ends_with(" is not there") ? Figure(0) : std::nullopt;
+    return errors.empty() || errors.ends_with(" is not there") ? MetricValue(0) : std::nullopt;
   };
   if (presence.value(good) != 0) throw std::runtime_error("no source line added it");
   return attribution_of(find_commit(git_, good, bad, 1, presence), git_);

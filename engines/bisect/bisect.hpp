@@ -19,7 +19,7 @@ class Bisector {
   Kernels kernels_at(const std::string& commit);
 
   /// `kernel` as it is at `bad`. With no `good`, looks back for one. Nothing if recompiling shows no increase.
-  /// `former` is what history says that it was at `good`; then the figures of both are recorded ones.
+  /// `former` is what history says that it was at `good`; then the metrics of both are recorded ones.
   std::optional<Bisection> run(const Kernel& kernel, std::optional<std::string> good, const std::string& bad,
                                const Kernel* former);
 
@@ -32,7 +32,7 @@ class Bisector {
  private:
   const replay::Version& version_of(const std::string& commit);
   std::optional<Kernel> kernel_in(const replay::Version& version, const std::string& what);
-  Figure value_in(const replay::Version& version, const std::string& what);
+  MetricValue value_in(const replay::Version& version, const std::string& what);
   void let_cuts_stand_for(const std::optional<Ends>& recorded);
   CommitOracle oracle();
   std::optional<Bisection> run_on_cut(const Ends& recorded, const std::string& good, const std::string& bad);

@@ -44,7 +44,7 @@ std::optional<CommitNode> halve(std::vector<CommitNode> line, std::int64_t targe
       if (!skipped.contains(line[at].id) && (!pick || off_centre(at) < off_centre(*pick))) pick = at;
     }
     if (!pick) return line.size() == 1 ? std::optional(line[0]) : std::nullopt;
-    const Figure value = oracle.value(line[*pick].id);
+    const MetricValue value = oracle.value(line[*pick].id);
     const auto after_pick = line.begin() + static_cast<std::ptrdiff_t>(*pick) + 1;
     if (!value) {
       skipped.insert(line[*pick].id);
@@ -65,7 +65,7 @@ void narrow(const system::Git& git, std::int64_t target, const CommitOracle& ora
     found = halve(suspects_between(git, culprit.good, culprit.bad, oracle, false), target, oracle, culprit);
   }
   if (!found) return;
-  const Figure of_parent = oracle.value(found->parents[0]);
+  const MetricValue of_parent = oracle.value(found->parents[0]);
   if (!of_parent || *of_parent >= target) {  // `good` is not on this line of first parents
     culprit.candidates.push_back(found->parents[0]);
     return;
@@ -77,7 +77,7 @@ void narrow(const system::Git& git, std::int64_t target, const CommitOracle& ora
     const std::vector<CommitNode> side = git.first_parents(tip, found->parents[0]);
     if (side.empty() || side.back().parents.empty() || oracle.value(tip) < target) continue;
     const std::string fork = side.back().parents[0];
-    if (const Figure at_fork = oracle.value(fork); !at_fork || *at_fork >= target) continue;
+    if (const MetricValue at_fork = oracle.value(fork); !at_fork || *at_fork >= target) continue;
     culprit = {fork, tip, {}, culprit.merged_in.empty() ? found->id : culprit.merged_in, true};
     return narrow(git, target, oracle, culprit);
   }
@@ -109,7 +109,7 @@ std::optional<std::string> find_lower(const system::Git& git, const std::string&
   std::size_t end = line.size();
   for (std::size_t start = 0, stride = 1; start < end; stride *= 2) {
     const std::size_t at = end < line.size() ? (start + end) / 2 : std::min(start + stride, end) - 1;
-    const Figure value = oracle.value(line[at].parents[0]);
+    const MetricValue value = oracle.value(line[at].parents[0]);
     if (value && *value < target) return line[at].parents[0];
     if (value) {
       start = at + 1;

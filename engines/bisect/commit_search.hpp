@@ -1,5 +1,5 @@
 #pragma once
-// Finds the commit at which a figure reached its present value, by recompiling.
+// Finds the commit at which a metric reached its present value, by recompiling.
 
 #include "analysis/history/answers.hpp"
 #include "system/git.hpp"
@@ -9,7 +9,7 @@ namespace regblame::engines {
 /// Everywhere here, an empty commit is the working tree.
 struct CommitOracle {
   /// Nothing if the commit does not compile, or lacks the kernel. May throw OutOfCompiles.
-  std::function<Figure(const std::string& commit)> value;
+  std::function<MetricValue(const std::string& commit)> value;
   /// Whether the unit is known to read that file.
   std::function<bool(const std::string& path)> reads;
   /// What the working tree was on when the search began. The user may have gone on to another since.

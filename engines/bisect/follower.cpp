@@ -96,8 +96,8 @@ std::optional<Ends> Follower::cut(const Ends& ends) {
   cuts.resize(2);
   const std::string what = "the unit, cut down to the kernel";
   trials_.make_ready(cuts, what);
-  if (!replay::has_figures_of(trials_.of(cuts[0], what).kernels, ends.before)) return std::nullopt;
-  if (!replay::has_figures_of(trials_.of(cuts[1], what).kernels, ends.after)) return std::nullopt;
+  if (!replay::has_metrics_of(trials_.of(cuts[0], what).kernels, ends.before)) return std::nullopt;
+  if (!replay::has_metrics_of(trials_.of(cuts[1], what).kernels, ends.after)) return std::nullopt;
   return Ends{.good = cuts[0], .bad = cuts[1], .before = ends.before, .after = ends.after};
 }
 

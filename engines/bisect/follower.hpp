@@ -36,7 +36,7 @@ class Follower {
   std::optional<Kernel> in_whole(const replay::Version& version, const std::string& what);
   std::optional<Kernel> in_cut(const replay::Version& cut, const Ends& ends, const std::string& what);
 
-  /// Both ends cut down, if they then give the same figures.
+  /// Both ends cut down, if they then give the same metrics.
   std::optional<Ends> cut(const Ends& ends);
   /// From now on every cut keeps what these need, so that versions with the same code give the same cut.
   void cut_like(const std::optional<Ends>& ends);

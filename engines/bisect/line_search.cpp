@@ -101,7 +101,7 @@ bool is_of_the_cut(const analysis::Hunk& hunk) {
   return replay::changes_what_is_kept(hunk.patch);
 }
 
-/// What a cut has taken away is cleared by the cut's own figures.
+/// What a cut has taken away is cleared by the cut's own metrics.
 std::vector<analysis::Hunk> all_but(const analysis::Patch& patch, const std::vector<analysis::Hunk>& suspects) {
   analysis::Selection others;
   for (const std::size_t number : patch.code()) {

@@ -1,5 +1,5 @@
 #pragma once
-// From two versions of a unit to the lines between them that raise a kernel's figure.
+// From two versions of a unit to the lines between them that raise a kernel's metric.
 
 #include "analysis/hunks/lines.hpp"
 #include "engines/bisect/follower.hpp"

@@ -216,7 +216,7 @@ std::vector<analysis::Finding> recorded_increases(Session& session, const Search
   const analysis::Comparison comparison = session.ask(protocol::Diff{session.scope(request.pattern), request.range});
   for (const analysis::Change& change : comparison.changes) {
     if (!change.before || !change.after || change.cause.kind != analysis::CauseKind::source) continue;
-    const Figure before = analysis::value_for(*change.before, request.metric);
+    const MetricValue before = analysis::value_for(*change.before, request.metric);
     if (!before || analysis::value_for(*change.after, request.metric) <= before) continue;
     analysis::Finding& finding = findings.emplace_back();
     finding.metric = analysis::metric_for(*change.after, request.metric);

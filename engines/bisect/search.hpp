@@ -9,7 +9,7 @@ namespace regblame::engines {
 struct SearchRequest {
   std::string pattern;
   Range range;
-  Metric metric = figure::registers;
+  Metric metric = metric::registers;
   std::size_t most_compiles = 0;
 };
 

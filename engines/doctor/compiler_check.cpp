@@ -14,16 +14,16 @@ namespace {
 /// What went wrong; nothing if all is well.
 using Fault = std::optional<std::string>;
 
-std::string figures_text(const Kernels& kernels) {
+std::string metrics_text(const Kernels& kernels) {
   std::multiset<std::string> lines;
   for (const Kernel& kernel : kernels)
-    lines.insert(analysis::parse_name(kernel.symbol).signature + " " + kernel.arch + " " + figures_key(kernel));
+    lines.insert(analysis::parse_name(kernel.symbol).signature + " " + kernel.arch + " " + metrics_key(kernel));
   return lines.empty() ? "no kernels" : join({lines.begin(), lines.end()}, "; ");
 }
 
 Fault difference(const Kernels& expected, const Kernels& found) {
-  if (figures_text(expected) == figures_text(found)) return std::nullopt;
-  return "expected " + figures_text(expected) + "\nfound " + figures_text(found);
+  if (metrics_text(expected) == metrics_text(found)) return std::nullopt;
+  return "expected " + metrics_text(expected) + "\nfound " + metrics_text(found);
 }
 
 std::string output_of(const system::Outcome& outcome) {
@@ -61,7 +61,7 @@ class SampleProject {
     toolchains::append(arguments, {"-c", sample_.sources.back()});
     const toolchains::CompileCommand command = toolchain_.parse(arguments, toolchains::plain_context());
     const Strings flags = toolchain_.report_flags(command, compiler_, toolchains::local_machine(root_));
-    if (flags.empty() && !toolchain_.traits().has_figures_in_output) return "it refuses the flag that asks for one";
+    if (flags.empty() && !toolchain_.traits().has_metrics_in_output) return "it refuses the flag that asks for one";
     const system::Outcome outcome = build({compiler_}, flags);
     reported_ =
         toolchain_.read_report(outcome.err + outcome.out, root_ / (sample_.sources.back() + ".o"), command).compiled;

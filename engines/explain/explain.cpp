@@ -44,7 +44,7 @@ std::vector<Rise> rises_between(const Explanation& before, const Explanation& af
   const std::int64_t old_peak = before.analysis.pressure.empty() ? 0 : before.analysis.pressure[0].count;
   std::vector<Rise> rises;
   for (const LineCount& line : after.analysis.pressure) {
-    const Figure old = old_counts.contains(line.location) ? Figure(old_counts[line.location]) : std::nullopt;
+    const MetricValue old = old_counts.contains(line.location) ? MetricValue(old_counts[line.location]) : std::nullopt;
     if (line.count > old.value_or(old_peak)) rises.push_back({line.location, old, line.count});
   }
   return rises;

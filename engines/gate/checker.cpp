@@ -54,7 +54,7 @@ class Checker {
       mark_new_since_head(session_, result_.snapshot.build, result_.judgement.violations);
     for (Violation& violation : result_.judgement.violations) {
       if (doubt_about(violation.kernel, result_.snapshot.unsure) != nullptr)
-        make_lenient(violation, analysis::Leniency::unsure_figures);
+        make_lenient(violation, analysis::Leniency::unsure_metrics);
     }
     sort_by_key_descending(result_.judgement.violations, [](const Violation& violation) {
       analysis::Harm harm = violation.limit.is_floor() ? analysis::Harm::occupancy : analysis::Harm::none;

@@ -23,7 +23,7 @@ output::CheckResult check(Session& session, const CheckRequest& request, const a
 /// Those of a commit's own regblame.lock; none if it cannot be read.
 std::vector<analysis::Allowance> allowances_in(const Session& session, const std::string& commit);
 
-/// Whether a kernel's unit is among those, with figures that are no grounds for a verdict.
+/// Whether a kernel's unit is among those, with metrics that are no grounds for a verdict.
 const Unmeasured* doubt_about(const Kernel& kernel, const std::vector<Unmeasured>& unsure);
 
 /// Drops the units that are compiled to PTX on purpose, and those that regblame.toml turns off.

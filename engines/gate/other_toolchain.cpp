@@ -47,7 +47,7 @@ std::string recompile_with_heads_toolchain(const ManifestUnit& base, const Manif
   const Kernels again = analysis::described(std::move(trial.kernels), base.record.measurement, base.variant, false);
   for (const analysis::KernelPair& pair : analysis::pair_kernels(own, again)) {
     Kernel& kernel = recompiled[key_of(own[pair.before])] = own[pair.before];
-    kernel.figures = again[pair.after].figures;
+    kernel.metrics = again[pair.after].metrics;
   }
   return {};
 }

@@ -33,7 +33,7 @@ void run_assembly(std::vector<SweepStep>& steps, const toolchains::Assembly& ass
   for (const std::string& symbol : assembly.symbols) entries.emplace_back().symbol = symbol;
   const auto entry = same_kernel(entries, kernel);
   if (!entry) throw std::runtime_error("the kernel is no longer in " + kernel.source + "; build once more");
-  const bool has_bounds = kernel[figure::launch_bound].has_value();
+  const bool has_bounds = kernel[metric::launch_bound].has_value();
   system::run_jobs(steps.size(), 0, [&](std::size_t number, std::size_t) {
     const system::Outcome outcome =
         system::run({assembly.command_with_cap(entry->symbol, steps[number].cap, has_bounds)});
@@ -45,7 +45,7 @@ std::vector<SweepStep> run_caps(replay::Compiler& compiler, const Kernel& kernel
   const toolchains::Toolchain& toolchain = compiler.toolchain();
   std::vector<SweepStep> steps;
   for (const OccupancyStep& step : analysis::occupancy_steps(kernel, block)) {
-    const Strings flags = toolchain.cap_flags(step.registers, kernel[figure::launch_bound].has_value());
+    const Strings flags = toolchain.cap_flags(step.registers, kernel[metric::launch_bound].has_value());
     steps.push_back({.cap = step.registers, .flag = flags.back(), .kernel = {}});
   }
   if (const auto assembly = toolchain.assembly(compiler.workbench({.arch = kernel.arch}))) {
@@ -55,7 +55,7 @@ std::vector<SweepStep> run_caps(replay::Compiler& compiler, const Kernel& kernel
       step.kernel = same_kernel(compiler.compile({kernel.arch, {step.flag}}).kernels, kernel).value_or(Kernel{});
   }
   std::erase_if(steps,
-                [](const SweepStep& step) { return !step.kernel[figure::registers]; });  // a cap too low for the code
+                [](const SweepStep& step) { return !step.kernel[metric::registers]; });  // a cap too low for the code
   return steps;
 }
 
@@ -99,7 +99,7 @@ std::optional<Advice> confirm(replay::Compiler& compiler, const replay::Version&
                            ? std::nullopt
                            : with_bounds(version, compiler, analysis::parse_name(kernel.symbol).leaf, bounds);
   if (auto advice = bounded ? attempt(*bounded, {}, bounds) : std::nullopt) return advice;
-  for (const std::string& flag : compiler.toolchain().cap_flags(best.cap, kernel[figure::launch_bound].has_value())) {
+  for (const std::string& flag : compiler.toolchain().cap_flags(best.cap, kernel[metric::launch_bound].has_value())) {
     if (auto advice = attempt(version, {flag}, flag)) return advice;
   }
   return std::nullopt;

@@ -22,11 +22,11 @@ std::string proof_in_words(const analysis::Proof& proof, const analysis::Bisecti
   const analysis::Finding& finding = result.finding;
   const std::string subject = subject_of(proof, result.lines);
   const std::string& unit = analysis::unit_of(finding.after, finding.metric);
-  const Figure before = value_of(finding.before, finding.metric);
+  const MetricValue before = value_of(finding.before, finding.metric);
   if (!proof.reverted) {
     return fmt::format("With {}{}{}, the parent {} {} {}.", subject.starts_with("hunk") ? "just " : "", subject,
                        proof.more_hunks > 0 ? " and what is needed" : " applied",
-                       proof.value == before ? "stays at" : "goes to", figure_or_mark(proof.value), unit);
+                       proof.value == before ? "stays at" : "goes to", value_or_mark(proof.value), unit);
   }
   const std::string without =
       fmt::format("Without {}{}", subject, proof.more_hunks > 0 ? " and what depends on that" : "");

@@ -78,7 +78,7 @@ void print_findings(const analysis::Blame& blame, Format format, const BlockSize
   if (open != blame.findings.end()) {
     const analysis::Finding& worst = *open;
     summary += fmt::format("\nfind the lines: regblame bisect {}{}", shell_word(names.of(worst.current)),
-                           worst.metric == figure::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
+                           worst.metric == metric::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
   }
   for (const std::string& line : split(summary, "\n")) print_remark(line, format, Tone::faint);
 }

@@ -24,12 +24,12 @@ Strings reading_of(const Kernel& kernel, const Inspection& found, const Inspecti
   return lines;
 }
 
-std::vector<Unmeasured> without_figures(const Inspection& found) {
+std::vector<Unmeasured> without_metrics(const Inspection& found) {
   std::vector<Unmeasured> unmeasured;
   const char* const reason =
       found.mixed ? ": lines of parallel jobs are mixed here" : ": the log does not have its registers";
   for (const Kernel& kernel : found.kernels) {
-    if (!kernel[figure::registers]) unmeasured.push_back({"", brief_name(kernel) + reason});
+    if (!kernel[metric::registers]) unmeasured.push_back({"", brief_name(kernel) + reason});
   }
   return unmeasured;
 }
@@ -94,7 +94,7 @@ void print_inspection(const Inspection& found, const InspectionView& view) {
       return object;
     };
     print_json({{"kernels", Json::list(found.kernels, json_of)},
-                {"unmeasured", Json::list(without_figures(found), json_of_unmeasured)},
+                {"unmeasured", Json::list(without_metrics(found), json_of_unmeasured)},
                 {"mixed", found.mixed},
                 {"unused_lines", Json::list(found.unused_lines)},
                 {"notes", Json::list(found.remarks)}});

@@ -18,13 +18,13 @@ std::string sparkline(const std::vector<analysis::LogPoint>& points) {
   constexpr std::size_t longest = 40;
   std::vector<std::int64_t> values;
   for (std::size_t at = points.size() - std::min(points.size(), longest); at < points.size(); ++at) {
-    if (const Figure& registers = points[at].kernel[figure::registers]) values.push_back(*registers);
+    if (const MetricValue& registers = points[at].kernel[metric::registers]) values.push_back(*registers);
   }
   if (values.size() < 2) return {};
   const auto [least, most] = std::ranges::minmax(values);
   std::string line = "  ";
   for (const std::int64_t value : values) line += bars[(value - least) * 7 / std::max<std::int64_t>(most - least, 1)];
-  return fmt::format("{} {}..{} {}", line, least, most, analysis::unit_of(points.back().kernel, figure::registers));
+  return fmt::format("{} {}..{} {}", line, least, most, analysis::unit_of(points.back().kernel, metric::registers));
 }
 
 /// What the commit beside a point does not say.
@@ -83,7 +83,7 @@ Json json_of_point(const analysis::LogPoint& point) {
 }  // namespace
 
 void print_log(const analysis::KernelLog& log, Format format) {
-  // As in git, A..B leaves A out; its figures are only what the first change is measured from.
+  // As in git, A..B leaves A out; its metrics are only what the first change is measured from.
   const auto first_of = [&](const analysis::Series& series) -> std::size_t {
     return series.points.at(0).commit.id == log.boundary ? 1 : 0;
   };

@@ -18,7 +18,7 @@ struct Row {
   std::string remark;
 };
 
-/// With the compile's figures where it is one of ours, and else the driver's.
+/// With the compile's metrics where it is one of ours, and else the driver's.
 Row row_for(const analysis::RunKernel& ran, const std::vector<const Kernel*>& namesakes, const std::string& arch) {
   std::vector<const Kernel*> fitting;
   std::ranges::copy_if(namesakes, std::back_inserter(fitting),
@@ -29,8 +29,8 @@ Row row_for(const analysis::RunKernel& ran, const std::vector<const Kernel*>& na
     row.kernel = *own;
   } else {
     row.kernel.symbol = ran.symbol;
-    row.kernel[figure::registers] = ran.registers;
-    row.kernel[figure::shared_bytes] = ran.shared_bytes;
+    row.kernel[metric::registers] = ran.registers;
+    row.kernel[metric::shared_bytes] = ran.shared_bytes;
   }
   if (own == nullptr)
     row.remark = analysis::kernel_for_gpu(namesakes, arch) != nullptr ? "not as last built" : "compiled by the driver";
@@ -44,19 +44,19 @@ std::vector<Cell> cells_of(const Row& row, double all_nanoseconds) {
   const Launch& launch = row.launch;
   const analysis::BlockSize block{launch.threads, analysis::BlockOrigin::run, launch.dynamic_shared_bytes};
   const auto nanoseconds = static_cast<double>(launch.nanoseconds);
-  const Figure registers = row.kernel[figure::registers];
+  const MetricValue registers = row.kernel[metric::registers];
   std::vector<Cell> cells{name_of(row.kernel),
                           fmt::format("{:.1f}%", 100 * nanoseconds / all_nanoseconds),
                           std::to_string(launch.count),
                           duration_text(nanoseconds / static_cast<double>(launch.count)),
-                          figure_or_mark(registers),
-                          std::to_string(row.kernel[figure::shared_bytes].value_or(0) + launch.dynamic_shared_bytes)};
+                          value_or_mark(registers),
+                          std::to_string(row.kernel[metric::shared_bytes].value_or(0) + launch.dynamic_shared_bytes)};
   add_occupancy_cells(cells, row.kernel, block, Format::text);
   const auto occupancy = analysis::occupancy_of(row.kernel, block);
   cells.emplace_back(occupancy ? replace_all(occupancy->limiter, "_memory", "") : "?");
 
   Strings marks;
-  if (const Figure spills = value_of(row.kernel, figure::spill_bytes); spills > 0)
+  if (const MetricValue spills = value_of(row.kernel, metric::spill_bytes); spills > 0)
     marks.push_back(fmt::format("spills {} bytes", *spills));
   const auto step = analysis::next_step(row.kernel, block);
   if (row.remark.empty() && step && registers <= step->registers + few_registers)

@@ -1,7 +1,7 @@
 // @ts-check
-// A kernel's figures over its steps.
+// A kernel's metrics over its steps.
 
-/** A level for each point, broken where the figure is unknown.
+/** A level for each point, broken where the value is unknown.
  * @param {(number | null)[]} values @param {(at: number) => number} x @param {(value: number) => number} y */
 function stepPath(values, x, y) {
   return values.map((value, at) => {

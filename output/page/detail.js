@@ -26,7 +26,7 @@ function drawChosenStep(step) {
   const card = byId("step");
   const point = pointOf(step);
   addOrigin(card, point);
-  addFigures(add(card, "p"), step);
+  addMetrics(add(card, "p"), step);
   for (const line of [point.consequence ?? "", ...(point.why ?? [])].filter(Boolean)) add(card, "p", {}, line);
   addProofs(card, point.proofs ?? []);
 }
@@ -37,7 +37,7 @@ function drawSteps(chosen) {
   for (let at = kernel.points.length - 1; at >= 0; --at) {
     const point = kernel.points[at];
     const link = addStepLink(add(byId("steps"), "li"), { kernel, at }, "steps", at === chosen.at, "");
-    addFigures(link, { kernel, at });
+    addMetrics(link, { kernel, at });
     const subject = point.origin ? commitOf(point.commit).subject : firstStepWords.toLowerCase();
     add(link, "span", { class: "faint" }, point.origin?.uncertain || `${shortId(point.commit)} ${subject}`);
     if (at === chosen.at) revealIn(byId("steps"), /** @type {HTMLElement} */ (link));

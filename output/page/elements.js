@@ -89,18 +89,18 @@ function addOrigin(parent, point) {
 }
 
 /** @param {Element} parent @param {Step} step */
-function addFigures(parent, step) {
-  const figures = add(parent, "span", { class: "figures" });
-  if (isArrival(step)) add(figures, "span", {}, "new");
+function addMetrics(parent, step) {
+  const line = add(parent, "span", { class: "figures" });
+  if (isArrival(step)) add(line, "span", {}, "new");
   for (const [metric, , title] of step.kernel.metrics) {
     const difference = growth(step, metric);
     const after = pointOf(step)[metric];
-    if (difference !== 0) add(figures, "span", { class: toneOf(difference) }, `${title} ${Number(after) - difference} \u2192 ${after}`);
-    if (step.at === 0 && after) add(figures, "span", { class: isRise(step) && metric === "spills" ? "worse" : "" }, `${title} ${after}`);
+    if (difference !== 0) add(line, "span", { class: toneOf(difference) }, `${title} ${Number(after) - difference} \u2192 ${after}`);
+    if (step.at === 0 && after) add(line, "span", { class: isRise(step) && metric === "spills" ? "worse" : "" }, `${title} ${after}`);
   }
 }
 
-/** What has become of the figures that a step made worse; empty if they are as it left them.
+/** What has become of the metrics that a step made worse; empty if they are as it left them.
  * @param {Step} step */
 function sinceThen(step) {
   const { kernel } = step;

@@ -113,7 +113,7 @@ function drawChange(parent, change, chosen) {
     const link = addStepLink(item, step, "changes", isChosen, "");
     add(link, "span", { class: "kernel" }, step.kernel.short);
     add(link, "span", { class: "faint" }, `${step.kernel.arch} ${step.kernel.variant}`.trim());
-    addFigures(link, step);
+    addMetrics(link, step);
     if (sinceThen(step)) add(link, "span", { class: "since faint" }, `(${sinceThen(step)})`);
     const consequence = pointOf(step).consequence?.split(";")[0];
     if (consequence) add(link, "small", { class: "faint" }, consequence);

@@ -96,7 +96,7 @@ Json json_of_series(const PageContext& context, const analysis::Series& series, 
   const analysis::BlockSize of_steps = is_size_known ? block : analysis::BlockSize{128};
   const auto json_of_limit = [&](const OccupancyStep& step) {
     Kernel capped = kernel;
-    capped[figure::registers] = step.registers;
+    capped[metric::registers] = step.registers;
     const std::int64_t count = is_size_known ? step.resident : analysis::warps_by_registers(capped).value_or(0);
     return Json::array(
         {step.registers, count_of(static_cast<std::size_t>(count), is_size_known ? words.resident : words.warp)});

@@ -9,20 +9,20 @@ namespace {
 
 using namespace analysis;
 
-std::string step_text(Figure before, std::int64_t after) {
+std::string step_text(MetricValue before, std::int64_t after) {
   return before && before != after ? fmt::format("{} -> {}", *before, after) : std::to_string(after);
 }
 
 std::string at_any_size(const Kernel* before, const Kernel& after, const BlockSize& size, const Occupancy& now) {
   const std::int64_t warps = warps_by_registers(after).value_or(0);
-  const Figure former = before != nullptr ? warps_by_registers(*before) : std::nullopt;
+  const MetricValue former = before != nullptr ? warps_by_registers(*before) : std::nullopt;
   const Vocabulary& words = vocabulary_of(after);
   std::string text = fmt::format("registers allow {} {}s per {}", step_text(former, warps), words.warp, words.holder);
   if (const auto step = next_warp_step(after))
     text += fmt::format("; {}{} at {} {}", former == step->warps ? "back to " : "", step->warps, step->registers,
-                        unit_of(after, figure::registers));
-  if (const Figure blocks = blocks_by_shared_memory(after, size)) {
-    const Figure former_blocks = before != nullptr ? blocks_by_shared_memory(*before, size) : std::nullopt;
+                        unit_of(after, metric::registers));
+  if (const MetricValue blocks = blocks_by_shared_memory(after, size)) {
+    const MetricValue former_blocks = before != nullptr ? blocks_by_shared_memory(*before, size) : std::nullopt;
     text += fmt::format("; {} allows {} blocks per {}", words.shared_memory, step_text(former_blocks, *blocks),
                         words.block_holder);
   }
@@ -44,16 +44,16 @@ std::string at_its_size(const Kernel* before, const Kernel& after, const BlockSi
     return step && now.resident == 0 ? fmt::format("{}; it launches at {} registers", text, step->registers) : text;
   }
   text += has_unknown_shared(after, size) ? ": at most " : ": ";
-  text += resident_text(after, now.resident, then ? Figure(then->resident) : std::nullopt);
+  text += resident_text(after, now.resident, then ? MetricValue(then->resident) : std::nullopt);
   if (step) {
     const bool back = then && then->resident == step->resident;
     text += fmt::format("; {}{} at {} {}", back ? "back to " : "", step->resident, step->registers,
-                        unit_of(after, figure::registers));
+                        unit_of(after, metric::registers));
   } else if (now.limiter != "warps") {
     text +=
         ", limited by " + (now.limiter == "blocks" ? "the most blocks an SM can hold" : limiter_in_words(after, now));
   }
-  if (now.max_threads_per_block < after[figure::launch_bound].value_or(largest_block))
+  if (now.max_threads_per_block < after[metric::launch_bound].value_or(largest_block))
     text += fmt::format("; largest block {}", now.max_threads_per_block);
   if (now.idle_lanes > 0)
     text += fmt::format("; {} idle in each block", count_of(static_cast<std::size_t>(now.idle_lanes), "lane"));
@@ -81,8 +81,8 @@ bool changes_occupancy(const Kernel& before, const Kernel& after, const BlockSiz
 std::string limiter_in_words(const Kernel& kernel, const Occupancy& occupancy) {
   if (occupancy.limiter == "shared_memory") return vocabulary_of(kernel).shared_memory;
   if (occupancy.limiter == "warps") return vocabulary_of(kernel).warp + "s";
-  const std::optional<FigureId> figure = find_figure(occupancy.limiter);
-  return figure && !spec_of(*figure).unit.empty() ? unit_of(kernel, *figure) : occupancy.limiter;
+  const std::optional<Metric> metric = find_metric(occupancy.limiter);
+  return metric && !spec_of(*metric).unit.empty() ? unit_of(kernel, *metric) : occupancy.limiter;
 }
 
 std::string_view origin_in_words(BlockOrigin origin) {
@@ -109,14 +109,14 @@ std::string consequence(const Kernel* before, const Kernel& after, const BlockSi
 }
 
 Cell blocks_cell(const Kernel* before, const Kernel& after, const BlockSize& block) {
-  const auto count_for = [&](const Kernel& kernel) -> Figure {
+  const auto count_for = [&](const Kernel& kernel) -> MetricValue {
     if (block.origin == BlockOrigin::assumed) return warps_by_registers(kernel);
     const auto occupancy = occupancy_of(kernel, block);
     if (!occupancy) return std::nullopt;
     return occupancy->launches ? occupancy->resident : 0;
   };
-  const Figure now = count_for(after);
-  const Figure then = before != nullptr ? count_for(*before) : now;
+  const MetricValue now = count_for(after);
+  const MetricValue then = before != nullptr ? count_for(*before) : now;
   if (!now) return "?";
   const Vocabulary& words = vocabulary_of(after);
   const std::string text =
@@ -137,7 +137,7 @@ void add_occupancy_cells(std::vector<Cell>& row, const Kernel& kernel, const Blo
     row.emplace_back("?");
   } else if (block.origin == BlockOrigin::assumed) {
     Kernel lightest = kernel;
-    lightest[figure::registers] = 1;
+    lightest[metric::registers] = 1;
     row.emplace_back(fmt::format("<= {:.0f}%", 100 * static_cast<double>(warps_by_registers(kernel).value_or(0)) /
                                                    static_cast<double>(warps_by_registers(lightest).value_or(1))));
   } else if (!occupancy->launches) {

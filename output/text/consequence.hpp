@@ -1,5 +1,5 @@
 #pragma once
-// What a kernel's figures, or a change in them, mean for its occupancy and its time.
+// What a kernel's metrics, or a change in them, mean for its occupancy and its time.
 
 #include "analysis/launch/block_size.hpp"
 #include "output/format/table.hpp"

@@ -40,7 +40,7 @@ std::string reason_for_leniency(const Violation& violation) {
       return "the toolchain changed: the base was built with " + violation.other_toolchain;
     case Leniency::unmeasured_origin:
       return "it may have come from a file that is not measured on both sides";
-    case Leniency::unsure_figures:
+    case Leniency::unsure_metrics:
       return "these figures cannot be vouched for";
     case Leniency::none:
       break;
@@ -85,7 +85,7 @@ std::string lines_for(const Violation& violation, const Whereabouts& reader) {
     const Kernel* const before = violation.before && !violation.base_block ? &*violation.before : nullptr;
     lines.push_back((is_assumed ? "assuming the block size, " : "") + consequence(before, kernel, block));
     if (violation.base_block) lines.push_back(launch_in_base(*violation.base_block));
-  } else if (kernel[figure::callee_spill_bytes] > 0) {
+  } else if (kernel[metric::callee_spill_bytes] > 0) {
     lines.insert(lines.end(), kernel.notes.begin(), kernel.notes.end());  // they name the callees
   }
   if (violation.leniency != Leniency::none) lines.push_back("only a warning, since " + reason_for_leniency(violation));

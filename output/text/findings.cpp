@@ -18,7 +18,7 @@ void sort_worst_first(std::vector<analysis::Finding>& findings, const BlockSizes
 void print_finding(const analysis::Finding& finding, const std::string& name, const analysis::BlockSize& block,
                    Format format) {
   const bool may_cost_occupancy =
-      finding.metric == figure::registers || finding.metric == figure::sgprs || finding.metric == figure::shared_bytes;
+      finding.metric == metric::registers || finding.metric == metric::sgprs || finding.metric == metric::shared_bytes;
   const bool has_consequence = may_cost_occupancy && changes_occupancy(finding.before, finding.after, block);
   print_remark(headline_of(finding, name) + (may_cost_occupancy && !has_consequence ? ", same occupancy" : ""), format,
                Tone::strong);

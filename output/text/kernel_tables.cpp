@@ -125,7 +125,7 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
     shown.push_back(change.latest());
     if (!change.before || !change.after) continue;
     Strings parts;
-    const bool grew = growth(change, figure::registers) > 0 || growth(change, figure::shared_bytes) > 0;
+    const bool grew = growth(change, metric::registers) > 0 || growth(change, metric::shared_bytes) > 0;
     if (grew && changes_occupancy(*change.before, *change.after, block))
       parts.push_back(consequence(&*change.before, *change.after, block));
     if (change.status == ChangeStatus::changed) parts.push_back(timing_of(&*change.before, *change.after));
@@ -143,13 +143,13 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
 }  // namespace
 
 bool got_worse(const Change& change) {
-  return std::ranges::any_of(metrics(), [&](Metric metric) { return growth(change, metric) > 0; });
+  return std::ranges::any_of(main_metrics(), [&](Metric metric) { return growth(change, metric) > 0; });
 }
 
 void sort_worst_first(Kernels& kernels) {
   std::ranges::stable_sort(kernels, std::greater(), [](const Kernel& kernel) {
-    return std::tuple(amount(kernel, figure::spill_bytes), amount(kernel, figure::registers),
-                      amount(kernel, figure::stack_bytes));
+    return std::tuple(amount(kernel, metric::spill_bytes), amount(kernel, metric::registers),
+                      amount(kernel, metric::stack_bytes));
   });
 }
 
@@ -170,11 +170,11 @@ void sort_worst_first(std::vector<Change>& changes, const BlockSizes& block_size
     const int sign = got_worse(change) ? 1 : -1;
     std::pair weight(analysis::Harm::none, 0.0);
     if (got_worse(change)) weight = weight_of(*change.before, *change.after, block_size);
-    if (!change.before && amount(change.latest(), figure::spill_bytes) > 0)
+    if (!change.before && amount(change.latest(), metric::spill_bytes) > 0)
       weight = {analysis::Harm::spills, share_of_time(change.latest()).value_or(0)};
-    return std::tuple(weight, rank_of(change), sign * growth(change, figure::spill_bytes),
-                      sign * growth(change, figure::registers), sign * growth(change, figure::stack_bytes),
-                      amount(change.latest(), figure::spill_bytes), amount(change.latest(), figure::registers));
+    return std::tuple(weight, rank_of(change), sign * growth(change, metric::spill_bytes),
+                      sign * growth(change, metric::registers), sign * growth(change, metric::stack_bytes),
+                      amount(change.latest(), metric::spill_bytes), amount(change.latest(), metric::registers));
   };
   sort_by_key_descending(changes, key_of_change);
 }
@@ -212,7 +212,7 @@ void print_kernels_of_a_vendor(const Kernels& kernels, Format format, bool group
     if (family.size() >= smallest_group && family[0] != &kernel) continue;
     std::vector<Cell> row{names.of(kernel), kernel.arch};
     for (const Metric metric : analysis::metrics_of(kernel)) row.push_back(step_cell(nullptr, &kernel, metric));
-    if (amount(kernel, figure::spill_bytes) > 0) row[3].tone = Tone::worse;
+    if (amount(kernel, metric::spill_bytes) > 0) row[3].tone = Tone::worse;
     if (more.cells) std::ranges::move(more.cells(kernel), std::back_inserter(row));
     row.insert(row.end(), {unit_text(kernel), {caveat_of(kernel), Tone::caution}});
     table.rows.push_back(std::move(row));
@@ -265,10 +265,10 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
       {{occupancy_title(all.front().latest(), std::ranges::all_of(changes, has_no_size)), Content::number},
        {"why", Content::answer}});
   const auto key = [](const Change& change) {
-    // Instances that got worse go together only if they did so by the very same figures.
-    const bool shown_apart = got_worse(change) || (!change.before && amount(change.latest(), figure::spill_bytes) > 0);
-    const std::string figures = (change.before ? figures_key(*change.before) : "") + figures_key(change.latest());
-    return family_of(change.latest()) + std::string(direction_of(change)) + (shown_apart ? figures : "");
+    // Instances that got worse go together only if they did so by the very same metrics.
+    const bool shown_apart = got_worse(change) || (!change.before && amount(change.latest(), metric::spill_bytes) > 0);
+    const std::string metrics = (change.before ? metrics_key(*change.before) : "") + metrics_key(change.latest());
+    return family_of(change.latest()) + std::string(direction_of(change)) + (shown_apart ? metrics : "");
   };
   for (const auto& group : grouped_by(changes, key)) {
     const bool summed = grouped && group.size() >= smallest_group;
@@ -290,7 +290,7 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
   print_table(table, format);
   Strings steps;
   for (const Change* change : harmless) {
-    const Metric metric = growth(*change, figure::registers) > 0 ? figure::registers : figure::shared_bytes;
+    const Metric metric = growth(*change, metric::registers) > 0 ? metric::registers : metric::shared_bytes;
     steps.push_back(
         fmt::format("{} {}", names.of(*change->after), step_cell(&*change->before, &*change->after, metric).text));
   }

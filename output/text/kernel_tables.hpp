@@ -38,7 +38,7 @@ void sort_by_key_descending(std::vector<Item>& items, KeyOf key_of_item) {
 void sort_worst_first(Kernels& kernels);
 void sort_worst_first(std::vector<analysis::Change>& changes, const BlockSizes& block_size);
 
-/// What a table of kernels shows after their figures.
+/// What a table of kernels shows after their metrics.
 struct MoreColumns {
   std::function<std::vector<Column>(const Kernel& first)> titles{};
   std::function<std::vector<Cell>(const Kernel& kernel)> cells{};

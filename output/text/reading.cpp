@@ -19,7 +19,7 @@ void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers,
   const bool has_step =
       block.origin == BlockOrigin::assumed ? next_warp_step(kernel).has_value() : next_step(kernel, block).has_value();
   const bool free = occupancy && occupancy->launches && !has_step;
-  const Figure most = targets::target_of(kernel).most_registers(kernel.arch);
+  const MetricValue most = targets::target_of(kernel).most_registers(kernel.arch);
   lines.push_back(fmt::format("{}: {} for each thread{}{}; {}.", vocabulary_of(kernel).registers_heading, registers,
                               most ? fmt::format(", of at most {}", *most) : "", free ? ", which limits nothing" : "",
                               consequence(nullptr, kernel, block)));
@@ -30,9 +30,9 @@ void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers,
   const auto steps = occupancy_steps(kernel, block);
   if (occupancy->launches) {
     lines.push_back(fmt::format("It can launch with {} threads.", block.threads));
-  } else if (kernel[figure::launch_bound] && block.threads > *kernel[figure::launch_bound]) {
+  } else if (kernel[metric::launch_bound] && block.threads > *kernel[metric::launch_bound]) {
     lines.push_back(fmt::format("It cannot launch with {} threads: its __launch_bounds__ allow {}.", block.threads,
-                                *kernel[figure::launch_bound]));
+                                *kernel[metric::launch_bound]));
   } else if (!steps.empty() && occupancy->limiter == "registers") {
     lines.push_back(
         fmt::format("It cannot launch with {0} threads (\"too many resources requested\"). A cap of {1} registers "
@@ -52,7 +52,7 @@ std::string sentence_for(const std::string& note) {
 
 Strings read_out(const Kernel& kernel, const BlockSize& block) {
   Strings lines;
-  if (kernel[figure::registers]) add_registers(lines, kernel, *kernel[figure::registers], block);
+  if (kernel[metric::registers]) add_registers(lines, kernel, *kernel[metric::registers], block);
   if (kernel.stage == Stage::before_link)
     lines.emplace_back("These figures are from before the device link, which may raise registers and stack.");
   std::ranges::move(targets::target_of(kernel).read_out(kernel), std::back_inserter(lines));

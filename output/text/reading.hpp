@@ -1,5 +1,5 @@
 #pragma once
-// A kernel's figures, read out in plain sentences. Only those that apply are said.
+// A kernel's metrics, read out in plain sentences. Only those that apply are said.
 
 #include "analysis/occupancy.hpp"
 

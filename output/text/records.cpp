@@ -15,8 +15,8 @@ std::string name_or_nothing(const std::optional<Named>& value) {
   return value ? std::string(name_of(*value)) : "";
 }
 
-std::string figure_text(const Figure& figure) {
-  return figure ? std::to_string(*figure) : "";
+std::string value_text(const MetricValue& value) {
+  return value ? std::to_string(*value) : "";
 }
 
 Json json_of_site(const LaunchShape& site) {
@@ -44,8 +44,8 @@ Json json_of_kernel(const Kernel& kernel, std::optional<analysis::BlockSize> blo
                               {"parameters", Json::known(name.parameters)},
                               {"source", Json::known(kernel.source)},
                               {"arch", Json::known(kernel.arch)}});
-  for (const FigureId id : stored_figures()) {
-    if (spec_of(id).is_in_json && analysis::has_figure(kernel, id)) object.add({{name_of(id), kernel[id]}});
+  for (const Metric id : stored_metrics()) {
+    if (spec_of(id).is_in_json && analysis::has_metric(kernel, id)) object.add({{name_of(id), kernel[id]}});
   }
   return object.add({{"stage", name_of(kernel.stage)},
                      {"basis", name_of(kernel.basis)},
@@ -151,7 +151,7 @@ Json json_of_finding(const analysis::Finding& finding, const analysis::BlockSize
 
 void add_kernel_columns(std::vector<Column>& columns, const std::string& prefix) {
   for (const char* title : {"name", "symbol", "source", "arch"}) columns.push_back({prefix + title});
-  for (const FigureId id : figures_with_short_names()) columns.push_back({prefix + spec_of(id).name, Content::number});
+  for (const Metric id : metrics_with_short_names()) columns.push_back({prefix + spec_of(id).name, Content::number});
   for (const char* title : {"stage", "basis"}) columns.push_back({prefix + title});
 }
 
@@ -163,17 +163,17 @@ void add_kernel_cells(std::vector<Cell>& row, const Kernel* kernel) {
     return;
   }
   row.insert(row.end(), {analysis::parse_name(kernel->symbol).readable, kernel->symbol, kernel->source, kernel->arch});
-  for (const FigureId id : figures_with_short_names()) row.emplace_back(figure_text(kernel->at(id)));
+  for (const Metric id : metrics_with_short_names()) row.emplace_back(value_text(kernel->at(id)));
   row.insert(row.end(), {std::string(name_of(kernel->stage)), std::string(name_of(kernel->basis))});
 }
 
 void add_vendor_columns(Table& table, const std::vector<const Kernel*>& kernels, const std::string& prefix) {
-  for (const FigureId id : stored_figures()) {
+  for (const Metric id : stored_metrics()) {
     const auto has_it = [&](const Kernel* kernel) { return kernel != nullptr && kernel->at(id); };
     if (spec_of(id).is_of_every_target || !spec_of(id).is_in_json || std::ranges::none_of(kernels, has_it)) continue;
     table.columns.push_back({prefix + spec_of(id).name, Content::number});
     for (std::size_t row = 0; row < kernels.size(); ++row)
-      table.rows[row].emplace_back(has_it(kernels[row]) ? figure_text(kernels[row]->at(id)) : "");
+      table.rows[row].emplace_back(has_it(kernels[row]) ? value_text(kernels[row]->at(id)) : "");
   }
 }
 
@@ -220,8 +220,8 @@ Table csv_of_findings(const std::vector<analysis::Finding>& findings) {
     const Commit commit = finding.attribution.commit.value_or(Commit{});
     table.rows.push_back(
         {analysis::parse_name(finding.current.symbol).readable, finding.current.source, finding.current.arch,
-         std::string(name_of(finding.metric)), figure_text(value_of(finding.before, finding.metric)),
-         figure_text(value_of(finding.after, finding.metric)), name_or_nothing(finding.attribution.cause.kind),
+         std::string(name_of(finding.metric)), value_text(value_of(finding.before, finding.metric)),
+         value_text(value_of(finding.after, finding.metric)), name_or_nothing(finding.attribution.cause.kind),
          commit.id, commit.author, commit.subject, join(finding.attribution.candidates.items(), " ")});
   }
   return table;

@@ -26,7 +26,7 @@ void add_kernel_columns(std::vector<Column>& columns, const std::string& prefix 
 /// Empty cells for no kernel.
 void add_kernel_cells(std::vector<Cell>& row, const Kernel* kernel);
 
-/// At the end, the figures that only some vendors have, if any of `kernels` does. Those stand beside the rows.
+/// At the end, the metrics that only some vendors have, if any of `kernels` does. Those stand beside the rows.
 void add_vendor_columns(Table& table, const std::vector<const Kernel*>& kernels, const std::string& prefix = {});
 Table csv_of_kernels(const Kernels& kernels);
 Table csv_of_changes(const std::vector<analysis::Change>& changes);

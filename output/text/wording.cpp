@@ -68,14 +68,14 @@ std::string title_of(const Commit& commit) {
   return fmt::format("{} \"{}\"", short_id(commit.id), commit.subject);
 }
 
-std::string figure_or_mark(const Figure& figure) {
-  return figure ? std::to_string(*figure) : "?";
+std::string value_or_mark(const MetricValue& value) {
+  return value ? std::to_string(*value) : "?";
 }
 
 Cell step_cell(const Kernel* before, const Kernel* after, Metric metric) {
-  const Figure now = value_of(after != nullptr ? *after : *before, metric);
-  const Figure then = before != nullptr ? value_of(*before, metric) : now;
-  if (!then || !now || then == now) return {figure_or_mark(now), now == 0 ? Tone::faint : Tone::plain};
+  const MetricValue now = value_of(after != nullptr ? *after : *before, metric);
+  const MetricValue then = before != nullptr ? value_of(*before, metric) : now;
+  if (!then || !now || then == now) return {value_or_mark(now), now == 0 ? Tone::faint : Tone::plain};
   return {fmt::format("{} -> {}", *then, *now), *now > *then ? Tone::worse : Tone::better};
 }
 
@@ -90,7 +90,7 @@ std::string occupancy_title(const Kernel& kernel, bool counts_warps) {
   return words.resident + "s/" + words.holder;
 }
 
-std::string resident_text(const Kernel& kernel, std::int64_t count, Figure before) {
+std::string resident_text(const Kernel& kernel, std::int64_t count, MetricValue before) {
   const Vocabulary& words = analysis::vocabulary_of(kernel);
   if (before && before != count)
     return fmt::format("{} -> {} {}s per {}", *before, count, words.resident, words.holder);
@@ -159,15 +159,15 @@ std::string headline_of(const analysis::Finding& finding, const std::string& nam
     const std::string& unit = analysis::unit_of(finding.after, metric);
     const std::string& title = analysis::title_of(finding.after, metric);
     if (!unit.starts_with("bytes")) return unit;
-    return (metric == figure::spill_bytes ? "spill" : title) + " bytes";
+    return (metric == metric::spill_bytes ? "spill" : title) + " bytes";
   };
   const auto step_of = [&](Metric metric) { return step_cell(&finding.before, &finding.after, metric).text; };
   std::string text =
       fmt::format("{}  {}  {} {}", name, finding.after.arch, label_of(finding.metric), step_of(finding.metric));
-  const Figure now = value_of(finding.current, finding.metric);
-  if (now != value_of(finding.after, finding.metric)) text += fmt::format(" (now {})", figure_or_mark(now));
+  const MetricValue now = value_of(finding.current, finding.metric);
+  if (now != value_of(finding.after, finding.metric)) text += fmt::format(" (now {})", value_or_mark(now));
   const Metric beside =
-      finding.metric == figure::registers ? analysis::vocabulary_of(finding.after).spills : figure::registers;
+      finding.metric == metric::registers ? analysis::vocabulary_of(finding.after).spills : metric::registers;
   const std::string other = step_of(beside);
   if (other != "?") text += other == "0" ? ", no spills" : fmt::format(", {} {}", label_of(beside), other);
   return text;
@@ -209,14 +209,14 @@ Strings attribution_lines(const analysis::Attribution& attribution) {
 }
 
 void print_new_kernel(const analysis::NewKernel& added, const std::string& name, Format format) {
-  const Figure spills = analysis::spills_of(added.kernel);
-  std::string figures =
-      figure_or_mark(added.kernel[figure::registers]) + " " + analysis::unit_of(added.kernel, figure::registers);
-  if (spills == 0) figures += " and no spills";
+  const MetricValue spills = analysis::spills_of(added.kernel);
+  std::string metrics =
+      value_or_mark(added.kernel[metric::registers]) + " " + analysis::unit_of(added.kernel, metric::registers);
+  if (spills == 0) metrics += " and no spills";
   if (spills > 0)
-    figures += fmt::format(" and {} {}", *spills,
+    metrics += fmt::format(" and {} {}", *spills,
                            analysis::unit_of(added.kernel, analysis::vocabulary_of(added.kernel).spills));
-  print_remark(fmt::format("{}  {}  is new since {}, with {}", name, added.kernel.arch, short_id(added.since), figures),
+  print_remark(fmt::format("{}  {}  is new since {}, with {}", name, added.kernel.arch, short_id(added.since), metrics),
                format, Tone::strong);
   Strings lines = attribution_lines(added.added_by);
   if (added.added_by.commit || !added.added_by.candidates.items().empty()) lines.front().insert(0, "added in ");

@@ -41,7 +41,7 @@ std::string state_name(const std::string& commit);
 std::string title_of(const Commit& commit);
 
 /// "?" where it is unknown.
-std::string figure_or_mark(const Figure& figure);
+std::string value_or_mark(const MetricValue& value);
 
 /// "32 -> 40" in the tone of its direction, or "32" alone.
 Cell step_cell(const Kernel* before, const Kernel* after, Metric metric);
@@ -51,7 +51,7 @@ void add_metric_columns(std::vector<Column>& columns, const Kernel& kernel);
 /// "blocks/SM", or "per SM" above cells that all say that they count warps.
 std::string occupancy_title(const Kernel& kernel, bool counts_warps = false);
 /// "4 blocks per SM", or with a step "8 -> 4 blocks per SM".
-std::string resident_text(const Kernel& kernel, std::int64_t count, Figure before = std::nullopt);
+std::string resident_text(const Kernel& kernel, std::int64_t count, MetricValue before = std::nullopt);
 
 /// "before link", "assumed", "replayed", or nothing.
 std::string caveat_of(const Kernel& kernel);

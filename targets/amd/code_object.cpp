@@ -54,7 +54,7 @@ class DepthGuard : public nlohmann::detail::json_sax_acceptor<json> {
   int depth_ = 0;
 };
 
-Figure figure_in(const json& entry, const char* key) {
+MetricValue value_in(const json& entry, const char* key) {
   constexpr std::uint64_t largest = std::uint64_t{1} << 40;
   const auto found = entry.find(key);
   if (found == entry.end() || !found->is_number_unsigned() || found->get<std::uint64_t>() > largest)
@@ -66,21 +66,21 @@ Kernel kernel_of_entry(const json& entry, const std::string& arch) {
   Kernel kernel;
   kernel.symbol = entry.at(".name").get<std::string>();
   kernel.arch = arch;
-  kernel[figure::registers] = figure_in(entry, ".vgpr_count");
-  kernel[figure::agprs] = figure_in(entry, ".agpr_count");
-  kernel[figure::sgprs] = figure_in(entry, ".sgpr_count");
-  kernel[figure::vgpr_spills] = figure_in(entry, ".vgpr_spill_count");
-  kernel[figure::sgpr_spills] = figure_in(entry, ".sgpr_spill_count");
-  kernel[figure::stack_bytes] = figure_in(entry, ".private_segment_fixed_size");
-  kernel[figure::shared_bytes] = figure_in(entry, ".group_segment_fixed_size");
-  kernel[figure::wavefront_size] = figure_in(entry, ".wavefront_size");
+  kernel[metric::registers] = value_in(entry, ".vgpr_count");
+  kernel[metric::agprs] = value_in(entry, ".agpr_count");
+  kernel[metric::sgprs] = value_in(entry, ".sgpr_count");
+  kernel[metric::vgpr_spills] = value_in(entry, ".vgpr_spill_count");
+  kernel[metric::sgpr_spills] = value_in(entry, ".sgpr_spill_count");
+  kernel[metric::stack_bytes] = value_in(entry, ".private_segment_fixed_size");
+  kernel[metric::shared_bytes] = value_in(entry, ".group_segment_fixed_size");
+  kernel[metric::wavefront_size] = value_in(entry, ".wavefront_size");
   // Only these have AGPRs, and a compiler before LLVM 15 does not count them.
   const bool has_agprs = arch.starts_with("gfx908") || arch.starts_with("gfx90a") || arch.starts_with("gfx94") ||
                          arch.starts_with("gfx95");
-  if (!has_agprs && !kernel[figure::agprs]) kernel[figure::agprs] = 0;
+  if (!has_agprs && !kernel[metric::agprs]) kernel[metric::agprs] = 0;
   // With no __launch_bounds__ it is the largest block of all.
-  if (const Figure threads = figure_in(entry, ".max_flat_workgroup_size"); threads < largest_block)
-    kernel[figure::launch_bound] = threads;
+  if (const MetricValue threads = value_in(entry, ".max_flat_workgroup_size"); threads < largest_block)
+    kernel[metric::launch_bound] = threads;
   if (entry.value(".uses_dynamic_stack", false)) kernel.notes.emplace_back(dynamic_stack_note);
   return kernel;
 }
@@ -131,7 +131,7 @@ bool add_code_object(Kernels& kernels, std::string_view file, std::string_view e
     has_metadata = true;
   }
   const bool may_call = has_callees(sections[".symtab"], kernels.size() - first);
-  for (std::size_t at = first; at < kernels.size(); ++at) kernels[at][figure::may_call] = may_call ? 1 : 0;
+  for (std::size_t at = first; at < kernels.size(); ++at) kernels[at][metric::may_call] = may_call ? 1 : 0;
   return has_metadata;
 }
 

@@ -1,5 +1,5 @@
 #pragma once
-// The figures in the metadata of code objects, wherever a compiler has put those.
+// The metrics in the metadata of code objects, wherever a compiler has put those.
 
 #include "targets/amd/basics.hpp"
 
@@ -9,7 +9,7 @@ namespace regblame::targets::amd {
 /// file. Throws if what it finds is damaged.
 std::optional<Kernels> kernels_in_binary(std::string_view bytes);
 
-/// Whether an object holds bitcode, which gets its figures at the device link.
+/// Whether an object holds bitcode, which gets its metrics at the device link.
 bool holds_bitcode(std::string_view object);
 
 }  // namespace regblame::targets::amd

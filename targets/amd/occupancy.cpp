@@ -39,7 +39,7 @@ std::int64_t divided_up(std::int64_t value, std::int64_t by) {
 
 /// A wave of twice the usual size takes two registers for each.
 std::int64_t wave_size(const Processor& processor, const Kernel& kernel) {
-  return kernel[figure::wavefront_size] == 64 ? 64 : processor.wave;
+  return kernel[metric::wavefront_size] == 64 ? 64 : processor.wave;
 }
 
 std::int64_t waves_by_vgprs(const Processor& processor, const Kernel& kernel, std::int64_t vgprs) {
@@ -57,10 +57,10 @@ std::int64_t waves_by_sgprs(const Processor& processor, std::int64_t sgprs) {
 Occupancy occupancy_at(const Processor& processor, const Kernel& kernel, std::int64_t vgprs, std::int64_t threads) {
   const std::int64_t wave = wave_size(processor, kernel);
   const std::int64_t waves_per_block = divided_up(std::max<std::int64_t>(threads, 1), wave);
-  const std::int64_t lds = kernel[figure::shared_bytes].value_or(0);
+  const std::int64_t lds = kernel[metric::shared_bytes].value_or(0);
   Occupancy occupancy{.resident = processor.most_waves,
                       .limiter = "warps",
-                      .max_threads_per_block = kernel[figure::launch_bound].value_or(largest_block),
+                      .max_threads_per_block = kernel[metric::launch_bound].value_or(largest_block),
                       .idle_lanes = waves_per_block * wave - threads};
   const auto limit_to = [&](std::int64_t waves, const char* limiter) {
     if (waves >= occupancy.resident) return;
@@ -71,7 +71,7 @@ Occupancy occupancy_at(const Processor& processor, const Kernel& kernel, std::in
     occupancy.blocks = lds > processor.lds_per_block_kib * kibibyte ? 0 : processor.lds_pool_kib * kibibyte / lds;
     limit_to(divided_up(occupancy.blocks * waves_per_block, simds), "shared_memory");
   }
-  limit_to(waves_by_sgprs(processor, kernel[figure::sgprs].value_or(0)), "sgprs");
+  limit_to(waves_by_sgprs(processor, kernel[metric::sgprs].value_or(0)), "sgprs");
   limit_to(waves_by_vgprs(processor, kernel, vgprs), "registers");
   if (occupancy.limiter != "shared_memory") occupancy.blocks = occupancy.resident * simds / waves_per_block;
   occupancy.max_threads_per_block =
@@ -86,8 +86,8 @@ Occupancy occupancy_at(const Processor& processor, const Kernel& kernel, std::in
 
 std::optional<Occupancy> calculate_waves(const Kernel& kernel, std::int64_t threads) {
   const Processor* const processor = find_processor(kernel.arch);
-  if (processor == nullptr || !kernel[figure::registers]) return std::nullopt;
-  return occupancy_at(*processor, kernel, *kernel[figure::registers], threads);
+  if (processor == nullptr || !kernel[metric::registers]) return std::nullopt;
+  return occupancy_at(*processor, kernel, *kernel[metric::registers], threads);
 }
 
 std::vector<OccupancyStep> calculate_wave_steps(const Kernel& kernel, std::int64_t threads) {
@@ -106,9 +106,9 @@ std::optional<std::int64_t> resident_lanes(std::string_view arch) {
   return processor->most_waves * simds * processor->wave;
 }
 
-Figure most_vgprs(std::string_view arch) {
+MetricValue most_vgprs(std::string_view arch) {
   const Processor* const processor = find_processor(arch);
-  return processor != nullptr ? Figure(processor->most_vgprs) : std::nullopt;
+  return processor != nullptr ? MetricValue(processor->most_vgprs) : std::nullopt;
 }
 
 std::string processors_in_table() {

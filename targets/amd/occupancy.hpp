@@ -9,7 +9,7 @@ std::optional<Occupancy> calculate_waves(const Kernel& kernel, std::int64_t thre
 std::vector<OccupancyStep> calculate_wave_steps(const Kernel& kernel, std::int64_t threads);
 /// Of a compute unit.
 std::optional<std::int64_t> resident_lanes(std::string_view arch);
-Figure most_vgprs(std::string_view arch);
+MetricValue most_vgprs(std::string_view arch);
 std::string processors_in_table();
 
 }  // namespace regblame::targets::amd

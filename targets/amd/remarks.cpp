@@ -7,24 +7,24 @@ namespace {
 
 struct Label {
   std::string_view text;
-  FigureId id;
+  Metric id;
 };
 
 constexpr Label labels[] = {
-    {" TotalSGPRs: ", figure::sgprs},
-    {" SGPRs: ", figure::sgprs},
-    {" VGPRs: ", figure::registers},
-    {" AGPRs: ", figure::agprs},
-    {" ScratchSize [bytes/lane]: ", figure::stack_bytes},
-    {" ScratchSize [bytes/thread]: ", figure::stack_bytes},
-    {" SGPRs Spill: ", figure::sgpr_spills},
-    {" VGPRs Spill: ", figure::vgpr_spills},
-    {" LDS Size [bytes/block]: ", figure::shared_bytes},
+    {" TotalSGPRs: ", metric::sgprs},
+    {" SGPRs: ", metric::sgprs},
+    {" VGPRs: ", metric::registers},
+    {" AGPRs: ", metric::agprs},
+    {" ScratchSize [bytes/lane]: ", metric::stack_bytes},
+    {" ScratchSize [bytes/thread]: ", metric::stack_bytes},
+    {" SGPRs Spill: ", metric::sgpr_spills},
+    {" VGPRs Spill: ", metric::vgpr_spills},
+    {" LDS Size [bytes/block]: ", metric::shared_bytes},
 };
 
 struct Block {
   Kernel kernel;
-  std::vector<FigureId> seen;
+  std::vector<Metric> seen;
 };
 
 /// The word after a label.
@@ -74,11 +74,11 @@ Inspection parse_remarks(std::string_view text) {
     }
   }
   for (Block& block : blocks) {
-    const auto has = [&](FigureId id) { return std::ranges::count(block.seen, id) > 0; };
-    if (has(figure::vgpr_spills) && !has(figure::shared_bytes) && !block.kernel.symbol.empty()) {
+    const auto has = [&](Metric id) { return std::ranges::count(block.seen, id) > 0; };
+    if (has(metric::vgpr_spills) && !has(metric::shared_bytes) && !block.kernel.symbol.empty()) {
       ++found.device_functions;  // only a kernel has LDS
     } else {
-      if (block.kernel[figure::agprs] > 0)
+      if (block.kernel[metric::agprs] > 0)
         block.kernel.notes.emplace_back(
             "remarks count VGPRs without the AGPRs, and from gfx90a on an object with them");
       found.contexts[0] = {};  // so that they stay in the log's order

@@ -1,4 +1,4 @@
-// AMD's GPUs, whose figures are in the code objects that LLVM makes for them.
+// AMD's GPUs, whose metrics are in the code objects that LLVM makes for them.
 
 #include <fmt/format.h>
 
@@ -9,38 +9,39 @@
 namespace regblame::targets::amd {
 namespace {
 
-Strings amd_figures_in_words(const Kernel& kernel) {
+Strings amd_metrics_in_words(const Kernel& kernel) {
   Strings lines;
-  if (kernel[figure::agprs] > 0) {
+  if (kernel[metric::agprs] > 0) {
     lines.push_back(
         fmt::format("AGPRs: {} for each thread, for matrix instructions or in the place of spills. From gfx90a on they "
                     "share the VGPRs' file, and an object's count of VGPRs includes them.",
-                    kernel[figure::agprs].value_or(0)));
+                    kernel[metric::agprs].value_or(0)));
   }
-  if (const Figure sgprs = kernel[figure::sgprs])
+  if (const MetricValue sgprs = kernel[metric::sgprs])
     lines.push_back(fmt::format("SGPRs: {} for each wave, for values that all its lanes share.", *sgprs));
-  if (value_of(kernel, figure::spilled_registers) > 0) {
+  if (value_of(kernel, metric::spilled_registers) > 0) {
     lines.push_back(
         fmt::format("Spills: {} VGPRs and {} SGPRs, not counting the functions that it calls. VGPRs go to scratch or "
                     "to AGPRs, and SGPRs to lanes of a VGPR. The compiler gives no bytes for them.",
-                    kernel[figure::vgpr_spills].value_or(0), kernel[figure::sgpr_spills].value_or(0)));
+                    kernel[metric::vgpr_spills].value_or(0), kernel[metric::sgpr_spills].value_or(0)));
   }
-  if (kernel[figure::stack_bytes] > 0) {
+  if (kernel[metric::stack_bytes] > 0) {
     lines.push_back(fmt::format(
         "Scratch: {} bytes of GPU memory for each lane, holding spills, arrays indexed at run time and call frames.",
-        kernel[figure::stack_bytes].value_or(0)));
+        kernel[metric::stack_bytes].value_or(0)));
   }
-  if (kernel[figure::shared_bytes] > 0)
+  if (kernel[metric::shared_bytes] > 0)
     lines.push_back(fmt::format("LDS: {} bytes for each block, not counting what the launch adds.",
-                                kernel[figure::shared_bytes].value_or(0)));
-  if (const Figure lanes = kernel[figure::wavefront_size]) lines.push_back(fmt::format("A wave has {} lanes.", *lanes));
+                                kernel[metric::shared_bytes].value_or(0)));
+  if (const MetricValue lanes = kernel[metric::wavefront_size])
+    lines.push_back(fmt::format("A wave has {} lanes.", *lanes));
   return lines;
 }
 
 class Amd : public Target {
  public:
   bool owns(const Kernel& kernel) const override {
-    return kernel.arch.starts_with("gfx") || kernel[figure::sgprs] || kernel[figure::vgpr_spills];
+    return kernel.arch.starts_with("gfx") || kernel[metric::sgprs] || kernel[metric::vgpr_spills];
   }
 
   const Vocabulary& vocabulary() const override {
@@ -50,17 +51,17 @@ class Amd : public Target {
                                   .block_holder = "CU",
                                   .shared_memory = "LDS",
                                   .registers_heading = "VGPRs",
-                                  .spills = figure::spilled_registers,
-                                  .own_figures = {figure::spilled_registers, figure::sgprs, figure::agprs,
-                                                  figure::vgpr_spills, figure::sgpr_spills, figure::wavefront_size},
-                                  .terms = {{figure::registers, {"VGPRs", "VGPRs"}},
-                                            {figure::stack_bytes, {"scratch", "bytes of scratch"}},
-                                            {figure::shared_bytes, {"LDS", "bytes of LDS"}}}};
+                                  .spills = metric::spilled_registers,
+                                  .own_metrics = {metric::spilled_registers, metric::sgprs, metric::agprs,
+                                                  metric::vgpr_spills, metric::sgpr_spills, metric::wavefront_size},
+                                  .terms = {{metric::registers, {"VGPRs", "VGPRs"}},
+                                            {metric::stack_bytes, {"scratch", "bytes of scratch"}},
+                                            {metric::shared_bytes, {"LDS", "bytes of LDS"}}}};
     return words;
   }
 
-  Figure most_registers(std::string_view arch) const override { return most_vgprs(arch); }
-  Strings read_out(const Kernel& kernel) const override { return amd_figures_in_words(kernel); }
+  MetricValue most_registers(std::string_view arch) const override { return most_vgprs(arch); }
+  Strings read_out(const Kernel& kernel) const override { return amd_metrics_in_words(kernel); }
 
   std::optional<std::string> canonical_arch(std::string_view) const override { return std::nullopt; }
   std::string known_architectures() const override { return processors_in_table(); }
@@ -84,7 +85,7 @@ class Amd : public Target {
   bool is_unstable_scope(std::string_view) const override { return false; }
   std::optional<LoopSymbol> loop_in(std::string_view) const override { return std::nullopt; }
 
-  // No flag is added, so the compiler prints no report, and a link's figures stand as they are.
+  // No flag is added, so the compiler prints no report, and a link's metrics stand as they are.
   Report parse_report(std::string_view, bool) const override { return {}; }
   std::string without_report(std::string_view output, ShownReports) const override { return std::string(output); }
   std::string report_in(std::string_view) const override { return {}; }

@@ -101,7 +101,7 @@ std::vector<LineCount> largest_first(const std::map<SourceLine, LineCount>& by_l
 Analysis analyse(const Kernel& kernel, const std::vector<Instruction>& code, const std::set<std::uint32_t>& marked,
                  const LineReader& read) {
   const Analyser analyser(code, read);
-  const std::int64_t reported = value_of(kernel, figure::spill_bytes).value_or(0);
+  const std::int64_t reported = value_of(kernel, metric::spill_bytes).value_or(0);
   Analysis analysis;
   std::map<SourceLine, LineCount> pressure;
   std::map<SourceLine, LineCount> spills;

@@ -70,8 +70,8 @@ void count_spills(Kernel& kernel, const std::set<std::uint32_t>& marks, std::str
       return;
     }
   }
-  kernel[figure::spill_store_bytes] = stores;
-  kernel[figure::spill_load_bytes] = loads;
+  kernel[metric::spill_store_bytes] = stores;
+  kernel[metric::spill_load_bytes] = loads;
 }
 
 using KernelVisitor = std::function<void(Kernel&, const Cubin&, const Sections&)>;
@@ -98,25 +98,25 @@ void add_launch_bounds(Kernels& kernels, std::string_view binary) {
                               attribute_of(sections, kernel.symbol, eiattr_max_threads);
     std::int64_t threads = 1;
     for (std::size_t axis = 0; axis < 3; ++axis) threads *= number_at<std::uint16_t>(sizes, 4 * axis);
-    if (threads > 0 && threads <= largest_block) kernel[figure::launch_bound] = threads;
+    if (threads > 0 && threads <= largest_block) kernel[metric::launch_bound] = threads;
   });
 }
 
 void add_marked_spills(Kernels& kernels, std::string_view binary) {
   // A symbol may be in several cubins of a library, each with other spills. Which is whose is then not known.
-  std::map<Kernel*, std::set<std::pair<Figure, Figure>>> readings;
+  std::map<Kernel*, std::set<std::pair<MetricValue, MetricValue>>> readings;
   for_each_kernel(kernels, binary, [&](Kernel& kernel, const Cubin& cubin, const Sections& sections) {
     constexpr std::uint8_t first_version_that_always_marks = 8;
     const std::set<std::uint32_t> marks = marks_of(sections, kernel.symbol);
     Kernel read;
     if (!marks.empty() || number_at<std::uint8_t>(cubin.bytes, EI_ABIVERSION) >= first_version_that_always_marks)
       count_spills(read, marks, section_named(sections, ".text." + kernel.symbol));
-    readings[&kernel].emplace(read[figure::spill_store_bytes], read[figure::spill_load_bytes]);
+    readings[&kernel].emplace(read[metric::spill_store_bytes], read[metric::spill_load_bytes]);
   });
   for (const auto& [kernel, found] : readings) {
     if (found.size() != 1) continue;
-    (*kernel)[figure::spill_store_bytes] = found.begin()->first;
-    (*kernel)[figure::spill_load_bytes] = found.begin()->second;
+    (*kernel)[metric::spill_store_bytes] = found.begin()->first;
+    (*kernel)[metric::spill_load_bytes] = found.begin()->second;
   }
 }
 

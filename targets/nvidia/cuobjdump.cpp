@@ -6,28 +6,28 @@ namespace regblame::targets::nvidia {
 namespace {
 
 /// Whether it is a kernel's line.
-bool read_figures(Kernel& kernel, std::string_view line) {
+bool read_metrics(Kernel& kernel, std::string_view line) {
   bool has_parameters = false;
   for (const std::string& item : split(line.substr(line.find("REG:")), " ")) {
     const std::size_t colon = item.find(':');
     const std::string name = item.substr(0, colon);
-    const Figure value =
+    const MetricValue value =
         colon == std::string::npos || item.size() - colon > 12 ? std::nullopt : to_integer(item.substr(colon + 1));
-    if (name == "REG") kernel[figure::registers] = value;
-    if (name == "STACK") kernel[figure::stack_bytes] = value;
-    if (name == "SHARED") kernel[figure::shared_bytes] = value;
-    if (name == "LOCAL") kernel[figure::local_bytes] = value;
+    if (name == "REG") kernel[metric::registers] = value;
+    if (name == "STACK") kernel[metric::stack_bytes] = value;
+    if (name == "SHARED") kernel[metric::shared_bytes] = value;
+    if (name == "LOCAL") kernel[metric::local_bytes] = value;
     if (name.starts_with("CONSTANT[") && value)
-      kernel[figure::constant_bytes] = kernel[figure::constant_bytes].value_or(0) + *value;
+      kernel[metric::constant_bytes] = kernel[metric::constant_bytes].value_or(0) + *value;
     has_parameters = has_parameters || name == "CONSTANT[0]";
   }
   // From sm_90 on it counts the kilobyte that the driver reserves for each block.
   constexpr std::int64_t reserved = 1024;
-  if (arch_number(kernel.arch) >= 90 && kernel[figure::shared_bytes] >= reserved)
-    kernel[figure::shared_bytes] = kernel[figure::shared_bytes].value_or(0) - reserved;
+  if (arch_number(kernel.arch) >= 90 && kernel[metric::shared_bytes] >= reserved)
+    kernel[metric::shared_bytes] = kernel[metric::shared_bytes].value_or(0) - reserved;
   // In a line that was trimmed, the bank may have been cut off.
   const bool is_trimmed = !contains(line, "CONSTANT") && !contains(line, "TEXTURE");
-  return (has_parameters || is_trimmed) && kernel[figure::registers] > 0;
+  return (has_parameters || is_trimmed) && kernel[metric::registers] > 0;
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ Kernels parse_resource_dump(std::string_view text, std::size_t* functions, bool 
     } else if (contains(line, "REG:") && (!next.symbol.empty() || (is_excerpt && contains(line, "STACK:")))) {
       Kernel kernel = next;
       next.symbol.clear();
-      if (read_figures(kernel, line)) {
+      if (read_metrics(kernel, line)) {
         kernels.push_back(std::move(kernel));
       } else if (functions != nullptr) {
         ++*functions;

@@ -1,5 +1,5 @@
 #pragma once
-// The output of cuobjdump --dump-resource-usage. It has no spill figures: its LOCAL is 0 for a kernel that spills.
+// The output of cuobjdump --dump-resource-usage. It has no spill metrics: its LOCAL is 0 for a kernel that spills.
 
 #include "targets/nvidia/basics.hpp"
 

@@ -52,13 +52,13 @@ std::optional<cudaOccResult> calculate(const Multiprocessor& sm, const Kernel& k
   device.sharedMemPerBlockOptin =
       sm.arch >= 70 ? device.sharedMemPerMultiprocessor - device.reservedSharedMemPerBlock : 48 * kib;
 
-  const auto shared = static_cast<std::size_t>(std::max<std::int64_t>(kernel[figure::shared_bytes].value_or(0), 0));
+  const auto shared = static_cast<std::size_t>(std::max<std::int64_t>(kernel[metric::shared_bytes].value_or(0), 0));
   cudaOccFuncAttributes function;
   function.maxThreadsPerBlock = most_threads;
   function.numRegs = static_cast<int>(std::clamp<std::int64_t>(registers, 0, 1024));
   function.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
   function.maxDynamicSharedSizeBytes = device.sharedMemPerBlockOptin;
-  function.numBlockBarriers = static_cast<int>(std::clamp<std::int64_t>(kernel[figure::barriers].value_or(1), 0, 64));
+  function.numBlockBarriers = static_cast<int>(std::clamp<std::int64_t>(kernel[metric::barriers].value_or(1), 0, 64));
 
   const cudaOccDeviceState state;
   cudaOccResult result{};
@@ -84,8 +84,8 @@ std::string limiter_of(unsigned factors) {
 
 std::optional<Occupancy> calculate_occupancy(const Kernel& kernel, std::int64_t threads) {
   const Multiprocessor* sm = find_multiprocessor(kernel.arch);
-  if (sm == nullptr || !kernel[figure::registers]) return std::nullopt;
-  const auto result = calculate(*sm, kernel, *kernel[figure::registers], threads);
+  if (sm == nullptr || !kernel[metric::registers]) return std::nullopt;
+  const auto result = calculate(*sm, kernel, *kernel[metric::registers], threads);
   if (!result) return std::nullopt;
   const std::int64_t warps = (threads + warp_size - 1) / warp_size;
   Occupancy occupancy{.resident = result->activeBlocksPerMultiprocessor,
@@ -96,11 +96,11 @@ std::optional<Occupancy> calculate_occupancy(const Kernel& kernel, std::int64_t 
   occupancy.warps_per_sm = occupancy.resident * warps;
   occupancy.share = static_cast<double>(occupancy.resident * warps * warp_size) / sm->threads;
   std::int64_t& largest = occupancy.max_threads_per_block;
-  while (largest > 0 && calculate(*sm, kernel, *kernel[figure::registers], largest)
+  while (largest > 0 && calculate(*sm, kernel, *kernel[metric::registers], largest)
                                 .value_or(cudaOccResult{})
                                 .activeBlocksPerMultiprocessor == 0)
     largest -= warp_size;
-  largest = std::min(largest, kernel[figure::launch_bound].value_or(most_threads));
+  largest = std::min(largest, kernel[metric::launch_bound].value_or(most_threads));
   occupancy.launches = occupancy.resident > 0 && threads <= largest;
   return occupancy;
 }

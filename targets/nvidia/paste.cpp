@@ -13,7 +13,7 @@
 namespace regblame::targets::nvidia {
 namespace {
 
-bool looks_like_figures(const std::string& line) {
+bool looks_like_metrics(const std::string& line) {
   if (contains(line, "REG:")) return true;
   for (const char* words : {" registers", " bytes stack frame", " bytes spill", " bytes smem", " bytes lmem"}) {
     const std::size_t at = line.find(words);
@@ -42,29 +42,29 @@ void add_warning(Kernels& kernels, std::size_t reported, const std::multimap<std
                  const Kernel& warned) {
   bool is_reported = false;
   for (auto [entry, end] = indexes.equal_range(warned.symbol); entry != end && !is_reported; ++entry) {
-    is_reported = !figures_differ(kernels[entry->second], warned);
+    is_reported = !metrics_differ(kernels[entry->second], warned);
     if (is_reported) std::ranges::copy(warned.notes, std::back_inserter(kernels[entry->second].notes));
   }
   if (is_reported) return;
-  const auto is_in_both = [&](FigureId id) { return kernels.back()[id] && warned[id]; };
+  const auto is_in_both = [&](Metric id) { return kernels.back()[id] && warned[id]; };
   if (kernels.size() == reported || kernels.back().symbol != warned.symbol ||
-      std::ranges::any_of(stored_figures(), is_in_both)) {
+      std::ranges::any_of(stored_metrics(), is_in_both)) {
     kernels.push_back(warned);
     return;
   }
-  for (const FigureId id : stored_figures()) {
+  for (const Metric id : stored_metrics()) {
     if (warned[id]) kernels.back()[id] = warned[id];
   }
   std::ranges::copy(warned.notes, std::back_inserter(kernels.back().notes));
 }
 
-Figure field_of(const std::string& line, const std::string& name) {
+MetricValue field_of(const std::string& line, const std::string& name) {
   return to_integer(between(line + " ", name + ":", " ").value_or(""));
 }
 
 Strings remarks_on_dump(const Kernel& kernel, const std::string& line) {
   Strings remarks;
-  if (const Figure shared = field_of(line, "SHARED"); shared && shared != kernel[figure::shared_bytes]) {
+  if (const MetricValue shared = field_of(line, "SHARED"); shared && shared != kernel[metric::shared_bytes]) {
     remarks.push_back(fmt::format(
         "The dump says SHARED:{}. From sm_90 on that includes 1024 bytes which the driver reserves for each block.",
         *shared));
@@ -85,11 +85,11 @@ Strings remarks_on_dump(const Kernel& kernel, const std::string& line) {
 
 Strings remarks_on_report(const Kernel& kernel, const std::string& line) {
   Strings remarks;
-  if (contains(line, "cumulative") && kernel[figure::frame_bytes] &&
-      kernel[figure::frame_bytes] != kernel[figure::stack_bytes]) {
+  if (contains(line, "cumulative") && kernel[metric::frame_bytes] &&
+      kernel[metric::frame_bytes] != kernel[metric::stack_bytes]) {
     remarks.push_back(fmt::format(
         "Its own stack frame is {} bytes. The stack here is the cumulative size, with the functions that it calls.",
-        kernel[figure::frame_bytes].value_or(0)));
+        kernel[metric::frame_bytes].value_or(0)));
   }
   if (contains(line, "+")) {
     remarks.emplace_back(kernel.arch.empty()
@@ -115,7 +115,7 @@ void add_contexts(Inspection& found, const Strings& lines, const Excerpt& excerp
       std::ranges::move(remarks_on_report(*by_line[owner->second], line),
                         std::back_inserter(found.contexts[owner->second].remarks));
     }
-    if (const Figure global = field_of(line, "GLOBAL"); global && found.remarks.empty()) {
+    if (const MetricValue global = field_of(line, "GLOBAL"); global && found.remarks.empty()) {
       found.remarks.push_back(
           fmt::format("GLOBAL, {} under \"Common\", is the bytes of the module's __device__ variables and string "
                       "literals. It belongs to no kernel, and costs no occupancy.",
@@ -154,7 +154,7 @@ Inspection read_paste(std::string_view text) {
     if (std::optional<Kernel> warned = kernel_in_warning(line)) {
       warned->in_source.line = number;
       add_warning(found.kernels, reported, indexes, *warned);
-    } else if (looks_like_figures(line) && !excerpt.owners.contains(number) && !contains(line, " STACK:")) {
+    } else if (looks_like_metrics(line) && !excerpt.owners.contains(number) && !contains(line, " STACK:")) {
       found.unused_lines.push_back(repaired.numbers[static_cast<std::size_t>(number - 1)]);
     }
   }

@@ -95,8 +95,8 @@ std::optional<std::string> joint_between(const std::string& line, const std::str
   if (parsed.kind == LineKind::entry || parsed.kind == LineKind::properties) {
     return next.starts_with('\'') || next.starts_with("for '") ? std::optional<std::string>(" ") : std::nullopt;
   }
-  const bool has_figures = parsed.kind == LineKind::used || parsed.kind == LineKind::frame;
-  if (!has_figures || !is_cut_off(line)) return std::nullopt;
+  const bool has_metrics = parsed.kind == LineKind::used || parsed.kind == LineKind::frame;
+  if (!has_metrics || !is_cut_off(line)) return std::nullopt;
   const std::string last = line.substr(line.rfind(' ') + 1);
   const bool ends_a_word =
       is_digit(last.back()) ? !is_digit(next.front())

@@ -11,7 +11,7 @@ struct RepairedLines {
 };
 RepairedLines repaired_lines(std::string_view text);
 
-/// Whether a line of figures ends in the middle of one, or where another must follow.
+/// Whether a line of metrics ends in the middle of one, or where another must follow.
 bool is_cut_off(std::string_view line);
 
 }  // namespace regblame::targets::nvidia

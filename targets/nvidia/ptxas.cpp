@@ -13,26 +13,26 @@
 namespace regblame::targets::nvidia {
 namespace {
 
-/// Refuses figures so large that sums of them could overflow.
-Figure plausible(std::string_view digits) {
+/// Refuses metrics so large that sums of them could overflow.
+MetricValue plausible(std::string_view digits) {
   constexpr std::int64_t largest = std::int64_t{1} << 40;
-  const Figure value = to_integer(digits);
+  const MetricValue value = to_integer(digits);
   if (!value || *value >= largest || *value <= -largest) return std::nullopt;
   return value;
 }
 
 /// The items of "Used 4 registers, 8+16 bytes smem, 0 stack", as (what, how many).
-std::vector<std::pair<std::string, Figure>> items_of(std::string_view text, bool sum_parts) {
-  std::vector<std::pair<std::string, Figure>> items;
+std::vector<std::pair<std::string, MetricValue>> items_of(std::string_view text, bool sum_parts) {
+  std::vector<std::pair<std::string, MetricValue>> items;
   for (const std::string& item : split(text.substr(0, text.find('(')), ",")) {
     Strings words = split(item, " ");
     std::erase_if(words, [](const std::string& word) { return word == "Used" || word == "used" || word == "bytes"; });
     if (words.size() < 2) continue;
     const Strings parts = split(words[0], "+");
-    Figure value = parts.empty() ? std::nullopt : plausible(parts[0]);
+    MetricValue value = parts.empty() ? std::nullopt : plausible(parts[0]);
     if (parts.size() > 1) {
-      const Figure second = plausible(parts[1]);
-      value = sum_parts && value && second ? Figure(*value + *second) : std::nullopt;
+      const MetricValue second = plausible(parts[1]);
+      value = sum_parts && value && second ? MetricValue(*value + *second) : std::nullopt;
     }
     items.emplace_back(words[1] == "spill" && words.size() > 2 ? words[2] : words[1], value);
   }
@@ -40,30 +40,30 @@ std::vector<std::pair<std::string, Figure>> items_of(std::string_view text, bool
 }
 
 void read_used(Kernel& kernel, std::string_view text) {
-  if (!is_cut_off(text)) kernel[figure::shared_bytes] = kernel[figure::local_bytes] = 0;  // left out when they are 0
+  if (!is_cut_off(text)) kernel[metric::shared_bytes] = kernel[metric::local_bytes] = 0;  // left out when they are 0
   // Whether CUDA 2's "232+224" is a sum is not established; it names no architecture.
   for (const auto& [what, value] : items_of(text, !kernel.arch.empty())) {
-    if (what == "registers" || what == "register") kernel[figure::registers] = value;
-    if (what == "barriers") kernel[figure::barriers] = value;
-    if (what == "smem") kernel[figure::shared_bytes] = value;
-    if (what == "lmem") kernel[figure::local_bytes] = value;
-    if (what == "cumulative" || what == "stack") kernel[figure::stack_bytes] = value;
+    if (what == "registers" || what == "register") kernel[metric::registers] = value;
+    if (what == "barriers") kernel[metric::barriers] = value;
+    if (what == "smem") kernel[metric::shared_bytes] = value;
+    if (what == "lmem") kernel[metric::local_bytes] = value;
+    if (what == "cumulative" || what == "stack") kernel[metric::stack_bytes] = value;
     if (what.starts_with("cmem[") && value)
-      kernel[figure::constant_bytes] = kernel[figure::constant_bytes].value_or(0) + *value;
+      kernel[metric::constant_bytes] = kernel[metric::constant_bytes].value_or(0) + *value;
   }
 }
 
 void read_frame(Kernel& kernel, std::string_view text) {
   for (const auto& [what, value] : items_of(text, false)) {
-    if (what == "stack") kernel[figure::stack_bytes] = kernel[figure::frame_bytes] = value;
-    if (what == "stores") kernel[figure::spill_store_bytes] = value;
-    if (what == "loads") kernel[figure::spill_load_bytes] = value;
+    if (what == "stack") kernel[metric::stack_bytes] = kernel[metric::frame_bytes] = value;
+    if (what == "stores") kernel[metric::spill_store_bytes] = value;
+    if (what == "loads") kernel[metric::spill_load_bytes] = value;
   }
-  kernel[figure::callee_spill_bytes] = 0;
+  kernel[metric::callee_spill_bytes] = 0;
 }
 
 void charge(Kernel& kernel, const DeviceFunction& function, std::string_view verb) {
-  kernel[figure::callee_spill_bytes] = kernel[figure::callee_spill_bytes].value_or(0) + function.spill_bytes;
+  kernel[metric::callee_spill_bytes] = kernel[metric::callee_spill_bytes].value_or(0) + function.spill_bytes;
   kernel.notes.push_back(fmt::format("{} {}, which spills {} bytes", verb,
                                      readable_name(function.symbol.substr(0, function.symbol.rfind('$'))),
                                      function.spill_bytes));
@@ -127,8 +127,8 @@ class ReportParser {
       old_kernel_ = report_.compiled.size();
       new_kernel(report_.compiled).symbol = words.back();
     }
-    for (const auto& [name, id] : {std::pair("reg", figure::registers), std::pair("smem", figure::shared_bytes),
-                                   std::pair("lmem", figure::local_bytes), std::pair("bar", figure::barriers)}) {
+    for (const auto& [name, id] : {std::pair("reg", metric::registers), std::pair("smem", metric::shared_bytes),
+                                   std::pair("lmem", metric::local_bytes), std::pair("bar", metric::barriers)}) {
       if (key != name || !plausible(words.back())) continue;
       const bool is_taken = !old_kernel_ || report_.compiled[*old_kernel_][id];
       if (!is_excerpt() && (is_taken || !in_old_cubin_)) return;
@@ -273,8 +273,8 @@ class ReportParser {
     job.separate = job.separate || separate_functions_ || !job.last_kernel;
     Kernel* const before = job.last_kernel ? &report_.compiled[*job.last_kernel] : nullptr;
     const DeviceFunction function{*symbol, before != nullptr ? before->arch : "",
-                                  block[figure::frame_bytes].value_or(0),
-                                  value_of(block, figure::spill_bytes).value_or(0)};
+                                  block[metric::frame_bytes].value_or(0),
+                                  value_of(block, metric::spill_bytes).value_or(0)};
     if (function.spill_bytes <= 0) return;
     // In a whole program each kernel gets copies of its callees, and their blocks follow its own.
     if (job.separate || before == nullptr) {
@@ -382,17 +382,17 @@ Excerpt parse_excerpt(const Strings& lines) {
 }
 
 void charge_callees(Kernel& kernel, const std::vector<DeviceFunction>& functions) {
-  if (!kernel[figure::stack_bytes] || !kernel[figure::frame_bytes] ||
-      kernel[figure::stack_bytes] <= kernel[figure::frame_bytes])
+  if (!kernel[metric::stack_bytes] || !kernel[metric::frame_bytes] ||
+      kernel[metric::stack_bytes] <= kernel[metric::frame_bytes])
     return;
   constexpr std::size_t most_named = 16;
   for (const DeviceFunction& function : functions) {
-    const bool fits = function.frame_bytes <= *kernel[figure::stack_bytes] - *kernel[figure::frame_bytes];
+    const bool fits = function.frame_bytes <= *kernel[metric::stack_bytes] - *kernel[metric::frame_bytes];
     if (!fits || (!function.arch.empty() && function.arch != kernel.arch)) continue;
     if (kernel.notes.size() < most_named) {
       charge(kernel, function, "may call");
     } else {
-      kernel[figure::callee_spill_bytes] = kernel[figure::callee_spill_bytes].value_or(0) + function.spill_bytes;
+      kernel[metric::callee_spill_bytes] = kernel[metric::callee_spill_bytes].value_or(0) + function.spill_bytes;
     }
   }
 }
@@ -401,8 +401,8 @@ Kernel linked_kernel(const Kernel& link, const Kernel* compile, const std::strin
   Kernel kernel = compile != nullptr ? *compile : link;
   kernel.arch = arch;
   kernel.stage = Stage::final;
-  for (const FigureId id : {figure::registers, figure::stack_bytes, figure::shared_bytes, figure::constant_bytes,
-                            figure::local_bytes, figure::barriers}) {
+  for (const Metric id : {metric::registers, metric::stack_bytes, metric::shared_bytes, metric::constant_bytes,
+                          metric::local_bytes, metric::barriers}) {
     kernel[id] = link[id];
   }
   for (const std::string& note : link.notes) {
@@ -410,8 +410,8 @@ Kernel linked_kernel(const Kernel& link, const Kernel* compile, const std::strin
   }
   // On sm_90 alone, nvlink counts the kilobyte that the driver reserves for each block.
   constexpr std::int64_t reserved = 1024;
-  if (arch_number(arch) == 90 && kernel[figure::shared_bytes] >= reserved)
-    kernel[figure::shared_bytes] = kernel[figure::shared_bytes].value_or(0) - reserved;
+  if (arch_number(arch) == 90 && kernel[metric::shared_bytes] >= reserved)
+    kernel[metric::shared_bytes] = kernel[metric::shared_bytes].value_or(0) - reserved;
   return kernel;
 }
 

@@ -1,5 +1,5 @@
 #pragma once
-// The figures in what ptxas and nvlink print, from CUDA 2 to 13.
+// The metrics in what ptxas and nvlink print, from CUDA 2 to 13.
 
 #include "targets/nvidia/basics.hpp"
 
@@ -8,7 +8,7 @@ namespace regblame::targets::nvidia {
 /// `separate_functions`: the code is relocatable or built with -G, so a function's block says nothing about its caller.
 Report parse_report(std::string_view text, bool separate_functions = false);
 
-/// The same for a person's excerpt, in which figures may have lost their kernel's name. Each kernel's `in_source.line`
+/// The same for a person's excerpt, in which metrics may have lost their kernel's name. Each kernel's `in_source.line`
 /// is where it begins, from 1.
 struct Excerpt {
   Report report;
@@ -23,7 +23,7 @@ Kernel linked_kernel(const Kernel& link, const Kernel* compile, const std::strin
 /// needs beyond its own. The compiler prints no call graph, so this can charge too much, but never too little.
 void charge_callees(Kernel& kernel, const std::vector<DeviceFunction>& functions);
 
-/// Every kernel of a log, with a link's figures in the place of its compile's.
+/// Every kernel of a log, with a link's metrics in the place of its compile's.
 Kernels final_kernels(const Report& report);
 
 }  // namespace regblame::targets::nvidia

@@ -8,17 +8,17 @@ namespace regblame::targets::nvidia {
 namespace {
 
 void add_local_memory(Strings& lines, const Kernel& kernel) {
-  const Figure spills = value_of(kernel, figure::spill_bytes);
+  const MetricValue spills = value_of(kernel, metric::spill_bytes);
   if (spills > 0) {
     lines.push_back(fmt::format(
         "Spills: {} bytes of stores and {} of loads{}. These values did not fit in registers. The bytes "
         "count instructions, not how often they run.",
-        kernel[figure::spill_store_bytes].value_or(0), kernel[figure::spill_load_bytes].value_or(0),
-        kernel[figure::callee_spill_bytes] > 0
-            ? fmt::format(", and {} in functions that it calls", kernel[figure::callee_spill_bytes].value_or(0))
+        kernel[metric::spill_store_bytes].value_or(0), kernel[metric::spill_load_bytes].value_or(0),
+        kernel[metric::callee_spill_bytes] > 0
+            ? fmt::format(", and {} in functions that it calls", kernel[metric::callee_spill_bytes].value_or(0))
             : ""));
   }
-  if (const std::int64_t stack = kernel[figure::stack_bytes].value_or(0); stack > 0) {
+  if (const std::int64_t stack = kernel[metric::stack_bytes].value_or(0); stack > 0) {
     std::string_view holds = "any spills, arrays indexed at run time and call frames";
     if (spills == 0)
       holds = "no spills, so arrays indexed at run time, call frames or the slow path of a math function";
@@ -27,27 +27,27 @@ void add_local_memory(Strings& lines, const Kernel& kernel) {
         "Stack (STACK): {} bytes of local memory for each thread, holding {}.{}", stack, holds,
         resident ? fmt::format(" It reserves {} KiB of GPU memory per SM.", (stack * *resident + 1023) / 1024) : ""));
   }
-  if (kernel[figure::local_bytes] > 0)
+  if (kernel[metric::local_bytes] > 0)
     lines.push_back(fmt::format("Local memory (LOCAL): {} bytes for each thread, outside the stack.",
-                                kernel[figure::local_bytes].value_or(0)));
-  if (!spills && kernel[figure::stack_bytes] > 0)
+                                kernel[metric::local_bytes].value_or(0)));
+  if (!spills && kernel[metric::stack_bytes] > 0)
     lines.emplace_back(
         "Whether it spills is not known from this: spills are part of STACK, and LOCAL stays 0 for them.");
 }
 
 }  // namespace
 
-Strings figures_in_words(const Kernel& kernel) {
+Strings metrics_in_words(const Kernel& kernel) {
   Strings lines;
   add_local_memory(lines, kernel);
-  if (kernel[figure::shared_bytes] > 0) {
+  if (kernel[metric::shared_bytes] > 0) {
     lines.push_back(fmt::format("Shared memory (SHARED): {} bytes for each block, not counting what the launch adds.",
-                                kernel[figure::shared_bytes].value_or(0)));
+                                kernel[metric::shared_bytes].value_or(0)));
   }
-  if (kernel[figure::constant_bytes] > 0) {
+  if (kernel[metric::constant_bytes] > 0) {
     lines.push_back(fmt::format(
         "Constant memory (CONSTANT[0] and others): {} bytes, for its parameters and literals; it costs no occupancy.",
-        kernel[figure::constant_bytes].value_or(0)));
+        kernel[metric::constant_bytes].value_or(0)));
   }
   return lines;
 }

@@ -23,20 +23,20 @@ class Nvidia : public Target {
                                   .block_holder = "SM",
                                   .shared_memory = "shared memory",
                                   .registers_heading = "Registers (REG)",
-                                  .spills = figure::spill_bytes,
-                                  .own_figures = {figure::spill_bytes}};
+                                  .spills = metric::spill_bytes,
+                                  .own_metrics = {metric::spill_bytes}};
     return words;
   }
 
   /// From the programming guide's table of technical specifications.
-  Figure most_registers(std::string_view arch) const override {
+  MetricValue most_registers(std::string_view arch) const override {
     const std::optional<int> number = arch_number(arch);
     if (!number) return std::nullopt;
     if (*number < 20) return 128;
     return *number <= 30 ? 63 : 255;
   }
 
-  Strings read_out(const Kernel& kernel) const override { return figures_in_words(kernel); }
+  Strings read_out(const Kernel& kernel) const override { return metrics_in_words(kernel); }
 
   std::optional<std::string> canonical_arch(std::string_view typed) const override {
     if (typed.starts_with("sm")) typed.remove_prefix(2);
@@ -82,7 +82,7 @@ class Nvidia : public Target {
   Kernel linked_kernel(const Kernel& link, const Kernel* compile, const std::string& arch,
                        const std::vector<DeviceFunction>& functions) const override {
     Kernel kernel = nvidia::linked_kernel(link, compile, arch);
-    if (kernel[figure::callee_spill_bytes] == 0) charge_callees(kernel, functions);
+    if (kernel[metric::callee_spill_bytes] == 0) charge_callees(kernel, functions);
     return kernel;
   }
 

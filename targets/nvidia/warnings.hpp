@@ -1,5 +1,5 @@
 #pragma once
-// The figures in the warnings and errors of ptxas and nvlink.
+// The metrics in the warnings and errors of ptxas and nvlink.
 
 #include "targets/nvidia/basics.hpp"
 

@@ -69,11 +69,11 @@ Record first_record(std::size_t unit, const Strings& ids) {
   m.inputs = TextList(inputs);
   for (std::size_t at = 0; at < 20; ++at) {
     Kernel& kernel = record.kernels.emplace_back();
-    for (const FigureId id : version_1_figures) kernel[id] = 0;
+    for (const Metric id : version_1_metrics) kernel[id] = 0;
     kernel.symbol = fmt::format("_ZN6solver12kernel{:03}_{:02}IfLi4EEEvPT_PKS1_ii", unit, at % 10);
     kernel.arch = at < 10 ? "sm_80" : "sm_90";
-    kernel[figure::registers] = 32;
-    kernel[figure::launch_bound].reset();
+    kernel[metric::registers] = 32;
+    kernel[metric::launch_bound].reset();
   }
   return record;
 }
@@ -93,7 +93,7 @@ int main(int count, char** words) {
     const std::vector<std::size_t> changed = units_changed_in(commit);
     const std::string& head = ids[next + changed.size()];
     for (const std::size_t unit : changed) {
-      units[unit].kernels[random() % 20][figure::registers] = 16 + random() % 200;
+      units[unit].kernels[random() % 20][metric::registers] = 16 + random() % 200;
       Measurement& m = batch.emplace_back(units[unit]).measurement;
       m.content += file_digest(m.source, ids[next++]);
       std::tie(m.head, m.time) = std::tuple(head, static_cast<std::int64_t>(commit));

@@ -75,7 +75,7 @@ void fuzz_source(std::string_view input) {
     std::vector<MixOutcome> found;
     found.reserve(mixes.size());
     for (const Selection& mix : mixes)
-      found.push_back({mix.contains(2) ? Figure() : Figure(mix.contains(1) ? 1 : 0), before});
+      found.push_back({mix.contains(2) ? MetricValue() : MetricValue(mix.contains(1) ? 1 : 0), before});
     left -= mixes.size();
     return found;
   };

@@ -70,7 +70,7 @@ class PlainHistory {
     Kernel kernel;
     kernel.symbol = "k";
     kernel.arch = compile.arch;
-    kernel[figure::registers] = compile.registers;
+    kernel[metric::registers] = compile.registers;
     m.kernel_set = static_cast<std::int64_t>(kernel_sets_.size());
     kernel_sets_.push_back({kernel});
     const auto kept = std::make_shared<Measurement>(std::move(m));
@@ -114,7 +114,7 @@ class PlainHistory {
                                         return shown = script_change(*state.changes);
                                       });
     analysis::Lineage lineage(timeline, loader(), [](std::size_t, std::size_t) { return analysis::PairingHints{}; });
-    return lineage.latest_increase({0, 0, 0}, figure::registers);
+    return lineage.latest_increase({0, 0, 0}, metric::registers);
   }
 
   analysis::Scope scope{.build = "build", .checkout = "/here"};

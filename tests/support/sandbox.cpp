@@ -20,8 +20,8 @@ std::int64_t number_before(const std::string& line, const std::string& words, st
 
 }  // namespace
 
-Figures figures_in_report(const std::string& report) {
-  Figures figures;
+Usage usage_in_report(const std::string& report) {
+  Usage metrics;
   std::string key;
   std::string arch;
   std::string previous;
@@ -32,26 +32,26 @@ Figures figures_in_report(const std::string& report) {
     } else if (line.starts_with("nvlink") && contains(line, "Function properties")) {
       key = key_for(std::string(between(line, "target: ", ")").value_or(arch)), quoted.at(1));
     } else if (contains(line, "Used ")) {
-      figures[key] = {number_before(line, "registers", -1),
+      metrics[key] = {number_before(line, "registers", -1),
                       number_before(line, "bytes cumulative", number_before(previous, "bytes stack frame", -1)),
                       number_before(previous, "bytes spill stores", -1),
                       number_before(previous, "bytes spill loads", -1), number_before(line, "bytes smem", 0)};
     } else if (line.starts_with("nvlink") && contains(line, " registers")) {
-      figures[key][0] = number_before(line, "registers", -1);
-      figures[key][1] = number_before(line, "stack", -1);
+      metrics[key][0] = number_before(line, "registers", -1);
+      metrics[key][1] = number_before(line, "stack", -1);
     }
     previous = line;
   }
-  return figures;
+  return metrics;
 }
 
-Figures figures_in(const json& kernels) {
-  Figures figures;
+Usage usage_in(const json& kernels) {
+  Usage metrics;
   for (const json& k : kernels) {
-    figures[key_for(k["arch"], k["symbol"])] = {k["registers"], k["stack_bytes"], k["spill_store_bytes"],
+    metrics[key_for(k["arch"], k["symbol"])] = {k["registers"], k["stack_bytes"], k["spill_store_bytes"],
                                                 k["spill_load_bytes"], k["shared_bytes"]};
   }
-  return figures;
+  return metrics;
 }
 
 std::string kernel(const std::string& name, const std::string& values, const std::string& attributes) {
@@ -154,16 +154,16 @@ std::int64_t Sandbox::registers(const std::string& pattern, const std::string& r
   return shown["kernels"][0]["registers"];
 }
 
-Figures Sandbox::bare(const std::string& arguments) {
+Usage Sandbox::bare(const std::string& arguments) {
   const bool has_arch = contains(arguments, "sm_");
-  return figures_in_report(ok(std::string("nvcc -Xptxas -v -fatbin -o \"$TMPDIR/bare\" ") +
-                              (has_arch ? "" : "-arch=sm_80 ") + arguments + " 2>&1"));
+  return usage_in_report(ok(std::string("nvcc -Xptxas -v -fatbin -o \"$TMPDIR/bare\" ") +
+                            (has_arch ? "" : "-arch=sm_80 ") + arguments + " 2>&1"));
 }
 
 std::int64_t Sandbox::bare_registers(const std::string& arguments) {
-  const Figures figures = bare(arguments);
-  if (figures.size() != 1) throw std::runtime_error("not one kernel in " + arguments);
-  return figures.begin()->second[0];
+  const Usage metrics = bare(arguments);
+  if (metrics.size() != 1) throw std::runtime_error("not one kernel in " + arguments);
+  return metrics.begin()->second[0];
 }
 
 void Sandbox::use_stand_in(const std::string& name) {

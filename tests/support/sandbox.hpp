@@ -19,11 +19,11 @@ using testing::Not;
 using testing::UnorderedElementsAre;
 
 /// Registers, stack, spill stores, spill loads and shared memory, by "ARCH SYMBOL" with the hashes blanked.
-using Figures = std::map<std::string, std::array<std::int64_t, 5>>;
+using Usage = std::map<std::string, std::array<std::int64_t, 5>>;
 
 /// Reads ptxas's and nvlink's lines with no code of the product's.
-Figures figures_in_report(const std::string& report);
-Figures figures_in(const json& kernels);
+Usage usage_in_report(const std::string& report);
+Usage usage_in(const json& kernels);
 
 /// A kernel that holds `values` floats at once, so that its registers grow with them.
 std::string kernel(const std::string& name, const std::string& values, const std::string& attributes = "");
@@ -66,7 +66,7 @@ class Sandbox : public testing::Test {
   /// The registers of the one kernel that matches.
   std::int64_t registers(const std::string& pattern, const std::string& revision = "");
   /// What bare nvcc says of a source, for sm_80 unless `arguments` say otherwise.
-  Figures bare(const std::string& arguments);
+  Usage bare(const std::string& arguments);
   std::int64_t bare_registers(const std::string& arguments);
 
   /// Puts a stand-in first on PATH under that name. Its sources are lines of "NAME REGISTERS".

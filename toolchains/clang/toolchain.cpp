@@ -55,7 +55,7 @@ class Clang : public Toolchain {
   /// Each only where its tool runs: an unused argument is an error under -Werror.
   Strings report_flags(const CompileCommand& command, const std::string&, const Machine&) const override {
     if (command.link_time_optimised && !links_device_code(command))
-      return {"-Qunused-arguments"};  // it has no figures yet
+      return {"-Qunused-arguments"};  // it has no metrics yet
     Strings flags;
     if (!command.sources.empty() && !command.link_time_optimised) flags = compile_report_flags();
     if (links_device_code(command)) append(flags, link_report_flags());

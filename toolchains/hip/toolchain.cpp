@@ -26,10 +26,10 @@ void drop_finished(Kernels& kernels, const CompileCommand& command) {
   std::multiset<std::string> finished;
   for (const std::string& file : files) {
     for (const Kernel& kernel : kernels_in_file(file).value_or(Kernels{}))
-      finished.insert(kernel.arch + kernel.symbol + figures_key(kernel));
+      finished.insert(kernel.arch + kernel.symbol + metrics_key(kernel));
   }
   std::erase_if(kernels, [&](const Kernel& kernel) {
-    return !finished.extract(kernel.arch + kernel.symbol + figures_key(kernel)).empty();
+    return !finished.extract(kernel.arch + kernel.symbol + metrics_key(kernel)).empty();
   });
 }
 
@@ -41,7 +41,7 @@ class Hip : public Toolchain {
                    .usual_programs = {"hipcc", "amdclang++"},
                    .variables = {"HIP_PATH", "ROCM_PATH", "HIP_CLANG_PATH", "DEVICE_LIB_PATH", "HIP_DEVICE_LIB_PATH"},
                    .flag_variables = {"HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND", "HCC_AMDGPU_TARGET"},
-                   .has_figures_in_output = true}) {}
+                   .has_metrics_in_output = true}) {}
 
   /// Not hipcc, which may have nvcc behind it.
   bool owns(std::string_view name) const override { return name == "amdclang++" || name == "amdclang"; }

@@ -50,7 +50,7 @@ TEST_F(BuildSystems, MesonTakesTheLauncherInANativeFile) {
   ok("meson setup --buildtype=release --native-file regblame.ini ../outside && ninja -C ../outside");
   const json shown = ask("show HEAD");
   EXPECT_EQ(shown["build"], "../outside");
-  EXPECT_EQ(figures_in(shown["kernels"]), bare("a.cu"));
+  EXPECT_EQ(usage_in(shown["kernels"]), bare("a.cu"));
   EXPECT_THAT(shown["unmeasured"], IsEmpty());
 }
 
@@ -102,7 +102,7 @@ TEST_F(BuildSystems, DoctorNamesAMakefileTreeThatWasBuiltAlreadyAndScanReadsItsC
   ok("cmake -B build -DCMAKE_CUDA_ARCHITECTURES=80 -DCMAKE_EXPORT_COMPILE_COMMANDS=ON && cmake --build build");
   ok("cmake -B build -DCMAKE_CUDA_COMPILER_LAUNCHER=regblame-launch && cmake --build build");
   EXPECT_THAT(problems(), Contains("already_built"));
-  EXPECT_EQ(figures_in(ask("scan build")["kernels"]), bare("a.cu"));
+  EXPECT_EQ(usage_in(ask("scan build")["kernels"]), bare("a.cu"));
   EXPECT_EQ(sh("regblame doctor").status, 0);
 
   ok("cmake -B build '-DCMAKE_CUDA_COMPILER_LAUNCHER=ccache;regblame-launch' -DCMAKE_CUDA_ARCHITECTURES=80-virtual && "

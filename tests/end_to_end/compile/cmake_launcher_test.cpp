@@ -7,7 +7,7 @@ namespace {
 
 class CMakeLauncher : public Sandbox, public testing::WithParamInterface<const char*> {};
 
-TEST_P(CMakeLauncher, EveryFigureEqualsBarePtxasAndASecondBuildDoesNothing) {
+TEST_P(CMakeLauncher, EveryMetricEqualsBarePtxasAndASecondBuildDoesNothing) {
   write("CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\nadd_library(p OBJECT \"my src/sums.cu\" plain.cu)\n"
         "target_include_directories(p PRIVATE \"my include\")\n");
@@ -25,12 +25,12 @@ TEST_P(CMakeLauncher, EveryFigureEqualsBarePtxasAndASecondBuildDoesNothing) {
   EXPECT_THAT(ok("cmake --build build"), Not(HasSubstr("Building")));
 
   const std::string architectures = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 ";
-  Figures expected = bare(architectures + "'my src/sums.cu'");
+  Usage expected = bare(architectures + "'my src/sums.cu'");
   expected.merge(bare(architectures + "-I'my include' plain.cu"));
   const json shown = ask("show HEAD");
   EXPECT_EQ(shown["build"], "build");
   EXPECT_GE(expected.size(), 10);
-  EXPECT_EQ(figures_in(shown["kernels"]), expected);
+  EXPECT_EQ(usage_in(shown["kernels"]), expected);
   EXPECT_EQ(shown["kernels"][0]["launch_bound"], 1024);
   EXPECT_EQ(shown["kernels"][1]["launch_bound"], 1024);
 

@@ -1,4 +1,4 @@
-// Relocatable code, whose true figures come from the link.
+// Relocatable code, whose true metrics come from the link.
 
 #include "tests/support/sandbox.hpp"
 
@@ -18,13 +18,13 @@ class DeviceLink : public Sandbox {
   }
   void link() { ok("regblame-launch nvcc -arch=sm_80 -dlink outer.o inner.o -o linked.o"); }
 
-  void expect_bare_figures(const std::string& nvcc, const std::string& flags) {
+  void expect_bare_metrics(const std::string& nvcc, const std::string& flags) {
     write_callee(60);
     const std::string command = nvcc + " -rdc=true " + flags + " outer.cu inner.cu -dlink -o linked.o";
-    const Figures expected = figures_in_report(ok(command + " -Xptxas -v --resource-usage 2>&1"));
+    const Usage expected = usage_in_report(ok(command + " -Xptxas -v --resource-usage 2>&1"));
     EXPECT_EQ(ok("rm -rf .git/regblame; regblame-launch " + command + " 2>&1"), "");
     const json kernels = ask("show")["kernels"];
-    EXPECT_EQ(figures_in(kernels), expected) << command;
+    EXPECT_EQ(usage_in(kernels), expected) << command;
     EXPECT_THAT(each(kernels, "stage"), testing::Each("final"));
     EXPECT_THAT(each(kernels, "source"), testing::Each("outer.cu"));
   }
@@ -39,7 +39,7 @@ TEST_F(DeviceLink, AChangeToACalleeInAnotherFileIsBlamedAndBisected) {
   EXPECT_EQ(ask("check")["passed"], true);
   write_callee(100);
   const std::string grown = commit("grow the callee");
-  link();  // with a stale object, whose figures are still the parent's
+  link();  // with a stale object, whose metrics are still the parent's
   EXPECT_EQ(ask("show HEAD")["kernels"].at(0)["stage"], "before_link");
   EXPECT_THAT(ask("diff HEAD~ HEAD")["changes"], IsEmpty());
   compile("-rdc=true inner.cu");
@@ -57,7 +57,7 @@ TEST_F(DeviceLink, AChangeToACalleeInAnotherFileIsBlamedAndBisected) {
   EXPECT_FALSE(exists("program.out"));
 }
 
-TEST_F(DeviceLink, ALinkThatFailsIsRecordedWithItsFiguresAndIsNoAllClear) {
+TEST_F(DeviceLink, ALinkThatFailsIsRecordedWithItsMetricsAndIsNoAllClear) {
   ok("sed -i 's/void outer/void __launch_bounds__(1024, 1) outer/' outer.cu");
   commit("start");
   compile("-rdc=true outer.cu inner.cu");
@@ -78,17 +78,17 @@ TEST_F(DeviceLink, ALinkThatFailsIsRecordedWithItsFiguresAndIsNoAllClear) {
   EXPECT_THAT(sh("regblame doctor").out, Not(HasSubstr("in front of the link")));
 }
 
-TEST_F(DeviceLink, FiguresEqualThoseOfBareNvlink) {
-  expect_bare_figures("nvcc", "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90");
+TEST_F(DeviceLink, MetricsEqualThoseOfBareNvlink) {
+  expect_bare_metrics("nvcc", "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90");
 }
 
 TEST_F(DeviceLink, SoDoThoseOfCuda12) {
   const std::string nvcc = extra_nvcc("cuda-12.0");
   if (nvcc.empty()) GTEST_SKIP() << "needs CUDA 12.0 from scripts/setup";
-  expect_bare_figures(nvcc, "-arch=sm_90");
+  expect_bare_metrics(nvcc, "-arch=sm_90");
 }
 
-TEST_F(DeviceLink, WithLinkTimeOptimisationTheFiguresComeAtTheLink) {
+TEST_F(DeviceLink, WithLinkTimeOptimisationTheMetricsComeAtTheLink) {
   const std::string nvcc = extra_nvcc("cuda-13.2");
   if (nvcc.empty()) GTEST_SKIP() << "needs CUDA 13.2 from scripts/setup, whose LTO links work";
   const std::string compiler = "regblame-launch " + nvcc + " -arch=sm_80 -dlto ";
@@ -100,8 +100,8 @@ TEST_F(DeviceLink, WithLinkTimeOptimisationTheFiguresComeAtTheLink) {
   const json shown = ask("show");
   EXPECT_THAT(shown["unmeasured"], IsEmpty());
   EXPECT_THAT(each(shown["kernels"], "source"), ElementsAre("outer.cu"));
-  EXPECT_EQ(figures_in(shown["kernels"]),
-            figures_in_report(ok(nvcc + " -arch=sm_80 -dlto -Xptxas -v " + objects + " 2>&1")));
+  EXPECT_EQ(usage_in(shown["kernels"]),
+            usage_in_report(ok(nvcc + " -arch=sm_80 -dlto -Xptxas -v " + objects + " 2>&1")));
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ TEST_F(Launcher, TheUsersOwnReportIsShownOnce) {
   write("a.cu", kernel("k", 8));
   for (const char* flag : {"-Xptxas -v", "--resource-usage"}) {
     const std::string said = ok(std::string("regblame nvcc -arch=sm_80 -cubin a.cu 2>&1 ") + flag);
-    EXPECT_EQ(figures_in_report(said), figures_in(ask("show")["kernels"]));
+    EXPECT_EQ(usage_in_report(said), usage_in(ask("show")["kernels"]));
     EXPECT_EQ(said.find("Used "), said.rfind("Used ")) << said;
   }
 }
@@ -72,7 +72,7 @@ TEST_F(Launcher, FlagsFromOptionsFilesAndTheEnvironmentCount) {
   environment_["NVCC_APPEND_FLAGS"] = "-DMORE=10";
   const std::string first = commit("first");
   ok("regblame-launch nvcc --options-file outer.rsp -c a.cu");
-  EXPECT_EQ(figures_in(ask("show")["kernels"]), bare("-optf outer.rsp a.cu -Dsm_"));
+  EXPECT_EQ(usage_in(ask("show")["kernels"]), bare("-optf outer.rsp a.cu -Dsm_"));
 
   environment_["NVCC_APPEND_FLAGS"] = "-DMORE=30";
   ok("regblame-launch nvcc --options-file outer.rsp -c a.cu");
@@ -87,14 +87,14 @@ TEST_F(Launcher, EachOfSeveralSourcesGetsItsOwnKernelsAndHeaders) {
   write("first.cu", "#include \"first.h\"\n" + kernel("first", "FIRST"));
   write("second.cu", kernel("second", 10) + "int main() {}\n");
   const std::string architectures = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 ";
-  Figures expected = bare(architectures + "first.cu");
+  Usage expected = bare(architectures + "first.cu");
   expected.merge(bare(architectures + "second.cu"));
   for (const std::string threads : {"", "--threads 4 "}) {
     EXPECT_EQ(ok("rm -rf .git/regblame; regblame-launch nvcc " + threads + architectures +
                  "first.cu second.cu -o program.out 2>&1"),
               "");
     const json kernels = ask("show")["kernels"];
-    EXPECT_EQ(figures_in(kernels), expected);
+    EXPECT_EQ(usage_in(kernels), expected);
     for (const json& k : kernels) EXPECT_EQ(k["source"], k["name"].get<std::string>() + ".cu");
   }
   write("first.h", "#define FIRST 31\n");

@@ -29,9 +29,9 @@ TEST_F(Binaries, InspectGivesTheSpillsThatPtxasReports) {
   const std::string flags =
       "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90a,code=sm_90a -Xfatbin -compress-all ";
   ok("nvcc " + flags + "-c a.cu && ar cr whole.a a.o && mkdir lib && ar crT lib/thin.a a.o");
-  const Figures reported = bare(flags + "a.cu");
+  const Usage reported = bare(flags + "a.cu");
   for (const std::string file : {"a.o", "whole.a", "lib/thin.a"})
-    EXPECT_EQ(figures_in(ask("inspect " + file)["kernels"]), reported) << file;
+    EXPECT_EQ(usage_in(ask("inspect " + file)["kernels"]), reported) << file;
 }
 
 TEST_F(Binaries, AKernelThatIsInTwoMembersHasEachOnesSpillsAndACutArchiveIsRefused) {

@@ -18,8 +18,8 @@ class Clang : public Sandbox {
 
   std::string launch(const std::string& arguments) { return ok("regblame-launch " + clang_ + arguments + " 2>&1"); }
 
-  Figures reported(const std::string& arguments) {
-    return figures_in_report(ok(clang_ + arguments + " -o \"$TMPDIR/bare\" 2>&1"));
+  Usage reported(const std::string& arguments) {
+    return usage_in_report(ok(clang_ + arguments + " -o \"$TMPDIR/bare\" 2>&1"));
   }
 
   void expect_bisected(const std::string& pattern, const std::string& grown, const std::string& file) {
@@ -33,10 +33,10 @@ class Clang : public Sandbox {
   std::string clang_;
 };
 
-TEST_F(Clang, ACompileIsInvisibleAndItsFiguresAreClangsOwn) {
+TEST_F(Clang, ACompileIsInvisibleAndItsMetricsAreClangsOwn) {
   write("a.cpp", kernel("small", 8, "__launch_bounds__(64)") + spilling_kernel("big", 64));
   EXPECT_EQ(launch("--cuda-gpu-arch=sm_90 --language=cuda -c a.cpp"), "");
-  EXPECT_EQ(figures_in(ask("show")["kernels"]), reported("--cuda-gpu-arch=sm_90 -Xcuda-ptxas -v -x cuda -c a.cpp"));
+  EXPECT_EQ(usage_in(ask("show")["kernels"]), reported("--cuda-gpu-arch=sm_90 -Xcuda-ptxas -v -x cuda -c a.cpp"));
   EXPECT_THAT(each(ask("show --kernel small")["kernels"], "launch_bound"), ElementsAre(64, 64));
   EXPECT_EQ(sh("REGBLAME_MAX_REGISTERS=8 regblame-launch " + clang_ + "-x cuda -c a.cpp").status, 1);
   EXPECT_FALSE(exists("a.o"));
@@ -59,11 +59,11 @@ TEST_F(Clang, AHeaderThatOnlyDeviceCodeReadsIsBisectedExplainedAndTried) {
   const json explained = ask("explain k")["reports"].at(0);
   EXPECT_EQ(explained["kernel"]["registers"], registers("k"));
   EXPECT_EQ(explained["pressure"].at(0)["file"], "a.cu");
-  EXPECT_EQ(figures_in(ask("try k --with '-Xcuda-ptxas -maxrregcount=32'")["variants"].at(0)["kernels"]),
+  EXPECT_EQ(usage_in(ask("try k --with '-Xcuda-ptxas -maxrregcount=32'")["variants"].at(0)["kernels"]),
             reported("-Xcuda-ptxas -maxrregcount=32 -Xcuda-ptxas -v -c a.cu"));
 }
 
-TEST_F(Clang, ADeviceLinkGivesTheFinalFiguresAndIsBisected) {
+TEST_F(Clang, ADeviceLinkGivesTheFinalMetricsAndIsBisected) {
   const auto build = [&](const std::string& body) {
     write("b.cu", "__device__ float f(float* p) { return " + body + "; }\n");
     std::string made = commit("a callee");

@@ -40,8 +40,7 @@ TEST_F(Fortran, LoopsAreNamedAndFollowedWhenOneIsInserted) {
   write("heat.f90", "subroutine relax\n" + loop(20) + loop(40));
   commit("start");
   EXPECT_EQ(ok("regblame-launch nvfortran -acc -gpu=nordc -c heat.f90 -o heat.o 2>&1"), "");
-  EXPECT_EQ(figures_in(ask("show")["kernels"]),
-            figures_in_report(ok("nvfortran -acc -gpu=ptxinfo -c heat.f90 -o bare.o")));
+  EXPECT_EQ(usage_in(ask("show")["kernels"]), usage_in_report(ok("nvfortran -acc -gpu=ptxinfo -c heat.f90 -o bare.o")));
   write("heat.f90", "subroutine relax\n" + loop(4) + loop(20) + loop(44));
   const std::string grown = commit("insert a loop, and grow another");
   ok("regblame-launch nvfortran -acc -gpu=nordc -c heat.f90 -o heat.o");
@@ -90,13 +89,13 @@ TEST_F(Fortran, AChangeInAModuleThatIsUsedThroughAnotherIsBlamedDownToItsLine) {
 TEST_F(Fortran, BackfillExplainAndTryRebuildTheModulesOfTheirVersion) {
   write_modules();
   const std::string start = commit("start");
-  const Figures at_start =
-      figures_in_report(ok("nvfortran -acc -gpu=nordc,ptxinfo -c grid.f90 mesh.f90 heat.f90; rm *.mod"));
+  const Usage at_start =
+      usage_in_report(ok("nvfortran -acc -gpu=nordc,ptxinfo -c grid.f90 mesh.f90 heat.f90; rm *.mod"));
   write("grid.f90", module(60));
   commit("a finer grid");
   build_modules();
   ok("regblame backfill HEAD");
-  EXPECT_EQ(figures_in(ask("show " + start)["kernels"]), at_start);
+  EXPECT_EQ(usage_in(ask("show " + start)["kernels"]), at_start);
   const json explained = ask("explain relax --diff " + start)["reports"].at(0);
   EXPECT_EQ(explained["kernel"]["registers"], registers("relax"));
   EXPECT_EQ(explained["before"]["registers"], registers("relax", start));

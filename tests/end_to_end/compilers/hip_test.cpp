@@ -1,4 +1,4 @@
-// With Debian's real hipcc, and a newer clang. The right figures are the compiler's own remarks.
+// With Debian's real hipcc, and a newer clang. The right metrics are the compiler's own remarks.
 
 #include <regex>
 
@@ -55,7 +55,7 @@ class Hip : public Sandbox {
     return found;
   }
 
-  static void expect_figures(const json& kernels, const Remarks& expected) {
+  static void expect_metrics(const json& kernels, const Remarks& expected) {
     ASSERT_EQ(kernels.size(), expected.size());
     ASSERT_THAT(expected, Not(IsEmpty()));
     for (const json& k : kernels) {
@@ -86,7 +86,7 @@ class Hip : public Sandbox {
   }
 };
 
-TEST_F(Hip, EveryFigureIsTheCompilersAndTheObjectIsTheSame) {
+TEST_F(Hip, EveryMetricIsTheCompilersAndTheObjectIsTheSame) {
   write_three(whole_header);
   for (const std::string& lean :
        {hipcc, new_clang + "--offload-arch=gfx942 ", new_clang + "--offload-arch=gfx1100 --offload-compress ",
@@ -96,7 +96,7 @@ TEST_F(Hip, EveryFigureIsTheCompilersAndTheObjectIsTheSame) {
         ok(compiler + "-c a.hip && mv a.o bare.o && regblame-launch " + compiler + "-c a.hip 2>&1 && cmp a.o bare.o"),
         "");
     const json kernels = ask("show")["kernels"];
-    expect_figures(kernels, remarks(compiler + "-c a.hip"));
+    expect_metrics(kernels, remarks(compiler + "-c a.hip"));
     EXPECT_EQ(kernels[0]["arch"], between(compiler, "arch=", " ").value());
     EXPECT_EQ(kernels[0]["wavefront_size"], contains(compiler, "gfx11") ? 32 : 64);
     EXPECT_GT(kernels[0]["vgpr_spills"], 0);
@@ -176,7 +176,7 @@ TEST_F(Hip, SpillsAreFoundByThatNameAndFailABudgetInBytes) {
   ok("regblame accept && regblame-launch " + hipcc + "-c a.hip && regblame check");
 }
 
-TEST_F(Hip, ADeviceLinkGivesTheFiguresAndIsBisected) {
+TEST_F(Hip, ADeviceLinkGivesTheMetricsAndIsBisected) {
   // Debian's hipcc would take an older lld than its clang.
   const std::string compiler = hipcc + "-B/usr/lib/llvm-15/bin -fPIC ";
   const auto link = [&](const std::string& values) {
@@ -252,12 +252,12 @@ TEST_F(Hip, InspectReadsObjectsLibrariesAndRemarks) {
   Remarks expected = remarks(hipcc + "-c a.hip");
   ok(hipcc + "-fPIC -c a.hip b.hip && ar rc lib.a a.o b.o && " + hipcc + "-shared a.o b.o -o lib.so");
   ok(hipcc + "-c a.hip -o r.o -Rpass-analysis=kernel-resource-usage 2>&1 | sed 's/^/12:00:01 /; s/$/\\r/' >log");
-  expect_figures(ask("inspect a.o")["kernels"], expected);
+  expect_metrics(ask("inspect a.o")["kernels"], expected);
   EXPECT_EQ(ask("inspect log")["kernels"].size(), 3);
   EXPECT_EQ(ask("inspect log --kernel big")["kernels"].at(0)["vgpr_spills"], expected["_Z3bigPVf"]["VGPRs Spill"]);
   expected.merge(remarks(hipcc + "-c b.hip"));
   for (const char* library : {"lib.a", "lib.so"})
-    expect_figures(ask(std::string("inspect ") + library)["kernels"], expected);
+    expect_metrics(ask(std::string("inspect ") + library)["kernels"], expected);
   EXPECT_THAT(sh("head -c 9000 a.o | regblame inspect -").err, HasSubstr("cut short"));
 }
 

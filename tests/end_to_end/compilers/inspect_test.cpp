@@ -22,14 +22,14 @@ TEST_F(Inspect, EveryFixtureGivesTheValuesBesideIt) {
   EXPECT_EQ(logs, 20);
 }
 
-TEST_F(Inspect, MixedJobsAndAFileWithNoFiguresAreSaidToBeThat) {
+TEST_F(Inspect, MixedJobsAndAFileWithNoMetricsAreSaidToBeThat) {
   EXPECT_THAT(sh("regblame inspect \"$SOURCES/tests/fixtures/reports/ptxas-make-j-interleaved.log\"").err,
               HasSubstr("parallel jobs are mixed"));
   EXPECT_THAT(sh("echo hello | regblame inspect -").err, HasSubstr("holds no figures"));
   EXPECT_THAT(sh("echo ptxas | iconv -t UTF-16 | regblame inspect -").err, HasSubstr("UTF-16"));
 }
 
-TEST_F(Inspect, ObjectsLibrariesAndCubinsGivePtxasFigures) {
+TEST_F(Inspect, ObjectsLibrariesAndCubinsGivePtxasMetrics) {
   if (sh("command -v cuobjdump").status != 0) GTEST_SKIP() << "needs cuobjdump from scripts/setup";
   write("a.cu",
         "__global__ void k(float* p) { __shared__ float s[256]; s[threadIdx.x] = p[0]; __syncthreads(); p[1] = s[3]; "

@@ -38,7 +38,7 @@ $run "${words[@]}")");
     write("a.cpp", kernel("k", 60));
     const std::string grown = commit("more");
     ok(build);
-    EXPECT_EQ(figures_in(ask("show")["kernels"]), bare("-x cu a.cpp"));
+    EXPECT_EQ(usage_in(ask("show")["kernels"]), bare("-x cu a.cpp"));
     const json finding = ask("bisect k")["findings"].at(0);
     EXPECT_EQ(finding["commit"], grown);
     EXPECT_EQ(finding["verdict"], "single");
@@ -100,7 +100,7 @@ TEST_F(Wrappers, BearSeesTheCompile) {
   write("k.cu", kernel("k", 8));
   ok("bear -- sh -c 'regblame-launch nvcc -arch=sm_80 -c k.cu -o k.o'");
   EXPECT_THAT(each(json::parse(read("compile_commands.json")), "file"), Contains((project_ / "k.cu").string()));
-  EXPECT_EQ(figures_in(ask("show")["kernels"]), bare("k.cu"));
+  EXPECT_EQ(usage_in(ask("show")["kernels"]), bare("k.cu"));
 }
 
 TEST_F(Wrappers, DoctorTriesNvccAndAWrapperAndRefusesAHostCompiler) {

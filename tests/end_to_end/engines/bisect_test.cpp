@@ -147,10 +147,10 @@ TEST_F(Bisect, AToolkitUpgradeBlamesNoCommit) {
   const std::string source = "__global__ void k(double* p) { p[0] = pow(sin(p[1]), erfinv(p[2])); }\n";
   write("a.cu", source);
   commit("start");
-  // Whichever way round makes the figure rise.
+  // Whichever way round makes the metric rise.
   Strings compilers{older, "nvcc"};
   const auto count = [&](const std::string& nvcc) {
-    return figures_in_report(ok(nvcc + " -arch=sm_80 -Xptxas -v -cubin a.cu 2>&1")).begin()->second[0];
+    return usage_in_report(ok(nvcc + " -arch=sm_80 -Xptxas -v -cubin a.cu 2>&1")).begin()->second[0];
   };
   if (count(compilers[0]) > count(compilers[1])) std::swap(compilers[0], compilers[1]);
   ok("regblame-launch " + compilers[0] + " -arch=sm_80 -c a.cu");

@@ -84,7 +84,7 @@ TEST_F(Daily, DiagnosticsComeInOrderWhileTheCompilerRuns) {
          "timeout 300 sh -c 'until grep -qs ^last log; do sleep 0.02; done'; cat log; echo >../go; wait $job");
   EXPECT_THAT(seen, ContainsRegex("#warning first.*ptxas warning : Registers are spilled[^\n]*\nlast\n$"));
   EXPECT_THAT(read("log"), Not(HasSubstr("ptxas info")));
-  EXPECT_EQ(figures_in(ask("show")["kernels"]), bare("a.cu"));
+  EXPECT_EQ(usage_in(ask("show")["kernels"]), bare("a.cu"));
 }
 
 TEST_F(Daily, AFloodOfDiagnosticsIsNotKept) {

@@ -20,7 +20,7 @@ class Questions : public Sandbox {
   }
 };
 
-TEST_F(Questions, WhatDoTheFiguresMean) {
+TEST_F(Questions, WhatDoTheMetricsMean) {
   if (lacks_disassembler()) GTEST_SKIP() << "needs cuobjdump from scripts/setup";
   build_example("figures.cu");
   EXPECT_THAT(ok("regblame explain smooth"),
@@ -48,15 +48,15 @@ TEST_F(Questions, WhyDoesItUseLocalMemory) {
 TEST_F(Questions, WhichLinesHoldTheRegisters) {
   if (lacks_disassembler()) GTEST_SKIP() << "needs nvdisasm from scripts/setup";
   build_example("pressure.cu");
-  const auto figures = bare("pressure.cu").begin()->second;
+  const auto metrics = bare("pressure.cu").begin()->second;
   const json report = ask("explain correlate")["reports"].at(0);
-  EXPECT_GT(figures[2], 0);
-  EXPECT_EQ(sum_of(report["spills"]), figures[2] + figures[3]);
+  EXPECT_GT(metrics[2], 0);
+  EXPECT_EQ(sum_of(report["spills"]), metrics[2] + metrics[3]);
   const auto inlined = std::ranges::find(report["spills"], 8, [](const json& line) { return line["line"].get<int>(); });
   ASSERT_NE(inlined, report["spills"].end());
   EXPECT_EQ((*inlined)["in_loop"], true);
   EXPECT_EQ((*inlined)["called_from"]["line"], 18);
-  EXPECT_THAT(report["pressure"].at(0)["count"], testing::AllOf(testing::Gt(24), testing::Le(figures[0])));
+  EXPECT_THAT(report["pressure"].at(0)["count"], testing::AllOf(testing::Gt(24), testing::Le(metrics[0])));
 
   ok("sed -i 's/__launch_bounds__(1024, 2)//; 1i // one line more' pressure.cu");
   const json rise = ask("explain correlate --diff HEAD")["reports"].at(0)["rises"].at(0);
@@ -79,7 +79,7 @@ TEST_F(Questions, WhatDoesEachOptionCost) {
           ["variants"];
   ASSERT_EQ(variants.size(), 4);
   for (const json& variant : variants)
-    EXPECT_EQ(figures_in(variant["kernels"]), bare(variant["flags"].get<std::string>() + " options.cu"))
+    EXPECT_EQ(usage_in(variant["kernels"]), bare(variant["flags"].get<std::string>() + " options.cu"))
         << variant["flags"];
   EXPECT_EQ(ask("show"), before);
   EXPECT_THAT(ask("try react --with --no-such-flag", 2)["variants"].at(0)["error"], HasSubstr("no-such-flag"));
@@ -98,8 +98,7 @@ TEST_F(Questions, WhichCapShouldISet) {
   const json swept = ask("try diffuse --sweep --threads 256");
   EXPECT_GE(swept["variants"].size(), 6);
   for (const json& variant : swept["variants"]) {
-    EXPECT_EQ(figures_in(variant["kernels"]), bare("caps.cu " + variant["flags"].get<std::string>()))
-        << variant["flags"];
+    EXPECT_EQ(usage_in(variant["kernels"]), bare("caps.cu " + variant["flags"].get<std::string>())) << variant["flags"];
   }
   const std::string advice = swept["advice"]["text"];
   EXPECT_THAT(advice, testing::StartsWith("__launch_bounds__(256, "));

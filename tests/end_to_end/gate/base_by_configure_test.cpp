@@ -274,8 +274,8 @@ target_link_libraries(p callee)
   write("library/b.cu", callee(4));
   write("../larger.cu", callee(90));
   const json changes = failing_changes("cp ../larger.cu library/b.cu", configure(), 4);
-  const Figures linked =
-      figures_in_report(ok("nvcc -arch=sm_80 -rdc=true --resource-usage a.cu library/b.cu -o ../p 2>&1"));
+  const Usage linked =
+      usage_in_report(ok("nvcc -arch=sm_80 -rdc=true --resource-usage a.cu library/b.cu -o ../p 2>&1"));
   EXPECT_THAT(each(changes, "after/registers"), ElementsAre(linked.begin()->second[0]));
   if (GetParam() != "Ninja") return;
 
@@ -300,7 +300,7 @@ TEST_P(EachGenerator, AFortranModuleThatChangesReachesItsUsers) {
       "-DCMAKE_Fortran_COMPILER_ID_RUN=1 -DCMAKE_Fortran_COMPILER_FORCED=1 "
       "-DCMAKE_Fortran_COMPILER_VERSION=25.1 -DCMAKE_Fortran_FLAGS='-acc -gpu=nordc'";
   const json changes = failing_changes("sed -i s/8/60/ grid.f90", configure() + options, 4);
-  const Figures bare = figures_in_report(ok("nvfortran -acc -gpu=nordc,ptxinfo -c grid.f90 heat.f90"));
+  const Usage bare = usage_in_report(ok("nvfortran -acc -gpu=nordc,ptxinfo -c grid.f90 heat.f90"));
   EXPECT_THAT(each(changes, "after/registers"), ElementsAre(bare.begin()->second[0]));
 }
 

@@ -73,7 +73,7 @@ TEST_F(Request, ACommandThatMakesTwoBuildsIsNotJudgedByOne) {
   EXPECT_THAT(outcome.err, HasSubstr("several builds (tree1, tree2)"));
 }
 
-TEST_F(Request, AHeaderThatHidAnotherKeepsItsFiguresInEarlierCommits) {
+TEST_F(Request, AHeaderThatHidAnotherKeepsItsMetricsInEarlierCommits) {
   write("first/tile.h", "#define TILE 8\n");
   write("second/tile.h", "#define TILE 60\n");
   write("a.cu", "#include <tile.h>\n" + kernel("k", "TILE"));
@@ -101,7 +101,7 @@ TEST_F(Request, OneThatRenamesOrDropsASourceIsDecided) {
   EXPECT_EQ(job_for("sed -i 's/in a b/in a/' build.sh").status, 0);
 }
 
-TEST_F(Request, WithTheBasesFiguresPulledNothingIsBuilt) {
+TEST_F(Request, WithTheBasesMetricsPulledNothingIsBuilt) {
   ok("regblame clean-build 'sh build.sh' && regblame push .");
   const Job job = job_for("sed -i s/40/160/ size.h.in", "regblame pull");
   EXPECT_EQ(job.status, 1) << job.output;

@@ -1,4 +1,4 @@
-// Worktrees, imports, throw-away folders and architectures: whose figures are whose.
+// Worktrees, imports, throw-away folders and architectures: whose metrics are whose.
 
 #include "tests/support/sandbox.hpp"
 
@@ -24,7 +24,7 @@ TEST_F(Checkouts, CheckJudgesWhatWasBuiltHere) {
   EXPECT_EQ(sh("regblame -C ../other check").status, 0);
 }
 
-TEST_F(Checkouts, AnUntouchedWorktreesGateDoesNotFailOnAnothersFigures) {
+TEST_F(Checkouts, AnUntouchedWorktreesGateDoesNotFailOnAnothersMetrics) {
   write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\nadd_library(a OBJECT a.cu)\n");
   write("regblame.toml", "[[budget]]\nregisters = 40\n");
   commit("build");
@@ -32,7 +32,7 @@ TEST_F(Checkouts, AnUntouchedWorktreesGateDoesNotFailOnAnothersFigures) {
       "cmake -B build -G Ninja -DCMAKE_CUDA_ARCHITECTURES=80 \"-DCMAKE_PROJECT_INCLUDE=$(regblame --cmake-include)\" ";
   ok("git worktree add -q ../other && " + configure + "-DCMAKE_CUDA_FLAGS=-DSIZE=4 && cmake --build build");
   EXPECT_NE(sh("cd ../other && " + configure + "-DCMAKE_CUDA_FLAGS=-DSIZE=60 && cmake --build build").status, 0);
-  // The gate also confirms the figures under a changed script, with no recompile.
+  // The gate also confirms the metrics under a changed script, with no recompile.
   ok("echo 1 > plot.py && git add plot.py && cmake --build build && regblame check --base HEAD");
 }
 
@@ -51,7 +51,7 @@ TEST_F(Checkouts, ThrowAwayFoldersAreOneHistory) {
   }
 }
 
-TEST_F(Checkouts, EachArchitectureKeepsItsFiguresAndItsHistory) {
+TEST_F(Checkouts, EachArchitectureKeepsItsMetricsAndItsHistory) {
   ok(cubin("-arch=sm_80 -DSIZE=10") + " && " + cubin("-arch=sm_90 -DSIZE=10"));
   EXPECT_THAT(each(ask("show HEAD")["kernels"], "arch"), UnorderedElementsAre("sm_80", "sm_90"));
   EXPECT_THAT(each(ask("show")["kernels"], "arch"), ElementsAre("sm_90"));

@@ -15,8 +15,8 @@ class Toolkits : public Sandbox {
     commit("start");
   }
 
-  Figures by_older(const std::string& source) {
-    return figures_in_report(ok(older_ + " -arch=sm_80 -Xptxas -v -cubin " + source + " 2>&1"));
+  Usage by_older(const std::string& source) {
+    return usage_in_report(ok(older_ + " -arch=sm_80 -Xptxas -v -cubin " + source + " 2>&1"));
   }
 
   std::string older_;
@@ -27,8 +27,8 @@ TEST_F(Toolkits, TwoBuildsAreComparedWithWhatDiffersBetweenThem) {
   ok("REGBLAME_BUILD=new regblame-launch nvcc -arch=sm_80 -c a.cu b.cu");
   const json result = ask("compare old new");
   ASSERT_EQ(result["changes"].size(), 1);
-  EXPECT_EQ(figures_in(each(result["changes"], "before")), by_older("a.cu"));
-  EXPECT_EQ(figures_in(each(result["changes"], "after")), bare("a.cu"));
+  EXPECT_EQ(usage_in(each(result["changes"], "before")), by_older("a.cu"));
+  EXPECT_EQ(usage_in(each(result["changes"], "after")), bare("a.cu"));
   EXPECT_THAT(result["changes"][0]["differences"]["toolchain_before"], HasSubstr("nvcc 12.0"));
   EXPECT_THAT(each(result["unmeasured"], "source"), ElementsAre("b.cu"));
   EXPECT_THAT(ok("regblame compare old new@80 HEAD"),
@@ -39,19 +39,19 @@ TEST_F(Toolkits, TwoBuildsAreComparedWithWhatDiffersBetweenThem) {
 TEST_F(Toolkits, TwoArchitecturesOfOneBuildAreCompared) {
   ok("regblame-launch nvcc -gencode arch=compute_75,code=sm_75 -gencode arch=compute_120,code=sm_120 -c a.cu");
   const json changes = ask("compare sm_75 120 --all")["changes"];
-  EXPECT_EQ(figures_in(each(changes, "before")), bare("-arch=sm_75 a.cu"));
-  EXPECT_EQ(figures_in(each(changes, "after")), bare("-arch=sm_120 a.cu"));
+  EXPECT_EQ(usage_in(each(changes, "before")), bare("-arch=sm_75 a.cu"));
+  EXPECT_EQ(usage_in(each(changes, "after")), bare("-arch=sm_120 a.cu"));
   EXPECT_EQ(sh("regblame compare sm_75 sm_90").status, 2);
 }
 
 TEST_F(Toolkits, AnotherCompilerIsTriedOnOneKernelOrOnAllAndNothingIsRecorded) {
   compile("a.cu b.cu");
-  EXPECT_EQ(figures_in(ask("try k --compiler " + older_)["variants"].at(0)["kernels"]), by_older("a.cu"));
+  EXPECT_EQ(usage_in(ask("try k --compiler " + older_)["variants"].at(0)["kernels"]), by_older("a.cu"));
   write("b.cu", kernel("plain", 40));
-  Figures expected = by_older("a.cu");
+  Usage expected = by_older("a.cu");
   expected.merge(by_older("b.cu"));
   const json whole = ask("try --compiler " + older_);
-  EXPECT_EQ(figures_in(whole["variants"].at(0)["kernels"]), expected);
+  EXPECT_EQ(usage_in(whole["variants"].at(0)["kernels"]), expected);
   EXPECT_THAT(each(whole["recorded"], "registers"), Contains(bare_registers("b.cu")));
   EXPECT_THAT(each(ask("show")["kernels"], "toolchain"), ElementsAre(Not(HasSubstr("12.0"))));
 

@@ -19,7 +19,7 @@ class History : public Sandbox {
   }
 };
 
-TEST_F(History, CommitMadeAfterTheBuildOwnsItsFigures) {
+TEST_F(History, CommitMadeAfterTheBuildOwnsItsMetrics) {
   write("a.cu", kernel("k", 10));
   write_makefile();
   const std::string parent = commit("small");
@@ -117,7 +117,7 @@ TEST_F(History, AFlagsCommitIsBlamedAlsoWhenItWasBuiltFirst) {
   EXPECT_LT(registers("k", "HEAD~"), registers("k", "HEAD"));
 }
 
-TEST_F(History, AssumedFiguresAreAGapUntilTheSameCommandConfirmsThem) {
+TEST_F(History, AssumedMetricsAreAGapUntilTheSameCommandConfirmsThem) {
   write("a.cu", kernel("k", 10));
   write_makefile();
   commit("start");
@@ -164,7 +164,7 @@ TEST_F(History, AGeneratedHeaderMakesEveryCommitBetweenTheBuildsACandidate) {
   EXPECT_THAT(only_finding()["candidates"], ElementsAre(two, one));
 }
 
-TEST_F(History, AnUntrackedHeaderKeepsFiguresFromHeadUntilItIsCommitted) {
+TEST_F(History, AnUntrackedHeaderKeepsMetricsFromHeadUntilItIsCommitted) {
   write("a.cu", "#include \"size.h\"\n" + kernel("k", "SIZE"));
   commit("forgot the header");
   write("size.h", "#define SIZE 10\n");

@@ -59,7 +59,7 @@ TEST_F(VersionOne, RelocatableObjectsAreKnownAtTheirLink) {
   const json outer = ask("show HEAD --kernel outer")["kernels"].at(0);
   EXPECT_EQ(outer["source"], "outer.cu");
   EXPECT_EQ(outer["stage"], "final");
-  EXPECT_EQ(outer["registers"], figures_in_report(ok(link + " --resource-usage 2>&1")).begin()->second[0]);
+  EXPECT_EQ(outer["registers"], usage_in_report(ok(link + " --resource-usage 2>&1")).begin()->second[0]);
 }
 
 TEST_F(VersionOne, ARecipeIsReplayed) {

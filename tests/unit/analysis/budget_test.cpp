@@ -18,9 +18,9 @@ Kernel built(const std::string& symbol, std::int64_t registers, std::int64_t spi
   kernel.arch = arch;
   kernel.source = "src/a.cu";
   kernel.toolchain = "nvcc 13.0.88";
-  kernel[figure::registers] = registers;
-  kernel[figure::stack_bytes] = kernel[figure::spill_store_bytes] = spills;
-  kernel[figure::spill_load_bytes] = kernel[figure::shared_bytes] = 0;
+  kernel[metric::registers] = registers;
+  kernel[metric::stack_bytes] = kernel[metric::spill_store_bytes] = spills;
+  kernel[metric::spill_load_bytes] = kernel[metric::shared_bytes] = 0;
   return kernel;
 }
 
@@ -59,9 +59,9 @@ TEST(Budget, ASourceGlobTakesTheUsualForms) {
   EXPECT_THAT(verdicts("[[budget]]\nregisters = 1\nsource = 'lib/*'", {built("k", 8)}), IsEmpty());
 }
 
-TEST(Budget, AnUnknownFigureIsUndecidedAndNotZero) {
+TEST(Budget, AnUnknownMetricIsUndecidedAndNotZero) {
   Kernel kernel = built("k", 8);
-  kernel[figure::spill_store_bytes].reset();
+  kernel[metric::spill_store_bytes].reset();
   EXPECT_EQ(judge({kernel}, {parse_config(two_rules), {}}).undecided.size(), 1);
 }
 

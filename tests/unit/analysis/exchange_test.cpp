@@ -21,7 +21,7 @@ Record any_record(test::Random& random) {
   m.inputs = TextList({m.source});
   m.generated = TextList({generated_entry({}, "/home/someone/lib/config.h")});
   Kernel& kernel = record.kernels.emplace_back();
-  std::tie(kernel.symbol, kernel.arch, kernel[figure::registers], kernel[figure::spill_load_bytes]) =
+  std::tie(kernel.symbol, kernel.arch, kernel[metric::registers], kernel[metric::spill_load_bytes]) =
       std::tuple(text(), "sm_80", random.number(255), -random.number(99));
   m.identity = identity_of(m, record.kernels);
   return record;
@@ -79,7 +79,7 @@ TEST(Lock, AnyAllowanceComesBackAndIsWrittenTheSameAgain) {
   for (int round = 0; round < 100; ++round) {
     Allowance allowance;
     allowance.kernel.symbol = random.text("ab<> \"'\\\n#", 12);
-    allowance.kernel[figure::registers] = random.number(255);
+    allowance.kernel[metric::registers] = random.number(255);
     allowance.allowed[limits::min_occupancy].value = static_cast<double>(random.below(48)) / 48;
     const std::vector<Allowance> back = parse_lock(format_lock({allowance}));
     EXPECT_EQ(back.at(0).kernel, allowance.kernel);
@@ -94,14 +94,14 @@ TEST(Dumps, DamagedOnesGiveNoMoreThanTheyHave) {
       "\n.text.k:\n.L_0:\n//## File \"a\", line 4 inlined at \"b\", line 9\n /*0010*/ STL [R1], R0 ; // | 3 |\n "
       "/*0020*/ @P0 BRA `(.L_0) ;\n";
   for (const char* ending : {"\n", "\r\n", "\r"})
-    EXPECT_EQ(targets::nvidia::parse_resource_dump(replace_all(dump, "\n", ending)).at(0)[figure::shared_bytes], 1024);
+    EXPECT_EQ(targets::nvidia::parse_resource_dump(replace_all(dump, "\n", ending)).at(0)[metric::shared_bytes], 1024);
   const targets::nvidia::Instruction store = targets::nvidia::parse_disassembly(code, code, "k").at(0);
   EXPECT_TRUE(store.in_loop);
   EXPECT_EQ(store.live_registers, 3);
   EXPECT_EQ(store.lines, (std::vector<SourceLine>{{"a", 4}, {"b", 9}}));
   for (int round = 0; round < 2000; ++round) {
     for (const Kernel& kernel : targets::nvidia::parse_resource_dump(random.damaged(dump)))
-      EXPECT_FALSE(kernel[figure::spill_store_bytes]);
+      EXPECT_FALSE(kernel[metric::spill_store_bytes]);
     const std::string damaged = random.damaged(code);
     EXPECT_LE(targets::nvidia::parse_disassembly(damaged, code, "k").size(), lines_of(damaged).size());
   }

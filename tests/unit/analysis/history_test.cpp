@@ -17,14 +17,14 @@ class Evidence : public testing::Test, public test::PlainHistory {
   Strings shown(const std::string& commit = {}) {
     Strings rows;
     for (const Kernel& kernel : show(commit).kernels)
-      rows.push_back(std::to_string(*kernel[figure::registers]) + " " + std::string(name_of(kernel.basis)));
+      rows.push_back(std::to_string(*kernel[metric::registers]) + " " + std::string(name_of(kernel.basis)));
     return rows;
   }
   Attribution attribution() { return blame().value().attribution; }
   std::string named() { return attribution().commit.value_or(Commit{}).id; }
 };
 
-TEST_F(Evidence, FiguresFollowContentAndNotTheCommitThatWasCheckedOut) {
+TEST_F(Evidence, MetricsFollowContentAndNotTheCommitThatWasCheckedOut) {
   commit({{"a.cu", "small"}});
   edit({{"a.cu", "large"}});
   compile({.registers = 40});
@@ -47,7 +47,7 @@ TEST_F(Evidence, NoOtherWorktreeOrImportReplacesWhatWasBuiltHere) {
   EXPECT_THAT(shown(), ElementsAre("30 measured"));
 }
 
-TEST_F(Evidence, AnotherCheckoutsFiguresAreGroundsForAVerdictOnlyWithTheSettingsUsedHere) {
+TEST_F(Evidence, AnotherCheckoutsMetricsAreGroundsForAVerdictOnlyWithTheSettingsUsedHere) {
   commit({{"a.cu", "old"}});
   compile({.registers = 80, .flags = {"-DX=50"}});
   commit({{"a.cu", "new"}});
@@ -65,7 +65,7 @@ TEST_F(Evidence, EqualSettingsAreOneHistoryWhateverTheBuildsName) {
   compile({.registers = 99, .flags = {"-G"}, .build = "debug"});
   commit({{"a.cu", "large"}});
   compile({.registers = 40, .flags = {"-O3"}});
-  EXPECT_EQ(blame()->before[figure::registers], 20);
+  EXPECT_EQ(blame()->before[metric::registers], 20);
   EXPECT_THAT(attribution().candidates.items(), ElementsAre("c3", "c2"));
 }
 
@@ -100,7 +100,7 @@ TEST_F(Evidence, BuildingAnotherArchitectureErasesNothing) {
   EXPECT_THAT(diff("c2", "c3").changes, IsEmpty());
   EXPECT_THAT(diff("c2", "c3").unmeasured_before.at(0).reason, HasSubstr("not built for sm_80"));
   scope.architectures = {"sm_80"};
-  EXPECT_EQ(blame()->before[figure::registers], 20);
+  EXPECT_EQ(blame()->before[metric::registers], 20);
 }
 
 TEST_F(Evidence, OtherSettingsInTheSameBuildAreAStepThatDiffShows) {
@@ -113,7 +113,7 @@ TEST_F(Evidence, OtherSettingsInTheSameBuildAreAStepThatDiffShows) {
   EXPECT_EQ(diff("c1").changes.at(0).cause.kind, CauseKind::source);
 }
 
-TEST_F(Evidence, WithGeneratedInputsAnyScriptOrTemplateMakesFiguresAssumed) {
+TEST_F(Evidence, WithGeneratedInputsAnyScriptOrTemplateMakesMetricsAssumed) {
   commit({{"a.cu", "text"}, {"b.cu", "text"}, {"config.h.in", "4"}});
   commit({{"config.h.in", "64"}});
   compile({.registers = 90, .generated = {{"build/config.h", "64"}}});

@@ -27,7 +27,7 @@ Record compile_of(const std::string& output, const std::string& flag, std::int64
   Kernel& kernel = record.kernels.emplace_back();
   kernel.symbol = "k";
   kernel.arch = "sm_80";
-  kernel[figure::registers] = registers;
+  kernel[metric::registers] = registers;
   return record;
 }
 
@@ -43,7 +43,7 @@ TEST(Manifest, ALinkTakesThePlaceOfItsCompileAndTheWorstLinkCounts) {
   const Kernels kernels =
       kernels_in(manifest_of({compile, compile_of("a.o", "-rdc", 90), compile_of("a.o", "-rdc", 40)}));
   ASSERT_EQ(kernels.size(), 1);
-  EXPECT_EQ(kernels[0][figure::registers], 90);
+  EXPECT_EQ(kernels[0][metric::registers], 90);
 }
 
 TEST(Manifest, AKilledCompileLeavesItsUnitUnmeasuredUnlessItWasTriedAgain) {
@@ -58,7 +58,7 @@ TEST(Manifest, EachWayToBuildASourceIsComparedWithItselfAlsoInARenamedTarget) {
   EXPECT_EQ(drop_unchanged(base, head), 1);
   const std::vector<Change> changes = compare_manifests(base, head, {}, {}).changes;
   ASSERT_EQ(changes.size(), 1);
-  EXPECT_EQ(changes[0].before.value()[figure::registers], 20);
+  EXPECT_EQ(changes[0].before.value()[metric::registers], 20);
   EXPECT_EQ(changes[0].after.value().variant, "new.o");
 }
 

@@ -17,7 +17,7 @@ Kernels kernels_from(const Strings& entries) {
     const Strings parts = split(entry, "=@");
     Kernel& kernel = kernels.emplace_back();
     kernel.symbol = parts.at(0);
-    kernel[figure::registers] = to_integer(parts.at(1));
+    kernel[metric::registers] = to_integer(parts.at(1));
     kernel.source = parts.size() > 2 ? parts[2] : "a.cu";
     kernel.arch = "sm_80";
   }
@@ -90,7 +90,7 @@ TEST(Pairing, ANameMayBecomeATemplateArgument) {
   EXPECT_THAT(paired({"add<&add_op>(int)=8"}, {"mul<&mul_op>(int)=8"}), IsEmpty());
 }
 
-TEST(Pairing, ALongerNameWithOtherFiguresIsFollowedByItsParameters) {
+TEST(Pairing, ALongerNameWithOtherMetricsIsFollowedByItsParameters) {
   EXPECT_THAT(paired({"layer_norm(float*, float*, int)=20"}, {"layer_norm_fused(float*, float*, int, float)=40"}),
               ElementsAre("0>0 renamed"));
   EXPECT_THAT(paired({"layer_norm(float*, float*, int)=20"}, {"layer_norm_fused(double*)=40"}), IsEmpty());

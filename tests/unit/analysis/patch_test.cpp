@@ -57,7 +57,7 @@ Patch wide_patch() {
   return Patch({file});
 }
 
-HunkOracle oracle_of(const std::function<Figure(const Selection&)>& value, std::function<std::size_t()> left) {
+HunkOracle oracle_of(const std::function<MetricValue(const Selection&)>& value, std::function<std::size_t()> left) {
   const auto outcomes = [value](const std::vector<Selection>& selections) {
     std::vector<MixOutcome> found;
     found.reserve(selections.size());
@@ -81,8 +81,8 @@ Patch patch_of(const std::vector<std::pair<std::string, std::string>>& lines) {
 
 TEST(HunkSearch, WhatTheCauseWasSeenToNeedIsNotNamedWithIt) {
   const auto value = [](const Selection& selection) {
-    if (!selection.contains(1)) return Figure(32);
-    return selection.contains(0) ? Figure(40) : std::nullopt;
+    if (!selection.contains(1)) return MetricValue(32);
+    return selection.contains(0) ? MetricValue(40) : std::nullopt;
   };
   const Patch patch = patch_of({{"static_assert(N == 1);", "static_assert(N < 9);"}, {"use(1);", "use(2);"}});
   const HunkResult result =
@@ -93,7 +93,7 @@ TEST(HunkSearch, WhatTheCauseWasSeenToNeedIsNotNamedWithIt) {
 }
 
 TEST(HunkSearch, AChangeOfNameThatWasSeenToCountIsNamed) {
-  const auto value = [](const Selection& selection) { return Figure(selection.size() == 2 ? 40 : 32); };
+  const auto value = [](const Selection& selection) { return MetricValue(selection.size() == 2 ? 40 : 32); };
   const Patch patch = patch_of({{"use(narrow);", "use(wide);"}, {"use(1);", "use(2);"}});
   const HunkResult result =
       find_hunks(patch, {.kernel_words = {"f1"}, .before = 32, .after = 40}, oracle_of(value, [] { return 100; }));
@@ -101,7 +101,7 @@ TEST(HunkSearch, AChangeOfNameThatWasSeenToCountIsNamed) {
   EXPECT_EQ(result.hunks.size(), 2U);
 }
 
-/// The lines named where every line of the child differs, and the figure rises only with the last of them.
+/// The lines named where every line of the child differs, and the metric rises only with the last of them.
 std::vector<std::size_t> lines_named(const Strings& before, const Strings& after) {
   FileDiff file{"f", "void k() {\n", "void k() {\n", {}};
   HunkQuestion question{.kernel_words = {"k"}, .before = 32, .after = 40};
@@ -114,7 +114,7 @@ std::vector<std::size_t> lines_named(const Strings& before, const Strings& after
   file.after += "}\n";
   const Patch patch({file});
   const auto value = [&](const Selection& selection) {
-    return Figure(selection.contains(patch.pieces().size() - 1) ? 40 : 32);
+    return MetricValue(selection.contains(patch.pieces().size() - 1) ? 40 : 32);
   };
   std::vector<std::size_t> lines;
   for (const Hunk& hunk : find_hunks(patch, question, oracle_of(value, [] { return 100; })).hunks)
@@ -143,7 +143,7 @@ TEST(HunkSearch, AFurtherCauseIsLeftOutWhereItWouldMakeMoreThanThreeHunks) {
   const auto value = [](const Selection& selection) {
     const bool first_pair = selection.contains(0) && selection.contains(1);
     const bool second_pair = selection.contains(2) && selection.contains(3);
-    return Figure(first_pair || second_pair ? 40 : 32);
+    return MetricValue(first_pair || second_pair ? 40 : 32);
   };
   const HunkResult result =
       find_hunks(patch_of({4, {"use(1);", "use(2);"}}), {.kernel_words = {}, .before = 32, .after = 40},
@@ -156,7 +156,9 @@ TEST(HunkSearch, AFurtherCauseIsLeftOutWhereItWouldMakeMoreThanThreeHunks) {
 TEST(HunkSearch, OneCauseAmongManyIsFoundInFewCompilesAndFewerInTheKernel) {
   for (const auto& [kernel, most] : {std::pair("elsewhere", 13), std::pair("f41", 2)}) {
     int compiles = 0;
-    const auto value = [&](const Selection& selection) { return ++compiles, Figure(selection.contains(41) ? 40 : 32); };
+    const auto value = [&](const Selection& selection) {
+      return ++compiles, MetricValue(selection.contains(41) ? 40 : 32);
+    };
     const HunkResult result = find_hunks(wide_patch(), {.kernel_words = {kernel}, .before = 32, .after = 40},
                                          oracle_of(value, [] { return 100; }));
     EXPECT_EQ(result.verdict, HunkVerdict::single);
@@ -169,7 +171,7 @@ TEST(HunkSearch, WhatItNamesIsAlwaysEnoughHoweverEarlyItIsStopped) {
   for (std::size_t allowed = 0; allowed < 60; ++allowed) {
     std::size_t left = allowed;
     const auto value = [&](const Selection& selection) {
-      return --left, Figure(selection.contains(5) && selection.contains(50) ? 40 : 32);
+      return --left, MetricValue(selection.contains(5) && selection.contains(50) ? 40 : 32);
     };
     const HunkResult result = find_hunks(wide_patch(), {.kernel_words = {}, .before = 32, .after = 40},
                                          oracle_of(value, [&] { return left; }));

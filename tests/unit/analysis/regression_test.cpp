@@ -18,10 +18,10 @@ Kernel with(std::int64_t registers, std::int64_t shared = 0, std::int64_t spills
   kernel.symbol = "k";
   kernel.source = "a.cu";
   kernel.arch = "sm_80";
-  kernel[figure::registers] = registers;
-  kernel[figure::shared_bytes] = shared;
-  kernel[figure::spill_store_bytes] = spills;
-  kernel[figure::spill_load_bytes] = kernel[figure::stack_bytes] = 0;
+  kernel[metric::registers] = registers;
+  kernel[metric::shared_bytes] = shared;
+  kernel[metric::spill_store_bytes] = spills;
+  kernel[metric::spill_load_bytes] = kernel[metric::stack_bytes] = 0;
   return kernel;
 }
 
@@ -43,7 +43,7 @@ TEST(Regression, WithNoBlockSizeKnownOnlyALossAtEverySizeIsAnError) {
   EXPECT_THAT(losses(with(40), with(48), "", "[[budget]]\nthreads = 256"), ElementsAre(HasSubstr("error: ")));
 }
 
-TEST(Regression, AnAllowanceExcusesItsOwnFigureAndNoOtherLoss) {
+TEST(Regression, AnAllowanceExcusesItsOwnMetricAndNoOtherLoss) {
   const std::string threads = "[[budget]]\nthreads = 256";
   EXPECT_THAT(losses(with(32), with(48), "registers = 48", threads), IsEmpty());
   EXPECT_THAT(losses(with(32), with(48), "min_blocks_per_sm = 5", threads), IsEmpty());
@@ -67,7 +67,7 @@ Kernel launched(Kernel kernel, std::initializer_list<std::int64_t> sizes) {
 
 Kernel with_stack(std::int64_t bytes) {
   Kernel kernel = with(32);
-  kernel[figure::stack_bytes] = bytes;
+  kernel[metric::stack_bytes] = bytes;
   return kernel;
 }
 

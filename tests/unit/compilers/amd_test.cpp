@@ -52,7 +52,7 @@ TEST(AmdBinaries, BundlesInARowAreReadAndDamageIsRefusedOrHarmless) {
     std::string bytes = bundle_of(vgprs) + std::string(random() % 50, '\0') + bundle_of(7);
     const Kernels kernels = kernels_in_binary(bytes).value();
     ASSERT_EQ(kernels.size(), 2);
-    EXPECT_EQ(kernels[0][figure::registers], vgprs);
+    EXPECT_EQ(kernels[0][metric::registers], vgprs);
     EXPECT_EQ(kernels[0].arch, "gfx906");
     EXPECT_EQ(analysis::spills_of(kernels[0]), std::nullopt);
     bytes[random() % bytes.size()] = static_cast<char>(random());
@@ -85,20 +85,20 @@ TEST(AmdRemarks, ParallelJobsAreToldApartByTheirPlaces) {
     ASSERT_EQ(kernels.size(), 3);
     for (const Kernel& kernel : kernels) {
       const int job = kernel.symbol.back() - '0';
-      EXPECT_EQ(kernel[figure::sgprs], 10 + job);
-      EXPECT_EQ(kernel[figure::registers], 20 + job);
-      EXPECT_EQ(kernel[figure::vgpr_spills], 30 + job);
+      EXPECT_EQ(kernel[metric::sgprs], 10 + job);
+      EXPECT_EQ(kernel[metric::registers], 20 + job);
+      EXPECT_EQ(kernel[metric::vgpr_spills], 30 + job);
     }
   }
 }
 
-TEST(AmdRemarks, AFunctionIsNoKernelAndAFormulaNoFigure) {
+TEST(AmdRemarks, AFunctionIsNoKernelAndAFormulaNoMetric) {
   const Inspection found = parse_remarks(
       "a:1:1: Function Name: f\na:1:1: VGPRs: 3\na:1:1: VGPRs Spill: 0\na:2:1: Function Name: k\na:2:1: VGPRs: "
       "k.num_vgpr\na:2:1: LDS Size [bytes/block]: 8\n");
   EXPECT_EQ(found.device_functions, 1);
   ASSERT_EQ(found.kernels.size(), 1);
-  EXPECT_EQ(found.kernels[0][figure::registers], std::nullopt);
+  EXPECT_EQ(found.kernels[0][metric::registers], std::nullopt);
 }
 
 TEST(AmdNames, ALocalKernelLosesItsHash) {

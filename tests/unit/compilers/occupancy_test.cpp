@@ -11,7 +11,7 @@ namespace {
 Kernel using_registers(std::int64_t registers, const std::string& arch = "sm_90") {
   Kernel kernel;
   kernel.arch = arch;
-  kernel[figure::registers] = registers;
+  kernel[metric::registers] = registers;
   return kernel;
 }
 
@@ -22,7 +22,7 @@ TEST(Occupancy, EqualsWhatTheDriverSaid) {
     for (const std::string& row : std::span(rows).subspan(1)) {
       const Strings fields = split(row, "\t");
       Kernel kernel = using_registers(std::stol(fields.at(0)));
-      kernel[figure::shared_bytes] = std::stol(fields.at(1));
+      kernel[metric::shared_bytes] = std::stol(fields.at(1));
       const Occupancy found = occupancy_of(kernel, {std::stol(fields.at(2))}).value();
       EXPECT_EQ(found.resident, std::stol(fields.at(3))) << row;
       EXPECT_EQ(found.max_threads_per_block, std::stol(fields.at(4))) << row;

@@ -15,10 +15,10 @@ using testing::HasSubstr;
 Strings rows_of(const std::string& text) {
   Strings rows;
   for (const Kernel& kernel : read_paste(text).kernels) {
-    Strings figures;
+    Strings metrics;
     for (const Metric metric : analysis::metrics_of(kernel))
-      figures.push_back(value_of(kernel, metric) ? std::to_string(value_of(kernel, metric).value_or(0)) : "?");
-    rows.push_back(kernel.symbol + " " + join(figures, "/"));
+      metrics.push_back(value_of(kernel, metric) ? std::to_string(value_of(kernel, metric).value_or(0)) : "?");
+    rows.push_back(kernel.symbol + " " + join(metrics, "/"));
   }
   return rows;
 }
@@ -41,7 +41,7 @@ TEST(Pastes, ANameThatWrapsAnywhereIsWholeAgain) {
   }
 }
 
-TEST(Pastes, FiguresWithNoNameAreGivenToNobody) {
+TEST(Pastes, MetricsWithNoNameAreGivenToNobody) {
   EXPECT_THAT(rows_of("lmem = 20\nsmem = 72\nreg  = 23\n\nlmem = 0\nsmem = 8\nreg = 9\n"),
               ElementsAre(" 23/?/?/72", " 9/?/?/8"));
   EXPECT_THAT(
@@ -67,7 +67,7 @@ TEST(Pastes, TheDriversLinkerIsRead) {
               ElementsAre("k 8/?/16/64"));
 }
 
-TEST(Pastes, WarningsAndErrorsGiveTheirFiguresOnce) {
+TEST(Pastes, WarningsAndErrorsGiveTheirMetricsOnce) {
   const std::string spilled =
       "12:00 ptxas warning : Registers are spilled to local memory in function 'k', 220 bytes spill stores, 236 bytes "
       "spill loads\n";
@@ -93,7 +93,7 @@ TEST(Pastes, WhatDiffersFromADumpIsExplainedAndProseIsCounted) {
   const Inspection found = read_paste(
       "It has 40 registers.\narch = sm_90\nGLOBAL:51\nFunction k:\nREG:56 STACK:0 SHARED:21024 LOCAL:0 CONSTANT[0]:560 "
       "TEXTURE:0\n");
-  EXPECT_EQ(found.kernels.at(0)[figure::shared_bytes], 20000);
+  EXPECT_EQ(found.kernels.at(0)[metric::shared_bytes], 20000);
   EXPECT_THAT(found.contexts.at(5).remarks,
               ElementsAre(HasSubstr("SHARED:21024"), HasSubstr("LOCAL"), HasSubstr("TEXTURE")));
   EXPECT_THAT(found.remarks, ElementsAre(HasSubstr("GLOBAL, 51")));
@@ -119,7 +119,7 @@ TEST(Pastes, LinesThatRanTogetherOrBrokeInAWordAreMended) {
   EXPECT_THAT(rows_of(entry + "\nptxas info : Used 64 registers, ..."), ElementsAre("k 64/?/?/?"));
 }
 
-TEST(Pastes, AfterACutTheFiguresAreTheNextKernels) {
+TEST(Pastes, AfterACutTheMetricsAreTheNextKernels) {
   EXPECT_THAT(
       rows_of("ptxas info : Compiling entry function 'a' for 'sm_80'\n...\nptxas info : Function properties for b\n"
               "8 bytes stack frame, 32 bytes spill stores, 32 bytes spill loads\nptxas info : Used 255 registers\n"),

@@ -13,25 +13,25 @@ Strings block_for(const Kernel& k) {
       fmt::format("ptxas info    : Compiling entry function '{}' for '{}'", k.symbol, k.arch),
       "ptxas info    : Function properties for " + k.symbol,
       fmt::format("    {} bytes stack frame, {} bytes spill stores, {} bytes spill loads",
-                  k[figure::stack_bytes].value(), k[figure::spill_store_bytes].value(),
-                  k[figure::spill_load_bytes].value()),
-      fmt::format("ptxas info    : Used {} registers, used 1 barriers{}", k[figure::registers].value(),
-                  k[figure::shared_bytes] == 0 ? "" : fmt::format(", {} bytes smem", k[figure::shared_bytes].value()))};
+                  k[metric::stack_bytes].value(), k[metric::spill_store_bytes].value(),
+                  k[metric::spill_load_bytes].value()),
+      fmt::format("ptxas info    : Used {} registers, used 1 barriers{}", k[metric::registers].value(),
+                  k[metric::shared_bytes] == 0 ? "" : fmt::format(", {} bytes smem", k[metric::shared_bytes].value()))};
 }
 
 Kernel any_kernel(test::Random& random, int number) {
   Kernel k;
   k.symbol = "k" + std::to_string(number);
   k.arch = random.one_of({"sm_80", "sm_90a", "sm_103f"});
-  k[figure::registers] = random.number(255);
-  k[figure::stack_bytes] = random.number(4000);
-  k[figure::spill_store_bytes] = random.number(400) - 100;
-  k[figure::spill_load_bytes] = random.number(400) - 100;
-  k[figure::shared_bytes] = random.number(2) * 1024;
+  k[metric::registers] = random.number(255);
+  k[metric::stack_bytes] = random.number(4000);
+  k[metric::spill_store_bytes] = random.number(400) - 100;
+  k[metric::spill_load_bytes] = random.number(400) - 100;
+  k[metric::shared_bytes] = random.number(2) * 1024;
   return k;
 }
 
-TEST(Report, FiguresComeBackHoweverTheLogIsDressed) {
+TEST(Report, MetricsComeBackHoweverTheLogIsDressed) {
   test::Random random(5);
   for (int round = 0; round < 300; ++round) {
     const std::string prefix =
@@ -46,15 +46,15 @@ TEST(Report, FiguresComeBackHoweverTheLogIsDressed) {
     const Kernels found = parse_report(round % 2 == 0 ? log : replace_all(log, "    ", " ")).compiled;
     ASSERT_EQ(found.size(), kernels.size());
     for (std::size_t at = 0; at < found.size(); ++at) {
-      kernels[at][figure::barriers] = 1;
-      EXPECT_EQ(found[at].symbol + found[at].arch + figures_key(found[at]),
-                kernels[at].symbol + kernels[at].arch + figures_key(kernels[at]))
+      kernels[at][metric::barriers] = 1;
+      EXPECT_EQ(found[at].symbol + found[at].arch + metrics_key(found[at]),
+                kernels[at].symbol + kernels[at].arch + metrics_key(kernels[at]))
           << log;
     }
   }
 }
 
-TEST(Report, MixedJobsNeverGiveAKernelAnothersFigure) {
+TEST(Report, MixedJobsNeverGiveAKernelAnothersMetric) {
   test::Random random(6);
   std::size_t unknown = 0;
   for (int round = 0; round < 500; ++round) {
@@ -69,9 +69,9 @@ TEST(Report, MixedJobsNeverGiveAKernelAnothersFigure) {
     }
     const Report report = parse_report(log);
     for (const Kernel& found : report.compiled) {
-      EXPECT_FALSE(figures_differ(found, kernels.at(std::stoul(found.symbol.substr(1))))) << log;
-      EXPECT_TRUE(found[figure::registers] || report.mixed);
-      unknown += found[figure::registers] ? 0U : 1U;
+      EXPECT_FALSE(metrics_differ(found, kernels.at(std::stoul(found.symbol.substr(1))))) << log;
+      EXPECT_TRUE(found[metric::registers] || report.mixed);
+      unknown += found[metric::registers] ? 0U : 1U;
     }
   }
   EXPECT_GT(unknown, 0);

@@ -1,4 +1,4 @@
-#include "model/figures.hpp"
+#include "model/metrics.hpp"
 
 #include <fmt/core.h>
 
@@ -9,19 +9,19 @@ namespace regblame::inline model {
 namespace {
 
 template <class Predicate>
-std::vector<FigureId> figures_where(Predicate holds) {
-  std::vector<FigureId> found;
-  found.reserve(figure_table().size());
-  for (std::size_t row = 0; row < figure_table().size(); ++row) {
-    if (holds(figure_table()[row])) found.push_back(FigureId{row});
+std::vector<Metric> metrics_where(Predicate holds) {
+  std::vector<Metric> found;
+  found.reserve(metric_table().size());
+  for (std::size_t row = 0; row < metric_table().size(); ++row) {
+    if (holds(metric_table()[row])) found.push_back(Metric{row});
   }
   return found;
 }
 
 }  // namespace
 
-std::vector<FigureSpec>& figure_table() {
-  static std::vector<FigureSpec> table{
+std::vector<MetricSpec>& metric_table() {
+  static std::vector<MetricSpec> table{
       {.name = "registers",
        .title = "registers",
        .unit = "registers",
@@ -33,8 +33,8 @@ std::vector<FigureSpec>& figure_table() {
        .unit = "bytes of spills",
        .is_in_json = false,
        .is_of_every_target = false,
-       .sum_of = {figure::spill_store_bytes, figure::spill_load_bytes},
-       .plus_if_known = {figure::callee_spill_bytes}},
+       .sum_of = {metric::spill_store_bytes, metric::spill_load_bytes},
+       .plus_if_known = {metric::callee_spill_bytes}},
       // With its callees' frames, where the compiler adds them up.
       {.name = "stack_bytes",
        .title = "stack",
@@ -64,7 +64,7 @@ std::vector<FigureSpec>& figure_table() {
        .unit = "spilled registers",
        .is_in_json = false,
        .is_of_every_target = false,
-       .sum_of = {figure::vgpr_spills, figure::sgpr_spills}},
+       .sum_of = {metric::vgpr_spills, metric::sgpr_spills}},
       {.name = "sgprs",
        .title = "SGPRs",
        .unit = "SGPRs",
@@ -86,46 +86,46 @@ std::vector<FigureSpec>& figure_table() {
   return table;
 }
 
-const FigureSpec& spec_of(FigureId id) {
-  return figure_table().at(static_cast<std::size_t>(id));
+const MetricSpec& spec_of(Metric id) {
+  return metric_table().at(static_cast<std::size_t>(id));
 }
 
-std::string_view name_of(FigureId id) {
+std::string_view name_of(Metric id) {
   return spec_of(id).name;
 }
 
-std::optional<FigureId> find_figure(std::string_view name) {
-  const std::vector<FigureId> found = figures_where([&](const FigureSpec& spec) { return spec.name == name; });
+std::optional<Metric> find_metric(std::string_view name) {
+  const std::vector<Metric> found = metrics_where([&](const MetricSpec& spec) { return spec.name == name; });
   if (found.empty()) return std::nullopt;
   return found.front();
 }
 
-std::vector<FigureId> stored_figures() {
-  return figures_where([](const FigureSpec& spec) { return spec.sum_of.empty(); });
+std::vector<Metric> stored_metrics() {
+  return metrics_where([](const MetricSpec& spec) { return spec.sum_of.empty(); });
 }
 
-std::vector<FigureId> figures_with_short_names() {
-  return figures_where([](const FigureSpec& spec) { return !spec.short_name.empty(); });
+std::vector<Metric> metrics_with_short_names() {
+  return metrics_where([](const MetricSpec& spec) { return !spec.short_name.empty(); });
 }
 
-std::vector<Metric> metrics() {
-  return figures_where([](const FigureSpec& spec) { return !spec.title.empty(); });
+std::vector<Metric> main_metrics() {
+  return metrics_where([](const MetricSpec& spec) { return !spec.title.empty(); });
 }
 
-bool is_of_version_1(FigureId id) {
-  return std::ranges::count(version_1_figures, id) > 0;
+bool is_of_version_1(Metric id) {
+  return std::ranges::count(version_1_metrics, id) > 0;
 }
 
 Metric parse_metric(std::string_view name) {
   const std::string typed = replace_all(lowercase(name), "-", "_");
-  if (typed == "regs" || typed == "vgprs") return figure::registers;
-  if (typed == "scratch") return figure::stack_bytes;
-  if (typed == "lds") return figure::shared_bytes;
+  if (typed == "regs" || typed == "vgprs") return metric::registers;
+  if (typed == "scratch") return metric::stack_bytes;
+  if (typed == "lds") return metric::shared_bytes;
   Strings titles;
-  for (const Metric metric : metrics()) {
-    const FigureSpec& spec = spec_of(metric);
+  for (const Metric metric : main_metrics()) {
+    const MetricSpec& spec = spec_of(metric);
     if (typed == spec.name || typed + "_bytes" == spec.name || typed == spec.title) return metric;
-    if (metric != figure::spilled_registers) titles.push_back(lowercase(spec.title));
+    if (metric != metric::spilled_registers) titles.push_back(lowercase(spec.title));
   }
   const std::string last = titles.back();
   titles.pop_back();

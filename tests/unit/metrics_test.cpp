@@ -1,4 +1,4 @@
-// A figure that is added to the table, and nowhere else.
+// A metric that is added to the table, and nowhere else.
 
 #include <gmock/gmock.h>
 
@@ -18,23 +18,23 @@ namespace {
 using testing::ContainsRegex;
 using testing::HasSubstr;
 
-class MadeUpFigure : public testing::Test {
+class MadeUpMetric : public testing::Test {
  protected:
-  MadeUpFigure() {
+  MadeUpMetric() {
     storage::Store(database_, true, {}).add(std::vector{record_of("before.cu")});
     identity_before_ = identity_of(record_of("before.cu").measurement, record_of("before.cu").kernels);
-    figure_table().push_back({.name = "gadget_count",
+    metric_table().push_back({.name = "gadget_count",
                               .title = "gadgets",
                               .unit = "gadgets",
                               .short_name = "gadgets",
                               .is_compared = true,
                               .identifies = true});
-    gadgets_ = find_figure("gadget_count").value();
+    gadgets_ = find_metric("gadget_count").value();
     record_ = record_of("after.cu");
     record_.kernels[0][gadgets_] = 77;
     record_.measurement.identity = identity_of(record_.measurement, record_.kernels);
   }
-  ~MadeUpFigure() override { figure_table().resize(static_cast<std::size_t>(gadgets_)); }
+  ~MadeUpMetric() override { metric_table().resize(static_cast<std::size_t>(gadgets_)); }
 
   static Record record_of(const std::string& source) {
     Record record;
@@ -42,18 +42,18 @@ class MadeUpFigure : public testing::Test {
     Kernel& kernel = record.kernels.emplace_back();
     kernel.symbol = "k";
     kernel.arch = "sm_80";
-    kernel[figure::registers] = 32;
+    kernel[metric::registers] = 32;
     return record;
   }
 
   system::TemporaryFolder folder_;
   std::string database_ = folder_.path() / "history.db";
   Digest identity_before_;
-  FigureId gadgets_{};
+  Metric gadgets_{};
   Record record_;
 };
 
-TEST_F(MadeUpFigure, IsStoredInAnOlderDatabaseWhoseMeasurementsKeepTheirIdentities) {
+TEST_F(MadeUpMetric, IsStoredInAnOlderDatabaseWhoseMeasurementsKeepTheirIdentities) {
   storage::Store store(database_, true, {});
   store.add(std::vector{record_});
   storage::Position position;
@@ -64,7 +64,7 @@ TEST_F(MadeUpFigure, IsStoredInAnOlderDatabaseWhoseMeasurementsKeepTheirIdentiti
   EXPECT_EQ(store.kernels(stored[1]->kernel_set), record_.kernels);
 }
 
-TEST_F(MadeUpFigure, IsExportedAndSpooledAndAReleaseWithoutItSaysSoOrSkipsIt) {
+TEST_F(MadeUpMetric, IsExportedAndSpooledAndAReleaseWithoutItSaysSoOrSkipsIt) {
   ExportWriter writer;
   writer.add(record_.measurement, record_.kernels);
   const std::string exported = writer.finish();
@@ -72,16 +72,16 @@ TEST_F(MadeUpFigure, IsExportedAndSpooledAndAReleaseWithoutItSaysSoOrSkipsIt) {
   EXPECT_EQ(parse_export(exported, "f").records.at(0).kernels, record_.kernels);
   EXPECT_EQ(protocol::decode<Record>(spooled).kernels, record_.kernels);
 
-  figure_table().pop_back();
+  metric_table().pop_back();
   EXPECT_THAT([&] { parse_export(exported, "f"); },
               testing::ThrowsMessage<std::runtime_error>(HasSubstr("newer regblame")));
   EXPECT_EQ(protocol::decode<Record>(spooled).kernels, record_of("after.cu").kernels);
 }
 
-TEST_F(MadeUpFigure, IsComparedBudgetedAndAllowed) {
+TEST_F(MadeUpMetric, IsComparedBudgetedAndAllowed) {
   Kernel fewer = record_.kernels[0];
   fewer[gadgets_] = 70;
-  EXPECT_TRUE(figures_differ(fewer, record_.kernels[0]));
+  EXPECT_TRUE(metrics_differ(fewer, record_.kernels[0]));
   EXPECT_EQ(parse_metric("gadgets"), gadgets_);
 
   Budget budget{parse_config("[[budget]]\ngadget_count = 70\n"), {}};
@@ -92,7 +92,7 @@ TEST_F(MadeUpFigure, IsComparedBudgetedAndAllowed) {
   EXPECT_FALSE(judge(record_.kernels, budget).fails());
 }
 
-TEST_F(MadeUpFigure, IsShownInEveryFormat) {
+TEST_F(MadeUpMetric, IsShownInEveryFormat) {
   const auto printed = [&](output::Format format) {
     testing::internal::CaptureStdout();
     output::print_kernels(record_.kernels, format, true);
