@@ -4,7 +4,7 @@ project(regblame VERSION 0.2.0 DESCRIPTION "git blame for GPU registers" LANGUAG
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-# Most of a file's time goes into library headers, so each folder is compiled as one.
+# Most of a file's time goes into library headers, so each directory is compiled as one.
 option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
@@ -14,8 +14,8 @@ include(GNUInstallDirs)
 include(cmake/dev/dependencies.cmake)
 include(cmake/dev/targets.cmake)
 
-foreach(folder IN ITEMS system model targets toolchains analysis protocol output storage ninja replay engines wrapper daemon cli trace)
-  add_subdirectory(${folder})
+foreach(directory IN ITEMS system model targets toolchains analysis protocol output storage ninja replay engines wrapper daemon cli trace)
+  add_subdirectory(${directory})
 endforeach()
 include(cmake/dev/install.cmake)
 

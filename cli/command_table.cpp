@@ -344,7 +344,7 @@ std::vector<CommandSpec> command_table() {
     return CommandSpec{"manual",
                        "",
                        {},
-                       {{"DIR", &own.folder, "", "Where to write the manual pages and completions", true}},
+                       {{"DIR", &own.directory, "", "Where to write the manual pages and completions", true}},
                        {"manual build/manual"}};
   });
   add(run_gate, [&](GateOptions& own) {
@@ -374,7 +374,7 @@ std::vector<CommandSpec> command_table() {
 
 std::vector<Parameter> common_parameters(CommonOptions& options) {
   return {
-      {"-C", &options.folder, "DIR", "Run as if started in DIR"},
+      {"-C", &options.directory, "DIR", "Run as if started in DIR"},
       {"--build", &options.build, "NAME", "Which build to look at; by default, the latest"},
       {"--arch", &options.arch, "ARCH", "Only this architecture, such as sm_90 or 'sm_8*'"},
   };

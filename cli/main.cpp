@@ -44,8 +44,8 @@ int main(int count, char** words) try {
   cli::Exit status = cli::fine;
   if (const auto options = cli::parse_arguments(arguments, status)) {
     std::error_code error;
-    if (!options->folder.empty()) fs::current_path(options->folder, error);
-    if (error) throw std::system_error(error, "cannot change to " + options->folder);
+    if (!options->directory.empty()) fs::current_path(options->directory, error);
+    if (error) throw std::system_error(error, "cannot change to " + options->directory);
     engines::Session session(options->settings, protocol::project_around(fs::current_path()));
     status = options->run(session);
   }

@@ -65,7 +65,7 @@ std::optional<ParsedCommand> parse_arguments(const Strings& arguments, Exit& sta
       "--cmake-include",
       [] {
         throw CLI::CallForVersion(
-            (system::own_executable().parent_path() / REGBLAME_MODULE_FOLDER / "regblameInclude.cmake")
+            (system::own_executable().parent_path() / REGBLAME_MODULE_DIRECTORY / "regblameInclude.cmake")
                 .lexically_normal()
                 .string(),
             0);
@@ -109,7 +109,7 @@ std::optional<ParsedCommand> parse_arguments(const Strings& arguments, Exit& sta
     Settings settings{.build = options.build, .arch = options.arch, .source = command.options->source_glob};
     if (command.options->threads > 0) settings.launch.threads = command.options->threads;
     if (command.options->dynamic_shared >= 0) settings.launch.dynamic_shared_bytes = command.options->dynamic_shared;
-    return ParsedCommand{.folder = options.folder, .settings = settings, .run = command.run};
+    return ParsedCommand{.directory = options.directory, .settings = settings, .run = command.run};
   }
   fmt::print(stderr, "{}", app.help());
   status = cannot_tell;

@@ -20,13 +20,13 @@ struct Options {
 
 /// What can be given before the command's name too.
 struct CommonOptions {
-  std::string folder;
+  std::string directory;
   std::string build;
   std::string arch;
 };
 
 struct ParsedCommand {
-  std::string folder;
+  std::string directory;
   Settings settings;
   std::function<Exit(Session&)> run;
 };

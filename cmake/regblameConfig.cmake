@@ -102,7 +102,7 @@ function(_regblame_finish)
   if(NOT languages AND NOT TARGET Kokkos::kokkos)
     return()
   endif()
-  get_property(programs GLOBAL PROPERTY regblame_program_folder)
+  get_property(programs GLOBAL PROPERTY regblame_program_directory)
   _regblame_collect_targets("${CMAKE_SOURCE_DIR}" FALSE)
 
   set(listing "tree ${CMAKE_BINARY_DIR}\n")

@@ -17,12 +17,13 @@ bool is_settled(const system::FileStamp& stamp) {
   return std::abs(system::now() - stamp.changed_at) > tick;
 }
 
-const ResolvedPath& PathResolver::folder(const std::string& spelt, int depth) {
-  if (const auto known = folders_.find(spelt); known != folders_.end()) return known->second;
+const ResolvedPath& PathResolver::directory(const std::string& spelt, int depth) {
+  if (const auto known = directories_.find(spelt); known != directories_.end()) return known->second;
   const std::size_t slash = spelt.rfind('/');
-  if (slash == std::string::npos) return folders_[spelt];
-  ResolvedPath found = entry(folder(spelt.substr(0, slash), depth), std::string_view(spelt).substr(slash + 1), depth);
-  return folders_[spelt] = std::move(found);
+  if (slash == std::string::npos) return directories_[spelt];
+  ResolvedPath found =
+      entry(directory(spelt.substr(0, slash), depth), std::string_view(spelt).substr(slash + 1), depth);
+  return directories_[spelt] = std::move(found);
 }
 
 ResolvedPath PathResolver::entry(const ResolvedPath& parent, std::string_view name, int depth) {
@@ -37,7 +38,7 @@ ResolvedPath PathResolver::entry(const ResolvedPath& parent, std::string_view na
   if (!found.stamp) return found;
   const bool is_fresh = changed_since(*found.stamp, started_at_);
   if (!found.stamp->link) {
-    // A folder changes with each output that is written in it. One that was renamed changed with its parent.
+    // A directory changes with each output that is written in it. One that was renamed changed with its parent.
     const bool parent_was_written = parent.stamp && !parent.stamp->renamed && changed_since(*parent.stamp, started_at_);
     found.rerouted = found.rerouted || (is_fresh && found.stamp->renamed && parent_was_written && name != "..");
     return found;
@@ -45,7 +46,7 @@ ResolvedPath PathResolver::entry(const ResolvedPath& parent, std::string_view na
   std::error_code gone;
   const fs::path target = fs::path(parent.real + "/") / fs::read_symlink(found.real, gone);
   if (gone || depth == most_links) return {.real = found.real};
-  ResolvedPath behind = folder(target.native(), depth + 1);
+  ResolvedPath behind = directory(target.native(), depth + 1);
   behind.links.push_back(found.real);
   behind.links.insert(behind.links.end(), found.links.begin(), found.links.end());
   behind.rerouted = behind.rerouted || found.rerouted || is_fresh;

@@ -1,5 +1,5 @@
 #pragma once
-// Follows the paths that one compile read, link by link, and notices a link or a folder that was changed meanwhile.
+// Follows the paths that one compile read, link by link, and notices a link or a directory that was changed meanwhile.
 
 #include <unordered_map>
 
@@ -25,13 +25,13 @@ class PathResolver {
  public:
   explicit PathResolver(std::int64_t started_at) : started_at_(started_at) {}
 
-  /// `spelt` is absolute. Each folder is looked at once.
-  const ResolvedPath& folder(const std::string& spelt, int depth = 0);
+  /// `spelt` is absolute. Each directory is looked at once.
+  const ResolvedPath& directory(const std::string& spelt, int depth = 0);
   ResolvedPath entry(const ResolvedPath& parent, std::string_view name, int depth = 0);
 
  private:
   std::int64_t started_at_;
-  std::unordered_map<std::string, ResolvedPath> folders_;
+  std::unordered_map<std::string, ResolvedPath> directories_;
 };
 
 }  // namespace regblame::daemon

@@ -39,29 +39,29 @@ std::optional<Value> read_spooled(const fs::path& file) {
 
 }  // namespace
 
-void make_database_folder(const fs::path& folder) {
-  for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+void make_database_directory(const fs::path& directory) {
+  for (fs::path above = directory; above.has_relative_path(); above = above.parent_path()) {
     if (above.filename() == ".git" && !system::is_present(above)) throw std::runtime_error(above.string() + " is gone");
   }
-  fs::create_directories(folder);
+  fs::create_directories(directory);
 }
 
-Spool::Spool(const fs::path& database) : folders_{database.string() + ".spool"} {
+Spool::Spool(const fs::path& database) : directories_{database.string() + ".spool"} {
   try {
-    folders_.push_back(protocol::endpoint_of(database).spool);
+    directories_.push_back(protocol::endpoint_of(database).spool);
   } catch (const std::exception&) {
-    return;  // there is no private folder on this machine
+    return;  // there is no private directory on this machine
   }
 }
 
 void Spool::write(const std::string& name, const std::string& bytes) const {
-  for (const fs::path& folder : folders_) {
+  for (const fs::path& directory : directories_) {
     try {
-      make_database_folder(folder);
-      system::replace_file(folder / name, bytes);
+      make_database_directory(directory);
+      system::replace_file(directory / name, bytes);
       return;
     } catch (const std::exception&) {
-      if (&folder == &folders_.back()) throw;
+      if (&directory == &directories_.back()) throw;
     }
   }
 }
@@ -86,10 +86,10 @@ std::optional<LinkPart> Spool::object(const Digest& content) const {
 
 std::vector<fs::path> Spool::files() const {
   std::vector<fs::path> found;
-  for (const fs::path& folder : folders_) {
-    for (const system::FolderEntry& entry : system::entries_of(folder)) {
-      if (!entry.is_folder && (entry.name.ends_with(record_suffix) || entry.name.ends_with(object_suffix)))
-        found.push_back(folder / entry.name);
+  for (const fs::path& directory : directories_) {
+    for (const system::DirectoryEntry& entry : system::entries_of(directory)) {
+      if (!entry.is_directory && (entry.name.ends_with(record_suffix) || entry.name.ends_with(object_suffix)))
+        found.push_back(directory / entry.name);
     }
   }
   std::ranges::sort(found);
@@ -120,7 +120,7 @@ std::vector<fs::path> Spool::copy_into(storage::Store& store, const std::vector<
 void Spool::remove(const std::vector<fs::path>& files) const {
   std::error_code ignored;
   for (const fs::path& file : files) fs::remove(file, ignored);
-  for (const fs::path& folder : folders_) fs::remove(folder, ignored);  // only if it is empty
+  for (const fs::path& directory : directories_) fs::remove(directory, ignored);  // only if it is empty
 }
 
 }  // namespace regblame::daemon

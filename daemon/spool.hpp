@@ -9,7 +9,7 @@
 namespace regblame::daemon {
 
 /// Never brings back the .git of a repository that was deleted.
-void make_database_folder(const fs::path& folder);
+void make_database_directory(const fs::path& directory);
 
 class Spool {
  public:
@@ -33,7 +33,7 @@ class Spool {
  private:
   void write(const std::string& name, const std::string& bytes) const;
 
-  std::vector<fs::path> folders_;
+  std::vector<fs::path> directories_;
 };
 
 }  // namespace regblame::daemon

@@ -27,7 +27,7 @@ storage::Store& LazyStore::get() {
   const auto stamp = system::stamp_of(database_);
   if (store_ && stamp && stamp->inode == inode_) return *store_;
   close();
-  make_database_folder(database_.parent_path());
+  make_database_directory(database_.parent_path());
   store_ =
       std::make_unique<storage::Store>(database_.string(), !system::is_on_network(database_.parent_path()), patience_);
   inode_ = system::stamp_of(database_).value_or(system::FileStamp{}).inode;
@@ -172,7 +172,7 @@ QueryStore::Origin QueryStore::origin() const {
   return {system::stamp_of(database_), system::stamp_of(database_.string() + "-wal"), spool_.files()};
 }
 
-/// SQLite cannot even read a database with a write-ahead log in a folder that it may not write in.
+/// SQLite cannot even read a database with a write-ahead log in a directory that it may not write in.
 void QueryStore::refresh_copy() {
   constexpr int most_attempts = 5;
   for (int attempt = 0; attempt < most_attempts && !(copy_ && copy_->origin == origin()); ++attempt) {
@@ -184,7 +184,7 @@ void QueryStore::refresh_copy() {
       const fs::path file = database_.string() + suffix;
       const bool is_private = !copy->origin.spooled.empty() && ::access(file.c_str(), R_OK) != 0;
       if (is_private || !fs::is_regular_file(file)) continue;
-      const fs::path duplicate = copy->folder.path() / ("history.db" + suffix);
+      const fs::path duplicate = copy->directory.path() / ("history.db" + suffix);
       fs::copy_file(file, duplicate);
       fs::permissions(duplicate, fs::perms::owner_read | fs::perms::owner_write);
     }

@@ -112,8 +112,8 @@ class QueryStore {
   };
   struct Copy {
     Origin origin;
-    system::TemporaryFolder folder{"regblame-copy-", system::private_runtime_folder()};
-    LazyStore store{folder.path() / "history.db", {}};
+    system::TemporaryDirectory directory{"regblame-copy-", system::private_runtime_directory()};
+    LazyStore store{directory.path() / "history.db", {}};
   };
 
   system::Descriptor announce_writing() const;

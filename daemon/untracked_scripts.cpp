@@ -14,42 +14,43 @@ bool is_entry_point(std::string_view name) {
          name == "meson.build" || name == "build.ninja" || name == "setup.py";
 }
 
-bool is_generated_folder(const fs::path& folder) {
+bool is_generated_directory(const fs::path& directory) {
   return std::ranges::any_of(std::initializer_list<const char*>{"CMakeCache.txt", "build.ninja", "meson-info",
                                                                 "config.status", "pyvenv.cfg", ".git"},
-                             [&](const char* mark) { return system::is_present(folder / mark); });
+                             [&](const char* mark) { return system::is_present(directory / mark); });
 }
 
 }  // namespace
 
 void UntrackedScripts::forget() {
-  folders_.clear();
+  directories_.clear();
   ignored_.clear();
 }
 
-const UntrackedScripts::Folder& UntrackedScripts::read(const std::string& prefix, bool is_new) {
-  Folder& folder = folders_[prefix];
+const UntrackedScripts::Directory& UntrackedScripts::read(const std::string& prefix, bool is_new) {
+  Directory& directory = directories_[prefix];
   const std::string path = git_.root().native() + "/" + prefix;
   const system::FileStamp stamp = system::stamp_of(path.c_str()).value_or(system::FileStamp{});
-  if (folder.settled && folder.stamp == stamp) return folder;
-  folder = {.stamp = stamp, .settled = is_settled(stamp), .scripts = {}, .tracked_folders = {}, .new_folders = {}};
-  if (is_new ? is_generated_folder(path) : !prefix.empty() && system::is_present(path + ".git")) return folder;
-  for (const system::FolderEntry& entry : system::entries_of(path)) {
-    if (!entry.is_folder && !is_script(entry.name) && globs_.empty()) continue;
+  if (directory.settled && directory.stamp == stamp) return directory;
+  directory = {
+      .stamp = stamp, .settled = is_settled(stamp), .scripts = {}, .tracked_directories = {}, .new_directories = {}};
+  if (is_new ? is_generated_directory(path) : !prefix.empty() && system::is_present(path + ".git")) return directory;
+  for (const system::DirectoryEntry& entry : system::entries_of(path)) {
+    if (!entry.is_directory && !is_script(entry.name) && globs_.empty()) continue;
     const std::string name = prefix + entry.name;
-    if (!entry.is_folder) {
+    if (!entry.is_directory) {
       if (!tracked_.contains(name) && (is_script(name) || is_extra_build_file(name, globs_)))
-        folder.scripts.push_back(name);
+        directory.scripts.push_back(name);
       continue;
     }
     const auto inside = tracked_.lower_bound(name + "/");
     if (inside != tracked_.end() && inside->first.starts_with(name + "/")) {
-      folder.tracked_folders.push_back(name);
+      directory.tracked_directories.push_back(name);
     } else if (entry.name != ".git") {
-      folder.new_folders.push_back(name);
+      directory.new_directories.push_back(name);
     }
   }
-  return folder;
+  return directory;
 }
 
 bool UntrackedScripts::is_named(const std::string& word) {
@@ -66,12 +67,12 @@ bool UntrackedScripts::is_named(const std::string& word) {
   return words_->contains(word);
 }
 
-bool UntrackedScripts::is_in_use(const std::string& path, bool in_new_folder) {
+bool UntrackedScripts::is_in_use(const std::string& path, bool in_new_directory) {
   if (is_extra_build_file(path, globs_)) return true;
   if (tracked_.contains(path + ".in") || tracked_.contains(path + ".am")) return false;  // configure wrote it
   const std::string name(file_name(path));
   if (!is_build_file(name)) return is_named(name);
-  if (in_new_folder || is_entry_point(name)) return true;
+  if (in_new_directory || is_entry_point(name)) return true;
   const std::string suffix(extension(name));
   return is_named(name) || is_named("*" + suffix) ||
          (suffix == ".cmake" && is_named(name.substr(0, name.size() - suffix.size())));
@@ -88,12 +89,12 @@ void UntrackedScripts::drop_ignored(Strings& paths) {
 }
 
 void UntrackedScripts::walk(const std::string& prefix, bool is_new, Strings& found) {
-  const Folder& folder = read(prefix, is_new);
-  std::ranges::copy_if(folder.scripts, std::back_inserter(found),
+  const Directory& directory = read(prefix, is_new);
+  std::ranges::copy_if(directory.scripts, std::back_inserter(found),
                        [&](const std::string& path) { return is_in_use(path, is_new); });
-  for (const std::string& inner : folder.tracked_folders) walk(inner + "/", false, found);
+  for (const std::string& inner : directory.tracked_directories) walk(inner + "/", false, found);
   Strings named;
-  std::ranges::copy_if(folder.new_folders, std::back_inserter(named),
+  std::ranges::copy_if(directory.new_directories, std::back_inserter(named),
                        [&](const std::string& path) { return is_named(std::string(file_name(path))); });
   drop_ignored(named);
   for (const std::string& inner : named) walk(inner + "/", true, found);

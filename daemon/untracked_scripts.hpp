@@ -1,6 +1,6 @@
 #pragma once
 // The build files and scripts that are in use, but not yet added to git. They are part of the state that is compiled;
-// a stray one, which no build file names, is not. Each answer costs a stat for each folder of the project.
+// a stray one, which no build file names, is not. Each answer costs a stat for each directory of the project.
 
 #include <map>
 #include <set>
@@ -25,25 +25,25 @@ class UntrackedScripts {
   Strings find(const Strings& globs, const Digest& setup);
 
  private:
-  struct Folder {
+  struct Directory {
     system::FileStamp stamp;
     bool settled = false;
     Strings scripts;  ///< the untracked ones
-    Strings tracked_folders;
-    Strings new_folders;
+    Strings tracked_directories;
+    Strings new_directories;
   };
 
-  const Folder& read(const std::string& prefix, bool is_new);
+  const Directory& read(const std::string& prefix, bool is_new);
   void walk(const std::string& prefix, bool is_new, Strings& found);
   bool is_named(const std::string& word);
-  bool is_in_use(const std::string& path, bool in_new_folder);
+  bool is_in_use(const std::string& path, bool in_new_directory);
   void drop_ignored(Strings& paths);
 
   const system::Git git_;
   const Blobs& tracked_;
   Strings globs_;
   Digest setup_;
-  std::map<std::string, Folder> folders_;
+  std::map<std::string, Directory> directories_;
   std::map<std::string, bool> ignored_;
   std::optional<std::set<std::string>> words_;
 };

@@ -34,11 +34,11 @@ bool WorkingFiles::has_git() {
 std::string WorkingFiles::head() {
   refresh_checkout();
   if (!checkout_) return {};
-  const fs::path& common = checkout_->common_folder;
-  const std::string pointer = system::read_file(checkout_->git_folder / "HEAD");
-  const Stamps stamps = stamps_of({checkout_->git_folder / "HEAD",
+  const fs::path& common = checkout_->common_directory;
+  const std::string pointer = system::read_file(checkout_->git_directory / "HEAD");
+  const Stamps stamps = stamps_of({checkout_->git_directory / "HEAD",
                                    common / between(pointer, "ref: ", "\n").value_or("HEAD"), common / "packed-refs",
-                                   common / "reftable/tables.list", checkout_->git_folder / "reftable/tables.list"});
+                                   common / "reftable/tables.list", checkout_->git_directory / "reftable/tables.list"});
   if (stamps != head_stamps_) head_ = git_.find_commit("HEAD").value_or("");
   const bool settled = std::ranges::all_of(stamps, [](const auto& stamp) { return !stamp || is_settled(*stamp); });
   head_stamps_ = settled ? stamps : Stamps{};
@@ -56,8 +56,8 @@ void WorkingFiles::refresh_tracked() {
     if (file.has_crlf) file.blob.clear();
   }
   if (!checkout_) return;
-  std::vector<fs::path> watched{checkout_->git_folder / "index", root_ / ".gitignore", root_ / ".gitattributes",
-                                checkout_->common_folder / "config", checkout_->common_folder / "info/exclude"};
+  std::vector<fs::path> watched{checkout_->git_directory / "index", root_ / ".gitignore", root_ / ".gitattributes",
+                                checkout_->common_directory / "config", checkout_->common_directory / "info/exclude"};
   index_stamps_ = stamps_of(watched);
   for (system::TreeEntry& entry : git_.tracked_files())
     tracked_.emplace_hint(tracked_.end(), std::move(entry.path), std::move(entry.id));
@@ -67,7 +67,7 @@ void WorkingFiles::refresh_tracked() {
     if (!path) continue;
     const auto inner = system::checkout_at(root_ / *path);
     index_stamps_.push_back(
-        stamp_of(watched.emplace_back(inner ? inner->git_folder / "index" : root_ / *path / ".git")));
+        stamp_of(watched.emplace_back(inner ? inner->git_directory / "index" : root_ / *path / ".git")));
   }
   index_files_ = std::move(watched);
 }
@@ -102,10 +102,10 @@ void WorkingFiles::sort_out(const Files& files) {
     file.committable = true;
     if (!checkout_ || tracked_.contains(path)) continue;
     const fs::path owner = owner_of(path);
-    const std::string folder = path_within(owner.native(), root_.native()).value_or(".") + "/";
-    const auto inside = tracked_.lower_bound(folder);
+    const std::string directory = path_within(owner.native(), root_.native()).value_or(".") + "/";
+    const auto inside = tracked_.lower_bound(directory);
     // A clone that is no submodule is a fetched dependency.
-    file.committable = owner == checkout_->root || (inside != tracked_.end() && inside->first.starts_with(folder));
+    file.committable = owner == checkout_->root || (inside != tracked_.end() && inside->first.starts_with(directory));
     if (*file.committable) untracked[owner].push_back((root_ / path).lexically_relative(owner).string());
   }
   for (const auto& [owner, paths] : untracked) {
@@ -132,7 +132,7 @@ const Digest& WorkingFiles::code_of(Entry& entry) {
 
 void WorkingFiles::hash(const Files& files) {
   std::map<fs::path, Files> by_owner;
-  std::map<fs::path, fs::path> owners;  // by folder
+  std::map<fs::path, fs::path> owners;  // by directory
   for (Entry* const entry : files) {
     auto& [path, file] = *entry;
     if (!file.blob.empty()) continue;

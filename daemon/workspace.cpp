@@ -9,21 +9,21 @@ using system::stamp_of;
 
 namespace {
 
-/// What a folder of a compile's inputs is to the project.
-struct InputFolder {
+/// What a directory of a compile's inputs is to the project.
+struct InputDirectory {
   const ResolvedPath* resolved = nullptr;
   bool of_system = false;
 };
 
 /// Two paths of one file, less the ending that they share.
-FolderAlias alias_for(const std::string& spelt, const std::string& name) {
+DirectoryAlias alias_for(const std::string& spelt, const std::string& name) {
   fs::path alias = fs::path(spelt).lexically_normal();
-  fs::path folder = name;
-  while (!folder.empty() && alias.filename() == folder.filename()) {
+  fs::path directory = name;
+  while (!directory.empty() && alias.filename() == directory.filename()) {
     alias = alias.parent_path();
-    folder = folder.parent_path();
+    directory = directory.parent_path();
   }
-  return {.alias = alias, .folder = folder};
+  return {.alias = alias, .directory = directory};
 }
 
 bool shapes_git(const std::string& variable) {
@@ -68,39 +68,40 @@ bool Workspace::is_named_by_a_line_directive(const std::string& path, const File
   });
 }
 
-std::string Workspace::name_of(const std::string& path, const Folders& folders) const {
+std::string Workspace::name_of(const std::string& path, const Directories& directories) const {
   if (auto inside = path_within(path, root_.native())) return std::move(*inside);
-  return path_within(path, folders.build_tree) ? fs::path(path).lexically_relative(root_).string() : path;
+  return path_within(path, directories.build_tree) ? fs::path(path).lexically_relative(root_).string() : path;
 }
 
-Inputs Workspace::inputs(const Strings& files, const Folders& folders, std::int64_t started_at) {
+Inputs Workspace::inputs(const Strings& files, const Directories& directories, std::int64_t started_at) {
   const std::scoped_lock lock(mutex_);
   files_.refresh_tracked();
-  const bool toolkit_is_conda = !folders.toolkit.empty() && system::is_present(folders.toolkit + "/conda-meta");
+  const bool toolkit_is_conda = !directories.toolkit.empty() && system::is_present(directories.toolkit + "/conda-meta");
   PathResolver resolver(started_at);
-  std::string folder_spelt = "\n";
-  InputFolder folder;
+  std::string directory_spelt = "\n";
+  InputDirectory directory;
   Inputs found;
   Files inside;
   Files generated;
   Strings missing;
   for (const std::string& spelt : files) {
     const std::size_t slash = spelt.rfind('/');
-    if (spelt.compare(0, slash, folder_spelt) != 0) {
-      folder_spelt = spelt.substr(0, slash);
-      folder.resolved = &resolver.folder(folder_spelt);
-      folder.of_system = is_system_folder(folder.resolved->real, folders, toolkit_is_conda);
+    if (spelt.compare(0, slash, directory_spelt) != 0) {
+      directory_spelt = spelt.substr(0, slash);
+      directory.resolved = &resolver.directory(directory_spelt);
+      directory.of_system = is_system_directory(directory.resolved->real, directories, toolkit_is_conda);
     }
-    if (folder.of_system) continue;
-    const ResolvedPath path = resolver.entry(*folder.resolved, std::string_view(spelt).substr(slash + 1));
-    const std::string name = name_of(path.real, folders);
+    if (directory.of_system) continue;
+    const ResolvedPath path = resolver.entry(*directory.resolved, std::string_view(spelt).substr(slash + 1));
+    const std::string name = name_of(path.real, directories);
     if (!path.stamp) {
       missing.push_back(name);
       continue;
     }
     if (path.rerouted || changed_since(*path.stamp, started_at)) found.edited = name;
     const bool in_root = !name.starts_with('/') && !name.starts_with("../");
-    const bool in_build_tree = folders.build_tree != folders.root && path_within(path.real, folders.build_tree);
+    const bool in_build_tree =
+        directories.build_tree != directories.root && path_within(path.real, directories.build_tree);
     if (!in_root || (in_build_tree && !files_.tracked().contains(name))) {
       generated.push_back(files_.look_at(name, path.stamp));
     } else {

@@ -14,7 +14,7 @@ struct Inputs {
   std::vector<Digest> digests;  ///< of each of those, with its blob id
   std::map<std::string, Digest> generated;
   std::string edited;  ///< a file that changed after the compile began
-  std::set<FolderAlias> aliases;
+  std::set<DirectoryAlias> aliases;
 };
 
 class Workspace {
@@ -30,7 +30,7 @@ class Workspace {
   std::string head();
 
   /// `files` are absolute, as the compiler spelt them. Headers of the toolkit and the system are left out.
-  Inputs inputs(const Strings& files, const Folders& folders, std::int64_t started_at);
+  Inputs inputs(const Strings& files, const Directories& directories, std::int64_t started_at);
 
   /// Of those of `paths` that exist.
   Blobs blobs(const Strings& paths);
@@ -57,7 +57,7 @@ class Workspace {
   std::shared_ptr<const analysis::Budget> budget() { return budget_files_.read(); }
 
   /// A path as measurements name it: from the root if it lies there or in the build tree, else absolute.
-  std::string name_of(const std::string& path, const Folders& folders) const;
+  std::string name_of(const std::string& path, const Directories& directories) const;
 
  private:
   using Entry = WorkingFiles::Entry;

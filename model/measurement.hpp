@@ -2,8 +2,8 @@
 // One compile of one unit, keyed by what it read and not by the commit that was checked out.
 
 #include "model/digest.hpp"
+#include "model/directories.hpp"
 #include "model/file_kinds.hpp"
-#include "model/folders.hpp"
 #include "model/report.hpp"
 
 namespace regblame::inline model {
@@ -93,23 +93,23 @@ std::string_view generated_path(std::string_view entry);
 /// With no absolute path.
 TextList portable_generated(const TextList& generated);
 
-/// A folder through whose links a compile read the project's files, as in Bazel's tree. No commit holds it.
-struct FolderAlias {
+/// A directory through whose links a compile read the project's files, as in Bazel's tree. No commit holds it.
+struct DirectoryAlias {
   std::string alias;
-  std::string folder;  ///< that it stands for, from the root
+  std::string directory;  ///< that it stands for, from the root
 
-  auto operator<=>(const FolderAlias&) const = default;
+  auto operator<=>(const DirectoryAlias&) const = default;
 };
 
 /// A compile, as it can be run again. Paths are absolute.
 struct Invocation {
   std::string toolchain;  ///< its name in the registry
   std::string compiler;
-  std::string folder;
+  std::string directory;
   std::string source;
   Strings flags;
   Strings environment;  ///< NAME=VALUE, of the few variables that shape a compile
-  std::vector<FolderAlias> aliases{};
+  std::vector<DirectoryAlias> aliases{};
   std::string cache{};  ///< the program in front of the compiler, such as ccache
 };
 
@@ -117,7 +117,7 @@ struct Invocation {
 struct Recipe {
   std::int64_t user = 0;
   std::string machine;
-  Folders folders;
+  Directories directories;
   std::vector<Invocation> compiles;  ///< the unit's own comes first; the rest are linked with it
   std::optional<Strings> link_flags;
 };

@@ -23,8 +23,8 @@ class BuildTool {
   virtual system::Outcome run_edge(const Edge& edge) = 0;
 };
 
-/// Null if the folder holds neither kind of tree. The tool runs with `environment`.
-std::unique_ptr<BuildTool> ninja_tool(const fs::path& folder, system::Environment environment);
-std::unique_ptr<BuildTool> make_tool(const fs::path& folder, system::Environment environment);
+/// Null if the directory holds neither kind of tree. The tool runs with `environment`.
+std::unique_ptr<BuildTool> ninja_tool(const fs::path& directory, system::Environment environment);
+std::unique_ptr<BuildTool> make_tool(const fs::path& directory, system::Environment environment);
 
 }  // namespace regblame::ninja

@@ -1,5 +1,6 @@
-// CMake's Makefiles give each target a folder, such as CMakeFiles/app.dir, with the goals FOLDER/depend (its generated
-// sources) and FOLDER/build in FOLDER/build.make. CMakeFiles/Makefile2 has FOLDER/all, which also builds what it needs.
+// CMake's Makefiles give each target a directory, such as CMakeFiles/app.dir, with the goals FOLDER/depend (its
+// generated sources) and FOLDER/build in FOLDER/build.make. CMakeFiles/Makefile2 has FOLDER/all, which also builds what
+// it needs.
 
 #include <algorithm>
 #include <iomanip>
@@ -15,7 +16,7 @@ namespace {
 
 constexpr std::string_view archiving = " qc ";
 
-/// The folder in a line such as "make -s -f FOLDER/build.make FOLDER/depend".
+/// The directory in a line such as "make -s -f FOLDER/build.make FOLDER/depend".
 std::optional<std::string> target_begun_by(const std::string& line) {
   constexpr std::string_view lead = " -f ";
   const std::size_t start = line.find(lead);
@@ -27,15 +28,15 @@ std::optional<std::string> target_begun_by(const std::string& line) {
 
 class MakeTool : public BuildTool {
  public:
-  MakeTool(fs::path folder, std::string program, system::Environment environment)
-      : folder_(std::move(folder)), program_(std::move(program)), environment_(std::move(environment)) {
+  MakeTool(fs::path directory, std::string program, system::Environment environment)
+      : directory_(std::move(directory)), program_(std::move(program)), environment_(std::move(environment)) {
     environment_.erase("MAKEFLAGS");
   }
 
   /// From a dry run, in which a library that is not built yet must not stop make.
   std::vector<Edge> edges() override {
     const system::Outcome dry = run({"-n", "-B", "-i", "--no-print-directory", "--eval=.DEFAULT:;", "all"});
-    if (dry.status != 0) throw std::runtime_error("make cannot read " + folder_.string() + ": " + dry.err);
+    if (dry.status != 0) throw std::runtime_error("make cannot read " + directory_.string() + ": " + dry.err);
     std::vector<Edge> found;
     std::string target;
     for (const std::string& line : system::split_output(dry.out, '\n')) {
@@ -67,7 +68,7 @@ class MakeTool : public BuildTool {
   system::Outcome make(const std::string& target) const { return run({"-f", "CMakeFiles/Makefile2", target + "/all"}); }
 
   /// False for a custom target.
-  bool compiles(const std::string& target) const { return system::is_present(folder_ / target / "flags.make"); }
+  bool compiles(const std::string& target) const { return system::is_present(directory_ / target / "flags.make"); }
 
   void add_line(std::vector<Edge>& edges, const std::string& target, const std::string& line) const {
     constexpr std::string_view script_lead = " -E cmake_link_script ";
@@ -77,24 +78,24 @@ class MakeTool : public BuildTool {
       add_link_script(edges, target, line.substr(name, end - name) + ".txt");
     } else if (!compiles(target) && !edges.empty() && edges.back().target == target) {
       // Any command of a custom target may make what the next one reads.
-      edges.back().command += " ; cd \"" + folder_.string() + "\" ; " + line;
+      edges.back().command += " ; cd \"" + directory_.string() + "\" ; " + line;
     } else {
-      edges.push_back({.folder = folder_, .output = {}, .command = line, .arguments = {}, .target = target});
+      edges.push_back({.directory = directory_, .output = {}, .command = line, .arguments = {}, .target = target});
     }
   }
 
   void add_link_script(std::vector<Edge>& edges, const std::string& target, const std::string& name) const {
-    const fs::path folder = (folder_ / target).parent_path().parent_path();
-    const std::string script = system::read_regular_file(folder_ / target / name).value_or("");
+    const fs::path directory = (directory_ / target).parent_path().parent_path();
+    const std::string script = system::read_regular_file(directory_ / target / name).value_or("");
     for (const std::string& line : system::split_output(script, '\n')) {
-      Edge& edge =
-          edges.emplace_back(Edge{.folder = folder, .output = {}, .command = line, .arguments = {}, .target = target});
+      Edge& edge = edges.emplace_back(
+          Edge{.directory = directory, .output = {}, .command = line, .arguments = {}, .target = target});
       // "ar qc ARCHIVE OBJECT...", with the archive in quotes if it has a blank.
       const std::size_t lead = line.find(archiving);
       if (lead == std::string::npos) continue;
       std::string archive;
       std::istringstream(line.substr(lead + archiving.size())) >> std::quoted(archive);
-      edge.output = system::real_path(folder / archive);
+      edge.output = system::real_path(directory / archive);
     }
   }
 
@@ -124,26 +125,26 @@ class MakeTool : public BuildTool {
   }
 
   bool is_program(const std::string& target) const {
-    const std::string link = system::read_regular_file(folder_ / target / "link.txt").value_or("");
+    const std::string link = system::read_regular_file(directory_ / target / "link.txt").value_or("");
     return link.find(archiving) == std::string::npos && link.find(" -shared ") == std::string::npos;
   }
 
   system::Outcome run(std::vector<std::string> words) const {
     words.insert(words.begin(), program_);
-    return system::run({.arguments = std::move(words), .folder = folder_, .environment = environment_});
+    return system::run({.arguments = std::move(words), .directory = directory_, .environment = environment_});
   }
 
-  fs::path folder_;
+  fs::path directory_;
   std::string program_;
   system::Environment environment_;
 };
 
 }  // namespace
 
-std::unique_ptr<BuildTool> make_tool(const fs::path& folder, system::Environment environment) {
-  const std::string program = system::cmake_cache_entry(folder, "CMAKE_MAKE_PROGRAM");
-  if (program.empty() || !system::is_present(folder / "CMakeFiles/Makefile2")) return nullptr;
-  return std::make_unique<MakeTool>(system::real_path(folder), program, std::move(environment));
+std::unique_ptr<BuildTool> make_tool(const fs::path& directory, system::Environment environment) {
+  const std::string program = system::cmake_cache_entry(directory, "CMAKE_MAKE_PROGRAM");
+  if (program.empty() || !system::is_present(directory / "CMakeFiles/Makefile2")) return nullptr;
+  return std::make_unique<MakeTool>(system::real_path(directory), program, std::move(environment));
 }
 
 }  // namespace regblame::ninja

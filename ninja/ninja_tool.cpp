@@ -20,7 +20,7 @@ class NinjaTool : public BuildTool {
     for (const Edge& edge : found) listed.insert(edge.command);
     for (const std::string& command : system::split_output(run({"-t", "commands"}, {}).out, '\n')) {
       if (listed.insert(command).second)
-        found.push_back({.folder = tree_.folder(), .output = {}, .command = command, .arguments = {}});
+        found.push_back({.directory = tree_.directory(), .output = {}, .command = command, .arguments = {}});
     }
     return found;
   }
@@ -42,21 +42,22 @@ class NinjaTool : public BuildTool {
       const std::string input = line.substr(std::min(line.find_first_not_of(" |"), line.size()));
       // A Fortran module comes from another compile, which is the caller's to run.
       const bool is_module = input.ends_with(".mod") || input.ends_with(".smod");
-      if (are_inputs && !is_module && !system::is_present(tree_.folder() / input)) missing.insert(input);
+      if (are_inputs && !is_module && !system::is_present(tree_.directory() / input)) missing.insert(input);
     }
     return missing.empty() ? system::Outcome{} : run({"-k", "0"}, {missing.begin(), missing.end()});
   }
 
   system::Outcome run_edge(const Edge& edge) override {
     if (!edge.target.empty()) return run({}, {edge.target});
-    return system::run({.arguments = {"sh", "-c", edge.command}, .folder = edge.folder, .environment = environment_});
+    return system::run(
+        {.arguments = {"sh", "-c", edge.command}, .directory = edge.directory, .environment = environment_});
   }
 
  private:
   system::Outcome run(std::vector<std::string> words, const std::vector<std::string>& targets) const {
     words.insert(words.begin(), tree_.program());
     words.insert(words.end(), targets.begin(), targets.end());
-    return system::run({.arguments = std::move(words), .folder = tree_.folder(), .environment = environment_});
+    return system::run({.arguments = std::move(words), .directory = tree_.directory(), .environment = environment_});
   }
 
   Tree tree_;
@@ -65,8 +66,8 @@ class NinjaTool : public BuildTool {
 
 }  // namespace
 
-std::unique_ptr<BuildTool> ninja_tool(const fs::path& folder, system::Environment environment) {
-  std::optional<Tree> tree = Tree::at(folder);
+std::unique_ptr<BuildTool> ninja_tool(const fs::path& directory, system::Environment environment) {
+  std::optional<Tree> tree = Tree::at(directory);
   if (!tree) return nullptr;
   return std::make_unique<NinjaTool>(std::move(*tree), std::move(environment));
 }

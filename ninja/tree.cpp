@@ -21,30 +21,30 @@ std::string escaped(const std::string& path) {
 
 }  // namespace
 
-std::optional<Tree> Tree::at(const fs::path& folder, const std::string& configuration) {
+std::optional<Tree> Tree::at(const fs::path& directory, const std::string& configuration) {
   const std::string manifest = configuration.empty() ? "build.ninja" : "build-" + configuration + ".ninja";
-  if (!system::is_present(folder / manifest)) return std::nullopt;
-  const std::string own = system::cmake_cache_entry(folder, "CMAKE_MAKE_PROGRAM");
+  if (!system::is_present(directory / manifest)) return std::nullopt;
+  const std::string own = system::cmake_cache_entry(directory, "CMAKE_MAKE_PROGRAM");
   const auto program = system::find_program(own.empty() ? "ninja" : own);
-  return program ? std::optional(Tree(system::real_path(folder), program->string(), manifest)) : std::nullopt;
+  return program ? std::optional(Tree(system::real_path(directory), program->string(), manifest)) : std::nullopt;
 }
 
 std::int64_t Tree::generated_at() const {
-  return system::stamp_of(folder_ / manifest_).value_or(system::FileStamp{}).changed_at;
+  return system::stamp_of(directory_ / manifest_).value_or(system::FileStamp{}).changed_at;
 }
 
-fs::path Tree::log_folder() const {
+fs::path Tree::log_directory() const {
   constexpr std::string_view binding = "builddir = ";
-  for (const std::string& line : system::split_output(system::read_file(folder_ / manifest_), '\n')) {
-    if (line.starts_with(binding)) return folder_ / line.substr(binding.size());
+  for (const std::string& line : system::split_output(system::read_file(directory_ / manifest_), '\n')) {
+    if (line.starts_with(binding)) return directory_ / line.substr(binding.size());
   }
-  return folder_;
+  return directory_;
 }
 
 std::string Tree::tool(const std::string& name, const fs::path& manifest) const {
-  const system::Outcome outcome = system::run({{program_, "-f", manifest, "-t", name}, folder_});
+  const system::Outcome outcome = system::run({{program_, "-f", manifest, "-t", name}, directory_});
   if (outcome.status != 0)
-    throw std::runtime_error("Ninja cannot read " + (folder_ / manifest_).string() + ": " + outcome.err);
+    throw std::runtime_error("Ninja cannot read " + (directory_ / manifest_).string() + ": " + outcome.err);
   return outcome.out;
 }
 
@@ -60,17 +60,17 @@ std::vector<Edge> Tree::edges() const {
 std::map<fs::path, std::vector<std::string>> Tree::headers() const {
   std::map<fs::path, std::vector<std::string>> found;
   // This tool opens the logs, and deletes those of another version of Ninja, with -n too. So it is given a copy.
-  const system::TemporaryFolder logs;
+  const system::TemporaryDirectory logs;
   std::error_code never_built;
-  fs::copy_file(log_folder() / ".ninja_deps", logs.path() / ".ninja_deps", never_built);
+  fs::copy_file(log_directory() / ".ninja_deps", logs.path() / ".ninja_deps", never_built);
   const fs::path manifest = logs.path() / "build.ninja";
   system::write_file(manifest, "include " + escaped(manifest_) + "\nbuilddir = " + escaped(logs.path()) + "\n");
   fs::path output;
   for (const std::string& line : system::split_output(tool("deps", manifest), '\n')) {
     if (line.starts_with("    ")) {
-      found[output].push_back((folder_ / line.substr(4)).lexically_normal().string());
+      found[output].push_back((directory_ / line.substr(4)).lexically_normal().string());
     } else if (const std::size_t end = line.rfind(": #deps"); end != std::string::npos) {
-      output = (folder_ / line.substr(0, end)).lexically_normal();
+      output = (directory_ / line.substr(0, end)).lexically_normal();
     }
   }
   return found;
@@ -85,9 +85,9 @@ std::vector<Edge> parse_compile_commands(std::string_view text, const std::strin
   try {
     const auto entries = nlohmann::json::parse(text, shallow);
     for (const auto& entry : entries.get_ref<const nlohmann::json::array_t&>()) {
-      const fs::path folder = entry.at("directory").get<std::string>();
+      const fs::path directory = entry.at("directory").get<std::string>();
       const std::string output = entry.value("output", "");
-      edges.push_back({folder, output.empty() ? fs::path() : (folder / output).lexically_normal(),
+      edges.push_back({directory, output.empty() ? fs::path() : (directory / output).lexically_normal(),
                        entry.value("command", ""), entry.value("arguments", std::vector<std::string>{}), true, output,
                        entry.value("file", "")});
     }

@@ -10,7 +10,7 @@
 namespace regblame::ninja {
 
 struct Edge {
-  fs::path folder;
+  fs::path directory;
   fs::path output;                     ///< absolute; empty if compile_commands.json leaves it out
   std::string command;                 ///< for a shell
   std::vector<std::string> arguments;  ///< instead of `command`, where compile_commands.json has them
@@ -21,11 +21,11 @@ struct Edge {
 
 class Tree {
  public:
-  /// Nothing if the folder has no build.ninja, or there is no Ninja to read it.
+  /// Nothing if the directory has no build.ninja, or there is no Ninja to read it.
   /// `configuration` chooses among those of a multi-config tree.
-  static std::optional<Tree> at(const fs::path& folder, const std::string& configuration = {});
+  static std::optional<Tree> at(const fs::path& directory, const std::string& configuration = {});
 
-  const fs::path& folder() const { return folder_; }
+  const fs::path& directory() const { return directory_; }
   const std::string& program() const { return program_; }
   /// When its manifest was last written.
   std::int64_t generated_at() const;
@@ -37,12 +37,12 @@ class Tree {
   std::map<fs::path, std::vector<std::string>> headers() const;
 
  private:
-  Tree(fs::path folder, std::string program, std::string manifest)
-      : folder_(std::move(folder)), program_(std::move(program)), manifest_(std::move(manifest)) {}
-  fs::path log_folder() const;
+  Tree(fs::path directory, std::string program, std::string manifest)
+      : directory_(std::move(directory)), program_(std::move(program)), manifest_(std::move(manifest)) {}
+  fs::path log_directory() const;
   std::string tool(const std::string& name, const fs::path& manifest) const;
 
-  fs::path folder_;
+  fs::path directory_;
   std::string program_;
   std::string manifest_;
 };

@@ -58,9 +58,9 @@ bool has_ended(const Endpoint& endpoint, std::chrono::seconds patience) {
 }  // namespace
 
 Endpoint endpoint_of(const fs::path& database) {
-  const fs::path folder = system::private_runtime_folder();
+  const fs::path directory = system::private_runtime_directory();
   const auto stem_for = [&](const std::string& release) {
-    return (folder / std::to_string(std::hash<std::string>{}(database.string() + '\0' + release))).string();
+    return (directory / std::to_string(std::hash<std::string>{}(database.string() + '\0' + release))).string();
   };
   // With the release in the name, a daemon of another one is never met; it ends when it has been idle.
   const std::string stem = stem_for(REGBLAME_VERSION "/" + std::to_string(version));

@@ -171,16 +171,30 @@ Value decode(std::string_view bytes) {
 
 }  // namespace regblame::protocol
 
+/// A struct or a field that was renamed keeps the name under which it was first stored.
+consteval const char* stored_name(const char* name) {
+  constexpr std::pair<std::string_view, const char*> renamed[] = {
+      {"Directories", "Folders"},
+      {"DirectoryAlias", "FolderAlias"},
+      {"directories", "folders"},
+      {"directory", "folder"},
+  };
+  for (const auto& [today, stored] : renamed) {
+    if (today == name) return stored;
+  }
+  return name;
+}
+
 // These are used inside the namespace protocol.
 
-#define REGBLAME_VISIT_FIELD(field) visit(#field, value.field);
+#define REGBLAME_VISIT_FIELD(field) visit(stored_name(#field), value.field);
 #define REGBLAME_COUNT_FIELD(field) +1  // NOLINT(bugprone-macro-parentheses)
 
 /// Names every field of a struct; one that is left out does not compile. The names of what is stored never change.
 #define REGBLAME_FIELDS(space, Struct, ...)                                                        \
   template <>                                                                                      \
   struct Fields<space::Struct> {                                                                   \
-    static constexpr const char* name = #Struct;                                                   \
+    static constexpr const char* name = stored_name(#Struct);                                      \
     static_assert(boost::pfr::tuple_size_v<space::Struct> ==                                       \
                   0 NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(REGBLAME_COUNT_FIELD, __VA_ARGS__))); \
     static void for_each(auto& value, auto visit) {                                                \

@@ -6,7 +6,7 @@ namespace regblame::protocol {
 
 REGBLAME_FIELDS(system, Outcome, status, signal, out, err);
 REGBLAME_FIELDS(protocol, Probe, arguments, outcome);
-REGBLAME_FIELDS(protocol, Compile, root, folder, arguments, environment, scratch, started_at, probes, outcome, job,
+REGBLAME_FIELDS(protocol, Compile, root, directory, arguments, environment, scratch, started_at, probes, outcome, job,
                 is_run_by_cache, sifted_out, sifted_err);
 REGBLAME_FIELDS(protocol, Query, question, environment);
 REGBLAME_NO_FIELDS(protocol, Status);

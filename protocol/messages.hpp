@@ -21,10 +21,10 @@ struct Probe {
 /// Sent before the compiler runs, and again with its outcome.
 struct Compile {
   std::string root;
-  std::string folder;
+  std::string directory;
   std::vector<std::string> arguments;
   system::Environment environment;
-  std::string scratch;  ///< a folder that the daemon may have the compiler write to
+  std::string scratch;  ///< a directory that the daemon may have the compiler write to
   std::int64_t started_at = 0;
   std::vector<Probe> probes{};
   std::optional<system::Outcome> outcome{};

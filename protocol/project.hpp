@@ -13,11 +13,11 @@ struct Project {
   fs::path database;
 };
 
-/// The project of a compile that runs in `folder`. Submodules and fetched dependencies belong to the top project.
+/// The project of a compile that runs in `directory`. Submodules and fetched dependencies belong to the top project.
 /// REGBLAME_ROOT and REGBLAME_DB override what is found.
-Project project_of_compile(const fs::path& folder, const std::vector<std::string>& arguments);
+Project project_of_compile(const fs::path& directory, const std::vector<std::string>& arguments);
 
-/// The project that a person in `folder` means.
-Project project_around(const fs::path& folder);
+/// The project that a person in `directory` means.
+Project project_around(const fs::path& directory);
 
 }  // namespace regblame::protocol

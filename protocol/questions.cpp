@@ -41,7 +41,7 @@ REGBLAME_FIELDS(analysis, ChangedFile, path, in_base, in_head);
 REGBLAME_FIELDS(model, ManifestUnit, variant, record);
 REGBLAME_FIELDS(model, Manifest, units, unmeasured);
 REGBLAME_FIELDS(analysis, RecordedSides, base, head, unsure, to_compile, assumption, lends_commands);
-REGBLAME_FIELDS(analysis, PlannedCompile, source, flags, toolchain, folders, files);
+REGBLAME_FIELDS(analysis, PlannedCompile, source, flags, toolchain, directories, files);
 REGBLAME_FIELDS(analysis, PlannedGroup, compiles, link_flags);
 REGBLAME_FIELDS(analysis, KeptLaunches, measurement, symbol, sites);
 REGBLAME_FIELDS(analysis, CleanBuild, key, environment, measurements, launches);

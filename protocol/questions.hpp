@@ -14,7 +14,7 @@ struct Scope {
   std::string build{};  ///< empty: the latest
   std::string arch{};   ///< a glob; empty: all
   std::string pattern{};
-  std::string source{};  ///< a glob or a folder; empty: all
+  std::string source{};  ///< a glob or a directory; empty: all
 };
 
 /// An empty commit is the working tree.

@@ -42,16 +42,16 @@ REGBLAME_FIELDS(model, LaunchShape, threads, dynamic_shared_bytes);
 REGBLAME_FIELDS(model, InSource, file, line, sites, has_dynamic_shared);
 REGBLAME_FIELDS(model, Launch, threads, dynamic_shared_bytes, count, nanoseconds, deviation);
 REGBLAME_FIELDS(model, InRun, launches, gpu, all_nanoseconds, is_of_this_compile);
-REGBLAME_FIELDS(model, Folders, root, build_tree, toolkit);
+REGBLAME_FIELDS(model, Directories, root, build_tree, toolkit);
 REGBLAME_FIELDS(model, DeviceFunction, symbol, arch, frame_bytes, spill_bytes);
 REGBLAME_FIELDS(model, ShownReports, of_compile, of_link);
 REGBLAME_FIELDS(model, Measurement, time, build, source, output, flags, link_flags, toolchain, inputs, content,
                 generated, build_files, head, origin, stage, imported, commit_only, problem, kernel_set, recipe,
                 identity, setup, build_code, checkout, made, build_scripts, architectures, milliseconds, code,
                 in_scratch);
-REGBLAME_FIELDS(model, FolderAlias, alias, folder);
-REGBLAME_FIELDS(model, Invocation, toolchain, compiler, folder, source, flags, environment, aliases, cache);
-REGBLAME_FIELDS(model, Recipe, user, machine, folders, compiles, link_flags);
+REGBLAME_FIELDS(model, DirectoryAlias, alias, directory);
+REGBLAME_FIELDS(model, Invocation, toolchain, compiler, directory, source, flags, environment, aliases, cache);
+REGBLAME_FIELDS(model, Recipe, user, machine, directories, compiles, link_flags);
 REGBLAME_FIELDS(model, Record, measurement, kernels, recipe);
 REGBLAME_FIELDS(model, LinkPart, record, functions, input_digests);
 

@@ -35,36 +35,37 @@ Compiler::Compiler(ReplayableUnit unit, Scratch& scratch) : unit_(std::move(unit
 void Compiler::mirror_aliases() const {
   const std::string mirror = scratch_.file("mirror");
   for (const Invocation& invocation : unit_.recipe.compiles) {
-    for (const FolderAlias& alias : invocation.aliases) {
+    for (const DirectoryAlias& alias : invocation.aliases) {
       const fs::path link = mirror + alias.alias;
       if (!path_within(system::real_path(link.parent_path()).native(), system::real_path(mirror).native())) continue;
       fs::create_directories(link.parent_path());
-      if (!system::own_stamp_of(link.c_str())) fs::create_symlink(scratch_.root() / alias.folder, link);
+      if (!system::own_stamp_of(link.c_str())) fs::create_symlink(scratch_.root() / alias.directory, link);
     }
   }
 }
 
-/// For an include folder that an alias lies in, or that lies in one: the same flag for its twin.
+/// For an include directory that an alias lies in, or that lies in one: the same flag for its twin.
 std::optional<std::string> Compiler::mirrored(const std::string& flag) const {
   const std::size_t start = flag.find('/');
   if (start == std::string::npos ||
       !(flag.starts_with("-I") || flag.starts_with("-isystem") || flag.starts_with("-iquote")))
     return std::nullopt;
-  const std::string folder = flag.substr(start);
+  const std::string directory = flag.substr(start);
   for (const Invocation& invocation : unit_.recipe.compiles) {
-    for (const FolderAlias& alias : invocation.aliases) {
-      if (path_within(alias.alias, folder) || path_within(folder, alias.alias))
-        return flag.substr(0, start) + scratch_.file("mirror").string() + folder;
+    for (const DirectoryAlias& alias : invocation.aliases) {
+      if (path_within(alias.alias, directory) || path_within(directory, alias.alias))
+        return flag.substr(0, start) + scratch_.file("mirror").string() + directory;
     }
   }
   return std::nullopt;
 }
 
 std::string Compiler::moved(const std::string& text) const {
-  const Folders& folders = unit_.recipe.folders;
-  const bool own_toolkit = path_within(folders.toolkit, folders.root) && contains(text, folders.toolkit);
-  return own_toolkit || text.starts_with("-ccbin=") ? text
-                                                    : replace_folder(text, folders.root, scratch_.root().native());
+  const Directories& directories = unit_.recipe.directories;
+  const bool own_toolkit = path_within(directories.toolkit, directories.root) && contains(text, directories.toolkit);
+  return own_toolkit || text.starts_with("-ccbin=")
+             ? text
+             : replace_directory(text, directories.root, scratch_.root().native());
 }
 
 void Compiler::prepare(const Version& version, const std::string& former_source) {
@@ -80,7 +81,7 @@ void Compiler::prepare(const Version& version, const std::string& former_source)
     if (path.starts_with('/') || path.starts_with("../") || system::is_present(scratch_.root() / path)) continue;
     // A unity file includes its sources by their full paths.
     if (const auto text = system::read_file_if_present(scratch_.project_root() / path)) {
-      scratch_.add_generated(path, replace_all(*text, "#include \"" + unit_.recipe.folders.root + "/",
+      scratch_.add_generated(path, replace_all(*text, "#include \"" + unit_.recipe.directories.root + "/",
                                                "#include \"" + scratch_.root().string() + "/"));
     }
   }
@@ -106,20 +107,20 @@ toolchains::CompileCommand Compiler::meaning(const Variation& variation) const {
   return meaning_of(toolchain(), flags_for(own().flags, variation), own().source);
 }
 
-system::Outcome Compiler::run(const Invocation& invocation, const Strings& arguments, const fs::path& folder,
+system::Outcome Compiler::run(const Invocation& invocation, const Strings& arguments, const fs::path& directory,
                               bool is_cached) const {
   system::Command command{
-      .arguments = {invocation.compiler}, .folder = folder, .environment = system::current_environment()};
+      .arguments = {invocation.compiler}, .directory = directory, .environment = system::current_environment()};
   toolchains::append(command.arguments, arguments);
   if (is_cached) {
-    // A cache knows a compile again only if no path in it names this run's scratch folder.
+    // A cache knows a compile again only if no path in it names this run's scratch directory.
     const fs::path top = system::real_path(scratch_.file("tree")).parent_path();
-    const std::string from_here = top.lexically_relative(folder);
-    for (std::string& word : command.arguments) word = replace_folder(word, top.native(), from_here);
+    const std::string from_here = top.lexically_relative(directory);
+    for (std::string& word : command.arguments) word = replace_directory(word, top.native(), from_here);
     command.arguments.insert(command.arguments.begin(), invocation.cache);
     (*command.environment)["CCACHE_NOHASHDIR"] = "1";
   }
-  fs::create_directories(folder);
+  fs::create_directories(directory);
   system::Environment& environment = *command.environment;
   for (const std::string& name : toolchain().traits().flag_variables) environment.erase(name);
   for (const std::string& name : toolchains::shaping_variables()) {
@@ -127,13 +128,13 @@ system::Outcome Compiler::run(const Invocation& invocation, const Strings& argum
   }
   for (const std::string& entry : invocation.environment) {
     const std::string name = entry.substr(0, entry.find('='));
-    Strings folders = split(entry.substr(name.size() + 1), ":");
+    Strings directories = split(entry.substr(name.size() + 1), ":");
     if (name == "CPATH" || name.ends_with("INCLUDE_PATH"))
-      std::ranges::transform(folders, folders.begin(), [&](const std::string& path) { return moved(path); });
-    environment[name] = join(folders, ":");
+      std::ranges::transform(directories, directories.begin(), [&](const std::string& path) { return moved(path); });
+    environment[name] = join(directories, ":");
   }
   environment["REGBLAME_DISABLE"] = "1";
-  // nvcc leaves a file behind when it keeps its intermediate ones. A cache's server must not inherit this folder.
+  // nvcc leaves a file behind when it keeps its intermediate ones. A cache's server must not inherit this directory.
   if (version_.is_cut && invocation.cache.empty()) environment["TMPDIR"] = scratch_.file("");
   system::Outcome outcome = system::run(command);
   const bool stopped = outcome.status != 0 && toolchains::was_stopped(outcome.status, outcome.err);
@@ -142,19 +143,19 @@ system::Outcome Compiler::run(const Invocation& invocation, const Strings& argum
   return outcome;
 }
 
-std::string Compiler::folder_for(const Invocation& invocation) const {
-  std::string folder = moved(invocation.folder);
-  if (!path_within(folder, scratch_.root().native())) return scratch_.file("elsewhere");
-  return folder;
+std::string Compiler::directory_for(const Invocation& invocation) const {
+  std::string directory = moved(invocation.directory);
+  if (!path_within(directory, scratch_.root().native())) return scratch_.file("elsewhere");
+  return directory;
 }
 
-/// What prerequisites leave behind is looked for first in the folder that a compile runs in.
+/// What prerequisites leave behind is looked for first in the directory that a compile runs in.
 system::Outcome Compiler::run_step(const Invocation& invocation, toolchains::Step step, bool has_prerequisites) const {
-  step.work_folder = scratch_.file("work");
-  fs::create_directories(step.work_folder);
-  std::string folder = folder_for(invocation);
-  if (has_prerequisites) step.usual_folder = std::exchange(folder, step.work_folder);
-  return run(invocation, toolchains::toolchain_named(invocation.toolchain).arguments_for(step), folder,
+  step.work_directory = scratch_.file("work");
+  fs::create_directories(step.work_directory);
+  std::string directory = directory_for(invocation);
+  if (has_prerequisites) step.usual_directory = std::exchange(directory, step.work_directory);
+  return run(invocation, toolchains::toolchain_named(invocation.toolchain).arguments_for(step), directory,
              uses_cache_ && !has_prerequisites && !invocation.cache.empty() && step.goal == toolchains::Goal::object);
 }
 
@@ -163,17 +164,17 @@ toolchains::Workbench Compiler::workbench(const Variation& variation) {
     Strings arguments = flags_for(own().flags, variation);
     toolchains::append(arguments, ending);
     arguments.push_back(source_);
-    return run(own(), arguments, folder_for(own()));
+    return run(own(), arguments, directory_for(own()));
   };
   return {.compile = compile,
           .find_tool = [this](const std::string& tool) { return find_tool(tool, own().compiler); },
-          .folder = scratch_.file("")};
+          .directory = scratch_.file("")};
 }
 
 Digest Compiler::content_of(const std::string& file) {
   const auto [entry, is_new] = contents_.try_emplace(file);
   if (is_new && !fs::is_directory(scratch_.root() / file)) {
-    // A generated file may name the scratch folder, which is another in each run.
+    // A generated file may name the scratch directory, which is another in each run.
     const auto text =
         system::read_file_if_present((scratch_.is_generated(file) ? scratch_.project_root() : scratch_.root()) / file);
     if (text) entry->second = digest_of(toolchains::lasting_content(file, *text));
@@ -190,14 +191,15 @@ bool Compiler::holds(const Trial& trial) {
 }
 
 void Compiler::add_inputs(Trial& trial, const Strings& files) {
-  const Folders& folders = unit_.recipe.folders;
-  const bool toolkit_is_conda = system::is_present(folders.toolkit + "/conda-meta");
+  const Directories& directories = unit_.recipe.directories;
+  const bool toolkit_is_conda = system::is_present(directories.toolkit + "/conda-meta");
   std::set<std::string> names(trial.files.begin(), trial.files.end());
   for (const std::string& spelt : files) {
     const std::string path = system::real_path(scratch_.root() / spelt).string();
     const auto inside = path_within(path, scratch_.root().native());
-    if (!inside && is_system_folder(fs::path(path).parent_path(), folders, toolkit_is_conda)) continue;
-    if (!inside && path_within(path, folders.root) && system::is_present(path) && !path_within(path, folders.toolkit))
+    if (!inside && is_system_directory(fs::path(path).parent_path(), directories, toolkit_is_conda)) continue;
+    if (!inside && path_within(path, directories.root) && system::is_present(path) &&
+        !path_within(path, directories.toolkit))
       trial.errors = "it reads " + path + " by that full path, so an older version cannot be put in its place";
     if (system::is_present(path)) names.insert(inside.value_or(path));  // a #line may name any file
   }
@@ -207,17 +209,17 @@ void Compiler::add_inputs(Trial& trial, const Strings& files) {
 }
 
 /// A header that comes to lie earlier on the include path, or that a __has_include asks for, changes a compile too.
-void Compiler::add_absent(Trial& trial, const Strings& include_folders) const {
-  std::set<std::string> folders;
-  for (const std::string& folder : include_folders) {
-    if (const auto inside = path_within(folder, scratch_.root().native())) folders.insert(*inside);
+void Compiler::add_absent(Trial& trial, const Strings& include_directories) const {
+  std::set<std::string> directories;
+  for (const std::string& directory : include_directories) {
+    if (const auto inside = path_within(directory, scratch_.root().native())) directories.insert(*inside);
   }
-  folders.insert(fs::path(source_).parent_path().lexically_relative(scratch_.root()).string());
+  directories.insert(fs::path(source_).parent_path().lexically_relative(scratch_.root()).string());
   std::set<std::string> names;
   for (const std::string& file : trial.files) {
     if (file.starts_with('/')) continue;
-    for (const std::string& folder : folders) {
-      if (const auto name = folder == "." ? std::optional(file) : path_within(file, folder)) names.insert(*name);
+    for (const std::string& directory : directories) {
+      if (const auto name = directory == "." ? std::optional(file) : path_within(file, directory)) names.insert(*name);
     }
     const std::string text = system::read_regular_file(scratch_.root() / file).value_or("");
     for (std::size_t at = 0; (at = text.find("__has_include", at)) != std::string::npos; ++at) {
@@ -225,10 +227,10 @@ void Compiler::add_absent(Trial& trial, const Strings& include_folders) const {
       for (const std::string& name : split(asked, "\"<> ")) names.insert({name, fs::path(file).parent_path() / name});
     }
   }
-  folders.insert(".");
-  for (const std::string& folder : folders) {
+  directories.insert(".");
+  for (const std::string& directory : directories) {
     for (const std::string& name : names) {
-      const fs::path path = (fs::path(folder) / name).lexically_normal();
+      const fs::path path = (fs::path(directory) / name).lexically_normal();
       if (!system::is_present(scratch_.root() / path)) trial.absent.push_back(path);
     }
   }
@@ -237,8 +239,8 @@ void Compiler::add_absent(Trial& trial, const Strings& include_folders) const {
 std::optional<toolchains::SourceInputs> Compiler::read_inputs(const Invocation& invocation,
                                                               const toolchains::Step& step) const {
   toolchains::Search search{
-      .folder = moved(invocation.folder), .folders = unit_.recipe.folders, .has_build_products = false};
-  search.folders.root = scratch_.root();
+      .directory = moved(invocation.directory), .directories = unit_.recipe.directories, .has_build_products = false};
+  search.directories.root = scratch_.root();
   search.flags_of = [this](const std::string& source) -> std::optional<Strings> {
     for (const Invocation& known : unit_.input_compiles) {
       if (moved(known.source) == source) return flags_for(known.flags, {});
@@ -296,14 +298,14 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
     files = inputs->files;
   } else if (!step.depfile.empty()) {
     files = toolchains::parse_depfile(system::read_file_if_present(step.depfile).value_or(""));
-    for (std::string& file : files) file = fs::path(folder_for(invocation)) / file;
+    for (std::string& file : files) file = fs::path(directory_for(invocation)) / file;
   } else {
     const toolchains::Step listing{.goal = toolchains::Goal::header_list, .flags = step.flags, .sources = step.sources};
     files = toolchains::parse_depfile(run_step(invocation, listing, false).out);
   }
   if (files.empty()) files = unit_.measurement.inputs.items();
   add_inputs(part.trial, files);
-  add_absent(part.trial, command.include_folders);
+  add_absent(part.trial, command.include_directories);
   for (const std::string& line : version_.is_cut ? family.lines_in_code(scratch_.file("work")) : Strings{}) {
     if (const auto inside = path_within(fs::path(line).lexically_normal().native(), scratch_.root().native()))
       part.trial.lines.push_back(*inside);

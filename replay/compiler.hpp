@@ -57,15 +57,15 @@ class Compiler {
   std::optional<std::string> mirrored(const std::string& flag) const;
   Trial compile_shown(const Variation& variation);
   Strings flags_for(const Strings& recorded, const Variation& variation) const;
-  system::Outcome run(const Invocation& invocation, const Strings& arguments, const fs::path& folder,
+  system::Outcome run(const Invocation& invocation, const Strings& arguments, const fs::path& directory,
                       bool is_cached = false) const;
-  std::string folder_for(const Invocation& invocation) const;
+  std::string directory_for(const Invocation& invocation) const;
   system::Outcome run_step(const Invocation& invocation, toolchains::Step step, bool has_prerequisites) const;
   std::optional<toolchains::SourceInputs> read_inputs(const Invocation& invocation, const toolchains::Step& step) const;
   std::optional<system::Outcome> build_prerequisites(const Invocation& invocation, const Strings& sources,
                                                      const Variation& variation);
   Part compile_part(std::size_t number, const Variation& variation, toolchains::Step step);
-  void add_absent(Trial& trial, const Strings& include_folders) const;
+  void add_absent(Trial& trial, const Strings& include_directories) const;
   Trial compile_and_link(const Variation& variation);
   Kernels kernels_in_object(std::size_t number) const;
   void add_inputs(Trial& trial, const Strings& files);

@@ -38,9 +38,10 @@ Record record_of_replay(const ReplayableUnit& unit, const Scratch& scratch, cons
       inputs.push_back(file);
       continue;
     }
-    const Folders& folders = unit.recipe.folders;
-    generated[system::path_within(file, folders.build_tree) ? fs::path(file).lexically_relative(folders.root).string()
-                                                            : file] = trial.contents[at];
+    const Directories& directories = unit.recipe.directories;
+    generated[system::path_within(file, directories.build_tree)
+                  ? fs::path(file).lexically_relative(directories.root).string()
+                  : file] = trial.contents[at];
   }
   Strings entries;
   for (const auto& [path, content] : generated) entries.push_back(generated_entry(content, path));

@@ -19,22 +19,23 @@ std::string config_value(const std::string& text) {
 }
 
 void make_repository(const system::Checkout& original, const fs::path& copy, const std::string& commit) {
-  const fs::path git_folder = copy / ".git";
+  const fs::path git_directory = copy / ".git";
   constexpr std::size_t sha256_digits = 64;
-  std::string config = "[include]\npath = " + config_value(original.common_folder / "config") + "\n" +
+  std::string config = "[include]\npath = " + config_value(original.common_directory / "config") + "\n" +
                        "[core]\nbare = false\nhooksPath = .git/hooks\nfsmonitor = false\nsplitIndex = false\n" +
                        "repositoryformatversion = 1\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
   if (commit.size() == sha256_digits) config += "[extensions]\nobjectformat = sha256\n";
-  system::write_file(git_folder / "config", config);
-  system::write_file(git_folder / "objects/info/alternates", (original.common_folder / "objects").string() + "\n");
-  for (const char* name : {"refs", "hooks"}) fs::create_directories(git_folder / name);
+  system::write_file(git_directory / "config", config);
+  system::write_file(git_directory / "objects/info/alternates",
+                     (original.common_directory / "objects").string() + "\n");
+  for (const char* name : {"refs", "hooks"}) fs::create_directories(git_directory / name);
   // A build may ask git for its version.
-  system::write_file(git_folder / "packed-refs", system::Git(original.root)
-                                                     .output({"for-each-ref", "--format=%(objectname) %(refname)",
-                                                              "refs/heads", "refs/remotes", "refs/tags"}));
+  system::write_file(git_directory / "packed-refs", system::Git(original.root)
+                                                        .output({"for-each-ref", "--format=%(objectname) %(refname)",
+                                                                 "refs/heads", "refs/remotes", "refs/tags"}));
   for (const char* name : {"shallow", "info/exclude", "info/attributes"}) {
-    if (const auto text = system::read_regular_file(original.common_folder / name))
-      system::write_file(git_folder / name, *text);
+    if (const auto text = system::read_regular_file(original.common_directory / name))
+      system::write_file(git_directory / name, *text);
   }
 }
 
@@ -59,8 +60,8 @@ void add_uncommitted(Version& version, const system::Git& git, const std::string
   Strings paths = listed({"-c", "diff.autoRefreshIndex=false", "diff", "-z", "--name-only", "--no-renames",
                           "--relative", "--ignore-submodules=none", commit, "--"});
   for (const std::string& path : listed({"ls-files", "-z", "--others", "--exclude-standard"})) {
-    const fs::path folder = (git.root() / path).parent_path();
-    const bool is_generated = system::build_tree_around(folder, git.root()).value_or(git.root()) != git.root();
+    const fs::path directory = (git.root() / path).parent_path();
+    const bool is_generated = system::build_tree_around(directory, git.root()).value_or(git.root()) != git.root();
     if (is_generated) continue;
     if (may_be_included(path) || is_code(path) || is_script(path)) {
       paths.push_back(path);
@@ -112,7 +113,9 @@ Version whole_working_version(const system::Git& git) {
 }
 
 Scratch::Scratch(const fs::path& project_root)
-    : project_root_(project_root), checkout_(system::checkout_around(project_root)), folder_(system::scratch_folder()) {
+    : project_root_(project_root),
+      checkout_(system::checkout_around(project_root)),
+      directory_(system::scratch_directory()) {
   root_ = system::real_path(file("tree") / (checkout_ ? project_root.lexically_relative(checkout_->root) : "."));
   fs::create_directories(root_);
 }
@@ -135,7 +138,7 @@ bool Scratch::widen() {
 
 /// The user's own, where theirs is a sparse checkout: what lies outside it may not even be on this machine.
 std::string Scratch::sparse_patterns(const system::Checkout& original) const {
-  const auto own = system::read_file_if_present(original.git_folder / "info/sparse-checkout");
+  const auto own = system::read_file_if_present(original.git_directory / "info/sparse-checkout");
   if (own && system::Git(original.root).attempt({"config", "--bool", "core.sparseCheckout"}).out == "true\n")
     return *own;
   if (suffixes_.empty() || is_widened_) return "*\n";
@@ -159,10 +162,10 @@ void Scratch::fetch_large_inputs(const system::Git& git, const system::Environme
 }
 
 void Scratch::check_out(const system::Checkout& original, const fs::path& copy, const std::string& commit) {
-  const fs::path git_folder = copy / ".git";
-  if (!system::is_present(git_folder)) make_repository(original, copy, commit);
-  system::write_file(git_folder / "HEAD", commit + "\n");
-  system::write_file(git_folder / "info/sparse-checkout", sparse_patterns(original));
+  const fs::path git_directory = copy / ".git";
+  if (!system::is_present(git_directory)) make_repository(original, copy, commit);
+  system::write_file(git_directory / "HEAD", commit + "\n");
+  system::write_file(git_directory / "info/sparse-checkout", sparse_patterns(original));
   Strings command;
   Strings settings{"core.sparseCheckout=true", "core.sparseCheckoutCone=false", "index.sparse=false",
                    "lfs.skipDownloadErrors=true"};
@@ -172,10 +175,10 @@ void Scratch::check_out(const system::Checkout& original, const fs::path& copy, 
   for (const std::string& setting : settings) command.insert(command.end(), {"-c", setting});
   command.insert(command.end(), {"read-tree", "-u", "--reset", "--no-recurse-submodules", commit});
   const system::Git git(copy);
-  const system::Environment variables{{"GIT_DIR", git_folder}, {"GIT_WORK_TREE", copy}};
+  const system::Environment variables{{"GIT_DIR", git_directory}, {"GIT_WORK_TREE", copy}};
   const system::Outcome done = git.attempt(command, "", variables);
   if (done.status != 0) throw std::runtime_error("cannot check out " + commit + ": " + done.err);
-  if (system::is_present(original.common_folder / "lfs")) fetch_large_inputs(git, variables);
+  if (system::is_present(original.common_directory / "lfs")) fetch_large_inputs(git, variables);
   if (!system::is_present(copy / ".gitmodules")) return;
   for (const system::TreeEntry& entry : system::Git(original.root).entries(commit)) {
     if (!entry.submodule) continue;
@@ -190,16 +193,16 @@ void Scratch::check_out(const system::Checkout& original, const fs::path& copy, 
 
 void Scratch::put_link(const std::string& path, const std::string& target) {
   const fs::path link = system::real_path((root_ / path).parent_path()) / fs::path(path).filename();
-  if (!system::path_within(link.native(), folder_.path().native())) return;
+  if (!system::path_within(link.native(), directory_.path().native())) return;
   fs::remove_all(link);
   fs::create_directories(link.parent_path());
   fs::create_symlink(target, link);
 }
 
 void Scratch::put(const std::string& path, const std::optional<std::string>& text) {
-  // A tracked link may lead out of the scratch folder, to a file of the user's.
+  // A tracked link may lead out of the scratch directory, to a file of the user's.
   const fs::path target = system::real_path(root_ / path);
-  if (!system::path_within(target.native(), folder_.path().native())) return;
+  if (!system::path_within(target.native(), directory_.path().native())) return;
   std::optional<std::string> present = system::read_file_if_present(target);
   if (present == text) return;
   displaced_.try_emplace(target.lexically_relative(root_).string(), std::move(present));
@@ -223,7 +226,7 @@ void Scratch::show(const Version& version) {
   for (const auto& [path, text] : version.overlay) {
     const fs::path file = system::real_path(root_ / path);
     if (!text || !system::is_present(project_root_ / path) ||
-        !system::path_within(file.native(), folder_.path().native()))
+        !system::path_within(file.native(), directory_.path().native()))
       continue;
     const bool is_executable = ::access((project_root_ / path).c_str(), X_OK) == 0;
     fs::permissions(file, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,

@@ -1,6 +1,6 @@
 #pragma once
-// A checkout in a temporary folder. It is a repository of its own, which reads the user's objects and settings and has
-// a copy of their refs. So no git command that runs in it writes to theirs, and a kill leaves nothing to fix.
+// A checkout in a temporary directory. It is a repository of its own, which reads the user's objects and settings and
+// has a copy of their refs. So no git command that runs in it writes to theirs, and a kill leaves nothing to fix.
 
 #include <map>
 #include <set>
@@ -40,9 +40,9 @@ class Scratch {
   /// Stands for the project's root.
   const fs::path& root() const { return root_; }
   /// Holds the checkout, and all that file() names.
-  const fs::path& folder() const { return folder_.path(); }
+  const fs::path& directory() const { return directory_.path(); }
   /// For outputs; outside the checkout.
-  fs::path file(const std::string& name) const { return folder_.path() / name; }
+  fs::path file(const std::string& name) const { return directory_.path() / name; }
 
   /// From now on only sources, headers, and files with the suffix of one of these are checked out, and Git LFS fetches
   /// no others than these.
@@ -67,7 +67,7 @@ class Scratch {
 
   fs::path project_root_;
   std::optional<system::Checkout> checkout_;
-  system::TemporaryFolder folder_;
+  system::TemporaryDirectory directory_;
   fs::path root_;
   std::string commit_;
   std::set<std::string> inputs_;

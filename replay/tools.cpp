@@ -31,10 +31,10 @@ ToolRunner tool_runner(const fs::path& compiler) {
   return [compiler](const std::string& name, Strings arguments, std::string_view input) -> std::optional<ToolOutput> {
     const std::optional<fs::path> tool = find_tool(name, compiler);
     if (!tool) return std::nullopt;
-    const system::TemporaryFolder folder = system::scratch_folder();
-    system::write_file(folder.path() / "binary", input);
+    const system::TemporaryDirectory directory = system::scratch_directory();
+    system::write_file(directory.path() / "binary", input);
     arguments.insert(arguments.begin(), *tool);
-    arguments.push_back(folder.path() / "binary");
+    arguments.push_back(directory.path() / "binary");
     system::Outcome outcome = system::run({arguments});
     return ToolOutput{std::move(outcome.out), std::move(outcome.err)};
   };

@@ -7,10 +7,11 @@
 
 namespace regblame::replay {
 
-std::list<Trial>& Trials::known(const fs::path& folder) {
-  const auto [entry, is_new] = known_.try_emplace(folder);
+std::list<Trial>& Trials::known(const fs::path& directory) {
+  const auto [entry, is_new] = known_.try_emplace(directory);
   std::error_code absent;
-  for (const fs::directory_entry& file : is_new ? fs::directory_iterator(folder, absent) : fs::directory_iterator()) {
+  for (const fs::directory_entry& file :
+       is_new ? fs::directory_iterator(directory, absent) : fs::directory_iterator()) {
     const std::string bytes = system::read_file_if_present(file.path()).value_or("");
     if (to_hex(digest_of(bytes)) == file.path().filename()) entry->second.push_back(protocol::decode<Trial>(bytes));
   }
@@ -44,9 +45,9 @@ void Trials::make_ready(const std::vector<Version>& versions, const std::string&
 
 const Trial& Trials::of(Compiler& compiler, const Version& version, const std::string& what) {
   compiler.prepare(version, former_source_);
-  const fs::path folder = cache_ / to_hex(compiler.key(variation_));
+  const fs::path directory = cache_ / to_hex(compiler.key(variation_));
   std::unique_lock lock(mutex_);
-  std::list<Trial>& trials = known(folder);
+  std::list<Trial>& trials = known(directory);
   for (const Trial& trial : trials) {
     if (compiler.holds(trial)) return trial;
   }
@@ -66,7 +67,7 @@ const Trial& Trials::of(Compiler& compiler, const Version& version, const std::s
   if (!trial.errors.empty()) return failures_[whole] = std::move(trial);
   try {
     const std::string bytes = protocol::encode(trial);
-    system::replace_file(folder / to_hex(digest_of(bytes)), bytes);
+    system::replace_file(directory / to_hex(digest_of(bytes)), bytes);
   } catch (const std::system_error&) {
     return trials.emplace_back(std::move(trial));  // a read-only repository can be bisected too
   }

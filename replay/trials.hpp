@@ -44,7 +44,7 @@ class Trials {
 
  private:
   const Trial& of(Compiler& compiler, const Version& version, const std::string& what);
-  std::list<Trial>& known(const fs::path& folder);
+  std::list<Trial>& known(const fs::path& directory);
 
   std::deque<Compiler> compilers_;
   Variation variation_;

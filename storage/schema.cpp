@@ -98,7 +98,7 @@ void list_recipe_roots(SQLite::Database& database) {
   SQLite::Statement insert(database, "INSERT INTO recipe_roots VALUES (?, ?)");
   while (recipes.executeStep()) {
     insert.bind(1, recipes.getColumn(0).getInt64());
-    insert.bind(2, protocol::decode<Recipe>(recipes.getColumn(1).getString()).folders.root);
+    insert.bind(2, protocol::decode<Recipe>(recipes.getColumn(1).getString()).directories.root);
     insert.exec();
     insert.reset();
   }

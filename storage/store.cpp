@@ -103,7 +103,7 @@ std::int64_t Store::intern(const Kernels& kernels) {
 bool Store::add_one(const Record& record) {
   const Measurement& m = record.measurement;
   const Digest identity = identity_of(m, record.kernels);
-  const std::string& checkout = m.checkout.empty() && record.recipe ? record.recipe->folders.root : m.checkout;
+  const std::string& checkout = m.checkout.empty() && record.recipe ? record.recipe->directories.root : m.checkout;
   const bool is_known =
       first_integer(connection_->query("SELECT 1 FROM measurements WHERE identity = ?", identity)).has_value();
   if (is_known) {

@@ -9,30 +9,30 @@ std::string line_from(const std::string& text, std::size_t start) {
 
 }  // namespace
 
-std::optional<Checkout> checkout_at(const fs::path& folder) {
-  fs::path git_folder = folder / ".git";
-  const auto stamp = stamp_of(git_folder);
+std::optional<Checkout> checkout_at(const fs::path& directory) {
+  fs::path git_directory = directory / ".git";
+  const auto stamp = stamp_of(git_directory);
   if (!stamp) return std::nullopt;
   if (stamp->regular) {
-    const std::string link = read_file(git_folder);
+    const std::string link = read_file(git_directory);
     constexpr std::string_view lead = "gitdir: ";
     if (!link.starts_with(lead)) return std::nullopt;
-    git_folder = real_path(folder / line_from(link, lead.size()));
+    git_directory = real_path(directory / line_from(link, lead.size()));
   }
-  if (!is_present(git_folder / "HEAD")) return std::nullopt;
-  const auto common = read_file_if_present(git_folder / "commondir");
-  return Checkout{folder, git_folder, common ? real_path(git_folder / line_from(*common, 0)) : git_folder};
+  if (!is_present(git_directory / "HEAD")) return std::nullopt;
+  const auto common = read_file_if_present(git_directory / "commondir");
+  return Checkout{directory, git_directory, common ? real_path(git_directory / line_from(*common, 0)) : git_directory};
 }
 
-std::optional<Checkout> checkout_around(const fs::path& folder) {
-  for (fs::path at = folder;; at = at.parent_path()) {
+std::optional<Checkout> checkout_around(const fs::path& directory) {
+  for (fs::path at = directory;; at = at.parent_path()) {
     if (auto checkout = checkout_at(at)) return checkout;
     if (!at.has_relative_path()) return std::nullopt;
   }
 }
 
 bool is_submodule(const Checkout& inner, const Checkout& outer) {
-  if (path_within(inner.git_folder.native(), (outer.git_folder / "modules").native())) return true;
+  if (path_within(inner.git_directory.native(), (outer.git_directory / "modules").native())) return true;
   const auto listed = read_file_if_present(outer.root / ".gitmodules");
   const auto path = path_within(inner.root.native(), outer.root.native());
   return listed && path && (*listed + "\n").find("path = " + *path + "\n") != std::string::npos;
@@ -46,9 +46,9 @@ bool belongs_to_checkout(const fs::path& file, const fs::path& root) {
   return true;
 }
 
-std::optional<fs::path> build_tree_around(const fs::path& folder, const fs::path& root) {
+std::optional<fs::path> build_tree_around(const fs::path& directory, const fs::path& root) {
   std::optional<fs::path> outermost;
-  for (fs::path at = folder; at.has_relative_path(); at = at.parent_path()) {
+  for (fs::path at = directory; at.has_relative_path(); at = at.parent_path()) {
     if (is_present(at / "CMakeCache.txt") || is_present(at / "build.ninja") || is_present(at / "meson-info")) {
       outermost = at;
     }

@@ -77,17 +77,17 @@ std::optional<FileStamp> own_stamp_of(const char* path) {
   return stamp_with(path, AT_SYMLINK_NOFOLLOW);
 }
 
-std::vector<FolderEntry> entries_of(const fs::path& folder) {
+std::vector<DirectoryEntry> entries_of(const fs::path& directory) {
   // A directory_iterator parses a path for each entry, and this runs for each compile.
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
-  std::vector<FolderEntry> entries;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(directory.c_str()), ::closedir);
+  std::vector<DirectoryEntry> entries;
   while (const dirent* const entry = stream ? ::readdir(stream.get()) : nullptr) {
     const std::string_view name = entry->d_name;
     if (name == "." || name == "..") continue;
     std::error_code gone;
-    const bool is_folder = entry->d_type == DT_UNKNOWN ? fs::is_directory(fs::symlink_status(folder / name, gone))
-                                                       : entry->d_type == DT_DIR;
-    entries.push_back({std::string(name), is_folder});
+    const bool is_directory = entry->d_type == DT_UNKNOWN ? fs::is_directory(fs::symlink_status(directory / name, gone))
+                                                          : entry->d_type == DT_DIR;
+    entries.push_back({std::string(name), is_directory});
   }
   return entries;
 }
@@ -103,20 +103,20 @@ fs::path real_path(const fs::path& path) {
   return real.has_filename() ? real : real.parent_path();
 }
 
-std::optional<std::string> path_within(std::string_view path, std::string_view folder) {
-  if (folder.empty() || !path.starts_with(folder)) return std::nullopt;
-  if (path.size() == folder.size()) return ".";
-  if (folder == "/") return std::string(path.substr(1));
-  if (path[folder.size()] != '/') return std::nullopt;
-  return std::string(path.substr(folder.size() + 1));
+std::optional<std::string> path_within(std::string_view path, std::string_view directory) {
+  if (directory.empty() || !path.starts_with(directory)) return std::nullopt;
+  if (path.size() == directory.size()) return ".";
+  if (directory == "/") return std::string(path.substr(1));
+  if (path[directory.size()] != '/') return std::nullopt;
+  return std::string(path.substr(directory.size() + 1));
 }
 
-bool is_on_network(const fs::path& folder) {
+bool is_on_network(const fs::path& directory) {
   // NFS, GPFS, Lustre, SMB, CIFS, SMB2, Ceph, BeeGFS, PanFS, AFS, 9p and FUSE.
   constexpr std::array<std::uint32_t, 12> kinds{0x6969,     0x47504653, 0x0BD00BD0, 0x517B,     0xFF534D42, 0xFE534D42,
                                                 0x00C36400, 0x19830326, 0xAAD7AAEA, 0x5346414F, 0x01021997, 0x65735546};
   struct statfs status {};
-  return ::statfs(folder.c_str(), &status) == 0 &&
+  return ::statfs(directory.c_str(), &status) == 0 &&
          std::ranges::find(kinds, static_cast<std::uint32_t>(status.f_type)) != kinds.end();
 }
 
@@ -139,13 +139,13 @@ bool is_locked(const fs::path& path) {
   return file && ::flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-TemporaryFolder::TemporaryFolder(const std::string& prefix, const fs::path& parent) {
+TemporaryDirectory::TemporaryDirectory(const std::string& prefix, const fs::path& parent) {
   std::string name = (parent / (prefix + "XXXXXX")).string();
   if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot make the folder " + name);
   path_ = real_path(name);
 }
 
-TemporaryFolder::~TemporaryFolder() {
+TemporaryDirectory::~TemporaryDirectory() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }

@@ -24,7 +24,7 @@ std::optional<std::string> read_file_if_present(const fs::path& path, std::size_
 /// Nothing unless it is a regular file.
 std::optional<std::string> read_regular_file(const fs::path& path);
 
-/// Makes missing folders, and writes in place.
+/// Makes missing directories, and writes in place.
 void write_file(const fs::path& path, std::string_view bytes);
 
 /// Readers see the old bytes or the new ones, never a part.
@@ -52,13 +52,13 @@ inline bool is_present(const fs::path& path) {
   return stamp_of(path).has_value();
 }
 
-struct FolderEntry {
+struct DirectoryEntry {
   std::string name;
-  bool is_folder = false;  ///< a link to one is none
+  bool is_directory = false;  ///< a link to one is none
 };
 
-/// Empty if the folder cannot be read.
-std::vector<FolderEntry> entries_of(const fs::path& folder);
+/// Empty if the directory cannot be read.
+std::vector<DirectoryEntry> entries_of(const fs::path& directory);
 
 /// Nanoseconds since 1970.
 std::int64_t now();
@@ -66,11 +66,11 @@ std::int64_t now();
 /// Absolute, with links resolved as far as the path exists, and no closing slash.
 fs::path real_path(const fs::path& path);
 
-/// `path` relative to `folder` ("." for the folder itself), if it lies there. Both are taken as written.
-std::optional<std::string> path_within(std::string_view path, std::string_view folder);
+/// `path` relative to `directory` ("." for the directory itself), if it lies there. Both are taken as written.
+std::optional<std::string> path_within(std::string_view path, std::string_view directory);
 
 /// True on NFS, GPFS, Lustre and their like, where processes cannot share a mapped file.
-bool is_on_network(const fs::path& folder);
+bool is_on_network(const fs::path& directory);
 
 /// Holds an exclusive lock while it lives. Empty if `wait` is false and another process has it.
 Descriptor lock_file(const fs::path& path, bool wait);
@@ -81,13 +81,14 @@ Descriptor share_lock(const fs::path& path);
 /// Whether anybody holds a lock on it. Makes no file.
 bool is_locked(const fs::path& path);
 
-/// A private folder that is removed with all it holds.
-class TemporaryFolder {
+/// A private directory that is removed with all it holds.
+class TemporaryDirectory {
  public:
-  explicit TemporaryFolder(const std::string& prefix = "regblame-", const fs::path& parent = fs::temp_directory_path());
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
+  explicit TemporaryDirectory(const std::string& prefix = "regblame-",
+                              const fs::path& parent = fs::temp_directory_path());
+  TemporaryDirectory(const TemporaryDirectory&) = delete;
+  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+  ~TemporaryDirectory();
   const fs::path& path() const { return path_; }
 
  private:

@@ -50,7 +50,7 @@ class Git {
   Git(fs::path root, const Environment& environment);
 
   const fs::path& root() const { return root_; }
-  /// The same git, in another folder.
+  /// The same git, in another directory.
   Git in(fs::path root) const;
   bool is_installed() const { return !program_.empty(); }
 

@@ -65,9 +65,9 @@ void throw_if_interrupted() {
   if (pending != 0) throw Interrupted{pending};
 }
 
-TemporaryFolder scratch_folder() {
+TemporaryDirectory scratch_directory() {
   defer_interrupts();
-  return TemporaryFolder();
+  return TemporaryDirectory();
 }
 
 }  // namespace regblame::system

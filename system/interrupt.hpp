@@ -1,5 +1,5 @@
 #pragma once
-// Ctrl-C as an exception, so that scratch folders are removed on the way out.
+// Ctrl-C as an exception, so that scratch directories are removed on the way out.
 
 #include "system/files.hpp"
 
@@ -17,7 +17,7 @@ void defer_interrupts();
 /// Sees a signal on any thread from the moment it is sent, so before the end of a child that was sent it too.
 void throw_if_interrupted();
 
-/// A temporary folder that an interrupt does not leave behind.
-TemporaryFolder scratch_folder();
+/// A temporary directory that an interrupt does not leave behind.
+TemporaryDirectory scratch_directory();
 
 }  // namespace regblame::system

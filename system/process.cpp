@@ -97,7 +97,7 @@ Outcome run(const Command& command) {
   ::posix_spawn_file_actions_adddup2(&spawn.actions, in.get(), STDIN_FILENO);
   ::posix_spawn_file_actions_adddup2(&spawn.actions, out.get(), STDOUT_FILENO);
   ::posix_spawn_file_actions_adddup2(&spawn.actions, err.get(), STDERR_FILENO);
-  if (!command.folder.empty()) ::posix_spawn_file_actions_addchdir_np(&spawn.actions, command.folder.c_str());
+  if (!command.directory.empty()) ::posix_spawn_file_actions_addchdir_np(&spawn.actions, command.directory.c_str());
   const pid_t child =
       spawn.start(command.arguments, command.environment ? *command.environment : current_environment());
   if (child < 0) return {127, 0, "", "cannot run " + command.arguments[0] + ": " + std::strerror(errno) + "\n"};
@@ -130,19 +130,20 @@ int start_detached(const std::vector<std::string>& arguments, int input) {
   return child;
 }
 
-std::vector<fs::path> find_programs(const std::string& name, const std::string& search_path, const fs::path& folder) {
+std::vector<fs::path> find_programs(const std::string& name, const std::string& search_path,
+                                    const fs::path& directory) {
   std::vector<fs::path> programs;
   const auto consider = [&](const fs::path& path) {
     const auto stamp = stamp_of(path);
     if (stamp && stamp->regular && ::access(path.c_str(), X_OK) == 0) programs.push_back(path);
   };
   if (name.find('/') != std::string::npos) {
-    consider(folder / name);
+    consider(directory / name);
     return programs;
   }
   for (std::size_t start = 0; start <= search_path.size();) {
     const std::size_t end = std::min(search_path.find(':', start), search_path.size());
-    consider(folder / search_path.substr(start, end - start) / name);
+    consider(directory / search_path.substr(start, end - start) / name);
     start = end + 1;
   }
   return programs;

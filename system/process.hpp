@@ -23,7 +23,7 @@ bool is_on(const std::string& value);
 
 struct Command {
   std::vector<std::string> arguments{};
-  fs::path folder{};                         ///< empty: this process's
+  fs::path directory{};                      ///< empty: this process's
   std::optional<Environment> environment{};  ///< none: this process's
   std::string input{};
 };
@@ -43,7 +43,7 @@ Outcome run(const Command& command);
 int start_detached(const std::vector<std::string>& arguments, int input);
 
 /// Every executable that `name` could mean, in the order of `search_path`.
-std::vector<fs::path> find_programs(const std::string& name, const std::string& search_path, const fs::path& folder);
+std::vector<fs::path> find_programs(const std::string& name, const std::string& search_path, const fs::path& directory);
 std::optional<fs::path> find_program(const std::string& name);
 
 fs::path own_executable();

@@ -30,18 +30,18 @@ sockaddr_un address_of(const fs::path& path) {
 
 }  // namespace
 
-fs::path private_runtime_folder() {
+fs::path private_runtime_directory() {
   constexpr std::size_t longest_base = 64;  // a socket's path holds 108 bytes
   std::string base = variable("XDG_RUNTIME_DIR");
   if (!base.starts_with('/') || base.size() > longest_base || ::access(base.c_str(), W_OK) != 0) base = "/tmp";
-  fs::path folder = base + "/regblame-" + std::to_string(::geteuid());
-  ::mkdir(folder.c_str(), 0700);
+  fs::path directory = base + "/regblame-" + std::to_string(::geteuid());
+  ::mkdir(directory.c_str(), 0700);
   struct stat status {};
-  if (::lstat(folder.c_str(), &status) != 0) throw_errno("cannot make the folder " + folder.string());
+  if (::lstat(directory.c_str(), &status) != 0) throw_errno("cannot make the folder " + directory.string());
   if (!S_ISDIR(status.st_mode) || status.st_uid != ::geteuid() || (status.st_mode & 077) != 0) {
-    throw std::runtime_error(folder.string() + " is not a folder private to this user");
+    throw std::runtime_error(directory.string() + " is not a folder private to this user");
   }
-  return folder;
+  return directory;
 }
 
 Descriptor connect_to(const fs::path& path) {

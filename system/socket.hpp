@@ -9,9 +9,9 @@
 
 namespace regblame::system {
 
-/// A folder on this machine that only this user can enter, short enough for socket names:
+/// A directory on this machine that only this user can enter, short enough for socket names:
 /// under XDG_RUNTIME_DIR if that fits, else under /tmp. Throws if it belongs to someone else or is open to others.
-fs::path private_runtime_folder();
+fs::path private_runtime_directory();
 
 /// Empty if nobody listens there, or if the listener is another user.
 Descriptor connect_to(const fs::path& path);

@@ -15,7 +15,7 @@ Sections sections_of(std::string_view file);
 /// The members of an archive, or the file itself if it is not one.
 std::vector<std::string_view> objects_in(std::string_view file);
 
-/// The files that a thin archive names, from the folder that it lies in. Empty for any other file.
+/// The files that a thin archive names, from the directory that it lies in. Empty for any other file.
 Strings thin_members(std::string_view archive);
 
 }  // namespace regblame::targets

@@ -7,7 +7,7 @@
 namespace regblame::targets {
 
 std::span<const Target* const> all_targets() {
-  // A new target is a folder beside nvidia/, and a row here.
+  // A new target is a directory beside nvidia/, and a row here.
   static const Target* const registry[] = {
       &nvidia::target(),
       &amd::target(),

@@ -24,12 +24,12 @@ bool has_separate_functions(const CompileCommand& command) {
 
 std::string output_for(const CompileCommand& command, const std::string& source) {
   if (!command.output.empty()) return command.output;
-  if (command.product == Product::program) return command.output_folder + "/a.out";
-  if (command.output_suffix == ".a") return command.output_folder + "/a.a";
+  if (command.product == Product::program) return command.output_directory + "/a.out";
+  if (command.output_suffix == ".a") return command.output_directory + "/a.a";
   const std::string suffix = command.output_suffix.empty() ? ".o" : command.output_suffix;
-  if (command.product == Product::device_link) return command.output_folder + "/a_dlink" + suffix;
+  if (command.product == Product::device_link) return command.output_directory + "/a_dlink" + suffix;
   const std::string_view name = file_name(source);
-  return command.output_folder + "/" + std::string(name.substr(0, name.size() - extension(name).size())) + suffix;
+  return command.output_directory + "/" + std::string(name.substr(0, name.size() - extension(name).size())) + suffix;
 }
 
 std::string main_output(const CompileCommand& command) {

@@ -22,10 +22,10 @@ struct CompileCommand {
   Strings sources;  ///< those that hold device code
   Strings objects;  ///< objects and archives to link
   Strings libraries;
-  Strings library_folders;
-  Strings include_folders;
+  Strings library_directories;
+  Strings include_directories;
   std::string output;  ///< empty if the compiler chooses
-  std::string output_folder;
+  std::string output_directory;
   std::string output_suffix;  ///< where it is not that of an object
   std::string depfile;        ///< empty if the command writes none
   bool depfile_is_partial = false;

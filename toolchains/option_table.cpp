@@ -11,8 +11,8 @@ constexpr OptionRow shared_options[] = {
     {"--version", Attach::none, Use::no_product},
     {"-D", Attach::joined_or_separate, Use::flag},
     {"-E", Attach::none, Use::no_product},
-    {"-I", Attach::joined_or_separate, Use::include_folder},
-    {"-L", Attach::joined_or_separate, Use::library_folder},
+    {"-I", Attach::joined_or_separate, Use::include_directory},
+    {"-L", Attach::joined_or_separate, Use::library_directory},
     {"-M", Attach::none, Use::no_product},
     {"-MD", Attach::none, Use::writes_depfile},
     {"-MF", Attach::joined_or_separate, Use::depfile},
@@ -32,7 +32,7 @@ constexpr OptionRow shared_options[] = {
     {"-idirafter", Attach::separate, Use::path_flag},
     {"-include", Attach::separate, Use::path_flag},
     {"-iquote", Attach::separate, Use::path_flag},
-    {"-isystem", Attach::joined_or_separate, Use::include_folder},
+    {"-isystem", Attach::joined_or_separate, Use::include_directory},
     {"-l", Attach::joined_or_separate, Use::library},
     {"-o", Attach::separate, Use::output},
     {"-pedantic", Attach::joined, Use::ignored},
@@ -96,8 +96,8 @@ void take_usual(CompileCommand& command, const OptionRow& option, const std::str
     case Use::path_flag:
       command.flags.push_back(flag_of(option, path_in(value, context)));
       break;
-    case Use::include_folder:
-      command.flags.push_back(flag_of(option, command.include_folders.emplace_back(context.resolve(value))));
+    case Use::include_directory:
+      command.flags.push_back(flag_of(option, command.include_directories.emplace_back(context.resolve(value))));
       break;
     case Use::compile_only:
       command.product = Product::object;
@@ -111,8 +111,8 @@ void take_usual(CompileCommand& command, const OptionRow& option, const std::str
     case Use::library:
       command.libraries.push_back(value);
       break;
-    case Use::library_folder:
-      command.library_folders.push_back(context.resolve(value));
+    case Use::library_directory:
+      command.library_directories.push_back(context.resolve(value));
       break;
     default:
       break;
@@ -136,7 +136,7 @@ void read_options(CompileCommand& command, const Strings& arguments, const Optio
   const Strings words = with_files_read(arguments, context, files_left);
   bool has_product = true;
   bool writes_depfile = false;
-  command.output_folder = context.resolve(".");
+  command.output_directory = context.resolve(".");
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string& word = words[at];
     if (!word.starts_with('-')) {

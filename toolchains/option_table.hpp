@@ -18,7 +18,7 @@ enum class Attach {
 enum class Use {
   flag,  ///< shapes the device code; so does any option that no table has
   path_flag,
-  include_folder,
+  include_directory,
   ignored,  ///< diagnostics, temporary files, the host link
   no_product,
   compile_only,
@@ -26,7 +26,7 @@ enum class Use {
   writes_depfile,
   depfile,
   library,
-  library_folder,
+  library_directory,
   special,  ///< the toolchain reads it by name
 };
 

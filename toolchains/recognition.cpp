@@ -87,15 +87,16 @@ std::string version_of(const Toolchain& toolchain, const std::string& compiler, 
       .value_or(toolchain.traits().name + " of unknown version");
 }
 
-Machine local_machine(const fs::path& folder) {
-  const auto run = [folder](const Strings& command) {
+Machine local_machine(const fs::path& directory) {
+  const auto run = [directory](const Strings& command) {
     system::Environment environment = system::current_environment();
     environment["REGBLAME_DISABLE"] = "1";
-    return system::run(
-        {.arguments = command, .folder = system::is_present(folder) ? folder : fs::path(), .environment = environment});
+    return system::run({.arguments = command,
+                        .directory = system::is_present(directory) ? directory : fs::path(),
+                        .environment = environment});
   };
-  const auto find = [folder](const std::string& word) -> std::optional<std::string> {
-    const std::vector<fs::path> found = system::find_programs(word, system::variable("PATH"), folder);
+  const auto find = [directory](const std::string& word) -> std::optional<std::string> {
+    const std::vector<fs::path> found = system::find_programs(word, system::variable("PATH"), directory);
     if (found.empty()) return std::nullopt;
     return found.front().lexically_normal().string();
   };

@@ -28,6 +28,6 @@ std::string version_of(const Toolchain& toolchain, const std::string& compiler, 
 const Toolchain* toolchain_behind(const std::string& program, const Machine& machine);
 
 /// Runs programs itself, in this process's environment.
-Machine local_machine(const fs::path& folder);
+Machine local_machine(const fs::path& directory);
 
 }  // namespace regblame::toolchains

@@ -1,7 +1,7 @@
 #pragma once
 // A family of compilers. All that regblame knows of one is behind this interface; registry.cpp lists them.
 
-#include "model/folders.hpp"
+#include "model/directories.hpp"
 #include "model/target.hpp"
 #include "system/process.hpp"
 #include "toolchains/command.hpp"
@@ -55,17 +55,17 @@ struct Step {
   Strings objects{};
   std::string output{};
   std::string depfile{};
-  std::string work_folder{};   ///< for side products, such as Fortran modules
-  std::string usual_folder{};  ///< in which the user's command ran, if this runs in another
+  std::string work_directory{};   ///< for side products, such as Fortran modules
+  std::string usual_directory{};  ///< in which the user's command ran, if this runs in another
   bool with_report = false;
   bool is_for_one_architecture = false;
-  bool with_lines = false;  ///< leave in `work_folder` what lines_in_code() reads
+  bool with_lines = false;  ///< leave in `work_directory` what lines_in_code() reads
 };
 
 /// Where a compile's files are looked for.
 struct Search {
-  std::string folder;  ///< in which it runs
-  Folders folders;
+  std::string directory;  ///< in which it runs
+  Directories directories;
   bool has_build_products = true;  ///< false in a scratch checkout
   Strings likely_sources{};        ///< there, the files that the unit is known to have read
   /// Those with which another source was last compiled, if that is known.
@@ -86,7 +86,7 @@ struct Workbench {
   std::function<system::Outcome(const Strings& ending)>
       compile;  ///< with the unit's flags, then these, then its source
   std::function<std::optional<fs::path>(const std::string& tool)> find_tool;
-  fs::path folder;
+  fs::path directory;
 };
 
 /// A unit that is compiled up to its last stage, which can then be run again and again.
@@ -128,7 +128,7 @@ class Toolchain {
   }
   /// `arguments` follow the compiler's name. Throws if options files include each other without end.
   virtual CompileCommand parse(const Strings& arguments, const CommandContext& context) const = 0;
-  /// The folder of the toolkit that a compiler belongs to; empty for a script that stands somewhere else.
+  /// The directory of the toolkit that a compiler belongs to; empty for a script that stands somewhere else.
   virtual std::string toolkit_of(const std::string& compiler) const = 0;
 
   // Recording it.
@@ -164,7 +164,7 @@ class Toolchain {
   /// Whether a flag adds to an earlier one of its name, and does not take its place.
   virtual bool adds_up(std::string_view /*flag*/) const { return false; }
   /// "PATH:LINE" of each line that ends up in the code of such a step. Empty if the compiler does not tell.
-  virtual Strings lines_in_code(const fs::path& /*work_folder*/) const { return {}; }
+  virtual Strings lines_in_code(const fs::path& /*work_directory*/) const { return {}; }
   /// It must change no metric.
   virtual std::string line_info_flag() const = 0;
   /// The ways to cap a kernel's registers, the usual one first, and last the one that assembly() uses. There may be

@@ -35,11 +35,11 @@ void* open_cupti() {
     if (void* const loaded = ::dlopen(name.c_str(), RTLD_NOW | RTLD_NOLOAD)) return loaded;
   }
   const char* const listed = std::getenv("REGBLAME_CUPTI_FOLDERS");
-  std::istringstream folders(std::string(listed != nullptr ? listed : "") + "::");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (!folder.empty()) folder += '/';
+  std::istringstream directories(std::string(listed != nullptr ? listed : "") + "::");
+  for (std::string directory; std::getline(directories, directory, ':');) {
+    if (!directory.empty()) directory += '/';
     for (const std::string& name : names) {
-      if (void* const library = ::dlopen((folder + name).c_str(), RTLD_NOW)) return library;
+      if (void* const library = ::dlopen((directory + name).c_str(), RTLD_NOW)) return library;
     }
   }
   return nullptr;

@@ -107,11 +107,11 @@ void start_flushing() {
   ::pthread_sigmask(SIG_SETMASK, &original, nullptr);
 }
 
-void start(const std::string& folder) {
+void start(const std::string& directory) {
   Tracer& own = tracer();
   char host[256] = {};
   ::gethostname(host, sizeof host - 1);
-  own.file = folder + "/" + host + "-" + std::to_string(own.process) + "-" +
+  own.file = directory + "/" + host + "-" + std::to_string(own.process) + "-" +
              std::to_string(std::chrono::system_clock::now().time_since_epoch().count()) + ".trace";
   try {
     own.cupti.start(give_buffer, take_buffer);
@@ -130,7 +130,7 @@ void start(const std::string& folder) {
 
 extern "C" int InitializeInjection() {  // NOLINT(readability-identifier-naming): the driver looks for this name
   static std::atomic_flag has_started;
-  const char* const folder = std::getenv("REGBLAME_TRACE_FOLDER");
-  if (folder != nullptr && !has_started.test_and_set()) regblame::trace::start(folder);
+  const char* const directory = std::getenv("REGBLAME_TRACE_FOLDER");
+  if (directory != nullptr && !has_started.test_and_set()) regblame::trace::start(directory);
   return 1;
 }

@@ -18,11 +18,11 @@ void warn_unmeasured(const std::exception& error) {
                     std::string("regblame: warning: this compile is not measured: ") + error.what() + "\n");
 }
 
-/// A folder that nobody else can take first. Most compiles need none, and making and removing one is a tenth of what
+/// A directory that nobody else can take first. Most compiles need none, and making and removing one is a tenth of what
 /// we add to a cache hit, so at first it is only a name. That is empty if there is no place for it.
-class ScratchFolder {
+class ScratchDirectory {
  public:
-  ScratchFolder() {
+  ScratchDirectory() {
     for (const std::string& parent : {system::variable("TMPDIR"), std::string("/tmp")}) {
       std::uint64_t secret = 0;
       if (parent.starts_with('/') && ::access((parent + "/").c_str(), W_OK | X_OK) == 0 &&
@@ -32,9 +32,9 @@ class ScratchFolder {
       }
     }
   }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+  ~ScratchDirectory() {
     std::error_code ignored;
     if (is_made_ && ::rmdir(name_.c_str()) != 0) fs::remove_all(name_, ignored);
   }
@@ -58,7 +58,7 @@ class ScratchFolder {
 
 /// Asks until the daemon wants no more probes.
 template <class Expected>
-Expected ask(protocol::Client& client, protocol::Compile& compile, ScratchFolder& scratch) {
+Expected ask(protocol::Client& client, protocol::Compile& compile, ScratchDirectory& scratch) {
   constexpr int most_rounds = 16;
   for (int round = 0; round < most_rounds; ++round) {
     protocol::Reply reply = client.ask(compile);
@@ -109,12 +109,12 @@ system::Outcome deliver(const protocol::Verdict& verdict, system::Outcome outcom
 
 /// Nothing if the compiler has not run and is to run untouched.
 std::optional<system::Outcome> watch(const std::vector<std::string>& command) {
-  const fs::path folder = fs::current_path();
-  const protocol::Project project = protocol::project_of_compile(folder, command);
+  const fs::path directory = fs::current_path();
+  const protocol::Project project = protocol::project_of_compile(directory, command);
   protocol::Client client(project.database);
-  ScratchFolder scratch;
+  ScratchDirectory scratch;
   protocol::Compile compile{.root = project.root,
-                            .folder = folder,
+                            .directory = directory,
                             .arguments = command,
                             .environment = system::current_environment(),
                             .scratch = scratch.name(),

@@ -17,15 +17,16 @@ constexpr std::string_view usage =
     "  cmake -B build -DCMAKE_CUDA_COMPILER_LAUNCHER=regblame-launch\n"
     "  make NVCC='regblame-launch nvcc'\n";
 
-/// Takes the folders with links to us off PATH, so that neither we nor a cache's link of the same name come back here.
+/// Takes the directories with links to us off PATH, so that neither we nor a cache's link of the same name come back
+/// here.
 void leave_search_path(const std::string& name) {
   const fs::path self = system::own_executable();
   const std::string search_path = system::variable("PATH");
   std::string kept;
   for (std::size_t start = 0; start <= search_path.size();) {
     const std::size_t end = std::min(search_path.find(':', start), search_path.size());
-    const std::string folder = search_path.substr(start, end - start);
-    if (system::real_path(fs::path(folder) / name) != self) kept += ":" + folder;
+    const std::string directory = search_path.substr(start, end - start);
+    if (system::real_path(fs::path(directory) / name) != self) kept += ":" + directory;
     start = end + 1;
   }
   ::setenv("PATH", kept.empty() ? "" : kept.c_str() + 1, 1);

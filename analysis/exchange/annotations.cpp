@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/exchange/export_fields.hpp"
-#include "model/folders.hpp"
+#include "model/directories.hpp"
 
 namespace regblame::analysis {
 namespace {

@@ -28,7 +28,7 @@ struct PlannedCompile {
   std::string source;
   Strings flags;
   std::string toolchain;
-  Folders folders;
+  Directories directories;
   Strings files;
 };
 

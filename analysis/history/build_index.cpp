@@ -40,7 +40,7 @@ void find_reproduced_setups(SourceIndex& source) {
 
 BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const std::vector<BuildEntry>& build_entries)
     : scope_(std::move(scope)) {
-  std::ranges::sort(scope_.earlier_folders);
+  std::ranges::sort(scope_.earlier_directories);
   std::ranges::copy_if(measurements, std::back_inserter(kept_), [&](const auto& m) { return is_in_build(m->build); });
   if (kept_.size() < measurements.size()) borrow(measurements);
   std::ranges::stable_sort(kept_, std::greater(), [](const auto& m) { return m->time; });
@@ -57,7 +57,7 @@ BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const s
 }
 
 bool BuildIndex::is_in_build(const std::string& build) const {
-  return build == scope_.build || std::ranges::binary_search(scope_.earlier_folders, build);
+  return build == scope_.build || std::ranges::binary_search(scope_.earlier_directories, build);
 }
 
 bool BuildIndex::is_own(const Measurement& m) const {

@@ -24,8 +24,8 @@ bool keep_if_any(Measurements& measurements, Predicate wanted) {
 /// Whose history is meant.
 struct Scope {
   std::string build{};
-  Strings earlier_folders{};  ///< the throw-away builds that this one continues
-  std::string checkout{};     ///< the root of the checkout that asks
+  Strings earlier_directories{};  ///< the throw-away builds that this one continues
+  std::string checkout{};         ///< the root of the checkout that asks
   Strings build_file_globs{};
   Strings architectures{};  ///< empty: all
 

@@ -17,7 +17,7 @@ Strings flags_for(const Measurement& measurement, const std::string& arch) {
   return flags;
 }
 
-bool is_outside_folder(const std::string& flag) {
+bool is_outside_directory(const std::string& flag) {
   return flag.starts_with("-I<outside>") || flag.starts_with("-isystem=<outside>");
 }
 
@@ -58,10 +58,10 @@ Cause cause_between(const Measurement& before, const Measurement& after, const S
   cause.generated = TextList(generated_differences(before, after));
   Strings old_flags = flags_for(before, arch);
   Strings new_flags = flags_for(after, arch);
-  // A folder outside counts through the headers that were read there, wherever it lies.
+  // A directory outside counts through the headers that were read there, wherever it lies.
   if (cause.generated.items().empty() && before.generated.items().size() == after.generated.items().size()) {
-    std::erase_if(old_flags, is_outside_folder);
-    std::erase_if(new_flags, is_outside_folder);
+    std::erase_if(old_flags, is_outside_directory);
+    std::erase_if(new_flags, is_outside_directory);
   }
   cause.flags_removed = missing_from(old_flags, new_flags);
   cause.flags_added = missing_from(new_flags, old_flags);

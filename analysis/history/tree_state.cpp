@@ -194,11 +194,11 @@ bool TreeState::has_generated_source(const SourceIndex& source, const Measuremen
 }
 
 std::optional<std::string> TreeState::missing_submodule_of(const SourceIndex& source) const {
-  for (const std::string& folder : missing_submodules_) {
-    const auto lies_there = [&](const std::string& path) { return path.starts_with(folder); };
+  for (const std::string& directory : missing_submodules_) {
+    const auto lies_there = [&](const std::string& path) { return path.starts_with(directory); };
     if (lies_there(source.path) ||
         (!source.all.empty() && std::ranges::any_of(source.all[0]->inputs.items(), lies_there)))
-      return folder.substr(0, folder.size() - 1);
+      return directory.substr(0, directory.size() - 1);
   }
   return std::nullopt;
 }

@@ -37,8 +37,8 @@ bool is_read_once(const SourceFile& file) {
   return is_guard(file, 0) || std::ranges::any_of(file.directives(), says_once);
 }
 
-std::string joined_path(const std::string& folder, const std::string& name) {
-  Strings parts = split(folder, "/");
+std::string joined_path(const std::string& directory, const std::string& name) {
+  Strings parts = split(directory, "/");
   for (const std::string& part : split(name, "/")) {
     if (part == ".." && !parts.empty()) {
       parts.pop_back();

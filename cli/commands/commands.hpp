@@ -134,7 +134,7 @@ struct LogOptions : Options {
 Exit run_log(Session& session, const LogOptions& options);
 
 struct ManualOptions : Options {
-  std::string folder;
+  std::string directory;
 };
 Exit run_manual(Session& session, const ManualOptions& options);
 

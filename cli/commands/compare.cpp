@@ -23,8 +23,8 @@ protocol::Scope scope_of_side(const std::string& side, protocol::Scope scope, co
   const std::string name = fs::path(side).lexically_normal().string();
   if (is_build(side)) {
     scope.build = side;
-  } else if (const std::string folder = name.substr(0, name.find_last_not_of('/') + 1); is_build(folder)) {
-    scope.build = folder;
+  } else if (const std::string directory = name.substr(0, name.find_last_not_of('/') + 1); is_build(directory)) {
+    scope.build = directory;
   } else if (at != std::string::npos) {
     scope.build = side.substr(0, at);
     scope.arch = targets::canonical_arch(side.substr(at + 1));

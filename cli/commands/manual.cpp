@@ -77,12 +77,12 @@ std::string completion(const std::vector<CommandSpec>& commands, bool zsh) {
 Exit run_manual(Session&, const ManualOptions& options) {
   std::vector<CommandSpec> commands = command_table();
   std::erase_if(commands, [](const CommandSpec& command) { return command.summary.empty(); });
-  const fs::path folder = options.folder;
-  system::write_file(folder / "regblame.1", manual_page(commands));
+  const fs::path directory = options.directory;
+  system::write_file(directory / "regblame.1", manual_page(commands));
   for (const char* name : {"regblame-launch.1", "regblamed.1"})
-    system::write_file(folder / name, ".so man1/regblame.1\n");
-  system::write_file(folder / "regblame", completion(commands, false));
-  system::write_file(folder / "_regblame", completion(commands, true));
+    system::write_file(directory / name, ".so man1/regblame.1\n");
+  system::write_file(directory / "regblame", completion(commands, false));
+  system::write_file(directory / "_regblame", completion(commands, true));
   return fine;
 }
 

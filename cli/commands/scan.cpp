@@ -27,7 +27,7 @@ Exit run_scan(Session& session, const ScanOptions& options) {
   if (first == commands->end())
     throw std::runtime_error(fmt::format("{} has no GPU compile in its default target", options.tree));
 
-  // The tree may be of another project than the folder that we were started in.
+  // The tree may be of another project than the directory that we were started in.
   const protocol::Project project = protocol::project_of_compile(tree, first->parsed.sources);
   Settings settings = session.settings();
   const bool named = !session.scope().build.empty() || system::build_tree_around(tree, project.root);

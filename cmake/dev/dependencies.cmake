@@ -39,7 +39,7 @@ endif()
 find_program(NVCC_PROGRAM nvcc HINTS ENV CUDA_HOME ENV CUDAToolkit_ROOT PATH_SUFFIXES bin
              PATHS /usr/local/cuda "${PROJECT_SOURCE_DIR}/.tools/cuda")
 file(REAL_PATH "${NVCC_PROGRAM}" nvcc)
-cmake_path(GET nvcc PARENT_PATH nvcc_folder)
+cmake_path(GET nvcc PARENT_PATH nvcc_directory)
 find_path(CUDA_OCCUPANCY_INCLUDE_DIR cuda_occupancy.h REQUIRED
-          HINTS "${nvcc_folder}/../include" "${nvcc_folder}/../targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include"
-                "${nvcc_folder}/../targets/sbsa-linux/include")
+          HINTS "${nvcc_directory}/../include" "${nvcc_directory}/../targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include"
+                "${nvcc_directory}/../targets/sbsa-linux/include")

@@ -22,20 +22,20 @@ if(REGBLAME_SANITIZE)
                       "$<$<CXX_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 endif()
 
-# The sources of the current folder, its main.cpp aside, as the library regblame_<folder>.
+# The sources of the current directory, its main.cpp aside, as the library regblame_<directory>.
 function(regblame_add_library)
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME directory)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(regblame_${folder} STATIC ${sources})
-  target_link_libraries(regblame_${folder} PUBLIC regblame_options ${ARGN})
+  add_library(regblame_${directory} STATIC ${sources})
+  target_link_libraries(regblame_${directory} PUBLIC regblame_options ${ARGN})
 endfunction()
 
-# The current folder's main.cpp and library, as an installed program.
+# The current directory's main.cpp and library, as an installed program.
 function(regblame_add_program name)
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME directory)
   add_executable(${name} main.cpp)
-  target_link_libraries(${name} PRIVATE regblame_${folder})
+  target_link_libraries(${name} PRIVATE regblame_${directory})
   if(REGBLAME_STATIC)
     target_link_options(${name} PRIVATE -static)
   endif()

@@ -7,8 +7,8 @@ std::string own_depfile(const Job& job) {
   return job.request->scratch + "/headers.d";
 }
 
-Strings absolute_files(std::string_view depfile, const std::string& folder) {
-  const std::string prefix = folder + "/";
+Strings absolute_files(std::string_view depfile, const std::string& directory) {
+  const std::string prefix = directory + "/";
   Strings files = toolchains::parse_depfile(depfile);
   for (std::string& file : files) {
     if (!file.starts_with('/')) file.insert(0, prefix);
@@ -16,12 +16,12 @@ Strings absolute_files(std::string_view depfile, const std::string& folder) {
   return files;
 }
 
-/// -MMD leaves out what lies in an -isystem folder, and all that a "#pragma GCC system_header" file includes.
+/// -MMD leaves out what lies in an -isystem directory, and all that a "#pragma GCC system_header" file includes.
 Strings from_depfile(const Job& job) {
   const toolchains::CompileCommand& command = job.command;
   if (!job.toolchain().can_list_inputs(command) || command.depfile_is_partial) return {};
   const std::string path = command.depfile.empty() ? own_depfile(job) : command.depfile;
-  return absolute_files(system::read_regular_file(path).value_or(""), job.request->folder);
+  return absolute_files(system::read_regular_file(path).value_or(""), job.request->directory);
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ Strings side_command(const Job& job, const std::string& source, toolchains::Step
   words.push_back(job.compiler);
   step.flags = job.command.flags;
   step.sources = {source};
-  step.work_folder = job.request->scratch;
+  step.work_directory = job.request->scratch;
   if (step.goal != toolchains::Goal::header_list && step.output.empty()) step.output = job.request->scratch + "/side.o";
   toolchains::append(words, job.toolchain().arguments_for(step));
   return words;
@@ -63,7 +63,7 @@ std::vector<Dependencies> dependencies_of(const Job& job, const toolchains::Sear
     if (is_ptx_file(found.source)) {
       found.files = {found.source};
     } else if (listed->status == 0) {
-      found.files = absolute_files(listed->out, job.request->folder);
+      found.files = absolute_files(listed->out, job.request->directory);
     }
   }
   return all;

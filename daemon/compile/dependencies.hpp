@@ -13,7 +13,8 @@ Strings depfile_flags(const Job& job);
 /// For each source of the job. Throws ProbesNeeded where that takes a run with -M.
 std::vector<Dependencies> dependencies_of(const Job& job, const toolchains::Search& search);
 
-/// A command that takes one source of a job by itself, as `step` says, and writes only to the request's scratch folder.
+/// A command that takes one source of a job by itself, as `step` says, and writes only to the request's scratch
+/// directory.
 Strings side_command(const Job& job, const std::string& source, toolchains::Step step);
 
 }  // namespace regblame::daemon

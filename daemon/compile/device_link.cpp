@@ -18,8 +18,8 @@ struct Linked {
 Strings files_to_link(const toolchains::CompileCommand& command) {
   Strings files = command.objects;
   for (const std::string& library : command.libraries) {
-    for (const std::string& folder : command.library_folders) {
-      const fs::path archive = fs::path(folder) / ("lib" + library + ".a");
+    for (const std::string& directory : command.library_directories) {
+      const fs::path archive = fs::path(directory) / ("lib" + library + ".a");
       if (system::is_present(archive)) files.push_back(archive.string());
     }
   }
@@ -36,7 +36,7 @@ Strings files_to_link(const toolchains::CompileCommand& command) {
 void add_objects(Linked& linked, const Job& job, const Kernels& kernels, CompileStore& compile_store,
                  Workspace& workspace) {
   for (const std::string& path : files_to_link(job.command)) {
-    if (system::path_within(path, job.folders.toolkit)) continue;
+    if (system::path_within(path, job.directories.toolkit)) continue;
     const std::string bytes = system::read_file_if_present(path).value_or("");
     bool has_unrecorded = false;
     for (const std::string_view object : targets::objects_in(bytes)) {
@@ -50,7 +50,7 @@ void add_objects(Linked& linked, const Job& job, const Kernels& kernels, Compile
       linked.parts.push_back(std::move(*part));
     }
     if (has_unrecorded)
-      linked.unrecorded_objects.push_back(generated_entry(digest_of(bytes), workspace.name_of(path, job.folders)));
+      linked.unrecorded_objects.push_back(generated_entry(digest_of(bytes), workspace.name_of(path, job.directories)));
   }
 }
 
@@ -247,7 +247,7 @@ std::vector<Record> link_records(const Job& job, const Measurement& common, cons
   }
   if (!shares.of_no_part.empty()) {
     Measurement& m = records.emplace_back(record_of(whole, std::move(shares.of_no_part))).measurement;
-    m.source = workspace.name_of(toolchains::output_for(job.command, ""), job.folders);
+    m.source = workspace.name_of(toolchains::output_for(job.command, ""), job.directories);
     m.output = m.source;
     m.link_flags = link_flags_for(m, common, linked);
   }

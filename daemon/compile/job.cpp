@@ -15,22 +15,22 @@ constexpr const char* unreadable_options = "an options file could not be read";
 std::optional<std::string> find_compiler(const protocol::Compile& request, const std::string& word) {
   const std::string search_path = system::variable(request.environment, "PATH");
   for (const std::string& name : {word, std::string(file_name(word))}) {
-    for (const fs::path& program : system::find_programs(name, search_path, request.folder)) {
+    for (const fs::path& program : system::find_programs(name, search_path, request.directory)) {
       if (!toolchains::is_launcher(system::real_path(program).native())) return program.lexically_normal().string();
     }
-    if (!system::is_present(fs::path(request.folder) / word)) break;
+    if (!system::is_present(fs::path(request.directory) / word)) break;
   }
   return std::nullopt;
 }
 
 bool is_configure_probe(const std::string& path) {
-  const fs::path folder = fs::path(path).parent_path();
+  const fs::path directory = fs::path(path).parent_path();
   if (contains(path, "/CMakeFiles/CMakeScratch/") || contains(path, "/CMakeFiles/CMakeTmp/")) return true;
   if (const auto version = between(path, "/CMakeFiles/", "/CompilerId"); version && is_digit(version->front()))
     return true;
   if (const std::size_t meson = path.rfind("/meson-private/"); meson != std::string::npos)
     return system::is_present(path.substr(0, meson) + "/meson-logs");
-  return file_name(path).starts_with("conftest.") && system::is_present(folder / "config.log");
+  return file_name(path).starts_with("conftest.") && system::is_present(directory / "config.log");
 }
 
 /// An options file that cannot be read counts as empty, and leaves a reason to skip the compile.
@@ -46,11 +46,12 @@ toolchains::CommandContext context_of(const protocol::Compile& request, std::str
     }
     return std::string();
   };
-  return {
-      .resolve =
-          [&request](const std::string& path) { return system::real_path(fs::path(request.folder) / path).string(); },
-      .read_file = read_file,
-      .variable = [&request](const std::string& name) { return system::variable(request.environment, name); }};
+  return {.resolve =
+              [&request](const std::string& path) {
+                return system::real_path(fs::path(request.directory) / path).string();
+              },
+          .read_file = read_file,
+          .variable = [&request](const std::string& name) { return system::variable(request.environment, name); }};
 }
 
 /// For a program that is no compiler of ours, and is given CUDA sources all the same.
@@ -62,7 +63,7 @@ void take_unknown(Job& job, const std::string& program, const Strings& arguments
     if (!argument.starts_with('-') && is_gpu_source(argument)) job.command.sources.push_back(context.resolve(argument));
   }
   job.command.product = toolchains::Product::object;
-  job.command.output_folder = job.request->folder;
+  job.command.output_directory = job.request->directory;
   job.skip_reason = std::string(file_name(program)) + " is not a compiler that regblame knows";
 }
 
@@ -72,7 +73,7 @@ void take_compiler(Job& job, const toolchains::Recognised& recognised, const too
   job.compiler = recognised.compiler.call.program;
   if (!has_device_code(job.command)) return;
   job.version = version_of(toolchain, job.compiler, machine);
-  job.folders.toolkit = toolchain.toolkit_of(job.compiler);
+  job.directories.toolkit = toolchain.toolkit_of(job.compiler);
   job.report_flags = toolchain.report_flags(job.command, job.compiler, machine);
   for (const std::string& flag : recognised.compiler.unusable_flags) std::erase(job.report_flags, flag);
   if (job.report_flags.empty() && !toolchain.traits().has_metrics_in_output)
@@ -103,7 +104,7 @@ std::set<std::string> variables_of_script(const std::string& compiler) {
 std::string cache_in_front(const protocol::Compile& request) {
   const std::string& word = request.arguments.front();
   for (const fs::path& program :
-       system::find_programs(word, system::variable(request.environment, "PATH"), request.folder)) {
+       system::find_programs(word, system::variable(request.environment, "PATH"), request.directory)) {
     const fs::path real = system::real_path(program);
     if (real.filename() != "regblame-launch") return toolchains::is_launcher(real.native()) ? real.string() : "";
   }
@@ -181,28 +182,29 @@ std::optional<Job> JobReader::understand(const protocol::Compile& request) {
   const std::string output = main_output(command);
   if (is_configure_probe(output) || std::ranges::any_of(command.sources, is_configure_probe)) return std::nullopt;
   if (command.runs_program) job.skip_reason = "the command also runs the program (--run)";
-  job.folders.root = request.root;
+  job.directories.root = request.root;
   if (recognised) take_compiler(job, *recognised, machine);
   job.scan_outputs = system::variable(request.environment, "REGBLAME_SCAN_OUTPUTS");
   const auto [build, build_tree] = system::build_of(job.usual_path(output), request.root);
   job.build = build;
-  job.folders.build_tree = build_tree;
-  if (job.folders.build_tree.empty())
-    job.folders.build_tree = system::variable(request.environment, "REGBLAME_SCAN_TREE");
+  job.directories.build_tree = build_tree;
+  if (job.directories.build_tree.empty())
+    job.directories.build_tree = system::variable(request.environment, "REGBLAME_SCAN_TREE");
   if (const std::string named = system::variable(request.environment, "REGBLAME_BUILD"); !named.empty())
     job.build = named;
   job.outputs = outputs_of(command);
   return job;
 }
 
-std::string output_name(const std::string& output, const Folders& folders) {
-  return system::path_within(output, folders.build_tree.empty() ? folders.root : folders.build_tree).value_or(output);
+std::string output_name(const std::string& output, const Directories& directories) {
+  return system::path_within(output, directories.build_tree.empty() ? directories.root : directories.build_tree)
+      .value_or(output);
 }
 
 Invocation invocation_of(const Job& job, const std::string& source) {
   Invocation invocation{.toolchain = job.family,
                         .compiler = job.compiler,
-                        .folder = job.request->folder,
+                        .directory = job.request->directory,
                         .source = source,
                         .flags = job.command.flags,
                         .environment = {}};

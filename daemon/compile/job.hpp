@@ -44,7 +44,7 @@ class JobReader {
 };
 
 /// An output as measurements name it.
-std::string output_name(const std::string& output, const Folders& folders);
+std::string output_name(const std::string& output, const Directories& directories);
 
 /// How to compile one source of a job again.
 Invocation invocation_of(const Job& job, const std::string& source);

@@ -1,7 +1,7 @@
 #pragma once
 // A compile as it was understood before it ran. By its end an options file may be gone, or say something else.
 
-#include "model/folders.hpp"
+#include "model/directories.hpp"
 #include "toolchains/command.hpp"
 
 namespace regblame::daemon {
@@ -17,10 +17,10 @@ struct CompilePlan {
   std::string version;
   toolchains::CompileCommand command;
   Strings report_flags;
-  Folders folders;
+  Directories directories;
   std::string build;
   std::string skip_reason;   ///< set if device code is compiled, but cannot be measured
-  std::string scan_outputs;  ///< set by scan: the folder under which each output lies, at its whole usual path
+  std::string scan_outputs;  ///< set by scan: the directory under which each output lies, at its whole usual path
   std::vector<PlannedOutput> outputs;
 };
 

@@ -10,8 +10,8 @@ Digest prerequisite_key(const std::string& build, const std::string& source) {
 
 void note_prerequisites(const Job& job, CompileStore& store) {
   for (const std::string& source : job.command.sources) {
-    const auto inputs =
-        job.toolchain().read_inputs(job.command, source, {.folder = job.request->folder, .folders = job.folders});
+    const auto inputs = job.toolchain().read_inputs(
+        job.command, source, {.directory = job.request->directory, .directories = job.directories});
     if (!inputs || !inputs->is_prerequisite) continue;
     Invocation invocation = invocation_of(job, inputs->source);
     toolchains::append(invocation.flags, inputs->flags);
@@ -19,7 +19,7 @@ void note_prerequisites(const Job& job, CompileStore& store) {
     part.record.measurement.output = inputs->source;
     part.record.recipe = {.user = ::geteuid(),
                           .machine = system::machine_name(),
-                          .folders = job.folders,
+                          .directories = job.directories,
                           .compiles = {std::move(invocation)},
                           .link_flags = {}};
     store.add_object(prerequisite_key(job.build, inputs->source), job.build + ":" + inputs->source, part);
@@ -32,7 +32,7 @@ toolchains::Search search_for(const Job& job, CompileStore& store) {
     if (!part || !part->record.recipe) return std::nullopt;
     return part->record.recipe->compiles.at(0).flags;
   };
-  return {.folder = job.request->folder, .folders = job.folders, .flags_of = flags_of};
+  return {.directory = job.request->directory, .directories = job.directories, .flags_of = flags_of};
 }
 
 }  // namespace regblame::daemon

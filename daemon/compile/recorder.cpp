@@ -25,7 +25,7 @@ std::vector<Report> reports_from_outputs(const Job& job) {
   const toolchains::CompileCommand& command = job.command;
   const bool has_own_output =
       command.product != toolchains::Product::program ||
-      (command.sources.size() == 1 && command.objects.empty() && command.library_folders.empty());
+      (command.sources.size() == 1 && command.objects.empty() && command.library_directories.empty());
   std::vector<Report> reports(command.sources.size());
   for (std::size_t at = 0; at < reports.size() && !command.link_time_optimised; ++at) {
     const PlannedOutput& planned = job.outputs.at(at);
@@ -110,9 +110,9 @@ Measurement common_part(const Job& job, Workspace& workspace) {
   m.build = job.build;
   m.origin = job.scan_outputs.empty() ? Origin::built : Origin::scanned;
   m.toolchain = job.version;
-  m.flags = TextList(portable_flags(job.command.flags, job.folders));
+  m.flags = TextList(portable_flags(job.command.flags, job.directories));
   m.head = workspace.head();
-  m.checkout = job.folders.root;
+  m.checkout = job.directories.root;
   m.in_scratch = !original_checkout(job).empty();
   const SetupState state = workspace.setup(build_file_globs(workspace), job.request->started_at);
   m.build_files = state.build_files_edited ? unmatchable : state.build_files;
@@ -128,8 +128,9 @@ void discard_if_it_read_the_original(const Job& job, Record& record) {
   if (original.empty()) return;
   Measurement& m = record.measurement;
   for (const std::string& entry : m.generated.items()) {
-    const fs::path file = (fs::path(job.folders.root) / generated_path(entry)).lexically_normal();
-    if (system::path_within(file.native(), job.folders.root) || !system::belongs_to_checkout(file, original)) continue;
+    const fs::path file = (fs::path(job.directories.root) / generated_path(entry)).lexically_normal();
+    if (system::path_within(file.native(), job.directories.root) || !system::belongs_to_checkout(file, original))
+      continue;
     m.problem = analysis::reads_other_checkout(file);
     m.content = m.build_files = unmatchable;
     m.setup = unmatchable;
@@ -146,18 +147,18 @@ LinkPart measure(const Job& job, Measurement m, const Report& report, const Depe
   part.functions = report.functions;
   // Architectures come in no fixed order, and kernels in none that means anything.
   std::ranges::stable_sort(part.record.kernels, {}, &Kernel::arch);
-  m.source = workspace.name_of(dependencies.source, job.folders);
+  m.source = workspace.name_of(dependencies.source, job.directories);
   Invocation invocation = invocation_of(job, dependencies.source);
   toolchains::append(invocation.flags, dependencies.flags);
   if (!dependencies.flags.empty() || !dependencies.flags_of_prerequisites.empty())
-    m.flags = TextList(portable_flags(toolchains::flags_of_unit(job.command, dependencies), job.folders));
+    m.flags = TextList(portable_flags(toolchains::flags_of_unit(job.command, dependencies), job.directories));
   m.problem = why_no_metrics(job, report);
   if (job.command.output_suffix == ".ptx") m.made = Made::ptx;
   if (job.command.relocatable && (!report.compiled.empty() || job.command.link_time_optimised))
     m.stage = Stage::before_link;
   const Strings alone{dependencies.source};
-  Inputs inputs =
-      workspace.inputs(dependencies.files.empty() ? alone : dependencies.files, job.folders, job.request->started_at);
+  Inputs inputs = workspace.inputs(dependencies.files.empty() ? alone : dependencies.files, job.directories,
+                                   job.request->started_at);
   invocation.aliases.assign(inputs.aliases.begin(), inputs.aliases.end());
   if (job.command.relocatable) part.input_digests = inputs.digests;
   set_inputs(m, std::move(inputs));
@@ -169,7 +170,7 @@ LinkPart measure(const Job& job, Measurement m, const Report& report, const Depe
   part.record.measurement = std::move(m);
   part.record.recipe = {.user = ::geteuid(),
                         .machine = system::machine_name(),
-                        .folders = job.folders,
+                        .directories = job.directories,
                         .compiles = {std::move(invocation)},
                         .link_flags = {}};
   discard_if_it_read_the_original(job, part.record);
@@ -192,13 +193,13 @@ protocol::Reply Recorder::answer(const protocol::Compile& request) {
 
 /// Leaves a compile's sources as units with no metrics. With `is_unfinished` that is said of no version of them.
 void Recorder::record_without_metrics(const Job& job, const std::string& reason, bool is_unfinished) {
-  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.directories.root, job.request->environment);
   for (std::size_t at = 0; at < job.command.sources.size(); ++at) {
     Measurement m = common_part(job, *workspace);
     m.time = system::now();
-    m.source = workspace->name_of(job.command.sources[at], job.folders);
-    m.output = output_name(job.usual_path(job.outputs[at].path), job.folders);
-    set_inputs(m, workspace->inputs({job.command.sources[at]}, job.folders, 0));
+    m.source = workspace->name_of(job.command.sources[at], job.directories);
+    m.output = output_name(job.usual_path(job.outputs[at].path), job.directories);
+    set_inputs(m, workspace->inputs({job.command.sources[at]}, job.directories, 0));
     m.problem = reason;
     if (is_unfinished) m.content = unmatchable;
     compile_store_.record({{m, {}, std::nullopt}});
@@ -207,9 +208,9 @@ void Recorder::record_without_metrics(const Job& job, const std::string& reason,
 
 /// Counts the compile, and returns a warning.
 std::string Recorder::skip(const Job& job) {
-  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.directories.root, job.request->environment);
   Strings sources;
-  for (const std::string& source : job.command.sources) sources.push_back(workspace->name_of(source, job.folders));
+  for (const std::string& source : job.command.sources) sources.push_back(workspace->name_of(source, job.directories));
   compile_store_.count_skip(job.skip_reason, sources);
   // A program that is compiled to be run at once is no part of the build.
   if (!job.command.runs_program) record_without_metrics(job, job.skip_reason, false);
@@ -231,7 +232,7 @@ void Recorder::note_failure(const Job& job, const system::Outcome& outcome) {
 std::string Recorder::notice_of_lost_caching(const Job& job) const {
   if (!job.request->is_run_by_cache || toolchains::is_launcher(job.request->arguments.front())) return {};
   try {
-    make_database_folder(cache_notice_.parent_path());
+    make_database_directory(cache_notice_.parent_path());
     if (!fs::create_directory(cache_notice_)) return {};
   } catch (const std::runtime_error&) {
     return {};
@@ -282,7 +283,7 @@ std::string Recorder::store(const Job& job, const Report& report, Workspace& wor
   for (std::size_t at = 0; at < reports.size(); ++at) {
     LinkPart& part = parts.emplace_back(measure(job, common, reports[at], dependencies[at], workspace));
     const std::string output = toolchains::output_for(command, command.sources[at]);
-    part.record.measurement.output = output_name(job.usual_path(output), job.folders);
+    part.record.measurement.output = output_name(job.usual_path(output), job.directories);
     const std::string binary = read_output(output);
     job.toolchain().target().read_binary(part.record.kernels, binary);
     records.push_back(part.record);
@@ -339,11 +340,11 @@ protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcom
     return verdict;
   }
 
-  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.folders.root, job.request->environment);
+  const std::shared_ptr<Workspace> workspace = workspaces_.at(job.directories.root, job.request->environment);
   // The budget holds even if nothing can be recorded.
   Measurement bare;
   bare.source = workspace->name_of(command.sources.empty() ? toolchains::output_for(command, "") : command.sources[0],
-                                   job.folders);
+                                   job.directories);
   bare.toolchain = job.version;
   bare.flags = TextList(command.flags);
   Kernels kernels = analysis::described(job.toolchain().target().final_kernels(report), bare, "", false);

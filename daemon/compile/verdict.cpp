@@ -60,7 +60,7 @@ void add_judgement(protocol::Verdict& verdict, const Job& job, const Kernels& ke
     const auto files = workspace.budget();
     const analysis::Budget budget{config_for(job, *files), files->allowances, files->read_source};
     const analysis::Judgement judgement = analysis::judge(kernels, budget);
-    verdict.err += output::diagnostics_for(judgement.violations, {job.folders.root, job.request->folder});
+    verdict.err += output::diagnostics_for(judgement.violations, {job.directories.root, job.request->directory});
     verdict.fail = judgement.fails();
   } catch (const analysis::FileError& error) {
     verdict.fail = overriding != analysis::Level::warn;
@@ -108,7 +108,7 @@ std::string notes_on_changes(const Job& job, const std::vector<analysis::Change>
   const auto block_size = [&](const Kernel& kernel, const Kernel* before) {
     return analysis::worst_of(analysis::block_sizes_for(kernel, config, {}), kernel, before);
   };
-  return output::notes_for(changes, {job.folders.root, job.request->folder}, block_size);
+  return output::notes_for(changes, {job.directories.root, job.request->directory}, block_size);
 }
 
 }  // namespace regblame::daemon

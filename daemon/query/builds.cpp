@@ -73,19 +73,19 @@ Strings Builds::names(const std::string& checkout) const {
   return found;
 }
 
-Strings Builds::earlier_folders(const std::string& build, const fs::path& root, QueryStore& query_store) const {
+Strings Builds::earlier_directories(const std::string& build, const fs::path& root, QueryStore& query_store) const {
   const auto latest = builds_.find(build);
   if (latest == builds_.end()) return {};
-  // REGBLAME_BUILD gives names that were never a folder's.
-  const auto was_a_folder = [&](const std::string& name, const Build& earlier) {
+  // REGBLAME_BUILD gives names that were never a directory's.
+  const auto was_a_directory = [&](const std::string& name, const Build& earlier) {
     const auto recipe = query_store.reader().recipe(earlier.recipe);
-    return recipe && recipe->folders.build_tree.ends_with("/" + name);
+    return recipe && recipe->directories.build_tree.ends_with("/" + name);
   };
   Strings found;
   for (const auto& [name, earlier] : builds_) {
     if (name == build || earlier.last >= latest->second.first) continue;
     const bool both_outside = name.starts_with("../") && build.starts_with("../");
-    if (!both_outside && !(differ_in_a_random_part(name, build) && was_a_folder(name, earlier))) continue;
+    if (!both_outside && !(differ_in_a_random_part(name, build) && was_a_directory(name, earlier))) continue;
     if (!system::is_present(root / name.substr(0, name.rfind(':')))) found.push_back(name);
   }
   return found;

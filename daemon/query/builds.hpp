@@ -1,5 +1,5 @@
 #pragma once
-// The builds that the database knows by name, and how their folders are related.
+// The builds that the database knows by name, and how their directories are related.
 
 #include <limits>
 
@@ -14,15 +14,15 @@ class Builds {
   const std::shared_ptr<const Contents>& contents() const { return contents_; }
 
   /// As in the contents, but an output outside the project and its build tree goes by its file name, unless two such
-  /// files exist. A temporary folder is then no output of its own.
+  /// files exist. A temporary directory is then no output of its own.
   const analysis::MeasurementList& measurements() const { return measurements_; }
 
   /// This checkout's first, then this machine's, then imported ones; of each, the latest first.
   Strings names(const std::string& checkout) const;
 
-  /// The throw-away builds that `build` continues: their folders are gone, they ended before it began, and like it
+  /// The throw-away builds that `build` continues: their directories are gone, they ended before it began, and like it
   /// they lay outside the project, or had its name with another random part.
-  Strings earlier_folders(const std::string& build, const fs::path& root, QueryStore& query_store) const;
+  Strings earlier_directories(const std::string& build, const fs::path& root, QueryStore& query_store) const;
 
  private:
   struct Build {

@@ -72,7 +72,7 @@ void FirstParents::save(const system::Git& git, const std::vector<system::Commit
   try {
     system::replace_file(file_, analysis::pack_changes(line));
   } catch (const std::runtime_error&) {
-    return;  // a full disk, or a folder that is not ours, costs the next daemon time and no more
+    return;  // a full disk, or a directory that is not ours, costs the next daemon time and no more
   }
 }
 

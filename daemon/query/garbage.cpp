@@ -71,7 +71,7 @@ void walk_commits(History& history, const analysis::BuildIndex& index, Reach& re
 
 Reach reach_of(History& history, const std::set<std::string>& roots) {
   const Strings& globs = history.index().build_file_globs();
-  const analysis::BuildIndex index({.earlier_folders = history.builds(), .build_file_globs = globs},
+  const analysis::BuildIndex index({.earlier_directories = history.builds(), .build_file_globs = globs},
                                    history.contents().measurements, {});
   Strings paths;
   for (const auto& [path, use] : index.paths()) paths.push_back(path);
@@ -100,7 +100,7 @@ void keep_evaluable(analysis::Measurements& measurements, Workspace& workspace, 
   const bool is_shallow = has_git && workspace.git().line({"rev-parse", "--is-shallow-repository"}) == "true";
   const auto is_in_missing_submodule = [&](const std::string& path) {
     return std::ranges::any_of(reach.missing_submodules,
-                               [&](const std::string& folder) { return path.starts_with(folder); });
+                               [&](const std::string& directory) { return path.starts_with(directory); });
   };
   std::erase_if(measurements, [&](const Measurement* m) {
     if (std::ranges::any_of(m->inputs.items(), is_in_missing_submodule)) return true;

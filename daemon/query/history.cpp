@@ -63,7 +63,7 @@ History::History(QueryStore& query_store, std::shared_ptr<Workspace> workspace, 
   constexpr std::size_t most_kept = 6;
   if (cache.indexes.size() > most_kept) cache.indexes.clear();
   use_scope({.build = name,
-             .earlier_folders = cache.builds->earlier_folders(name, root, query_store),
+             .earlier_directories = cache.builds->earlier_directories(name, root, query_store),
              .checkout = root,
              .build_file_globs = build_file_globs(*workspace_)});
   if (cache.trees.size() > most_kept) cache.trees.clear();
@@ -157,7 +157,7 @@ analysis::TreeState History::tree(const std::string& commit) {
     if (is_new) {
       entry->second = std::ranges::any_of(m.generated.items(), [&](const std::string& line) {
         const std::string path(generated_path(line));
-        const auto content = workspace_->content(path);  // one that is gone, with its build folder, is no change
+        const auto content = workspace_->content(path);  // one that is gone, with its build directory, is no change
         return content && generated_entry(*content, path) != line;
       });
     }

@@ -191,7 +191,7 @@ analysis::Snapshot answer(History& whole, const protocol::Show& question) {
     if (m != nullptr) snapshot.measurements.push_back(*m);
   }
   snapshot.build = history.index().build();
-  const Strings& continued = history.index().scope().earlier_folders;
+  const Strings& continued = history.index().scope().earlier_directories;
   std::ranges::copy_if(history.builds(), std::back_inserter(snapshot.other_builds), [&](const std::string& name) {
     return name != snapshot.build && !std::ranges::binary_search(continued, name);
   });

@@ -13,10 +13,10 @@ namespace {
 LinkPart planned_part(const analysis::PlannedCompile& compile, Workspace& workspace) {
   LinkPart part;
   Measurement& m = part.record.measurement;
-  m.source = workspace.name_of(compile.source, compile.folders);
-  m.flags = TextList(portable_flags(compile.flags, compile.folders));
+  m.source = workspace.name_of(compile.source, compile.directories);
+  m.flags = TextList(portable_flags(compile.flags, compile.directories));
   m.toolchain = compile.toolchain;
-  Inputs inputs = workspace.inputs(compile.files, compile.folders, 0);
+  Inputs inputs = workspace.inputs(compile.files, compile.directories, 0);
   part.input_digests = inputs.digests;
   set_inputs(m, std::move(inputs));
   return part;
@@ -33,7 +33,7 @@ std::vector<PlannedUnit> planned_units(const analysis::PlannedGroup& group, Work
   for (const analysis::PlannedCompile& compile : group.compiles)
     units.push_back({parts.emplace_back(planned_part(compile, workspace)).record.measurement});
   if (!group.link_flags) return units;
-  const TextList flags(portable_flags(*group.link_flags, group.compiles.at(0).folders));
+  const TextList flags(portable_flags(*group.link_flags, group.compiles.at(0).directories));
   std::vector<Measurement> linked = planned_link(std::move(parts), flags);
   for (std::size_t at = 0; at < units.size(); ++at) units[at].linked = std::move(linked[at]);
   return units;

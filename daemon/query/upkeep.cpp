@@ -39,14 +39,14 @@ Known known_units(History& history) {
   return known;
 }
 
-std::map<Unit, Live> live_units(const analysis::ObjectList& list, const Folders& folders, const Known& known,
+std::map<Unit, Live> live_units(const analysis::ObjectList& list, const Directories& directories, const Known& known,
                                 const Workspace& workspace) {
   std::map<Unit, Live> live;
   for (const analysis::ListedObject& object : list.objects) {
-    std::string output = output_name(object.output, folders);
+    std::string output = output_name(object.output, directories);
     if (is_outside(output) && !known.by_output.contains(output)) output = std::string(file_name(output));
     Strings sources;
-    for (const std::string& source : object.sources) sources.push_back(workspace.name_of(source, folders));
+    for (const std::string& source : object.sources) sources.push_back(workspace.name_of(source, directories));
     const Measurement* newest = nullptr;
     for (auto [at, end] = known.by_output.equal_range(output); at != end; ++at)
       newest = newest == nullptr || at->second->time > newest->time ? at->second : newest;
@@ -57,7 +57,8 @@ std::map<Unit, Live> live_units(const analysis::ObjectList& list, const Folders&
       if (!object.required && current == known.current.end()) continue;
       Live& unit = live[{source, output}];
       if (object.flags) {
-        const Folders own{.root = folders.root, .build_tree = folders.build_tree, .toolkit = object.toolkit};
+        const Directories own{
+            .root = directories.root, .build_tree = directories.build_tree, .toolkit = object.toolkit};
         unit.flags = TextList(portable_flags(*object.flags, own)).digest();
       }
       if (!list.just_built || !object.required || current == known.current.end()) continue;
@@ -115,7 +116,7 @@ std::string answer(History& history, const protocol::NoteObjects& question) {
   const analysis::ObjectList& list = question.list;
   Workspace& workspace = history.workspace();
   const std::string& build = history.index().build();
-  const Folders folders{workspace.root().string(), list.tree, ""};
+  const Directories directories{workspace.root().string(), list.tree, ""};
   const SetupState state = workspace.setup(history.index().build_file_globs(), 0);
   if (workspace.setup(history.index().build_file_globs(), list.generated_at).build_files_edited)
     return build;  // the list is of older build files than these
@@ -123,7 +124,7 @@ std::string answer(History& history, const protocol::NoteObjects& question) {
   const Known known = known_units(history);
   std::map<Unit, Digest> with_flags;
   std::map<Unit, Digest> with_outcomes;
-  for (const auto& [unit, live] : live_units(list, folders, known, workspace)) {
+  for (const auto& [unit, live] : live_units(list, directories, known, workspace)) {
     with_flags[unit] = live.flags;
     with_outcomes[unit] = live.outcome;
   }

@@ -91,11 +91,11 @@ Tally backfill_by_configuring(Session& session, const BackfillRequest& request, 
       Measuring measuring{.keys = own->keys.get(), .groups = own->keys->groups()};
       tally.compiles += measure_groups(session, {&measuring}, request.jobs);
       if (add_skipped(tally, commit, manifest_of(measuring))) ++tally.measured;
-      if (name.empty()) name = own->tree->name_of(own->tree->folder());
+      if (name.empty()) name = own->tree->name_of(own->tree->directory());
 
       // History learns which units the commit has, and that those from the record are valid for it too.
       Session in_scratch(session.settings(), {own->build->root(), session.project().database});
-      send_commands(in_scratch, name, own->tree->folder(), 0, own->tree->commands());
+      send_commands(in_scratch, name, own->tree->directory(), 0, own->tree->commands());
       protocol::NoteCleanBuild whole{{.root = own->build->root(), .build = name}};
       for (const Record& record : measuring.records) whole.build.measurements.push_back(record.measurement.identity);
       if (glob.empty() && measuring.failures.empty()) session.ask(whole);

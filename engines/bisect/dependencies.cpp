@@ -93,11 +93,11 @@ replay::Version with_dependency_at(replay::Version version, const system::Git& g
   const auto top_of = [](const std::string& inside) {
     return contains(inside, "/") ? inside.substr(0, inside.find('/')) : "";
   };
-  std::set<std::string> top_folders;
+  std::set<std::string> top_directories;
   for (const std::string& file : files) {
     const auto inside = system::path_within(file, path);
     if (!inside) continue;
-    top_folders.insert(top_of(*inside));
+    top_directories.insert(top_of(*inside));
     version.overlay[file] = std::nullopt;
   }
   const system::Git dependency = git.in(git.root() / path);
@@ -105,7 +105,7 @@ replay::Version with_dependency_at(replay::Version version, const system::Git& g
   std::erase_if(entries, [&](const system::TreeEntry& entry) {
     const bool is_like_a_header =
         replay::may_be_included(entry.path) || extension(entry.path).empty() || files.contains(path + "/" + entry.path);
-    return !is_like_a_header || !top_folders.contains(top_of(entry.path)) || is_missing_submodule(entry.path);
+    return !is_like_a_header || !top_directories.contains(top_of(entry.path)) || is_missing_submodule(entry.path);
   });
   Strings texts = dependency.blobs(entries, largest_header);
   for (std::size_t at = 0; at < entries.size(); ++at)

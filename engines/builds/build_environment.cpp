@@ -29,8 +29,8 @@ std::set<std::string> usual_compilers() {
 /// A cache is among them, since on a hit it would not run the compiler's link.
 std::set<std::string> programs_to_link() {
   std::set<std::string> names = usual_compilers();
-  for (const std::string& folder : split(system::variable("PATH"), ":")) {
-    for (const system::FolderEntry& entry : system::entries_of(folder)) {
+  for (const std::string& directory : split(system::variable("PATH"), ":")) {
+    for (const system::DirectoryEntry& entry : system::entries_of(directory)) {
       const bool is_cache = toolchains::is_launcher(entry.name) && !entry.name.starts_with("regblame");
       if ((is_cache || toolchains::owner_of(entry.name) != nullptr) && system::find_program(entry.name))
         names.insert(entry.name);

@@ -36,8 +36,8 @@ void send_commands(Session& session, const std::string& build, const fs::path& t
 
 void consult_ninja(Session& session) {
   const std::string build = session.ask(protocol::GetOverview{session.scope()}).build;
-  const auto [folder, configuration] = tree_of_build(session.project().root, build);
-  const auto tree = build.empty() ? std::nullopt : ninja::Tree::at(folder, configuration);
+  const auto [directory, configuration] = tree_of_build(session.project().root, build);
+  const auto tree = build.empty() ? std::nullopt : ninja::Tree::at(directory, configuration);
   if (!tree) return;
   std::vector<TreeCommand> commands;
   try {
@@ -51,7 +51,7 @@ void consult_ninja(Session& session) {
     return command.edge.output.extension() == ".o" || !command.compiler.empty();
   });
   if (has_own && std::ranges::none_of(commands, builds_elsewhere))
-    send_commands(session, build, folder, tree->generated_at(), commands);
+    send_commands(session, build, directory, tree->generated_at(), commands);
 }
 
 }  // namespace regblame::engines

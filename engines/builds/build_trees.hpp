@@ -6,7 +6,7 @@
 
 namespace regblame::engines {
 
-/// Takes a build's name apart: its folder, and its configuration if it has one.
+/// Takes a build's name apart: its directory, and its configuration if it has one.
 std::pair<fs::path, std::string> tree_of_build(const fs::path& root, const std::string& build);
 
 /// The name that compiles into `output` get: --build, REGBLAME_BUILD, or the tree's.

@@ -26,7 +26,7 @@ bool has_its_compiler_still(const Record& record) {
 
 /// Whether a tree in which these compiles were made lists another that has run.
 bool misses_a_compile(const std::vector<Record>& records) {
-  const std::string tree = records.empty() || !records[0].recipe ? "" : records[0].recipe->folders.build_tree;
+  const std::string tree = records.empty() || !records[0].recipe ? "" : records[0].recipe->directories.build_tree;
   const auto commands = tree.empty() ? std::nullopt : commands_of_tree(tree);
   return commands && std::ranges::any_of(
                          *commands, [&](const TreeCommand& command) { return ran_past_launcher(command, records); });

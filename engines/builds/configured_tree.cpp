@@ -13,14 +13,14 @@ namespace regblame::engines {
 namespace {
 
 /// The outermost ones. A command may put its tree beside the checkout.
-void add_tree_folders(const fs::path& folder, std::vector<fs::path>& found) {
-  const std::string cache_folder = system::cmake_cache_entry(folder, "CMAKE_CACHEFILE_DIR");
-  if (cache_folder == folder.native() || system::is_present(folder / "meson-info")) {
-    found.push_back(folder);
+void add_tree_directories(const fs::path& directory, std::vector<fs::path>& found) {
+  const std::string cache_directory = system::cmake_cache_entry(directory, "CMAKE_CACHEFILE_DIR");
+  if (cache_directory == directory.native() || system::is_present(directory / "meson-info")) {
+    found.push_back(directory);
     return;
   }
-  for (const system::FolderEntry& entry : system::entries_of(folder)) {
-    if (entry.is_folder && entry.name != ".git") add_tree_folders(folder / entry.name, found);
+  for (const system::DirectoryEntry& entry : system::entries_of(directory)) {
+    if (entry.is_directory && entry.name != ".git") add_tree_directories(directory / entry.name, found);
   }
 }
 
@@ -42,29 +42,29 @@ system::Environment without_flag_variables(system::Environment environment, cons
 }  // namespace
 
 std::unique_ptr<ConfiguredTree> ConfiguredTree::in(const ScratchBuild& build) {
-  std::vector<fs::path> folders;
-  add_tree_folders(system::real_path(build.scratch().folder()), folders);
+  std::vector<fs::path> directories;
+  add_tree_directories(system::real_path(build.scratch().directory()), directories);
   std::unique_ptr<ConfiguredTree> found;
-  for (const fs::path& folder : folders) {
-    std::unique_ptr<ninja::BuildTool> tool = ninja::ninja_tool(folder, build.environment(Links::with));
-    if (!tool) tool = ninja::make_tool(folder, build.environment(Links::with));
+  for (const fs::path& directory : directories) {
+    std::unique_ptr<ninja::BuildTool> tool = ninja::ninja_tool(directory, build.environment(Links::with));
+    if (!tool) tool = ninja::make_tool(directory, build.environment(Links::with));
     if (!tool) continue;
-    auto tree = std::make_unique<ConfiguredTree>(build, folder, std::move(tool));
+    auto tree = std::make_unique<ConfiguredTree>(build, directory, std::move(tool));
     if (found && !found->groups().empty() && !tree->groups().empty()) {
       throw BuildFailure(
           fmt::format("the command leaves several trees in {} ({}, {}); check each with a command of its own",
-                      build.name(), found->name_of(found->folder()), found->name_of(folder)));
+                      build.name(), found->name_of(found->directory()), found->name_of(directory)));
     }
     if (!found || found->groups().empty()) found = std::move(tree);
   }
   return found;
 }
 
-ConfiguredTree::ConfiguredTree(const ScratchBuild& build, fs::path folder, std::unique_ptr<ninja::BuildTool> tool)
-    : build_(build), folder_(std::move(folder)), tool_(std::move(tool)) {
+ConfiguredTree::ConfiguredTree(const ScratchBuild& build, fs::path directory, std::unique_ptr<ninja::BuildTool> tool)
+    : build_(build), directory_(std::move(directory)), tool_(std::move(tool)) {
   std::set<std::string> seen;  // Ninja lists a command once for each of its outputs
   for (ninja::Edge& edge : tool_->edges()) {
-    if (!seen.insert(edge.folder.native() + edge.command + edge.target).second) continue;
+    if (!seen.insert(edge.directory.native() + edge.command + edge.target).second) continue;
     std::vector<TreeCommand> runs = compiler_runs_in(edge, Wrappers::ask);
     if (runs.empty()) runs.push_back(understand(std::move(edge)));
     std::ranges::move(runs, std::back_inserter(commands_));
@@ -103,15 +103,15 @@ void ConfiguredTree::add_group(std::vector<const TreeCommand*> compiles, const T
 }
 
 toolchains::SourceInputs ConfiguredTree::original_of(const TreeCommand& command, const std::string& source) const {
-  const toolchains::Search search{.folder = command.edge.folder,
-                                  .folders = {.root = build_.root(), .build_tree = "", .toolkit = ""}};
+  const toolchains::Search search{.directory = command.edge.directory,
+                                  .directories = {.root = build_.root(), .build_tree = "", .toolkit = ""}};
   return command.toolchain->read_inputs(command.parsed, source, search)
       .value_or(toolchains::SourceInputs{.source = source});
 }
 
 std::string ConfiguredTree::name_of(const fs::path& file) const {
   const bool is_ours = system::path_within(file.native(), build_.root().native()) ||
-                       system::path_within(file.native(), folder_.native());
+                       system::path_within(file.native(), directory_.native());
   return is_ours ? file.lexically_relative(build_.root()).string() : file.string();
 }
 
@@ -120,7 +120,7 @@ system::Outcome ConfiguredTree::compile(const TreeCommand& command) const {
   words.emplace_back("regblame-launch");
   toolchains::append(words, command.words);
   fs::create_directories(command.edge.output.parent_path());
-  return system::run({words, command.edge.folder, build_.environment(Links::without), ""});
+  return system::run({words, command.edge.directory, build_.environment(Links::without), ""});
 }
 
 system::Outcome ConfiguredTree::link(const CompileGroup& group) const {
@@ -136,7 +136,7 @@ system::Outcome ConfiguredTree::link(const CompileGroup& group) const {
   toolchains::append(words, command.toolchain->arguments_for(step));
   fs::create_directories(command.edge.output.parent_path());
   return system::run(
-      {words, command.edge.folder, without_flag_variables(build_.environment(Links::without), command), ""});
+      {words, command.edge.directory, without_flag_variables(build_.environment(Links::without), command), ""});
 }
 
 system::Outcome ConfiguredTree::ask_compiler(const TreeCommand& command, const Strings& arguments) const {
@@ -145,7 +145,7 @@ system::Outcome ConfiguredTree::ask_compiler(const TreeCommand& command, const S
   toolchains::append(words, arguments);
   system::Environment environment = without_flag_variables(build_.environment(Links::without), command);
   environment["REGBLAME_DISABLE"] = "1";
-  return system::run({words, command.edge.folder, environment, ""});
+  return system::run({words, command.edge.directory, environment, ""});
 }
 
 bool ran_past_launcher(const TreeCommand& command, const std::vector<Record>& records) {

@@ -19,10 +19,10 @@ class ConfiguredTree {
   /// Null if the checkout holds no tree that can be asked. Throws BuildFailure if several have GPU compiles.
   static std::unique_ptr<ConfiguredTree> in(const ScratchBuild& build);
 
-  ConfiguredTree(const ScratchBuild& build, fs::path folder, std::unique_ptr<ninja::BuildTool> tool);
+  ConfiguredTree(const ScratchBuild& build, fs::path directory, std::unique_ptr<ninja::BuildTool> tool);
 
   const ScratchBuild& build() const { return build_; }
-  const fs::path& folder() const { return folder_; }
+  const fs::path& directory() const { return directory_; }
   ninja::BuildTool& tool() const { return *tool_; }
   /// Every command of the default target.
   const std::vector<TreeCommand>& commands() const { return commands_; }
@@ -44,7 +44,7 @@ class ConfiguredTree {
   void add_group(std::vector<const TreeCommand*> compiles, const TreeCommand* link);
 
   const ScratchBuild& build_;
-  fs::path folder_;
+  fs::path directory_;
   std::unique_ptr<ninja::BuildTool> tool_;
   std::vector<TreeCommand> commands_;
   std::vector<CompileGroup> groups_;

@@ -16,17 +16,17 @@ namespace {
 /// False where the shell or an earlier program has a say in the compile, or it also links what the build makes.
 bool can_run_alone(const TreeCommand& command) {
   const auto is_expanded = [](const std::string& word) { return word.find_first_of("$`*") != std::string::npos; };
-  const bool links_libraries =
-      links_device_code(command.parsed) && !(command.parsed.objects.empty() && command.parsed.library_folders.empty());
+  const bool links_libraries = links_device_code(command.parsed) &&
+                               !(command.parsed.objects.empty() && command.parsed.library_directories.empty());
   return command.complete && !command.follows_other_work && std::ranges::none_of(command.words, is_expanded) &&
          !links_libraries;
 }
 
 std::string toolchain_version(const TreeCommand& command) {
-  return version_of(*command.toolchain, command.compiler, toolchains::local_machine(command.edge.folder));
+  return version_of(*command.toolchain, command.compiler, toolchains::local_machine(command.edge.directory));
 }
 
-Folders folders_of(const TreeCommand& command, const fs::path& root) {
+Directories directories_of(const TreeCommand& command, const fs::path& root) {
   return {.root = root,
           .build_tree = system::build_of(command.edge.output, root).second,
           .toolkit = command.toolchain->toolkit_of(command.compiler)};
@@ -36,7 +36,7 @@ Folders folders_of(const TreeCommand& command, const fs::path& root) {
 
 GroupKeys::GroupKeys(const ConfiguredTree& tree, const std::function<bool(const std::string&)>& wanted,
                      const GroupKeys* like, std::size_t jobs)
-    : tree_(tree), top_(system::real_path(tree.build().scratch().folder())) {
+    : tree_(tree), top_(system::real_path(tree.build().scratch().directory())) {
   std::set<const TreeCommand*> commands;
   Strings targets;
   for (const CompileGroup& group : tree.groups()) {
@@ -119,7 +119,7 @@ Strings GroupKeys::files_named_by_flags(const TreeCommand& command) const {
   toolchains::append(words, command.launchers);
   words.push_back(command.compiler);
   for (const std::string& word : split(join(words, "\n"), "\n=,@")) {
-    const std::string path = (command.edge.folder / word).lexically_normal();
+    const std::string path = (command.edge.directory / word).lexically_normal();
     if (is_ours(path) && system::stamp_of(path.c_str()).value_or(system::FileStamp{}).regular) files.push_back(path);
   }
   return files;
@@ -135,7 +135,7 @@ Digest GroupKeys::key_of_command(const TreeCommand& command) {
   return digest_of(neutral(TextList(std::move(parts)).packed()));
 }
 
-/// A file outside the scratch folder is the same for both sides, if its path is.
+/// A file outside the scratch directory is the same for both sides, if its path is.
 Digest GroupKeys::key_of_inputs(const Inputs& inputs) {
   std::string parts;
   for (const toolchains::SourceInputs& source : inputs) {
@@ -174,8 +174,9 @@ std::optional<GroupKeys::Inputs> GroupKeys::borrowed_inputs(const TreeCommand& c
 }
 
 std::optional<GroupKeys::Inputs> GroupKeys::ask_for_inputs(const TreeCommand& command) const {
-  toolchains::Search search{
-      .folder = command.edge.folder, .folders = folders_of(command, tree_.build().root()), .has_build_products = false};
+  toolchains::Search search{.directory = command.edge.directory,
+                            .directories = directories_of(command, tree_.build().root()),
+                            .has_build_products = false};
   for (const auto& [source, compile] : by_source_) search.likely_sources.push_back(source);
   search.flags_of = [&](const std::string& source) -> std::optional<Strings> {
     if (!flags_by_source_.contains(source)) return std::nullopt;
@@ -192,7 +193,7 @@ std::optional<GroupKeys::Inputs> GroupKeys::ask_for_inputs(const TreeCommand& co
     const system::Outcome listed = tree_.ask_compiler(command, command.toolchain->arguments_for(step));
     Strings files = toolchains::parse_depfile(listed.out);
     if (listed.status != 0 || files.empty()) return std::nullopt;
-    for (std::string& path : files) path = (command.edge.folder / path).string();
+    for (std::string& path : files) path = (command.edge.directory / path).string();
     inputs.push_back({.source = source, .files = std::move(files)});
   }
   return inputs;
@@ -201,12 +202,12 @@ std::optional<GroupKeys::Inputs> GroupKeys::ask_for_inputs(const TreeCommand& co
 void GroupKeys::refuse_users_files(const TreeCommand& command, const Inputs& inputs) const {
   const fs::path& users = tree_.build().scratch().project_root();
   const std::string toolkit = command.toolchain->toolkit_of(command.compiler);
-  std::map<fs::path, fs::path> real_folders;
+  std::map<fs::path, fs::path> real_directories;
   for (const toolchains::SourceInputs& source : inputs) {
     for (const fs::path path : source.files) {
-      const auto [folder, is_new] = real_folders.try_emplace(path.parent_path());
-      if (is_new) folder->second = system::real_path(folder->first);
-      const fs::path real = is_ours(path) ? system::real_path(path) : folder->second / path.filename();
+      const auto [directory, is_new] = real_directories.try_emplace(path.parent_path());
+      if (is_new) directory->second = system::real_path(directory->first);
+      const fs::path real = is_ours(path) ? system::real_path(path) : directory->second / path.filename();
       const bool is_toolkits = !toolkit.empty() && system::path_within(real.native(), toolkit);
       if (!is_ours(real) && !is_toolkits && system::belongs_to_checkout(real, users))
         throw BuildFailure(tree_.build().name() +
@@ -259,7 +260,7 @@ void GroupKeys::add_compile(KeyedGroup& group, const TreeCommand& command) {
     group.plan->compiles.push_back({.source = source.source,
                                     .flags = toolchains::flags_of_unit(command.parsed, source),
                                     .toolchain = toolchain_version(command),
-                                    .folders = folders_of(command, tree_.build().root()),
+                                    .directories = directories_of(command, tree_.build().root()),
                                     .files = source.files});
   }
   for (const std::string& source : command.parsed.sources) parts.push_back(to_hex(file(source).content));

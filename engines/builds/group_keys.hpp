@@ -26,7 +26,7 @@ class GroupKeys {
   const std::vector<KeyedGroup>& groups() const { return groups_; }
   /// Every file of the checkout that they read, from the root.
   std::set<std::string> files_read() const;
-  /// Throws BuildFailure if a file that they read outside the scratch folder has changed, as a shared download does.
+  /// Throws BuildFailure if a file that they read outside the scratch directory has changed, as a shared download does.
   void require_outside_files_unchanged() const;
   /// The names of the files that only one of the two checkouts has.
   std::set<std::string> names_that_differ(const GroupKeys& other) const;
@@ -56,7 +56,7 @@ class GroupKeys {
   void add_key(KeyedGroup& group);
 
   const ConfiguredTree& tree_;
-  std::string top_;  ///< the scratch folder, whose name is all that two checkouts differ in
+  std::string top_;  ///< the scratch directory, whose name is all that two checkouts differ in
   std::vector<KeyedGroup> groups_;
   std::map<std::string, const TreeCommand*> by_source_;  ///< as the compiler is given it
   std::map<std::string, Strings> flags_by_source_;       ///< by the user's file

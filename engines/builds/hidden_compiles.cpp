@@ -22,7 +22,7 @@ Strings hidden_compiles(const GroupKeys& keys, const std::vector<analysis::Chang
   for (const TreeCommand& command : tree.commands()) {
     if (command.toolchain != nullptr) listed_objects.insert(command.edge.output.filename());
     for (const std::string& source : command.compiler.empty() ? Strings{} : command.parsed.sources)
-      has_generated_source = has_generated_source || system::path_within(source, tree.folder().native());
+      has_generated_source = has_generated_source || system::path_within(source, tree.directory().native());
   }
   const std::set<std::string> read = keys.files_read();
   std::set<std::string> unread_sources;
@@ -41,7 +41,7 @@ Strings hidden_compiles(const GroupKeys& keys, const std::vector<analysis::Chang
       const std::string name(file_name(word));
       if (is_gpu_object(name) && !listed_objects.contains(name))
         found.insert(name + " is made by a script" + use_command);
-      const fs::path file = (command.edge.folder / word.substr(word.starts_with("-S/") ? 2 : 0)).lexically_normal();
+      const fs::path file = (command.edge.directory / word.substr(word.starts_with("-S/") ? 2 : 0)).lexically_normal();
       const std::string path = tree.name_of(file);
       if (unread_sources.contains(path)) found.insert(path + " goes into a script" + use_command);
       const auto lies_there = [&](const analysis::ChangedFile& other) { return other.path.starts_with(path + "/"); };

@@ -34,7 +34,7 @@ class Scanner {
     const fs::path output = moved(command.edge.output);
     fs::create_directories(output.parent_path());
     toolchains::Step step{
-        .flags = parsed.flags, .sources = parsed.sources, .output = output, .work_folder = outputs_.path()};
+        .flags = parsed.flags, .sources = parsed.sources, .output = output, .work_directory = outputs_.path()};
     for (const TreeCommand* input : link_inputs_.of(command)) {
       if (system::is_present(moved(input->edge.output))) step.objects.push_back(moved(input->edge.output));
     }
@@ -47,7 +47,7 @@ class Scanner {
     }
     Strings words{system::own_executable().parent_path() / "regblame-launch", command.compiler};
     toolchains::append(words, command.toolchain->arguments_for(step));
-    const system::Outcome outcome = system::run({words, command.edge.folder, environment_, ""});
+    const system::Outcome outcome = system::run({words, command.edge.directory, environment_, ""});
     return outcome.status == 0 ? "" : replay::first_error(outcome.err + outcome.out);
   }
 
@@ -55,7 +55,7 @@ class Scanner {
   fs::path moved(const fs::path& output) const { return outputs_.path() / output.relative_path(); }
 
   system::Environment environment_;
-  system::TemporaryFolder outputs_ = system::scratch_folder();
+  system::TemporaryDirectory outputs_ = system::scratch_directory();
   LinkInputs link_inputs_;
 };
 

@@ -34,7 +34,7 @@ ScratchBuild::ScratchBuild(const protocol::Project& project, const replay::Versi
   plain_["REGBLAME_ROOT"] = root();
   plain_["REGBLAME_SCRATCH_OF"] = project.root;
   if (!build.empty()) plain_["REGBLAME_BUILD"] = build;
-  // So ccache knows a compile again in the next scratch folder, and in the user's tree if that has base_dir.
+  // So ccache knows a compile again in the next scratch directory, and in the user's tree if that has base_dir.
   plain_["CCACHE_BASEDIR"] = root();
   plain_["CCACHE_NOHASHDIR"] = "1";
   linked_ = with_links(plain_, scratch_.file("links"));

@@ -24,7 +24,7 @@ enum class Links { without, with };
 class ScratchBuild {
  public:
   /// `name` is the version's, for messages. Compiles are recorded under `build`; if that is empty, under the name of
-  /// the build's own folder.
+  /// the build's own directory.
   ScratchBuild(const protocol::Project& project, const replay::Version& version, std::string name,
                const std::string& build);
 

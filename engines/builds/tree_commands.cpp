@@ -30,7 +30,7 @@ bool take_command(TreeCommand& found, const Strings& words, Wrappers wrappers) {
   const auto program = compiler_among(words);
   if (program == words.end()) return false;
   const toolchains::CommandContext context{
-      .resolve = [&](const std::string& path) { return system::real_path(found.edge.folder / path).string(); },
+      .resolve = [&](const std::string& path) { return system::real_path(found.edge.directory / path).string(); },
       .read_file =
           [&](const std::string& path) {
             const auto text = system::read_file_if_present(path);
@@ -38,7 +38,7 @@ bool take_command(TreeCommand& found, const Strings& words, Wrappers wrappers) {
             return text.value_or("");
           },
       .variable = [](const std::string& name) { return system::variable(name.c_str()); }};
-  toolchains::Machine machine = toolchains::local_machine(found.edge.folder);
+  toolchains::Machine machine = toolchains::local_machine(found.edge.directory);
   if (wrappers == Wrappers::guess) machine.ask = nullptr;
   // A compiler that is not installed here is known by its name all the same.
   machine.find_program = [find = machine.find_program](const std::string& word) { return find(word).value_or(word); };
@@ -74,7 +74,7 @@ std::vector<TreeCommand> compiler_runs_in(const ninja::Edge& edge, Wrappers wrap
   for (auto start = words.begin(); start != words.end();) {
     const auto end = std::find_if(start, words.end(), is_operator);
     const Strings part(start, end);
-    if (part.size() == 2 && part[0] == "cd") next.edge.folder /= part[1];
+    if (part.size() == 2 && part[0] == "cd") next.edge.directory /= part[1];
     const bool is_redirected = end != words.end() && end->starts_with('>');
     if (TreeCommand run = next; !makes_no_input(part) && take_command(run, part, wrappers)) {
       runs.push_back(std::move(run));
@@ -92,7 +92,7 @@ TreeCommand understand(ninja::Edge edge, Wrappers wrappers) {
   }
   TreeCommand other{.edge = std::move(edge)};
   const Strings words = words_of(other.edge);
-  if (words.size() > 1 && words[0] == "cd") other.edge.folder /= words[1];
+  if (words.size() > 1 && words[0] == "cd") other.edge.directory /= words[1];
   return other;
 }
 
@@ -107,7 +107,7 @@ void LinkInputs::add(std::vector<const TreeCommand*>& found, const fs::path& inp
   const bool is_relocatable = !made.compiler.empty() && made.parsed.relocatable && !made.parsed.sources.empty();
   if (is_relocatable && std::ranges::count(found, &made) == 0) found.push_back(&made);
   for (const std::string& word : input.extension() == ".a" ? words_of(made.edge) : Strings{}) {
-    if (word.ends_with(".o")) add(found, system::real_path(made.edge.folder / word));
+    if (word.ends_with(".o")) add(found, system::real_path(made.edge.directory / word));
   }
 }
 
@@ -115,16 +115,16 @@ std::vector<const TreeCommand*> LinkInputs::of(const TreeCommand& link) const {
   std::vector<const TreeCommand*> found;
   for (const std::string& object : link.parsed.objects) add(found, object);
   for (const std::string& library : link.parsed.libraries) {
-    for (const std::string& folder : link.parsed.library_folders)
-      add(found, fs::path(folder) / ("lib" + library + ".a"));
+    for (const std::string& directory : link.parsed.library_directories)
+      add(found, fs::path(directory) / ("lib" + library + ".a"));
   }
   return found;
 }
 
-std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& folder, Wrappers wrappers) {
+std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& directory, Wrappers wrappers) {
   std::vector<ninja::Edge> edges;
-  const fs::path database = folder / "compile_commands.json";
-  if (const auto tree = ninja::Tree::at(folder)) {
+  const fs::path database = directory / "compile_commands.json";
+  if (const auto tree = ninja::Tree::at(directory)) {
     edges = tree->edges();
   } else if (const auto text = system::read_file_if_present(database, std::size_t{1} << 30)) {
     edges = ninja::parse_compile_commands(*text, database.string());

@@ -40,8 +40,9 @@ class LinkInputs {
   std::map<fs::path, const TreeCommand*> producers_;
 };
 
-/// From Ninja, else from compile_commands.json. Nothing if the folder has neither.
-std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& folder, Wrappers wrappers = Wrappers::guess);
+/// From Ninja, else from compile_commands.json. Nothing if the directory has neither.
+std::optional<std::vector<TreeCommand>> commands_of_tree(const fs::path& directory,
+                                                         Wrappers wrappers = Wrappers::guess);
 
 /// The words of a shell command, and of nothing before the last "cd DIR &&".
 Strings words_of(const ninja::Edge& edge);

@@ -36,8 +36,8 @@ class SampleProject {
       : toolchain_(toolchain),
         compiler_(std::move(compiler)),
         sample_(std::move(sample)),
-        root_(system::real_path(folder_.path()) / "sample"),
-        session_({.build = "sample"}, {.root = root_, .database = folder_.path() / "history.db"}) {
+        root_(system::real_path(directory_.path()) / "sample"),
+        session_({.build = "sample"}, {.root = root_, .database = directory_.path() / "history.db"}) {
     for (const auto& [name, text] : sample_.files) system::write_file(root_ / name, text);
     session_.skip_refresh();
   }
@@ -141,7 +141,7 @@ class SampleProject {
   Strings launched() const { return {system::own_executable().parent_path() / "regblame-launch", compiler_}; }
 
   system::Outcome run(const Strings& command) const {
-    return system::run({.arguments = command, .folder = root_, .environment = environment_});
+    return system::run({.arguments = command, .directory = root_, .environment = environment_});
   }
 
   /// The outcome of the last source, or of the first that fails.
@@ -170,7 +170,7 @@ class SampleProject {
   const toolchains::Toolchain& toolchain_;
   std::string compiler_;
   toolchains::Sample sample_;
-  system::TemporaryFolder folder_ = system::scratch_folder();
+  system::TemporaryDirectory directory_ = system::scratch_directory();
   fs::path root_;
   Session session_;
   system::Environment environment_ = own_environment();

@@ -63,16 +63,16 @@ void examine_tools(Examination& exam) {
 std::vector<TreeCommand> commands_in(const fs::path& tree) {
   if (system::is_present(tree / "build.ninja")) return commands_of_tree(tree).value_or(std::vector<TreeCommand>{});
   std::vector<TreeCommand> commands;
-  for (const std::string& folder :
+  for (const std::string& directory :
        split(system::read_file_if_present(tree / "CMakeFiles/TargetDirectories.txt").value_or(""), "\n")) {
-    const std::string flags = system::read_file_if_present(fs::path(folder) / "flags.make").value_or("");
+    const std::string flags = system::read_file_if_present(fs::path(directory) / "flags.make").value_or("");
     for (const char* recipes : {"build.make", "dlink.txt"}) {
       for (const std::string& line :
-           split(system::read_file_if_present(fs::path(folder) / recipes).value_or(""), "\n")) {
+           split(system::read_file_if_present(fs::path(directory) / recipes).value_or(""), "\n")) {
         std::string whole = replace_all(line, "$(CUDA_FLAGS)", between(flags, "\nCUDA_FLAGS =", "\n").value_or(""));
         for (const char* variable : {"$(CUDA_DEFINES)", "$(CUDA_INCLUDES)"}) whole = replace_all(whole, variable, "");
         TreeCommand command = understand(
-            {whole.starts_with("\tcd ") ? tree : fs::path(folder).parent_path().parent_path(), {}, whole, {}, true});
+            {whole.starts_with("\tcd ") ? tree : fs::path(directory).parent_path().parent_path(), {}, whole, {}, true});
         if (!command.compiler.empty() && !contains(line, " -S ")) commands.push_back(std::move(command));
       }
     }
@@ -149,16 +149,16 @@ std::set<fs::path> trees_of(const Session& session, const std::string& named, co
     if (!fs::is_directory(named)) throw std::runtime_error(named + " is not a folder");
     return {system::real_path(named)};
   }
-  std::set<fs::path> folders{root, fs::current_path()};
-  for (const std::string& build : builds) folders.insert(tree_of_build(root, build).first);
+  std::set<fs::path> directories{root, fs::current_path()};
+  for (const std::string& build : builds) directories.insert(tree_of_build(root, build).first);
   for (const fs::path& parent : {root, root / "build"}) {
     std::error_code absent;
-    for (const fs::directory_entry& entry : fs::directory_iterator(parent, absent)) folders.insert(entry.path());
+    for (const fs::directory_entry& entry : fs::directory_iterator(parent, absent)) directories.insert(entry.path());
   }
-  std::erase_if(folders, [](const fs::path& folder) {
-    return !system::is_present(folder / "CMakeCache.txt") && !system::is_present(folder / "build.ninja");
+  std::erase_if(directories, [](const fs::path& directory) {
+    return !system::is_present(directory / "CMakeCache.txt") && !system::is_present(directory / "build.ninja");
   });
-  return folders;
+  return directories;
 }
 
 void examine_history(Session& session, const std::string& named_tree, Examination& exam) {

@@ -89,7 +89,7 @@ class SideConfigurer {
       throw BuildFailure(
           fmt::format("the default target of {} has no GPU compile in {}. Turn the GPU code on in the command; "
                       "if a script or an external project compiles it, use --command",
-                      tree.name_of(tree.folder()), name));
+                      tree.name_of(tree.directory()), name));
     }
     for (const CompileGroup& group : tree.groups()) sides_.sources.insert(group.sources.begin(), group.sources.end());
     const std::string build =
@@ -99,9 +99,9 @@ class SideConfigurer {
                                       ", is checked; CMAKE_DEFAULT_BUILD_TYPE chooses it");
     if (!sides_.build.empty()) return;
     // Or a later check with no command would take the few units that are measured now for the whole build.
-    sides_.build = tree.name_of(tree.folder());
+    sides_.build = tree.name_of(tree.directory());
     Session in_scratch(session_.settings(), {sides_.head.build->root(), session_.project().database});
-    send_commands(in_scratch, sides_.build, tree.folder(), 0, tree.commands());
+    send_commands(in_scratch, sides_.build, tree.directory(), 0, tree.commands());
   }
 
   void choose_groups() {
@@ -134,7 +134,7 @@ class SideConfigurer {
     sides_.doubts = hidden_compiles(*head_.keys, changed_);
     const bool has_generated_source = std::ranges::any_of(changed_sources, [&](const std::string& source) {
       return system::path_within((sides_.head.build->root() / source).lexically_normal().native(),
-                                 head_.tree->folder().native())
+                                 head_.tree->directory().native())
           .has_value();
     });
     if (!has_generated_source) note_unread_sources(sides_, changed_, head_.keys->files_read());

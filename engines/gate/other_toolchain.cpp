@@ -24,14 +24,16 @@ std::string recompile_with_heads_toolchain(const ManifestUnit& base, const Manif
   ReplayableUnit unit{
       .measurement = base.record.measurement, .variant = base.variant, .recipe = *base.record.recipe, .kernels = {}};
   const Invocation& heads = head.record.recipe->compiles.at(0);
-  const std::string old_toolkit = std::exchange(unit.recipe.folders.toolkit, head.record.recipe->folders.toolkit);
+  const std::string old_toolkit =
+      std::exchange(unit.recipe.directories.toolkit, head.record.recipe->directories.toolkit);
   for (Invocation& invocation : unit.recipe.compiles) {
     if (invocation.toolchain != heads.toolchain) return "the two compilers do not take the same flags";
     invocation.compiler = heads.compiler;
     invocation.environment = heads.environment;
     for (std::string& entry : invocation.environment)
-      entry = replace_all(entry, head.record.recipe->folders.root, unit.recipe.folders.root);
-    for (std::string& flag : invocation.flags) flag = replace_folder(flag, old_toolkit, unit.recipe.folders.toolkit);
+      entry = replace_all(entry, head.record.recipe->directories.root, unit.recipe.directories.root);
+    for (std::string& flag : invocation.flags)
+      flag = replace_directory(flag, old_toolkit, unit.recipe.directories.toolkit);
   }
   replay::Scratch scratch(root);
   replay::Compiler compiler(std::move(unit), scratch);

@@ -11,20 +11,20 @@ namespace {
 constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
 
 /// Where the library looks for CUPTI, unless the program has loaded its own.
-Strings folders_with_cupti() {
+Strings directories_with_cupti() {
   Strings toolkits{system::variable("CUDA_HOME"), system::variable("CUDA_PATH")};
   for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
     if (const auto compiler = system::find_program(toolchain->traits().usual_programs.front()))
       toolkits.push_back(toolchain->toolkit_of(*compiler));
   }
   toolkits.insert(toolkits.end(), {system::variable("CONDA_PREFIX"), "/usr/local/cuda"});
-  Strings folders;
+  Strings directories;
   for (const std::string& toolkit : toolkits) {
-    for (const char* folder : {"/extras/CUPTI/lib64", "/lib64", "/lib"}) {
-      if (!toolkit.empty() && system::is_present(toolkit + folder)) folders.push_back(toolkit + folder);
+    for (const char* directory : {"/extras/CUPTI/lib64", "/lib64", "/lib"}) {
+      if (!toolkit.empty() && system::is_present(toolkit + directory)) directories.push_back(toolkit + directory);
     }
   }
-  return folders;
+  return directories;
 }
 
 /// The driver loads one such library, and these tools refuse to run beside another. Empty if there is none.
@@ -56,9 +56,9 @@ TracedRun run_traced(const Strings& command, const fs::path& library, const fs::
   if (const std::string sign = sign_of_another_profiler(command); !sign.empty())
     run_untraced(command, "another profiler is attached (" + sign + "); run without it");
   if (!system::is_present(library)) run_untraced(command, library.string() + " is missing; install regblame again");
-  std::optional<system::TemporaryFolder> folder;
+  std::optional<system::TemporaryDirectory> directory;
   try {
-    folder.emplace(".regblame-run-", parent);
+    directory.emplace(".regblame-run-", parent);
   } catch (const std::runtime_error& error) {
     run_untraced(command, error.what());
   }
@@ -66,12 +66,12 @@ TracedRun run_traced(const Strings& command, const fs::path& library, const fs::
   const std::int64_t began = system::now();
   const system::Outcome outcome =
       system::run_attached(command, {{injection_variable, library},
-                                     {"REGBLAME_TRACE_FOLDER", folder->path()},
-                                     {"REGBLAME_CUPTI_FOLDERS", join(folders_with_cupti(), ":")}});
+                                     {"REGBLAME_TRACE_FOLDER", directory->path()},
+                                     {"REGBLAME_CUPTI_FOLDERS", join(directories_with_cupti(), ":")}});
   Strings files;
-  for (const system::FolderEntry& entry : system::entries_of(folder->path())) {
+  for (const system::DirectoryEntry& entry : system::entries_of(directory->path())) {
     if (entry.name.ends_with(".trace"))
-      files.push_back(system::read_regular_file(folder->path() / entry.name).value_or(""));
+      files.push_back(system::read_regular_file(directory->path() / entry.name).value_or(""));
   }
   analysis::Trace trace = analysis::read_traces(files, began);
   if (files.empty()) trace.problems.emplace_back(nothing_came);

@@ -14,7 +14,7 @@ struct TracedRun {
 
 /// The program runs whatever goes wrong with the tracing; that is then among the trace's problems. Where
 /// tracing cannot even begin, this says why and becomes the program. Its processes leave
-/// their files in a folder under `parent`.
+/// their files in a directory under `parent`.
 TracedRun run_traced(const Strings& command, const fs::path& library, const fs::path& parent);
 
 }  // namespace regblame::engines

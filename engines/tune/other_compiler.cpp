@@ -18,7 +18,7 @@ namespace {
 struct Toolkit {
   std::string program;
   std::string version;
-  std::string folder;
+  std::string directory;
 };
 
 /// Nothing if the program is not of the unit's family.
@@ -33,12 +33,12 @@ std::optional<Toolkit> toolkit_for(const ReplayableUnit& unit, const std::string
 
 /// A flag that leads into the recorded toolkit would mix the headers of two.
 ReplayableUnit with_toolkit(ReplayableUnit unit, const Toolkit& toolkit) {
-  const std::string former = std::exchange(unit.recipe.folders.toolkit, toolkit.folder);
+  const std::string former = std::exchange(unit.recipe.directories.toolkit, toolkit.directory);
   const auto move_all = [&](std::vector<Invocation>& compiles) {
     for (Invocation& invocation : compiles) {
       invocation.compiler = toolkit.program;
-      if (former == "/usr" || toolkit.folder.empty()) continue;
-      for (std::string& flag : invocation.flags) flag = replace_folder(flag, former, toolkit.folder);
+      if (former == "/usr" || toolkit.directory.empty()) continue;
+      for (std::string& flag : invocation.flags) flag = replace_directory(flag, former, toolkit.directory);
     }
   };
   move_all(unit.recipe.compiles);

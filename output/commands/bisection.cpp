@@ -87,10 +87,11 @@ Table csv_of_bisections(const std::vector<analysis::Bisection>& results) {
   Table table = csv_of_findings(findings);
   table.columns.insert(table.columns.end(), {{"verdict"}, {"hunks"}});
   for (std::size_t at = 0; at < results.size(); ++at) {
-    Strings folders;
+    Strings directories;
     for (const analysis::Hunk& hunk : results[at].lines.hunks)
-      folders.push_back(fmt::format("{}:{}", hunk.file, hunk.line));
-    table.rows[at].insert(table.rows[at].end(), {std::string(name_of(results[at].lines.verdict)), join(folders, " ")});
+      directories.push_back(fmt::format("{}:{}", hunk.file, hunk.line));
+    table.rows[at].insert(table.rows[at].end(),
+                          {std::string(name_of(results[at].lines.verdict)), join(directories, " ")});
   }
   return table;
 }

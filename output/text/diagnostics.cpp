@@ -68,7 +68,7 @@ std::string next_step_for(const Violation& violation) {
 std::string place_of(const Kernel& kernel, const Whereabouts& reader) {
   const SourceLine place = definition_of(kernel);
   if (place.file.empty()) return "regblame";
-  const bool is_found = place.file.starts_with('/') || reader.folder == reader.root;
+  const bool is_found = place.file.starts_with('/') || reader.directory == reader.root;
   return (is_found ? "" : reader.root + "/") + place.file + (place.line > 0 ? ":" + std::to_string(place.line) : "");
 }
 

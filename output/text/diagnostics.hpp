@@ -12,7 +12,7 @@ namespace regblame::output {
 /// A path is printed from the root for a reader who is there, and whole for any other, so that an editor finds it.
 struct Whereabouts {
   std::string root;
-  std::string folder;
+  std::string directory;
 };
 
 /// "blur<5> uses 72 registers on sm_90; the budget is 64 (regblame.toml:7)"

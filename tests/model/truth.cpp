@@ -66,7 +66,7 @@ const TrueBuild& Truth::of(const Tree& tree, int local) {
   // A merge can remove every source, and the script's pattern then matches nothing.
   if (sources_of(tree).empty()) return known[tree];
 
-  const system::TemporaryFolder copy("truth-", parent_);
+  const system::TemporaryDirectory copy("truth-", parent_);
   for (const auto& [path, text] : tree) system::write_file(copy.path() / path, text);
   environment_["LOCAL"] = std::to_string(local);
   const system::Outcome outcome = system::run({{"/bin/sh", "build.sh"}, copy.path(), environment_, ""});

@@ -7,7 +7,7 @@
 namespace regblame::model_test {
 namespace {
 
-fs::path make_top_directory(unsigned seed, std::optional<system::TemporaryFolder>& temporary) {
+fs::path make_top_directory(unsigned seed, std::optional<system::TemporaryDirectory>& temporary) {
   const fs::path kept = system::variable("MODEL_KEEP_DIR");
   if (kept.empty()) return temporary.emplace("rb-model-").path();
   fs::path top = system::real_path(kept / ("seed-" + std::to_string(seed)));
@@ -39,8 +39,8 @@ Strings ingredients_of(const TrueUnit& unit) {
 Tree tree_on_disk(const fs::path& root) {
   Tree tree;
   for (const std::string directory : {"", "src/", "csrc/", "include/"}) {
-    for (const system::FolderEntry& entry : system::entries_of(root / directory)) {
-      if (entry.is_folder || entry.name == ".git") continue;
+    for (const system::DirectoryEntry& entry : system::entries_of(root / directory)) {
+      if (entry.is_directory || entry.name == ".git") continue;
       tree[directory + entry.name] = system::read_file(root / directory / entry.name);
     }
   }
@@ -161,7 +161,7 @@ void World::compile_in(const Checkout& checkout, const TrueUnit& unit, const fs:
 
 /// As Ninja would: it runs the commands of a clean build, and leaves alone what is up to date.
 void World::build_in(Checkout& checkout, BuildOptions options) {
-  std::optional<system::TemporaryFolder> throw_away;
+  std::optional<system::TemporaryDirectory> throw_away;
   if (features_.throw_away_directories) throw_away.emplace("pip-", top_);
   if (options.from_clean || throw_away) checkout.objects.clear();
   const fs::path directory = throw_away ? throw_away->path() : checkout.root / "build";

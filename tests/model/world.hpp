@@ -84,7 +84,7 @@ class World {
 
   test::Random random_;
   Features features_;
-  std::optional<system::TemporaryFolder> temporary_;
+  std::optional<system::TemporaryDirectory> temporary_;
   fs::path top_;
   system::Environment environment_;
   Truth truth_;

@@ -95,7 +95,7 @@ Sandbox::Sandbox() {
 }
 
 Sandbox::~Sandbox() {
-  // Every daemon whose socket is in this test's own folder was started by this test.
+  // Every daemon whose socket is in this test's own directory was started by this test.
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(runtime_.path())) {
     if (const system::Descriptor socket = entry.is_socket() ? system::connect_to(entry.path()) : system::Descriptor()) {
       if (const int process = system::peer_process(socket.get()); process > 0 && process != ::getpid())
@@ -167,10 +167,10 @@ std::int64_t Sandbox::bare_registers(const std::string& arguments) {
 }
 
 void Sandbox::use_stand_in(const std::string& name) {
-  const fs::path folder = scratch_.path() / "stand-in";
-  fs::create_directories(folder);
-  fs::copy_file(fs::path(REGBLAME_SOURCE_DIR) / "tests/support" / ("stand_in_" + name), folder / name);
-  environment_["PATH"] = folder.string() + ":" + environment_["PATH"];
+  const fs::path directory = scratch_.path() / "stand-in";
+  fs::create_directories(directory);
+  fs::copy_file(fs::path(REGBLAME_SOURCE_DIR) / "tests/support" / ("stand_in_" + name), directory / name);
+  environment_["PATH"] = directory.string() + ":" + environment_["PATH"];
 }
 
 }  // namespace regblame::test

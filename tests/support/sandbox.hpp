@@ -1,5 +1,5 @@
 #pragma once
-// A user's machine in small: a folder with a space in its name, a home, a git repository, and regblame on PATH.
+// A user's machine in small: a directory with a space in its name, a home, a git repository, and regblame on PATH.
 
 #include <gmock/gmock.h>
 
@@ -72,8 +72,8 @@ class Sandbox : public testing::Test {
   /// Puts a stand-in first on PATH under that name. Its sources are lines of "NAME REGISTERS".
   void use_stand_in(const std::string& name = "nvcc");
 
-  system::TemporaryFolder scratch_{"rb-"};
-  system::TemporaryFolder runtime_{"rb-run-"};
+  system::TemporaryDirectory scratch_{"rb-"};
+  system::TemporaryDirectory runtime_{"rb-run-"};
   fs::path project_ = scratch_.path() / "my project";
   system::Environment environment_;
 };

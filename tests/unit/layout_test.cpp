@@ -1,4 +1,4 @@
-// The folders and the direction of their dependencies, as docs/architecture.md lists them.
+// The directories and the direction of their dependencies, as docs/architecture.md lists them.
 
 #include <gmock/gmock.h>
 
@@ -33,15 +33,15 @@ const std::map<std::string, std::set<std::string>> may_use{
     {"system", {}},
 };
 
-Strings stray_includes(const std::string& folder, const std::string& text) {
+Strings stray_includes(const std::string& directory, const std::string& text) {
   Strings stray;
   for (const std::string_view line : lines_of(text)) {
     if (!line.starts_with("#include")) continue;
-    const std::string used(between(line, "\"", "/").value_or(folder));
+    const std::string used(between(line, "\"", "/").value_or(directory));
     const bool sql = contains(lowercase(line), "sqlite");
     const bool does_io = contains(line, "<filesystem>") || contains(line, "stream>") || contains(line, "<unistd.h>");
-    if ((used != folder && !may_use.at(folder).contains(used)) || (sql && folder != "storage") ||
-        (does_io && (folder == "model" || folder == "analysis") && !contains(line, "<sstream>"))) {
+    if ((used != directory && !may_use.at(directory).contains(used)) || (sql && directory != "storage") ||
+        (does_io && (directory == "model" || directory == "analysis") && !contains(line, "<sstream>"))) {
       stray.emplace_back(line);
     }
   }
@@ -63,26 +63,26 @@ Strings vendor_names_in(const std::string& text) {
   return found;
 }
 
-std::vector<fs::path> sources_in(const std::string& folder) {
+std::vector<fs::path> sources_in(const std::string& directory) {
   std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(fs::path(REGBLAME_SOURCE_DIR) / folder)) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(fs::path(REGBLAME_SOURCE_DIR) / directory)) {
     if (entry.path().extension() == ".cpp" || entry.path().extension() == ".hpp") files.push_back(entry.path());
   }
   return files;
 }
 
 TEST(Layout, NoIncludeGoesAgainstTheTable) {
-  for (const auto& [folder, allowed] : may_use) {
-    EXPECT_THAT(sources_in(folder), testing::Not(IsEmpty()));
-    for (const fs::path& file : sources_in(folder))
-      EXPECT_THAT(stray_includes(folder, system::read_file(file)), IsEmpty()) << file;
+  for (const auto& [directory, allowed] : may_use) {
+    EXPECT_THAT(sources_in(directory), testing::Not(IsEmpty()));
+    for (const fs::path& file : sources_in(directory))
+      EXPECT_THAT(stray_includes(directory, system::read_file(file)), IsEmpty()) << file;
   }
 }
 
 TEST(Layout, OnlyToolchainsAndTargetsNameACompilerOrAVendor) {
-  for (const auto& [folder, allowed] : may_use) {
-    if (folder == "toolchains" || folder == "targets") continue;
-    for (const fs::path& file : sources_in(folder))
+  for (const auto& [directory, allowed] : may_use) {
+    if (directory == "toolchains" || directory == "targets") continue;
+    for (const fs::path& file : sources_in(directory))
       EXPECT_THAT(vendor_names_in(system::read_file(file)), IsEmpty()) << file;
   }
 }

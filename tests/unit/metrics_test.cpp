@@ -46,8 +46,8 @@ class MadeUpMetric : public testing::Test {
     return record;
   }
 
-  system::TemporaryFolder folder_;
-  std::string database_ = folder_.path() / "history.db";
+  system::TemporaryDirectory directory_;
+  std::string database_ = directory_.path() / "history.db";
   Digest identity_before_;
   Metric gadgets_{};
   Record record_;

@@ -8,8 +8,8 @@ namespace regblame::storage {
 namespace {
 
 TEST(Store, AsOnANetworkFileSystemThereIsNoWriteAheadLog) {
-  const system::TemporaryFolder folder;
-  const std::string path = folder.path() / "history.db";
+  const system::TemporaryDirectory directory;
+  const std::string path = directory.path() / "history.db";
   for (const bool write_ahead_log : {true, false}) {
     Store store(path, write_ahead_log);
     store.count_skip("'); DROP TABLE skips; --", {"a.cu"});

@@ -21,7 +21,8 @@ std::optional<Kernels> kernels_in_file(const std::string& path) {
 void drop_finished(Kernels& kernels, const CompileCommand& command) {
   Strings files = command.objects;
   for (const std::string& library : command.libraries) {
-    for (const std::string& folder : command.library_folders) files.push_back(folder + "/lib" + library + ".a");
+    for (const std::string& directory : command.library_directories)
+      files.push_back(directory + "/lib" + library + ".a");
   }
   std::multiset<std::string> finished;
   for (const std::string& file : files) {

@@ -11,7 +11,7 @@ namespace {
 
 /// ptxas's command as nvcc would give it, less its input, its output and any cap.
 Strings ptxas_command(const Workbench& bench) {
-  const std::string plan = bench.compile({"-x=cu", "--dryrun", "-cubin", "-o", bench.folder / "unused.cubin"}).err;
+  const std::string plan = bench.compile({"-x=cu", "--dryrun", "-cubin", "-o", bench.directory / "unused.cubin"}).err;
   const Strings words = split_words(between(plan, "#$ ptxas ", "\n").value_or(""));
   std::optional<fs::path> tool = fs::path(between(plan, "#$ _HERE_=", "\n").value_or("")) / "ptxas";
   if (!system::is_present(*tool)) tool = bench.find_tool("ptxas");
@@ -29,11 +29,11 @@ Strings ptxas_command(const Workbench& bench) {
 
 }  // namespace
 
-Strings lines_in_ptx(const fs::path& folder) {
+Strings lines_in_ptx(const fs::path& directory) {
   std::set<std::string> found;
-  for (const system::FolderEntry& entry : system::entries_of(folder)) {
+  for (const system::DirectoryEntry& entry : system::entries_of(directory)) {
     if (!entry.name.ends_with(".ptx")) continue;
-    const std::string text = system::read_file(folder / entry.name);
+    const std::string text = system::read_file(directory / entry.name);
     std::map<std::string, std::string> files;
     std::set<std::pair<std::string, std::string>> places;
     for (const std::string_view line : lines_of(text)) {
@@ -48,7 +48,7 @@ Strings lines_in_ptx(const fs::path& folder) {
 }
 
 Assembly ptx_assembly(const Workbench& bench) {
-  const fs::path ptx = bench.folder / "kept.ptx";
+  const fs::path ptx = bench.directory / "kept.ptx";
   const system::Outcome made = bench.compile({"-x=cu", "-ptx", "-o", ptx});
   if (made.status != 0) throw std::runtime_error("the unit does not compile:\n" + made.err.substr(0, 1500));
   Assembly assembly;

@@ -60,7 +60,7 @@ class NvccParser {
       }
     }
     if (no_product_) command_.product = Product::nothing;
-    if (command_.output_folder.empty()) command_.output_folder = context_.resolve(".");
+    if (command_.output_directory.empty()) command_.output_directory = context_.resolve(".");
     if (command_.link_time_optimised) command_.relocatable = true;
     if (command_.relocatable) command_.flags.emplace_back("-rdc=true");
     if (resource_usage_) {
@@ -108,7 +108,7 @@ class NvccParser {
     if (option.role == Role::path_flag) {
       const Strings paths = paths_in(value);
       for (const std::string& path : paths) add_flag(option, path);
-      if (option.name == "-I") append(command_.include_folders, paths);
+      if (option.name == "-I") append(command_.include_directories, paths);
     }
     if (option.role != Role::special) return;
     if (option.name == "-optf") {
@@ -172,13 +172,13 @@ class NvccParser {
   void take_value(const NvccOption& option, const std::string& value) {
     const std::string_view name = option.name;
     if (name == "-o") command_.output = context_.resolve(value);
-    if (name == "-odir") command_.output_folder = context_.resolve(value);
+    if (name == "-odir") command_.output_directory = context_.resolve(value);
     if (name == "-MF") command_.depfile = context_.resolve(value);
     if (name == "-x") language_ = value;
     if (name == "-t") is_threaded_ = value != "1";
     if (name == "-rdc") command_.relocatable = value == "true";
     if (name == "-l") std::ranges::copy(split(value, ","), std::back_inserter(command_.libraries));
-    if (name == "-L") std::ranges::copy(paths_in(value), std::back_inserter(command_.library_folders));
+    if (name == "-L") std::ranges::copy(paths_in(value), std::back_inserter(command_.library_directories));
     if (name == "-ccbin") add_flag(option, value.starts_with('.') ? context_.resolve(value) : value);
     if (name == "-include") {
       // A bare name is looked for on the include path.
@@ -188,7 +188,8 @@ class NvccParser {
     if (name == "-iquote" || name == "-idirafter")
       command_.flags.push_back("-Xcompiler=" + std::string(name) + "," + context_.resolve(value));
     if (name == "-isystem") {
-      for (const std::string& folder : paths_in(value)) add_flag(option, command_.include_folders.emplace_back(folder));
+      for (const std::string& directory : paths_in(value))
+        add_flag(option, command_.include_directories.emplace_back(directory));
     }
     if (name == "-arch" || name == "-code" || name == "-gencode") take_architectures(option, value);
   }

@@ -108,7 +108,7 @@ class Nvcc : public Toolchain {
     append(words, goal_options(step));
     if (step.with_report) words.emplace_back("-Xptxas=-v");
     if (step.with_report && step.goal == Goal::device_link) words.emplace_back("--resource-usage");
-    if (step.with_lines) append(words, {"-lineinfo", "--keep", "--keep-dir", step.work_folder});
+    if (step.with_lines) append(words, {"-lineinfo", "--keep", "--keep-dir", step.work_directory});
     if (!step.depfile.empty()) append(words, {"-MD", "-MF", step.depfile});
     if (!step.output.empty()) append(words, {"-o", step.output});
     const auto needs_language = [](const std::string& source) {
@@ -128,7 +128,7 @@ class Nvcc : public Toolchain {
     return narrowed;
   }
 
-  Strings lines_in_code(const fs::path& work_folder) const override { return lines_in_ptx(work_folder); }
+  Strings lines_in_code(const fs::path& work_directory) const override { return lines_in_ptx(work_directory); }
 
   std::string line_info_flag() const override { return "-lineinfo"; }
 

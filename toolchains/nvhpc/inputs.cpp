@@ -52,7 +52,7 @@ class Follower {
   Follower(const CompileCommand& command, const std::string& source, const Search& search)
       : command_(command),
         search_(search),
-        include_folders_(command.include_folders),
+        include_directories_(command.include_directories),
         found_{.source = user_file_behind(source)} {
     if (found_.source != source) add_preprocessing(source);
     found_.is_prerequisite = !references_of(source).defined.empty();
@@ -73,10 +73,11 @@ class Follower {
   }
 
   std::optional<std::string> find(const std::string& name, const fs::path& named_in) const {
-    Strings folders{search_.folder, named_in.parent_path().string(), fs::path(found_.source).parent_path().string()};
-    append(folders, include_folders_);
-    for (const std::string& folder : folders) {
-      const fs::path path = system::real_path(fs::path(folder) / name);
+    Strings directories{search_.directory, named_in.parent_path().string(),
+                        fs::path(found_.source).parent_path().string()};
+    append(directories, include_directories_);
+    for (const std::string& directory : directories) {
+      const fs::path path = system::real_path(fs::path(directory) / name);
       if (system::stamp_of(path).value_or(system::FileStamp{}).regular) return path.string();
     }
     return std::nullopt;
@@ -85,12 +86,12 @@ class Follower {
   /// The file itself, unless it is a preprocessed copy.
   std::string user_file_behind(const std::string& file) {
     const std::string& origin = references_of(file).origin;
-    const fs::path path = system::real_path(fs::path(search_.folder) / origin);
+    const fs::path path = system::real_path(fs::path(search_.directory) / origin);
     return !origin.empty() && system::is_present(path) ? path.string() : file;
   }
 
   void add_preprocessing(const std::string& copy) {
-    found_.flags = defines_behind(copy, search_.folder);
+    found_.flags = defines_behind(copy, search_.directory);
     const std::string_view suffix = extension(found_.source);
     const bool has_directives = contains("\n" + system::read_regular_file(found_.source).value_or(""), "\n#");
     if (suffix == lowercase(suffix) && has_directives) found_.flags.emplace_back("-Mpreprocess");
@@ -111,7 +112,7 @@ class Follower {
     const std::string name(line.substr(blank + 1, static_cast<std::size_t>(*length)));
     const fs::path beside = module_file.parent_path();
     for (const std::optional<std::string>& source :
-         {find(name, module_file), find(name, beside), find(name, fs::path(search_.folders.root) / "")}) {
+         {find(name, module_file), find(name, beside), find(name, fs::path(search_.directories.root) / "")}) {
       if (source && defines(*source, module) && fs::last_write_time(*source) <= fs::last_write_time(module_file))
         return source;
     }
@@ -125,7 +126,7 @@ class Follower {
     }
     Strings candidates;
     std::error_code unreadable;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(search_.folders.root, unreadable)) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(search_.directories.root, unreadable)) {
       if (is_fortran(entry.path()) && defines(entry.path(), module)) candidates.push_back(entry.path());
     }
     if (candidates.size() != 1) return std::nullopt;
@@ -147,25 +148,26 @@ class Follower {
   /// Returns whether its text and its flags tell all that went into its module.
   bool visit_prerequisite(const std::string& source) {
     const std::optional<Strings> flags = search_.flags_of ? search_.flags_of(user_file_behind(source)) : std::nullopt;
-    const Strings outer_folders = include_folders_;
+    const Strings outer_directories = include_directories_;
     const std::size_t lost_before = lost_includes_;
-    Strings own_folders;
+    Strings own_directories;
     for (const std::string& flag : flags.value_or(Strings{})) {
-      if (flag.starts_with("-I")) own_folders.push_back(flag.substr(2));
+      if (flag.starts_with("-I")) own_directories.push_back(flag.substr(2));
       const bool is_shared = std::ranges::count(command_.flags, flag) + std::ranges::count(found_.flags, flag) > 0;
       if (!flag.starts_with("-I") && !is_shared) found_.flags_of_prerequisites.push_back("module: " + flag);
     }
-    include_folders_.insert(include_folders_.begin(), own_folders.begin(), own_folders.end());
+    include_directories_.insert(include_directories_.begin(), own_directories.begin(), own_directories.end());
     visit(source);
-    include_folders_ = outer_folders;
+    include_directories_ = outer_directories;
     found_.prerequisites.push_back(source);
     const bool has_directives = contains("\n" + system::read_regular_file(source).value_or(""), "\n#");
     return flags || !search_.has_build_products || (!has_directives && lost_includes_ == lost_before);
   }
 
   bool is_first_visit(const std::string& file) {
-    const bool is_of_system = file.starts_with("/usr/include/") ||
-                              (!search_.folders.toolkit.empty() && system::path_within(file, search_.folders.toolkit));
+    const bool is_of_system =
+        file.starts_with("/usr/include/") ||
+        (!search_.directories.toolkit.empty() && system::path_within(file, search_.directories.toolkit));
     return !is_of_system && seen_.insert(file).second;
   }
 
@@ -192,7 +194,7 @@ class Follower {
 
   const CompileCommand& command_;
   const Search& search_;
-  Strings include_folders_;  ///< of the source that is being visited
+  Strings include_directories_;  ///< of the source that is being visited
   std::size_t lost_includes_ = 0;
   std::map<std::string, SourceReferences> references_;
   std::set<std::string> seen_;

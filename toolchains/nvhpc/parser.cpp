@@ -124,7 +124,7 @@ CompileCommand parse_nvhpc(const Strings& arguments, const CommandContext& conte
   const auto take_special = [&](const OptionRow& option, const std::string& value) {
     if (option.name == "-module" || option.name == "-isystem") {
       // Written modules are looked for there too; as -I, a replay does not write over them.
-      command.flags.push_back("-I" + command.include_folders.emplace_back(context.resolve(value)));
+      command.flags.push_back("-I" + command.include_directories.emplace_back(context.resolve(value)));
     } else if (option.name == "-Wnvlink,") {
       command.shown.of_link = command.shown.of_link || contains(value, "-v");
     } else {

@@ -98,10 +98,11 @@ class Nvhpc : public Toolchain {
 
   Strings arguments_for(const Step& step) const override {
     Strings words;
-    if (!step.work_folder.empty()) words = {"-I" + step.work_folder};  // ahead of any folder with today's modules
+    if (!step.work_directory.empty())
+      words = {"-I" + step.work_directory};  // ahead of any directory with today's modules
     append(words, words_of_flags(step.flags, nvhpc_options()));
-    if (!step.usual_folder.empty()) words.push_back("-I" + step.usual_folder);
-    if (!step.work_folder.empty() && step.goal != Goal::device_link) append(words, {"-module", step.work_folder});
+    if (!step.usual_directory.empty()) words.push_back("-I" + step.usual_directory);
+    if (!step.work_directory.empty() && step.goal != Goal::device_link) append(words, {"-module", step.work_directory});
 
     // Only a shared library links without the rest of the program.
     words.emplace_back(step.goal == Goal::device_link ? "-shared" : "-c");

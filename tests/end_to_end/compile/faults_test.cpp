@@ -92,7 +92,7 @@ TEST_F(Faults, TheDatabaseOrTheRepositoryIsDeletedUnderIt) {
   EXPECT_FALSE(exists(".git"));
 }
 
-TEST_F(Faults, ASocketFolderThatIsNotPrivateIsNotUsedAndALongTmpdirIsFine) {
+TEST_F(Faults, ASocketDirectoryThatIsNotPrivateIsNotUsedAndALongTmpdirIsFine) {
   ok("mkdir -m 777 $XDG_RUNTIME_DIR/regblame-$(id -u)");
   environment_["TMPDIR"] += "/" + std::string(200, 'x');
   ok("mkdir $TMPDIR");
@@ -103,7 +103,7 @@ TEST_F(Faults, ASocketFolderThatIsNotPrivateIsNotUsedAndALongTmpdirIsFine) {
   EXPECT_EQ(recorded(), 6);
 }
 
-TEST_F(Faults, AScratchFolderIsMadeOnlyForACompileThatWritesToIt) {
+TEST_F(Faults, AScratchDirectoryIsMadeOnlyForACompileThatWritesToIt) {
   write("a.cu", "a 8\n");
   const std::string compile = "STAND_IN_DURING='ls -d $TMPDIR/regblame-* > seen' regblame-launch nvcc -c a.cu";
   sh(compile);
@@ -113,7 +113,7 @@ TEST_F(Faults, AScratchFolderIsMadeOnlyForACompileThatWritesToIt) {
   EXPECT_EQ(ok("ls $TMPDIR | grep regblame; true"), "");
 }
 
-TEST_F(Faults, WithNoRoomForAScratchFolderTheBudgetStillHolds) {
+TEST_F(Faults, WithNoRoomForAScratchDirectoryTheBudgetStillHolds) {
   if (sh("unshare -rm mount -t tmpfs tmpfs $TMPDIR").status != 0) GTEST_SKIP() << "needs a mount namespace";
   write("b.cu", "b 65\n");
   write("full.sh",

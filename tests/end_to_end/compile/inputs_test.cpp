@@ -47,7 +47,7 @@ TEST_F(Inputs, ANameThatOnlyALineDirectiveGivesIsNoMissingFile) {
   EXPECT_EQ(registers("k", "HEAD"), bare_registers("a.cu"));
 }
 
-TEST_F(Inputs, AFileOrFolderThatMovesBehindALinkIsFollowed) {
+TEST_F(Inputs, AFileOrDirectoryThatMovesBehindALinkIsFollowed) {
   write("include/size.h", "#define SIZE 10\n");
   write_source("include/size.h");
   commit("start");
@@ -63,7 +63,7 @@ TEST_F(Inputs, AFileOrFolderThatMovesBehindALinkIsFollowed) {
   }
 }
 
-TEST_F(Inputs, AFolderOrLinkThatIsSwappedDuringTheCompileIsNoticed) {
+TEST_F(Inputs, ADirectoryOrLinkThatIsSwappedDuringTheCompileIsNoticed) {
   write("one/size.h", "#define SIZE 10\n");
   write("two/size.h", "#define SIZE 40\n");
   write_source("chosen/size.h");

@@ -54,10 +54,10 @@ TEST_F(NoEscape, TheOptionsFileIsGoneOrRewrittenByTheEnd) {
   }
 }
 
-TEST_F(NoEscape, AFolderIsOnlyNamedLikeAConfigureProbe) {
-  for (const std::string folder : {"CompilerIdeas", "CMakeScratch", "meson-private", "conftest.d"}) {
-    write(folder + "/conftest.cu", "k 90\n");
-    EXPECT_EQ(sh("regblame-launch nvcc -c " + folder + "/conftest.cu").status, 1) << folder;
+TEST_F(NoEscape, ADirectoryIsOnlyNamedLikeAConfigureProbe) {
+  for (const std::string directory : {"CompilerIdeas", "CMakeScratch", "meson-private", "conftest.d"}) {
+    write(directory + "/conftest.cu", "k 90\n");
+    EXPECT_EQ(sh("regblame-launch nvcc -c " + directory + "/conftest.cu").status, 1) << directory;
   }
 }
 

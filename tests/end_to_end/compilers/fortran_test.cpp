@@ -187,7 +187,7 @@ TEST_F(Fortran, TheCMakeModuleHoldsNvcxxToTheBudget) {
   EXPECT_THAT(sh("REGBLAME_MAX_REGISTERS=16 ninja -C build").out, HasSubstr("the budget is 16"));
 }
 
-TEST_F(Fortran, SeveralSourcesInOneCommandLeaveNoModuleInTheWorkingFolder) {
+TEST_F(Fortran, SeveralSourcesInOneCommandLeaveNoModuleInTheWorkingDirectory) {
   write_modules();
   ok("mkdir build && regblame-launch nvfortran -acc -module build grid.f90 mesh.f90 heat.f90 -o program");
   EXPECT_FALSE(exists("grid.mod"));

@@ -1,4 +1,4 @@
-// Worktrees, imports, throw-away folders and architectures: whose metrics are whose.
+// Worktrees, imports, throw-away directories and architectures: whose metrics are whose.
 
 #include "tests/support/sandbox.hpp"
 
@@ -36,7 +36,7 @@ TEST_F(Checkouts, AnUntouchedWorktreesGateDoesNotFailOnAnothersMetrics) {
   ok("echo 1 > plot.py && git add plot.py && cmake --build build && regblame check --base HEAD");
 }
 
-TEST_F(Checkouts, ThrowAwayFoldersAreOneHistory) {
+TEST_F(Checkouts, ThrowAwayDirectoriesAreOneHistory) {
   for (const std::string pattern : {"\"$TMPDIR/tmpXXXXXXXX.build-temp\"", "build.XXXXXXXX"}) {
     ok("rm -rf .git/regblame");
     std::string last;

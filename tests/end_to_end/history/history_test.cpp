@@ -174,7 +174,7 @@ TEST_F(History, AnUntrackedHeaderKeepsMetricsFromHeadUntilItIsCommitted) {
   EXPECT_EQ(ask("show HEAD")["kernels"].size(), 1);
 }
 
-TEST_F(History, SystemFoldersLinksAndLineEndingFiltersHideNoChange) {
+TEST_F(History, SystemDirectoriesLinksAndLineEndingFiltersHideNoChange) {
   write(".gitattributes", "*.cu text eol=crlf\n");
   write("vendor/size.h", "#define SIZE 10\n");
   write("narrow.h", "#define MORE 0\n");

@@ -79,12 +79,12 @@ TEST_F(Evidence, AnotherMachinesFlagsInBetweenAreNoStep) {
   EXPECT_FALSE(blame());
 }
 
-TEST_F(Evidence, AThrowAwayFolderContinuesTheOneBeforeItThroughAChangeOfFlags) {
+TEST_F(Evidence, AThrowAwayDirectoryContinuesTheOneBeforeItThroughAChangeOfFlags) {
   commit({{"a.cu", "text"}, {"setup.py", "flags = []"}});
   compile({.registers = 20, .build = "../tmp1"});
   commit({{"setup.py", "flags = ['--use_fast_math']"}});
   compile({.registers = 40, .flags = {"-use_fast_math"}, .build = "../tmp2"});
-  scope = {.build = "../tmp2", .earlier_folders = {"../tmp1"}, .checkout = "/here"};
+  scope = {.build = "../tmp2", .earlier_directories = {"../tmp1"}, .checkout = "/here"};
   EXPECT_EQ(named(), "c2");
 }
 

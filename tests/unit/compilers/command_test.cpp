@@ -79,14 +79,14 @@ TEST(NvccCommand, ReadingItsOwnFlagsAgainChangesNothing) {
 }
 
 TEST(Headers, ALibraryThatLiesBesideTheSystemsOrTheToolkitsIsAnInput) {
-  const Folders folders{"/project", "/project/build", "/opt/env"};
-  for (const char* folder : {"/usr/include", "/usr/include/c++/12/bits", "/usr/include/aarch64-linux-gnu/sys",
-                             "/usr/lib/gcc/x/12/include", "/opt/env/targets/x86_64-linux/include/cccl/cub"})
-    EXPECT_TRUE(is_system_folder(folder, folders, true)) << folder;
-  for (const char* folder :
+  const Directories directories{"/project", "/project/build", "/opt/env"};
+  for (const char* directory : {"/usr/include", "/usr/include/c++/12/bits", "/usr/include/aarch64-linux-gnu/sys",
+                                "/usr/lib/gcc/x/12/include", "/opt/env/targets/x86_64-linux/include/cccl/cub"})
+    EXPECT_TRUE(is_system_directory(directory, directories, true)) << directory;
+  for (const char* directory :
        {"/usr/include/eigen3", "/usr/local/include", "/usr/lib/python3/dist-packages/torch/include",
         "/opt/env/include/cutlass", "/opt/env/lib/python3.12/site-packages/torch/include", "/project/include"})
-    EXPECT_FALSE(is_system_folder(folder, folders, true)) << folder;
+    EXPECT_FALSE(is_system_directory(directory, directories, true)) << directory;
 }
 
 TEST(Depfile, AnyListOfPathsComesBack) {

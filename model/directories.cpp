@@ -1,4 +1,4 @@
-#include "model/folders.hpp"
+#include "model/directories.hpp"
 
 #include <algorithm>
 
@@ -28,44 +28,45 @@ std::string without_absolute_paths(std::string_view flag) {
 
 }  // namespace
 
-bool is_system_folder(const std::string& folder, const Folders& folders, bool toolkit_is_conda) {
+bool is_system_directory(const std::string& directory, const Directories& directories, bool toolkit_is_conda) {
   const auto lies_in = [](const std::string& path, const std::string& top) {
     return !top.empty() && (path + "/").starts_with(top + "/");
   };
-  if (lies_in(folder, folders.toolkit) && !lies_in(folders.root, folders.toolkit) && folders.toolkit != "/usr") {
-    const bool is_package = contains(folder.substr(folders.toolkit.size()), "/site-packages/") ||
-                            (toolkit_is_conda && lies_in(folder, folders.toolkit + "/include"));
+  if (lies_in(directory, directories.toolkit) && !lies_in(directories.root, directories.toolkit) &&
+      directories.toolkit != "/usr") {
+    const bool is_package = contains(directory.substr(directories.toolkit.size()), "/site-packages/") ||
+                            (toolkit_is_conda && lies_in(directory, directories.toolkit + "/include"));
     return !is_package;
   }
-  if (lies_in(folder, folders.root) || lies_in(folder, folders.build_tree)) return false;
-  if (folder == "/usr/include" || lies_in(folder, "/usr/lib/gcc") || lies_in(folder, "/usr/lib64/gcc") ||
-      folder.starts_with("/usr/lib/llvm-"))
+  if (lies_in(directory, directories.root) || lies_in(directory, directories.build_tree)) return false;
+  if (directory == "/usr/include" || lies_in(directory, "/usr/lib/gcc") || lies_in(directory, "/usr/lib64/gcc") ||
+      directory.starts_with("/usr/lib/llvm-"))
     return true;
-  if (!lies_in(folder, "/usr/include")) return false;
-  const std::string top = split(folder, "/").at(2);
+  if (!lies_in(directory, "/usr/include")) return false;
+  const std::string top = split(directory, "/").at(2);
   const Strings of_libc{"c++", "bits", "sys", "gnu", "linux", "asm", "asm-generic", "net", "netinet", "arpa", "crt"};
   return contains(top, "-linux-gnu") || std::ranges::count(of_libc, top) > 0;
 }
 
-std::string replace_folder(std::string_view text, std::string_view folder, std::string_view replacement) {
+std::string replace_directory(std::string_view text, std::string_view directory, std::string_view replacement) {
   std::string result;
   std::size_t copied = 0;
-  for (std::size_t at = 0; folder.size() > 1 && (at = text.find(folder, at)) != std::string_view::npos;
-       at += folder.size()) {
-    const std::string_view next = text.substr(at + folder.size(), 1);
+  for (std::size_t at = 0; directory.size() > 1 && (at = text.find(directory, at)) != std::string_view::npos;
+       at += directory.size()) {
+    const std::string_view next = text.substr(at + directory.size(), 1);
     if (!starts_path(text, at) || !(next == "/" || contains(",\"'\\", next))) continue;
     result.append(text.substr(copied, at - copied)).append(replacement);
-    copied = at + folder.size();
+    copied = at + directory.size();
   }
   return result.append(text.substr(copied));
 }
 
-Strings portable_flags(const Strings& flags, const Folders& folders) {
+Strings portable_flags(const Strings& flags, const Directories& directories) {
   Strings portable;
   for (std::string flag : flags) {
-    if (folders.build_tree != folders.root) flag = replace_folder(flag, folders.build_tree, "<build>");
-    flag = replace_folder(flag, folders.root, ".");
-    flag = replace_folder(flag, folders.toolkit, "<toolkit>");
+    if (directories.build_tree != directories.root) flag = replace_directory(flag, directories.build_tree, "<build>");
+    flag = replace_directory(flag, directories.root, ".");
+    flag = replace_directory(flag, directories.toolkit, "<toolkit>");
     portable.push_back(without_absolute_paths(flag));
   }
   return portable;
