@@ -33,12 +33,12 @@ std::optional<std::int64_t> warps_by_registers(const Kernel& kernel) {
   return occupancy ? std::optional(occupancy->warps_per_sm) : std::nullopt;
 }
 
-std::optional<WarpStep> next_warp_step(const Kernel& kernel) {
+std::optional<WarpThreshold> next_warp_threshold(const Kernel& kernel) {
   Kernel bare = with_registers_alone(kernel);
-  const std::optional<OccupancyStep> step = next_step(bare, four_warps);
-  if (!step) return std::nullopt;
-  bare[metric::registers] = step->registers;
-  return WarpStep{.registers = step->registers, .warps = warps_by_registers(bare).value_or(0)};
+  const std::optional<OccupancyThreshold> threshold = next_threshold(bare, four_warps);
+  if (!threshold) return std::nullopt;
+  bare[metric::registers] = threshold->registers;
+  return WarpThreshold{.registers = threshold->registers, .warps = warps_by_registers(bare).value_or(0)};
 }
 
 std::optional<std::int64_t> blocks_by_shared_memory(const Kernel& kernel, const BlockSize& block) {
@@ -60,17 +60,18 @@ std::optional<Occupancy> occupancy_of(const Kernel& kernel, const BlockSize& blo
   return std::nullopt;
 }
 
-std::vector<OccupancyStep> occupancy_steps(const Kernel& kernel, const BlockSize& block) {
+std::vector<OccupancyThreshold> occupancy_thresholds(const Kernel& kernel, const BlockSize& block) {
   for (const Target* target : targets::all_targets()) {
-    if (auto steps = target->occupancy_steps(with_dynamic_shared(kernel, block), block.threads); !steps.empty())
-      return steps;
+    if (auto thresholds = target->occupancy_thresholds(with_dynamic_shared(kernel, block), block.threads);
+        !thresholds.empty())
+      return thresholds;
   }
   return {};
 }
 
-std::optional<OccupancyStep> next_step(const Kernel& kernel, const BlockSize& block) {
-  for (const OccupancyStep& step : occupancy_steps(kernel, block)) {
-    if (step.registers < kernel[metric::registers]) return step;
+std::optional<OccupancyThreshold> next_threshold(const Kernel& kernel, const BlockSize& block) {
+  for (const OccupancyThreshold& threshold : occupancy_thresholds(kernel, block)) {
+    if (threshold.registers < kernel[metric::registers]) return threshold;
   }
   return std::nullopt;
 }

@@ -20,20 +20,20 @@ struct BlockSize {
 std::optional<Occupancy> occupancy_of(const Kernel& kernel, const BlockSize& block);
 
 /// From the fewest blocks to the most; empty for an unknown architecture.
-std::vector<OccupancyStep> occupancy_steps(const Kernel& kernel, const BlockSize& block);
+std::vector<OccupancyThreshold> occupancy_thresholds(const Kernel& kernel, const BlockSize& block);
 
-/// The nearest step with more blocks than the kernel has now.
-std::optional<OccupancyStep> next_step(const Kernel& kernel, const BlockSize& block);
+/// The nearest threshold with more blocks than the kernel has now.
+std::optional<OccupancyThreshold> next_threshold(const Kernel& kernel, const BlockSize& block);
 
 std::optional<std::int64_t> threads_per_sm(std::string_view arch);
 
-/// What holds at any block size: the warps that its registers leave room for, and the steps of that.
+/// What holds at any block size: the warps that its registers leave room for, and the thresholds of that.
 std::optional<std::int64_t> warps_by_registers(const Kernel& kernel);
-struct WarpStep {
+struct WarpThreshold {
   std::int64_t registers = 0;
   std::int64_t warps = 0;
 };
-std::optional<WarpStep> next_warp_step(const Kernel& kernel);
+std::optional<WarpThreshold> next_warp_threshold(const Kernel& kernel);
 /// The blocks that its shared memory leaves room for; nothing where that is no limit.
 std::optional<std::int64_t> blocks_by_shared_memory(const Kernel& kernel, const BlockSize& block);
 

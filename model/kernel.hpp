@@ -9,7 +9,7 @@ namespace regblame::inline model {
 /// Relocatable code gets its true registers, stack and shared memory only at the device link.
 enum class Stage { final, before_link };
 
-/// How far metrics can be trusted to be those of the state that they are shown for.
+/// How far metrics can be trusted to be those of the revision that they are shown for.
 enum class Basis {
   measured,
   assumed,   ///< the same inputs were compiled under other build files, whose flags may differ
@@ -98,7 +98,7 @@ std::optional<double> share_of_time(const Kernel& kernel);
 /// All of them as one, whatever their shapes. It has the shape of the first.
 Launch total_of(const std::vector<Launch>& launches);
 
-/// Tells a kernel from all others of one state.
+/// Tells a kernel from all others of one revision.
 Strings key_of(const Kernel& kernel);
 
 std::string_view name_of(Stage stage);

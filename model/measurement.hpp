@@ -17,7 +17,7 @@ enum class Made {
   failed_link,  ///< the metrics are those that the linker gave before it failed
 };
 
-/// As `content`, `build_files` or `setup`: the state that was compiled is not known, so no tree matches it.
+/// As `content`, `build_files` or `setup`: the revision that was compiled is not known, so no tree matches it.
 inline constexpr Digest unmatchable{0, 1};
 
 struct Measurement {
@@ -39,7 +39,7 @@ struct Measurement {
   Stage stage = Stage::final;
   bool imported = false;
   bool commit_only = false;  ///< it holds for `head` alone, whatever the files are
-  std::string problem;       ///< why there are no metrics, or why they belong to no state
+  std::string problem;       ///< why there are no metrics, or why they belong to no revision
 
   // Where storage keeps the rest. Equal sets of kernels have one number.
   std::int64_t kernel_set = 0;
@@ -136,7 +136,7 @@ struct LinkPart {
   std::vector<Digest> input_digests;  ///< beside the measurement's inputs
 };
 
-/// What a build system said of one object, in one state of the project.
+/// What a build system said of one object, in one revision of the project.
 struct BuildEntry {
   std::int64_t time = 0;
   std::string build;

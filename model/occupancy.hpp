@@ -19,7 +19,7 @@ struct Occupancy {
 };
 
 /// The most registers with which an SM holds so many blocks.
-struct OccupancyStep {
+struct OccupancyThreshold {
   std::int64_t registers = 0;
   std::int64_t resident = 0;
 };

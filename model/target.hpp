@@ -78,7 +78,7 @@ class Target {
   virtual std::string known_architectures() const = 0;
   /// These three answer as those of analysis/occupancy.hpp, and know no other vendor's architecture.
   virtual std::optional<Occupancy> occupancy(const Kernel& kernel, std::int64_t threads) const = 0;
-  virtual std::vector<OccupancyStep> occupancy_steps(const Kernel& kernel, std::int64_t threads) const = 0;
+  virtual std::vector<OccupancyThreshold> occupancy_thresholds(const Kernel& kernel, std::int64_t threads) const = 0;
   virtual std::optional<std::int64_t> threads_per_sm(std::string_view arch) const = 0;
 
   /// Without a prefix that changes with the checkout.

@@ -184,7 +184,7 @@ struct Annotate {
 };
 
 /// Keeps what is recent, and what matches a working tree or any commit that a ref, a reflog or a worktree's HEAD can
-/// reach. Keeps too what cannot be judged from here, and what alone shows the flags of a state that is reached.
+/// reach. Keeps too what cannot be judged from here, and what alone shows the flags of a revision that is reached.
 /// The reply is how many others there are.
 struct CollectGarbage {
   using Reply = std::size_t;

@@ -32,7 +32,7 @@ struct Violation {
   std::optional<Kernel> before{};         ///< as the base has it
   std::optional<BlockSize> base_block{};  ///< set if the base is launched with another size
   bool against_base = false;
-  bool is_new = false;  ///< the state that it was compared with has no such kernel
+  bool is_new = false;  ///< the revision that it was compared with has no such kernel
 };
 
 /// A limit whose metric is not known.

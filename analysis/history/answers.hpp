@@ -90,10 +90,10 @@ struct Comparison {
   std::vector<Unmeasured> unmeasured_before;
   std::vector<Unmeasured> unmeasured_after;
   std::size_t compared = 0;  ///< kernels, the unchanged too
-  Cause usual_cause{};       ///< of one state in two builds: what differs in the most units
+  Cause usual_cause{};       ///< of one revision in two builds: what differs in the most units
 };
 
-/// Who made one step of a kernel's history.
+/// Who made one change of a kernel's history.
 struct Attribution {
   Cause cause;
   std::optional<Commit> commit;   ///< only if it is certain
@@ -104,9 +104,9 @@ struct Attribution {
   std::optional<Commit> merged_in;
   std::string good;              ///< the last commit with the old metrics
   std::string bad;               ///< the first with the new ones; empty for the working tree
-  Digest step{};                 ///< of the two measurements' files and settings; it outlasts a rebase
+  Digest change_key{};           ///< of the two measurements' files and settings; it outlasts a rebase
   Digest settings{};             ///< of the newer one
-  std::vector<Proven> proven{};  ///< what bisect has shown of this step, at most one for each metric
+  std::vector<Proven> proven{};  ///< what bisect has shown of this change, at most one for each metric
   /// Where `commit` is a merge, those of its side that may have done it. Then `described` is the first few of these.
   TextList brought_in{};
 };
@@ -131,7 +131,7 @@ struct Finding {
   Attribution attribution;
 };
 
-/// A kernel that an earlier measured state did not have.
+/// A kernel that an earlier measured revision did not have.
 struct NewKernel {
   Kernel kernel;
   std::string since;  ///< the last commit that is known to lack it
@@ -148,7 +148,7 @@ struct Blame {
 };
 
 struct LogPoint {
-  Commit commit;  ///< the one that made the step if that is certain, else the first measured with these metrics
+  Commit commit;  ///< the one that made the change if that is certain, else the first measured with these metrics
   Kernel kernel;
   std::optional<Match> match;
   Attribution attribution;
@@ -158,7 +158,7 @@ struct Series {
   Kernel latest;
   bool removed = false;
   std::vector<LogPoint> points;           ///< oldest first
-  std::optional<Attribution> added_by{};  ///< if an earlier measured state did not have it
+  std::optional<Attribution> added_by{};  ///< if an earlier measured revision did not have it
 };
 
 struct KernelLog {

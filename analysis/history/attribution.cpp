@@ -1,4 +1,4 @@
-// Who made a step of a timeline. It is the one source of the commits that log, blame, bisect and the page name.
+// Who made a change of a timeline. It is the one source of the commits that log, blame, bisect and the page name.
 
 #include <algorithm>
 
@@ -21,8 +21,8 @@ std::vector<Commit> first_few(const Strings& ids) {
 
 Strings Timeline::changed_between(std::size_t older, std::size_t newer) const {
   std::map<std::string_view, std::pair<std::string_view, std::string_view>> ends;
-  for (std::size_t state_index = newer; state_index < older; ++state_index) {
-    for (const PathChange& change : *states_[state_index].changes) {
+  for (std::size_t place = newer; place < older; ++place) {
+    for (const PathChange& change : *revisions_[place].changes) {
       ends.try_emplace(change.path, "", change.after).first->second.first = change.before;
     }
   }
@@ -33,8 +33,8 @@ Strings Timeline::changed_between(std::size_t older, std::size_t newer) const {
   return paths;
 }
 
-bool Timeline::may_change_flags(const State& state) const {
-  return state.changes && std::ranges::any_of(*state.changes, [&](const PathChange& change) {
+bool Timeline::may_change_flags(const Revision& revision) const {
+  return revision.changes && std::ranges::any_of(*revision.changes, [&](const PathChange& change) {
            return may_hold_flags(change.path) || is_extra_build_file(change.path, index_->build_file_globs());
          });
 }
@@ -44,20 +44,20 @@ std::size_t Timeline::first_seen(const Point& point, const Point* older) const {
   return std::clamp(index_of(point.measurement->head).value_or(point.newest), point.newest, point.oldest);
 }
 
-Timeline::StateIndexes Timeline::source_suspects(const Point& before, const Point& after) const {
+Timeline::Places Timeline::source_suspects(const Point& before, const Point& after) const {
   const auto touches_input = [&](const PathChange& change) {
     return is_input_of(*before.measurement, change.path) || is_input_of(*after.measurement, change.path);
   };
-  StateIndexes state_indexes;
-  for (std::size_t state_index = after.oldest; state_index < before.newest; ++state_index) {
-    if (std::ranges::any_of(*states_[state_index].changes, touches_input)) state_indexes.insert(state_index);
+  Places places;
+  for (std::size_t place = after.oldest; place < before.newest; ++place) {
+    if (std::ranges::any_of(*revisions_[place].changes, touches_input)) places.insert(place);
   }
-  return state_indexes;
+  return places;
 }
 
 /// Metrics are carried over changes to scripts, so a flag may have come anywhere between the two setups that were
 /// built.
-Timeline::StateIndexes Timeline::flag_suspects(const Point& before, const Point& after) const {
+Timeline::Places Timeline::flag_suspects(const Point& before, const Point& after) const {
   const Measurement& older = *before.measurement;
   const Measurement& newer = *after.measurement;
   if (older.setup && older.setup == newer.setup && older.build_files == newer.build_files) return {};
@@ -65,31 +65,31 @@ Timeline::StateIndexes Timeline::flag_suspects(const Point& before, const Point&
   while (newer.setup && first > after.run_newest && setups_[first] != newer.setup) --first;
   std::size_t end = before.newest;
   while (older.setup && end < before.run_oldest && setups_[end] != older.setup) ++end;
-  StateIndexes state_indexes;
-  for (std::size_t state_index = first; state_index < end; ++state_index) {
-    if (may_change_flags(states_[state_index])) state_indexes.insert(state_index);
+  Places places;
+  for (std::size_t place = first; place < end; ++place) {
+    if (may_change_flags(revisions_[place])) places.insert(place);
   }
-  return state_indexes;
+  return places;
 }
 
 /// Nothing says which commit a generated file came from, so it is any between the two builds.
-Timeline::StateIndexes Timeline::any_between_builds(const Point& before, const Point& after) const {
+Timeline::Places Timeline::any_between_builds(const Point& before, const Point& after) const {
   std::size_t first = std::min({after.oldest, before.newest, index_of(after.measurement->head).value_or(after.newest)});
   const std::size_t end =
       std::max(before.newest, std::min(index_of(before.measurement->head).value_or(before.oldest), before.oldest));
-  if (first >= end && first > 0 && !states_[first - 1].commit.empty()) --first;  // built first, committed later
-  StateIndexes state_indexes = flag_suspects(before, after);
-  for (std::size_t state_index = first; state_index < end; ++state_index) {
-    if (!states_[state_index].commit.empty()) state_indexes.insert(state_index);
+  if (first >= end && first > 0 && !revisions_[first - 1].commit.empty()) --first;  // built first, committed later
+  Places places = flag_suspects(before, after);
+  for (std::size_t place = first; place < end; ++place) {
+    if (!revisions_[place].commit.empty()) places.insert(place);
   }
-  return state_indexes;
+  return places;
 }
 
-std::optional<std::size_t> Timeline::only_state_showing(const Cause& cause, const StateIndexes& suspects) const {
+std::optional<std::size_t> Timeline::only_revision_showing(const Cause& cause, const Places& suspects) const {
   if (suspects.size() > most_diffs) return std::nullopt;
   std::vector<std::size_t> showing;
   std::ranges::copy_if(suspects, std::back_inserter(showing),
-                       [&](std::size_t state_index) { return script_change_(states_[state_index]).shows(cause); });
+                       [&](std::size_t place) { return script_change_(revisions_[place]).shows(cause); });
   return showing.size() == 1 ? std::optional(showing.front()) : std::nullopt;
 }
 
@@ -99,14 +99,15 @@ Attribution Timeline::work_out_arrival(const Point& before, const Point& after, 
   const std::size_t bad = std::min(after.oldest, before.newest);
   Attribution result;
   result.cause = cause_between(arrived, arrived, changed_between(before.newest, bad), arch);
-  result.good = states_[before.newest].commit;
-  result.bad = states_[bad].commit;
+  result.good = revisions_[before.newest].commit;
+  result.bad = revisions_[bad].commit;
   const auto touches_input = [&](const PathChange& change) { return is_input_of(arrived, change.path); };
   Strings commits;
-  for (std::size_t state_index = bad; state_index < before.newest; ++state_index) {
-    const State& state = states_[state_index];
-    if (result.cause.files.empty() || may_change_flags(state) || std::ranges::any_of(*state.changes, touches_input))
-      commits.push_back(state.commit);
+  for (std::size_t place = bad; place < before.newest; ++place) {
+    const Revision& revision = revisions_[place];
+    if (result.cause.files.empty() || may_change_flags(revision) ||
+        std::ranges::any_of(*revision.changes, touches_input))
+      commits.push_back(revision.commit);
   }
   result.uncommitted = std::erase(commits, "") > 0;
   if (commits.size() == 1 && !result.uncommitted && !result.cause.files.empty())
@@ -121,36 +122,36 @@ Attribution Timeline::work_out(const Point& before, const Point& after, const st
   Attribution result;
   result.settings = settings_of(*after.measurement);
   for (const Measurement* m : {before.measurement, after.measurement}) {
-    result.step = TextList({to_hex(result.step), to_hex(m->content), to_hex(outcome_of_setup(*m)), m->toolchain,
-                            m->commit_only ? m->head : ""})
-                      .digest();
+    result.change_key = TextList({to_hex(result.change_key), to_hex(m->content), to_hex(outcome_of_setup(*m)),
+                                  m->toolchain, m->commit_only ? m->head : ""})
+                            .digest();
   }
   std::size_t good = before.newest;
   std::size_t bad = std::min(after.oldest, before.newest);
   const Cause& cause = result.cause =
       cause_between(*before.measurement, *after.measurement, changed_between(good, bad), arch);
 
-  StateIndexes state_indexes = cause.files.empty() ? StateIndexes{} : source_suspects(before, after);
+  Places places = cause.files.empty() ? Places{} : source_suspects(before, after);
   if (cause.has_flags()) {
-    StateIndexes for_flags = flag_suspects(before, after);
+    Places for_flags = flag_suspects(before, after);
     const bool replayed =
         before.measurement->origin == Origin::replayed || after.measurement->origin == Origin::replayed;
-    const std::optional<std::size_t> proved = replayed ? std::nullopt : only_state_showing(cause, for_flags);
+    const std::optional<std::size_t> proved = replayed ? std::nullopt : only_revision_showing(cause, for_flags);
     if (proved) for_flags = {*proved};
     result.local_setting = !proved;
     if (!for_flags.empty()) {
       bad = std::min(bad, *for_flags.begin());
       good = std::max(good, *for_flags.rbegin() + 1);
     }
-    state_indexes.merge(for_flags);
+    places.merge(for_flags);
   }
   const bool is_generated = cause.kind == CauseKind::generated || !cause.generated.items().empty();
-  if (is_generated || !cause.kind) state_indexes.merge(any_between_builds(before, after));
+  if (is_generated || !cause.kind) places.merge(any_between_builds(before, after));
 
-  result.good = states_[good].commit;
-  result.bad = states_[bad].commit;
+  result.good = revisions_[good].commit;
+  result.bad = revisions_[bad].commit;
   Strings commits;
-  for (const std::size_t state_index : state_indexes) commits.push_back(states_[state_index].commit);
+  for (const std::size_t place : places) commits.push_back(revisions_[place].commit);
   result.uncommitted = std::erase(commits, "") > 0;
   // The toolchain and generated files are never a commit's.
   const bool has_other_cause =

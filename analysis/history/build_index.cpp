@@ -10,14 +10,14 @@ void find_siblings(SourceIndex& source) {
   const auto other_output = [&](const Measurement* m) { return m->output != source.all.front()->output; };
   if (std::ranges::none_of(source.all, other_output)) return;
   // Other flags can mean other headers, and so another digest for the same state. Then the same HEAD has to do.
-  std::map<std::pair<Digest, std::string>, std::map<std::string, const Measurement*>> states;
+  std::map<std::pair<Digest, std::string>, std::map<std::string, const Measurement*>> revisions;
   for (const Measurement* m : source.all) {
     if (!m->problem.empty() && m->stage == Stage::final) continue;
     const std::string builder = m->checkout + '\0' + m->build + '\0';
-    states[{m->build_files, builder + to_hex(m->content)}].emplace(m->output, m);
-    states[{m->build_files, builder + "at " + m->head}].emplace(m->output, m);
+    revisions[{m->build_files, builder + to_hex(m->content)}].emplace(m->output, m);
+    revisions[{m->build_files, builder + "at " + m->head}].emplace(m->output, m);
   }
-  for (const auto& [state, by_output] : states) {
+  for (const auto& [state, by_output] : revisions) {
     for (const auto& [output, one] : by_output) {
       for (const auto& [sibling, other] : by_output) {
         if (one->flags == other->flags || (one->inputs == other->inputs && one->content != other->content)) continue;

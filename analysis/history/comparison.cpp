@@ -229,8 +229,9 @@ void add_other_architectures(Kernels& kernels, const UnitState& unit, const Meas
   std::set<std::string> covered(chosen.architectures.items().begin(), chosen.architectures.items().end());
   for (const Measurement* m : unit.candidates) {
     const auto is_covered = [&](const std::string& arch) { return covered.contains(arch); };
-    const bool is_of_this_state = m->build_files == chosen.build_files && m->setup == chosen.setup && !m->commit_only;
-    if (!is_of_this_state || std::ranges::all_of(m->architectures.items(), is_covered)) continue;
+    const bool is_of_this_revision =
+        m->build_files == chosen.build_files && m->setup == chosen.setup && !m->commit_only;
+    if (!is_of_this_revision || std::ranges::all_of(m->architectures.items(), is_covered)) continue;
     for (Kernel& kernel : kernels_of(unit, *m, load)) {
       if (!is_covered(kernel.arch)) kernels.push_back(std::move(kernel));
     }

@@ -26,9 +26,9 @@ const Kernels& Lineage::kernels(std::size_t track, std::size_t point) {
   return entry->second;
 }
 
-Lineage::Step& Lineage::step(const StepKey& key) {
-  const auto [entry, is_new] = steps_.try_emplace(key);
-  Step& made = entry->second;
+Lineage::PointChange& Lineage::change_at(const PointKey& key) {
+  const auto [entry, is_new] = changes_.try_emplace(key);
+  PointChange& made = entry->second;
   if (!is_new) return made;
   const auto [track, point] = key;
   const std::vector<Point>& points = timeline_->points(track);
@@ -50,8 +50,8 @@ Lineage::Step& Lineage::step(const StepKey& key) {
   return made;
 }
 
-/// Looks for a step's new kernels among those that other units lost in the same stretch of history.
-void Lineage::search_elsewhere(const StepKey& key) {
+/// Looks for a change's new kernels among those that other units lost in the same stretch of history.
+void Lineage::search_elsewhere(const PointKey& key) {
   const std::size_t newer = timeline_->points(key.first)[key.second].oldest;
   const std::size_t older = timeline_->points(key.first)[key.second + 1].newest;
   std::vector<Node> lost;
@@ -64,7 +64,7 @@ void Lineage::search_elsewhere(const StepKey& key) {
     for (auto point = static_cast<std::size_t>(std::max<std::ptrdiff_t>(first, 1) - 1);
          point + 1 < points.size() && points[point].oldest < older; ++point) {
       if (points[point + 1].newest <= newer || points[point + 1].newest == points[point].newest) continue;
-      const Step& other = step({track, point});
+      const PointChange& other = change_at({track, point});
       for (const std::size_t kernel : other.removed) lost.push_back({track, point + 1, kernel});
       for (const std::size_t kernel : other.added) gained.push_back({track, point, kernel});
       if (other.removed.empty()) continue;
@@ -79,30 +79,30 @@ void Lineage::search_elsewhere(const StepKey& key) {
   };
   if (lost.empty()) return;
   const Pairing pairing = pairing_of(kernels_at(lost), kernels_at(gained), hints_(widest_older, widest_newer));
-  for (const std::size_t state_index : pairing.undecided_after) {
-    if (StepKey(gained[state_index].track, gained[state_index].point) == key)
-      step(key).undecided.insert(gained[state_index].kernel);
+  for (const std::size_t place : pairing.undecided_after) {
+    if (PointKey(gained[place].track, gained[place].point) == key)
+      change_at(key).undecided.insert(gained[place].kernel);
   }
   for (const KernelPair& pair : pairing.pairs) {
     const Node& from = lost[pair.before];
     const Node& to = gained[pair.after];
     // Within a unit the pairing has had its say; and history must lead backwards.
-    if (StepKey(to.track, to.point) != key || from.track == to.track || point(from).newest <= point(to).oldest)
+    if (PointKey(to.track, to.point) != key || from.track == to.track || point(from).newest <= point(to).oldest)
       continue;
-    step(key).links[to.kernel] = {from, pair.match};
+    change_at(key).links[to.kernel] = {from, pair.match};
   }
 }
 
 std::optional<Lineage::Link> Lineage::previous(const Node& node) {
   if (node.point + 1 >= timeline_->points(node.track).size()) return std::nullopt;
-  const StepKey key(node.track, node.point);
-  Step& current = step(key);
+  const PointKey key(node.track, node.point);
+  PointChange& current = change_at(key);
   if (!current.links.contains(node.kernel) && !std::exchange(current.searched_elsewhere, true)) search_elsewhere(key);
   const auto link = current.links.find(node.kernel);
   return link == current.links.end() ? std::nullopt : std::optional(link->second);
 }
 
-std::optional<Finding> Lineage::latest_step(const Node& node, Metric asked, bool upward) {
+std::optional<Finding> Lineage::latest_change(const Node& node, Metric asked, bool upward) {
   const Metric metric = metric_for(kernel(node), asked);
   Node newer = node;
   for (std::optional<Link> link; (link = previous(newer)); newer = link->node) {
@@ -123,7 +123,7 @@ Lineage::Node Lineage::first_of(Node node) {
 }
 
 bool Lineage::is_undecided(const Node& first) {
-  return last_without(first) != nullptr && step({first.track, first.point}).undecided.contains(first.kernel);
+  return last_without(first) != nullptr && change_at({first.track, first.point}).undecided.contains(first.kernel);
 }
 
 const Point* Lineage::last_without(const Node& first) const {
@@ -142,11 +142,11 @@ Series Lineage::series_from(Node node, std::set<Node>& visited, const std::funct
       LogPoint& entry = found.points.emplace_back();
       entry.kernel = kernel(node);
       entry.commit.id =
-          timeline_->states()[timeline_->first_seen(point(node), link ? &point(link->node) : nullptr)].commit;
+          timeline_->revisions()[timeline_->first_seen(point(node), link ? &point(link->node) : nullptr)].commit;
       if (!link) break;
       entry.match = link->match;
       entry.attribution = timeline_->attribute(point(link->node), point(node), entry.kernel.arch);
-      // No commit made such a step. It is listed so that the next one starts from the metrics that it was compared
+      // No commit made such a change. It is listed so that the next one starts from the metrics that it was compared
       // with.
       if (point(node).is_remeasured) entry.attribution = without_suspects(entry.attribution);
       if (entry.attribution.commit) entry.commit = *entry.attribution.commit;
@@ -170,7 +170,7 @@ std::vector<Series> Lineage::series(const std::vector<std::size_t>& tracks,
   std::ranges::sort(starts);
   std::vector<Series> all;
   std::set<Node> visited;
-  for (const auto& [state_index, track, point] : starts) {
+  for (const auto& [place, track, point] : starts) {
     for (std::size_t at = 0; at < kernels(track, point).size(); ++at) {
       if (visited.contains({track, point, at})) continue;
       bool is_wanted = false;

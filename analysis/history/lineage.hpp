@@ -6,7 +6,7 @@
 
 namespace regblame::analysis {
 
-/// The hints for pairing the kernels of an older state with those of a newer one.
+/// The hints for pairing the kernels of an older revision with those of a newer one.
 using HintSource = std::function<PairingHints(std::size_t older, std::size_t newer)>;
 
 class Lineage {
@@ -35,8 +35,8 @@ class Lineage {
   std::optional<Link> previous(const Node& node);
 
   /// Nothing if the metric never rose.
-  std::optional<Finding> latest_increase(const Node& node, Metric metric) { return latest_step(node, metric, true); }
-  std::optional<Finding> latest_step(const Node& node, Metric metric, bool upward);
+  std::optional<Finding> latest_increase(const Node& node, Metric metric) { return latest_change(node, metric, true); }
+  std::optional<Finding> latest_change(const Node& node, Metric metric, bool upward);
 
   /// Where following a kernel back comes to an end.
   Node first_of(Node node);
@@ -49,8 +49,8 @@ class Lineage {
   std::vector<Series> series(const std::vector<std::size_t>& tracks, const std::function<bool(const Kernel&)>& wanted);
 
  private:
-  using StepKey = std::pair<std::size_t, std::size_t>;  ///< a track, and the newer of two neighbouring points
-  struct Step {
+  using PointKey = std::pair<std::size_t, std::size_t>;  ///< a track, and the newer of two neighbouring points
+  struct PointChange {
     std::map<std::size_t, Link> links;  ///< by the newer kernel
     std::vector<std::size_t> added;
     std::vector<std::size_t> removed;
@@ -58,16 +58,16 @@ class Lineage {
     bool searched_elsewhere = false;
   };
 
-  Step& step(const StepKey& key);
-  void search_elsewhere(const StepKey& key);
+  PointChange& change_at(const PointKey& key);
+  void search_elsewhere(const PointKey& key);
   Series series_from(Node node, std::set<Node>& visited, const std::function<bool(const Kernel&)>& wanted,
                      bool& is_wanted);
 
   const Timeline* timeline_;
   KernelLoader load_;
   HintSource hints_;
-  std::map<StepKey, Kernels> kernels_;
-  std::map<StepKey, Step> steps_;
+  std::map<PointKey, Kernels> kernels_;
+  std::map<PointKey, PointChange> changes_;
 };
 
 }  // namespace regblame::analysis

@@ -27,7 +27,7 @@ Digest settings_of(const Measurement& m) {
   return TextList({to_hex(m.flags.digest()), m.toolchain}).digest();
 }
 
-std::string metrics_of_step(const Kernel& before, const Kernel& after) {
+std::string metrics_of_change(const Kernel& before, const Kernel& after) {
   std::string key;
   for (const Metric metric : main_metrics()) {
     const MetricValue from = value_of(before, metric);
@@ -45,14 +45,15 @@ void add_proven(Attribution& attribution, const Kernel& before, const Kernel& af
     const std::optional<Metric> own = find_metric(proven->metric);
     if (!own || (metric && own != metric) || value_of(after, *own) != proven->after) continue;
     const bool is_of_a_candidate = is_among_candidates(*proven, attribution);
-    if (!is_of_a_candidate && (proven->step != attribution.step || attribution.step == Digest{})) continue;
+    if (!is_of_a_candidate && (proven->change_key != attribution.change_key || attribution.change_key == Digest{}))
+      continue;
     if (std::ranges::count(proven->signatures, parse_name(after.symbol).signature) == 0) continue;
     if (std::ranges::count(attribution.proven, proven->metric, &Proven::metric) > 0) continue;
 
     attribution.proven.push_back(*proven);
-    const bool is_the_same_step =
-        metric ? value_of(before, *own) == proven->before : metrics_of_step(before, after) == proven->all_metrics;
-    if (is_of_a_candidate && is_the_same_step) name_commit(attribution, *proven);
+    const bool is_the_same_change =
+        metric ? value_of(before, *own) == proven->before : metrics_of_change(before, after) == proven->all_metrics;
+    if (is_of_a_candidate && is_the_same_change) name_commit(attribution, *proven);
   }
 }
 

@@ -14,11 +14,11 @@ struct Upstream {
   std::string path;
   std::string from;
   std::string to;
-  std::optional<Commit> commit{};  ///< its own commit that made the step, if that was found
+  std::optional<Commit> commit{};  ///< its own commit that made the change, if that was found
 };
 
 struct Proven {
-  Digest step;            ///< Attribution::step of the increase that the search began with
+  Digest change_key;      ///< Attribution::change_key of the increase that the search began with
   Digest settings;        ///< as settings_of()
   std::string commit;     ///< empty for uncommitted work, and where it is not certain
   std::string merged_in;  ///< the merge that brought that to the main line
@@ -28,7 +28,7 @@ struct Proven {
   std::string metric;
   std::int64_t before = 0;
   std::int64_t after = 0;
-  std::string all_metrics;  ///< as metrics_of_step()
+  std::string all_metrics;  ///< as metrics_of_change()
   HunkResult lines;
   std::optional<Upstream> upstream;
 };
@@ -39,10 +39,10 @@ struct Attribution;
 Digest settings_of(const Measurement& measurement);
 
 /// Every metric at both ends, as one key.
-std::string metrics_of_step(const Kernel& before, const Kernel& after);
+std::string metrics_of_change(const Kernel& before, const Kernel& after);
 
-/// Adds those of `all` that are about this step of this kernel. One that shows the very same step names the commit, of
-/// which only the id is filled in. With no `metric`, that takes every metric to agree.
+/// Adds those of `all` that are about this change of this kernel. One that shows the very same change names the commit,
+/// of which only the id is filled in. With no `metric`, that takes every metric to agree.
 void add_proven(Attribution& attribution, const Kernel& before, const Kernel& after, std::optional<Metric> metric,
                 const std::vector<Proven>& all);
 

@@ -110,7 +110,7 @@ Comparison compare_sides(Snapshot before, Snapshot after, const PairingHints& hi
   for (const KernelPair& pair : pairing.pairs) {
     const Kernel& one = before.kernels[pair.before];
     const Kernel& other = after.kernels[pair.after];
-    if (pair.match == Match::renamed) continue;  // in one state, an #if has chosen another kernel
+    if (pair.match == Match::renamed) continue;  // in one revision, an #if has chosen another kernel
     const Cause& cause = causes.of(one, other);
     const bool differs = metrics_differ(one, other);
     // Two builds name their outputs as they like.

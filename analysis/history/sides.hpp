@@ -1,5 +1,5 @@
 #pragma once
-// One state of the sources, built in two ways.
+// One revision of the sources, built in two ways.
 
 #include "analysis/history/answers.hpp"
 

@@ -44,10 +44,11 @@ void note_runs(std::vector<Point>& points) {
 
 }  // namespace
 
-Timeline::Timeline(const BuildIndex& index, TreeState tree, std::vector<State> states, ScriptChanges script_change)
+Timeline::Timeline(const BuildIndex& index, TreeState tree, std::vector<Revision> revisions,
+                   ScriptChanges script_change)
     : index_(&index),
       first_tree_(std::move(tree)),
-      states_(std::move(states)),
+      revisions_(std::move(revisions)),
       script_change_(std::move(script_change)),
       tracks_of_(index.sources().size()),
       waiting_(index.sources().size(), true) {
@@ -75,35 +76,35 @@ void Timeline::expect_only(const std::vector<std::size_t>& tracks) const {
 
 void Timeline::walk(const std::vector<bool>& sources) const {
   TreeState tree = first_tree_;
-  setups_.resize(states_.size());
-  for (std::size_t state_index = 0; state_index < states_.size(); ++state_index) {
-    if (state_index > 0) {
-      if (states_[state_index - 1].commit.empty()) tree.set_working_tree(std::nullopt);
-      for (const PathChange& change : *states_[state_index - 1].changes)
+  setups_.resize(revisions_.size());
+  for (std::size_t place = 0; place < revisions_.size(); ++place) {
+    if (place > 0) {
+      if (revisions_[place - 1].commit.empty()) tree.set_working_tree(std::nullopt);
+      for (const PathChange& change : *revisions_[place - 1].changes)
         tree.change(change.path, change.after, change.before);
-      tree.set_commit(states_[state_index].commit);
+      tree.set_commit(revisions_[place].commit);
     }
-    setups_[state_index] = tree.setup();
+    setups_[place] = tree.setup();
     for (const std::size_t source : tree.take_changed_sources()) {
       if (!sources[source]) continue;
       const std::vector<UnitState> units = tree.units_of(source);
       for (const auto& [variant, track] : tracks_of_[source]) {
         auto unit = std::ranges::find(units, variant, &UnitState::variant);
         if (unit == units.end()) unit = std::ranges::find(units, "", &UnitState::variant);
-        note(track, state_index, unit == units.end() ? nullptr : &*unit);
+        note(track, place, unit == units.end() ? nullptr : &*unit);
       }
     }
   }
   for (std::vector<Span>& spans : spans_) {
-    if (!spans.empty() && spans.back().oldest == still_open) spans.back().oldest = states_.size() - 1;
+    if (!spans.empty() && spans.back().oldest == still_open) spans.back().oldest = revisions_.size() - 1;
   }
   for (std::size_t source = 0; source < sources.size(); ++source)
     waiting_[source] = waiting_[source] && !sources[source];
 }
 
-void Timeline::note(std::size_t track, std::size_t state_index, const UnitState* unit) const {
+void Timeline::note(std::size_t track, std::size_t place, const UnitState* unit) const {
   std::vector<Span>& spans = spans_[track];
-  // A link that failed has its say until a newer state is measured.
+  // A link that failed has its say until a newer revision is measured.
   std::optional<UnitState> failed;
   if (unit != nullptr && unit->failed_link != nullptr) {
     const Measurements alone{unit->failed_link};
@@ -115,25 +116,24 @@ void Timeline::note(std::size_t track, std::size_t state_index, const UnitState*
   if (!spans.empty() && spans.back().oldest == still_open) {
     const std::optional<UnitState>& current = spans.back().unit;
     if (unit == nullptr ? !current : !gap && current && current->candidates == unit->candidates) return;
-    spans.back().oldest = state_index - 1;
+    spans.back().oldest = place - 1;
   }
-  if (!gap) spans.push_back({state_index, still_open, unit != nullptr ? std::optional(*unit) : std::nullopt});
+  if (!gap) spans.push_back({place, still_open, unit != nullptr ? std::optional(*unit) : std::nullopt});
 }
 
 std::optional<std::size_t> Timeline::index_of(const std::string& commit) const {
   if (indexes_.empty()) {
-    for (std::size_t state_index = 0; state_index < states_.size(); ++state_index)
-      indexes_.emplace(states_[state_index].commit, state_index);
+    for (std::size_t place = 0; place < revisions_.size(); ++place) indexes_.emplace(revisions_[place].commit, place);
   }
   const auto found = indexes_.find(commit);
   return found == indexes_.end() || commit.empty() ? std::nullopt : std::optional(found->second);
 }
 
-Distance Timeline::distance_from(std::size_t state_index) const {
-  if (states_[state_index].commit.empty()) return {};
-  return [this, state_index](const std::string& commit) -> std::optional<std::size_t> {
+Distance Timeline::distance_from(std::size_t place) const {
+  if (revisions_[place].commit.empty()) return {};
+  return [this, place](const std::string& commit) -> std::optional<std::size_t> {
     const auto found = index_of(commit);
-    return found && *found >= state_index ? std::optional(*found - state_index) : std::nullopt;
+    return found && *found >= place ? std::optional(*found - place) : std::nullopt;
   };
 }
 
@@ -144,7 +144,7 @@ const std::vector<Point>& Timeline::points(std::size_t track) const {
 }
 
 std::vector<Point> Timeline::make_points(std::size_t track) const {
-  // Once a unit's link has been seen, its metrics from before a link would be false steps.
+  // Once a unit's link has been seen, its metrics from before a link would be false changes.
   const auto is_linked = [](const Span& span) {
     return span.unit && std::ranges::any_of(span.unit->candidates,
                                             [](const Measurement* m) { return !m->link_flags.items().empty(); });

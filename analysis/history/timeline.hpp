@@ -1,5 +1,5 @@
 #pragma once
-// One line of first parents, and for each unit the measurements along it. Places count back from the newest state.
+// One line of first parents, and for each unit the measurements along it. Places count back from the newest revision.
 
 #include "analysis/history/answers.hpp"
 #include "analysis/history/script_change.hpp"
@@ -16,13 +16,13 @@ struct PathChange {
 using PathChanges = std::vector<PathChange>;
 
 /// A commit, or the working tree.
-struct State {
+struct Revision {
   std::string commit;                          ///< empty for the working tree
   std::string second_parent;                   ///< empty unless it is a merge
-  std::shared_ptr<const PathChanges> changes;  ///< from the next older state; none for the oldest
+  std::shared_ptr<const PathChanges> changes;  ///< from the next older revision; none for the oldest
 };
 
-/// A run of states in which a unit has one measurement, or is not in the build.
+/// A run of revisions in which a unit has one measurement, or is not in the build.
 struct Point {
   const Measurement* measurement = nullptr;
   std::size_t newest = 0;
@@ -34,8 +34,8 @@ struct Point {
   std::size_t run_oldest = 0;
 };
 
-/// What a state's changes to scripts and build files show.
-using ScriptChanges = std::function<const ScriptChange&(const State&)>;
+/// What a revision's changes to scripts and build files show.
+using ScriptChanges = std::function<const ScriptChange&(const Revision&)>;
 
 class Timeline {
  public:
@@ -44,16 +44,16 @@ class Timeline {
     std::string variant;
   };
 
-  /// `tree` is that of the first state.
-  Timeline(const BuildIndex& index, TreeState tree, std::vector<State> states, ScriptChanges script_change);
+  /// `tree` is that of the first revision.
+  Timeline(const BuildIndex& index, TreeState tree, std::vector<Revision> revisions, ScriptChanges script_change);
 
-  const std::vector<State>& states() const { return states_; }
+  const std::vector<Revision>& revisions() const { return revisions_; }
   const std::vector<Track>& tracks() const { return tracks_; }
 
   /// Saves work if few tracks will be asked about: the first question about any other finds the points of all.
   void expect_only(const std::vector<std::size_t>& tracks) const;
 
-  /// Newest first. States in which the unit is unmeasured, only assumed, or known only under another
+  /// Newest first. Revisions in which the unit is unmeasured, only assumed, or known only under another
   /// checkout's settings, lie between points.
   /// Neighbours have equal flags and toolchain wherever the measurements allow.
   const std::vector<Point>& points(std::size_t track) const;
@@ -64,10 +64,10 @@ class Timeline {
   /// Nothing if the commit is not on this line.
   std::optional<std::size_t> index_of(const std::string& commit) const;
 
-  /// The paths that differ between two states.
+  /// The paths that differ between two revisions.
   Strings changed_between(std::size_t older, std::size_t newer) const;
 
-  /// The state at which a point's metrics were first seen.
+  /// The revision at which a point's metrics were first seen.
   std::size_t first_seen(const Point& point, const Point* older) const;
 
  private:
@@ -78,22 +78,22 @@ class Timeline {
   };
 
   void walk(const std::vector<bool>& sources) const;
-  void note(std::size_t track, std::size_t state_index, const UnitState* unit) const;
-  Distance distance_from(std::size_t state_index) const;
+  void note(std::size_t track, std::size_t place, const UnitState* unit) const;
+  Distance distance_from(std::size_t place) const;
   std::vector<Point> make_points(std::size_t track) const;
 
-  using StateIndexes = std::set<std::size_t>;
-  bool may_change_flags(const State& state) const;
-  StateIndexes source_suspects(const Point& before, const Point& after) const;
-  StateIndexes flag_suspects(const Point& before, const Point& after) const;
-  StateIndexes any_between_builds(const Point& before, const Point& after) const;
-  std::optional<std::size_t> only_state_showing(const Cause& cause, const StateIndexes& suspects) const;
+  using Places = std::set<std::size_t>;
+  bool may_change_flags(const Revision& revision) const;
+  Places source_suspects(const Point& before, const Point& after) const;
+  Places flag_suspects(const Point& before, const Point& after) const;
+  Places any_between_builds(const Point& before, const Point& after) const;
+  std::optional<std::size_t> only_revision_showing(const Cause& cause, const Places& suspects) const;
   Attribution work_out_arrival(const Point& before, const Point& after, const std::string& arch) const;
   Attribution work_out(const Point& before, const Point& after, const std::string& arch) const;
 
   const BuildIndex* index_;
   TreeState first_tree_;
-  std::vector<State> states_;
+  std::vector<Revision> revisions_;
   ScriptChanges script_change_;
   std::vector<Track> tracks_;
   std::vector<std::size_t> source_of_;                         ///< by track

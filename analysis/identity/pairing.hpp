@@ -1,5 +1,5 @@
 #pragma once
-// Which kernel of an older state became which kernel of a newer one.
+// Which kernel of an older revision became which kernel of a newer one.
 
 #include <functional>
 #include <span>

@@ -45,7 +45,7 @@ class RunMatcher {
   std::map<const Run*, std::multimap<std::string, const RunKernel*>> by_signature_;
 };
 
-/// Notes which of a state's kernels a run had. `measurement_of` gives each one's measurement.
+/// Notes which of a revision's kernels a run had. `measurement_of` gives each one's measurement.
 void tie(Run& run, const Kernels& kernels, const std::function<const Measurement*(const Digest&)>& measurement_of);
 
 }  // namespace regblame::analysis

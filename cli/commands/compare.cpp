@@ -42,7 +42,7 @@ analysis::Snapshot side_named(Session& session, const std::string& side, const s
   if (snapshot.kernels.empty() && snapshot.unmeasured.empty()) {
     throw std::runtime_error(
         fmt::format("'{}' is no build, and no architecture that build '{}' has in {}; the builds are {}", side,
-                    snapshot.build, state_name(commit), join(builds, ", ")));
+                    snapshot.build, revision_name(commit), join(builds, ", ")));
   }
   return snapshot;
 }
@@ -77,11 +77,11 @@ Exit run_compare(Session& session, const CompareOptions& options) {
   } else {
     print_comparison(
         comparison,
-        {.heading = fmt::format("From '{}' to '{}', in {}", options.before, options.after, state_name(commit)),
+        {.heading = fmt::format("From '{}' to '{}', in {}", options.before, options.after, revision_name(commit)),
          .before = "in '" + options.before + "'",
          .after = "in '" + options.after + "'",
          .is_grouped = !options.all,
-         .is_of_one_state = true},
+         .is_of_one_revision = true},
         options.format, session.block_sizes());
   }
   return options.exit_code ? status_of(comparison) : fine;

@@ -10,7 +10,7 @@
 namespace regblame::cli {
 namespace {
 
-Range states_to_compare(const Session& session, const DiffOptions& options) {
+Range revisions_to_compare(const Session& session, const DiffOptions& options) {
   if (contains(options.from, "..")) {
     if (!options.to.empty()) throw std::runtime_error("give either a range or two commits, not both");
     return session.range(options.from);
@@ -24,7 +24,7 @@ Range states_to_compare(const Session& session, const DiffOptions& options) {
 Exit run_diff(Session& session, const DiffOptions& options) {
   if (options.previous && !options.from.empty())
     throw std::runtime_error("--previous compares two compiles, so it takes no commit");
-  const Range range = options.previous ? Range{} : states_to_compare(session, options);
+  const Range range = options.previous ? Range{} : revisions_to_compare(session, options);
   session.budget();
   auto comparison = session.ask(protocol::Diff{.scope = session.scope(options.kernel),
                                                .range = range,
@@ -39,9 +39,9 @@ Exit run_diff(Session& session, const DiffOptions& options) {
 
   ComparedSides sides{
       .heading = fmt::format("From {} to {}, build '{}'", range.from.empty() ? "nothing" : short_id(range.from),
-                             state_name(range.to), comparison.build),
-      .before = "in " + state_name(range.from),
-      .after = "in " + state_name(range.to),
+                             revision_name(range.to), comparison.build),
+      .before = "in " + revision_name(range.from),
+      .after = "in " + revision_name(range.to),
       .is_grouped = !options.all};
   if (options.previous) {
     sides.heading = fmt::format("From each unit's previous compile to its last, build '{}'", comparison.build);

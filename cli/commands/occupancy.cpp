@@ -20,10 +20,10 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
     throw std::runtime_error(fmt::format("--registers: a thread has at most {} on {}", *most, kernel.arch));
   const analysis::BlockSize block{options.threads, analysis::BlockOrigin::given};
   const auto occupancy = analysis::occupancy_of(kernel, block);
-  const auto steps = analysis::occupancy_steps(kernel, block);
+  const auto thresholds = analysis::occupancy_thresholds(kernel, block);
   if (options.format == Format::json) {
-    const Json listed =
-        Json::list(steps, [&](const OccupancyStep& step) { return json_of_occupancy_step(kernel, step); });
+    const Json listed = Json::list(
+        thresholds, [&](const OccupancyThreshold& threshold) { return json_of_threshold(kernel, threshold); });
     print_json_object(json_of_occupancy(kernel, block).add({{"arch", kernel.arch}, {"steps", listed}}));
   }
   if (!occupancy) {
@@ -42,9 +42,9 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
   Table table{{{analysis::unit_of(kernel, metric::registers) + " up to", Content::number},
                {occupancy_title(kernel), Content::number},
                {""}}};
-  for (const OccupancyStep& step : steps) {
-    table.rows.push_back({std::to_string(step.registers), std::to_string(step.resident),
-                          step.resident == occupancy->resident ? "<- now" : ""});
+  for (const OccupancyThreshold& threshold : thresholds) {
+    table.rows.push_back({std::to_string(threshold.registers), std::to_string(threshold.resident),
+                          threshold.resident == occupancy->resident ? "<- now" : ""});
   }
   print_table(table, options.format);
   return fine;

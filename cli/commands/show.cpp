@@ -108,7 +108,7 @@ Exit run_show(Session& session, const ShowOptions& options) {
     if (snapshot.kernels.size() < count) what = fmt::format("{} of {}", snapshot.kernels.size(), what);
     if (!options.kernel.empty()) what += fmt::format(" like '{}'", options.kernel);
     if (!options.source_glob.empty()) what += fmt::format(" from '{}'", options.source_glob);
-    print_remark(fmt::format("{} in {}, build '{}'{}", what, state_name(commit), snapshot.build, others),
+    print_remark(fmt::format("{} in {}, build '{}'{}", what, revision_name(commit), snapshot.build, others),
                  options.format, Tone::strong);
   }
   const bool is_grouped = !options.all && options.kernel.empty() && order.empty() && options.top == 0;

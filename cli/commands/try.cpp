@@ -97,7 +97,7 @@ Table table_of(Session& session, const std::vector<Variant>& variants, Format fo
       const analysis::BlockSize block = session.block_size(kernel);
 
       std::vector<Cell> row{rows.empty() || format == Format::csv ? name_of(kernel) : "", variant.flags, kernel.arch};
-      for (const Metric metric : analysis::metrics_of(first)) row.push_back(step_cell(nullptr, &kernel, metric));
+      for (const Metric metric : analysis::metrics_of(first)) row.push_back(change_cell(nullptr, &kernel, metric));
       add_occupancy_cells(row, kernel, block, format);
       rows.push_back(std::move(row));
     }

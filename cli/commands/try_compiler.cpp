@@ -49,7 +49,7 @@ Exit run_try_compiler(Session& session, const TryOptions& options) {
                       .before = "as recorded",
                       .after = "with " + both.version,
                       .is_grouped = !options.all,
-                      .is_of_one_state = true},
+                      .is_of_one_revision = true},
                      options.format, session.block_sizes());
   }
   const auto is_intended = [](const Unmeasured& unit) { return unit.lack == Lack::nothing; };

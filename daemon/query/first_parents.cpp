@@ -80,15 +80,15 @@ FirstParents::Line FirstParents::read(const system::Git& git, const std::string&
   const std::vector<system::CommitNode> commits = git.first_parents(tip, stop);
   const bool uses_file = commits.size() > changes_.size() + many_commits && !has_replacements(git);
   if (uses_file) load();
-  std::vector<analysis::State> found;
+  std::vector<analysis::Revision> found;
   CommitPairs pairs;
   std::vector<std::size_t> waiting;
   for (const system::CommitNode& node : commits) {
-    analysis::State& state =
-        found.emplace_back(analysis::State{node.id, node.parents.size() > 1 ? node.parents[1] : "", nullptr});
+    analysis::Revision& revision =
+        found.emplace_back(analysis::Revision{node.id, node.parents.size() > 1 ? node.parents[1] : "", nullptr});
     if (node.parents.empty()) continue;
-    if (const auto known = changes_.find(key_of(git, node)); known != changes_.end()) state.changes = known->second;
-    if (state.changes) continue;
+    if (const auto known = changes_.find(key_of(git, node)); known != changes_.end()) revision.changes = known->second;
+    if (revision.changes) continue;
     pairs.emplace_back(node.parents[0], node.id);
     waiting.push_back(found.size() - 1);
   }
@@ -107,13 +107,13 @@ FirstParents::Line FirstParents::read(const system::Git& git, const std::string&
   return {question_of(git, tip, stop), std::move(found)};
 }
 
-std::vector<analysis::State> FirstParents::states(const system::Git& git, const std::string& tip,
-                                                  const std::string& stop) {
+std::vector<analysis::Revision> FirstParents::revisions(const system::Git& git, const std::string& tip,
+                                                        const std::string& stop) {
   if (ahead_.valid()) {
     Line line = ahead_.get();
-    if (line.question == question_of(git, tip, stop)) return std::move(line.states);
+    if (line.question == question_of(git, tip, stop)) return std::move(line.revisions);
   }
-  return read(git, tip, stop).states;
+  return read(git, tip, stop).revisions;
 }
 
 void FirstParents::read_ahead(const system::Git& git, const std::string& tip, const std::string& stop) {

@@ -15,7 +15,7 @@ class FirstParents {
   explicit FirstParents(fs::path changes_file) : file_(std::move(changes_file)) {}
 
   /// From `tip` back to the first commit that `stop` can reach, or to the root.
-  std::vector<analysis::State> states(const system::Git& git, const std::string& tip, const std::string& stop);
+  std::vector<analysis::Revision> revisions(const system::Git& git, const std::string& tip, const std::string& stop);
 
   /// Has git begin on that, so that it works while a new daemon reads the database. Does nothing once any is known.
   void read_ahead(const system::Git& git, const std::string& tip, const std::string& stop);
@@ -23,7 +23,7 @@ class FirstParents {
  private:
   struct Line {
     std::string question;
-    std::vector<analysis::State> states;
+    std::vector<analysis::Revision> revisions;
   };
 
   Line read(const system::Git& git, const std::string& tip, const std::string& stop);

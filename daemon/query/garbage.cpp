@@ -10,7 +10,7 @@ namespace {
 /// What the commits and working trees of this project were seen to hold.
 struct Reach {
   std::set<Digest> matched;     ///< identities
-  std::set<Digest> states;      ///< digests of build files, and setups
+  std::set<Digest> revisions;   ///< digests of build files, and setups
   std::set<std::string> paths;  ///< of sources
   std::set<std::string> missing_submodules;
 };
@@ -39,7 +39,7 @@ class Walker {
 
   void arrive_at(const std::string& commit) {
     tree_.set_commit(commit);
-    reach_.states.insert({tree_.build_files(), tree_.setup()});
+    reach_.revisions.insert({tree_.build_files(), tree_.setup()});
     for (const std::size_t source : tree_.take_changed_sources()) {
       for (const Measurement* m : tree_.matches_of(index_.sources()[source])) reach_.matched.insert(m->identity);
     }
@@ -139,9 +139,9 @@ std::size_t answer(History& history, const protocol::CollectGarbage& question) {
   keep_evaluable(dropped, workspace, roots, reach);
   std::ranges::sort(dropped, std::greater(), &Measurement::time);
   std::erase_if(dropped, [&](const Measurement* m) {
-    const bool is_of_reached_state =
-        reach.states.contains(m->build_files) || (m->setup && reach.states.contains(*m->setup));
-    return is_of_reached_state && reach.paths.contains(m->source) && evidence.insert(evidence_in(*m)).second;
+    const bool is_of_reached_revision =
+        reach.revisions.contains(m->build_files) || (m->setup && reach.revisions.contains(*m->setup));
+    return is_of_reached_revision && reach.paths.contains(m->source) && evidence.insert(evidence_in(*m)).second;
   });
   if (!question.dry_run && !dropped.empty())
     history.query_store().write([&](storage::Store& store) { store.remove(dropped); });

@@ -211,25 +211,25 @@ analysis::PathChanges History::changes(const std::string& older, const std::stri
   return found;
 }
 
-std::vector<analysis::State> History::states(const std::string& tip, const std::string& stop) {
-  std::vector<analysis::State> found;
+std::vector<analysis::Revision> History::revisions(const std::string& tip, const std::string& stop) {
+  std::vector<analysis::Revision> found;
   const std::string newest = tip.empty() ? workspace_->head() : tip;
   if (tip.empty())
     found.push_back(
         {"", "", newest.empty() ? nullptr : std::make_shared<const analysis::PathChanges>(changes(newest, ""))});
   if (newest.empty()) return found;
 
-  std::ranges::move(cache_.first_parents.states(workspace_->git(), newest, stop), std::back_inserter(found));
+  std::ranges::move(cache_.first_parents.revisions(workspace_->git(), newest, stop), std::back_inserter(found));
   return found;
 }
 
 analysis::Timeline History::timeline(const std::string& tip, const std::string& stop) {
-  const auto script_change_of = [this](const analysis::State& state) -> const analysis::ScriptChange& {
-    const auto [entry, is_new] = script_changes_.try_emplace(state.commit);
-    if (is_new) entry->second = script_change(*state.changes, state.commit.empty());
+  const auto script_change_of = [this](const analysis::Revision& revision) -> const analysis::ScriptChange& {
+    const auto [entry, is_new] = script_changes_.try_emplace(revision.commit);
+    if (is_new) entry->second = script_change(*revision.changes, revision.commit.empty());
     return entry->second;
   };
-  return {*index_, tree(tip), states(tip, stop), script_change_of};
+  return {*index_, tree(tip), revisions(tip, stop), script_change_of};
 }
 
 analysis::ScriptChange History::script_change(const analysis::PathChanges& changes, bool on_disk) const {
@@ -288,7 +288,7 @@ analysis::PairingHints History::hints(const std::string& older, const std::strin
 
 analysis::Lineage History::lineage(const analysis::Timeline& timeline, const std::string& arch) {
   return {timeline, loader(arch), [this, &timeline](std::size_t older, std::size_t newer) {
-            return hints(timeline.states()[older].commit, timeline.states()[newer].commit);
+            return hints(timeline.revisions()[older].commit, timeline.revisions()[newer].commit);
           }};
 }
 

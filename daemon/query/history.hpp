@@ -49,13 +49,13 @@ class History {
   analysis::PathChanges changes(const std::string& older, const std::string& newer);
 
   /// The first parents from `tip` back to the first that `stop` can reach, or to the root.
-  std::vector<analysis::State> states(const std::string& tip, const std::string& stop);
+  std::vector<analysis::Revision> revisions(const std::string& tip, const std::string& stop);
   analysis::Timeline timeline(const std::string& tip, const std::string& stop);
 
   /// Loads only the kernels of architectures that match the glob.
   analysis::KernelLoader loader(const std::string& arch);
 
-  /// regblame.toml's rules, and the source text of the two states, which is read only if a rename is in question.
+  /// regblame.toml's rules, and the source text of the two revisions, which is read only if a rename is in question.
   analysis::PairingHints hints(const std::string& older, const std::string& newer);
   analysis::Lineage lineage(const analysis::Timeline& timeline, const std::string& arch);
 

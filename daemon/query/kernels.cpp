@@ -60,7 +60,7 @@ void add_unrisen(analysis::Blame& blame, Lineage& lineage, const Lineage::Node& 
   } else if (without != nullptr &&
              (was_asked_for || lineage.point(first).measurement == lineage.point(node).measurement)) {
     blame.added.push_back({.kernel = kernel,
-                           .since = lineage.timeline().states()[without->newest].commit,
+                           .since = lineage.timeline().revisions()[without->newest].commit,
                            .added_by = lineage.timeline().attribute(*without, lineage.point(first), kernel.arch)});
   } else {
     blame.steady.push_back(kernel);
@@ -101,18 +101,18 @@ void add_series(analysis::KernelLog& log, History& history, const protocol::Log&
   std::ranges::move(lineage.series(tracks_with(history, timeline, question.scope, wanted),
                                    [&](const Kernel& kernel) { return wanted(kernel.symbol); }),
                     std::back_inserter(log.series));
-  if (!question.range.from.empty()) log.boundary = timeline.states().back().commit;
+  if (!question.range.from.empty()) log.boundary = timeline.revisions().back().commit;
 
   // By commit, so that each merged side is walked once.
-  std::multimap<std::string, std::pair<analysis::LogPoint*, const Kernel*>> steps;
+  std::multimap<std::string, std::pair<analysis::LogPoint*, const Kernel*>> changes;
   for (analysis::Series& series : std::span(log.series).subspan(first)) {
     for (std::size_t at = 1; at < series.points.size(); ++at)
-      steps.emplace(series.points[at].commit.id, std::pair(&series.points[at], &series.points[at - 1].kernel));
+      changes.emplace(series.points[at].commit.id, std::pair(&series.points[at], &series.points[at - 1].kernel));
   }
   MergeDescent descent(history, question.scope.arch);
-  for (const auto& [commit, step] : steps) {
-    descent.narrow(*step.first, *step.second, timeline);
-    descent.add_brought_in(step.first->attribution, timeline);
+  for (const auto& [commit, change] : changes) {
+    descent.narrow(*change.first, *change.second, timeline);
+    descent.add_brought_in(change.first->attribution, timeline);
   }
   for (analysis::Series& series : std::span(log.series).subspan(first)) {
     if (series.added_by) descent.add_brought_in(*series.added_by, timeline);

@@ -10,7 +10,7 @@ class Launches {
  public:
   explicit Launches(History& history);
 
-  /// `commit` is a state that has the kernel's measurement; empty for the working tree.
+  /// `commit` is a revision that has the kernel's measurement; empty for the working tree.
   void add_to(Kernel& kernel, const std::string& commit);
   void add_to(Kernels& kernels, const std::string& commit);
   void add_to(analysis::Comparison& comparison, const analysis::Range& range);

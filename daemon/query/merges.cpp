@@ -7,10 +7,10 @@
 namespace regblame::daemon {
 
 MergeDescent::Side* MergeDescent::side_of(const Commit& commit, const analysis::Timeline& line) {
-  const std::size_t state_index = line.index_of(commit.id).value();
-  const analysis::State& merge = line.states()[state_index];
+  const std::size_t place = line.index_of(commit.id).value();
+  const analysis::Revision& merge = line.revisions()[place];
   if (merge.second_parent.empty()) return nullptr;
-  const std::string& first_parent = line.states().at(state_index + 1).commit;
+  const std::string& first_parent = line.revisions().at(place + 1).commit;
   constexpr std::size_t most_sides = 16;
   if (depth_ == 0 && sides_.size() > most_sides && !sides_.contains(merge.commit)) sides_.clear();
   return &sides_.try_emplace(merge.commit, history_, merge.second_parent, first_parent, arch_).first->second;
@@ -28,8 +28,8 @@ void MergeDescent::add_brought_in(analysis::Attribution& attribution, const anal
       return files.empty() || wanted.contains(change.path);
     };
     Strings commits;
-    for (const analysis::State& state : side->timeline.states()) {
-      if (state.changes && std::ranges::any_of(*state.changes, is_wanted)) commits.push_back(state.commit);
+    for (const analysis::Revision& revision : side->timeline.revisions()) {
+      if (revision.changes && std::ranges::any_of(*revision.changes, is_wanted)) commits.push_back(revision.commit);
     }
     entry->second = TextList(std::move(commits));
   }
@@ -41,7 +41,7 @@ bool MergeDescent::narrow(analysis::Finding& finding, const analysis::Timeline& 
   if (!attribution.commit) return false;
   Side* const side = side_of(*attribution.commit, line);
   if (side == nullptr) return true;
-  std::optional<analysis::Finding> inner = same_step(*side, finding);
+  std::optional<analysis::Finding> inner = same_change(*side, finding);
   ++depth_;
   const bool is_narrowed = inner && narrow(*inner, side->timeline);
   --depth_;
@@ -57,16 +57,16 @@ void MergeDescent::narrow(analysis::LogPoint& point, const Kernel& before, const
   std::optional<analysis::Attribution> agreed;
   for (const Metric metric : main_metrics()) {
     if (value_of(before, metric) == value_of(point.kernel, metric)) continue;
-    analysis::Finding step{metric, before, point.kernel, {}, analysis::Match::symbol, point.attribution};
-    if (!narrow(step, line) || (agreed && agreed->commit->id != step.attribution.commit->id)) return;
-    agreed = std::move(step.attribution);
+    analysis::Finding change{metric, before, point.kernel, {}, analysis::Match::symbol, point.attribution};
+    if (!narrow(change, line) || (agreed && agreed->commit->id != change.attribution.commit->id)) return;
+    agreed = std::move(change.attribution);
   }
   if (!agreed) return;
   point.commit = agreed->commit.value();
   point.attribution = std::move(*agreed);
 }
 
-std::optional<analysis::Finding> MergeDescent::same_step(Side& side, const analysis::Finding& finding) {
+std::optional<analysis::Finding> MergeDescent::same_change(Side& side, const analysis::Finding& finding) {
   const auto& tracks = side.timeline.tracks();
   const auto is_its_unit = [&](const analysis::Timeline::Track& track) {
     return track.source == finding.after.source && track.variant == finding.after.variant;
@@ -83,7 +83,8 @@ std::optional<analysis::Finding> MergeDescent::same_step(Side& side, const analy
     const std::string& symbol = kernels[at].symbol;
     if (kernels[at].arch != finding.after.arch) continue;
     if (has_its_symbol ? symbol != finding.after.symbol : analysis::parse_name(symbol).signature != signature) continue;
-    auto inner = side.lineage.latest_step({track, 0, at}, finding.metric, value(finding.after) > value(finding.before));
+    auto inner =
+        side.lineage.latest_change({track, 0, at}, finding.metric, value(finding.after) > value(finding.before));
     if (inner && value(inner->before) == value(finding.before) && value(inner->after) == value(finding.after) &&
         inner->attribution.cause.kind == finding.attribution.cause.kind) {
       return inner;

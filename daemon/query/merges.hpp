@@ -1,5 +1,5 @@
 #pragma once
-// Goes into the merged side of a merge that made a step, where that side is measured and shows the very same step.
+// Goes into the merged side of a merge that made a change, where that side is measured and shows the very same change.
 
 #include "daemon/query/history.hpp"
 
@@ -15,7 +15,7 @@ class MergeDescent {
   /// Where it still names a merge, adds the commits of the merged side that change the files that differ.
   void add_brought_in(analysis::Attribution& attribution, const analysis::Timeline& line);
 
-  /// Only if one commit there made all of the step.
+  /// Only if one commit there made all of the change.
   void narrow(analysis::LogPoint& point, const Kernel& before, const analysis::Timeline& line);
 
  private:
@@ -30,7 +30,7 @@ class MergeDescent {
   /// Null unless the commit is a merge.
   Side* side_of(const Commit& commit, const analysis::Timeline& line);
 
-  static std::optional<analysis::Finding> same_step(Side& side, const analysis::Finding& finding);
+  static std::optional<analysis::Finding> same_change(Side& side, const analysis::Finding& finding);
 
   History& history_;
   std::string arch_;

@@ -87,16 +87,16 @@ std::vector<ReplayableUnit> answer(History& whole, const protocol::Replayable& q
 }
 
 analysis::Gaps answer(History& history, const protocol::FindGaps& question) {
-  std::vector<analysis::State> states = history.states(question.range.to, question.range.from);
-  if (!question.range.from.empty() && !states.back().changes) states.pop_back();  // as in git, A..B leaves A out
-  analysis::Gaps found{history.index().build(), states.size(), {}};
+  std::vector<analysis::Revision> revisions = history.revisions(question.range.to, question.range.from);
+  if (!question.range.from.empty() && !revisions.back().changes) revisions.pop_back();  // as in git, A..B leaves A out
+  analysis::Gaps found{history.index().build(), revisions.size(), {}};
   analysis::TreeState tree = history.tree(question.range.to);
   std::set<std::tuple<std::size_t, std::string, Digest, Digest>> seen;
   std::set<std::tuple<std::size_t, std::string, Digest>> contents;
-  for (std::size_t index = 0; index < states.size(); ++index) {
-    const std::string& commit = states[index].commit;
+  for (std::size_t index = 0; index < revisions.size(); ++index) {
+    const std::string& commit = revisions[index].commit;
     if (index > 0) {
-      for (const analysis::PathChange& change : *states[index - 1].changes)
+      for (const analysis::PathChange& change : *revisions[index - 1].changes)
         tree.change(change.path, change.after, change.before);
       tree.set_commit(commit);
     }

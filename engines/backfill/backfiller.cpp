@@ -113,7 +113,7 @@ class Replayer {
     }
   }
 
-  /// Of a run of states that differ only in other kernels' code, the two ends are enough.
+  /// Of a run of revisions that differ only in other kernels' code, the two ends are enough.
   std::vector<analysis::Gap> gaps_for_kernels(const std::vector<analysis::Gap>& all) {
     std::set<std::tuple<std::string, std::string, std::string>> wanted;
     const analysis::Pattern pattern(pattern_);

@@ -15,7 +15,7 @@ struct Tally {
   std::size_t commits = 0;
   std::size_t compiles = 0;
   std::size_t measured = 0;
-  std::size_t spared = 0;  ///< states that are of no interest for the kernels that were asked for
+  std::size_t spared = 0;  ///< revisions that are of no interest for the kernels that were asked for
   std::vector<Skipped> skipped;
   MetricValue estimated_seconds;               ///< by how long each unit took in the build
   std::map<std::string, std::size_t> planned;  ///< compiles by source

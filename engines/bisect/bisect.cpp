@@ -95,7 +95,7 @@ void Bisector::renumber(Bisection& result, const std::string& bad, const std::st
   }
 }
 
-/// Halves the dependency's own commits, with the project as it is in `outer`. Nothing if its pins make no such step.
+/// Halves the dependency's own commits, with the project as it is in `outer`. Nothing if its pins make no such change.
 std::optional<Ends> Bisector::ends_upstream(analysis::Upstream& upstream, const replay::Version& outer,
                                             std::int64_t target) {
   const auto version_at = [&](const std::string& commit) {
@@ -118,7 +118,7 @@ std::optional<Ends> Bisector::ends_upstream(analysis::Upstream& upstream, const 
   return ends;
 }
 
-/// A cut is trusted for the step that was recorded. For any other, the whole unit must agree.
+/// A cut is trusted for the change that was recorded. For any other, the whole unit must agree.
 bool Bisector::is_confirmed(const Ends& ends) {
   if (!recorded_) return true;
   const auto agrees = [&](const replay::Version& version, const Kernel& kernel, const Kernel& recorded) {
@@ -178,7 +178,7 @@ std::optional<Bisection> Bisector::run_on_cut(const Ends& recorded, const std::s
   const bool keeps_its_name =
       analysis::parse_name(recorded.before.symbol).readable == analysis::parse_name(recorded.after.symbol).readable;
   const bool is_worth_it =
-      (all.size() >= replay::kernels_worth_a_cut && keeps_its_name) || is_one_step(git_, good, bad, oracle());
+      (all.size() >= replay::kernels_worth_a_cut && keeps_its_name) || is_one_change(git_, good, bad, oracle());
   if (!is_worth_it || !follower_.begin(all, recorded.after) || !follower_.cut(recorded)) return std::nullopt;
   if (!keeps_its_name) follower_.add_form({recorded.before}, recorded.before);
   let_cuts_stand_for(recorded);
@@ -202,7 +202,7 @@ std::optional<Bisection> Bisector::run(const Kernel& kernel, std::optional<std::
   if (!good) good = find_lower(git_, bad, *target, oracle());
   if (!good) return std::nullopt;
   const Kernels oldest = kernels_at(*good);
-  // History may have followed it through more steps than one comparison can.
+  // History may have followed it through more changes than one comparison can.
   if (former != nullptr && !oracle().value(*good)) follower_.add_form(oldest, *former);
   if (const MetricValue start = oracle().value(*good); !start || *start >= *target) return std::nullopt;
   return conclude(find_commit(git_, *good, bad, *target, oracle()), *current);

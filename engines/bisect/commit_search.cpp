@@ -96,7 +96,8 @@ Culprit find_commit(const system::Git& git, const std::string& good, const std::
   return culprit;
 }
 
-bool is_one_step(const system::Git& git, const std::string& good, const std::string& bad, const CommitOracle& oracle) {
+bool is_one_change(const system::Git& git, const std::string& good, const std::string& bad,
+                   const CommitOracle& oracle) {
   const std::vector<CommitNode> suspects = suspects_between(git, good, bad, oracle, true);
   return suspects.size() == 1 && suspects.front().parents.size() == 1;
 }

@@ -24,12 +24,12 @@ struct Culprit {
   bool complete = true;
 };
 
-/// `good` is below `target` and `bad` is not. Goes into a merged side where the step is there.
+/// `good` is below `target` and `bad` is not. Goes into a merged side where the change is there.
 Culprit find_commit(const system::Git& git, const std::string& good, const std::string& bad, std::int64_t target,
                     const CommitOracle& oracle);
 
 /// Whether just one ordinary commit in between, or the working tree alone, changes a file of the unit.
-bool is_one_step(const system::Git& git, const std::string& good, const std::string& bad, const CommitOracle& oracle);
+bool is_one_change(const system::Git& git, const std::string& good, const std::string& bad, const CommitOracle& oracle);
 
 /// With no measurement to start from: goes back in ever longer strides to a commit that is below `target`.
 std::optional<std::string> find_lower(const system::Git& git, const std::string& bad, std::int64_t target,

@@ -62,11 +62,11 @@ std::vector<replay::Uncut> Follower::read_ends(const Ends& ends) {
   Kernels older{ends.before};
   Kernels newer{ends.after};
   const auto name_of = [](const Kernel& kernel) { return analysis::parse_name(kernel.symbol); };
-  const auto is_this_step = [&](const std::pair<Kernel, Kernel>& pair) {
+  const auto is_this_change = [&](const std::pair<Kernel, Kernel>& pair) {
     return name_of(pair.first).signature == name_of(ends.before).signature &&
            name_of(pair.second).signature == name_of(ends.after).signature;
   };
-  if (std::ranges::any_of(companions_, is_this_step)) {
+  if (std::ranges::any_of(companions_, is_this_change)) {
     older.clear();
     newer.clear();
     for (const auto& pair : companions_) {
@@ -74,7 +74,7 @@ std::vector<replay::Uncut> Follower::read_ends(const Ends& ends) {
       const bool can_share = keeps_its_name && name_of(ends.before).readable == name_of(ends.after).readable &&
                              name_of(pair.second).base == name_of(ends.after).base &&
                              analysis::can_be_named(pair.second.symbol);
-      if (!can_share && !is_this_step(pair)) continue;
+      if (!can_share && !is_this_change(pair)) continue;
       older.push_back(pair.first);
       newer.push_back(pair.second);
     }

@@ -67,7 +67,7 @@ class Search {
           "with the same flags and toolchain at both ends the figure does not rise, so the source is not the cause"};
       if (!result) return without_source(std::move(fallback));
       result->finding.current = finding.current;
-      result->finding.attribution.step = known.step;
+      result->finding.attribution.change_key = known.change_key;
       return finished(std::move(*result), finding.after, tools->trials.compiler().unit());
     } catch (const replay::OutOfCompiles&) {
       fallback.remarks = {starved};
@@ -172,7 +172,7 @@ class Search {
     const analysis::Attribution& attribution = finding.attribution;
     if (is_undetermined && !attribution.commit) return result;
     annotations_.push_back(
-        analysis::annotation_of({.step = attribution.step,
+        analysis::annotation_of({.change_key = attribution.change_key,
                                  .settings = analysis::settings_of(unit.measurement),
                                  .commit = attribution.commit.value_or(Commit{}).id,
                                  .merged_in = attribution.commit ? attribution.merged_in.value_or(Commit{}).id : "",
@@ -183,7 +183,7 @@ class Search {
                                  .metric = std::string(name_of(analysis::metric_for(finding.after, metric_))),
                                  .before = analysis::value_for(finding.before, metric_).value_or(0),
                                  .after = analysis::value_for(finding.after, metric_).value_or(0),
-                                 .all_metrics = analysis::metrics_of_step(finding.before, finding.after),
+                                 .all_metrics = analysis::metrics_of_change(finding.before, finding.after),
                                  .lines = is_undetermined ? analysis::HunkResult{} : result.lines,
                                  .upstream = result.upstream}));
     return result;
@@ -210,7 +210,7 @@ class Search {
   Strings annotations_;
 };
 
-/// The increases between two states, as far as both are measured and differ in their sources alone.
+/// The increases between two revisions, as far as both are measured and differ in their sources alone.
 std::vector<analysis::Finding> recorded_increases(Session& session, const SearchRequest& request) {
   std::vector<analysis::Finding> findings;
   const analysis::Comparison comparison = session.ask(protocol::Diff{session.scope(request.pattern), request.range});

@@ -77,7 +77,7 @@ class SideBuilder {
 
   void get_head() {
     const replay::Version version = version_of_head(session_, request_.range.to, sides_);
-    const std::string name = output::state_name(request_.range.to);
+    const std::string name = output::revision_name(request_.range.to);
     std::vector<analysis::CleanBuildRecords> known = builds_.on_record(version);
     if (!known.empty() && known.front().environment == builds_.environment()) {
       head_ = std::move(known.front().records);

@@ -82,7 +82,7 @@ class SideConfigurer {
   }
 
   void configure_head() {
-    const std::string name = output::state_name(request_.range.to);
+    const std::string name = output::revision_name(request_.range.to);
     configure_side(head_, sides_.head, version_of_head(session_, request_.range.to, sides_), name, nullptr);
     const ConfiguredTree& tree = *head_.tree;
     if (tree.groups().empty()) {

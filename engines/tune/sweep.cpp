@@ -44,7 +44,7 @@ void run_assembly(std::vector<SweepStep>& steps, const toolchains::Assembly& ass
 std::vector<SweepStep> run_caps(replay::Compiler& compiler, const Kernel& kernel, const analysis::BlockSize& block) {
   const toolchains::Toolchain& toolchain = compiler.toolchain();
   std::vector<SweepStep> steps;
-  for (const OccupancyStep& step : analysis::occupancy_steps(kernel, block)) {
+  for (const OccupancyThreshold& step : analysis::occupancy_thresholds(kernel, block)) {
     const Strings flags = toolchain.cap_flags(step.registers, kernel[metric::launch_bound].has_value());
     steps.push_back({.cap = step.registers, .flag = flags.back(), .kernel = {}});
   }

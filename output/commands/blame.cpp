@@ -23,7 +23,7 @@ void print_proven(const analysis::Proven& proven, Format format) {
   print_hunks(proven.lines, format);
 }
 
-/// Instances of a template that rose at the same step share one entry, and each keeps a line of its own.
+/// Instances of a template that rose at the same change share one entry, and each keeps a line of its own.
 void print_findings(const analysis::Blame& blame, Format format, const BlockSizes& block_size, bool folds) {
   const auto step_of = [](const analysis::Finding& finding) {
     return analysis::parse_name(finding.current.symbol).base + finding.after.arch + finding.after.source +
@@ -59,7 +59,7 @@ void print_findings(const analysis::Blame& blame, Format format, const BlockSize
   Strings harmless;
   for (const analysis::Finding& finding : std::span(blame.findings).subspan(count))
     harmless.push_back(fmt::format("{} {}", names.of(finding.current),
-                                   step_cell(&finding.before, &finding.after, finding.metric).text));
+                                   change_cell(&finding.before, &finding.after, finding.metric).text));
   if (!harmless.empty())
     print_remark(harmless_line(harmless) + "; \"regblame blame '*'\" lists them", format, Tone::faint);
   constexpr std::size_t most_new = 10;

@@ -27,7 +27,7 @@ void print_comparison(analysis::Comparison comparison, const ComparedSides& side
     print_table(csv_of_changes(comparison.changes), format);
   } else if (!comparison.build.empty()) {
     print_remark(sides.heading + ": " + totals_of(comparison), format, Tone::strong);
-    if (sides.is_of_one_state) print_common_causes(comparison.changes, comparison.usual_cause, format);
+    if (sides.is_of_one_revision) print_common_causes(comparison.changes, comparison.usual_cause, format);
     print_changes(comparison.changes, format, block_size, sides.is_grouped);
   }
   print_unmeasured(comparison.unmeasured_before, " " + sides.before, format);

@@ -12,7 +12,7 @@ struct ComparedSides {
   std::string before;  ///< "in 3f9c2e1"
   std::string after;
   bool is_grouped = true;
-  bool is_of_one_state = false;  ///< the flags and versions that differ are then said once, and not in each row
+  bool is_of_one_revision = false;  ///< the flags and versions that differ are then said once, and not in each row
 };
 
 /// Not for JSON.

@@ -102,7 +102,7 @@ void print_account(const KernelAccount& account, const std::string& base) {
   if (!account.now.analysis.pressure.empty()) print_peak(account.now);
   if (!account.now.analysis.spills.empty()) print_spills(account.now);
   if (!account.before) return;
-  say(fmt::format("Since {}: registers {}{}", base, step_cell(&*account.before, &kernel, metric::registers).text,
+  say(fmt::format("Since {}: registers {}{}", base, change_cell(&*account.before, &kernel, metric::registers).text,
                   account.rises.empty() ? "; no line holds more" : ""),
       Tone::strong);
   Table table{{{"live", Content::number}, {"line"}, {"", Content::prose}}};

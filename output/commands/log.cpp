@@ -55,11 +55,11 @@ void print_series(const analysis::Series& series, const std::string& name, std::
   for (std::size_t at = series.points.size(); at-- > first;) {
     const analysis::LogPoint& point = series.points[at];
     const Kernel* before = at > 0 ? &series.points[at - 1].kernel : nullptr;
-    // A step that is not certain stands beside no commit's id or subject.
+    // A change that is not certain stands beside no commit's id or subject.
     const bool is_certain = before == nullptr || point.attribution.commit;
     std::vector<Cell> row{{is_certain ? short_id(point.commit.id) : "?", Tone::caution}, point.commit.date};
     for (const Metric metric : analysis::metrics_of(series.latest))
-      row.push_back(step_cell(before, &point.kernel, metric));
+      row.push_back(change_cell(before, &point.kernel, metric));
     row.emplace_back(qualification(point, before) + (is_certain ? point.commit.subject : ""));
     table.rows.push_back(std::move(row));
   }

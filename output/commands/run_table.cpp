@@ -58,7 +58,7 @@ std::vector<Cell> cells_of(const Row& row, double all_nanoseconds) {
   Strings marks;
   if (const MetricValue spills = value_of(row.kernel, metric::spill_bytes); spills > 0)
     marks.push_back(fmt::format("spills {} bytes", *spills));
-  const auto step = analysis::next_step(row.kernel, block);
+  const auto step = analysis::next_threshold(row.kernel, block);
   if (row.remark.empty() && step && registers <= step->registers + few_registers)
     marks.push_back(fmt::format("{} blocks at {} registers", step->resident, step->registers));
   cells.push_back(row.remark.empty() ? Cell(join(marks, "; "), Tone::worse) : Cell(row.remark, Tone::faint));

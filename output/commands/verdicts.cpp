@@ -39,7 +39,8 @@ std::string conclusion_of(const CheckResult& result) {
   const auto errors =
       static_cast<std::size_t>(std::ranges::count(violations, analysis::Level::error, &Violation::level));
   constexpr std::string_view verdicts[] = {"passed", "failed", "cannot tell"};
-  Strings parts{fmt::format("{} in {}", count_of(result.snapshot.kernels.size(), "kernel"), state_name(result.commit))};
+  Strings parts{
+      fmt::format("{} in {}", count_of(result.snapshot.kernels.size(), "kernel"), revision_name(result.commit))};
   if (!result.scope.empty())
     parts.push_back(fmt::format("only {} like '{}'", count_of(result.snapshot.sources.size(), "unit"), result.scope));
   if (!result.snapshot.build.empty()) parts.push_back(fmt::format("build '{}'", result.snapshot.build));

@@ -1,5 +1,5 @@
 // @ts-check
-// A kernel's metrics over its steps.
+// A kernel's metrics over its entries.
 
 /** A level for each point, broken where the value is unknown.
  * @param {(number | null)[]} values @param {(at: number) => number} x @param {(value: number) => number} y */
@@ -30,24 +30,24 @@ function scaleFor(least, most, count) {
   return ticks;
 }
 
-/** A click goes to the nearest dot if one is close, and else to the step under it.
+/** A click goes to the nearest dot if one is close, and else to the entry under it.
  * @param {Element} svg @param {Kernel} kernel @param {{at: number, x: number, y: number}[]} dots
- * @param {(x: number) => number} stepAt */
-function followClicks(svg, kernel, dots, stepAt) {
+ * @param {(x: number) => number} entryAt */
+function followClicks(svg, kernel, dots, entryAt) {
   svg.addEventListener("click", (event) => {
     const frame = svg.getBoundingClientRect();
     const { clientX, clientY } = /** @type {MouseEvent} */ (event);
     const [x, y] = [clientX - frame.left, clientY - frame.top];
     const distance = (/** @type {{x: number, y: number}} */ dot) => Math.hypot(dot.x - x, dot.y - y);
     const [nearest] = dots.filter((dot) => distance(dot) <= 8).sort((one, other) => distance(one) - distance(other));
-    const at = nearest?.at ?? Math.min(Math.max(stepAt(x), 0), kernel.points.length - 1);
+    const at = nearest?.at ?? Math.min(Math.max(entryAt(x), 0), kernel.points.length - 1);
     /** @type {HTMLElement} */ (byId("steps").querySelectorAll("a")[kernel.points.length - 1 - at]).focus({ preventScroll: true });
     location.hash = addressOf({ kernel, at });
   });
 }
 
-/** The list of steps is its equal for the keyboard.
- * @param {HTMLElement} parent @param {Step} chosen @param {Metric} metric @param {string} title */
+/** The list of entries is its equal for the keyboard.
+ * @param {HTMLElement} parent @param {Entry} chosen @param {Metric} metric @param {string} title */
 function drawChart(parent, chosen, metric, title) {
   const { kernel } = chosen;
   const isMain = metric === "registers";

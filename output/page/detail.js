@@ -1,5 +1,5 @@
 // @ts-check
-// One kernel: where it is, its charts, the chosen step, and the list of all.
+// One kernel: where it is, its charts, the chosen entry, and the list of all.
 
 /** @param {Kernel} kernel */
 function headingOf(kernel) {
@@ -21,24 +21,24 @@ function drawFacts(kernel) {
   add(facts, "p", {}, kernel.launch);
 }
 
-/** @param {Step} step */
-function drawChosenStep(step) {
+/** @param {Entry} entry */
+function drawChosenEntry(entry) {
   const card = byId("step");
-  const point = pointOf(step);
+  const point = pointOf(entry);
   addOrigin(card, point);
-  addMetrics(add(card, "p"), step);
+  addMetrics(add(card, "p"), entry);
   for (const line of [point.consequence ?? "", ...(point.why ?? [])].filter(Boolean)) add(card, "p", {}, line);
   addProofs(card, point.proofs ?? []);
 }
 
-/** @param {Step} chosen */
-function drawSteps(chosen) {
+/** @param {Entry} chosen */
+function drawEntries(chosen) {
   const { kernel } = chosen;
   for (let at = kernel.points.length - 1; at >= 0; --at) {
     const point = kernel.points[at];
-    const link = addStepLink(add(byId("steps"), "li"), { kernel, at }, "steps", at === chosen.at, "");
+    const link = addEntryLink(add(byId("steps"), "li"), { kernel, at }, "steps", at === chosen.at, "");
     addMetrics(link, { kernel, at });
-    const subject = point.origin ? commitOf(point.commit).subject : firstStepWords.toLowerCase();
+    const subject = point.origin ? commitOf(point.commit).subject : firstEntryWords.toLowerCase();
     add(link, "span", { class: "faint" }, point.origin?.uncertain || `${shortId(point.commit)} ${subject}`);
     if (at === chosen.at) revealIn(byId("steps"), /** @type {HTMLElement} */ (link));
   }
@@ -53,7 +53,7 @@ function revealIn(list, item) {
   });
 }
 
-/** @param {Step | undefined} chosen */
+/** @param {Entry | undefined} chosen */
 function drawDetail(chosen) {
   const scrolled = byId("steps").scrollTop;
   for (const id of ["facts", "charts", "step", "steps"]) byId(id).replaceChildren();
@@ -61,8 +61,8 @@ function drawDetail(chosen) {
   byId("name").textContent = chosen ? headingOf(chosen.kernel) : "";
   if (!chosen) return;
   drawFacts(chosen.kernel);
-  drawChosenStep(chosen);
-  drawSteps(chosen);
+  drawChosenEntry(chosen);
+  drawEntries(chosen);
   byId("steps").scrollTop = scrolled;
   for (const [metric, unit] of chosen.kernel.metrics) drawChart(byId("charts"), chosen, metric, unit);
 }

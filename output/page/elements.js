@@ -3,7 +3,7 @@
 
 /** @typedef {{view: string, filter: string, kernel: string, commit: string, nth: string}} Address */
 
-const firstStepWords = data.from ? "First measured in this range" : "First measured here";
+const firstEntryWords = data.from ? "First measured in this range" : "First measured here";
 
 /** @returns {Address} */
 function currentAddress() {
@@ -17,8 +17,8 @@ function addressWith(changes) {
   return `#${new URLSearchParams(Object.entries({ ...currentAddress(), ...changes }).filter(([, value]) => value))}`;
 }
 
-/** One commit can have several steps of a kernel, as when it was built with other flags.
- * @param {Step} step */
+/** One commit can have several entries of a kernel, as when it was built with other flags.
+ * @param {Entry} entry */
 function addressOf({ kernel, at }) {
   const { commit } = kernel.points[at];
   const nth = kernel.points.slice(0, at).filter((point) => point.commit === commit).length;
@@ -43,9 +43,9 @@ function toneOf(difference) {
 }
 
 /** `data-focus` lets the keyboard's place outlive a redraw.
- * @param {Element} parent @param {Step} step @param {string} list @param {boolean} isChosen @param {string} text */
-function addStepLink(parent, step, list, isChosen, text) {
-  const attributes = { href: addressOf(step), "data-focus": `${list} ${step.kernel.key} ${step.at}`, "data-step": "" };
+ * @param {Element} parent @param {Entry} entry @param {string} list @param {boolean} isChosen @param {string} text */
+function addEntryLink(parent, entry, list, isChosen, text) {
+  const attributes = { href: addressOf(entry), "data-focus": `${list} ${entry.kernel.key} ${entry.at}`, "data-step": "" };
   return add(parent, "a", isChosen ? { ...attributes, "aria-current": "true" } : attributes, text);
 }
 
@@ -65,7 +65,7 @@ function addPlace(parent, commit, file, line) {
   return add(parent, "a", { class: "place", href, rel: "noreferrer" }, text);
 }
 
-/** Who made a step. Where that is not certain, no commit stands out.
+/** Who made an entry. Where that is not certain, no commit stands out.
  * @param {Element} parent @param {Point} point */
 function addOrigin(parent, point) {
   const { origin } = point;
@@ -79,7 +79,7 @@ function addOrigin(parent, point) {
     return;
   }
   const commit = commitOf(point.commit);
-  add(parent, "p", { class: "subject" }, origin ? commit.subject : firstStepWords);
+  add(parent, "p", { class: "subject" }, origin ? commit.subject : firstEntryWords);
   const line = add(parent, "p", { class: "faint" });
   addCommitId(line, commit.commit);
   line.append(origin ? ` by ${commit.author}, ${commit.date}` : ` ${commit.subject}, ${commit.date}`);
@@ -88,25 +88,25 @@ function addOrigin(parent, point) {
   addCommitId(line, origin.merged_in);
 }
 
-/** @param {Element} parent @param {Step} step */
-function addMetrics(parent, step) {
+/** @param {Element} parent @param {Entry} entry */
+function addMetrics(parent, entry) {
   const line = add(parent, "span", { class: "figures" });
-  if (isArrival(step)) add(line, "span", {}, "new");
-  for (const [metric, , title] of step.kernel.metrics) {
-    const difference = growth(step, metric);
-    const after = pointOf(step)[metric];
+  if (isArrival(entry)) add(line, "span", {}, "new");
+  for (const [metric, , title] of entry.kernel.metrics) {
+    const difference = growth(entry, metric);
+    const after = pointOf(entry)[metric];
     if (difference !== 0) add(line, "span", { class: toneOf(difference) }, `${title} ${Number(after) - difference} \u2192 ${after}`);
-    if (step.at === 0 && after) add(line, "span", { class: isRise(step) && metric === "spills" ? "worse" : "" }, `${title} ${after}`);
+    if (entry.at === 0 && after) add(line, "span", { class: isRise(entry) && metric === "spills" ? "worse" : "" }, `${title} ${after}`);
   }
 }
 
-/** What has become of the metrics that a step made worse; empty if they are as it left them.
- * @param {Step} step */
-function sinceThen(step) {
-  const { kernel } = step;
+/** What has become of the metrics that an entry made worse; empty if they are as it left them.
+ * @param {Entry} entry */
+function sinceThen(entry) {
+  const { kernel } = entry;
   if (kernel.removed) return "removed since";
-  const hasRisen = (/** @type {Metric} */ metric) => (isArrival(step) ? metric === "spills" && isRise(step) : growth(step, metric) > 0);
-  const moved = kernel.metrics.filter(([metric]) => hasRisen(metric) && latest(kernel)[metric] !== pointOf(step)[metric]);
+  const hasRisen = (/** @type {Metric} */ metric) => (isArrival(entry) ? metric === "spills" && isRise(entry) : growth(entry, metric) > 0);
+  const moved = kernel.metrics.filter(([metric]) => hasRisen(metric) && latest(kernel)[metric] !== pointOf(entry)[metric]);
   return moved.length === 0 ? "" : `now ${moved.map(([metric, , title]) => `${title} ${latest(kernel)[metric] ?? "?"}`).join(", ")}`;
 }
 

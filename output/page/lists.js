@@ -11,7 +11,7 @@ function titleOfAll(metric) {
 
 /** Its last change in registers, whatever changed after that.
  * @param {Kernel} kernel */
-const lastRegisterStep = (kernel) => ({ kernel, at: lastStep(kernel, "registers", (difference) => difference !== 0) });
+const lastRegisterEntry = (kernel) => ({ kernel, at: lastEntry(kernel, "registers", (difference) => difference !== 0) });
 
 /** @type {Column[]} */
 const allColumns = [
@@ -19,7 +19,7 @@ const allColumns = [
   { title: "arch", kind: "text", value: (kernel) => kernel.arch },
   { title: "history", kind: "history wide", value: (kernel) => kernel.points.length },
   { title: titleOfAll("registers"), kind: "registers", value: (kernel) => latest(kernel).registers },
-  { title: "last step", kind: "step", value: (kernel) => growth(lastRegisterStep(kernel), "registers") },
+  { title: "last step", kind: "step", value: (kernel) => growth(lastRegisterEntry(kernel), "registers") },
   { title: titleOfAll("spills"), kind: "spills", value: (kernel) => latest(kernel).spills },
   { title: titleOfAll("stack"), kind: "wide", value: (kernel) => latest(kernel).stack },
   { title: titleOfAll("shared"), kind: "wide", value: (kernel) => latest(kernel).shared },
@@ -30,7 +30,7 @@ const allColumns = [
 const hasOneArch = data.kernels.every((kernel) => kernel.arch === data.kernels[0].arch);
 const columns = allColumns.filter((column) =>
   (column.kind === "text" ? !hasOneArch : data.kernels.some((kernel) => column.value(kernel) !== null)));
-const atOnce = { rows: 200, changes: 30, steps: 6 };
+const atOnce = { rows: 200, changes: 30, entries: 6 };
 const lists = { column: allColumns[3], descending: true, pages: 1, /** @type {Set<Point>} */ unfolded: new Set() };
 
 /** @param {Kernel[]} kernels */
@@ -43,13 +43,13 @@ function sortedKernels(kernels) {
   });
 }
 
-/** @param {Element} row @param {Column} column @param {Step} step @param {boolean} isChosen */
-function drawCell(row, column, step, isChosen) {
-  const { kernel } = step;
+/** @param {Element} row @param {Column} column @param {Entry} entry @param {boolean} isChosen */
+function drawCell(row, column, entry, isChosen) {
+  const { kernel } = entry;
   const value = column.value(kernel);
   const cell = add(row, "td", { class: column.kind });
   if (cell.matches(".name")) {
-    addStepLink(cell, step, "rows", isChosen, kernel.short);
+    addEntryLink(cell, entry, "rows", isChosen, kernel.short);
     add(cell, "small", { class: "faint" }, unitOf(kernel));
   } else if (cell.matches(".history")) {
     drawSparkline(cell, kernel);
@@ -76,8 +76,8 @@ function addMore(parent, left) {
   if (left > 0) addButton(add(parent, "p", { class: "more" }), "more", `Show more (${left} left)`, () => ++lists.pages);
 }
 
-/** @param {Element} parent @param {Step[]} steps one for each kernel, in order @param {Step | undefined} chosen */
-function drawTable(parent, steps, chosen) {
+/** @param {Element} parent @param {Entry[]} entries one for each kernel, in order @param {Entry | undefined} chosen */
+function drawTable(parent, entries, chosen) {
   const table = add(parent, "table");
   const titles = add(add(table, "thead"), "tr");
   for (const column of columns) {
@@ -89,58 +89,58 @@ function drawTable(parent, steps, chosen) {
     });
   }
   const body = add(table, "tbody", { id: "rows" });
-  const shown = steps.slice(0, lists.pages * atOnce.rows);
-  for (const step of shown) {
-    const isChosen = step.kernel === chosen?.kernel;
-    const row = add(body, "tr", { class: `${isChosen ? "chosen" : ""} ${step.kernel.removed ? "removed" : ""}` });
-    for (const column of columns) drawCell(row, column, step, isChosen);
+  const shown = entries.slice(0, lists.pages * atOnce.rows);
+  for (const entry of shown) {
+    const isChosen = entry.kernel === chosen?.kernel;
+    const row = add(body, "tr", { class: `${isChosen ? "chosen" : ""} ${entry.kernel.removed ? "removed" : ""}` });
+    for (const column of columns) drawCell(row, column, entry, isChosen);
     row.addEventListener("click", (event) => {
       if (!(event.target instanceof HTMLAnchorElement)) row.querySelector("a")?.click();
     });
   }
-  addMore(parent, steps.length - shown.length);
+  addMore(parent, entries.length - shown.length);
 }
 
-/** @param {Element} parent @param {Change} change @param {Step | undefined} chosen */
+/** @param {Element} parent @param {Change} change @param {Entry | undefined} chosen */
 function drawChange(parent, change, chosen) {
   const card = add(parent, "article", { class: "change" });
   addOrigin(card, change.point);
   const list = add(card, "ul");
-  const shown = lists.unfolded.has(change.point) ? change.steps : change.steps.slice(0, atOnce.steps);
-  for (const step of shown) {
-    const isChosen = chosen !== undefined && pointOf(chosen) === pointOf(step);
+  const shown = lists.unfolded.has(change.point) ? change.entries : change.entries.slice(0, atOnce.entries);
+  for (const entry of shown) {
+    const isChosen = chosen !== undefined && pointOf(chosen) === pointOf(entry);
     const item = add(list, "li");
-    const link = addStepLink(item, step, "changes", isChosen, "");
-    add(link, "span", { class: "kernel" }, step.kernel.short);
-    add(link, "span", { class: "faint" }, `${step.kernel.arch} ${step.kernel.variant}`.trim());
-    addMetrics(link, step);
-    if (sinceThen(step)) add(link, "span", { class: "since faint" }, `(${sinceThen(step)})`);
-    const consequence = pointOf(step).consequence?.split(";")[0];
+    const link = addEntryLink(item, entry, "changes", isChosen, "");
+    add(link, "span", { class: "kernel" }, entry.kernel.short);
+    add(link, "span", { class: "faint" }, `${entry.kernel.arch} ${entry.kernel.variant}`.trim());
+    addMetrics(link, entry);
+    if (sinceThen(entry)) add(link, "span", { class: "since faint" }, `(${sinceThen(entry)})`);
+    const consequence = pointOf(entry).consequence?.split(";")[0];
     if (consequence) add(link, "small", { class: "faint" }, consequence);
-    addProofs(item, pointOf(step).proofs ?? []);
+    addProofs(item, pointOf(entry).proofs ?? []);
   }
-  if (shown.length < change.steps.length) {
+  if (shown.length < change.entries.length) {
     const focus = `unfold ${change.point.commit}`;
-    addButton(card, focus, `and ${change.steps.length - shown.length} more`, () => lists.unfolded.add(change.point));
+    addButton(card, focus, `and ${change.entries.length - shown.length} more`, () => lists.unfolded.add(change.point));
   }
 }
 
 /** With no filter, only rises.
- * @param {Step[]} steps @param {boolean} isFiltered @returns {[string, Change[]][]} */
-function sectionsOf(steps, isFiltered) {
-  const rises = steps.filter(isRise);
-  const others = isFiltered ? steps.filter((step) => !isRise(step)) : [];
+ * @param {Entry[]} entries @param {boolean} isFiltered @returns {[string, Change[]][]} */
+function sectionsOf(entries, isFiltered) {
+  const rises = entries.filter(isRise);
+  const others = isFiltered ? entries.filter((entry) => !isRise(entry)) : [];
   const newestFirst = (/** @type {Change[]} */ changes) =>
     changes.sort((one, other) => commitOf(other.point.commit).date.localeCompare(commitOf(one.point.commit).date));
   return [
-    ["The latest rise of each kernel, worst first", byChange(rises.filter((step) => latestRises.has(pointOf(step))))],
-    ["Earlier rises", newestFirst(byChange(rises.filter((step) => !latestRises.has(pointOf(step)))))],
+    ["The latest rise of each kernel, worst first", byChange(rises.filter((entry) => latestRises.has(pointOf(entry))))],
+    ["Earlier rises", newestFirst(byChange(rises.filter((entry) => !latestRises.has(pointOf(entry)))))],
     ["New kernels", newestFirst(byChange(others.filter(isArrival)))],
-    ["Improvements", newestFirst(byChange(others.filter((step) => !isArrival(step))))],
+    ["Improvements", newestFirst(byChange(others.filter((entry) => !isArrival(entry))))],
   ];
 }
 
-/** @param {Element} parent @param {[string, Change[]][]} sections @param {Step | undefined} chosen */
+/** @param {Element} parent @param {[string, Change[]][]} sections @param {Entry | undefined} chosen */
 function drawChanges(parent, sections, chosen) {
   let room = lists.pages * atOnce.changes;
   for (const [title, changes] of sections) {

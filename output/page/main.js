@@ -19,14 +19,14 @@ function drawHeader() {
   add(summary, "strong", { class: "worse" }, ` That commit is not measured for ${countOf(data.unmeasured, "unit")}; the figures of those are older.`);
 }
 
-/** The step that the address names, if the filter leaves its kernel; else the first of the list.
- * @param {Address} address @param {Kernel[]} kernels @param {Step[]} listed @returns {Step | undefined} */
-function chosenStep(address, kernels, listed) {
-  const isOfCommit = (/** @type {Step} */ step) => pointOf(step).commit.startsWith(address.commit);
+/** The entry that the address names, if the filter leaves its kernel; else the first of the list.
+ * @param {Address} address @param {Kernel[]} kernels @param {Entry[]} listed @returns {Entry | undefined} */
+function chosenEntry(address, kernels, listed) {
+  const isOfCommit = (/** @type {Entry} */ entry) => pointOf(entry).commit.startsWith(address.commit);
   const kernel = kernels.find(({ key, name }) => key === address.kernel || name === address.kernel);
   if (!kernel) return listed.find(isOfCommit) ?? listed[0];
-  const steps = kernel.points.map((_, at) => ({ kernel, at }));
-  return (address.commit ? steps.filter(isOfCommit)[Number(address.nth)] : undefined) ?? steps[steps.length - 1];
+  const entries = kernel.points.map((_, at) => ({ kernel, at }));
+  return (address.commit ? entries.filter(isOfCommit)[Number(address.nth)] : undefined) ?? entries[entries.length - 1];
 }
 
 /** Where the focused element is gone after a redraw, whatever now stands in its place takes over.
@@ -47,14 +47,14 @@ function keepingFocus(redraw) {
 
 function draw() {
   const address = currentAddress();
-  const { kernels, steps } = filtered(address.filter);
-  const sections = sectionsOf(steps, address.filter.trim() !== "");
+  const { kernels, entries } = filtered(address.filter);
+  const sections = sectionsOf(entries, address.filter.trim() !== "");
   const changes = sections.flatMap(([, listed]) => listed);
   const showsTable = address.view === "kernels" || (address.view === "" && changes.length === 0);
   // A kernel that was found by a commit opens on that commit.
-  const lastFound = new Map(steps.map((step) => [step.kernel, step]));
+  const lastFound = new Map(entries.map((entry) => [entry.kernel, entry]));
   const rows = sortedKernels(kernels).map((kernel) => lastFound.get(kernel) ?? { kernel, at: kernel.points.length - 1 });
-  const chosen = chosenStep(address, kernels, showsTable ? rows : changes.flatMap((change) => change.steps));
+  const chosen = chosenEntry(address, kernels, showsTable ? rows : changes.flatMap((change) => change.entries));
 
   if (filterBox.value !== address.filter) filterBox.value = address.filter;
   for (const [view, count] of Object.entries({ commits: changes.length, kernels: kernels.length })) {

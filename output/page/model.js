@@ -1,5 +1,5 @@
 // @ts-check
-// The report's data, and what follows from it: steps by commit, and what a filter leaves.
+// The report's data, and what follows from it: entries by commit, and what a filter leaves.
 "use strict";
 
 /**
@@ -14,8 +14,8 @@
  *            occupancy: number | null, time: number | null, launch: string, limits: [number, string][],
  *            metrics: [Metric, string, string][], points: Point[]}} Kernel  A metric is its key, unit and title.
  * @typedef {{commit: string, author: string, date: string, subject: string}} Commit
- * @typedef {{kernel: Kernel, at: number}} Step
- * @typedef {{point: Point, steps: Step[]}} Change  The steps of one commit, or of one range.
+ * @typedef {{kernel: Kernel, at: number}} Entry
+ * @typedef {{point: Point, entries: Entry[]}} Change  The entries of one commit, or of one range.
  */
 
 /** @type {{project: string, build: string, tip: string, from: string, unmeasured: number, commits: Commit[],
@@ -33,42 +33,42 @@ const shortId = (id) => id.slice(0, 7);
 /** @param {Kernel} kernel */
 const latest = (kernel) => kernel.points[kernel.points.length - 1];
 
-/** @param {Step} step */
+/** @param {Entry} entry */
 const pointOf = ({ kernel, at }) => kernel.points[at];
 
-/** @param {Step} step @param {Metric} metric */
+/** @param {Entry} entry @param {Metric} metric */
 function growth({ kernel, at }, metric) {
   const before = kernel.points[at - 1]?.[metric];
   const after = kernel.points[at][metric];
   return before == null || after === null ? 0 : after - before;
 }
 
-/** @param {Step} step */
-const isArrival = (step) => step.at === 0 && pointOf(step).origin !== undefined;
+/** @param {Entry} entry */
+const isArrival = (entry) => entry.at === 0 && pointOf(entry).origin !== undefined;
 
 /** A kernel that arrives with spills counts.
- * @param {Step} step */
-function isRise(step) {
-  if (isArrival(step)) return Number(pointOf(step).spills) > 0;
-  return step.kernel.metrics.some(([metric]) => growth(step, metric) > 0);
+ * @param {Entry} entry */
+function isRise(entry) {
+  if (isArrival(entry)) return Number(pointOf(entry).spills) > 0;
+  return entry.kernel.metrics.some(([metric]) => growth(entry, metric) > 0);
 }
 
 /** Whether any of what rose there is still above what it was before.
- * @param {Step} step */
-function stillStands(step) {
-  const { kernel, at } = step;
+ * @param {Entry} entry */
+function stillStands(entry) {
+  const { kernel, at } = entry;
   if (kernel.removed) return false;
-  if (isArrival(step)) return Number(latest(kernel).spills) > 0;
+  if (isArrival(entry)) return Number(latest(kernel).spills) > 0;
   return kernel.metrics.some(([metric]) =>
-    growth(step, metric) > 0 && (latest(kernel)[metric] ?? Infinity) > Number(kernel.points[at - 1][metric]));
+    growth(entry, metric) > 0 && (latest(kernel)[metric] ?? Infinity) > Number(kernel.points[at - 1][metric]));
 }
 
 /** @param {Kernel} kernel */
 const unitOf = (kernel) => (kernel.variant ? `${kernel.source} (${kernel.variant})` : kernel.source);
 
-/** The place of the last step whose change in that metric passes the test; 0 if there is none.
+/** The place of the last entry whose change in that metric passes the test; 0 if there is none.
  * @param {Kernel} kernel @param {Metric} metric @param {(difference: number) => boolean} test */
-function lastStep(kernel, metric, test) {
+function lastEntry(kernel, metric, test) {
   let at = kernel.points.length - 1;
   while (at > 0 && !test(growth({ kernel, at }, metric))) --at;
   return at;
@@ -76,10 +76,10 @@ function lastStep(kernel, metric, test) {
 
 /** Those that `blame` names: for each metric of a kernel that is still there, its latest rise, or else its arrival. */
 const latestRises = new Set(data.kernels.filter((kernel) => !kernel.removed).flatMap((kernel) =>
-  kernel.metrics.map(([metric]) => lastStep(kernel, metric, (difference) => difference > 0))
+  kernel.metrics.map(([metric]) => lastEntry(kernel, metric, (difference) => difference > 0))
     .map((at) => kernel.points[at])));
 
-/** @param {Step} one @param {Step} other */
+/** @param {Entry} one @param {Entry} other */
 function worseFirst(one, other) {
   return Number(isRise(other)) - Number(isRise(one)) || Number(stillStands(other)) - Number(stillStands(one)) ||
     (pointOf(other).harm ?? 0) - (pointOf(one).harm ?? 0) ||
@@ -87,16 +87,16 @@ function worseFirst(one, other) {
     growth(other, "registers") - growth(one, "registers") || naturally(one.kernel.short, other.kernel.short);
 }
 
-/** Worst first, as are the steps of each.
- * @param {Step[]} steps */
-function byChange(steps) {
+/** Worst first, as are the entries of each.
+ * @param {Entry[]} entries */
+function byChange(entries) {
   /** @type {Map<string, Change>} */
   const changes = new Map();
-  for (const step of [...steps].sort(worseFirst)) {
-    const point = pointOf(step);
+  for (const entry of [...entries].sort(worseFirst)) {
+    const point = pointOf(entry);
     const key = point.commit + (point.origin?.uncertain ?? "");
-    if (!changes.has(key)) changes.set(key, { point, steps: [] });
-    changes.get(key)?.steps.push(step);
+    if (!changes.has(key)) changes.set(key, { point, entries: [] });
+    changes.get(key)?.entries.push(entry);
   }
   return [...changes.values()];
 }
@@ -154,24 +154,24 @@ function commitWords(point) {
 
 /** A filter is a pattern, or else words that must each be in a kernel's name, source or architecture, or in a commit's
  * id, subject or author.
- * @param {string} filter @returns {{kernels: Kernel[], steps: Step[]}} */
+ * @param {string} filter @returns {{kernels: Kernel[], entries: Entry[]}} */
 function filtered(filter) {
   const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
   const like = words.length > 0 ? kernelsLike(filter) : { kernels: data.kernels, isWhole: true };
   const byPattern = new Set(like.kernels);
-  /** @type {{kernels: Kernel[], steps: Step[]}} */
-  const found = { kernels: [], steps: [] };
+  /** @type {{kernels: Kernel[], entries: Entry[]}} */
+  const found = { kernels: [], entries: [] };
   for (const kernel of like.isWhole ? like.kernels : data.kernels) {
     const own = `${kernel.name} ${kernel.source} ${kernel.file} ${kernel.arch}`.toLowerCase();
     const rest = byPattern.has(kernel) ? [] : words.filter((word) => !own.includes(word));
-    const steps = kernel.points.map((_, at) => ({ kernel, at })).filter((step) => {
-      if (!pointOf(step).origin) return false;
+    const entries = kernel.points.map((_, at) => ({ kernel, at })).filter((entry) => {
+      if (!pointOf(entry).origin) return false;
       if (rest.length === 0) return true;
-      const { ids, text } = commitWords(pointOf(step));
+      const { ids, text } = commitWords(pointOf(entry));
       return rest.every((word) => text.includes(word) || (word.length >= 4 && ids.some((id) => id.startsWith(word))));
     });
-    if (rest.length === 0 || steps.length > 0) found.kernels.push(kernel);
-    for (const step of steps) found.steps.push(step);
+    if (rest.length === 0 || entries.length > 0) found.kernels.push(kernel);
+    for (const entry of entries) found.entries.push(entry);
   }
   return found;
 }

@@ -36,7 +36,7 @@ Json json_of_proof(const analysis::Proven& proven, const analysis::LogPoint& poi
       {{"text", text}, {"commit", proven.upstream ? "" : commit}, {"hunks", Json::list(proven.lines.hunks, json_of)}});
 }
 
-/// What `blame` would say of the step.
+/// What `blame` would say of the change.
 Json json_of_origin(const analysis::Attribution& attribution) {
   const bool is_certain = has_one_author(attribution);
   const std::optional<Commit>& merge = is_certain || !attribution.commit ? attribution.merged_in : attribution.commit;
@@ -92,9 +92,9 @@ Json json_of_series(const PageContext& context, const analysis::Series& series, 
     }
     points.push(step);
   }
-  // With no block size known, the steps are those of warps, which hold at any.
+  // With no block size known, the changes are those of warps, which hold at any.
   const analysis::BlockSize of_steps = is_size_known ? block : analysis::BlockSize{128};
-  const auto json_of_limit = [&](const OccupancyStep& step) {
+  const auto json_of_limit = [&](const OccupancyThreshold& step) {
     Kernel capped = kernel;
     capped[metric::registers] = step.registers;
     const std::int64_t count = is_size_known ? step.resident : analysis::warps_by_registers(capped).value_or(0);
@@ -127,7 +127,7 @@ Json json_of_series(const PageContext& context, const analysis::Series& series, 
        {"occupancy", occupancy && is_size_known ? Json(occupancy->launches ? occupancy->share : 0) : Json()},
        {"time", share_of_time(kernel)},
        {"launch", launch_in_words(kernel, block)},
-       {"limits", Json::list(analysis::occupancy_steps(kernel, of_steps), json_of_limit)},
+       {"limits", Json::list(analysis::occupancy_thresholds(kernel, of_steps), json_of_limit)},
        {"metrics", Json::list(analysis::metrics_of(kernel), json_of_metric)},
        {"points", points}});
 }

@@ -9,7 +9,7 @@ namespace {
 
 using namespace analysis;
 
-std::string step_text(MetricValue before, std::int64_t after) {
+std::string change_text(MetricValue before, std::int64_t after) {
   return before && before != after ? fmt::format("{} -> {}", *before, after) : std::to_string(after);
 }
 
@@ -17,13 +17,13 @@ std::string at_any_size(const Kernel* before, const Kernel& after, const BlockSi
   const std::int64_t warps = warps_by_registers(after).value_or(0);
   const MetricValue former = before != nullptr ? warps_by_registers(*before) : std::nullopt;
   const Vocabulary& words = vocabulary_of(after);
-  std::string text = fmt::format("registers allow {} {}s per {}", step_text(former, warps), words.warp, words.holder);
-  if (const auto step = next_warp_step(after))
-    text += fmt::format("; {}{} at {} {}", former == step->warps ? "back to " : "", step->warps, step->registers,
-                        unit_of(after, metric::registers));
+  std::string text = fmt::format("registers allow {} {}s per {}", change_text(former, warps), words.warp, words.holder);
+  if (const auto threshold = next_warp_threshold(after))
+    text += fmt::format("; {}{} at {} {}", former == threshold->warps ? "back to " : "", threshold->warps,
+                        threshold->registers, unit_of(after, metric::registers));
   if (const MetricValue blocks = blocks_by_shared_memory(after, size)) {
     const MetricValue former_blocks = before != nullptr ? blocks_by_shared_memory(*before, size) : std::nullopt;
-    text += fmt::format("; {} allows {} blocks per {}", words.shared_memory, step_text(former_blocks, *blocks),
+    text += fmt::format("; {} allows {} blocks per {}", words.shared_memory, change_text(former_blocks, *blocks),
                         words.block_holder);
   }
   if (now.max_threads_per_block < largest_block) text += fmt::format("; largest block {}", now.max_threads_per_block);
@@ -32,7 +32,7 @@ std::string at_any_size(const Kernel* before, const Kernel& after, const BlockSi
 
 std::string at_its_size(const Kernel* before, const Kernel& after, const BlockSize& size, const Occupancy& now) {
   const auto then = before != nullptr ? occupancy_of(*before, size) : std::nullopt;
-  const auto step = next_step(after, size);
+  const auto threshold = next_threshold(after, size);
   const std::string& shared_memory = vocabulary_of(after).shared_memory;
   std::string text = fmt::format("at {} threads", size.threads);
   if (size.dynamic_shared_bytes > 0)
@@ -41,13 +41,14 @@ std::string at_its_size(const Kernel* before, const Kernel& after, const BlockSi
     return text + ": cannot launch; that is more " + shared_memory + " than a block can have";
   if (!now.launches) {
     text += fmt::format(": cannot launch; the largest block is {} threads", now.max_threads_per_block);
-    return step && now.resident == 0 ? fmt::format("{}; it launches at {} registers", text, step->registers) : text;
+    return threshold && now.resident == 0 ? fmt::format("{}; it launches at {} registers", text, threshold->registers)
+                                          : text;
   }
   text += has_unknown_shared(after, size) ? ": at most " : ": ";
   text += resident_text(after, now.resident, then ? MetricValue(then->resident) : std::nullopt);
-  if (step) {
-    const bool back = then && then->resident == step->resident;
-    text += fmt::format("; {}{} at {} {}", back ? "back to " : "", step->resident, step->registers,
+  if (threshold) {
+    const bool back = then && then->resident == threshold->resident;
+    text += fmt::format("; {}{} at {} {}", back ? "back to " : "", threshold->resident, threshold->registers,
                         unit_of(after, metric::registers));
   } else if (now.limiter != "warps") {
     text +=
@@ -120,7 +121,7 @@ Cell blocks_cell(const Kernel* before, const Kernel& after, const BlockSize& blo
   if (!now) return "?";
   const Vocabulary& words = vocabulary_of(after);
   const std::string text =
-      step_text(then, *now) +
+      change_text(then, *now) +
       (block.origin == BlockOrigin::assumed && words.warp != words.resident ? " " + words.warp + "s" : "");
   if (!then || then == now) return text;
   return {text, now < then ? Tone::worse : Tone::better};

@@ -93,7 +93,7 @@ std::vector<Cell> row_of(const Change& change, BriefNames& names, const BlockSiz
   std::vector<Cell> row{names.of(kernel), before != nullptr && before->arch != kernel.arch
                                               ? before->arch + " -> " + kernel.arch
                                               : kernel.arch};
-  for (const Metric metric : analysis::metrics_of(kernel)) row.push_back(step_cell(before, after, metric));
+  for (const Metric metric : analysis::metrics_of(kernel)) row.push_back(change_cell(before, after, metric));
 
   row.push_back(blocks_cell(before, kernel, block_size_of(change, block_size)));
 
@@ -211,7 +211,7 @@ void print_kernels_of_a_vendor(const Kernels& kernels, Format format, bool group
     const auto& family = grouped ? families[family_of(kernel)] : none;
     if (family.size() >= smallest_group && family[0] != &kernel) continue;
     std::vector<Cell> row{names.of(kernel), kernel.arch};
-    for (const Metric metric : analysis::metrics_of(kernel)) row.push_back(step_cell(nullptr, &kernel, metric));
+    for (const Metric metric : analysis::metrics_of(kernel)) row.push_back(change_cell(nullptr, &kernel, metric));
     if (amount(kernel, metric::spill_bytes) > 0) row[3].tone = Tone::worse;
     if (more.cells) std::ranges::move(more.cells(kernel), std::back_inserter(row));
     row.insert(row.end(), {unit_text(kernel), {caveat_of(kernel), Tone::caution}});
@@ -292,7 +292,7 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
   for (const Change* change : harmless) {
     const Metric metric = growth(*change, metric::registers) > 0 ? metric::registers : metric::shared_bytes;
     steps.push_back(
-        fmt::format("{} {}", names.of(*change->after), step_cell(&*change->before, &*change->after, metric).text));
+        fmt::format("{} {}", names.of(*change->after), change_cell(&*change->before, &*change->after, metric).text));
   }
   if (!steps.empty()) print_remark(harmless_line(steps) + "; 'regblame diff --all' lists them", format, Tone::faint);
   print_consequences(changes, format, block_size);

@@ -16,8 +16,8 @@ namespace {
 
 void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers, const BlockSize& block) {
   const auto occupancy = occupancy_of(kernel, block);
-  const bool has_step =
-      block.origin == BlockOrigin::assumed ? next_warp_step(kernel).has_value() : next_step(kernel, block).has_value();
+  const bool has_step = block.origin == BlockOrigin::assumed ? next_warp_threshold(kernel).has_value()
+                                                             : next_threshold(kernel, block).has_value();
   const bool free = occupancy && occupancy->launches && !has_step;
   const MetricValue most = targets::target_of(kernel).most_registers(kernel.arch);
   lines.push_back(fmt::format("{}: {} for each thread{}{}; {}.", vocabulary_of(kernel).registers_heading, registers,
@@ -27,17 +27,17 @@ void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers,
     lines.push_back(fmt::format("That is all that a thread can have on {}, which is why it spills.", kernel.arch));
   if (!occupancy || (occupancy->launches && block.origin != BlockOrigin::given && block.origin != BlockOrigin::budget))
     return;
-  const auto steps = occupancy_steps(kernel, block);
+  const auto thresholds = occupancy_thresholds(kernel, block);
   if (occupancy->launches) {
     lines.push_back(fmt::format("It can launch with {} threads.", block.threads));
   } else if (kernel[metric::launch_bound] && block.threads > *kernel[metric::launch_bound]) {
     lines.push_back(fmt::format("It cannot launch with {} threads: its __launch_bounds__ allow {}.", block.threads,
                                 *kernel[metric::launch_bound]));
-  } else if (!steps.empty() && occupancy->limiter == "registers") {
+  } else if (!thresholds.empty() && occupancy->limiter == "registers") {
     lines.push_back(
         fmt::format("It cannot launch with {0} threads (\"too many resources requested\"). A cap of {1} registers "
                     "would let it: __launch_bounds__({0}) or -maxrregcount={1}.",
-                    block.threads, steps[0].registers));
+                    block.threads, thresholds[0].registers));
   }
 }
 

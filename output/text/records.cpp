@@ -96,7 +96,7 @@ Json json_of_new_kernel(const analysis::NewKernel& added) {
 
 Json json_of_occupancy(const Kernel& kernel, const analysis::BlockSize& block) {
   const auto occupancy = analysis::occupancy_of(kernel, block);
-  const auto step = analysis::next_step(kernel, block);
+  const auto step = analysis::next_threshold(kernel, block);
   const auto member = [&](auto field) { return occupancy ? Json((*occupancy).*field) : Json(); };
   Json object = Json::object({{"threads", block.threads},
                               {"threads_origin", name_of(block.origin)},
@@ -108,11 +108,11 @@ Json json_of_occupancy(const Kernel& kernel, const analysis::BlockSize& block) {
                               {"max_threads_per_block", member(&Occupancy::max_threads_per_block)},
                               {"launches", member(&Occupancy::launches)},
                               {"idle_lanes", member(&Occupancy::idle_lanes)},
-                              {"next_step", step ? json_of_occupancy_step(kernel, *step) : Json()}});
+                              {"next_step", step ? json_of_threshold(kernel, *step) : Json()}});
   return object.merge(Json::object({{analysis::occupancy_key(kernel), member(&Occupancy::resident)}}));
 }
 
-Json json_of_occupancy_step(const Kernel& kernel, const OccupancyStep& step) {
+Json json_of_threshold(const Kernel& kernel, const OccupancyThreshold& step) {
   return Json::object({{"registers", step.registers}, {analysis::occupancy_key(kernel), step.resident}});
 }
 

@@ -19,7 +19,7 @@ Json json_of_finding(const analysis::Finding& finding, const analysis::BlockSize
 
 /// Every member is null for an unknown architecture.
 Json json_of_occupancy(const Kernel& kernel, const analysis::BlockSize& block);
-Json json_of_occupancy_step(const Kernel& kernel, const OccupancyStep& step);
+Json json_of_threshold(const Kernel& kernel, const OccupancyThreshold& step);
 
 /// The contract's fields of a kernel, each title with `prefix` in front.
 void add_kernel_columns(std::vector<Column>& columns, const std::string& prefix = {});

@@ -60,7 +60,7 @@ std::string short_id(const std::string& commit) {
   return commit.substr(0, 7);
 }
 
-std::string state_name(const std::string& commit) {
+std::string revision_name(const std::string& commit) {
   return commit.empty() ? "the working tree" : short_id(commit);
 }
 
@@ -72,7 +72,7 @@ std::string value_or_mark(const MetricValue& value) {
   return value ? std::to_string(*value) : "?";
 }
 
-Cell step_cell(const Kernel* before, const Kernel* after, Metric metric) {
+Cell change_cell(const Kernel* before, const Kernel* after, Metric metric) {
   const MetricValue now = value_of(after != nullptr ? *after : *before, metric);
   const MetricValue then = before != nullptr ? value_of(*before, metric) : now;
   if (!then || !now || then == now) return {value_or_mark(now), now == 0 ? Tone::faint : Tone::plain};
@@ -161,7 +161,7 @@ std::string headline_of(const analysis::Finding& finding, const std::string& nam
     if (!unit.starts_with("bytes")) return unit;
     return (metric == metric::spill_bytes ? "spill" : title) + " bytes";
   };
-  const auto step_of = [&](Metric metric) { return step_cell(&finding.before, &finding.after, metric).text; };
+  const auto step_of = [&](Metric metric) { return change_cell(&finding.before, &finding.after, metric).text; };
   std::string text =
       fmt::format("{}  {}  {} {}", name, finding.after.arch, label_of(finding.metric), step_of(finding.metric));
   const MetricValue now = value_of(finding.current, finding.metric);

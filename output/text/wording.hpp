@@ -36,7 +36,7 @@ std::string nearest_names(const std::string& typed, Strings choices);
 
 std::string short_id(const std::string& commit);
 /// A short id, or "the working tree".
-std::string state_name(const std::string& commit);
+std::string revision_name(const std::string& commit);
 /// 3f9c2e1 "Index large grids"
 std::string title_of(const Commit& commit);
 
@@ -44,13 +44,13 @@ std::string title_of(const Commit& commit);
 std::string value_or_mark(const MetricValue& value);
 
 /// "32 -> 40" in the tone of its direction, or "32" alone.
-Cell step_cell(const Kernel* before, const Kernel* after, Metric metric);
+Cell change_cell(const Kernel* before, const Kernel* after, Metric metric);
 
-/// The columns for step_cell(), in the order of metrics_of().
+/// The columns for change_cell(), in the order of metrics_of().
 void add_metric_columns(std::vector<Column>& columns, const Kernel& kernel);
 /// "blocks/SM", or "per SM" above cells that all say that they count warps.
 std::string occupancy_title(const Kernel& kernel, bool counts_warps = false);
-/// "4 blocks per SM", or with a step "8 -> 4 blocks per SM".
+/// "4 blocks per SM", or with a change "8 -> 4 blocks per SM".
 std::string resident_text(const Kernel& kernel, std::int64_t count, MetricValue before = std::nullopt);
 
 /// "before link", "assumed", "replayed", or nothing.

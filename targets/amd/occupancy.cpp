@@ -90,14 +90,14 @@ std::optional<Occupancy> calculate_waves(const Kernel& kernel, std::int64_t thre
   return occupancy_at(*processor, kernel, *kernel[metric::registers], threads);
 }
 
-std::vector<OccupancyStep> calculate_wave_steps(const Kernel& kernel, std::int64_t threads) {
-  std::vector<OccupancyStep> steps;
+std::vector<OccupancyThreshold> calculate_wave_thresholds(const Kernel& kernel, std::int64_t threads) {
+  std::vector<OccupancyThreshold> thresholds;
   const Processor* const processor = find_processor(kernel.arch);
   for (std::int64_t vgprs = most_vgprs(kernel.arch).value_or(0); processor != nullptr && vgprs > 0; vgprs -= 4) {
     const std::int64_t waves = occupancy_at(*processor, kernel, vgprs, threads).resident;
-    if (waves > (steps.empty() ? 0 : steps.back().resident)) steps.push_back({vgprs, waves});
+    if (waves > (thresholds.empty() ? 0 : thresholds.back().resident)) thresholds.push_back({vgprs, waves});
   }
-  return steps;
+  return thresholds;
 }
 
 std::optional<std::int64_t> resident_lanes(std::string_view arch) {

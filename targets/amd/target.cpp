@@ -70,8 +70,8 @@ class Amd : public Target {
     return calculate_waves(kernel, threads);
   }
 
-  std::vector<OccupancyStep> occupancy_steps(const Kernel& kernel, std::int64_t threads) const override {
-    return calculate_wave_steps(kernel, threads);
+  std::vector<OccupancyThreshold> occupancy_thresholds(const Kernel& kernel, std::int64_t threads) const override {
+    return calculate_wave_thresholds(kernel, threads);
   }
 
   std::optional<std::int64_t> threads_per_sm(std::string_view arch) const override { return resident_lanes(arch); }

@@ -105,16 +105,16 @@ std::optional<Occupancy> calculate_occupancy(const Kernel& kernel, std::int64_t 
   return occupancy;
 }
 
-std::vector<OccupancyStep> calculate_steps(const Kernel& kernel, std::int64_t threads) {
-  std::vector<OccupancyStep> steps;
+std::vector<OccupancyThreshold> calculate_thresholds(const Kernel& kernel, std::int64_t threads) {
+  std::vector<OccupancyThreshold> thresholds;
   const Multiprocessor* sm = find_multiprocessor(kernel.arch);
   for (int granule = 256; sm != nullptr && granule > 0; granule -= 8) {  // registers are handed out eight at a time
     const int registers = std::min(granule, most_registers);
     const int blocks =
         calculate(*sm, kernel, registers, threads).value_or(cudaOccResult{}).activeBlocksPerMultiprocessor;
-    if (blocks > (steps.empty() ? 0 : steps.back().resident)) steps.push_back({registers, blocks});
+    if (blocks > (thresholds.empty() ? 0 : thresholds.back().resident)) thresholds.push_back({registers, blocks});
   }
-  return steps;
+  return thresholds;
 }
 
 std::optional<std::int64_t> resident_threads(std::string_view arch) {

@@ -50,8 +50,8 @@ class Nvidia : public Target {
     return calculate_occupancy(kernel, threads);
   }
 
-  std::vector<OccupancyStep> occupancy_steps(const Kernel& kernel, std::int64_t threads) const override {
-    return calculate_steps(kernel, threads);
+  std::vector<OccupancyThreshold> occupancy_thresholds(const Kernel& kernel, std::int64_t threads) const override {
+    return calculate_thresholds(kernel, threads);
   }
 
   std::optional<std::int64_t> threads_per_sm(std::string_view arch) const override { return resident_threads(arch); }

@@ -74,7 +74,7 @@ system::Outcome World::run(const Strings& command) const {
   whole.environment->emplace("LOCAL", std::to_string(here().local));
   if (command[0] == "git") {
     // Commit ids then depend on the seed alone.
-    const std::string date = std::to_string(1'700'000'000 + 60 * steps_.size()) + " +0000";
+    const std::string date = std::to_string(1'700'000'000 + 60 * changes_.size()) + " +0000";
     whole.environment->insert({{"GIT_AUTHOR_DATE", date}, {"GIT_COMMITTER_DATE", date}});
   }
   return system::run(whole);

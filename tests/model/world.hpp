@@ -35,8 +35,8 @@ class World {
   /// The same of the toolkit file. Empty if the project has none.
   const std::set<std::string>& toolkits() const { return toolkits_; }
   /// What has happened so far, for the reader of a failure.
-  const Strings& steps() const { return steps_; }
-  void note(std::string step) { steps_.push_back(std::move(step)); }
+  const Strings& steps() const { return changes_; }
+  void note(std::string step) { changes_.push_back(std::move(step)); }
 
   system::Outcome run(const Strings& command) const;
   Strings git(Strings arguments) const;
@@ -97,7 +97,7 @@ class World {
   std::set<std::pair<fs::path, Tree>> clean_builds_;
   std::map<std::string, Tree> trees_;
   std::map<std::string, std::string> parents_;
-  Strings steps_;
+  Strings changes_;
 };
 
 }  // namespace regblame::model_test

@@ -100,17 +100,17 @@ class PlainHistory {
 
   /// The latest rise of the first unit's kernel.
   std::optional<analysis::Finding> blame() {
-    std::vector<analysis::State> states{
+    std::vector<analysis::Revision> revisions{
         {"", "", std::make_shared<analysis::PathChanges>(changes(commits_.back(), working_))}};
     for (std::size_t number = commits_.size(); number > 0; --number) {
-      analysis::State& state = states.emplace_back(analysis::State{"c" + std::to_string(number), "", nullptr});
+      analysis::Revision& state = revisions.emplace_back(analysis::Revision{"c" + std::to_string(number), "", nullptr});
       if (number > 1)
         state.changes = std::make_shared<analysis::PathChanges>(changes(commits_[number - 2], commits_[number - 1]));
     }
     analysis::ScriptChange shown;
     const analysis::TreeState newest = tree("");
-    const analysis::Timeline timeline(indexes_.back(), newest, states,
-                                      [&](const analysis::State& state) -> const analysis::ScriptChange& {
+    const analysis::Timeline timeline(indexes_.back(), newest, revisions,
+                                      [&](const analysis::Revision& state) -> const analysis::ScriptChange& {
                                         return shown = script_change(*state.changes);
                                       });
     analysis::Lineage lineage(timeline, loader(), [](std::size_t, std::size_t) { return analysis::PairingHints{}; });

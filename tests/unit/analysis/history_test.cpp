@@ -1,4 +1,4 @@
-// Which measurements stand for a state, and who made a step, on plain values.
+// Which measurements stand for a revision, and who made a change, on plain values.
 
 #include <gmock/gmock.h>
 
