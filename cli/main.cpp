@@ -46,7 +46,7 @@ int main(int count, char** words) try {
     std::error_code error;
     if (!options->directory.empty()) fs::current_path(options->directory, error);
     if (error) throw std::system_error(error, "cannot change to " + options->directory);
-    engines::Session session(options->settings, protocol::project_around(fs::current_path()));
+    engines::Session session(options->session_options, protocol::project_around(fs::current_path()));
     status = options->run(session);
   }
   if (std::fflush(stdout) != 0) system::throw_errno("cannot write the output");

@@ -106,10 +106,12 @@ std::optional<ParsedCommand> parse_arguments(const Strings& arguments, Exit& sta
   for (const CommandSpec& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     command.options->format = chosen_format(format, command);
-    Settings settings{.build = options.build, .arch = options.arch, .source = command.options->source_glob};
-    if (command.options->threads > 0) settings.launch.threads = command.options->threads;
-    if (command.options->dynamic_shared >= 0) settings.launch.dynamic_shared_bytes = command.options->dynamic_shared;
-    return ParsedCommand{.directory = options.directory, .settings = settings, .run = command.run};
+    SessionOptions session_options{
+        .build = options.build, .arch = options.arch, .source = command.options->source_glob};
+    if (command.options->threads > 0) session_options.launch.threads = command.options->threads;
+    if (command.options->dynamic_shared >= 0)
+      session_options.launch.dynamic_shared_bytes = command.options->dynamic_shared;
+    return ParsedCommand{.directory = options.directory, .session_options = session_options, .run = command.run};
   }
   fmt::print(stderr, "{}", app.help());
   status = cannot_tell;

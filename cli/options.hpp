@@ -27,7 +27,7 @@ struct CommonOptions {
 
 struct ParsedCommand {
   std::string directory;
-  Settings settings;
+  SessionOptions session_options;
   std::function<Exit(Session&)> run;
 };
 

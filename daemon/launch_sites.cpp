@@ -72,7 +72,7 @@ std::optional<analysis::UnitSources> LaunchSites::sources_of(const Question& que
 std::shared_ptr<const LaunchSites::Findings> LaunchSites::read(const Question& question, Workspace& workspace) {
   const Measurement& m = question.measurement;
   // Generated files are read from the checkout that asks, which may have them now and not another time.
-  Strings parts{m.source, to_hex(m.content), to_hex(outcome_of_setup(m)), std::to_string(m.kernel_set)};
+  Strings parts{m.source, to_hex(m.content), to_hex(outcome_of_build_config(m)), std::to_string(m.kernel_set)};
   std::ranges::copy_if(m.generated.items(), std::back_inserter(parts), [&](const std::string& entry) {
     return !is_outside(generated_path(entry)) && is_on_disk(entry, workspace);
   });

@@ -100,11 +100,11 @@ void UntrackedScripts::walk(const std::string& prefix, bool is_new, Strings& fou
   for (const std::string& inner : named) walk(inner + "/", true, found);
 }
 
-Strings UntrackedScripts::find(const Strings& globs, const Digest& setup) {
+Strings UntrackedScripts::find(const Strings& globs, const Digest& build_config) {
   if (globs != globs_) forget();
-  if (globs != globs_ || setup != setup_) words_.reset();
+  if (globs != globs_ || build_config != build_config_) words_.reset();
   globs_ = globs;
-  setup_ = setup;
+  build_config_ = build_config;
   Strings found;
   // CMake, run in the source tree, writes build files all over it.
   if (!system::is_present(git_.root() / "CMakeCache.txt")) walk("", false, found);

@@ -21,8 +21,8 @@ class UntrackedScripts {
   /// For when the index, or what git ignores, has changed.
   void forget();
 
-  /// `setup` is any digest that changes when a tracked script does.
-  Strings find(const Strings& globs, const Digest& setup);
+  /// `build_config` is any digest that changes when a tracked script does.
+  Strings find(const Strings& globs, const Digest& build_config);
 
  private:
   struct Directory {
@@ -42,7 +42,7 @@ class UntrackedScripts {
   const system::Git git_;
   const Blobs& tracked_;
   Strings globs_;
-  Digest setup_;
+  Digest build_config_;
   std::map<std::string, Directory> directories_;
   std::map<std::string, bool> ignored_;
   std::optional<std::set<std::string>> words_;

@@ -168,12 +168,12 @@ Blobs Workspace::flag_files(const Strings& globs) {
   return found;
 }
 
-SetupState Workspace::setup(const Strings& globs, std::int64_t since) {
+BuildConfigState Workspace::build_config(const Strings& globs, std::int64_t since) {
   const std::scoped_lock lock(mutex_);
-  const SetupScan& scan = scanner_.scan_since(globs, since);
-  SetupState state = scan.state;
+  const BuildConfigScan& scan = scanner_.scan_since(globs, since);
+  BuildConfigState state = scan.state;
   state.build_files_edited = changed_since(scan.newest_build_file, since);
-  state.setup_edited = changed_since(scan.newest, since);
+  state.build_config_edited = changed_since(scan.newest, since);
   return state;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
-// One working tree, for several threads: what a compile read, and the state of its files, its setup and its budget.
+// One working tree, for several threads: what a compile read, and the state of its files, its build configuration and
+// its budget.
 
 #include <mutex>
 
 #include "daemon/budget_files.hpp"
-#include "daemon/setup_scanner.hpp"
+#include "daemon/build_config_scanner.hpp"
 
 namespace regblame::daemon {
 
@@ -42,7 +43,7 @@ class Workspace {
   Blobs flag_files(const Strings& globs);
 
   /// Compiles that run at the same time share one look at the files.
-  SetupState setup(const Strings& globs, std::int64_t since);
+  BuildConfigState build_config(const Strings& globs, std::int64_t since);
 
   /// As Measurement::code, shared in the same way.
   Digest code(std::int64_t since);
@@ -71,7 +72,7 @@ class Workspace {
   const system::Git git_;
   std::mutex mutex_;
   WorkingFiles files_;
-  SetupScanner scanner_;
+  BuildConfigScanner scanner_;
   BudgetFiles budget_files_;
 };
 

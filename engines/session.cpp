@@ -20,11 +20,11 @@ const char* const how_to_begin =
     "  make -B NVCC='regblame-launch nvcc'\n"
     "or measure a build tree that you have: regblame scan BUILD_DIR";
 
-Session::Session(Settings settings, protocol::Project project)
-    : settings_(std::move(settings)), project_(std::move(project)), git_(project_.root), client_(project_.database) {
-  if (settings_.source.starts_with('/'))
-    settings_.source = system::path_within(system::real_path(settings_.source).native(), project_.root.native())
-                           .value_or(settings_.source);
+Session::Session(SessionOptions options, protocol::Project project)
+    : options_(std::move(options)), project_(std::move(project)), git_(project_.root), client_(project_.database) {
+  if (options_.source.starts_with('/'))
+    options_.source = system::path_within(system::real_path(options_.source).native(), project_.root.native())
+                          .value_or(options_.source);
 }
 
 bool Session::has_git() const {
@@ -58,10 +58,10 @@ Range Session::range(const std::string& text) const {
 
 protocol::Scope Session::scope(const std::string& pattern) const {
   return {.root = project_.root.string(),
-          .build = settings_.build.empty() ? system::variable("REGBLAME_BUILD") : settings_.build,
-          .arch = targets::canonical_arch(settings_.arch),
+          .build = options_.build.empty() ? system::variable("REGBLAME_BUILD") : options_.build,
+          .arch = targets::canonical_arch(options_.arch),
           .pattern = pattern,
-          .source = settings_.source};
+          .source = options_.source};
 }
 
 void Session::refresh_build_tree() {
@@ -87,7 +87,7 @@ const analysis::Budget& Session::budget() {
 }
 
 analysis::BlockSize Session::block_size(const Kernel& kernel, const Kernel* before) {
-  return analysis::worst_of(analysis::block_sizes_for(kernel, budget().config, settings_.launch), kernel, before);
+  return analysis::worst_of(analysis::block_sizes_for(kernel, budget().config, options_.launch), kernel, before);
 }
 
 output::BlockSizes Session::block_sizes() {
@@ -105,15 +105,15 @@ void Session::fail_unreplayable(const std::string& pattern) {
 }
 
 void Session::require_source(const std::string& commit) {
-  if (settings_.source.empty()) return;
+  if (options_.source.empty()) return;
   protocol::Scope everything = scope();
   everything.source.clear();
   analysis::Snapshot snapshot = ask(protocol::Show{everything, commit});
   for (const Unmeasured& unit : snapshot.unmeasured) snapshot.sources.push_back(unit.source);
-  const auto matches = [&](const std::string& source) { return source_matches(settings_.source, source); };
+  const auto matches = [&](const std::string& source) { return source_matches(options_.source, source); };
   if (snapshot.build.empty() || std::ranges::any_of(snapshot.sources, matches)) return;
-  throw std::runtime_error(fmt::format("no source in build '{}' matches '{}'{}", snapshot.build, settings_.source,
-                                       output::nearest_names(settings_.source, snapshot.sources)));
+  throw std::runtime_error(fmt::format("no source in build '{}' matches '{}'{}", snapshot.build, options_.source,
+                                       output::nearest_names(options_.source, snapshot.sources)));
 }
 
 std::string Session::why_unmatched(const std::string& pattern, const std::string& commit) {
@@ -128,10 +128,9 @@ std::string Session::why_unmatched(const std::string& pattern, const std::string
   for (const Kernel& kernel : snapshot.kernels) {
     names.push_back(analysis::parse_name(kernel.symbol).leaf);
     if (!wanted.matches(kernel.symbol)) continue;
-    if (!source_matches(settings_.source, kernel.source))
-      return fmt::format("{} in '{}'; it is in {}", message, settings_.source, kernel.source);
-    if (!settings_.arch.empty())
-      return fmt::format("{} on {}; it is built for {}", message, settings_.arch, kernel.arch);
+    if (!source_matches(options_.source, kernel.source))
+      return fmt::format("{} in '{}'; it is in {}", message, options_.source, kernel.source);
+    if (!options_.arch.empty()) return fmt::format("{} on {}; it is built for {}", message, options_.arch, kernel.arch);
   }
   message += output::nearest_names(pattern, names);
   if (!snapshot.unmeasured.empty())

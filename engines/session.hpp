@@ -16,7 +16,7 @@ namespace regblame::engines {
 using analysis::Range;
 
 /// What every command can be told.
-struct Settings {
+struct SessionOptions {
   std::string build{};
   std::string arch{};
   analysis::StatedLaunch launch{};
@@ -25,9 +25,9 @@ struct Settings {
 
 class Session {
  public:
-  Session(Settings settings, protocol::Project project);
+  Session(SessionOptions options, protocol::Project project);
 
-  const Settings& settings() const { return settings_; }
+  const SessionOptions& options() const { return options_; }
   const protocol::Project& project() const { return project_; }
 
   /// Throws outside a repository.
@@ -77,7 +77,7 @@ class Session {
   void refresh_build_tree();
   std::string send(const protocol::Question& question);
 
-  Settings settings_;
+  SessionOptions options_;
   bool is_refreshed_ = false;
   protocol::Project project_;
   system::Git git_;

@@ -12,7 +12,7 @@ enum class Lack {
   metrics,    ///< it was compiled, and gave none
   nothing,    ///< it is compiled to PTX on purpose
   flags,      ///< its metrics were made under build files or scripts whose flags may differ
-  own_build,  ///< its metrics were made somewhere else, with other settings than this build's
+  own_build,  ///< its metrics were made somewhere else, with other flags and toolchain than this build's
 };
 
 struct Unmeasured {

@@ -47,11 +47,11 @@ Digest identity_of(const Measurement& m, const Kernels& kernels) {
                 std::string(name_of(m.stage)),
                 m.commit_only ? "pinned" : ""};
   // What the first release stored keeps its identity.
-  if (m.setup) parts.push_back(to_hex(*m.setup) + std::to_string(static_cast<int>(m.made)));
+  if (m.build_config) parts.push_back(to_hex(*m.build_config) + std::to_string(static_cast<int>(m.made)));
   return TextList(std::move(parts)).digest();
 }
 
-Digest outcome_of_setup(const Measurement& m) {
+Digest outcome_of_build_config(const Measurement& m) {
   if (m.generated.items().empty()) return m.flags.digest();
   thread_local std::map<Digest, Digest> known;  // a list has thousands of entries, and is asked about in each commit
   const auto [entry, is_new] = known.try_emplace(m.generated.digest());
@@ -84,7 +84,7 @@ bool is_ptx_file(std::string_view output) {
   return output.ends_with(".ptx") || output.ends_with(".optixir");
 }
 
-bool same_settings(const Measurement& one, const Measurement& other) {
+bool same_flags_and_toolchain(const Measurement& one, const Measurement& other) {
   return one.flags == other.flags && one.link_flags == other.link_flags && one.toolchain == other.toolchain &&
          one.stage == other.stage;
 }

@@ -17,7 +17,7 @@ enum class Made {
   failed_link,  ///< the metrics are those that the linker gave before it failed
 };
 
-/// As `content`, `build_files` or `setup`: the revision that was compiled is not known, so no tree matches it.
+/// As `content`, `build_files` or `build_config`: the revision that was compiled is not known, so no tree matches it.
 inline constexpr Digest unmatchable{0, 1};
 
 struct Measurement {
@@ -46,9 +46,9 @@ struct Measurement {
   std::int64_t recipe = 0;
   Digest identity;
 
-  /// The sum of `no_setup` and the file_digest()s of all files that may hold a flag; for a replay, that of the compile
-  /// whose command it used. The first release did not record it.
-  std::optional<Digest> setup;
+  /// The sum of `no_build_config` and the file_digest()s of all files that may hold a flag; for a replay, that of the
+  /// compile whose command it used. The first release did not record it.
+  std::optional<Digest> build_config;
   Digest build_code;     ///< of the build files without their comments
   std::string checkout;  ///< the root in which it was made; empty for an import, and where that is not known
   Made made = Made::machine_code;
@@ -62,11 +62,11 @@ struct Measurement {
   bool in_scratch = false;  ///< it was made on this machine by the user's own command, in a clean scratch checkout
 };
 
-/// Keeps a setup apart from the digest of build files, where a project has no other script.
-inline constexpr Digest no_setup{1, 0};
+/// Keeps a build configuration apart from the digest of build files, where a project has no other script.
+inline constexpr Digest no_build_config{1, 0};
 
-/// What its setup gave a compile: its flags, and the content of its generated inputs.
-Digest outcome_of_setup(const Measurement& measurement);
+/// What its build configuration gave a compile: its flags, and the content of its generated inputs.
+Digest outcome_of_build_config(const Measurement& measurement);
 
 /// Whether an input is made inside the project or its build tree, as opposed to lying outside.
 bool reads_generated_files(const Measurement& measurement);
@@ -83,7 +83,7 @@ Digest identity_of(const Measurement& measurement, const Kernels& kernels);
 Digest compile_key(const Measurement& measurement);
 
 /// Whether the same files would give the same metrics under both.
-bool same_settings(const Measurement& one, const Measurement& other);
+bool same_flags_and_toolchain(const Measurement& one, const Measurement& other);
 
 /// The generated inputs that both read under one file name, wherever they lay, with different content.
 Strings generated_differences(const Measurement& one, const Measurement& other);
@@ -140,11 +140,12 @@ struct LinkPart {
 struct BuildEntry {
   std::int64_t time = 0;
   std::string build;
-  Digest build_files;  ///< or the setup, if the build had just run
+  Digest build_files;  ///< or the build configuration, if the build had just run
   std::string source;
   std::string output;
   bool live = true;
-  Digest flags;            ///< of its command, where that is known to be current; for a setup, outcome_of_setup()
+  Digest flags;            ///< of its command, where that is known to be current; for a build configuration,
+                           ///< outcome_of_build_config()
   std::string checkout{};  ///< `imported_checkout` for an import; empty if the first release stored it
 };
 

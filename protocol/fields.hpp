@@ -174,10 +174,8 @@ Value decode(std::string_view bytes) {
 /// A struct or a field that was renamed keeps the name under which it was first stored.
 consteval const char* stored_name(const char* name) {
   constexpr std::pair<std::string_view, const char*> renamed[] = {
-      {"Directories", "Folders"},
-      {"DirectoryAlias", "FolderAlias"},
-      {"directories", "folders"},
-      {"directory", "folder"},
+      {"Directories", "Folders"}, {"DirectoryAlias", "FolderAlias"}, {"build_config", "setup"},
+      {"directories", "folders"}, {"directory", "folder"},
   };
   for (const auto& [today, stored] : renamed) {
     if (today == name) return stored;

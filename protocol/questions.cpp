@@ -23,10 +23,10 @@ REGBLAME_FIELDS(analysis, Hunk, file, line, patch);
 REGBLAME_FIELDS(analysis, Proof, reverted, hunks, more_hunks, value);
 REGBLAME_FIELDS(analysis, HunkResult, verdict, hunks, needed, proofs, suspects, cleared, is_from_cut);
 REGBLAME_FIELDS(analysis, Upstream, path, from, to, commit);
-REGBLAME_FIELDS(analysis, Proven, change_key, settings, commit, merged_in, source, arch, signatures, metric, before,
-                after, all_metrics, lines, upstream);
+REGBLAME_FIELDS(analysis, Proven, change_key, flags_and_toolchain, commit, merged_in, source, arch, signatures, metric,
+                before, after, all_metrics, lines, upstream);
 REGBLAME_FIELDS(analysis, Attribution, cause, commit, candidates, described, uncommitted, local_setting, merged_in,
-                good, bad, change_key, settings, proven, brought_in);
+                good, bad, change_key, flags_and_toolchain, proven, brought_in);
 REGBLAME_FIELDS(analysis, Finding, metric, before, after, current, match, attribution);
 REGBLAME_FIELDS(analysis, NewKernel, kernel, since, added_by);
 REGBLAME_FIELDS(analysis, Blame, build, findings, steady, unmeasured, added, undecided);

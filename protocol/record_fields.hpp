@@ -47,7 +47,7 @@ REGBLAME_FIELDS(model, DeviceFunction, symbol, arch, frame_bytes, spill_bytes);
 REGBLAME_FIELDS(model, ShownReports, of_compile, of_link);
 REGBLAME_FIELDS(model, Measurement, time, build, source, output, flags, link_flags, toolchain, inputs, content,
                 generated, build_files, head, origin, stage, imported, commit_only, problem, kernel_set, recipe,
-                identity, setup, build_code, checkout, made, build_scripts, architectures, milliseconds, code,
+                identity, build_config, build_code, checkout, made, build_scripts, architectures, milliseconds, code,
                 in_scratch);
 REGBLAME_FIELDS(model, DirectoryAlias, alias, directory);
 REGBLAME_FIELDS(model, Invocation, toolchain, compiler, directory, source, flags, environment, aliases, cache);

@@ -120,9 +120,9 @@ bool Store::add_one(const Record& record) {
       identity, m.time, m.build, m.source, m.output, intern(m.flags), intern(m.link_flags), m.toolchain,
       intern(m.inputs), m.content, intern(m.generated), m.build_files, m.head, static_cast<std::int64_t>(m.origin),
       m.stage == Stage::before_link, m.imported, m.commit_only, m.problem, kernel_set,
-      record.recipe ? intern(*record.recipe) : 0, m.setup, m.build_code, checkout, static_cast<std::int64_t>(m.made),
-      architectures_of(record.kernels), m.build_scripts.items().empty() ? 0 : intern(m.build_scripts), m.milliseconds,
-      m.code, m.in_scratch);
+      record.recipe ? intern(*record.recipe) : 0, m.build_config, m.build_code, checkout,
+      static_cast<std::int64_t>(m.made), architectures_of(record.kernels),
+      m.build_scripts.items().empty() ? 0 : intern(m.build_scripts), m.milliseconds, m.code, m.in_scratch);
   return !is_known;
 }
 
@@ -215,7 +215,7 @@ Measurement Store::measurement_in(Rows& rows) {
   m.problem = rows.text();
   m.kernel_set = rows.integer();
   m.recipe = rows.integer();
-  m.setup = rows.digest_or_null();
+  m.build_config = rows.digest_or_null();
   m.build_code = rows.digest();
   m.checkout = rows.text();
   m.made = static_cast<Made>(rows.integer());

@@ -60,7 +60,7 @@ Upstream upstream_in(const json& value) {
 
 Proven proven_in(const json& line) {
   Proven proven{.change_key = digest_in(line.at("step")),
-                .settings = digest_in(line.at("settings")),
+                .flags_and_toolchain = digest_in(line.at("settings")),
                 .commit = commit_in(line.at("commit")),
                 .merged_in = commit_in(line.at("merged_in")),
                 .source = unescaped(line.at("source")),
@@ -174,7 +174,7 @@ std::string annotation_of(const Run& run) {
 std::string annotation_of(const Proven& proven) {
   json line{{"annotation", "proven"},
             {"step", to_hex(proven.change_key)},
-            {"settings", to_hex(proven.settings)},
+            {"settings", to_hex(proven.flags_and_toolchain)},
             {"commit", proven.commit},
             {"merged_in", proven.merged_in},
             {"source", escaped(portable_path(proven.source))},

@@ -140,7 +140,7 @@ class ExportReader {
     m.problem = unescaped(line.at("problem"));
     if (line.contains("build_scripts")) m.build_scripts = list_in(line["build_scripts"]);
     if (line.contains("code")) m.code = digest_in(line["code"]);
-    if (line.contains("setup")) m.setup = digest_in(line["setup"]);
+    if (line.contains("setup")) m.build_config = digest_in(line["setup"]);
     const auto* const made = std::ranges::find(made_names, line.value("made", "machine_code"));
     require(made != made_names.end(), "a measurement made something unknown");
     m.made = static_cast<Made>(made - made_names.begin());
@@ -228,7 +228,7 @@ void ExportWriter::add(const Measurement& m, const Kernels& kernels) {
             {"problem", escaped(m.problem)},
             {"kernels", std::move(rows)}};
   if (m.code) line["code"] = to_hex(*m.code);
-  if (m.setup) line["setup"] = to_hex(*m.setup);
+  if (m.build_config) line["setup"] = to_hex(*m.build_config);
   line["build_scripts"] = name_of_list(m.build_scripts);
   line["made"] = made_names.at(static_cast<std::size_t>(m.made));
   write(line.dump());

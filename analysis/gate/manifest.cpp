@@ -55,7 +55,7 @@ TreeView view_of(const Manifest& manifest, std::map<const Measurement*, const Ke
     const Measurement& m = measurement_of(unit);
     view.units.push_back(
         {.source = m.source, .variant = unit.variant, .standing = Standing::measured, .candidates = {&m}});
-    view.setup += m.flags.digest();
+    view.build_config += m.flags.digest();
     kernels[&m] = &unit.record.kernels;
   }
   for (const Unmeasured& unit : manifest.unmeasured)

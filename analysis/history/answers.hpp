@@ -104,8 +104,8 @@ struct Attribution {
   std::optional<Commit> merged_in;
   std::string good;              ///< the last commit with the old metrics
   std::string bad;               ///< the first with the new ones; empty for the working tree
-  Digest change_key{};           ///< of the two measurements' files and settings; it outlasts a rebase
-  Digest settings{};             ///< of the newer one
+  Digest change_key{};           ///< of the two measurements' files and flags and toolchain; it outlasts a rebase
+  Digest flags_and_toolchain{};  ///< of the newer one
   std::vector<Proven> proven{};  ///< what bisect has shown of this change, at most one for each metric
   /// Where `commit` is a merge, those of its side that may have done it. Then `described` is the first few of these.
   TextList brought_in{};

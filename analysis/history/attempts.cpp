@@ -28,7 +28,7 @@ Comparison compare_attempts(const BuildIndex& index, const TreeView& working_tre
     const Measurement& last = *attempts.front();
     const auto earlier = std::ranges::find_if(attempts, [&](const Measurement* m) {
       return m->stage == last.stage &&
-             (m->content != last.content || m->kernel_set != last.kernel_set || !same_settings(*m, last));
+             (m->content != last.content || m->kernel_set != last.kernel_set || !same_flags_and_toolchain(*m, last));
     });
     if (earlier == attempts.end()) {
       lone.push_back({.source = unit.source,

@@ -55,16 +55,17 @@ Timeline::Places Timeline::source_suspects(const Point& before, const Point& aft
   return places;
 }
 
-/// Metrics are carried over changes to scripts, so a flag may have come anywhere between the two setups that were
-/// built.
+/// Metrics are carried over changes to scripts, so a flag may have come anywhere between the two build configurations
+/// that were built.
 Timeline::Places Timeline::flag_suspects(const Point& before, const Point& after) const {
   const Measurement& older = *before.measurement;
   const Measurement& newer = *after.measurement;
-  if (older.setup && older.setup == newer.setup && older.build_files == newer.build_files) return {};
+  if (older.build_config && older.build_config == newer.build_config && older.build_files == newer.build_files)
+    return {};
   std::size_t first = std::min(after.oldest, before.newest);
-  while (newer.setup && first > after.run_newest && setups_[first] != newer.setup) --first;
+  while (newer.build_config && first > after.run_newest && build_configs_[first] != newer.build_config) --first;
   std::size_t end = before.newest;
-  while (older.setup && end < before.run_oldest && setups_[end] != older.setup) ++end;
+  while (older.build_config && end < before.run_oldest && build_configs_[end] != older.build_config) ++end;
   Places places;
   for (std::size_t place = first; place < end; ++place) {
     if (may_change_flags(revisions_[place])) places.insert(place);
@@ -120,9 +121,9 @@ Attribution Timeline::work_out(const Point& before, const Point& after, const st
   if (before.measurement == nullptr) return work_out_arrival(before, after, arch);
 
   Attribution result;
-  result.settings = settings_of(*after.measurement);
+  result.flags_and_toolchain = flags_and_toolchain_of(*after.measurement);
   for (const Measurement* m : {before.measurement, after.measurement}) {
-    result.change_key = TextList({to_hex(result.change_key), to_hex(m->content), to_hex(outcome_of_setup(*m)),
+    result.change_key = TextList({to_hex(result.change_key), to_hex(m->content), to_hex(outcome_of_build_config(*m)),
                                   m->toolchain, m->commit_only ? m->head : ""})
                             .digest();
   }

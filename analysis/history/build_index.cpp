@@ -27,12 +27,13 @@ void find_siblings(SourceIndex& source) {
   }
 }
 
-void find_reproduced_setups(SourceIndex& source) {
+void find_reproduced_build_configs(SourceIndex& source) {
   for (const Measurement* m : source.all) {
-    const auto own = m->in_scratch && m->setup ? source.own_settings.find(*m->setup) : source.own_settings.end();
-    const auto is_alike = [&](const Measurement* other) { return same_settings(*m, *other); };
-    if (own != source.own_settings.end() && std::ranges::any_of(own->second, is_alike))
-      source.reproduced_setups.insert(own->first);
+    const auto own =
+        m->in_scratch && m->build_config ? source.own_flags.find(*m->build_config) : source.own_flags.end();
+    const auto is_alike = [&](const Measurement* other) { return same_flags_and_toolchain(*m, *other); };
+    if (own != source.own_flags.end() && std::ranges::any_of(own->second, is_alike))
+      source.reproduced_build_configs.insert(own->first);
   }
 }
 
@@ -52,7 +53,7 @@ BuildIndex::BuildIndex(Scope scope, const MeasurementList& measurements, const s
   }
   for (SourceIndex& source : sources_) {
     find_siblings(source);
-    find_reproduced_setups(source);
+    find_reproduced_build_configs(source);
   }
 }
 
@@ -66,8 +67,8 @@ bool BuildIndex::is_own(const Measurement& m) const {
 }
 
 void BuildIndex::borrow(const MeasurementList& measurements) {
-  using Settings = std::tuple<std::string_view, Digest, std::string_view>;
-  std::map<Settings, const Measurement*> newest;
+  using CommonOptions = std::tuple<std::string_view, Digest, std::string_view>;
+  std::map<CommonOptions, const Measurement*> newest;
   for (const auto& m : kept_) {
     const Measurement*& known = newest[{m->source, m->flags.digest(), m->toolchain}];
     if (known == nullptr || known->time < m->time) known = m.get();
@@ -125,10 +126,10 @@ std::vector<Strings> BuildIndex::architecture_groups() const {
   return groups;
 }
 
-const std::set<std::size_t>& BuildIndex::sources_under(const Digest& setup) const {
+const std::set<std::size_t>& BuildIndex::sources_under(const Digest& build_config) const {
   static const std::set<std::size_t> none;
-  const auto found = sources_by_setup_.find(setup);
-  return found == sources_by_setup_.end() ? none : found->second;
+  const auto found = sources_by_build_config_.find(build_config);
+  return found == sources_by_build_config_.end() ? none : found->second;
 }
 
 /// By path, so that no answer depends on the order in which a parallel build happened to finish.
@@ -165,14 +166,15 @@ void BuildIndex::add(const Measurement& m) {
   source.by_content[list->second][m.content].push_back(&m);
   source.seen_flags.emplace(m.build_files, m.flags.digest(), m.origin == Origin::replayed);
   for (const std::string& entry : m.build_scripts.items()) build_scripts_.emplace(generated_path(entry));
-  if (m.setup) sources_by_setup_[*m.setup].insert(number);
-  if (m.setup && m.origin != Origin::replayed) source.seen_setups.emplace(*m.setup, outcome_of_setup(m));
+  if (m.build_config) sources_by_build_config_[*m.build_config].insert(number);
+  if (m.build_config && m.origin != Origin::replayed)
+    source.seen_build_configs.emplace(*m.build_config, outcome_of_build_config(m));
   if (!is_own(m)) return;
   has_own_ = true;
   source.own.push_back(&m);
-  if (!m.setup) return;
-  Measurements& used = source.own_settings[*m.setup];
-  if (std::ranges::none_of(used, [&](const Measurement* other) { return same_settings(m, *other); }))
+  if (!m.build_config) return;
+  Measurements& used = source.own_flags[*m.build_config];
+  if (std::ranges::none_of(used, [&](const Measurement* other) { return same_flags_and_toolchain(m, *other); }))
     used.push_back(&m);
 }
 
@@ -182,7 +184,7 @@ void BuildIndex::add(const BuildEntry& build_entry) {
   source.build_entries.emplace(build_entry.build_files, build_entry);
   if (build_entry.live) {
     source.seen_flags.emplace(build_entry.build_files, build_entry.flags, false);
-    source.seen_setups.emplace(build_entry.build_files, build_entry.flags);
+    source.seen_build_configs.emplace(build_entry.build_files, build_entry.flags);
   }
   listed_.insert(build_entry.build_files);
   if (build_entry.checkout == scope_.checkout) listed_here_.insert(build_entry.build_files);

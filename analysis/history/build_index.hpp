@@ -44,13 +44,15 @@ struct SourceIndex {
 
   /// (build files, flags, only by a replay): these flags were seen under those build files.
   std::set<std::tuple<Digest, Digest, bool>> seen_flags;
-  /// (setup, outcome_of_setup()): that setup was seen to give these flags and generated files.
-  std::set<std::pair<Digest, Digest>> seen_setups;
-  /// By setup, one of `own` for each of the settings that this checkout has used under it.
-  std::map<Digest, Measurements> own_settings;
-  /// The setups under which a scratch build gave it settings that this checkout uses too. Where another scratch build
-  /// under such a setup has other flags, that commit's code gave them, as a header that the build reads does.
-  std::set<Digest> reproduced_setups;
+  /// (build configuration, outcome_of_build_config()): that build configuration was seen to give these flags and
+  /// generated files.
+  std::set<std::pair<Digest, Digest>> seen_build_configs;
+  /// By build configuration, one of `own` for each of the flags and toolchain that this checkout has used under it.
+  std::map<Digest, Measurements> own_flags;
+  /// The build configurations under which a scratch build gave it flags and toolchain that this checkout uses too.
+  /// Where another scratch build under such a build configuration has other flags, that commit's code gave them, as a
+  /// header that the build reads does.
+  std::set<Digest> reproduced_build_configs;
   /// For an output, the others that were built beside it with other flags, and under which build files.
   std::map<std::string, std::map<std::string, std::set<Digest>>> siblings;
   std::multimap<Digest, BuildEntry> build_entries;
@@ -83,12 +85,12 @@ class BuildIndex {
   bool is_own(const Measurement& measurement) const;
   bool has_own() const { return has_own_; }
 
-  /// `state` is a digest of build files, or a setup.
+  /// `state` is a digest of build files, or a build configuration.
   bool has_build_entries(const Digest& state) const { return listed_.contains(state); }
   bool has_own_build_entries(const Digest& state) const { return listed_here_.contains(state); }
 
-  /// The sources of which anything is known under that setup.
-  const std::set<std::size_t>& sources_under(const Digest& setup) const;
+  /// The sources of which anything is known under that build configuration.
+  const std::set<std::size_t>& sources_under(const Digest& build_config) const;
 
   /// The architectures, with those together that were always built together.
   std::vector<Strings> architecture_groups() const;
@@ -111,7 +113,7 @@ class BuildIndex {
   std::set<std::string> build_scripts_;
   std::set<Digest> listed_;
   std::set<Digest> listed_here_;
-  std::map<Digest, std::set<std::size_t>> sources_by_setup_;
+  std::map<Digest, std::set<std::size_t>> sources_by_build_config_;
   std::multimap<std::string, std::size_t> commit_only_sources_;
 };
 

@@ -51,7 +51,7 @@ std::optional<Unmeasured> doubt_about(const UnitState& unit, const Measurement& 
     return entry_for(
         unit, "its figures are assumed, since it was compiled under other build files, scripts or generated files",
         Lack::flags);
-  if (chosen.origin == Origin::replayed && !(chosen.setup && unit.setup_confirmed))
+  if (chosen.origin == Origin::replayed && !(chosen.build_config && unit.build_config_confirmed))
     return entry_for(unit, "it was replayed with the flags of other build files or scripts", Lack::flags);
   return std::nullopt;
 }
@@ -66,12 +66,13 @@ struct MeasurementPair {
   const Measurement* newer = nullptr;
 };
 
-/// The compile of the same files that the working tree's took the place of, if that was under other settings.
+/// The compile of the same files that the working tree's took the place of, if that was under other flags and
+/// toolchain.
 const Measurement* replaced_by(const Measurement& newer, const UnitState& old_unit) {
   const Measurement* replaced = nullptr;
   for (const Measurement* m : old_unit.candidates) {
     const bool is_earlier_here = m->time < newer.time && m->checkout == newer.checkout && !m->imported;
-    const bool differs = !same_settings(*m, newer) || !generated_differences(*m, newer).empty();
+    const bool differs = !same_flags_and_toolchain(*m, newer) || !generated_differences(*m, newer).empty();
     if (!is_earlier_here || !differs || m->stage != newer.stage || !share_an_architecture(*m, newer)) continue;
     if (replaced == nullptr || replaced->time < m->time) replaced = m;
   }
@@ -116,12 +117,13 @@ class Comparer {
       const bool is_old_news = replaced != nullptr && before_.distance && before_.distance(first.newer->head) > 0U;
       return replaced == nullptr || is_old_news ? first : MeasurementPair{replaced, first.newer};
     }
-    if (same_settings(*first.older, *first.newer) || (same_files && share_an_architecture(*first.older, *first.newer)))
+    if (same_flags_and_toolchain(*first.older, *first.newer) ||
+        (same_files && share_an_architecture(*first.older, *first.newer)))
       return first;
     Measurements newer{first.newer};
     if (!to_working_tree) newer.insert(newer.end(), new_unit.candidates.begin(), new_unit.candidates.end());
     for (const Measurement* candidate : newer) {
-      const auto is_alike = [&](const Measurement* m) { return same_settings(*m, *candidate); };
+      const auto is_alike = [&](const Measurement* m) { return same_flags_and_toolchain(*m, *candidate); };
       const auto partner = std::ranges::find_if(old_unit.candidates, is_alike);
       if (partner != old_unit.candidates.end()) return {*partner, candidate};
     }
@@ -166,8 +168,9 @@ class Comparer {
       return;
     }
     Kernels old_kernels = kernels_of(old_unit, *older, context_.load);
-    const bool may_be_deliberate = context_.are_chosen ? before_.setup != after_.setup && older->flags != newer->flags
-                                                       : older->build_files != newer->build_files;
+    const bool may_be_deliberate = context_.are_chosen
+                                       ? before_.build_config != after_.build_config && older->flags != newer->flags
+                                       : older->build_files != newer->build_files;
     if (!may_be_deliberate) {
       drop_unbuilt(new_kernels, *older, new_unit, result_.unmeasured_before);
       drop_unbuilt(old_kernels, *newer, new_unit, result_.unmeasured_after);
@@ -230,7 +233,7 @@ void add_other_architectures(Kernels& kernels, const UnitState& unit, const Meas
   for (const Measurement* m : unit.candidates) {
     const auto is_covered = [&](const std::string& arch) { return covered.contains(arch); };
     const bool is_of_this_revision =
-        m->build_files == chosen.build_files && m->setup == chosen.setup && !m->commit_only;
+        m->build_files == chosen.build_files && m->build_config == chosen.build_config && !m->commit_only;
     if (!is_of_this_revision || std::ranges::all_of(m->architectures.items(), is_covered)) continue;
     for (Kernel& kernel : kernels_of(unit, *m, load)) {
       if (!is_covered(kernel.arch)) kernels.push_back(std::move(kernel));

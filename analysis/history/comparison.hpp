@@ -12,7 +12,7 @@ using KernelLoader = std::function<Kernels(const Measurement&)>;
 struct TreeView {
   std::vector<UnitState> units{};
   Distance distance{};  ///< none for a working tree
-  Digest setup{};
+  Digest build_config{};
 };
 
 std::vector<Unmeasured> unmeasured_of(const TreeView& tree);

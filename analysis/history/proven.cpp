@@ -23,7 +23,7 @@ void name_commit(Attribution& attribution, const Proven& proven) {
 
 }  // namespace
 
-Digest settings_of(const Measurement& m) {
+Digest flags_and_toolchain_of(const Measurement& m) {
   return TextList({to_hex(m.flags.digest()), m.toolchain}).digest();
 }
 
@@ -40,7 +40,8 @@ std::string metrics_of_change(const Kernel& before, const Kernel& after) {
 void add_proven(Attribution& attribution, const Kernel& before, const Kernel& after, std::optional<Metric> metric,
                 const std::vector<Proven>& all) {
   for (auto proven = all.rbegin(); proven != all.rend(); ++proven) {
-    if (proven->arch != after.arch || proven->source != after.source || proven->settings != attribution.settings)
+    if (proven->arch != after.arch || proven->source != after.source ||
+        proven->flags_and_toolchain != attribution.flags_and_toolchain)
       continue;
     const std::optional<Metric> own = find_metric(proven->metric);
     if (!own || (metric && own != metric) || value_of(after, *own) != proven->after) continue;

@@ -18,10 +18,10 @@ struct Upstream {
 };
 
 struct Proven {
-  Digest change_key;      ///< Attribution::change_key of the increase that the search began with
-  Digest settings;        ///< as settings_of()
-  std::string commit;     ///< empty for uncommitted work, and where it is not certain
-  std::string merged_in;  ///< the merge that brought that to the main line
+  Digest change_key;           ///< Attribution::change_key of the increase that the search began with
+  Digest flags_and_toolchain;  ///< as flags_and_toolchain_of()
+  std::string commit;          ///< empty for uncommitted work, and where it is not certain
+  std::string merged_in;       ///< the merge that brought that to the main line
   std::string source;
   std::string arch;
   Strings signatures;  ///< under which the kernel is known
@@ -36,7 +36,7 @@ struct Proven {
 struct Attribution;
 
 /// Under other flags or another toolchain, other lines may be the cause.
-Digest settings_of(const Measurement& measurement);
+Digest flags_and_toolchain_of(const Measurement& measurement);
 
 /// Every metric at both ends, as one key.
 std::string metrics_of_change(const Kernel& before, const Kernel& after);

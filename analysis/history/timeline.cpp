@@ -11,7 +11,7 @@ constexpr std::size_t still_open = std::string::npos;
 std::pair<const Measurement*, const Measurement*> crossing(const UnitState& newer, const Measurement* entry,
                                                            const UnitState& older, const Measurement* favourite) {
   const auto comparable = [](const Measurement* one, const Measurement* other) {
-    return same_settings(*one, *other) && generated_differences(*one, *other).empty();
+    return same_flags_and_toolchain(*one, *other) && generated_differences(*one, *other).empty();
   };
   if (comparable(entry, favourite)) return {entry, favourite};
   Measurements exits{entry};
@@ -19,7 +19,7 @@ std::pair<const Measurement*, const Measurement*> crossing(const UnitState& newe
   for (const bool strict : {true, false}) {
     for (const Measurement* exit : exits) {
       for (const Measurement* arrival : older.candidates) {
-        if (strict ? comparable(exit, arrival) : same_settings(*exit, *arrival)) return {exit, arrival};
+        if (strict ? comparable(exit, arrival) : same_flags_and_toolchain(*exit, *arrival)) return {exit, arrival};
       }
     }
   }
@@ -28,7 +28,8 @@ std::pair<const Measurement*, const Measurement*> crossing(const UnitState& newe
 
 /// Whether the newer of two measurements of the same files took the other's place with no script changed.
 bool is_same_build_state(const Measurement& one, const Measurement& other) {
-  return one.stage == other.stage && (!one.setup || !other.setup || one.setup == other.setup);
+  return one.stage == other.stage &&
+         (!one.build_config || !other.build_config || one.build_config == other.build_config);
 }
 
 void note_runs(std::vector<Point>& points) {
@@ -76,7 +77,7 @@ void Timeline::expect_only(const std::vector<std::size_t>& tracks) const {
 
 void Timeline::walk(const std::vector<bool>& sources) const {
   TreeState tree = first_tree_;
-  setups_.resize(revisions_.size());
+  build_configs_.resize(revisions_.size());
   for (std::size_t place = 0; place < revisions_.size(); ++place) {
     if (place > 0) {
       if (revisions_[place - 1].commit.empty()) tree.set_working_tree(std::nullopt);
@@ -84,7 +85,7 @@ void Timeline::walk(const std::vector<bool>& sources) const {
         tree.change(change.path, change.after, change.before);
       tree.set_commit(revisions_[place].commit);
     }
-    setups_[place] = tree.setup();
+    build_configs_[place] = tree.build_config();
     for (const std::size_t source : tree.take_changed_sources()) {
       if (!sources[source]) continue;
       const std::vector<UnitState> units = tree.units_of(source);
@@ -112,7 +113,7 @@ void Timeline::note(std::size_t track, std::size_t place, const UnitState* unit)
         std::ranges::all_of(spans, [&](const Span& span) { return span.unit && span.unit->candidates == alone; });
     if (is_latest) unit = &failed.emplace(UnitState{unit->source, unit->variant, Standing::measured, alone});
   }
-  const bool gap = unit != nullptr && (unit->standing != Standing::measured || unit->other_settings);
+  const bool gap = unit != nullptr && (unit->standing != Standing::measured || unit->other_flags);
   if (!spans.empty() && spans.back().oldest == still_open) {
     const std::optional<UnitState>& current = spans.back().unit;
     if (unit == nullptr ? !current : !gap && current && current->candidates == unit->candidates) return;
@@ -181,7 +182,7 @@ std::vector<Point> Timeline::make_points(std::size_t track) const {
         if (m->time < exit->time && is_same_build_state(*m, *entry)) exit = m;
       }
     }
-    // The same files, measured earlier under other settings or with other generated files.
+    // The same files, measured earlier under other flags and toolchain or with other generated files.
     Measurements earlier;
     std::ranges::copy_if(span.unit->candidates, std::back_inserter(earlier), [&](const Measurement* m) {
       return m->time < entry->time && m->time > exit->time && is_same_build_state(*m, *entry);
@@ -189,7 +190,8 @@ std::vector<Point> Timeline::make_points(std::size_t track) const {
     std::ranges::sort(earlier, std::greater(), &Measurement::time);
     for (const Measurement* m : earlier) {
       const Measurement& last = *points.back().measurement;
-      if (m->kernel_set != last.kernel_set || !same_settings(*m, last)) points.push_back({m, span.newest, span.oldest});
+      if (m->kernel_set != last.kernel_set || !same_flags_and_toolchain(*m, last))
+        points.push_back({m, span.newest, span.oldest});
     }
     if (exit != entry) {
       points.back().is_remeasured = exit->time > entry->time;

@@ -27,7 +27,7 @@ struct Point {
   const Measurement* measurement = nullptr;
   std::size_t newest = 0;
   std::size_t oldest = 0;
-  /// The next older point is the same files under other settings, measured later: no change of the code.
+  /// The next older point is the same files under other flags and toolchain, measured later: no change of the code.
   bool is_remeasured = false;
   // How far its neighbours with the same measurement reach.
   std::size_t run_newest = 0;
@@ -54,7 +54,7 @@ class Timeline {
   void expect_only(const std::vector<std::size_t>& tracks) const;
 
   /// Newest first. Revisions in which the unit is unmeasured, only assumed, or known only under another
-  /// checkout's settings, lie between points.
+  /// checkout's flags and toolchain, lie between points.
   /// Neighbours have equal flags and toolchain wherever the measurements allow.
   const std::vector<Point>& points(std::size_t track) const;
 
@@ -102,7 +102,7 @@ class Timeline {
   mutable std::vector<std::vector<Span>> spans_;
   mutable std::unordered_map<std::string_view, std::size_t> indexes_;
   mutable std::vector<std::optional<std::vector<Point>>> points_;
-  mutable std::vector<Digest> setups_;  ///< by place
+  mutable std::vector<Digest> build_configs_;  ///< by place
   mutable std::map<std::tuple<const Point*, const Point*, std::string>, Attribution> attributions_;
 };
 

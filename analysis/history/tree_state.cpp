@@ -79,7 +79,7 @@ void TreeState::change(const std::string& path, std::string_view from, std::stri
   if (use == index_->paths().end() && !holds_flags && !extra) return;
   Digest step = file_digest(path, to);
   step -= file_digest(path, from);
-  if (holds_flags) setup_ += step;
+  if (holds_flags) build_config_ += step;
   if (usual) usual_build_files_ += step;
   if (extra) extra_build_files_ += step;
   const bool is_build_script = index_->is_build_script(path);
@@ -109,13 +109,13 @@ void TreeState::set_working_tree(std::optional<WorkingTree> working) {
 }
 
 std::vector<std::size_t> TreeState::take_changed_sources() {
-  // Between two setups of which nothing is known, nothing changes.
-  for (const Digest& either : {setup_when_taken_, setup_}) {
-    if (setup_ == setup_when_taken_) break;
+  // Between two build configurations of which nothing is known, nothing changes.
+  for (const Digest& either : {build_config_when_taken_, build_config_}) {
+    if (build_config_ == build_config_when_taken_) break;
     all_changed_ = all_changed_ || index_->has_build_entries(either);
     for (const std::size_t source : index_->sources_under(either)) mark(source);
   }
-  setup_when_taken_ = setup_;
+  build_config_when_taken_ = build_config_;
   std::vector<std::size_t> sources(changed_.begin(), changed_.end());
   if (all_changed_) {
     sources.resize(present_.size());
@@ -140,7 +140,7 @@ Digest TreeState::content_key(std::size_t source) const {
 std::optional<TreeState::Listed> TreeState::listed_under(const Digest& state, const SourceIndex& source) const {
   if (!index_->has_build_entries(state)) return std::nullopt;
   const bool by_us = index_->has_own_build_entries(state);
-  Listed found{.objects = {}, .by_setup = state == setup_};
+  Listed found{.objects = {}, .by_build_config = state == build_config_};
   for (auto [at, end] = source.build_entries.equal_range(state); at != end; ++at) {
     const BuildEntry& build_entry = at->second;
     if (by_us && build_entry.checkout != index_->scope().checkout) continue;
@@ -152,12 +152,12 @@ std::optional<TreeState::Listed> TreeState::listed_under(const Digest& state, co
 }
 
 std::optional<TreeState::Listed> TreeState::listed(const SourceIndex& source) const {
-  std::optional<Listed> by_setup = listed_under(setup_, source);
+  std::optional<Listed> by_build_config = listed_under(build_config_, source);
   std::optional<Listed> by_build_files = listed_under(build_files(), source);
-  if (!by_setup || !by_build_files) return by_setup ? by_setup : by_build_files;
+  if (!by_build_config || !by_build_files) return by_build_config ? by_build_config : by_build_files;
   // A build tree may have been configured anew since it was last built.
-  const bool is_outdated = working_ && by_build_files->time > by_setup->time;
-  return is_outdated || by_setup->objects.empty() ? by_build_files : by_setup;
+  const bool is_outdated = working_ && by_build_files->time > by_build_config->time;
+  return is_outdated || by_build_config->objects.empty() ? by_build_files : by_build_config;
 }
 
 bool TreeState::is_left_out(const SourceIndex& source) const {
@@ -166,10 +166,10 @@ bool TreeState::is_left_out(const SourceIndex& source) const {
   const bool is_named = !list->objects.empty();
   const auto was_built_since = [&](const Measurement* m) {
     if (m->time <= list->time || m->origin == Origin::replayed || m->commit_only) return false;
-    return list->by_setup && is_named ? m->setup == setup_ : is_exact(*m);
+    return list->by_build_config && is_named ? m->build_config == build_config_ : is_exact(*m);
   };
-  const bool by_us = index_->has_own_build_entries(list->by_setup ? setup_ : build_files());
-  if (working_ && !by_us && !is_named && !source.own.empty() && list->by_setup) return false;
+  const bool by_us = index_->has_own_build_entries(list->by_build_config ? build_config_ : build_files());
+  if (working_ && !by_us && !is_named && !source.own.empty() && list->by_build_config) return false;
   return std::ranges::none_of(working_ && by_us ? source.own : source.all, was_built_since);
 }
 
@@ -210,18 +210,18 @@ UnitState TreeState::unmatched(const SourceIndex& source, std::string variant) c
   return unit;
 }
 
-/// A generated file on disk may be left over from another state. What was built under this very setup then says more
-/// than what fits that file, though the next build may generate something else again.
+/// A generated file on disk may be left over from another state. What was built under this very build configuration
+/// then says more than what fits that file, though the next build may generate something else again.
 void TreeState::drop_stale(const SourceIndex& source, Measurements& matches) const {
   const auto is_stale = [&](const Measurement* m) { return working_->is_stale(*m); };
   std::erase_if(matches, [&](const Measurement* m) { return is_stale(m) && !working_->is_left_over(*m); });
-  const auto is_of_another_setup = [&](const Measurement* m) { return !has_setup_confirmed(source, *m); };
+  const auto is_of_another_config = [&](const Measurement* m) { return !has_build_config_confirmed(source, *m); };
   const bool has_evidence =
       std::ranges::any_of(matches, [&](const Measurement* m) { return is_confirmed(source, *m); });
-  if (has_evidence || std::ranges::all_of(matches, is_of_another_setup)) {
+  if (has_evidence || std::ranges::all_of(matches, is_of_another_config)) {
     std::erase_if(matches, is_stale);
   } else if (std::ranges::any_of(matches, is_stale)) {
-    std::erase_if(matches, is_of_another_setup);
+    std::erase_if(matches, is_of_another_config);
   }
 }
 

@@ -16,11 +16,14 @@ struct UnitState {
   /// that were built here.
   Measurements candidates{};
   std::size_t exact = 0;  ///< how many were made under these very build files
-  /// Their flags and generated files were seen under this tree's very setup. Says nothing of those that have no setup.
-  bool setup_confirmed = false;
-  /// They were made somewhere else, with settings that this checkout does not use under this setup.
-  bool other_settings = false;
-  /// For the working tree: they were made somewhere else, with other settings than the unit's last compile here.
+  /// Their flags and generated files were seen under this tree's very build configuration. Says nothing of those that
+  /// have no build configuration.
+  bool build_config_confirmed = false;
+  /// They were made somewhere else, with flags and toolchain that this checkout does not use under this build
+  /// configuration.
+  bool other_flags = false;
+  /// For the working tree: they were made somewhere else, with other flags and toolchain than the unit's last compile
+  /// here.
   bool not_this_build = false;
 
   std::string reason{};  ///< why it is unmeasured
@@ -40,7 +43,7 @@ struct WorkingTree {
   /// Whether a measurement's generated inputs have changed since.
   std::function<bool(const Measurement&)> is_stale;
   Digest build_code{};
-  /// Whether those that have changed are all older than the setup, as after a checkout with no build.
+  /// Whether those that have changed are all older than the build configuration, as after a checkout with no build.
   std::function<bool(const Measurement&)> is_left_over = [](const Measurement&) { return false; };
 };
 
@@ -68,7 +71,7 @@ class TreeState {
   Measurements matches_of(const SourceIndex& source) const;
 
   Digest build_files() const;
-  const Digest& setup() const { return setup_; }
+  const Digest& build_config() const { return build_config_; }
   /// Differs between two trees if a file that the source has ever read does.
   Digest content_key(std::size_t source) const;
 
@@ -76,7 +79,7 @@ class TreeState {
   /// What one build system said of a source in this state.
   struct Listed {
     std::vector<const BuildEntry*> objects;
-    bool by_setup = false;
+    bool by_build_config = false;
     std::int64_t time = 0;
   };
 
@@ -89,14 +92,14 @@ class TreeState {
 
   bool is_exact(const Measurement& measurement) const;
   bool has_flags_confirmed(const SourceIndex& source, const Measurement& measurement) const;
-  bool has_setup_confirmed(const SourceIndex& source, const Measurement& measurement) const;
+  bool has_build_config_confirmed(const SourceIndex& source, const Measurement& measurement) const;
   bool has_scripts_confirmed(const SourceIndex& source, const Measurement& measurement) const;
   bool is_confirmed(const SourceIndex& source, const Measurement& measurement) const;
 
   void drop_stale(const SourceIndex& source, Measurements& matches) const;
   UnitState unmatched(const SourceIndex& source, std::string variant) const;
   UnitState best_evidence(const SourceIndex& source, const Measurements& matches) const;
-  void prefer_own_settings(const SourceIndex& source, UnitState& unit) const;
+  void prefer_own_flags(const SourceIndex& source, UnitState& unit) const;
   void prefer_own_build(const SourceIndex& source, const Measurements& matches, UnitState& unit) const;
   UnitState settle(const SourceIndex& source, std::string variant, const Measurements& matches) const;
   std::vector<UnitState> variants_of(const SourceIndex& source, const Measurements& matches,
@@ -108,8 +111,8 @@ class TreeState {
   std::vector<bool> present_;
   Digest usual_build_files_;
   Digest extra_build_files_;
-  Digest setup_ = no_setup;
-  Digest setup_when_taken_;
+  Digest build_config_ = no_build_config;
+  Digest build_config_when_taken_;
   std::map<std::string, Digest, std::less<>> build_scripts_;
   std::set<std::string> missing_submodules_;
   std::string commit_;

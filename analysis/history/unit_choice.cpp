@@ -7,7 +7,7 @@
 namespace regblame::analysis {
 namespace {
 
-bool same_compile_settings(const Measurement& one, const Measurement& other) {
+bool same_compile_flags(const Measurement& one, const Measurement& other) {
   return one.flags == other.flags && one.toolchain == other.toolchain;
 }
 
@@ -17,7 +17,7 @@ void drop_superseded_by_link(Measurements& pool) {
   std::erase_if(pool, [&](const Measurement* m) {
     return m->stage == Stage::before_link && std::ranges::any_of(rivals, [&](const Measurement* linked) {
              const bool has_metrics = linked->problem.empty() || linked->made == Made::failed_link;
-             return linked->stage == Stage::final && has_metrics && same_compile_settings(*linked, *m);
+             return linked->stage == Stage::final && has_metrics && same_compile_flags(*linked, *m);
            });
   });
 }
@@ -28,7 +28,7 @@ const Measurement* preferred(const UnitState& unit, const Distance& distance) {
   const std::size_t rivals = unit.exact > 0 ? unit.exact : unit.candidates.size();
   const Measurement* best = unit.candidates.at(0);
   const auto alike = [&](const Measurement* m) {
-    return m->kernel_set == best->kernel_set && same_settings(*m, *best) && m->generated == best->generated;
+    return m->kernel_set == best->kernel_set && same_flags_and_toolchain(*m, *best) && m->generated == best->generated;
   };
   if (!distance || std::ranges::all_of(unit.candidates, alike)) return best;
   std::size_t least = std::string::npos;
@@ -52,8 +52,9 @@ bool TreeState::has_flags_confirmed(const SourceIndex& source, const Measurement
          (m.origin == Origin::replayed && source.seen_flags.contains({build_files(), m.flags.digest(), true}));
 }
 
-bool TreeState::has_setup_confirmed(const SourceIndex& source, const Measurement& m) const {
-  return m.commit_only || m.setup == setup_ || source.seen_setups.contains({setup_, outcome_of_setup(m)});
+bool TreeState::has_build_config_confirmed(const SourceIndex& source, const Measurement& m) const {
+  return m.commit_only || m.build_config == build_config_ ||
+         source.seen_build_configs.contains({build_config_, outcome_of_build_config(m)});
 }
 
 bool TreeState::has_scripts_confirmed(const SourceIndex& source, const Measurement& m) const {
@@ -61,7 +62,7 @@ bool TreeState::has_scripts_confirmed(const SourceIndex& source, const Measureme
     const auto script = build_scripts_.find(generated_path(entry));
     return script != build_scripts_.end() && generated_entry(script->second, script->first) == entry;
   };
-  if (std::ranges::all_of(m.build_scripts.items(), is_unchanged) || has_setup_confirmed(source, m)) return true;
+  if (std::ranges::all_of(m.build_scripts.items(), is_unchanged) || has_build_config_confirmed(source, m)) return true;
   // A build tree here that has these flags today is what is built here, whatever a script would configure.
   const std::optional<Listed> list = working_ ? listed_under(build_files(), source) : std::nullopt;
   return list && index_->has_own_build_entries(build_files()) &&
@@ -70,11 +71,11 @@ bool TreeState::has_scripts_confirmed(const SourceIndex& source, const Measureme
 
 bool TreeState::is_confirmed(const SourceIndex& source, const Measurement& m) const {
   if (!has_flags_confirmed(source, m) || (working_ && working_->is_stale(m))) return false;
-  if (!m.setup || m.origin == Origin::replayed) return true;
+  if (!m.build_config || m.origin == Origin::replayed) return true;
   if (!has_scripts_confirmed(source, m)) return false;
   if (m.generated.items().empty()) return true;
   // Any script or template may shape a generated file. In the working tree, one that lies outside has been looked at.
-  return has_setup_confirmed(source, m) || (working_ && !reads_generated_files(m));
+  return has_build_config_confirmed(source, m) || (working_ && !reads_generated_files(m));
 }
 
 UnitState TreeState::best_evidence(const SourceIndex& source, const Measurements& matches) const {
@@ -83,23 +84,24 @@ UnitState TreeState::best_evidence(const SourceIndex& source, const Measurements
   const bool confirmed = keep_if_any(pool, [&](const Measurement* m) { return is_confirmed(source, *m); });
   unit.standing = confirmed ? Standing::measured : Standing::assumed;
   keep_if_any(pool, [](const Measurement* m) { return m->origin != Origin::replayed; });
-  const auto is_of_this_setup = [&](const Measurement* m) { return has_setup_confirmed(source, *m); };
-  unit.setup_confirmed = confirmed && std::ranges::any_of(pool, is_of_this_setup);
-  if (unit.setup_confirmed) std::erase_if(pool, [&](const Measurement* m) { return m->setup && !is_of_this_setup(m); });
+  const auto is_of_this_config = [&](const Measurement* m) { return has_build_config_confirmed(source, *m); };
+  unit.build_config_confirmed = confirmed && std::ranges::any_of(pool, is_of_this_config);
+  if (unit.build_config_confirmed)
+    std::erase_if(pool, [&](const Measurement* m) { return m->build_config && !is_of_this_config(m); });
   return unit;
 }
 
 /// Another worktree's or machine's flags make a history of their own, beside this one.
-void TreeState::prefer_own_settings(const SourceIndex& source, UnitState& unit) const {
-  const auto used = source.own_settings.find(setup_);
+void TreeState::prefer_own_flags(const SourceIndex& source, UnitState& unit) const {
+  const auto used = source.own_flags.find(build_config_);
   const auto is_used_here = [&](const Measurement* m) {
     if (index_->is_own(*m) || m->commit_only || m->origin == Origin::replayed) return true;
-    if (m->in_scratch && !working_ && source.reproduced_setups.contains(setup_)) return true;
-    const auto is_alike = [&](const Measurement* own) { return same_compile_settings(*own, *m); };
-    return std::ranges::any_of(used != source.own_settings.end() ? used->second : source.own, is_alike);
+    if (m->in_scratch && !working_ && source.reproduced_build_configs.contains(build_config_)) return true;
+    const auto is_alike = [&](const Measurement* own) { return same_compile_flags(*own, *m); };
+    return std::ranges::any_of(used != source.own_flags.end() ? used->second : source.own, is_alike);
   };
   const bool any = keep_if_any(unit.candidates, is_used_here);
-  unit.other_settings = !any && used != source.own_settings.end();
+  unit.other_flags = !any && used != source.own_flags.end();
 }
 
 /// The working tree is what was built here. Another checkout's metrics only fill in for a compile that is still to
@@ -113,12 +115,12 @@ void TreeState::prefer_own_build(const SourceIndex& source, const Measurements& 
   const auto is_imported = [](const Measurement* m) { return m->imported; };
   if (!own.empty() && !is_in_pool(own[0])) {
     // Where the build files differ in comments alone, other flags under them are a local setting.
-    const bool only_comments_differ = own[0]->setup && own[0]->build_code == working_->build_code &&
+    const bool only_comments_differ = own[0]->build_config && own[0]->build_code == working_->build_code &&
                                       !is_exact(*own[0]) && own[0]->build_scripts == pool[0]->build_scripts &&
                                       generated_differences(*own[0], *pool[0]).empty();
     if (only_comments_differ) {
       pool.insert(pool.begin(), own[0]);
-      unit.setup_confirmed = false;
+      unit.build_config_confirmed = false;
     } else if (std::ranges::all_of(pool, is_imported)) {
       unit = best_evidence(source, own);
     }
@@ -129,14 +131,14 @@ void TreeState::prefer_own_build(const SourceIndex& source, const Measurements& 
   if (source.own.empty() || index_->is_own(*pool[0]) || pool[0]->commit_only) return;
   const auto last = std::ranges::find(source.own, pool[0]->output, &Measurement::output);
   const Measurement& last_here = last != source.own.end() ? **last : *source.own.front();
-  unit.not_this_build = !keep_if_any(pool, [&](const Measurement* m) { return same_compile_settings(*m, last_here); });
+  unit.not_this_build = !keep_if_any(pool, [&](const Measurement* m) { return same_compile_flags(*m, last_here); });
 }
 
 UnitState TreeState::settle(const SourceIndex& source, std::string variant, const Measurements& matches) const {
   if (matches.empty()) return unmatched(source, std::move(variant));
   UnitState unit = best_evidence(source, matches);
   if (working_) prefer_own_build(source, matches, unit);
-  prefer_own_settings(source, unit);
+  prefer_own_flags(source, unit);
   unit.variant = std::move(variant);
   Measurements& pool = unit.candidates;
   drop_superseded_by_link(pool);

@@ -9,8 +9,8 @@ namespace regblame::analysis {
 namespace {
 
 bool is_same_compile(const Measurement& one, const Measurement& other) {
-  return one.source == other.source && one.content == other.content && same_settings(one, other) &&
-         outcome_of_setup(one) == outcome_of_setup(other);
+  return one.source == other.source && one.content == other.content && same_flags_and_toolchain(one, other) &&
+         outcome_of_build_config(one) == outcome_of_build_config(other);
 }
 
 /// Launches are the same on every architecture, so one stands for all.

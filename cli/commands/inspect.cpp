@@ -98,13 +98,13 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
   for (Kernel& kernel : found.kernels) kernel.source = options.source;
   if (!options.record.empty()) record(session, options, found.kernels);
   const bool names_no_arch = std::ranges::count(found.kernels, "", &Kernel::arch) > 0;
-  if (names_no_arch && !session.settings().arch.empty())
+  if (names_no_arch && !session.options().arch.empty())
     note("the log does not name every kernel's architecture; --arch leaves those out");
   Strings names;
   for (const Kernel& kernel : options.kernel.empty() ? Kernels{} : found.kernels)
     names.push_back(analysis::parse_name(kernel.symbol).leaf);
   const analysis::Pattern pattern(options.kernel);
-  const std::string arch = targets::canonical_arch(session.settings().arch);
+  const std::string arch = targets::canonical_arch(session.options().arch);
   std::erase_if(found.kernels, [&](const Kernel& kernel) {
     return !pattern.matches(kernel.symbol) || (!arch.empty() && !arch_matches(arch, kernel.arch));
   });
@@ -115,7 +115,7 @@ Exit run_inspect(Session& session, const InspectOptions& options) {
   const bool has_an_order = !found.contexts.empty() || options.format == Format::json;
   if (!has_an_order) sort_worst_first(found.kernels);
   print_inspection(found, {.format = options.format,
-                           .launch = session.settings().launch,
+                           .launch = session.options().launch,
                            .explains = options.explain,
                            .is_grouped = !options.all && options.kernel.empty()});
   return fine;

@@ -10,9 +10,9 @@
 namespace regblame::cli {
 
 Exit run_occupancy(Session& session, const OccupancyOptions& options) {
-  if (session.settings().arch.empty()) throw std::runtime_error("--arch is required; see 'regblame occupancy --help'");
+  if (session.options().arch.empty()) throw std::runtime_error("--arch is required; see 'regblame occupancy --help'");
   Kernel kernel;
-  kernel.arch = targets::canonical_arch(session.settings().arch);
+  kernel.arch = targets::canonical_arch(session.options().arch);
   kernel[metric::registers] = options.registers;
   kernel[metric::shared_bytes] = options.shared;
   if (const MetricValue most = targets::target_of(kernel).most_registers(kernel.arch);
@@ -30,7 +30,7 @@ Exit run_occupancy(Session& session, const OccupancyOptions& options) {
     Strings known;
     for (const Target* target : targets::all_targets()) known.push_back(target->known_architectures());
     throw std::runtime_error(fmt::format("the limits of '{}' are unknown; those of {} are known",
-                                         session.settings().arch, join(known, " and ")));
+                                         session.options().arch, join(known, " and ")));
   }
   if (options.format == Format::json) return fine;
 

@@ -15,7 +15,7 @@ Exit run_report(Session& session, const ReportOptions& options) {
   session.require_source();
   const auto log = session.ask(protocol::Log{session.scope(options.kernel), range, true});
   Session::require_history(log.build);
-  if (log.series.empty() && !(options.kernel + session.settings().arch).empty() &&
+  if (log.series.empty() && !(options.kernel + session.options().arch).empty() &&
       session.ask(protocol::Show{session.scope(options.kernel)}).kernels.empty())
     session.fail_unmatched(options.kernel);
   if (log.series.empty())

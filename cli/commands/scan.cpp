@@ -29,22 +29,22 @@ Exit run_scan(Session& session, const ScanOptions& options) {
 
   // The tree may be of another project than the directory that we were started in.
   const protocol::Project project = protocol::project_of_compile(tree, first->parsed.sources);
-  Settings settings = session.settings();
+  SessionOptions session_options = session.options();
   const bool named = !session.scope().build.empty() || system::build_tree_around(tree, project.root);
-  settings.build = named ? build_named_for(Session(settings, project), first->edge.output)
-                         : tree.lexically_relative(project.root).string();
+  session_options.build = named ? build_named_for(Session(session_options, project), first->edge.output)
+                                : tree.lexically_relative(project.root).string();
   std::vector<ScanFailure> failures;
   {
     Progress progress;
-    failures = scan_tree(*commands, {tree, project.root, settings.build, static_cast<std::size_t>(options.jobs),
+    failures = scan_tree(*commands, {tree, project.root, session_options.build, static_cast<std::size_t>(options.jobs),
                                      [&](std::size_t done, std::size_t total, const std::string& what) {
                                        progress.show(done, total, what);
                                      }});
   }
-  Session shown(settings, project);
+  Session shown(session_options, project);
   shown.skip_refresh();
   send_commands(
-      shown, settings.build, tree,
+      shown, session_options.build, tree,
       system::stamp_of(tree / (system::is_present(tree / "build.ninja") ? "build.ninja" : "compile_commands.json"))
           .value()
           .changed_at,

@@ -35,7 +35,7 @@ analysis::Intake take_in(Session& session, std::string text, const std::string& 
 /// Every build, unless --build names one.
 analysis::Export export_of(Session& session, std::vector<Digest> known) {
   return session.ask(
-      protocol::MakeExport{{.root = session.project().root, .build = session.settings().build}, std::move(known)});
+      protocol::MakeExport{{.root = session.project().root, .build = session.options().build}, std::move(known)});
 }
 
 }  // namespace

@@ -114,10 +114,10 @@ Measurement common_part(const Job& job, Workspace& workspace) {
   m.head = workspace.head();
   m.checkout = job.directories.root;
   m.in_scratch = !original_checkout(job).empty();
-  const SetupState state = workspace.setup(build_file_globs(workspace), job.request->started_at);
+  const BuildConfigState state = workspace.build_config(build_file_globs(workspace), job.request->started_at);
   m.build_files = state.build_files_edited ? unmatchable : state.build_files;
   m.build_code = state.build_files_edited ? unmatchable : state.build_code;
-  m.setup = state.setup_edited ? unmatchable : state.setup;
+  m.build_config = state.build_config_edited ? unmatchable : state.build_config;
   m.build_scripts = workspace.scripts_naming(telling_words(job));
   return m;
 }
@@ -133,7 +133,7 @@ void discard_if_it_read_the_original(const Job& job, Record& record) {
       continue;
     m.problem = analysis::reads_other_checkout(file);
     m.content = m.build_files = unmatchable;
-    m.setup = unmatchable;
+    m.build_config = unmatchable;
     record.kernels.clear();
     record.recipe.reset();
     return;

@@ -10,7 +10,7 @@ namespace {
 /// What the commits and working trees of this project were seen to hold.
 struct Reach {
   std::set<Digest> matched;     ///< identities
-  std::set<Digest> revisions;   ///< digests of build files, and setups
+  std::set<Digest> revisions;   ///< digests of build files, and build configurations
   std::set<std::string> paths;  ///< of sources
   std::set<std::string> missing_submodules;
 };
@@ -39,7 +39,7 @@ class Walker {
 
   void arrive_at(const std::string& commit) {
     tree_.set_commit(commit);
-    reach_.revisions.insert({tree_.build_files(), tree_.setup()});
+    reach_.revisions.insert({tree_.build_files(), tree_.build_config()});
     for (const std::size_t source : tree_.take_changed_sources()) {
       for (const Measurement* m : tree_.matches_of(index_.sources()[source])) reach_.matched.insert(m->identity);
     }
@@ -113,7 +113,7 @@ void keep_evaluable(analysis::Measurements& measurements, Workspace& workspace, 
 /// A measurement also shows which flags its build files give, and so vouches for others.
 Digest evidence_in(const Measurement& m) {
   return TextList({m.build, m.checkout, m.source, m.output, m.toolchain, to_hex(m.build_files),
-                   to_hex(m.setup.value_or(Digest{})), to_hex(outcome_of_setup(m)),
+                   to_hex(m.build_config.value_or(Digest{})), to_hex(outcome_of_build_config(m)),
                    m.origin == Origin::replayed ? "replayed" : ""})
       .digest();
 }
@@ -140,7 +140,7 @@ std::size_t answer(History& history, const protocol::CollectGarbage& question) {
   std::ranges::sort(dropped, std::greater(), &Measurement::time);
   std::erase_if(dropped, [&](const Measurement* m) {
     const bool is_of_reached_revision =
-        reach.revisions.contains(m->build_files) || (m->setup && reach.revisions.contains(*m->setup));
+        reach.revisions.contains(m->build_files) || (m->build_config && reach.revisions.contains(*m->build_config));
     return is_of_reached_revision && reach.paths.contains(m->source) && evidence.insert(evidence_in(*m)).second;
   });
   if (!question.dry_run && !dropped.empty())

@@ -38,7 +38,7 @@ void GeneratedInputs::find_compiles_in_this_tree() {
       if (m->origin == Origin::replayed || !m->problem.empty() || m->generated.items().empty()) continue;
       // Earlier releases kept only the commit that was checked out.
       const bool has_its_code = m->code ? m->code == code : m->head == head && !of_later_work_.contains(m);
-      const bool is_of_this_tree = has_its_code && m->setup.value_or(setup_) == setup_;
+      const bool is_of_this_tree = has_its_code && m->build_config.value_or(build_config_) == build_config_;
       if (is_of_this_tree) seen_->insert(m->generated.items().begin(), m->generated.items().end());
       if (!commit_.empty() || !history_.index().is_own(*m) || m->time < latest || !reads_generated_files(*m)) continue;
       latest = m->time;
@@ -58,7 +58,7 @@ bool GeneratedInputs::are_of_this_tree(const Measurement& m) {
 }
 
 std::vector<Unmeasured> doubt_generated_inputs(History& history, const std::string& commit, analysis::TreeView& view) {
-  GeneratedInputs generated(history, commit, view.setup);
+  GeneratedInputs generated(history, commit, view.build_config);
   UnreadChanges changes(history, commit);
   std::vector<Unmeasured> doubts;
   for (analysis::UnitState& unit : view.units) {

@@ -25,11 +25,14 @@ class UnreadChanges {
 
 class GeneratedInputs {
  public:
-  /// `setup` is that of the commit, or with none of the working tree. `of_later_work` are compiles that may have been
-  /// made of uncommitted changes on top of it.
-  GeneratedInputs(History& history, std::string commit, const Digest& setup,
+  /// `build_config` is that of the commit, or with none of the working tree. `of_later_work` are compiles that may have
+  /// been made of uncommitted changes on top of it.
+  GeneratedInputs(History& history, std::string commit, const Digest& build_config,
                   std::set<const Measurement*> of_later_work = {})
-      : history_(history), commit_(std::move(commit)), setup_(setup), of_later_work_(std::move(of_later_work)) {}
+      : history_(history),
+        commit_(std::move(commit)),
+        build_config_(build_config),
+        of_later_work_(std::move(of_later_work)) {}
 
   /// True also if it has none.
   bool are_of_this_tree(const Measurement& m);
@@ -39,7 +42,7 @@ class GeneratedInputs {
 
   History& history_;
   std::string commit_;
-  Digest setup_;
+  Digest build_config_;
   std::set<const Measurement*> of_later_work_;
   std::optional<std::set<std::string_view>> seen_;  ///< the generated entries that those compiles read
   bool was_built_last_ = false;                     ///< the generated files on disk are this working tree's

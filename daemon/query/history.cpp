@@ -141,7 +141,7 @@ bool History::is_same_or_left_over(const std::string& entry) const {
   const auto content = workspace_->content(path);
   if (!content || generated_entry(*content, path) == entry) return true;
   const std::int64_t written_at = system::stamp_of(workspace_->root() / path).value_or(system::FileStamp{}).changed_at;
-  return workspace_->setup(index_->build_file_globs(), written_at).setup_edited;
+  return workspace_->build_config(index_->build_file_globs(), written_at).build_config_edited;
 }
 
 analysis::TreeState History::tree(const std::string& commit) {
@@ -172,14 +172,14 @@ analysis::TreeState History::tree(const std::string& commit) {
   };
   state.set_working_tree(
       analysis::WorkingTree{.is_stale = is_stale,
-                            .build_code = workspace_->setup(index_->build_file_globs(), began_at_).build_code,
+                            .build_code = workspace_->build_config(index_->build_file_globs(), began_at_).build_code,
                             .is_left_over = is_left_over});
   return state;
 }
 
 analysis::TreeView History::view(const std::string& commit) {
   const analysis::TreeState state = tree(commit);
-  analysis::TreeView view{.units = state.units(), .setup = state.setup()};
+  analysis::TreeView view{.units = state.units(), .build_config = state.build_config()};
   if (commit.empty()) return view;
   view.distance = [this, commit,
                    steps = std::unordered_map<std::string, std::size_t>()](const std::string& head) mutable {

@@ -23,9 +23,9 @@ bool is_regblames_own(const analysis::ChangedFile& file) {
   return file.path == analysis::config_name || file.path == analysis::lock_name;
 }
 
-bool has_settings_of(const Measurement& m, const Measurement& head) {
+bool is_compiled_like(const Measurement& m, const Measurement& head) {
   const Strings differing = generated_differences(m, head);
-  return same_settings(m, head) && std::ranges::none_of(differing, is_outside);
+  return same_flags_and_toolchain(m, head) && std::ranges::none_of(differing, is_outside);
 }
 
 class RecordedSidesFinder {
@@ -101,11 +101,11 @@ class RecordedSidesFinder {
     return entry->second;
   }
 
-  /// History takes equal flags for equal settings, but a build file can also choose the compiler.
+  /// History takes equal flags for equal flags and toolchain, but a build file can also choose the compiler.
   bool has_own_toolchain(const Measurement& m, const analysis::TreeView& tree) const {
     bool has_another = false;
     for (const Measurement* other : compiles_of(m.source)) {
-      if (other->setup != tree.setup || other->origin == Origin::replayed) continue;
+      if (other->build_config != tree.build_config || other->origin == Origin::replayed) continue;
       if (other->toolchain == m.toolchain) return true;
       has_another = true;
     }
@@ -115,10 +115,10 @@ class RecordedSidesFinder {
   bool is_of_own_build_files(const Measurement& m, const UnitState& unit, const analysis::TreeView& tree) {
     if (unit.standing != analysis::Standing::measured) return false;
     if (m.commit_only) return true;
-    if (m.setup) return unit.setup_confirmed && has_own_toolchain(m, tree);
+    if (m.build_config) return unit.build_config_confirmed && has_own_toolchain(m, tree);
     // The first release kept only the commit that was checked out.
     if (m.origin == Origin::replayed || history_.workspace().git().known_commits({m.head}).empty()) return false;
-    return history_.tree(m.head).setup() == tree.setup;
+    return history_.tree(m.head).build_config() == tree.build_config;
   }
 
   std::string doubt_about_head(const UnitState& unit, const Measurement& m, GeneratedInputs& generated) {
@@ -133,12 +133,13 @@ class RecordedSidesFinder {
   }
 
   void add_head() {
-    GeneratedInputs generated(history_, question_.range.to, head_.setup);
+    GeneratedInputs generated(history_, question_.range.to, head_.build_config);
     doubt_generated_inputs(history_, question_.range.to, head_);
     sides_.head.unmeasured = analysis::unmeasured_of(head_);
     for (UnitState& unit : head_.units) {
       if (unit.standing == analysis::Standing::unmeasured) continue;
-      if (head_.distance && keep_if_any(unit.candidates, [&](const Measurement* m) { return m->setup == head_.setup; }))
+      if (head_.distance &&
+          keep_if_any(unit.candidates, [&](const Measurement* m) { return m->build_config == head_.build_config; }))
         unit.exact = 0;
       const Measurement& m = *preferred(unit, head_.distance);
       add_unit(sides_.head, unit, m);
@@ -153,7 +154,7 @@ class RecordedSidesFinder {
     for (const auto& [source, variants] : of_head_) {
       for (const auto& [variant, m] : variants) of_head.insert(m);
     }
-    GeneratedInputs generated(history_, question_.range.from, base_.setup, of_head);
+    GeneratedInputs generated(history_, question_.range.from, base_.build_config, of_head);
     std::map<std::pair<std::string, std::string>, UnitState> units;
     for (const UnitState& unit : base_.units) units.emplace(std::pair(unit.source, unit.variant), unit);
     if (only_code_differs_) give_base_the_heads_units(units);
@@ -237,7 +238,8 @@ class RecordedSidesFinder {
     std::map<std::size_t, Measurements> earlier;
     for (const Measurement* m : matches) {
       const bool is_comparable = history_.index().is_own(*m) && m->output == head.output && m->stage == head.stage;
-      const auto distance = is_comparable && m->setup == head.setup ? base_.distance(m->head) : std::nullopt;
+      const auto distance =
+          is_comparable && m->build_config == head.build_config ? base_.distance(m->head) : std::nullopt;
       if (distance) earlier[*distance].push_back(m);
     }
     for (const Measurement* m : earlier.empty() ? Measurements{} : earlier.begin()->second) {
@@ -265,7 +267,7 @@ class RecordedSidesFinder {
     const auto is_made_at_base = [&](const Measurement* m) { return m != &head && m->head == question_.range.from; };
     const bool needs_own_compile = file_that_may_matter(head) != nullptr;
     std::erase_if(matches, [&](const Measurement* m) {
-      if (!m->problem.empty() || !has_settings_of(*m, head)) return true;
+      if (!m->problem.empty() || !is_compiled_like(*m, head)) return true;
       if (!has_bases_generated_files(*m, &head, generated)) return true;
       const bool may_be_the_heads =
           m->origin != Origin::replayed && compile_key(*m) == compile_key(head) && m->kernel_set == head.kernel_set;
@@ -301,17 +303,17 @@ class RecordedSidesFinder {
       return !is_of_own_build_files(*m, unit, base_) || !has_bases_generated_files(*m, head, generated);
     });
     if (own.empty()) return leave_unmeasured(unit, "it was never built under the base's own files");
-    keep_if_any(own, [&](const Measurement* m) { return m->setup == base_.setup; });
+    keep_if_any(own, [&](const Measurement* m) { return m->build_config == base_.build_config; });
     keep_if_any(own, [&](const Measurement* m) { return generated.are_of_this_tree(*m); });
     if (head != nullptr) {
       keep_if_any(own, [&](const Measurement* m) { return m->architectures == head->architectures; });
       keep_if_any(own, [&](const Measurement* m) { return m->toolchain == head->toolchain; });
     }
     if (head == nullptr && only_code_differs_) {
-      // Its kernels may have moved to another unit, and can be compared only under that one's settings.
+      // Its kernels may have moved to another unit, and can be compared only under that one's flags and toolchain.
       std::erase_if(own, [&](const Measurement* m) {
         return !sides_.head.units.empty() && std::ranges::none_of(sides_.head.units, [&](const ManifestUnit& other) {
-          return has_settings_of(*m, other.record.measurement);
+          return is_compiled_like(*m, other.record.measurement);
         });
       });
       if (own.empty()) return leave_unmeasured(unit, "it was built with other flags than any unit is now");

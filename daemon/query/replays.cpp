@@ -61,7 +61,7 @@ std::vector<ReplayableUnit> answer(History& whole, const protocol::Replayable& q
     std::ranges::stable_partition(choices,
                                   [](const Measurement* m) { return m->stage == Stage::final && m->problem.empty(); });
     for (const analysis::UnitState& unit : tree.units_of(number)) {
-      if (unit.not_this_build || unit.other_settings) continue;
+      if (unit.not_this_build || unit.other_flags) continue;
       analysis::Measurements here = unit.candidates;
       std::erase_if(here, [&](const Measurement* m) { return m->stage != choices.front()->stage; });
       choices.insert(choices.begin(), here.begin(), here.end());

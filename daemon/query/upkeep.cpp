@@ -19,7 +19,7 @@ struct Known {
 /// What a build system has of a unit.
 struct Live {
   Digest flags;    ///< of its command, where that is known to be current
-  Digest outcome;  ///< of the setup, where the build has just run
+  Digest outcome;  ///< of the build configuration, where the build has just run
 };
 
 Known known_units(History& history) {
@@ -63,7 +63,7 @@ std::map<Unit, Live> live_units(const analysis::ObjectList& list, const Director
       }
       if (!list.just_built || !object.required || current == known.current.end()) continue;
       unit.flags = current->second->flags.digest();
-      unit.outcome = outcome_of_setup(*current->second);
+      unit.outcome = outcome_of_build_config(*current->second);
     }
   }
   return live;
@@ -117,8 +117,8 @@ std::string answer(History& history, const protocol::NoteObjects& question) {
   Workspace& workspace = history.workspace();
   const std::string& build = history.index().build();
   const Directories directories{workspace.root().string(), list.tree, ""};
-  const SetupState state = workspace.setup(history.index().build_file_globs(), 0);
-  if (workspace.setup(history.index().build_file_globs(), list.generated_at).build_files_edited)
+  const BuildConfigState state = workspace.build_config(history.index().build_file_globs(), 0);
+  if (workspace.build_config(history.index().build_file_globs(), list.generated_at).build_files_edited)
     return build;  // the list is of older build files than these
 
   const Known known = known_units(history);
@@ -135,7 +135,7 @@ std::string answer(History& history, const protocol::NoteObjects& question) {
   }
   std::vector<BuildEntry> rows = build_entries_of(history, state.build_files, with_flags, others);
   if (list.just_built)
-    std::ranges::move(build_entries_of(history, state.setup, with_outcomes, others), std::back_inserter(rows));
+    std::ranges::move(build_entries_of(history, state.build_config, with_outcomes, others), std::back_inserter(rows));
   if (!rows.empty()) history.query_store().add_build_entries(rows);
   return build;
 }
@@ -147,7 +147,7 @@ std::size_t answer(History& history, const protocol::NoteCleanBuild& question) {
     const Measurement* const m = history.query_store().measurement(identity);
     if (m == nullptr) throw std::runtime_error("a measurement of this build was dropped meanwhile");
     with_flags.emplace(Unit(m->source, m->output), m->flags.digest());
-    with_outcomes.emplace(Unit(m->source, m->output), outcome_of_setup(*m));
+    with_outcomes.emplace(Unit(m->source, m->output), outcome_of_build_config(*m));
   }
   std::set<Unit> others;
   for (const analysis::SourceIndex& source : history.index().sources()) {
@@ -155,8 +155,8 @@ std::size_t answer(History& history, const protocol::NoteCleanBuild& question) {
     if (first == with_flags.end() || first->first.first != source.path)
       others.emplace(source.path, source.all.empty() ? "" : source.all.front()->output);
   }
-  const SetupState state = history.workspace().setup(history.index().build_file_globs(), 0);
-  history.query_store().add_build_entries(build_entries_of(history, state.setup, with_outcomes, others));
+  const BuildConfigState state = history.workspace().build_config(history.index().build_file_globs(), 0);
+  history.query_store().add_build_entries(build_entries_of(history, state.build_config, with_outcomes, others));
   if (question.build.key == Digest{}) {
     // Its measurements may have been made under other build files, and nothing else says that these give their flags.
     history.query_store().add_build_entries(build_entries_of(history, state.build_files, with_flags, others));

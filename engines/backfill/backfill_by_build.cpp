@@ -72,7 +72,7 @@ Tally backfill_by_building(Session& session, const BackfillRequest& request, con
 
 Tally backfill_by_configuring(Session& session, const BackfillRequest& request, const std::string& command) {
   const Strings commits = commits_of_shard(session, request);
-  const std::string& glob = session.settings().source;
+  const std::string& glob = session.options().source;
   const auto is_wanted = [&](const std::string& source) { return source_matches(glob, source); };
   std::string name = build_for_scratch(session);
   Tally tally;
@@ -94,7 +94,7 @@ Tally backfill_by_configuring(Session& session, const BackfillRequest& request, 
       if (name.empty()) name = own->tree->name_of(own->tree->directory());
 
       // History learns which units the commit has, and that those from the record are valid for it too.
-      Session in_scratch(session.settings(), {own->build->root(), session.project().database});
+      Session in_scratch(session.options(), {own->build->root(), session.project().database});
       send_commands(in_scratch, name, own->tree->directory(), 0, own->tree->commands());
       protocol::NoteCleanBuild whole{{.root = own->build->root(), .build = name}};
       for (const Record& record : measuring.records) whole.build.measurements.push_back(record.measurement.identity);

@@ -173,7 +173,7 @@ class Search {
     if (is_undetermined && !attribution.commit) return result;
     annotations_.push_back(
         analysis::annotation_of({.change_key = attribution.change_key,
-                                 .settings = analysis::settings_of(unit.measurement),
+                                 .flags_and_toolchain = analysis::flags_and_toolchain_of(unit.measurement),
                                  .commit = attribution.commit.value_or(Commit{}).id,
                                  .merged_in = attribution.commit ? attribution.merged_in.value_or(Commit{}).id : "",
                                  .source = asked.source,

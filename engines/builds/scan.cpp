@@ -13,18 +13,18 @@ namespace {
 
 class Scanner {
  public:
-  Scanner(const std::vector<TreeCommand>& commands, const ScanSettings& settings)
+  Scanner(const std::vector<TreeCommand>& commands, const ScanRequest& request)
       : environment_(system::current_environment()), link_inputs_(commands) {
     for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
       for (const std::string& name : toolchain->traits().flag_variables)
         environment_.erase(name);  // among the flags already
     }
     environment_.erase("REGBLAME_DISABLE");
-    environment_["REGBLAME_ROOT"] = settings.root;
+    environment_["REGBLAME_ROOT"] = request.root;
     environment_["REGBLAME_BUDGET"] = "off";
     environment_["REGBLAME_SCAN_OUTPUTS"] = outputs_.path();
-    environment_["REGBLAME_SCAN_TREE"] = settings.tree;
-    if (!settings.build.empty()) environment_["REGBLAME_BUILD"] = settings.build;
+    environment_["REGBLAME_SCAN_TREE"] = request.tree;
+    if (!request.build.empty()) environment_["REGBLAME_BUILD"] = request.build;
   }
 
   /// Empty if it went well, or if there was nothing to link.
@@ -61,8 +61,8 @@ class Scanner {
 
 }  // namespace
 
-std::vector<ScanFailure> scan_tree(const std::vector<TreeCommand>& commands, const ScanSettings& settings) {
-  const Scanner scanner(commands, settings);
+std::vector<ScanFailure> scan_tree(const std::vector<TreeCommand>& commands, const ScanRequest& request) {
+  const Scanner scanner(commands, request);
   std::array<std::vector<const TreeCommand*>, 2> stages;
   for (const TreeCommand& command : commands) {
     if (!command.compiler.empty() && command.edge.by_default)
@@ -72,15 +72,15 @@ std::vector<ScanFailure> scan_tree(const std::vector<TreeCommand>& commands, con
   std::size_t done = 0;
   std::vector<ScanFailure> failures;
   for (const auto& stage : stages) {
-    system::run_jobs(stage.size(), settings.jobs, [&](std::size_t number, std::size_t) {
+    system::run_jobs(stage.size(), request.jobs, [&](std::size_t number, std::size_t) {
       const TreeCommand& command = *stage[number];
       const std::string reason = scanner.run(command);
       const std::string file =
           command.parsed.sources.empty() ? command.edge.output.string() : command.parsed.sources[0];
-      const std::string what = system::path_within(file, settings.root.native()).value_or(file);
+      const std::string what = system::path_within(file, request.root.native()).value_or(file);
       const std::scoped_lock lock(mutex);
       if (!reason.empty()) failures.push_back({what, reason});
-      settings.progress(++done, stages[0].size() + stages[1].size(), what);
+      request.progress(++done, stages[0].size() + stages[1].size(), what);
     });
   }
   return failures;

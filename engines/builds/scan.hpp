@@ -10,7 +10,7 @@ struct ScanFailure {
   std::string reason;
 };
 
-struct ScanSettings {
+struct ScanRequest {
   fs::path tree;
   fs::path root;
   std::string build;  ///< empty: as the launcher would name it
@@ -19,6 +19,6 @@ struct ScanSettings {
 };
 
 /// The default target's compiles, then its device links. Nothing in the tree is written.
-std::vector<ScanFailure> scan_tree(const std::vector<TreeCommand>& commands, const ScanSettings& settings);
+std::vector<ScanFailure> scan_tree(const std::vector<TreeCommand>& commands, const ScanRequest& request);
 
 }  // namespace regblame::engines

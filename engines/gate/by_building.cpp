@@ -31,7 +31,8 @@ bool were_given_the_same(const std::vector<Record>& base, const std::vector<Reco
 /// What a variable can change: which units there are, their flags and their generated inputs.
 std::set<std::pair<std::string, Digest>> configuration_of(const std::vector<Record>& records) {
   std::set<std::pair<std::string, Digest>> units;
-  for (const Record& record : records) units.emplace(record.measurement.source, outcome_of_setup(record.measurement));
+  for (const Record& record : records)
+    units.emplace(record.measurement.source, outcome_of_build_config(record.measurement));
   return units;
 }
 

@@ -100,7 +100,7 @@ class SideConfigurer {
     if (!sides_.build.empty()) return;
     // Or a later check with no command would take the few units that are measured now for the whole build.
     sides_.build = tree.name_of(tree.directory());
-    Session in_scratch(session_.settings(), {sides_.head.build->root(), session_.project().database});
+    Session in_scratch(session_.options(), {sides_.head.build->root(), session_.project().database});
     send_commands(in_scratch, sides_.build, tree.directory(), 0, tree.commands());
   }
 

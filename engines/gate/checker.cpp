@@ -37,7 +37,7 @@ class Checker {
   Checker(Session& session, const CheckRequest& request, const analysis::Budget& budget)
       : session_(session), request_(request), budget_(budget), scope_(sides_request(session, request, budget.config)) {
     result_.commit = request.commit;
-    result_.scope = session.settings().source;
+    result_.scope = session.options().source;
     result_.base = scope_.range.from;
     result_.base_as_given = request.base;
     result_.has_budget = !budget.config.rules.empty();
@@ -121,10 +121,10 @@ class Checker {
 
   void judge_budgets() {
     Kernels& kernels = result_.snapshot.kernels;
-    result_.judgement = analysis::judge(kernels, budget_, session_.settings().launch);
+    result_.judgement = analysis::judge(kernels, budget_, session_.options().launch);
     if (result_.judgement.violations.empty() && !analysis::has_occupancy_rule(budget_.config)) return;
     kernels = with_launches(std::move(kernels), sides_.head, request_.commit);
-    result_.judgement = analysis::judge(kernels, budget_, session_.settings().launch);
+    result_.judgement = analysis::judge(kernels, budget_, session_.options().launch);
   }
 
   void set_aside(std::vector<Unmeasured>& units) {
@@ -162,7 +162,7 @@ class Checker {
   analysis::Judgement find_losses(const std::vector<analysis::Change>& changes) {
     analysis::Budget own = budget_;
     own.allowances = analysis::allowances_added(std::move(own.allowances), allowances_in(session_, scope_.range.from));
-    const analysis::StatedLaunch& launch = session_.settings().launch;
+    const analysis::StatedLaunch& launch = session_.options().launch;
     analysis::Judgement first = analysis::regressions(changes, result_.snapshot.kernels, own, launch);
     const analysis::RecompiledKernels recompiled =
         recompile_base(sides_, session_.project().root, scope_.range.from, changes, first.violations);

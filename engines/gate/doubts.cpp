@@ -98,7 +98,7 @@ class DoubtFinder {
     const bool is_partial =
         !request_.configure.empty() && (!scope_.judges_every_budget || (has_base() && !config_.base.sources.empty()));
     if (is_partial && snapshot.unmeasured.empty()) add_doubts_about_renamed_kernels();
-    if (is_partial || !session_.settings().arch.empty() || !result_.scope.empty() || !snapshot.unmeasured.empty())
+    if (is_partial || !session_.options().arch.empty() || !result_.scope.empty() || !snapshot.unmeasured.empty())
       return;
     for (const analysis::Rule* rule : result_.judgement.idle_rules) {
       const bool were_its_sources_measured =
@@ -152,8 +152,7 @@ class DoubtFinder {
     Strings words{"regblame", request_.verb};
     if (!request_.commit.empty()) words.push_back(short_id(request_.commit));
     if (!request_.base.empty()) words.insert(words.end(), {"--base", shell_word(request_.base)});
-    if (!session_.settings().build.empty())
-      words.insert(words.end(), {"--build", shell_word(session_.settings().build)});
+    if (!session_.options().build.empty()) words.insert(words.end(), {"--build", shell_word(session_.options().build)});
     if (!result_.scope.empty()) words.insert(words.end(), {"--source", shell_word(result_.scope)});
     const std::string start = join(words, " ");
     const fs::path& root = session_.project().root;

@@ -61,7 +61,7 @@ SidesRequest sides_request(Session& session, const CheckRequest& request, const 
   if (has_base && !config.base.sources.empty()) origins = possible_origins(session, sides.range, config.base);
   sides.covers = [&session, &config, has_base, origins](const std::string& source) {
     const bool is_compared = !has_base || is_gated(source, config.base) || origins.contains(source);
-    return is_compared && source_matches(session.settings().source, source) && !is_silent(source, config);
+    return is_compared && source_matches(session.options().source, source) && !is_silent(source, config);
   };
   const bool judges_all = !has_base || request.judges_every_budget ||
                           (!request.configure.empty() && has_policy_changed(session, sides.range.from));

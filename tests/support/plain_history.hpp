@@ -66,7 +66,7 @@ class PlainHistory {
     const analysis::BuildIndex none({}, {}, {});
     const analysis::TreeState tree = tree_of(none, working_);
     m.build_files = tree.build_files();
-    m.setup = tree.setup();
+    m.build_config = tree.build_config();
     Kernel kernel;
     kernel.symbol = "k";
     kernel.arch = compile.arch;
@@ -82,7 +82,7 @@ class PlainHistory {
 
   analysis::TreeView view(const std::string& commit = {}) {
     const analysis::TreeState state = tree(commit);
-    analysis::TreeView found{.units = state.units(), .setup = state.setup()};
+    analysis::TreeView found{.units = state.units(), .build_config = state.build_config()};
     if (commit.empty()) return found;
     found.distance = [commit](const std::string& head) {
       return number_of(head) <= number_of(commit) ? std::optional(number_of(commit) - number_of(head)) : std::nullopt;

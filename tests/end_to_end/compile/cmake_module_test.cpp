@@ -60,7 +60,7 @@ TEST_P(CMakeModule, TheLinkIsSeenATighterBudgetFailsAndADroppedFileLeaves) {
   EXPECT_EQ(sh("regblame doctor").status, 0) << sh("regblame doctor").out;
 }
 
-INSTANTIATE_TEST_SUITE_P(Settings, CMakeModule,
+INSTANTIATE_TEST_SUITE_P(CommonOptions, CMakeModule,
                          testing::Values(Setting{"NinjaWithACacheLauncher", "Ninja",
                                                  "set(CMAKE_CUDA_COMPILER_LAUNCHER ccache)"},
                                          Setting{"MakefilesWithACacheRule", "Unix Makefiles",

@@ -6,34 +6,34 @@
 namespace regblame::daemon {
 
 /// The files that may hold flags, as they are on disk.
-struct SetupState {
+struct BuildConfigState {
   Digest build_files;
   Digest build_code;
-  Digest setup;
+  Digest build_config;
   bool build_files_edited = false;  ///< one has changed since the time that was asked about
-  bool setup_edited = false;
+  bool build_config_edited = false;
 };
 
 /// One look at the files that may hold flags.
-struct SetupScan {
+struct BuildConfigScan {
   std::int64_t began_at = 0;
   Strings globs;
-  SetupState state;
+  BuildConfigState state;
   system::FileStamp newest_build_file;
   system::FileStamp newest;
   Strings untracked;
   Blobs shell_scripts;
 };
 
-class SetupScanner {
+class BuildConfigScanner {
  public:
-  SetupScanner(const system::Git& git, WorkingFiles& files)
+  BuildConfigScanner(const system::Git& git, WorkingFiles& files)
       : root_(git.root()), files_(files), untracked_(git, files.tracked()) {}
 
   /// `blobs`, if given, gets each file's id.
-  const SetupScan& scan(const Strings& globs, Blobs* blobs);
+  const BuildConfigScan& scan(const Strings& globs, Blobs* blobs);
   /// The last scan, if it began after `since`; else a new one.
-  const SetupScan& scan_since(const Strings& globs, std::int64_t since);
+  const BuildConfigScan& scan_since(const Strings& globs, std::int64_t since);
 
   /// As Measurement::code. It is `unmatchable` if a file changed after `since`.
   Digest code_since(std::int64_t since);
@@ -58,9 +58,9 @@ class SetupScanner {
   UntrackedScripts untracked_;
   std::size_t generation_ = 0;
   std::optional<std::pair<Strings, Strings>> flag_file_paths_;  ///< the globs, and the tracked files
-  SetupScan setup_;
+  BuildConfigScan build_config_;
   CodeScan code_;
-  std::map<Digest, TextList> scripts_naming_;  ///< by the setup and the words
+  std::map<Digest, TextList> scripts_naming_;  ///< by the build configuration and the words
 };
 
 }  // namespace regblame::daemon

@@ -1,26 +1,26 @@
-#include "daemon/setup_scanner.hpp"
+#include "daemon/build_config_scanner.hpp"
 
 #include <algorithm>
 
 namespace regblame::daemon {
 
-void SetupScanner::refresh() {
+void BuildConfigScanner::refresh() {
   files_.refresh_tracked();
   if (generation_ == files_.generation()) return;
   generation_ = files_.generation();
   untracked_.forget();
   flag_file_paths_.reset();
-  setup_.began_at = 0;
+  build_config_.began_at = 0;
   code_.began_at = 0;
 }
 
-const SetupScan& SetupScanner::scan(const Strings& globs, Blobs* blobs) {
+const BuildConfigScan& BuildConfigScanner::scan(const Strings& globs, Blobs* blobs) {
   refresh();
   const Blobs& tracked = files_.tracked();
-  SetupScan scan{};
+  BuildConfigScan scan{};
   scan.began_at = system::now();
   scan.globs = globs;
-  scan.state.setup = no_setup;
+  scan.state.build_config = no_build_config;
   if (!flag_file_paths_ || flag_file_paths_->first != globs) {
     Strings& paths = flag_file_paths_.emplace(globs, Strings{}).second;
     for (const auto& [path, id] : tracked) {
@@ -35,7 +35,7 @@ const SetupScan& SetupScanner::scan(const Strings& globs, Blobs* blobs) {
       return changed_since(stamp, std::max<std::int64_t>(newest.changed_at, 1));
     };
     const bool is_extra = is_extra_build_file(path, globs);
-    if (!is_extra || may_hold_flags(path)) scan.state.setup += file_digest(path, id);
+    if (!is_extra || may_hold_flags(path)) scan.state.build_config += file_digest(path, id);
     if (is_newer(scan.newest)) scan.newest = stamp;
     if (is_shell_script(path)) scan.shell_scripts.emplace(path, id);
     if (!is_extra && !is_build_file(path)) return;
@@ -56,18 +56,18 @@ const SetupScan& SetupScanner::scan(const Strings& globs, Blobs* blobs) {
     for (Entry* const entry : present) count(entry->first, entry->second.blob, entry);
   };
   count_all(flag_file_paths_->second);
-  if (files_.has_git()) scan.untracked = untracked_.find(globs, scan.state.setup);
+  if (files_.has_git()) scan.untracked = untracked_.find(globs, scan.state.build_config);
   count_all(scan.untracked);
-  return setup_ = std::move(scan);
+  return build_config_ = std::move(scan);
 }
 
-const SetupScan& SetupScanner::scan_since(const Strings& globs, std::int64_t since) {
+const BuildConfigScan& BuildConfigScanner::scan_since(const Strings& globs, std::int64_t since) {
   refresh();
-  const bool is_recent = since > 0 && setup_.began_at > since && setup_.globs == globs;
-  return is_recent ? setup_ : scan(globs, nullptr);
+  const bool is_recent = since > 0 && build_config_.began_at > since && build_config_.globs == globs;
+  return is_recent ? build_config_ : scan(globs, nullptr);
 }
 
-SetupScanner::CodeScan SetupScanner::scan_code() {
+BuildConfigScanner::CodeScan BuildConfigScanner::scan_code() {
   CodeScan scan{.began_at = system::now(), .sum = {}, .newest = {}};
   WorkingFiles::Files present;
   for (const auto& [path, id_if_left_out] : files_.tracked()) {
@@ -87,18 +87,19 @@ SetupScanner::CodeScan SetupScanner::scan_code() {
   return scan;
 }
 
-Digest SetupScanner::code_since(std::int64_t since) {
+Digest BuildConfigScanner::code_since(std::int64_t since) {
   refresh();
   if (since == 0 || code_.began_at <= since) code_ = scan_code();
   return changed_since(code_.newest, since) ? unmatchable : code_.sum;
 }
 
-TextList SetupScanner::scripts_naming(const Strings& words) {
-  if (setup_.shell_scripts.empty()) return {};
-  const auto [known, is_new] = scripts_naming_.try_emplace(Digest(setup_.state.setup) += TextList(words).digest());
+TextList BuildConfigScanner::scripts_naming(const Strings& words) {
+  if (build_config_.shell_scripts.empty()) return {};
+  const auto [known, is_new] =
+      scripts_naming_.try_emplace(Digest(build_config_.state.build_config) += TextList(words).digest());
   if (!is_new) return known->second;
   Strings entries;
-  for (const auto& [path, id] : setup_.shell_scripts) {
+  for (const auto& [path, id] : build_config_.shell_scripts) {
     const std::string text = system::read_regular_file(root_ / path).value_or("");
     const auto names_one = [&](std::string_view line) {
       return std::ranges::any_of(words, [&](const std::string& word) { return contains(line, word); });
