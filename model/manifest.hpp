@@ -7,7 +7,7 @@
 namespace regblame::inline model {
 
 /// Why a unit has no metrics, or none that can be vouched for.
-enum class Lack {
+enum class UnknownKind {
   compile,    ///< a build would settle it
   metrics,    ///< it was compiled, and gave none
   nothing,    ///< it is compiled to PTX on purpose
@@ -18,7 +18,7 @@ enum class Lack {
 struct Unmeasured {
   std::string source;
   std::string reason;
-  Lack lack = Lack::compile;
+  UnknownKind kind = UnknownKind::compile;
   std::string variant{};
 };
 

@@ -15,13 +15,13 @@ REGBLAME_FIELDS(analysis, Intake, measurements, annotations);
 REGBLAME_FIELDS(analysis, SkipCount, reason, count, sources);
 REGBLAME_FIELDS(analysis, Overview, build, builds, measurements, spooled, skips, untracked_scripts);
 REGBLAME_FIELDS(model, Commit, id, author, date, subject);
-REGBLAME_FIELDS(model, Unmeasured, source, reason, lack, variant);
+REGBLAME_FIELDS(model, Unmeasured, source, reason, kind, variant);
 REGBLAME_FIELDS(analysis, Snapshot, build, other_builds, kernels, unmeasured, sources, unsure, measurements);
 REGBLAME_FIELDS(analysis, Change, status, before, after, match, cause);
 REGBLAME_FIELDS(analysis, Comparison, build, changes, unmeasured_before, unmeasured_after, compared, usual_cause);
 REGBLAME_FIELDS(analysis, Hunk, file, line, patch);
 REGBLAME_FIELDS(analysis, Proof, reverted, hunks, more_hunks, value);
-REGBLAME_FIELDS(analysis, HunkResult, verdict, hunks, needed, proofs, suspects, cleared, is_from_cut);
+REGBLAME_FIELDS(analysis, HunkResult, verdict, hunks, needed, proofs, suspects, cleared, is_from_reduced);
 REGBLAME_FIELDS(analysis, Upstream, path, from, to, commit);
 REGBLAME_FIELDS(analysis, Proven, change_key, flags_and_toolchain, commit, merged_in, source, arch, signatures, metric,
                 before, after, all_metrics, lines, upstream);

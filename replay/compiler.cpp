@@ -135,7 +135,7 @@ system::Outcome Compiler::run(const Invocation& invocation, const Strings& argum
   }
   environment["REGBLAME_DISABLE"] = "1";
   // nvcc leaves a file behind when it keeps its intermediate ones. A cache's server must not inherit this directory.
-  if (version_.is_cut && invocation.cache.empty()) environment["TMPDIR"] = scratch_.file("");
+  if (version_.is_reduced && invocation.cache.empty()) environment["TMPDIR"] = scratch_.file("");
   system::Outcome outcome = system::run(command);
   const bool stopped = outcome.status != 0 && toolchains::was_stopped(outcome.status, outcome.err);
   if (stopped || outcome.signal != 0 || outcome.status == 127)
@@ -278,8 +278,8 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   step.flags = flags_for(invocation.flags, variation);
   step.sources = {number == 0 ? source_ : moved(invocation.source)};
   step.with_report = true;
-  step.with_lines = version_.is_cut;
-  if (version_.is_cut) step.flags.emplace_back("-w");  // a cut leaves things unused
+  step.with_lines = version_.is_reduced;
+  if (version_.is_reduced) step.flags.emplace_back("-w");  // a cut leaves things unused
   const toolchains::CompileCommand command = meaning_of(family, step.flags, step.sources.front());
   const std::optional<toolchains::SourceInputs> inputs = read_inputs(invocation, step);
   if (family.can_list_inputs(command)) step.depfile = scratch_.file("headers.d");
@@ -306,7 +306,7 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   if (files.empty()) files = unit_.measurement.inputs.items();
   add_inputs(part.trial, files);
   add_absent(part.trial, command.include_directories);
-  for (const std::string& line : version_.is_cut ? family.lines_in_code(scratch_.file("work")) : Strings{}) {
+  for (const std::string& line : version_.is_reduced ? family.lines_in_code(scratch_.file("work")) : Strings{}) {
     if (const auto inside = path_within(fs::path(line).lexically_normal().native(), scratch_.root().native()))
       part.trial.lines.push_back(*inside);
   }
@@ -411,7 +411,7 @@ Digest Compiler::key(const Variation& variation) const {
                 replace_all(source_, scratch_.root().native(), ""),
                 join(variation.flags, "\n"),
                 unit_.recipe.link_flags ? "link " + join(*unit_.recipe.link_flags, "\n") : ""};
-  if (version_.is_cut) words.emplace_back("cut");
+  if (version_.is_reduced) words.emplace_back("cut");
   for (const Invocation& invocation : unit_.recipe.compiles) {
     const system::FileStamp stamp = system::stamp_of(invocation.compiler.c_str()).value_or(system::FileStamp{});
     words.insert(words.end(), {invocation.compiler, std::to_string(stamp.changed_at), invocation.source,

@@ -18,7 +18,7 @@ using Overlay = std::map<std::string, std::optional<std::string>>;
 struct Version {
   std::string commit;
   Overlay overlay{};
-  bool is_cut = false;                         ///< down to some kernels
+  bool is_reduced = false;                     ///< down to some kernels
   std::map<std::string, std::string> links{};  ///< symbolic links to put over it, with their targets
   Strings left_out{};  ///< files that are not added to git, and may as well be a build's products
 };

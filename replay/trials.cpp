@@ -18,11 +18,8 @@ std::list<Trial>& Trials::known(const fs::path& directory) {
   return entry->second;
 }
 
-Trials::Trials(const TrialSubject& subject, std::deque<Scratch>& scratches, fs::path cache, Allotment& allotment)
-    : variation_{.arch = subject.arch},
-      former_source_(subject.former_source),
-      cache_(std::move(cache)),
-      allotment_(allotment) {
+Trials::Trials(const TrialSubject& subject, std::deque<Scratch>& scratches, fs::path cache, CompileLimit& limit)
+    : variation_{.arch = subject.arch}, former_source_(subject.former_source), cache_(std::move(cache)), limit_(limit) {
   for (Scratch& scratch : scratches) compilers_.emplace_back(subject.unit, scratch);
 }
 
@@ -59,8 +56,8 @@ const Trial& Trials::of(Compiler& compiler, const Version& version, const std::s
     return failures_[whole] = {.errors = source + " is not there"};
 
   if (left() == 0) throw OutOfCompiles{};
-  ++allotment_.used;
-  allotment_.announce(what);
+  ++limit_.used;
+  limit_.announce(what);
   lock.unlock();
   Trial trial = compiler.compile(variation_);
   lock.lock();

@@ -10,7 +10,7 @@
 namespace regblame::replay {
 
 /// Shared by all the trials of one command.
-struct Allotment {
+struct CompileLimit {
   std::size_t most = 0;
   std::size_t used = 0;
   std::function<void(const std::string& what)> announce = [](const std::string&) {};
@@ -27,7 +27,7 @@ struct TrialSubject {
 class Trials {
  public:
   /// As many compiles can run at once as there are scratch checkouts.
-  Trials(const TrialSubject& subject, std::deque<Scratch>& scratches, fs::path cache, Allotment& allotment);
+  Trials(const TrialSubject& subject, std::deque<Scratch>& scratches, fs::path cache, CompileLimit& limit);
 
   /// In the first scratch checkout. Returns the source that would be compiled.
   std::string show(const Version& version);
@@ -40,7 +40,7 @@ class Trials {
 
   Compiler& compiler() { return compilers_.front(); }
   const std::string& arch() const { return variation_.arch; }
-  std::size_t left() const { return allotment_.most - allotment_.used; }
+  std::size_t left() const { return limit_.most - limit_.used; }
 
  private:
   const Trial& of(Compiler& compiler, const Version& version, const std::string& what);
@@ -51,7 +51,7 @@ class Trials {
   std::string former_source_;
   fs::path cache_;
   std::mutex mutex_;
-  Allotment& allotment_;
+  CompileLimit& limit_;
   std::map<fs::path, std::list<Trial>> known_;
   std::map<Digest, Trial> failures_;  ///< a failed compile lists no inputs, so these go by the whole version
 };

@@ -54,12 +54,12 @@ TreeView view_of(const Manifest& manifest, std::map<const Measurement*, const Ke
   for (const ManifestUnit& unit : manifest.units) {
     const Measurement& m = measurement_of(unit);
     view.units.push_back(
-        {.source = m.source, .variant = unit.variant, .standing = Standing::measured, .candidates = {&m}});
+        {.source = m.source, .variant = unit.variant, .evidence = Evidence::measured, .candidates = {&m}});
     view.build_config += m.flags.digest();
     kernels[&m] = &unit.record.kernels;
   }
   for (const Unmeasured& unit : manifest.unmeasured)
-    view.units.push_back({.source = unit.source, .variant = unit.variant, .reason = unit.reason, .lack = unit.lack});
+    view.units.push_back({.source = unit.source, .variant = unit.variant, .reason = unit.reason, .kind = unit.kind});
   return view;
 }
 
@@ -91,11 +91,11 @@ Manifest manifest_of(std::vector<Record> records) {
     if (m.problem.empty()) {
       manifest.units.push_back({"", std::move(record)});
     } else {
-      manifest.unmeasured.push_back({m.source, m.problem, Lack::metrics});
+      manifest.unmeasured.push_back({m.source, m.problem, UnknownKind::metrics});
     }
   }
   for (const std::string& source : ptx_sources)
-    manifest.unmeasured.push_back({source, "it is compiled to PTX, which has no figures", Lack::nothing});
+    manifest.unmeasured.push_back({source, "it is compiled to PTX, which has no figures", UnknownKind::nothing});
   return manifest;
 }
 

@@ -6,7 +6,7 @@ namespace regblame::analysis {
 namespace {
 
 UnitState unit_of_attempt(const UnitState& unit, const Measurement* attempt) {
-  return {.source = unit.source, .variant = unit.variant, .standing = Standing::measured, .candidates = {attempt}};
+  return {.source = unit.source, .variant = unit.variant, .evidence = Evidence::measured, .candidates = {attempt}};
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ Comparison compare_attempts(const BuildIndex& index, const TreeView& working_tre
     if (earlier == attempts.end()) {
       lone.push_back({.source = unit.source,
                       .reason = "only one version of it was compiled here",
-                      .lack = Lack::nothing,
+                      .kind = UnknownKind::nothing,
                       .variant = unit.variant});
       continue;
     }

@@ -9,7 +9,7 @@ using UnitKey = std::pair<std::string, std::string>;
 using Units = std::map<UnitKey, const UnitState*>;
 
 Kernels kernels_of(const UnitState& unit, const Measurement& measurement, const KernelLoader& load) {
-  return described(load(measurement), measurement, unit.variant, unit.standing == Standing::assumed);
+  return described(load(measurement), measurement, unit.variant, unit.evidence == Evidence::assumed);
 }
 
 /// The kernels of one side of a comparison, each with the measurement that it came from.
@@ -33,26 +33,26 @@ Units units_by_key(const TreeView& tree) {
 bool is_unknown(const Units& units, const UnitState& unit) {
   return std::ranges::any_of(std::initializer_list<std::string>{unit.variant, ""}, [&](const std::string& variant) {
     const auto found = units.find({unit.source, variant});
-    return found != units.end() && found->second->standing == Standing::unmeasured &&
-           found->second->lack != Lack::nothing;
+    return found != units.end() && found->second->evidence == Evidence::unmeasured &&
+           found->second->kind != UnknownKind::nothing;
   });
 }
 
-Unmeasured entry_for(const UnitState& unit, const std::string& reason, Lack lack) {
+Unmeasured entry_for(const UnitState& unit, const std::string& reason, UnknownKind kind) {
   const std::string lead = unit.variant.empty() ? "" : "as " + unit.variant + ": ";
-  return {.source = unit.source, .reason = lead + reason, .lack = lack, .variant = unit.variant};
+  return {.source = unit.source, .reason = lead + reason, .kind = kind, .variant = unit.variant};
 }
 
 std::optional<Unmeasured> doubt_about(const UnitState& unit, const Measurement& chosen) {
   if (unit.not_this_build)
     return entry_for(unit, "these figures are another checkout's, whose flags or toolchain are not this build's",
-                     Lack::own_build);
-  if (unit.standing == Standing::assumed)
+                     UnknownKind::own_build);
+  if (unit.evidence == Evidence::assumed)
     return entry_for(
         unit, "its figures are assumed, since it was compiled under other build files, scripts or generated files",
-        Lack::flags);
+        UnknownKind::flags);
   if (chosen.origin == Origin::replayed && !(chosen.build_config && unit.build_config_confirmed))
-    return entry_for(unit, "it was replayed with the flags of other build files or scripts", Lack::flags);
+    return entry_for(unit, "it was replayed with the flags of other build files or scripts", UnknownKind::flags);
   return std::nullopt;
 }
 
@@ -90,16 +90,16 @@ class Comparer {
     Units old_units = units_by_key(before_);
     const Units new_units = units_by_key(after_);
     for (const UnitState& unit : after_.units) {
-      if (unit.standing == Standing::unmeasured || is_unknown(old_units, unit)) continue;
+      if (unit.evidence == Evidence::unmeasured || is_unknown(old_units, unit)) continue;
       const auto partner = old_units.extract({unit.source, unit.variant});
-      if (partner && partner.mapped()->standing != Standing::unmeasured) {
+      if (partner && partner.mapped()->evidence != Evidence::unmeasured) {
         add_both(*partner.mapped(), unit);
       } else {
         add_alone(new_side_, unit, after_);
       }
     }
     for (const auto& [key, unit] : old_units) {
-      if (unit->standing != Standing::unmeasured && !is_unknown(new_units, *unit)) add_alone(old_side_, *unit, before_);
+      if (unit->evidence != Evidence::unmeasured && !is_unknown(new_units, *unit)) add_alone(old_side_, *unit, before_);
     }
     pair_sides();
     return std::move(result_);
@@ -108,7 +108,7 @@ class Comparer {
  private:
   MeasurementPair choose(const UnitState& old_unit, const UnitState& new_unit) const {
     const MeasurementPair first{preferred(old_unit, before_.distance), preferred(new_unit, after_.distance)};
-    if (context_.are_chosen || old_unit.standing != Standing::measured || new_unit.standing != Standing::measured)
+    if (context_.are_chosen || old_unit.evidence != Evidence::measured || new_unit.evidence != Evidence::measured)
       return first;
     const bool to_working_tree = !after_.distance;
     const bool same_files = first.older->inputs == first.newer->inputs && first.older->content == first.newer->content;
@@ -146,8 +146,8 @@ class Comparer {
       return true;
     });
     if (!lacking.empty())
-      unmeasured.push_back(
-          entry_for(unit, "it was not built for " + join({lacking.begin(), lacking.end()}, ", "), Lack::compile));
+      unmeasured.push_back(entry_for(unit, "it was not built for " + join({lacking.begin(), lacking.end()}, ", "),
+                                     UnknownKind::compile));
   }
 
   void add_both(const UnitState& old_unit, const UnitState& new_unit) {
@@ -161,7 +161,7 @@ class Comparer {
     if (older->kernel_set == newer->kernel_set) {
       // Equal sets can still be launched in other ways, which the caller has looked up for those that it chose.
       Kernels old_kernels = described(context_.are_chosen ? context_.load(*older) : new_kernels, *older,
-                                      old_unit.variant, old_unit.standing == Standing::assumed);
+                                      old_unit.variant, old_unit.evidence == Evidence::assumed);
       for (std::size_t at = 0; at < new_kernels.size(); ++at)
         result_.changes.push_back(
             {ChangeStatus::same, std::move(old_kernels[at]), std::move(new_kernels[at]), Match::symbol, {}});
@@ -209,7 +209,7 @@ class Comparer {
       undecided_sources.insert(new_side_.kernels[index].source);
     }
     for (const std::string& source : undecided_sources)
-      result_.unmeasured_before.push_back({source, too_many_to_pair, Lack::metrics});
+      result_.unmeasured_before.push_back({source, too_many_to_pair, UnknownKind::metrics});
     for (std::size_t at = 0; at < new_settled.size(); ++at) {
       if (!new_settled[at]) result_.changes.push_back({ChangeStatus::added, {}, new_side_.kernels[at], {}, {}});
     }
@@ -252,7 +252,7 @@ std::string_view name_of(ChangeStatus status) {
 std::vector<Unmeasured> unmeasured_of(const TreeView& tree) {
   std::vector<Unmeasured> found;
   for (const UnitState& unit : tree.units) {
-    if (unit.standing == Standing::unmeasured) found.push_back(entry_for(unit, unit.reason, unit.lack));
+    if (unit.evidence == Evidence::unmeasured) found.push_back(entry_for(unit, unit.reason, unit.kind));
   }
   return found;
 }
@@ -262,10 +262,10 @@ Snapshot snapshot_of(const TreeView& tree, const KernelLoader& load) {
   for (const UnitState& unit : tree.units) {
     if (unit.failed_link != nullptr)
       std::ranges::move(kernels_of(unit, *unit.failed_link, load), std::back_inserter(snapshot.kernels));
-    if (unit.standing == Standing::unmeasured) continue;
+    if (unit.evidence == Evidence::unmeasured) continue;
     const Measurement& chosen = *preferred(unit, tree.distance);
     std::ranges::move(kernels_of(unit, chosen, load), std::back_inserter(snapshot.kernels));
-    if (tree.distance && unit.standing == Standing::measured)
+    if (tree.distance && unit.evidence == Evidence::measured)
       add_other_architectures(snapshot.kernels, unit, chosen, load);
     snapshot.sources.push_back(unit.source);
     if (auto doubt = doubt_about(unit, chosen)) snapshot.unsure.push_back(std::move(*doubt));

@@ -111,9 +111,9 @@ void Timeline::note(std::size_t track, std::size_t place, const UnitState* unit)
     const Measurements alone{unit->failed_link};
     const bool is_latest =
         std::ranges::all_of(spans, [&](const Span& span) { return span.unit && span.unit->candidates == alone; });
-    if (is_latest) unit = &failed.emplace(UnitState{unit->source, unit->variant, Standing::measured, alone});
+    if (is_latest) unit = &failed.emplace(UnitState{unit->source, unit->variant, Evidence::measured, alone});
   }
-  const bool gap = unit != nullptr && (unit->standing != Standing::measured || unit->other_flags);
+  const bool gap = unit != nullptr && (unit->evidence != Evidence::measured || unit->other_flags);
   if (!spans.empty() && spans.back().oldest == still_open) {
     const std::optional<UnitState>& current = spans.back().unit;
     if (unit == nullptr ? !current : !gap && current && current->candidates == unit->candidates) return;

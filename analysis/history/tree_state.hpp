@@ -6,12 +6,12 @@
 
 namespace regblame::analysis {
 
-enum class Standing { measured, assumed, unmeasured };
+enum class Evidence { measured, assumed, unmeasured };
 
 struct UnitState {
   std::string source;
   std::string variant;
-  Standing standing = Standing::unmeasured;
+  Evidence evidence = Evidence::unmeasured;
   /// For a commit, those made under these very build files come first, newest first. For the working tree, those
   /// that were built here.
   Measurements candidates{};
@@ -27,7 +27,7 @@ struct UnitState {
   bool not_this_build = false;
 
   std::string reason{};  ///< why it is unmeasured
-  Lack lack = Lack::compile;
+  UnknownKind kind = UnknownKind::compile;
   const Measurement* failed_link = nullptr;
 };
 

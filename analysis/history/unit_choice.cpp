@@ -82,7 +82,7 @@ UnitState TreeState::best_evidence(const SourceIndex& source, const Measurements
   UnitState unit{.source = source.path, .variant = "", .candidates = matches};
   Measurements& pool = unit.candidates;
   const bool confirmed = keep_if_any(pool, [&](const Measurement* m) { return is_confirmed(source, *m); });
-  unit.standing = confirmed ? Standing::measured : Standing::assumed;
+  unit.evidence = confirmed ? Evidence::measured : Evidence::assumed;
   keep_if_any(pool, [](const Measurement* m) { return m->origin != Origin::replayed; });
   const auto is_of_this_config = [&](const Measurement* m) { return has_build_config_confirmed(source, *m); };
   unit.build_config_confirmed = confirmed && std::ranges::any_of(pool, is_of_this_config);
@@ -148,9 +148,9 @@ UnitState TreeState::settle(const SourceIndex& source, std::string variant, cons
     return !m->problem.empty() || (!best.problem.empty() && m->output == best.output);
   });
   if (pool.empty()) {
-    unit.standing = Standing::unmeasured;
+    unit.evidence = Evidence::unmeasured;
     unit.reason = best.problem;
-    unit.lack = best.origin == Origin::replayed ? Lack::compile : Lack::metrics;
+    unit.kind = best.origin == Origin::replayed ? UnknownKind::compile : UnknownKind::metrics;
     if (best.made == Made::failed_link) unit.failed_link = &best;
   }
   if (!working_)

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include <utility>
-#include "analysis/hunks/mixes.hpp"
+#include "analysis/hunks/tried_subsets.hpp"
 #include "analysis/hunks/weight.hpp"
 
 namespace regblame::analysis {
@@ -24,12 +24,12 @@ Selection united(Selection one, const Selection& other) {
 }
 
 Selection less(Selection one, const Selection& other) {
-  std::erase_if(one, [&](std::size_t piece) { return other.contains(piece); });
+  std::erase_if(one, [&](std::size_t edit) { return other.contains(edit); });
   return one;
 }
 
-/// Pieces that raise the metric when they are applied to the parent.
-struct Raiser {
+/// Edits that raise the metric when they are applied to the parent.
+struct RaisingEdits {
   Selection all;
   Selection cause;  ///< the rest is there for it to compile
 };
@@ -40,43 +40,44 @@ class HunkSearch {
       : patch_(patch),
         needs_(patch),
         nearness_(nearness_of(patch, question.kernel_words, question.lines)),
-        mixes_(patch, needs_, question, oracle),
+        tried_(patch, needs_, question, oracle),
         before_(question.before),
         after_(question.after) {}
 
   HunkResult run() {
     Selection whole = patch_.code();
     Selection first = smallest_within(whole, after_);
-    if (first == whole) mixes_.learn({whole});
-    if (mixes_.value(first) < after_ && !mixes_.is_starved()) {  // what looked like layout was not
+    if (first == whole) tried_.learn({whole});
+    if (tried_.value(first) < after_ && !tried_.is_out_of_compiles()) {  // what looked like layout was not
       whole = patch_.everything();
       first = smallest_within(whole, after_);
     }
-    if (mixes_.is_starved()) return undetermined(first);
+    if (tried_.is_out_of_compiles()) return undetermined(first);
 
-    std::vector<Raiser> raisers{raiser_of(first, whole)};
+    std::vector<RaisingEdits> causes{raising_edits_of(first, whole)};
     Selection whole_rise;
-    if (hunks_of(raisers.front().cause).size() > enough_hunks) {
+    if (hunks_of(causes.front().cause).size() > enough_hunks) {
       // A rewrite. Nobody reads all of it, but a few of its lines may make most of the rise.
       const std::int64_t half_way = after_ - (after_ - before_) / 2;
-      const Raiser part = raiser_of(smallest_within(smallest_reaching(half_way), half_way, compiles_for_more));
-      if (hunks_of(part.cause).size() <= enough_hunks) whole_rise = std::exchange(raisers.front(), part).cause;
+      const RaisingEdits part =
+          raising_edits_of(smallest_within(smallest_reaching(half_way), half_way, compiles_for_more));
+      if (hunks_of(part.cause).size() <= enough_hunks) whole_rise = std::exchange(causes.front(), part).cause;
     }
-    Selection guilty = raisers.front().cause;
+    Selection guilty = causes.front().cause;
     Selection rest = reverted(whole, guilty);
-    while (whole_rise.empty() && mixes_.value(rest) > before_ && hunks_in(raisers) < enough_hunks &&
-           !mixes_.is_starved()) {
+    while (whole_rise.empty() && tried_.value(rest) > before_ && hunks_in(causes) < enough_hunks &&
+           !tried_.is_out_of_compiles()) {
       const Selection next = smallest_within(rest, before_ + 1, compiles_for_more);
-      if (mixes_.is_starved() || hunks_of(weightiest_of(suspects_in(next))).size() > enough_hunks) break;
-      const Raiser further = raiser_of(next, rest);
-      if (hunks_in(raisers) + hunks_of(further.cause).size() > enough_hunks) break;
-      raisers.push_back(further);
-      guilty = united(guilty, raisers.back().cause);
-      rest = reverted(rest, raisers.back().cause);
+      if (tried_.is_out_of_compiles() || hunks_of(weightiest_of(suspects_in(next))).size() > enough_hunks) break;
+      const RaisingEdits further = raising_edits_of(next, rest);
+      if (hunks_in(causes) + hunks_of(further.cause).size() > enough_hunks) break;
+      causes.push_back(further);
+      guilty = united(guilty, causes.back().cause);
+      rest = reverted(rest, causes.back().cause);
     }
-    if (!mixes_.is_known(rest)) return undetermined(first);
-    HunkResult result = result_of(raisers, less(less(whole, rest), guilty), mixes_.value(rest));
-    if (!whole_rise.empty() && mixes_.value(raisers.front().all) < after_) {
+    if (!tried_.is_known(rest)) return undetermined(first);
+    HunkResult result = result_of(causes, less(less(whole, rest), guilty), tried_.value(rest));
+    if (!whole_rise.empty() && tried_.value(causes.front().all) < after_) {
       result.verdict = HunkVerdict::several;
       result.suspects = hunks_of(whole_rise);
     }
@@ -86,51 +87,51 @@ class HunkSearch {
  private:
   Nearness nearness(const Selection& unit) const {
     Nearness nearest = Nearness::unrelated;
-    if (drops_a_declaration(patch_.pieces()[*unit.begin()])) return nearest;
-    for (const std::size_t piece : unit) nearest = std::min(nearest, nearness_[piece]);
+    if (drops_a_declaration(patch_.edits()[*unit.begin()])) return nearest;
+    for (const std::size_t edit : unit) nearest = std::min(nearest, nearness_[edit]);
     return nearest;
   }
 
-  /// The pieces of each hunk, within one definition; or each piece by itself. The likeliest come first.
+  /// The edits of each hunk, within one definition; or each edit by itself. The likeliest come first.
   std::vector<Selection> units_of(const Selection& selection, bool by_line) const {
     std::vector<Selection> units;
     Selection dropped;
-    const Piece* last = nullptr;
+    const Edit* last = nullptr;
     for (const std::size_t number : selection) {
-      const Piece& piece = patch_.pieces()[number];
-      if (drops_a_declaration(piece)) {
+      const Edit& edit = patch_.edits()[number];
+      if (drops_a_declaration(edit)) {
         dropped.insert(number);
         continue;
       }
-      const bool goes_on = last != nullptr && last->hunk == piece.hunk && last->scope == piece.scope &&
-                           last->in_signature == piece.in_signature;
+      const bool goes_on = last != nullptr && last->hunk == edit.hunk && last->scope == edit.scope &&
+                           last->in_signature == edit.in_signature;
       if (by_line || !goes_on) units.emplace_back();
       units.back().insert(number);
-      last = &piece;
+      last = &edit;
     }
     std::ranges::stable_sort(units, {}, [&](const Selection& unit) { return nearness(unit); });
     for (const std::size_t number : dropped) units.push_back({number});
     return units;
   }
 
-  bool may_compile() const { return !mixes_.is_starved() && mixes_.compiles() < stop_at_; }
+  bool may_compile() const { return !tried_.is_out_of_compiles() && tried_.compiles() < stop_at_; }
 
   /// Compiles them side by side. One that does not compile is tried once more, with what its errors ask for.
-  void probe(std::vector<Selection>& mixes, const Selection& within) {
-    mixes_.learn(mixes);
-    for (Selection& mix : mixes) {
-      if (mixes_.value(mix)) continue;
-      const Selection wider = mixes_.with_what_errors_ask(mix, within);
-      if (wider != within && may_compile()) mix = wider;
+  void probe(std::vector<Selection>& subsets, const Selection& within) {
+    tried_.learn(subsets);
+    for (Selection& subset : subsets) {
+      if (tried_.value(subset)) continue;
+      const Selection wider = tried_.with_what_errors_ask(subset, within);
+      if (wider != within && may_compile()) subset = wider;
     }
-    mixes_.learn(mixes);
+    tried_.learn(subsets);
   }
 
   /// Reverts the unlikeliest of `units` from `best`, as many as can go. Returns how many have to stay.
   std::size_t revert_most(Selection& best, const Selection& kept, const std::vector<Selection>& units,
                           std::int64_t target) {
     const Selection within = best;
-    const auto mix_of = [&](std::size_t count) {
+    const auto subset_of = [&](std::size_t count) {
       const auto end = units.begin() + static_cast<std::ptrdiff_t>(count);
       return needs_.with_needs(std::accumulate(units.begin(), end, kept, united), within);
     };
@@ -148,22 +149,22 @@ class HunkSearch {
       if (is_first && !kept.empty()) counts = {0};
       if (is_first && kept.empty() && 3 * likeliest <= span) counts = {likeliest};
 
-      std::vector<Selection> mixes;
-      std::ranges::transform(counts, std::back_inserter(mixes), mix_of);
-      probe(mixes, within);
-      for (std::size_t at = 0; at < counts.size() && mixes_.is_known(mixes[at]); ++at) {
-        if (mixes[at] == within || mixes_.value(mixes[at]) >= target) {
-          best = mixes[at];
+      std::vector<Selection> subsets;
+      std::ranges::transform(counts, std::back_inserter(subsets), subset_of);
+      probe(subsets, within);
+      for (std::size_t at = 0; at < counts.size() && tried_.is_known(subsets[at]); ++at) {
+        if (subsets[at] == within || tried_.value(subsets[at]) >= target) {
+          best = subsets[at];
           enough = counts[at];
           break;
         }
         least = counts[at] + 1;
-        fewer_compile = mixes_.value(mixes[at]).has_value();
+        fewer_compile = tried_.value(subsets[at]).has_value();
       }
     }
     if (least != enough || enough == 0) return enough;
     const Selection& last = units[enough - 1];
-    const bool comes_alone = std::ranges::includes(last, less(mix_of(enough), mix_of(enough - 1)));
+    const bool comes_alone = std::ranges::includes(last, less(subset_of(enough), subset_of(enough - 1)));
     if (!fewer_compile) seen_needed_ = united(seen_needed_, last);
     if (fewer_compile && comes_alone) seen_to_count_ = united(seen_to_count_, last);
     return enough;
@@ -182,74 +183,74 @@ class HunkSearch {
   }
 
   Selection smallest_within(Selection best, std::int64_t target, std::size_t most_compiles = no_limit) {
-    stop_at_ = mixes_.compiles() + most_compiles;
+    stop_at_ = tried_.compiles() + most_compiles;
     reduce(best, target, false);
-    stop_at_ = std::min(stop_at_, mixes_.compiles() + compiles_for_lines);
+    stop_at_ = std::min(stop_at_, tried_.compiles() + compiles_for_lines);
     reduce(best, target, true);
     return best;
   }
 
-  /// Of the mixes that were compiled.
+  /// Of the subsets that were compiled.
   Selection smallest_reaching(std::int64_t target) const {
     Selection smallest = patch_.everything();
-    for (const auto& [selection, outcome] : mixes_.known()) {
+    for (const auto& [selection, outcome] : tried_.known()) {
       if (outcome.value >= target && selection.size() < smallest.size()) smallest = selection;
     }
     return smallest;
   }
 
-  /// The declarations that other pieces need, and that need none of those in turn.
+  /// The declarations that other edits need, and that need none of those in turn.
   Selection only_needed_in(const Selection& selection) const { return less(selection, needs_.tops_of(selection)); }
 
   /// Those that are there for their own sake. A declaration is, if its users only follow its change of name.
   Selection suspects_in(const Selection& selection) const {
     Selection own = selection;
-    std::erase_if(own, [&](std::size_t piece) { return only_follows_a_renaming(patch_, patch_.pieces()[piece]); });
+    std::erase_if(own, [&](std::size_t edit) { return only_follows_a_renaming(patch_, patch_.edits()[edit]); });
     Selection suspects = needs_.tops_of(own.empty() ? selection : own);
-    for (const std::size_t piece : selection) {
-      if (adds_work(patch_.pieces()[piece], nearness_[piece])) suspects.insert(piece);
+    for (const std::size_t edit : selection) {
+      if (adds_work(patch_.edits()[edit], nearness_[edit])) suspects.insert(edit);
     }
     return suspects;
   }
 
-  /// Of pieces that compile only together, those that are likeliest to change the code.
+  /// Of edits that compile only together, those that are likeliest to change the code.
   Selection weightiest_of(const Selection& tied) const {
     std::map<std::size_t, Weight> weight;
-    for (const std::size_t piece : tied) weight[piece] = weight_of(patch_, piece, nearness_[piece]);
+    for (const std::size_t edit : tied) weight[edit] = weight_of(patch_, edit, nearness_[edit]);
     Selection found;
-    for (const std::size_t piece : tied) {
-      Selection group = needs_.tops_of(needs_.with_needs({piece}, tied));
-      if (weight[piece] == Weight::none && (seen_needed_.contains(piece) || !seen_to_count_.contains(piece))) {
+    for (const std::size_t edit : tied) {
+      Selection group = needs_.tops_of(needs_.with_needs({edit}, tied));
+      if (weight[edit] == Weight::none && (seen_needed_.contains(edit) || !seen_to_count_.contains(edit))) {
         group = tied;
-      } else if (seen_needed_.contains(piece)) {
+      } else if (seen_needed_.contains(edit)) {
         // It might be the cause, so it gives way only to those that are there for more than compiling.
         group = united(group, less(tied, seen_needed_));
       }
-      if (std::ranges::all_of(group, [&](std::size_t other) { return weight[other] <= weight[piece]; }))
-        found.insert(piece);
+      if (std::ranges::all_of(group, [&](std::size_t other) { return weight[other] <= weight[edit]; }))
+        found.insert(edit);
     }
     return found;
   }
 
   /// What is only needed is set apart where it leaves the metric as it was, by itself or with all else of `whole`.
-  Raiser raiser_of(const Selection& all, const Selection& whole = {}) {
-    Raiser raiser{.all = all, .cause = {}};
+  RaisingEdits raising_edits_of(const Selection& all, const Selection& whole = {}) {
+    RaisingEdits raising{.all = all, .cause = {}};
     for (Selection rest = all;;) {
       const Selection suspects = suspects_in(rest);
       const Selection needed = needs_.without(rest, suspects);
-      raiser.cause = united(raiser.cause, weightiest_of(suspects));
-      if (std::ranges::all_of(needed, [&](std::size_t piece) { return only_adds_parameters(patch_.pieces()[piece]); }))
-        return raiser;
+      raising.cause = united(raising.cause, weightiest_of(suspects));
+      if (std::ranges::all_of(needed, [&](std::size_t edit) { return only_adds_parameters(patch_.edits()[edit]); }))
+        return raising;
       // The revert is compiled anyway, and may clear them too.
-      if (const Selection without = needs_.without(whole, raiser.cause);
+      if (const Selection without = needs_.without(whole, raising.cause);
           rest == all && std::ranges::includes(without, needed)) {
-        mixes_.learn({without});
-        if (const MetricValue value = mixes_.value(without); value && *value <= before_ && !mixes_.is_known(needed))
-          return raiser;
+        tried_.learn({without});
+        if (const MetricValue value = tried_.value(without); value && *value <= before_ && !tried_.is_known(needed))
+          return raising;
       }
-      mixes_.learn({needed});
-      if (mixes_.is_known(needed) && !(mixes_.value(needed) > before_)) return raiser;
-      if (mixes_.value(needed) >= mixes_.value(raiser.all)) raiser = {.all = needed, .cause = {}};
+      tried_.learn({needed});
+      if (tried_.is_known(needed) && !(tried_.value(needed) > before_)) return raising;
+      if (tried_.value(needed) >= tried_.value(raising.all)) raising = {.all = needed, .cause = {}};
       rest = needed;
     }
   }
@@ -257,38 +258,39 @@ class HunkSearch {
   /// `whole` less the cause, and less what cannot compile without it.
   Selection reverted(const Selection& whole, const Selection& cause) {
     Selection rest = needs_.without(whole, cause);
-    mixes_.learn({rest});
-    if (mixes_.value(rest)) return rest;
-    const Selection narrower = mixes_.without_what_errors_blame(rest);
-    mixes_.learn({narrower});
-    return mixes_.value(narrower) ? narrower : rest;
+    tried_.learn({rest});
+    if (tried_.value(rest)) return rest;
+    const Selection narrower = tried_.without_what_errors_blame(rest);
+    tried_.learn({narrower});
+    return tried_.value(narrower) ? narrower : rest;
   }
 
   /// Neighbours are one hunk unless each was seen to compile without the other.
   std::vector<Hunk> hunks_of(const Selection& selection) const {
     return patch_.hunks(
-        selection, [&](std::size_t one, std::size_t next) { return !mixes_.value({one}) || !mixes_.value({next}); });
+        selection, [&](std::size_t one, std::size_t next) { return !tried_.value({one}) || !tried_.value({next}); });
   }
 
-  std::size_t hunks_in(const std::vector<Raiser>& raisers) const {
+  std::size_t hunks_in(const std::vector<RaisingEdits>& causes) const {
     std::size_t count = 0;
-    for (const Raiser& raiser : raisers) count += hunks_of(raiser.cause).size();
+    for (const RaisingEdits& raising : causes) count += hunks_of(raising.cause).size();
     return count;
   }
 
-  HunkResult result_of(const std::vector<Raiser>& raisers, const Selection& reverted_too, MetricValue remaining) const {
+  HunkResult result_of(const std::vector<RaisingEdits>& causes, const Selection& reverted_too,
+                       MetricValue remaining) const {
     HunkResult result;
     Selection needed;
     Selection guilty;
-    for (const Raiser& raiser : raisers) {
-      Proof proof{.more_hunks = hunks_of(less(raiser.all, raiser.cause)).size(), .value = mixes_.value(raiser.all)};
-      for (Hunk& hunk : hunks_of(raiser.cause)) {
+    for (const RaisingEdits& raising : causes) {
+      Proof proof{.more_hunks = hunks_of(less(raising.all, raising.cause)).size(), .value = tried_.value(raising.all)};
+      for (Hunk& hunk : hunks_of(raising.cause)) {
         proof.hunks.push_back(result.hunks.size());
         result.hunks.push_back(std::move(hunk));
       }
       result.proofs.push_back(std::move(proof));
-      needed = united(needed, raiser.all);
-      guilty = united(guilty, raiser.cause);
+      needed = united(needed, raising.all);
+      guilty = united(guilty, raising.cause);
     }
     result.needed = hunks_of(less(needed, guilty));
     result.proofs.push_back({.reverted = true,
@@ -297,9 +299,8 @@ class HunkSearch {
                              .value = remaining});
 
     result.verdict = result.hunks.size() > 1 ? HunkVerdict::joint : HunkVerdict::single;
-    const bool each_raises =
-        raisers.size() == 1 && result.hunks.size() > 1 && add_parts(result, raisers.front().all) > 1;
-    if (raisers.size() > 1 || each_raises || remaining > before_) result.verdict = HunkVerdict::several;
+    const bool each_raises = causes.size() == 1 && result.hunks.size() > 1 && add_parts(result, causes.front().all) > 1;
+    if (causes.size() > 1 || each_raises || remaining > before_) result.verdict = HunkVerdict::several;
     return result;
   }
 
@@ -312,7 +313,7 @@ class HunkSearch {
   /// Adds what is known of each hunk alone. Returns how many raise the metric by themselves.
   std::size_t add_parts(HunkResult& result, const Selection& all) const {
     std::size_t raising = 0;
-    for (const auto& [selection, outcome] : mixes_.known()) {
+    for (const auto& [selection, outcome] : tried_.known()) {
       if (!outcome.value || selection == all || !std::ranges::includes(all, selection)) continue;
       const std::vector<Hunk> part = hunks_of(selection);
       const auto same = part.size() == 1 ? std::ranges::find(result.hunks, part.front()) : result.hunks.end();
@@ -326,27 +327,27 @@ class HunkSearch {
 
   HunkResult undetermined(const Selection& best) const {
     HunkResult result{.suspects = hunks_of(best), .cleared = hunks_of(less(patch_.code(), best))};
-    if (!mixes_.value(best) || (result.cleared.empty() && units_of(best, false).size() > 1)) return result;
+    if (!tried_.value(best) || (result.cleared.empty() && units_of(best, false).size() > 1)) return result;
     result.hunks = result.suspects;
-    result.proofs.push_back({.hunks = all_of(result.hunks), .value = mixes_.value(best)});
+    result.proofs.push_back({.hunks = all_of(result.hunks), .value = tried_.value(best)});
     return result;
   }
 
   const Patch& patch_;
   Needs needs_;
   std::vector<Nearness> nearness_;
-  Mixes mixes_;
+  TriedSubsets tried_;
   std::int64_t before_;
   std::int64_t after_;
   std::size_t stop_at_ = no_limit;
-  Selection seen_needed_;    ///< pieces that had to stay because the rest did not compile without them
+  Selection seen_needed_;    ///< edits that had to stay because the rest did not compile without them
   Selection seen_to_count_;  ///< and those without which it compiled, to a lower metric
 };
 
 }  // namespace
 
 HunkResult find_hunks(const Patch& patch, const HunkQuestion& question, const HunkOracle& oracle) {
-  if (patch.pieces().empty() || question.after <= question.before) return {};
+  if (patch.edits().empty() || question.after <= question.before) return {};
   return HunkSearch(patch, question, oracle).run();
 }
 

@@ -1,5 +1,5 @@
 #pragma once
-// Guesses, from the text alone, at which pieces of a patch compile only together and which a kernel can feel.
+// Guesses, from the text alone, at which edits of a patch compile only together and which a kernel can feel.
 // A wrong guess costs compiles, never a wrong answer.
 
 #include "analysis/hunks/patch.hpp"
@@ -22,7 +22,7 @@ class Needs {
   void add_balances(const Patch& patch);
   void add_names(const Patch& patch);
   void add_moves(const Patch& patch);
-  void add(std::size_t piece, std::size_t needed);
+  void add(std::size_t edit, std::size_t needed);
 
   std::vector<Selection> needs_;
   std::vector<Selection> needed_by_;
@@ -34,10 +34,10 @@ struct KernelLines {
   std::set<std::string> after;
 };
 
-/// How near a piece is to a kernel, the likeliest cause first.
+/// How near an edit is to a kernel, the likeliest cause first.
 enum class Nearness { in_its_code, shapes_its_code, reached, unrelated };
 
-/// For each piece. `kernel_words` are the names in the kernel's own.
+/// For each edit. `kernel_words` are the names in the kernel's own.
 std::vector<Nearness> nearness_of(const Patch& patch, const Strings& kernel_words, const KernelLines& lines);
 
 }  // namespace regblame::analysis

@@ -270,17 +270,17 @@ Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
       for (const LineChange& part : split_hunk(change, before, after)) {
         auto scope = after.scope_of(part.new_start, part.new_count);
         if (scope.first.empty()) scope = before.scope_of(part.old_start, part.old_count);
-        Piece piece{.file = file,
-                    .hunk = hunk,
-                    .lines = part,
-                    .scope = scope.first,
-                    .removed = before.tokens_in(part.old_start, part.old_count),
-                    .added = after.tokens_in(part.new_start, part.new_count),
-                    .in_signature = scope.second};
-        piece.opened_comments = comments_opened_in(after.lines, part.new_start, part.new_count) -
-                                comments_opened_in(before.lines, part.old_start, part.old_count);
-        piece.is_cosmetic = piece.removed == piece.added && piece.opened_comments == 0;
-        pieces_.push_back(std::move(piece));
+        Edit edit{.file = file,
+                  .hunk = hunk,
+                  .lines = part,
+                  .scope = scope.first,
+                  .removed = before.tokens_in(part.old_start, part.old_count),
+                  .added = after.tokens_in(part.new_start, part.new_count),
+                  .in_signature = scope.second};
+        edit.opened_comments = comments_opened_in(after.lines, part.new_start, part.new_count) -
+                               comments_opened_in(before.lines, part.old_start, part.old_count);
+        edit.is_cosmetic = edit.removed == edit.added && edit.opened_comments == 0;
+        edits_.push_back(std::move(edit));
       }
     }
     old_definitions_.insert(old_definitions_.end(), before.definitions.begin(), before.definitions.end());
@@ -290,13 +290,13 @@ Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
 
 Selection Patch::everything() const {
   Selection all;
-  for (std::size_t number = 0; number < pieces_.size(); ++number) all.insert(number);
+  for (std::size_t number = 0; number < edits_.size(); ++number) all.insert(number);
   return all;
 }
 
 Selection Patch::code() const {
   Selection found = everything();
-  std::erase_if(found, [&](std::size_t number) { return pieces_[number].is_cosmetic; });
+  std::erase_if(found, [&](std::size_t number) { return edits_[number].is_cosmetic; });
   return found;
 }
 
@@ -308,8 +308,8 @@ std::map<std::string, std::string> Patch::apply(const Selection& selection) cons
     std::string& text = texts[files_[file].path];
     std::size_t done = 0;
     for (const std::size_t number : selection) {
-      if (pieces_[number].file != file) continue;
-      const LineChange& lines = pieces_[number].lines;
+      if (edits_[number].file != file) continue;
+      const LineChange& lines = edits_[number].lines;
       append_lines(text, before, done, lines.old_start - done);
       append_lines(text, after, lines.new_start, lines.new_count);
       done = lines.old_start + lines.old_count;
@@ -321,33 +321,33 @@ std::map<std::string, std::string> Patch::apply(const Selection& selection) cons
 
 std::vector<Hunk> Patch::hunks(const Selection& selection,
                                const std::function<bool(std::size_t, std::size_t)>& joins) const {
-  std::vector<Piece> joined;
+  std::vector<Edit> joined;
   std::optional<std::size_t> last;
   for (const std::size_t number : selection) {
-    const Piece& piece = pieces_[number];
+    const Edit& edit = edits_[number];
     const auto is_next_to = [&](std::size_t earlier) {
-      return pieces_[earlier].hunk == piece.hunk &&
-             std::ranges::all_of(std::span(pieces_).subspan(earlier + 1, number - earlier - 1), &Piece::is_cosmetic);
+      return edits_[earlier].hunk == edit.hunk &&
+             std::ranges::all_of(std::span(edits_).subspan(earlier + 1, number - earlier - 1), &Edit::is_cosmetic);
     };
     if (last && is_next_to(*last) && joins(*last, number)) {
       LineChange& lines = joined.back().lines;
-      lines.old_count = piece.lines.old_start + piece.lines.old_count - lines.old_start;
-      lines.new_count = piece.lines.new_start + piece.lines.new_count - lines.new_start;
+      lines.old_count = edit.lines.old_start + edit.lines.old_count - lines.old_start;
+      lines.new_count = edit.lines.new_start + edit.lines.new_count - lines.new_start;
     } else {
-      joined.push_back(piece);
+      joined.push_back(edit);
     }
     last = number;
   }
   std::vector<Hunk> shown;
-  for (Piece& piece : joined) {
-    const FileDiff& file = files_[piece.file];
+  for (Edit& edit : joined) {
+    const FileDiff& file = files_[edit.file];
     const std::vector<std::string_view> after = lines_of(file.after);
-    for (; piece.lines.new_count > 1 && trim(after[piece.lines.new_start]).empty(); --piece.lines.new_count)
-      ++piece.lines.new_start;
+    for (; edit.lines.new_count > 1 && trim(after[edit.lines.new_start]).empty(); --edit.lines.new_count)
+      ++edit.lines.new_start;
     std::string patch;
-    append_lines(patch, lines_of(file.before), piece.lines.old_start, piece.lines.old_count, "-");
-    append_lines(patch, after, piece.lines.new_start, piece.lines.new_count, "+");
-    shown.push_back({file.path, piece.lines.new_start + 1, patch.ends_with('\n') ? patch : patch + "\n"});
+    append_lines(patch, lines_of(file.before), edit.lines.old_start, edit.lines.old_count, "-");
+    append_lines(patch, after, edit.lines.new_start, edit.lines.new_count, "+");
+    shown.push_back({file.path, edit.lines.new_start + 1, patch.ends_with('\n') ? patch : patch + "\n"});
   }
   return shown;
 }

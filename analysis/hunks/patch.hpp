@@ -1,5 +1,5 @@
 #pragma once
-// The difference between two versions of a unit's files, in pieces that can be applied one by one.
+// The difference between two versions of a unit's files, in edits that can be applied one by one.
 
 #include <functional>
 #include <map>
@@ -32,9 +32,9 @@ struct FileDiff {
   std::vector<LineChange> changes;  ///< may leave out lines in which only spaces changed
 };
 
-struct Piece {
+struct Edit {
   std::size_t file = 0;
-  std::size_t hunk = 0;  ///< pieces of one of the diff's hunks have one number
+  std::size_t hunk = 0;  ///< edits of one of the diff's hunks have one number
   LineChange lines;
   std::string scope;  ///< the top-level definition that it lies in
   Strings removed;    ///< tokens
@@ -44,7 +44,7 @@ struct Piece {
   std::ptrdiff_t opened_comments = 0;
 };
 
-/// The numbers of some pieces.
+/// The numbers of some edits.
 using Selection = std::set<std::size_t>;
 
 /// As it is shown to the user.
@@ -60,16 +60,16 @@ class Patch {
  public:
   explicit Patch(std::vector<FileDiff> files);
 
-  const std::vector<Piece>& pieces() const { return pieces_; }
+  const std::vector<Edit>& edits() const { return edits_; }
   const std::vector<FileDiff>& files() const { return files_; }
   Selection everything() const;
-  /// All but the cosmetic pieces.
+  /// All but the cosmetic edits.
   Selection code() const;
 
-  /// Each file's text with just these pieces applied.
+  /// Each file's text with just these edits applied.
   std::map<std::string, std::string> apply(const Selection& selection) const;
 
-  /// Neighbouring pieces become one hunk where `joins` says so.
+  /// Neighbouring edits become one hunk where `joins` says so.
   std::vector<Hunk> hunks(const Selection& selection, const std::function<bool(std::size_t, std::size_t)>& joins) const;
 
   /// Of every file, before and after.
@@ -78,7 +78,7 @@ class Patch {
 
  private:
   std::vector<FileDiff> files_;
-  std::vector<Piece> pieces_;
+  std::vector<Edit> edits_;
   std::vector<Definition> old_definitions_;
   std::vector<Definition> new_definitions_;
 };

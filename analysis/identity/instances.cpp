@@ -27,7 +27,7 @@ bool is_neutral(const std::string& argument) {
 
 /// Of the instances that one old instance could have become: the only one, else the only one with its parameters,
 /// with neutral new arguments, or with its metrics.
-Candidate* heir_of(const Candidate& shorter, const Candidates& longer, std::size_t start, std::size_t count) {
+Candidate* successor_of(const Candidate& shorter, const Candidates& longer, std::size_t start, std::size_t count) {
   if (longer.size() == 1) return longer[0];
   Candidates neutral;
   Candidates same_parameters;
@@ -56,8 +56,8 @@ void pair_resized(Matcher& matcher, const Candidates& shorter, const Candidates&
     std::vector<std::pair<Candidate*, Candidate*>> found;
     for (const auto& [text, group] : group_by({shorter, longer}, key)) {
       if (group.before.size() != 1 || group.after.empty()) continue;
-      if (Candidate* heir = heir_of(*group.before[0], group.after, start, count))
-        found.emplace_back(group.before[0], heir);
+      if (Candidate* successor = successor_of(*group.before[0], group.after, start, count))
+        found.emplace_back(group.before[0], successor);
     }
     if (found.size() > best.size()) best = std::move(found);
   }

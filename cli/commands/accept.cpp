@@ -42,7 +42,7 @@ spill_bytes = 0
 
 /// Leaves the kernels whose metrics may be written down.
 void keep_acceptable(analysis::Snapshot& snapshot, bool with_debug = false) {
-  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.lack != Lack::own_build; });
+  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.kind != UnknownKind::own_build; });
   std::erase_if(snapshot.kernels, [&](const Kernel& kernel) {
     return (kernel.debug && !with_debug) || kernel.link_failed || doubt_about(kernel, snapshot.unsure) != nullptr;
   });

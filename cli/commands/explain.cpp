@@ -12,7 +12,7 @@
 #include "output/text/reading.hpp"
 #include "output/text/records.hpp"
 #include "output/text/wording.hpp"
-#include "replay/cut_unit.hpp"
+#include "replay/reduced_source.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -82,7 +82,7 @@ Exit run_gate(Session& session, const GateOptions& options) {
   }
   const auto level = analysis::parse_level_variable(system::variable("REGBLAME_BUDGET"));
   if (level == analysis::Level::off) return fine;
-  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.lack != Lack::own_build; });
+  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.kind != UnknownKind::own_build; });
   const auto is_unsure = [&](const Kernel& kernel) { return doubt_about(kernel, snapshot.unsure) != nullptr; };
   std::erase_if(snapshot.kernels, is_unsure);
   std::ranges::copy(snapshot.unsure, std::back_inserter(snapshot.unmeasured));

@@ -24,7 +24,7 @@ Exit run_report(Session& session, const ReportOptions& options) {
         log.build));
   const std::vector<Unmeasured> unmeasured =
       session.ask(protocol::Show{session.scope(options.kernel), range.to}).unmeasured;
-  const auto is_missing = [](const Unmeasured& unit) { return unit.lack != Lack::nothing; };
+  const auto is_missing = [](const Unmeasured& unit) { return unit.kind != UnknownKind::nothing; };
   std::set<std::string> files;
   for (system::TreeEntry& entry : session.git().entries(range.to)) files.insert(std::move(entry.path));
   const PageContext context{.project = session.project().root.filename().string(),

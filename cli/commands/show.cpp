@@ -115,7 +115,7 @@ Exit run_show(Session& session, const ShowOptions& options) {
   print_kernels(snapshot.kernels, options.format, is_grouped,
                 is_by_launches ? launch_columns(session, options.format) : MoreColumns{});
   print_unmeasured(snapshot.unmeasured, "", options.format, "--unmeasured");
-  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.lack != Lack::own_build; });
+  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.kind != UnknownKind::own_build; });
   print_unmeasured(snapshot.unsure, " here", options.format);
   return fine;
 }

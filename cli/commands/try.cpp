@@ -9,8 +9,8 @@
 #include "output/text/diagnostics.hpp"
 #include "output/text/records.hpp"
 #include "output/text/wording.hpp"
-#include "replay/cut_unit.hpp"
 #include "replay/record.hpp"
+#include "replay/reduced_source.hpp"
 
 namespace regblame::cli {
 namespace {

@@ -62,7 +62,7 @@ std::vector<Unmeasured> doubt_generated_inputs(History& history, const std::stri
   UnreadChanges changes(history, commit);
   std::vector<Unmeasured> doubts;
   for (analysis::UnitState& unit : view.units) {
-    if (unit.standing != analysis::Standing::measured || !history.workspace().has_git()) continue;
+    if (unit.evidence != analysis::Evidence::measured || !history.workspace().has_git()) continue;
     const Measurement& m = *preferred(unit, view.distance);
     if (commit.empty() && analysis::is_input_of(m, m.source)) continue;
     if (generated.are_of_this_tree(m)) continue;
@@ -74,8 +74,8 @@ std::vector<Unmeasured> doubt_generated_inputs(History& history, const std::stri
     }
     if (!commit.empty() && m.head == commit && m.code) {
       doubts.push_back({unit.source, "it reads generated files, and was compiled only with uncommitted changes",
-                        Lack::flags, unit.variant});
-      if (!analysis::is_input_of(m, m.source)) unit.standing = analysis::Standing::assumed;
+                        UnknownKind::flags, unit.variant});
+      if (!analysis::is_input_of(m, m.source)) unit.evidence = analysis::Evidence::assumed;
       continue;
     }
     const Strings& unread = changes.since(m.head);
@@ -83,13 +83,13 @@ std::vector<Unmeasured> doubt_generated_inputs(History& history, const std::stri
       return !analysis::is_input_of(m, m.source) && !is_host_source(path);
     };
     auto suspect = std::ranges::find_if(unread, is_gpu_code);
-    if (suspect != unread.end()) unit.standing = analysis::Standing::assumed;
+    if (suspect != unread.end()) unit.evidence = analysis::Evidence::assumed;
     // In the working tree, a build that has only host code to compile leaves no trace.
     if (suspect == unread.end() && !commit.empty()) suspect = unread.begin();
     if (suspect == unread.end()) continue;
     doubts.push_back({.source = unit.source,
                       .reason = "it reads generated files, and was not compiled since " + *suspect + " changed",
-                      .lack = Lack::flags,
+                      .kind = UnknownKind::flags,
                       .variant = unit.variant});
   }
   return doubts;

@@ -54,7 +54,7 @@ void add_unrisen(analysis::Blame& blame, Lineage& lineage, const Lineage::Node& 
   if (lineage.is_undecided(first)) {
     ++blame.undecided;
     if (std::ranges::count(blame.unmeasured, kernel.source, &Unmeasured::source) == 0)
-      blame.unmeasured.push_back({kernel.source, analysis::too_many_to_pair, Lack::metrics});
+      blame.unmeasured.push_back({kernel.source, analysis::too_many_to_pair, UnknownKind::metrics});
   } else if (!is_measured_now) {
     ++blame.undecided;
   } else if (without != nullptr &&

@@ -113,7 +113,7 @@ class RecordedSidesFinder {
   }
 
   bool is_of_own_build_files(const Measurement& m, const UnitState& unit, const analysis::TreeView& tree) {
-    if (unit.standing != analysis::Standing::measured) return false;
+    if (unit.evidence != analysis::Evidence::measured) return false;
     if (m.commit_only) return true;
     if (m.build_config) return unit.build_config_confirmed && has_own_toolchain(m, tree);
     // The first release kept only the commit that was checked out.
@@ -137,7 +137,7 @@ class RecordedSidesFinder {
     doubt_generated_inputs(history_, question_.range.to, head_);
     sides_.head.unmeasured = analysis::unmeasured_of(head_);
     for (UnitState& unit : head_.units) {
-      if (unit.standing == analysis::Standing::unmeasured) continue;
+      if (unit.evidence == analysis::Evidence::unmeasured) continue;
       if (head_.distance &&
           keep_if_any(unit.candidates, [&](const Measurement* m) { return m->build_config == head_.build_config; }))
         unit.exact = 0;
@@ -145,7 +145,7 @@ class RecordedSidesFinder {
       add_unit(sides_.head, unit, m);
       of_head_[unit.source][unit.variant] = &m;
       std::string doubt = doubt_about_head(unit, m, generated);
-      if (!doubt.empty()) sides_.unsure.push_back({unit.source, std::move(doubt), Lack::flags, unit.variant});
+      if (!doubt.empty()) sides_.unsure.push_back({unit.source, std::move(doubt), UnknownKind::flags, unit.variant});
     }
   }
 
@@ -164,8 +164,8 @@ class RecordedSidesFinder {
       const bool is_paired = in_head != of_head_.end() && in_head->second.contains(unit.variant);
       const Measurement* const head = is_paired ? in_head->second.at(unit.variant) : nullptr;
       const bool is_logged = head != nullptr && head->origin == Origin::logged;
-      if (unit.lack == Lack::nothing) {
-        sides_.base.unmeasured.push_back({unit.source, unit.reason, unit.lack, unit.variant});
+      if (unit.kind == UnknownKind::nothing) {
+        sides_.base.unmeasured.push_back({unit.source, unit.reason, unit.kind, unit.variant});
       } else if (only_code_differs_ && head != nullptr && !is_logged) {
         add_with_heads_command(unit, *head, generated);
       } else {
@@ -224,8 +224,8 @@ class RecordedSidesFinder {
     }
   }
 
-  void leave_unmeasured(const UnitState& unit, std::string reason, Lack lack = Lack::compile) {
-    sides_.base.unmeasured.push_back({unit.source, std::move(reason), lack, unit.variant});
+  void leave_unmeasured(const UnitState& unit, std::string reason, UnknownKind kind = UnknownKind::compile) {
+    sides_.base.unmeasured.push_back({unit.source, std::move(reason), kind, unit.variant});
   }
 
   /// The flags in which the head's compile differs from one that was made before the change, if a changed file that is
@@ -295,7 +295,7 @@ class RecordedSidesFinder {
 
   /// `head` is null for a unit that the head does not have.
   void add_as_it_was_built(const UnitState& unit, const Measurement* head, GeneratedInputs& generated) {
-    if (unit.standing == analysis::Standing::unmeasured) return leave_unmeasured(unit, unit.reason, unit.lack);
+    if (unit.evidence == analysis::Evidence::unmeasured) return leave_unmeasured(unit, unit.reason, unit.kind);
     const bool needs_own_compile = head != nullptr && file_that_may_matter(*head) != nullptr;
     Measurements own = unit.candidates;
     std::erase_if(own, [&](const Measurement* m) {
@@ -336,7 +336,7 @@ class RecordedSidesFinder {
     for (const analysis::ChangedFile& file : changed_) {
       if (!is_gpu_source(file.path) || is_read(file.path)) continue;
       if (file.in_head && !(file.in_base && (is_head_listed || may_be_an_original)))
-        sides_.unsure.push_back({file.path, "this change touches it, and it was never compiled", Lack::flags});
+        sides_.unsure.push_back({file.path, "this change touches it, and it was never compiled", UnknownKind::flags});
       if (!file.in_head && !is_base_listed)
         sides_.base.unmeasured.push_back({file.path, "it was never compiled through regblame"});
     }

@@ -11,8 +11,8 @@
 #include "output/format/progress.hpp"
 #include "output/format/terminal.hpp"
 #include "output/text/wording.hpp"
-#include "replay/cut_unit.hpp"
 #include "replay/record.hpp"
+#include "replay/reduced_source.hpp"
 #include "system/workers.hpp"
 
 namespace regblame::engines {
@@ -131,7 +131,7 @@ class Replayer {
       const replay::Version today =
           replay::working_version(session_.project().root, session_.head(), unit.measurement.inputs.items());
       const bool can_spare = !request_.is_dry_run && gaps.size() > 3 && !kernels.empty() &&
-                             replay::cut_if_true(compiler, today, kernels).is_cut;
+                             replay::cut_if_true(compiler, today, kernels).is_reduced;
       std::vector<std::optional<Digest>> codes(gaps.size());
       for (std::size_t at = 0; can_spare && at < gaps.size(); ++at)
         codes[at] = replay::digest_of_code(compiler, {gaps[at].commit}, kernels);

@@ -34,12 +34,8 @@ analysis::Attribution attribution_of(const Culprit& culprit, const system::Git& 
 
 }  // namespace
 
-Bisector::Bisector(Follower& follower, const system::Git& git, replay::Version working, Metric metric)
-    : follower_(follower),
-      trials_(follower.trials()),
-      git_(git),
-      metric_(metric),
-      versions_{{"", std::move(working)}} {}
+Bisector::Bisector(KernelTracker& tracker, const system::Git& git, replay::Version working, Metric metric)
+    : tracker_(tracker), trials_(tracker.trials()), git_(git), metric_(metric), versions_{{"", std::move(working)}} {}
 
 const replay::Version& Bisector::version_of(const std::string& commit) {
   return versions_.try_emplace(commit, replay::Version{commit}).first->second;
@@ -50,20 +46,20 @@ Kernels Bisector::kernels_at(const std::string& commit) {
   if (!trial.errors.empty())
     throw std::runtime_error(label_of(commit) + " does not compile with the recorded command:\n" +
                              trial.errors.substr(0, 1500));
-  return follower_.kernels_in(version_of(commit), label_of(commit));
+  return tracker_.kernels_in(version_of(commit), label_of(commit));
 }
 
 void Bisector::let_cuts_stand_for(const std::optional<Ends>& recorded) {
   recorded_ = recorded;
-  follower_.cut_like(recorded);
+  tracker_.cut_like(recorded);
 }
 
 std::optional<Kernel> Bisector::kernel_in(const replay::Version& version, const std::string& what) {
   if (recorded_) {
-    const replay::Version cut = follower_.cut_between(version);
-    if (auto kernel = follower_.in_cut(cut, *recorded_, what)) return kernel;
+    const replay::Version cut = tracker_.cut_between(version);
+    if (auto kernel = tracker_.in_cut(cut, *recorded_, what)) return kernel;
   }
-  return follower_.in_whole(version, what);
+  return tracker_.in_whole(version, what);
 }
 
 MetricValue Bisector::value_in(const replay::Version& version, const std::string& what) {
@@ -73,7 +69,7 @@ MetricValue Bisector::value_in(const replay::Version& version, const std::string
 
 CommitOracle Bisector::oracle() {
   return {.value = [this](const std::string& commit) { return value_in(version_of(commit), label_of(commit)); },
-          .reads = [this](const std::string& path) { return follower_.files().contains(path); },
+          .reads = [this](const std::string& path) { return tracker_.files().contains(path); },
           .head = version_of("").commit};
 }
 
@@ -99,12 +95,12 @@ void Bisector::renumber(Bisection& result, const std::string& bad, const std::st
 std::optional<Ends> Bisector::ends_upstream(analysis::Upstream& upstream, const replay::Version& outer,
                                             std::int64_t target) {
   const auto version_at = [&](const std::string& commit) {
-    return with_dependency_at(outer, git_, upstream.path, commit, follower_.files());
+    return with_dependency_at(outer, git_, upstream.path, commit, tracker_.files());
   };
   const auto label = [&](const std::string& commit) { return upstream.path + " at " + label_of(commit); };
   const CommitOracle inner{
       .value = [&](const std::string& commit) { return value_in(version_at(commit), label(commit)); },
-      .reads = [&](const std::string& path) { return follower_.files().contains(upstream.path + "/" + path); },
+      .reads = [&](const std::string& path) { return tracker_.files().contains(upstream.path + "/" + path); },
       .head = upstream.to};
   if (inner.value(upstream.to) != target) return std::nullopt;
   if (const MetricValue start = inner.value(upstream.from); !start || *start >= target) return std::nullopt;
@@ -123,13 +119,13 @@ bool Bisector::is_confirmed(const Ends& ends) {
   if (!recorded_) return true;
   const auto agrees = [&](const replay::Version& version, const Kernel& kernel, const Kernel& recorded) {
     return !metrics_differ(kernel, recorded) ||
-           replay::has_metrics_of(follower_.kernels_in(version, "the whole unit"), kernel);
+           replay::has_metrics_of(tracker_.kernels_in(version, "the whole unit"), kernel);
   };
   return agrees(ends.good, ends.before, recorded_->before) && agrees(ends.bad, ends.after, recorded_->after);
 }
 
 void Bisector::add_lines(Bisection& result, const Ends& ends) {
-  FoundLines found = find_lines(follower_, ends, metric_);
+  FoundLines found = find_lines(tracker_, ends, metric_);
   result.lines = std::move(found.lines);
   result.finding.attribution.cause.files = std::move(found.files);
 }
@@ -139,7 +135,7 @@ std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const Kernel
   ends.before = kernel_in(ends.good, label_of(culprit.good)).value();
   ends.after = kernel_in(ends.bad, label_of(culprit.bad)).value();
   if (!is_confirmed(ends)) return std::nullopt;
-  const auto pairs = analysis::pair_kernels({&ends.before, 1}, {&ends.after, 1}, follower_.hints());
+  const auto pairs = analysis::pair_kernels({&ends.before, 1}, {&ends.after, 1}, tracker_.hints());
   Bisection result{.finding = {.metric = analysis::metric_for(ends.after, metric_),
                                .before = ends.before,
                                .after = ends.after,
@@ -154,7 +150,7 @@ std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const Kernel
 
   const std::int64_t target = analysis::value_for(ends.after, metric_).value_or(0);
   try {
-    for (analysis::Upstream upstream : moved_submodules(git_, culprit.good, culprit.bad, follower_.files())) {
+    for (analysis::Upstream upstream : moved_submodules(git_, culprit.good, culprit.bad, tracker_.files())) {
       std::optional<Ends> inner = ends_upstream(upstream, ends.good, target);
       if (!inner) inner = ends_upstream(upstream, ends.bad, target);
       if (!inner || !is_confirmed(*inner)) continue;
@@ -179,8 +175,8 @@ std::optional<Bisection> Bisector::run_on_cut(const Ends& recorded, const std::s
       analysis::parse_name(recorded.before.symbol).readable == analysis::parse_name(recorded.after.symbol).readable;
   const bool is_worth_it =
       (all.size() >= replay::kernels_worth_a_cut && keeps_its_name) || is_one_change(git_, good, bad, oracle());
-  if (!is_worth_it || !follower_.begin(all, recorded.after) || !follower_.cut(recorded)) return std::nullopt;
-  if (!keeps_its_name) follower_.add_form({recorded.before}, recorded.before);
+  if (!is_worth_it || !tracker_.begin(all, recorded.after) || !tracker_.cut(recorded)) return std::nullopt;
+  if (!keeps_its_name) tracker_.add_form({recorded.before}, recorded.before);
   let_cuts_stand_for(recorded);
   const Culprit culprit =
       find_commit(git_, good, bad, analysis::value_for(recorded.after, metric_).value_or(0), oracle());
@@ -196,14 +192,14 @@ std::optional<Bisection> Bisector::run(const Kernel& kernel, std::optional<std::
     let_cuts_stand_for(std::nullopt);
   }
   if (good) trials_.make_ready({version_of(bad), version_of(*good)}, "both ends");
-  const std::optional<Kernel> current = follower_.begin(kernels_at(bad), kernel);
+  const std::optional<Kernel> current = tracker_.begin(kernels_at(bad), kernel);
   const MetricValue target = current ? analysis::value_for(*current, metric_) : std::nullopt;
   if (!target) return std::nullopt;
   if (!good) good = find_lower(git_, bad, *target, oracle());
   if (!good) return std::nullopt;
   const Kernels oldest = kernels_at(*good);
   // History may have followed it through more changes than one comparison can.
-  if (former != nullptr && !oracle().value(*good)) follower_.add_form(oldest, *former);
+  if (former != nullptr && !oracle().value(*good)) tracker_.add_form(oldest, *former);
   if (const MetricValue start = oracle().value(*good); !start || *start >= *target) return std::nullopt;
   return conclude(find_commit(git_, *good, bad, *target, oracle()), *current);
 }
@@ -216,13 +212,13 @@ std::optional<Bisection> Bisector::through_fetched(const analysis::Finding& find
   const std::vector<PinMove> moves = pin_moves(git_, commits, known.cause.generated.items());
   if (moves.empty()) return std::nullopt;
   for (const std::string& entry : trials_.compiler().unit().measurement.generated.items())
-    follower_.add_files({std::string(generated_path(entry))});
+    tracker_.add_files({std::string(generated_path(entry))});
 
   analysis::Upstream upstream{
       .path = moves.front().upstream.path, .from = moves.front().upstream.from, .to = moves.back().upstream.to};
   const replay::Version& outer = version_of(known.bad);
-  const replay::Version newest = with_dependency_at(outer, git_, upstream.path, upstream.to, follower_.files());
-  if (!follower_.begin(follower_.kernels_in(newest, upstream.path), finding.after)) return std::nullopt;
+  const replay::Version newest = with_dependency_at(outer, git_, upstream.path, upstream.to, tracker_.files());
+  if (!tracker_.begin(tracker_.kernels_in(newest, upstream.path), finding.after)) return std::nullopt;
   const std::optional<Ends> ends =
       ends_upstream(upstream, outer, analysis::value_for(finding.after, metric_).value_or(0));
   if (!ends) return std::nullopt;
@@ -251,10 +247,10 @@ std::optional<Bisection> Bisector::through_fetched(const analysis::Finding& find
 
 analysis::Attribution Bisector::added_by(const Kernel& kernel, const std::string& good, const std::string& bad) {
   let_cuts_stand_for(std::nullopt);
-  if (!follower_.begin(kernels_at(bad), kernel)) throw std::runtime_error("recompiling does not give that kernel");
+  if (!tracker_.begin(kernels_at(bad), kernel)) throw std::runtime_error("recompiling does not give that kernel");
   CommitOracle presence = oracle();
   presence.value = [&](const std::string& commit) -> MetricValue {
-    if (follower_.in_whole(version_of(commit), label_of(commit))) return 1;
+    if (tracker_.in_whole(version_of(commit), label_of(commit))) return 1;
     const std::string& errors = trials_.of(version_of(commit), label_of(commit)).errors;
     return errors.empty() || errors.ends_with(" is not there") ? MetricValue(0) : std::nullopt;
   };

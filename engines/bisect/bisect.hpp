@@ -3,7 +3,7 @@
 
 #include "analysis/hunks/bisection.hpp"
 #include "engines/bisect/commit_search.hpp"
-#include "engines/bisect/follower.hpp"
+#include "engines/bisect/kernel_tracker.hpp"
 
 namespace regblame::engines {
 
@@ -13,7 +13,7 @@ class Bisector {
  public:
   /// `follower` is for the unit and architecture of the kernels that it will be asked about. `working` is the working
   /// tree as it was when the search began.
-  Bisector(Follower& follower, const system::Git& git, replay::Version working, Metric metric);
+  Bisector(KernelTracker& tracker, const system::Git& git, replay::Version working, Metric metric);
 
   /// The kernels of a commit, or with none of the working tree. Throws if it does not compile.
   Kernels kernels_at(const std::string& commit);
@@ -42,7 +42,7 @@ class Bisector {
   void add_lines(Bisection& result, const Ends& ends);
   void renumber(Bisection& result, const std::string& bad, const std::string& merge);
 
-  Follower& follower_;
+  KernelTracker& tracker_;
   replay::Trials& trials_;
   const system::Git& git_;
   Metric metric_;

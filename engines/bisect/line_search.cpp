@@ -25,7 +25,7 @@ double share_of_common_lines(const std::string& one, const std::string& other) {
   return 2.0 * static_cast<double>(common.size()) / static_cast<double>(first.size() + second.size() + 1);
 }
 
-/// A header that moved is compared with what it was. In every mix it then lies in both places.
+/// A header that moved is compared with what it was. In every subset it then lies in both places.
 void follow_moved_headers(std::vector<analysis::FileDiff>& diffs) {
   for (analysis::FileDiff& added : diffs) {
     if (!added.before.empty()) continue;
@@ -64,8 +64,8 @@ analysis::Patch patch_between(replay::Trials& trials, const Ends& ends, const st
 }
 
 /// Compiles both ends, unless that was done.
-analysis::HunkResult search(Follower& follower, const Ends& ends, Metric metric) {
-  replay::Trials& trials = follower.trials();
+analysis::HunkResult search(KernelTracker& tracker, const Ends& ends, Metric metric) {
+  replay::Trials& trials = tracker.trials();
   trials.make_ready({ends.good, ends.bad}, "both ends");
   const Trial& older = trials.of(ends.good, "the parent");
   const Trial& newer = trials.of(ends.bad, "the child");
@@ -81,9 +81,9 @@ analysis::HunkResult search(Follower& follower, const Ends& ends, Metric metric)
     }
     const std::string what = fmt::format("{} of {} changes", selections.front().size(), patch.code().size());
     trials.make_ready(versions, what);
-    std::vector<analysis::MixOutcome> found;
+    std::vector<analysis::SubsetOutcome> found;
     for (const replay::Version& version : versions) {
-      const auto kernel = version.is_cut ? follower.in_cut(version, ends, what) : follower.in_whole(version, what);
+      const auto kernel = version.is_reduced ? tracker.in_cut(version, ends, what) : tracker.in_whole(version, what);
       found.push_back({kernel ? analysis::value_for(*kernel, metric) : std::nullopt, trials.of(version, what).errors});
     }
     return found;
@@ -105,10 +105,10 @@ bool is_of_the_cut(const analysis::Hunk& hunk) {
 std::vector<analysis::Hunk> all_but(const analysis::Patch& patch, const std::vector<analysis::Hunk>& suspects) {
   analysis::Selection others;
   for (const std::size_t number : patch.code()) {
-    const analysis::Hunk piece = patch.hunks({number}, {}).front();
+    const analysis::Hunk edit = patch.hunks({number}, {}).front();
     const auto holds_it = [&](const analysis::Hunk& suspect) {
-      const std::vector<std::string_view> lines = lines_of(piece.patch);
-      return suspect.file == piece.file && contains(suspect.patch, lines.back());
+      const std::vector<std::string_view> lines = lines_of(edit.patch);
+      return suspect.file == edit.file && contains(suspect.patch, lines.back());
     };
     if (std::ranges::none_of(suspects, holds_it)) others.insert(number);
   }
@@ -116,14 +116,14 @@ std::vector<analysis::Hunk> all_but(const analysis::Patch& patch, const std::vec
 }
 
 /// Nothing where the cause is in host code, which has the kernel compiled with other template arguments.
-std::optional<analysis::HunkResult> search_cut(Follower& follower, const Ends& ends, const analysis::Patch& whole,
+std::optional<analysis::HunkResult> search_cut(KernelTracker& tracker, const Ends& ends, const analysis::Patch& whole,
                                                Metric metric) {
-  const std::optional<Ends> cut = follower.cut(ends);
+  const std::optional<Ends> cut = tracker.cut(ends);
   if (!cut) return std::nullopt;
-  analysis::HunkResult lines = search(follower, *cut, metric);
+  analysis::HunkResult lines = search(tracker, *cut, metric);
   if (std::ranges::any_of(lines.hunks, is_of_the_cut) || std::ranges::any_of(lines.suspects, is_of_the_cut))
     return std::nullopt;
-  lines.is_from_cut = true;
+  lines.is_from_reduced = true;
   if (std::erase_if(lines.needed, is_of_the_cut) > 0) {
     for (analysis::Proof& proof : lines.proofs) proof.more_hunks -= std::min<std::size_t>(proof.more_hunks, 1);
   }
@@ -133,17 +133,17 @@ std::optional<analysis::HunkResult> search_cut(Follower& follower, const Ends& e
 
 }  // namespace
 
-FoundLines find_lines(Follower& follower, const Ends& ends, Metric metric) {
-  const analysis::Patch whole = patch_between(follower.trials(), ends, follower.files());
+FoundLines find_lines(KernelTracker& tracker, const Ends& ends, Metric metric) {
+  const analysis::Patch whole = patch_between(tracker.trials(), ends, tracker.files());
   FoundLines found;
   for (const analysis::FileDiff& file : whole.files()) {
     if (file.before != file.after) found.files.push_back(file.path);
   }
   const bool is_plain =
-      whole.pieces().size() < 2 && follower.trials().knows(ends.good) && follower.trials().knows(ends.bad);
+      whole.edits().size() < 2 && tracker.trials().knows(ends.good) && tracker.trials().knows(ends.bad);
   try {
-    std::optional<analysis::HunkResult> lines = is_plain ? std::nullopt : search_cut(follower, ends, whole, metric);
-    found.lines = lines ? std::move(*lines) : search(follower, ends, metric);
+    std::optional<analysis::HunkResult> lines = is_plain ? std::nullopt : search_cut(tracker, ends, whole, metric);
+    found.lines = lines ? std::move(*lines) : search(tracker, ends, metric);
   } catch (const replay::OutOfCompiles&) {
     found.lines = {.suspects = all_but(whole, {})};
   }

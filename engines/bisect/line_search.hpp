@@ -2,7 +2,7 @@
 // From two versions of a unit to the lines between them that raise a kernel's metric.
 
 #include "analysis/hunks/lines.hpp"
-#include "engines/bisect/follower.hpp"
+#include "engines/bisect/kernel_tracker.hpp"
 
 namespace regblame::engines {
 
@@ -12,6 +12,6 @@ struct FoundLines {
 };
 
 /// It searches the unit cut down to the kernel where that can stand for it, and else the whole.
-FoundLines find_lines(Follower& follower, const Ends& ends, Metric metric);
+FoundLines find_lines(KernelTracker& tracker, const Ends& ends, Metric metric);
 
 }  // namespace regblame::engines

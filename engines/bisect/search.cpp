@@ -21,7 +21,7 @@ namespace {
 constexpr std::size_t most_kernels = 8;
 /// The search never has more to try at one time.
 constexpr std::size_t trials_at_once = 2;
-constexpr const char* starved =
+constexpr const char* out_of_compiles =
     "the compiles ran out; go on with a higher --max-compiles, and those made so far are reused";
 
 class Search {
@@ -31,13 +31,13 @@ class Search {
   Search(Session& session, const SearchRequest& request, replay::Version working)
       : session_(session), working_(std::move(working)), metric_(request.metric) {
     for (std::size_t count = 0; count < trials_at_once; ++count) scratches_.emplace_back(session.project().root);
-    allotment_.most = request.most_compiles;
-    allotment_.announce = [this](const std::string& what) {
-      progress_.show(fmt::format("compile {}: {}", allotment_.used, what));
+    limit_.most = request.most_compiles;
+    limit_.announce = [this](const std::string& what) {
+      progress_.show(fmt::format("compile {}: {}", limit_.used, what));
     };
   }
 
-  std::size_t compiles() const { return allotment_.used; }
+  std::size_t compiles() const { return limit_.used; }
 
   /// Sharpens what history says. Where recompiling cannot, that is the answer, with the reason.
   Bisection from_finding(const analysis::Finding& finding, const std::vector<analysis::Finding>& together) {
@@ -51,13 +51,13 @@ class Search {
       fallback.remarks = {
           "no command for this file was recorded on this machine; build it here once to find the lines"};
     if (tools == nullptr) return fallback;
-    tools->follower.add_files(known.cause.files);
+    tools->tracker.add_files(known.cause.files);
     std::vector<std::pair<Kernel, Kernel>> companions;
     for (const analysis::Finding& other : together) {
       if (other.attribution.good == known.good && other.attribution.bad == known.bad)
         companions.emplace_back(other.before, other.after);
     }
-    tools->follower.expect(std::move(companions));
+    tools->tracker.expect(std::move(companions));
     try {
       std::optional<Bisection> result;
       if (!known.cause.generated.items().empty()) result = tools->bisector.through_fetched(finding);
@@ -70,7 +70,7 @@ class Search {
       result->finding.attribution.change_key = known.change_key;
       return finished(std::move(*result), finding.after, tools->trials.compiler().unit());
     } catch (const replay::OutOfCompiles&) {
-      fallback.remarks = {starved};
+      fallback.remarks = {out_of_compiles};
     } catch (const std::runtime_error& error) {
       fallback.remarks = split(error.what(), "\n");
     }
@@ -85,7 +85,7 @@ class Search {
     try {
       if (tools != nullptr) added.added_by = tools->bisector.added_by(added.kernel, known.good, known.bad);
     } catch (const replay::OutOfCompiles&) {
-      note(starved);
+      note(out_of_compiles);
     } catch (const std::runtime_error& error) {
       note(error.what());
     }
@@ -130,13 +130,12 @@ class Search {
  private:
   struct Tools {
     Tools(Search& search, const replay::TrialSubject& subject)
-        : trials(subject, search.scratches_, search.session_.project().database.string() + ".trials",
-                 search.allotment_),
-          follower(trials, search.session_.budget().config.pairs),
-          bisector(follower, search.session_.git(), search.working_, search.metric_) {}
+        : trials(subject, search.scratches_, search.session_.project().database.string() + ".trials", search.limit_),
+          tracker(trials, search.session_.budget().config.pairs),
+          bisector(tracker, search.session_.git(), search.working_, search.metric_) {}
 
     replay::Trials trials;
-    Follower follower;
+    KernelTracker tracker;
     Bisector bisector;
   };
 
@@ -167,7 +166,7 @@ class Search {
     copy_launches(today, {&after, 1});
     copy_launches({asked}, {&after, 1});
     const bool is_undetermined = result.lines.verdict == analysis::HunkVerdict::undetermined;
-    if (is_undetermined && allotment_.used == allotment_.most) result.remarks.emplace_back(starved);
+    if (is_undetermined && limit_.used == limit_.most) result.remarks.emplace_back(out_of_compiles);
     const analysis::Finding& finding = result.finding;
     const analysis::Attribution& attribution = finding.attribution;
     if (is_undetermined && !attribution.commit) return result;
@@ -205,7 +204,7 @@ class Search {
   std::deque<replay::Scratch> scratches_;
   Metric metric_;
   Progress progress_;
-  replay::Allotment allotment_;
+  replay::CompileLimit limit_;
   std::map<std::string, Tools> tools_;
   Strings annotations_;
 };
@@ -277,7 +276,7 @@ SearchResult search_for(Session& session, const SearchRequest& request, analysis
     if (outcome.results.empty() && !is_only_new && (!range.from.empty() || blame.findings.empty()))
       outcome.results = search.from_scratch(request.pattern, range);
   } catch (const replay::OutOfCompiles&) {
-    if (blame.findings.empty()) throw std::runtime_error(starved);
+    if (blame.findings.empty()) throw std::runtime_error(out_of_compiles);
   } catch (const std::runtime_error&) {
     if (blame.findings.empty() && blame.added.empty()) throw;
   }

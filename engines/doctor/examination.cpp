@@ -25,7 +25,7 @@ constexpr const char* use_module = "configure with -DCMAKE_PROJECT_INCLUDE=\"$(r
 constexpr const char* silence = "add a [[budget]] with its source and level = \"off\" to regblame.toml";
 
 std::string remedy_for(const std::vector<Unmeasured>& units, const std::string& source) {
-  if (std::ranges::find(units, source, &Unmeasured::source)->lack != Lack::metrics)
+  if (std::ranges::find(units, source, &Unmeasured::source)->kind != UnknownKind::metrics)
     return "build it, with regblame-launch in front of the compiler";
   return std::string("change its command so that it makes machine code, or ") + silence;
 }

@@ -22,7 +22,7 @@ std::vector<Explanation> explain(replay::Compiler& compiler, const replay::Versi
     const fs::path path = system::real_path(spelt);
     const auto inside = system::path_within(path.native(), compiler.scratch().root().native());
     if (!inside) return NamedFile{path.string(), std::nullopt};
-    const fs::path whole = version.is_cut ? compiler.scratch().project_root() / *inside : path;
+    const fs::path whole = version.is_reduced ? compiler.scratch().project_root() / *inside : path;
     return NamedFile{*inside, system::read_file_if_present(whole).value_or("")};
   };
   return compiler.toolchain().target().explain(kernels, system::read_file_if_present(compiler.product()).value_or(""),

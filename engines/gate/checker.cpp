@@ -129,7 +129,7 @@ class Checker {
 
   void set_aside(std::vector<Unmeasured>& units) {
     std::ranges::copy_if(units, std::back_inserter(result_.ptx_targets), [&](const Unmeasured& unit) {
-      return unit.lack == Lack::nothing && !analysis::is_turned_off(unit.source, budget_.config);
+      return unit.kind == UnknownKind::nothing && !analysis::is_turned_off(unit.source, budget_.config);
     });
     keep_those_that_matter(units, budget_.config);
   }
@@ -222,7 +222,7 @@ const Unmeasured* doubt_about(const Kernel& kernel, const std::vector<Unmeasured
 
 void keep_those_that_matter(std::vector<Unmeasured>& units, const analysis::Config& config) {
   std::erase_if(units, [&](const Unmeasured& unit) {
-    return unit.lack == Lack::nothing || analysis::is_turned_off(unit.source, config);
+    return unit.kind == UnknownKind::nothing || analysis::is_turned_off(unit.source, config);
   });
 }
 

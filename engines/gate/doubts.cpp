@@ -14,7 +14,7 @@ using namespace output;
 namespace {
 
 bool a_build_settles(const std::vector<Unmeasured>& units) {
-  return std::ranges::any_of(units, [](const Unmeasured& unit) { return unit.lack != Lack::metrics; });
+  return std::ranges::any_of(units, [](const Unmeasured& unit) { return unit.kind != UnknownKind::metrics; });
 }
 
 class DoubtFinder {

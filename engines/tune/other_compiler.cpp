@@ -105,7 +105,7 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
     if (!toolkit) {
       result.after.unmeasured.push_back(
           {source, "it is built with " + unit.measurement.toolchain + ", which is another kind of compiler",
-           Lack::nothing});
+           UnknownKind::nothing});
       ++done;
       return;
     }

@@ -56,7 +56,7 @@ void print_verdict(const analysis::Bisection& result, Format format) {
   } else {
     print_remark(verdict, format);
   }
-  if (lines.is_from_cut)
+  if (lines.is_from_reduced)
     print_remark("  compiled with the unit cut down to this kernel, which gives the same figures at both ends", format,
                  Tone::faint);
 }
@@ -70,7 +70,7 @@ Json json_of_bisection(const analysis::Bisection& result, const analysis::BlockS
             {"needed", json_of_hunks(result.lines.needed)},
             {"suspects", json_of_hunks(result.lines.suspects)},
             {"cleared", json_of_hunks(result.lines.cleared)},
-            {"cut", result.lines.is_from_cut},
+            {"cut", result.lines.is_from_reduced},
             {"upstream", json_of_upstream(result.upstream)},
             {"proofs", Json::list(result.lines.proofs,
                                   [](const analysis::Proof& proof) {

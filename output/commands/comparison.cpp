@@ -50,7 +50,7 @@ Exit status_of(const analysis::Comparison& comparison) {
   const auto is_worse = [](const analysis::Change& change) {
     return got_worse(change) || (!change.before && analysis::spills_of(change.latest()) > 0);
   };
-  const auto is_unknown = [](const Unmeasured& unit) { return unit.lack != Lack::nothing; };
+  const auto is_unknown = [](const Unmeasured& unit) { return unit.kind != UnknownKind::nothing; };
   if (std::ranges::any_of(comparison.changes, is_worse)) return broken;
   const bool has_gaps = std::ranges::any_of(comparison.unmeasured_before, is_unknown) ||
                         std::ranges::any_of(comparison.unmeasured_after, is_unknown);

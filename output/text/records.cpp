@@ -75,7 +75,7 @@ Json json_of_differences(const analysis::Cause& cause) {
 
 Json json_of_unmeasured(const Unmeasured& unit) {
   return Json::object(
-      {{"source", Json::known(unit.source)}, {"reason", unit.reason}, {"intended", unit.lack == Lack::nothing}});
+      {{"source", Json::known(unit.source)}, {"reason", unit.reason}, {"intended", unit.kind == UnknownKind::nothing}});
 }
 
 Json json_of_commit(const Commit& commit) {

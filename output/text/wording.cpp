@@ -238,8 +238,9 @@ void print_unmeasured(const std::vector<Unmeasured>& units, const std::string& w
   if (units.empty()) return;
   const auto name_of_unit = [](const Unmeasured& unit) { return unit.source.empty() ? "the log" : unit.source; };
   // What is left out on purpose matters least.
-  const std::string& reason =
-      std::ranges::min_element(units, {}, [](const Unmeasured& unit) { return unit.lack == Lack::nothing; })->reason;
+  const std::string& reason = std::ranges::min_element(units, {}, [](const Unmeasured& unit) {
+                                return unit.kind == UnknownKind::nothing;
+                              })->reason;
   Strings alike;
   for (const Unmeasured& unit : units) {
     if (unit.reason == reason) alike.push_back(name_of_unit(unit));

@@ -13,8 +13,8 @@
 #include "analysis/names/name.hpp"
 #include "analysis/names/shortening.hpp"
 #include "analysis/occupancy.hpp"
-#include "analysis/source/cut.hpp"
 #include "analysis/source/outline.hpp"
+#include "analysis/source/reduction.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
 #include "protocol/questions.hpp"
@@ -71,17 +71,17 @@ void fuzz_source(std::string_view input) {
   const std::string after(input.substr(input.size() / 2));
   const Patch patch({{"f", before, after, {{0, lines_of(before).size(), 0, lines_of(after).size()}}}});
   std::size_t left = 10;
-  const auto outcomes = [&](const std::vector<Selection>& mixes) {
-    std::vector<MixOutcome> found;
-    found.reserve(mixes.size());
-    for (const Selection& mix : mixes)
-      found.push_back({mix.contains(2) ? MetricValue() : MetricValue(mix.contains(1) ? 1 : 0), before});
-    left -= mixes.size();
+  const auto outcomes = [&](const std::vector<Selection>& subsets) {
+    std::vector<SubsetOutcome> found;
+    found.reserve(subsets.size());
+    for (const Selection& subset : subsets)
+      found.push_back({subset.contains(2) ? MetricValue() : MetricValue(subset.contains(1) ? 1 : 0), before});
+    left -= subsets.size();
     return found;
   };
   find_hunks(patch, {.kernel_words = {"k"}, .before = 0, .after = 1}, {outcomes, [&] { return left; }});
   std::vector<SourceTexts> versions{{{"f", before}}, {{"f", after}}};
-  cut_down(versions, {"k"});
+  reduce_sources(versions, {"k"});
   with_launch_bounds(input, "k", "b");
   nvhpc::references_in(input);
   nvhpc::without_date(input);

@@ -47,9 +47,9 @@ Strings defines_behind(const std::string& copy, const std::string& tree) {
   return split_words(replace_all(between(variables, "\n  DEFINES = ", "\n").value_or(""), "$$", "$"));
 }
 
-class Follower {
+class KernelTracker {
  public:
-  Follower(const CompileCommand& command, const std::string& source, const Search& search)
+  KernelTracker(const CompileCommand& command, const std::string& source, const Search& search)
       : command_(command),
         search_(search),
         include_directories_(command.include_directories),
@@ -235,7 +235,7 @@ SourceReferences references_in(std::string_view source) {
 }
 
 SourceInputs follow_references(const CompileCommand& command, const std::string& source, const Search& search) {
-  return Follower(command, source, search).take();
+  return KernelTracker(command, source, search).take();
 }
 
 std::optional<std::string> without_date(std::string_view module_file) {

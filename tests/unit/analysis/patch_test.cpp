@@ -59,7 +59,7 @@ Patch wide_patch() {
 
 HunkOracle oracle_of(const std::function<MetricValue(const Selection&)>& value, std::function<std::size_t()> left) {
   const auto outcomes = [value](const std::vector<Selection>& selections) {
-    std::vector<MixOutcome> found;
+    std::vector<SubsetOutcome> found;
     found.reserve(selections.size());
     for (const Selection& selection : selections) found.push_back({value(selection)});
     return found;
@@ -114,7 +114,7 @@ std::vector<std::size_t> lines_named(const Strings& before, const Strings& after
   file.after += "}\n";
   const Patch patch({file});
   const auto value = [&](const Selection& selection) {
-    return MetricValue(selection.contains(patch.pieces().size() - 1) ? 40 : 32);
+    return MetricValue(selection.contains(patch.edits().size() - 1) ? 40 : 32);
   };
   std::vector<std::size_t> lines;
   for (const Hunk& hunk : find_hunks(patch, question, oracle_of(value, [] { return 100; })).hunks)
@@ -177,8 +177,8 @@ TEST(HunkSearch, WhatItNamesIsAlwaysEnoughHoweverEarlyItIsStopped) {
                                          oracle_of(value, [&] { return left; }));
     EXPECT_LE(left, allowed);
     EXPECT_THAT(result.verdict, testing::AnyOf(HunkVerdict::joint, HunkVerdict::undetermined));
-    for (const std::size_t piece : result.hunks.empty() ? Selection{} : Selection{5, 50}) {
-      EXPECT_THAT(result.hunks, testing::Contains(testing::Field(&Hunk::line, 3 * piece + 2)));
+    for (const std::size_t edit : result.hunks.empty() ? Selection{} : Selection{5, 50}) {
+      EXPECT_THAT(result.hunks, testing::Contains(testing::Field(&Hunk::line, 3 * edit + 2)));
     }
   }
 }

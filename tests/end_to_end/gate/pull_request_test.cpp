@@ -5,9 +5,9 @@
 namespace regblame::test {
 namespace {
 
-class Request : public Sandbox {
+class RealPullRequest : public Sandbox {
  protected:
-  Request() {
+  RealPullRequest() {
     write("a.cu", "#include \"size.h\"\n" + kernel("k", "SIZE + 0"));
     write(".gitignore", "build\n");
     write("b.cu", kernel("other", 4));
@@ -40,13 +40,13 @@ class Request : public Sandbox {
   }
 };
 
-TEST_F(Request, AHarmlessOnePassesAndOnlyTheBaseIsBuilt) {
+TEST_F(RealPullRequest, AHarmlessOnePassesAndOnlyTheBaseIsBuilt) {
   expect("echo words > README.md", 0, 1);
   expect("echo 'echo done' >> build.sh", 0, 1);
   expect("echo '// a remark' >> a.cu", 0, 1);
 }
 
-TEST_F(Request, OneThatAddsSpillsThroughAFileThatNoUnitReadsFails) {
+TEST_F(RealPullRequest, OneThatAddsSpillsThroughAFileThatNoUnitReadsFails) {
   write("docs/more.txt", "0\n");
   write("small.h", "#define LESS 100\n");
   write("a.cu", "#if __has_include(\"small.h\")\n#include \"small.h\"\n#else\n#define LESS 0\n#endif\n" +
@@ -57,7 +57,7 @@ TEST_F(Request, OneThatAddsSpillsThroughAFileThatNoUnitReadsFails) {
   expect("git rm -q small.h", 1, 1);
 }
 
-TEST_F(Request, ASourceThatItAddsIsBuiltBeforeItPasses) {
+TEST_F(RealPullRequest, ASourceThatItAddsIsBuiltBeforeItPasses) {
   ok("sed -i 's/in a b;/in $(basename -s .cu *.cu);/' build.sh");
   commit("every source");
   ok("sh build.sh");
@@ -66,14 +66,14 @@ TEST_F(Request, ASourceThatItAddsIsBuiltBeforeItPasses) {
   EXPECT_EQ(sh("regblame check --base HEAD --command 'sh build.sh'").status, 1);
 }
 
-TEST_F(Request, ACommandThatMakesTwoBuildsIsNotJudgedByOne) {
+TEST_F(RealPullRequest, ACommandThatMakesTwoBuildsIsNotJudgedByOne) {
   const system::Outcome outcome =
       sh("regblame check --command 'for n in 1 2; do REGBLAME_BUILD=tree$n sh build.sh; done'");
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("several builds (tree1, tree2)"));
 }
 
-TEST_F(Request, AHeaderThatHidAnotherKeepsItsMetricsInEarlierCommits) {
+TEST_F(RealPullRequest, AHeaderThatHidAnotherKeepsItsMetricsInEarlierCommits) {
   write("first/tile.h", "#define TILE 8\n");
   write("second/tile.h", "#define TILE 60\n");
   write("a.cu", "#include <tile.h>\n" + kernel("k", "TILE"));
@@ -90,32 +90,32 @@ TEST_F(Request, AHeaderThatHidAnotherKeepsItsMetricsInEarlierCommits) {
   EXPECT_EQ(ask("bisect k")["findings"].at(0)["commit"], head());
 }
 
-TEST_F(Request, OneThatAddsSpillsByCodeByAFlagInAScriptOrByATemplateFails) {
+TEST_F(RealPullRequest, OneThatAddsSpillsByCodeByAFlagInAScriptOrByATemplateFails) {
   expect("sed -i 's/SIZE + 0/SIZE + 100/' a.cu", 1, 1);
   expect("sed -i 's/-cubin/-cubin -Xptxas=-maxrregcount=32,--override-directive-values/' build.sh", 1, 1);
   expect("sed -i s/40/160/ size.h.in", 1, 1);
 }
 
-TEST_F(Request, OneThatRenamesOrDropsASourceIsDecided) {
+TEST_F(RealPullRequest, OneThatRenamesOrDropsASourceIsDecided) {
   expect("git mv a.cu c.cu && sed -i 's/in a b/in c b/' build.sh && sed -i 's/SIZE + 0/SIZE + 100/' c.cu", 1, 1);
   EXPECT_EQ(job_for("sed -i 's/in a b/in a/' build.sh").status, 0);
 }
 
-TEST_F(Request, WithTheBasesMetricsPulledNothingIsBuilt) {
+TEST_F(RealPullRequest, WithTheBasesMetricsPulledNothingIsBuilt) {
   ok("regblame clean-build 'sh build.sh' && regblame push .");
   const Job job = job_for("sed -i s/40/160/ size.h.in", "regblame pull");
   EXPECT_EQ(job.status, 1) << job.output;
   EXPECT_EQ(job.builds, 0);
 }
 
-TEST_F(Request, WithNoCommandItCannotTellAndSaysWhatSettlesIt) {
+TEST_F(RealPullRequest, WithNoCommandItCannotTellAndSaysWhatSettlesIt) {
   job_for("echo words > README.md");
   ok("cd ../job && sed -i 's/-cubin/-cubin -use_fast_math/' build.sh");
   EXPECT_THAT(ask("-C ../job check", 2)["advice"], ElementsAre(HasSubstr("regblame check --command BUILD")));
   EXPECT_EQ(ask("-C ../job check --base origin/main --command 'sh build.sh'")["passed"], true);
 }
 
-TEST_F(Request, ACommandThatFailsGivesNoPassAndOneThatTheChangeEditsIsMentioned) {
+TEST_F(RealPullRequest, ACommandThatFailsGivesNoPassAndOneThatTheChangeEditsIsMentioned) {
   write("job.yml", "BUILD: FLAGS= sh build.sh\n");
   ok("sed -i 's/-cubin/-cubin $FLAGS/' build.sh");
   commit("take flags");
@@ -129,7 +129,7 @@ TEST_F(Request, ACommandThatFailsGivesNoPassAndOneThatTheChangeEditsIsMentioned)
               ElementsAre(HasSubstr("edits the command in job.yml")));
 }
 
-TEST_F(Request, ADeliberateLossIsAcceptedAndNoFurtherOne) {
+TEST_F(RealPullRequest, ADeliberateLossIsAcceptedAndNoFurtherOne) {
   const Job job = job_for("sed -i s/40/70/ size.h.in");
   EXPECT_EQ(job.status, 1);
   EXPECT_THAT(job.output, HasSubstr(": regblame accept --base origin/main --command 'sh build.sh'\n"));

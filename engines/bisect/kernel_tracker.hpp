@@ -1,7 +1,7 @@
 #pragma once
 // Finds one kernel in any version of its unit, whole or cut down, whatever it is called there.
 
-#include "replay/cut_unit.hpp"
+#include "replay/reduced_source.hpp"
 #include "replay/trials.hpp"
 
 namespace regblame::engines {
@@ -14,9 +14,9 @@ struct Ends {
   Kernel after;
 };
 
-class Follower {
+class KernelTracker {
  public:
-  Follower(replay::Trials& trials, std::vector<analysis::PairRule> rules);
+  KernelTracker(replay::Trials& trials, std::vector<analysis::PairRule> rules);
 
   replay::Trials& trials() const { return trials_; }
   const analysis::PairingHints& hints() const { return hints_; }

@@ -23,6 +23,6 @@ std::string line_that_keeps(const Kernels& kernels, const Kernels& unit);
 
 /// Blanks host code, explicit instantiations, and whatever `words` do not lead to. What one version needs stays in all,
 /// so that their lines can be mixed.
-void cut_down(std::vector<SourceTexts>& versions, const Strings& words);
+void reduce_sources(std::vector<SourceTexts>& versions, const Strings& words);
 
 }  // namespace regblame::analysis

@@ -1,4 +1,4 @@
-#include "analysis/source/cut.hpp"
+#include "analysis/source/reduction.hpp"
 
 #include <algorithm>
 
@@ -206,7 +206,7 @@ std::string line_that_keeps(const Kernels& kernels, const Kernels& unit) {
   return "void* regblame_kept[] = {" + join(addresses, ", ") + "};\n";
 }
 
-void cut_down(std::vector<SourceTexts>& versions, const Strings& words) {
+void reduce_sources(std::vector<SourceTexts>& versions, const Strings& words) {
   std::vector<Item> items;
   for (SourceTexts& texts : versions) {
     for (auto& [path, text] : texts) {

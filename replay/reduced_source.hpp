@@ -2,7 +2,7 @@
 // A unit cut down to a few of its kernels: host code no longer ties changes together, and a compile takes a fraction of
 // the time. It is used only where it has given the kernels' known metrics.
 
-#include "analysis/source/cut.hpp"
+#include "analysis/source/reduction.hpp"
 #include "replay/compiler.hpp"
 
 namespace regblame::replay {

@@ -1,4 +1,4 @@
-#include "replay/cut_unit.hpp"
+#include "replay/reduced_source.hpp"
 
 #include <algorithm>
 
@@ -35,7 +35,7 @@ std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Un
     texts.push_back(uncut.texts);
     for (const Kernel& kernel : uncut.kernels) toolchains::append(words, analysis::words_in_name(kernel.symbol));
   }
-  analysis::cut_down(texts, words);
+  analysis::reduce_sources(texts, words);
 
   std::vector<Version> cuts;
   for (const Uncut& uncut : versions) {
@@ -43,7 +43,7 @@ std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Un
     own[uncut.source] +=
         "\n\n// The end of the cut.\n" + analysis::line_that_keeps(uncut.kernels, compiler.unit().kernels);
     Version& cut = cuts.emplace_back(uncut.version);
-    cut.is_cut = true;
+    cut.is_reduced = true;
     for (auto& [path, text] : own) {
       if (!uncut.texts.contains(path) || text != uncut.texts.at(path)) cut.overlay[path] = std::move(text);
     }
@@ -76,8 +76,8 @@ Version cut_if_true(Compiler& compiler, const Version& version, const Kernels& k
   const ReplayableUnit& unit = compiler.unit();
   const std::string& arch = kernels.at(0).arch;
   const auto count = static_cast<std::size_t>(std::ranges::count(unit.kernels, arch, &Kernel::arch));
-  const auto is_fit = [&](const Kernel& kernel) { return kernel.arch == arch && can_cut(compiler, kernel); };
-  if (count < kernels_worth_a_cut * kernels.size() || !std::ranges::all_of(kernels, is_fit)) return version;
+  const auto qualifies = [&](const Kernel& kernel) { return kernel.arch == arch && can_cut(compiler, kernel); };
+  if (count < kernels_worth_a_cut * kernels.size() || !std::ranges::all_of(kernels, qualifies)) return version;
 
   compiler.prepare(version);
   const Strings& inputs = unit.measurement.inputs.items();

@@ -1,4 +1,4 @@
-#include "engines/bisect/follower.hpp"
+#include "engines/bisect/kernel_tracker.hpp"
 
 #include <algorithm>
 
@@ -6,17 +6,17 @@
 
 namespace regblame::engines {
 
-Follower::Follower(replay::Trials& trials, std::vector<analysis::PairRule> rules)
+KernelTracker::KernelTracker(replay::Trials& trials, std::vector<analysis::PairRule> rules)
     : trials_(trials), hints_{.rules = std::move(rules)} {
   add_files(trials.compiler().unit().measurement.inputs.items());
 }
 
-std::optional<Kernel> Follower::begin(const Kernels& kernels, const Kernel& wanted) {
+std::optional<Kernel> KernelTracker::begin(const Kernels& kernels, const Kernel& wanted) {
   forms_.clear();
   return add_form(kernels, wanted);
 }
 
-std::optional<Kernel> Follower::add_form(const Kernels& kernels, const Kernel& wanted) {
+std::optional<Kernel> KernelTracker::add_form(const Kernels& kernels, const Kernel& wanted) {
   const auto found =
       std::ranges::find(kernels, analysis::parse_name(wanted.symbol).signature,
                         [](const Kernel& kernel) { return analysis::parse_name(kernel.symbol).signature; });
@@ -25,16 +25,16 @@ std::optional<Kernel> Follower::add_form(const Kernels& kernels, const Kernel& w
   return *found;
 }
 
-Kernels Follower::kernels_in(const replay::Version& version, const std::string& what) {
+Kernels KernelTracker::kernels_in(const replay::Version& version, const std::string& what) {
   const Trial& trial = trials_.of(version, what);
-  if (!version.is_cut) add_files(trial.files);  // or the next cut of the same version would be another
+  if (!version.is_reduced) add_files(trial.files);  // or the next cut of the same version would be another
   const ReplayableUnit& unit = trials_.compiler().unit();
   Kernels kernels = analysis::described(trial.kernels, unit.measurement, unit.variant, false);
   for (Kernel& kernel : kernels) kernel.source = trials_.compiler().source();
   return kernels;
 }
 
-std::optional<Kernel> Follower::in_whole(const replay::Version& version, const std::string& what) {
+std::optional<Kernel> KernelTracker::in_whole(const replay::Version& version, const std::string& what) {
   const Kernels kernels = kernels_in(version, what);
   for (std::size_t at = 0; at < forms_.size(); ++at) {
     for (const analysis::KernelPair& pair : analysis::pair_kernels(kernels, forms_[at].kernels, hints_)) {
@@ -50,7 +50,7 @@ std::optional<Kernel> Follower::in_whole(const replay::Version& version, const s
   return std::nullopt;
 }
 
-std::optional<Kernel> Follower::in_cut(const replay::Version& cut, const Ends& ends, const std::string& what) {
+std::optional<Kernel> KernelTracker::in_cut(const replay::Version& cut, const Ends& ends, const std::string& what) {
   const Kernels kernels = kernels_in(cut, what);
   for (const Kernel* wanted : {&ends.after, &ends.before}) {
     if (const Kernel* const found = replay::find_kernel(kernels, *wanted)) return *found;
@@ -58,7 +58,7 @@ std::optional<Kernel> Follower::in_cut(const replay::Version& cut, const Ends& e
   return std::nullopt;
 }
 
-std::vector<replay::Uncut> Follower::read_ends(const Ends& ends) {
+std::vector<replay::Uncut> KernelTracker::read_ends(const Ends& ends) {
   Kernels older{ends.before};
   Kernels newer{ends.after};
   const auto name_of = [](const Kernel& kernel) { return analysis::parse_name(kernel.symbol); };
@@ -87,7 +87,7 @@ std::vector<replay::Uncut> Follower::read_ends(const Ends& ends) {
   return both;
 }
 
-std::optional<Ends> Follower::cut(const Ends& ends) {
+std::optional<Ends> KernelTracker::cut(const Ends& ends) {
   if (!replay::can_cut(trials_.compiler(), ends.before) || !replay::can_cut(trials_.compiler(), ends.after))
     return std::nullopt;
   std::vector<replay::Uncut> all = read_ends(ends);
@@ -101,11 +101,11 @@ std::optional<Ends> Follower::cut(const Ends& ends) {
   return Ends{.good = cuts[0], .bad = cuts[1], .before = ends.before, .after = ends.after};
 }
 
-void Follower::cut_like(const std::optional<Ends>& ends) {
+void KernelTracker::cut_like(const std::optional<Ends>& ends) {
   outer_ends_ = ends ? read_ends(*ends) : std::vector<replay::Uncut>{};
 }
 
-replay::Version Follower::cut_between(const replay::Version& version) {
+replay::Version KernelTracker::cut_between(const replay::Version& version) {
   std::vector<replay::Uncut> all = outer_ends_;
   trials_.show(version);
   replay::Uncut own = replay::read_uncut(trials_.compiler(), version, files_, all.back().kernels);

@@ -1,4 +1,4 @@
-#include "analysis/hunks/mixes.hpp"
+#include "analysis/hunks/tried_subsets.hpp"
 
 #include <algorithm>
 
@@ -11,34 +11,35 @@ bool has_any_of(const Strings& tokens, const std::set<std::string>& names) {
 
 }  // namespace
 
-Mixes::Mixes(const Patch& patch, const Needs& needs, const HunkQuestion& question, const HunkOracle& oracle)
+TriedSubsets::TriedSubsets(const Patch& patch, const Needs& needs, const HunkQuestion& question,
+                           const HunkOracle& oracle)
     : patch_(patch), needs_(needs), oracle_(oracle) {
   outcomes_[{}] = {question.before};
   outcomes_[patch.everything()] = {question.after};
 }
 
-void Mixes::learn(const std::vector<Selection>& selections) {
+void TriedSubsets::learn(const std::vector<Selection>& selections) {
   std::vector<Selection> unknown;
   for (const Selection& selection : selections) {
     if (!is_known(selection) && std::ranges::count(unknown, selection) == 0) unknown.push_back(selection);
   }
   if (unknown.size() > oracle_.compiles_left()) {
-    is_starved_ = true;
+    is_out_of_compiles_ = true;
     unknown.resize(oracle_.compiles_left());
   }
   if (unknown.empty()) return;
-  std::vector<MixOutcome> outcomes = oracle_.outcomes(unknown);
+  std::vector<SubsetOutcome> outcomes = oracle_.outcomes(unknown);
   for (std::size_t at = 0; at < unknown.size(); ++at) outcomes_[unknown[at]] = std::move(outcomes.at(at));
   compiles_ += unknown.size();
 }
 
-MetricValue Mixes::value(const Selection& selection) const {
+MetricValue TriedSubsets::value(const Selection& selection) const {
   const auto found = outcomes_.find(selection);
   return found == outcomes_.end() ? std::nullopt : found->second.value;
 }
 
 /// Compilers put the name that they miss in quotes.
-std::set<std::string> Mixes::names_in_errors(const Selection& selection) const {
+std::set<std::string> TriedSubsets::names_in_errors(const Selection& selection) const {
   std::set<std::string> names;
   if (!is_known(selection)) return names;
   for (const std::string_view line : lines_of(outcomes_.at(selection).errors)) {
@@ -52,26 +53,26 @@ std::set<std::string> Mixes::names_in_errors(const Selection& selection) const {
   return names;
 }
 
-Selection Mixes::with_what_errors_ask(const Selection& selection, const Selection& within) const {
+Selection TriedSubsets::with_what_errors_ask(const Selection& selection, const Selection& within) const {
   const std::set<std::string> names = names_in_errors(selection);
   Selection wider = selection;
   for (const std::size_t number : within) {
-    const Piece& piece = patch_.pieces()[number];
-    const std::set<std::string> declared = declared_in(piece.added);
+    const Edit& edit = patch_.edits()[number];
+    const std::set<std::string> declared = declared_in(edit.added);
     const bool declares = has_any_of({declared.begin(), declared.end()}, names) ||
-                          (names.contains(piece.scope) && (piece.in_signature || piece.removed.empty()));
-    const bool stops_using = has_any_of(piece.removed, names) && !has_any_of(piece.added, names);
+                          (names.contains(edit.scope) && (edit.in_signature || edit.removed.empty()));
+    const bool stops_using = has_any_of(edit.removed, names) && !has_any_of(edit.added, names);
     if (declares || stops_using) wider.insert(number);
   }
   return needs_.with_needs(wider, within);
 }
 
-Selection Mixes::without_what_errors_blame(const Selection& selection) const {
+Selection TriedSubsets::without_what_errors_blame(const Selection& selection) const {
   const std::set<std::string> names = names_in_errors(selection);
   Selection blamed;
   for (const std::size_t number : selection) {
-    const Piece& piece = patch_.pieces()[number];
-    if (has_any_of(piece.added, names) != has_any_of(piece.removed, names)) blamed.insert(number);
+    const Edit& edit = patch_.edits()[number];
+    if (has_any_of(edit.added, names) != has_any_of(edit.removed, names)) blamed.insert(number);
   }
   return needs_.without(selection, blamed);
 }
