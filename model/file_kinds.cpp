@@ -9,12 +9,8 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> ch
   return std::ranges::find(choices, word) != choices.end();
 }
 
-std::string suffix_of(std::string_view path) {
-  return lowercase(extension(path));
-}
-
 bool is_document(std::string_view path) {
-  const std::string suffix = suffix_of(path);
+  const std::string suffix = lowercase(extension(path));
   if (is_one_of(suffix, {".md", ".markdown", ".rst", ".adoc", ".dox", ".tex", ".bib", ".pdf", ".png", ".jpg", ".jpeg",
                          ".gif", ".svg"})) {
     return true;
@@ -47,22 +43,6 @@ bool is_shell_script(std::string_view path) {
 
 bool is_script(std::string_view path) {
   return is_build_file(path) || is_shell_script(path) || path.ends_with(".py") || path.ends_with(".in");
-}
-
-bool is_gpu_source(std::string_view path) {
-  return is_one_of(suffix_of(path), {".cu", ".cuf", ".hip"});
-}
-
-bool is_host_source(std::string_view path) {
-  return is_one_of(suffix_of(path),
-                   {".c", ".cc", ".cpp", ".cxx", ".f", ".for", ".ftn", ".fpp", ".f90", ".f95", ".f03", ".f08"});
-}
-
-bool is_code(std::string_view path) {
-  // Not ".inc": make.inc holds the flags of many a Fortran project.
-  const bool is_header =
-      is_one_of(suffix_of(path), {".h", ".cuh", ".hpp", ".hh", ".hxx", ".inl", ".ipp", ".tpp", ".tcc"});
-  return is_header || is_gpu_source(path) || is_host_source(path);
 }
 
 bool may_hold_flags(std::string_view path) {

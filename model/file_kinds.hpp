@@ -1,6 +1,7 @@
 #pragma once
 // What a file of the project can do to a compile, judged by its name.
 
+#include "model/suffixes.hpp"
 #include "model/text.hpp"
 
 namespace regblame::inline model {
@@ -15,15 +16,6 @@ bool is_shell_script(std::string_view path);
 
 /// A build file, a shell or Python script, or a template.
 bool is_script(std::string_view path);
-
-/// A C, C++, CUDA or Fortran source or header.
-bool is_code(std::string_view path);
-
-/// A source of a kind that only a GPU compiler takes.
-bool is_gpu_source(std::string_view path);
-
-/// A source that may be built for the host and run, as a generator of headers is.
-bool is_host_source(std::string_view path);
 
 /// All but documents and code. Any script, template, workflow or data file may hold a flag.
 bool may_hold_flags(std::string_view path);

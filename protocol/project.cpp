@@ -1,7 +1,6 @@
 #include "protocol/project.hpp"
 
-#include <strings.h>
-
+#include "model/suffixes.hpp"
 #include "system/checkout.hpp"
 #include "system/process.hpp"
 
@@ -14,14 +13,8 @@ using system::path_within;
 
 std::optional<fs::path> source_directory(const fs::path& directory, const std::vector<std::string>& arguments) {
   for (const std::string& argument : arguments) {
-    const std::size_t dot = argument.rfind('.');
-    if (dot == std::string::npos || argument.starts_with('-')) continue;
-    for (const char* suffix :
-         {".cu", ".cuf", ".hip", ".cpp", ".cc", ".cxx", ".c", ".f90", ".f95", ".f03", ".f08", ".f"}) {
-      if (::strcasecmp(argument.c_str() + dot, suffix) == 0 && is_present(directory / argument)) {
-        return system::real_path(directory / argument).parent_path();
-      }
-    }
+    if (!argument.starts_with('-') && is_source(argument) && is_present(directory / argument))
+      return system::real_path(directory / argument).parent_path();
   }
   return std::nullopt;
 }

@@ -8,8 +8,7 @@
 namespace regblame::replay {
 
 bool can_cut(const Compiler& compiler, const Kernel& kernel) {
-  const std::string suffix = lowercase(extension(compiler.own().source));
-  const bool is_fortran = suffix == ".cuf" || suffix.starts_with(".f");
+  const bool is_fortran = code_suffix_of(compiler.own().source).is_fortran;
   // Other units may call what a cut of relocatable code would take away.
   const bool is_linked = compiler.unit().recipe.link_flags || compiler.meaning({}).relocatable;
   return !is_fortran && !is_linked && analysis::can_be_named(kernel.symbol);

@@ -11,9 +11,6 @@
 namespace regblame::replay {
 namespace {
 
-constexpr std::string_view code_suffixes[] = {".cu",  ".hip", ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl",
-                                              ".ipp", ".tpp", ".def", ".c", ".cc", ".cpp", ".cuf", ".f90", ".hip"};
-
 std::string config_value(const std::string& text) {
   return '"' + replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") + '"';
 }
@@ -63,7 +60,7 @@ void add_uncommitted(Version& version, const system::Git& git, const std::string
     const fs::path directory = (git.root() / path).parent_path();
     const bool is_generated = system::build_tree_around(directory, git.root()).value_or(git.root()) != git.root();
     if (is_generated) continue;
-    if (may_be_included(path) || is_code(path) || is_script(path)) {
+    if (may_be_compiled_or_included(path) || is_script(path)) {
       paths.push_back(path);
     } else if (may_hold_flags(path) && !path.ends_with(".o")) {
       version.left_out.push_back(prefix + path);
@@ -91,14 +88,10 @@ void add_uncommitted(Version& version, const system::Git& git, const std::string
 
 }  // namespace
 
-bool may_be_included(const std::string& path) {
-  return std::ranges::count(code_suffixes, lowercase(extension(path))) > 0;
-}
-
 Version working_version(const fs::path& root, const std::string& head, const Strings& inputs) {
   Strings paths = inputs;
   if (system::checkout_around(root))
-    std::ranges::copy_if(system::Git(root).changed_files(), std::back_inserter(paths), may_be_included);
+    std::ranges::copy_if(system::Git(root).changed_files(), std::back_inserter(paths), may_be_compiled_or_included);
   Version version{head, {}};
   for (const std::string& path : paths) {
     if (!fs::is_directory(root / path)) version.overlay[path] = system::read_file_if_present(root / path);
@@ -122,7 +115,7 @@ Scratch::Scratch(const fs::path& project_root)
 
 void Scratch::narrow_to(const Strings& inputs) {
   const std::size_t known = suffixes_.size();
-  suffixes_.insert(std::begin(code_suffixes), std::end(code_suffixes));
+  for (const CodeSuffix& row : code_suffixes) suffixes_.emplace(row.suffix);
   for (const std::string& path : inputs) {
     inputs_.insert(path);
     if (!extension(path).empty()) suffixes_.emplace(extension(path));

@@ -23,9 +23,6 @@ struct Version {
   Strings left_out{};  ///< files that are not added to git, and may as well be a build's products
 };
 
-/// By its suffix.
-bool may_be_included(const std::string& path);
-
 /// HEAD with the user's changes to sources and headers. `inputs` are known to matter, whatever their names.
 Version working_version(const fs::path& root, const std::string& head, const Strings& inputs);
 

@@ -36,7 +36,7 @@ Record record_of(History& history, const Measurement& m, const std::string& arch
 std::vector<Invocation> input_compiles(History& history, const Measurement& m) {
   std::vector<Invocation> compiles;
   for (const std::string& path : m.inputs.items()) {
-    if (!is_host_source(path) && !is_gpu_source(path)) continue;
+    if (!is_source(path)) continue;
     const auto part = history.query_store().reader().object(prerequisite_key(m.build, fs::path(m.checkout) / path));
     if (part && is_own(part->record.recipe)) compiles.push_back(part->record.recipe->compiles.front());
   }

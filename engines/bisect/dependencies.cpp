@@ -103,8 +103,8 @@ replay::Version with_dependency_at(replay::Version version, const system::Git& g
   const system::Git dependency = git.in(git.root() / path);
   std::vector<system::TreeEntry> entries = dependency.files(commit);
   std::erase_if(entries, [&](const system::TreeEntry& entry) {
-    const bool is_like_a_header =
-        replay::may_be_included(entry.path) || extension(entry.path).empty() || files.contains(path + "/" + entry.path);
+    const bool is_like_a_header = may_be_compiled_or_included(entry.path) || extension(entry.path).empty() ||
+                                  files.contains(path + "/" + entry.path);
     return !is_like_a_header || !top_directories.contains(top_of(entry.path)) || is_missing_submodule(entry.path);
   });
   Strings texts = dependency.blobs(entries, largest_header);

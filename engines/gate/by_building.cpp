@@ -101,7 +101,7 @@ class SideBuilder {
   /// A compiler that is named by its path runs past the launcher, and a changed header may be one of its.
   void note_sources_not_seen(const replay::Version& version, const std::set<std::string>& read) {
     const auto is_unread_header = [&](const analysis::ChangedFile& file) {
-      return is_code(file.path) && !is_host_source(file.path) && !is_gpu_source(file.path) && !read.contains(file.path);
+      return is_code(file.path) && !is_source(file.path) && !read.contains(file.path);
     };
     if (std::ranges::none_of(changed_, is_unread_header)) return;
     Strings unseen;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "model/suffixes.hpp"
+
 namespace regblame::toolchains::nvhpc {
 namespace {
 
@@ -29,11 +31,6 @@ void read_statement(const std::string& statement, ModuleNames& names) {
   } else if (words[0] == "module" && words.size() == 2) {
     names.defined.insert(words[1]);
   }
-}
-
-bool is_fortran(const fs::path& file) {
-  const Strings suffixes{".cuf", ".f", ".for", ".ftn", ".fpp", ".f90", ".f95", ".f03", ".f08"};
-  return std::ranges::count(suffixes, lowercase(file.extension().native())) > 0;
 }
 
 /// CMake's Ninja generator preprocesses by a command of its own, and gives the compile no -D.
@@ -122,12 +119,13 @@ class KernelTracker {
   /// Nothing if two files define it, and the unit is not known to have read either.
   std::optional<std::string> source_in_tree(const std::string& module) {
     for (const std::string& file : search_.likely_sources) {
-      if (is_fortran(file) && defines(file, module)) return file;
+      if (code_suffix_of(file).is_fortran && defines(file, module)) return file;
     }
     Strings candidates;
     std::error_code unreadable;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(search_.directories.root, unreadable)) {
-      if (is_fortran(entry.path()) && defines(entry.path(), module)) candidates.push_back(entry.path());
+      if (code_suffix_of(entry.path().native()).is_fortran && defines(entry.path(), module))
+        candidates.push_back(entry.path());
     }
     if (candidates.size() != 1) return std::nullopt;
     return candidates.front();

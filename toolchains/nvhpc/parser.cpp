@@ -132,7 +132,7 @@ CompileCommand parse_nvhpc(const Strings& arguments, const CommandContext& conte
     }
   };
   const auto take_source = [&](const std::string& path) {
-    if (is_gpu_source(path) || is_host_source(path)) command.sources.push_back(path);
+    if (is_source(path)) command.sources.push_back(path);
   };
   read_options(command, arguments, {.table = nvhpc_table, .take_special = take_special, .take_source = take_source},
                context);
