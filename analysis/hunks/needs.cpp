@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "model/sets.hpp"
+
 namespace regblame::analysis {
 namespace {
 
@@ -49,15 +51,11 @@ bool has_any(const Words& lines, const std::string& path, std::size_t start, std
 }
 
 Selection reach(Selection from, const std::vector<Selection>& edges, const Selection& within) {
-  std::vector<std::size_t> waiting(from.begin(), from.end());
-  while (!waiting.empty()) {
-    const std::size_t edit = waiting.back();
-    waiting.pop_back();
-    for (const std::size_t next : edges[edit]) {
-      if (within.contains(next) && from.insert(next).second) waiting.push_back(next);
-    }
-  }
-  return from;
+  return reachable(std::move(from), [&](std::size_t edit) {
+    Selection next = edges[edit];
+    std::erase_if(next, [&](std::size_t other) { return !within.contains(other); });
+    return next;
+  });
 }
 
 }  // namespace
@@ -201,21 +199,12 @@ Selection Needs::tops_of(const Selection& selection) const {
 }
 
 std::vector<Nearness> nearness_of(const Patch& patch, const Strings& kernel_words, const KernelLines& lines) {
-  std::multimap<std::string, const Definition*> by_name;
+  NameUses uses;
   for (const auto* definitions : {&patch.old_definitions(), &patch.new_definitions()}) {
-    for (const Definition& definition : *definitions) by_name.emplace(definition.name, &definition);
+    for (const Definition& definition : *definitions) uses.emplace(definition.name, definition.tokens);
   }
   const Words own(kernel_words.begin(), kernel_words.end());
-  Words reached = own;
-  for (Strings waiting = kernel_words; !waiting.empty();) {
-    const std::string name = waiting.back();
-    waiting.pop_back();
-    for (auto [at, end] = by_name.equal_range(name); at != end; ++at) {
-      for (const std::string& token : at->second->tokens) {
-        if (by_name.contains(token) && reached.insert(token).second) waiting.push_back(token);
-      }
-    }
-  }
+  const Words reached = names_reached(own, uses);
   std::vector<Nearness> found;
   for (const Edit& edit : patch.edits()) {
     const std::string& path = patch.files()[edit.file].path;

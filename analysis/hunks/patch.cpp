@@ -1,7 +1,10 @@
 #include "analysis/hunks/patch.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
+
+#include "model/sets.hpp"
 
 namespace regblame::analysis {
 namespace {
@@ -49,11 +52,8 @@ struct LineSketch {
 };
 
 double line_likeness(const LineSketch& one, const LineSketch& other) {
-  Strings common;
-  std::ranges::set_intersection(one.words, other.words, std::back_inserter(common));
-  if (common.empty()) return 0;
-  const double share =
-      2.0 * static_cast<double>(common.size()) / static_cast<double>(one.words.size() + other.words.size());
+  const double share = similarity(one.words, other.words);
+  if (share == 0) return 0;
   if (!one.target.empty() && one.target == other.target) return 0.5 + share;
   if (one.declared.empty() || other.declared.empty()) return share;
   if (std::ranges::any_of(one.declared, [&](const std::string& name) { return other.declared.contains(name); }))
@@ -62,7 +62,9 @@ double line_likeness(const LineSketch& one, const LineSketch& other) {
   const std::string& name = *one.declared.begin();
   const std::string& other_name = *other.declared.begin();
   if (contains(name, other_name) || contains(other_name, name)) return share + 0.1;
-  return common.size() + 1 == std::max(one.words.size(), other.words.size()) ? share : share / 2;
+  const double common = share * static_cast<double>(one.words.size() + other.words.size()) / 2;
+  const bool differ_in_one_word = std::lround(common) + 1 == std::max(std::ssize(one.words), std::ssize(other.words));
+  return differ_in_one_word ? share : share / 2;
 }
 
 /// The old and new lines of a hunk that are most alike, in order, as offsets into it.

@@ -5,6 +5,8 @@
 #include <span>
 #include <tuple>
 
+#include "model/sets.hpp"
+
 namespace regblame::analysis {
 namespace {
 
@@ -127,6 +129,16 @@ std::vector<Definition> outline(std::string_view source) {
   return Outliner(source).run();
 }
 
+std::set<std::string> names_reached(std::set<std::string> names, const NameUses& uses) {
+  return reachable(std::move(names), [&](const std::string& name) {
+    Strings used;
+    for (auto [at, end] = uses.equal_range(name); at != end; ++at)
+      std::ranges::copy_if(at->second, std::back_inserter(used),
+                           [&](const std::string& token) { return uses.contains(token); });
+    return used;
+  });
+}
+
 std::set<std::string> declared_in(const Strings& tokens) {
   std::set<std::string> names;
   for (std::size_t at = 1; at + 1 < tokens.size(); ++at) {
@@ -182,12 +194,7 @@ double likeness(const Definition& one, const Definition& other) {
       found.insert(at[0] + " " + at[1] + " " + at[2]);
     return found;
   };
-  const auto first = triples(one);
-  const auto second = triples(other);
-  Strings common;
-  std::ranges::set_intersection(first, second, std::back_inserter(common));
-  return common.empty() ? 0
-                        : 2.0 * static_cast<double>(common.size()) / static_cast<double>(first.size() + second.size());
+  return similarity(triples(one), triples(other));
 }
 
 }  // namespace regblame::analysis

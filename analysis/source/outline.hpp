@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include <map>
 #include <span>
 
 #include "model/tokens.hpp"
@@ -26,6 +27,12 @@ struct Definition {
 
 /// In order of their lines.
 std::vector<Definition> outline(std::string_view source);
+
+/// For each definition, by its name, the tokens that may name others.
+using NameUses = std::multimap<std::string_view, std::span<const std::string>>;
+
+/// `names`, and those of all definitions that they lead to.
+std::set<std::string> names_reached(std::set<std::string> names, const NameUses& uses);
 
 /// The names that follow a type, and that a value, a size or the end of the statement follows.
 std::set<std::string> declared_in(const Strings& tokens);

@@ -78,7 +78,6 @@ struct Item {
   Definition definition;
   std::string* text = nullptr;
   Fate fate = Fate::stays;
-  bool is_reached = false;
 };
 
 Fate fate_of_function(TokenSpan lead, const Item& item, const Macros& macros) {
@@ -156,28 +155,20 @@ void blank(std::string& text, std::size_t begin, std::size_t end) {
   }
 }
 
-void mark_reached(std::vector<Item>& items, const Strings& words) {
-  std::multimap<std::string_view, Item*> by_name;
-  std::vector<std::string_view> waiting(words.begin(), words.end());
-  const auto follow = [&](Item& item) {
-    item.is_reached = true;
+/// From `words`, and from all that stays anyway.
+std::set<std::string> names_needed(const std::vector<Item>& items, const Strings& words) {
+  std::set<std::string> start(words.begin(), words.end());
+  NameUses uses;
+  for (const Item& item : items) {
     const Strings& tokens = item.definition.tokens;
     const auto end = item.fate == Fate::declared ? std::ranges::find(tokens, "{") : tokens.end();
-    std::copy_if(tokens.begin(), end, std::back_inserter(waiting), is_name);
-  };
-  for (Item& item : items) {
     if (item.fate == Fate::stays && !item.definition.is_macro()) {
-      follow(item);
+      start.insert(tokens.begin(), end);
     } else if (item.fate != Fate::goes) {
-      by_name.emplace(item.definition.name, &item);
+      uses.emplace(item.definition.name, TokenSpan(tokens.begin(), end));
     }
   }
-  while (!waiting.empty()) {
-    const auto [first, last] = by_name.equal_range(waiting.back());
-    waiting.pop_back();
-    for (auto entry = first; entry != last; ++entry) follow(*entry->second);
-    by_name.erase(first, last);
-  }
+  return names_reached(std::move(start), uses);
 }
 
 }  // namespace
@@ -219,14 +210,15 @@ void reduce_sources(std::vector<SourceTexts>& versions, const Strings& words) {
     if (item.definition.is_macro()) macros.emplace(item.definition.name, &item.definition);
   }
   for (Item& item : items) item.fate = fate_of(item, macros);
-  mark_reached(items, words);
+  const std::set<std::string> needed = names_needed(items, words);
 
   std::set<std::string*> changed;
   for (const Item& item : items) {
     const Definition& definition = item.definition;
-    if (item.fate == Fate::stays || (item.fate == Fate::if_named && item.is_reached)) continue;
+    const bool is_reached = item.fate != Fate::goes && needed.contains(definition.name);
+    if (item.fate == Fate::stays || (item.fate == Fate::if_named && is_reached)) continue;
     changed.insert(item.text);
-    if (item.is_reached) {
+    if (is_reached) {
       blank(*item.text, definition.body, definition.end);
       (*item.text)[definition.body] = ';';
     } else {

@@ -6,23 +6,17 @@
 
 #include "analysis/hunks/hunk_search.hpp"
 #include "analysis/vocabulary.hpp"
+#include "model/sets.hpp"
 
 namespace regblame::engines {
 namespace {
 
-double share_of_common_lines(const std::string& one, const std::string& other) {
-  const auto lines_with_code = [](const std::string& text) {
-    std::multiset<std::string_view> lines;
-    for (const std::string_view line : lines_of(text)) {
-      if (trim(line).size() > 1) lines.insert(trim(line));
-    }
-    return lines;
-  };
-  const auto first = lines_with_code(one);
-  const auto second = lines_with_code(other);
-  std::vector<std::string_view> common;
-  std::ranges::set_intersection(first, second, std::back_inserter(common));
-  return 2.0 * static_cast<double>(common.size()) / static_cast<double>(first.size() + second.size() + 1);
+std::multiset<std::string_view> lines_with_code(const std::string& text) {
+  std::multiset<std::string_view> lines;
+  for (const std::string_view line : lines_of(text)) {
+    if (trim(line).size() > 1) lines.insert(trim(line));
+  }
+  return lines;
 }
 
 /// A header that moved is compared with what it was. In every subset it then lies in both places.
@@ -30,7 +24,7 @@ void follow_moved_headers(std::vector<analysis::FileDiff>& diffs) {
   for (analysis::FileDiff& added : diffs) {
     if (!added.before.empty()) continue;
     const auto likeness = [&](const analysis::FileDiff& gone) {
-      return gone.after.empty() ? share_of_common_lines(gone.before, added.after) : 0;
+      return gone.after.empty() ? similarity(lines_with_code(gone.before), lines_with_code(added.after)) : 0;
     };
     analysis::FileDiff& former = *std::ranges::max_element(diffs, {}, likeness);
     if (likeness(former) < 0.4) continue;

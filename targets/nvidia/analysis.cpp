@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/sets.hpp"
 #include "model/tokens.hpp"
 
 namespace regblame::targets::nvidia {
@@ -69,14 +70,11 @@ class Analyser {
 
   Strings recursive_functions() const {
     Strings found;
+    const auto callees_of = [&](const std::string& caller) {
+      return callees_.contains(caller) ? callees_.at(caller) : std::set<std::string>{};
+    };
     for (const auto& [function, direct] : callees_) {
-      std::set<std::string> reached = direct;
-      for (std::size_t known = 0; std::exchange(known, reached.size()) != reached.size();) {
-        for (const auto& [caller, callees] : callees_) {
-          if (reached.contains(caller)) reached.insert(callees.begin(), callees.end());
-        }
-      }
-      if (reached.contains(function)) found.push_back(readable_name(function));
+      if (reachable(direct, callees_of).contains(function)) found.push_back(readable_name(function));
     }
     return found;
   }
