@@ -35,23 +35,6 @@ std::optional<Subject> subject_of(Session& session, const std::string& text) {
                  replay::working_version(session.project().root, session.head(), unit->measurement.inputs.items())};
 }
 
-void copy_launches(const Kernels& recorded, std::span<Kernel> kernels) {
-  std::map<std::string, const Kernel*> by_signature;
-  for (const Kernel& known : recorded) {
-    const bool is_of_use = !known.in_source.file.empty() || !known.in_run.launches.empty();
-    if (is_of_use && !kernels.empty() && known.source == kernels.front().source)
-      by_signature.emplace(analysis::parse_name(known.symbol).signature, &known);
-  }
-  for (Kernel& kernel : kernels) {
-    const auto found = by_signature.find(analysis::parse_name(kernel.symbol).signature);
-    if (found == by_signature.end()) continue;
-    const Kernel& known = *found->second;
-    kernel.in_source = known.in_source;
-    kernel.in_run = known.in_run;
-    kernel.in_run.is_of_this_compile = known.in_run.is_of_this_compile && !metrics_differ(known, kernel);
-  }
-}
-
 replay::Variation variation_of(const std::string& typed, const ReplayableUnit& unit, const std::string& arch) {
   const toolchains::Toolchain& toolchain = toolchains::toolchain_named(unit.recipe.compiles.at(0).toolchain);
   toolchains::CommandContext context = toolchains::plain_context();

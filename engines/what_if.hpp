@@ -16,9 +16,6 @@ struct Subject {
 /// The unit with the worst kernel that matches, in the working tree. Nothing if none was built on this machine.
 std::optional<Subject> subject_of(Session& session, const std::string& pattern);
 
-/// Gives recompiled kernels what is known of the launches of their namesakes among `recorded`.
-void copy_launches(const Kernels& recorded, std::span<Kernel> kernels);
-
 /// `arch` is used unless the flags name one.
 replay::Variation variation_of(const std::string& typed, const ReplayableUnit& unit, const std::string& arch);
 

@@ -66,8 +66,12 @@ Launch total_of(const std::vector<Launch>& launches) {
   return total;
 }
 
+std::string unit_key_of(const Kernel& kernel) {
+  return kernel.source + '\n' + kernel.variant + '\n';
+}
+
 Strings key_of(const Kernel& kernel) {
-  return {kernel.source, kernel.variant, kernel.arch, kernel.symbol};
+  return {unit_key_of(kernel), kernel.arch, kernel.symbol};
 }
 
 std::string_view name_of(Stage stage) {

@@ -98,6 +98,8 @@ std::optional<double> share_of_time(const Kernel& kernel);
 /// All of them as one, whatever their shapes. It has the shape of the first.
 Launch total_of(const std::vector<Launch>& launches);
 
+/// Tells its unit from all others of one revision.
+std::string unit_key_of(const Kernel& kernel);
 /// Tells a kernel from all others of one revision.
 Strings key_of(const Kernel& kernel);
 

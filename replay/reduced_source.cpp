@@ -54,20 +54,8 @@ bool changes_what_is_kept(const std::string& patch) {
   return contains(patch, "regblame_kept[]");
 }
 
-const Kernel* find_kernel(const Kernels& kernels, const Kernel& wanted) {
-  const KernelName name = analysis::parse_name(wanted.symbol);
-  std::vector<const Kernel*> alike;
-  for (const Kernel& kernel : kernels) {
-    if (kernel.arch != wanted.arch) continue;
-    const KernelName other = analysis::parse_name(kernel.symbol);
-    if (other.signature == name.signature) return &kernel;
-    if (other.readable == name.readable) alike.push_back(&kernel);
-  }
-  return alike.size() == 1 ? alike.front() : nullptr;
-}
-
 bool has_metrics_of(const Kernels& kernels, const Kernel& known) {
-  const Kernel* const found = find_kernel(kernels, known);
+  const Kernel* const found = analysis::KernelFinder(kernels).find_by_name(known);
   return found != nullptr && found->at(metric::registers) && known[metric::registers] && !metrics_differ(*found, known);
 }
 

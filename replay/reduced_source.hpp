@@ -29,9 +29,6 @@ std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Un
 /// Whether a patch touches the line that a cut adds to keep its kernels.
 bool changes_what_is_kept(const std::string& patch);
 
-/// The kernel of that signature, else the only one of that name.
-const Kernel* find_kernel(const Kernels& kernels, const Kernel& wanted);
-
 bool has_metrics_of(const Kernels& kernels, const Kernel& known);
 
 /// For explain and try: the cut, if it is worth making and gives the metrics of all `kernels`; else the version.

@@ -75,9 +75,7 @@ void pair_templates(Matcher& matcher, const GroupKey& scope) {
 }
 
 void pair_architecture(Matcher& matcher) {
-  const GroupKey unit = [](const Candidate& candidate) {
-    return candidate.kernel->source + '\n' + candidate.kernel->variant + '\n';
-  };
+  const GroupKey unit = [](const Candidate& candidate) { return unit_key_of(*candidate.kernel); };
   const GroupKey source = [](const Candidate& candidate) { return candidate.kernel->source + '\n'; };
   const GroupKey anywhere = [](const Candidate&) { return "\n"; };
   pair_forced(matcher);

@@ -121,9 +121,7 @@ std::vector<Relatives> unmatched_families(const Candidates& side, const Candidat
 }
 
 void pair_relatives(Matcher& matcher, const Group& family) {
-  const auto index = [](const Candidate& candidate) {
-    return candidate.kernel->source + '\n' + candidate.kernel->variant + '\n';
-  };
+  const auto index = [](const Candidate& candidate) { return unit_key_of(*candidate.kernel); };
   if (family.before[0]->name.is_positioned_by_line) {
     const auto kind = [](const Candidate& candidate) {
       return without_positions(candidate.name.readable.substr(candidate.name.base.size()));

@@ -34,7 +34,7 @@ std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& op
   std::vector<KernelAccount> accounts;
   Kernels newer;
   for (Explanation& entry : entries) {
-    copy_launches(subject.kernels, {&entry.kernel, 1});
+    analysis::copy_launches(subject.kernels, {&entry.kernel, 1});
     newer.push_back(entry.kernel);
     accounts.push_back({.now = std::move(entry)});
   }

@@ -41,7 +41,7 @@ void try_flags(const TryOptions& options, const Subject& subject, const std::fun
     Kernels kernels = analysis::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
     std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.symbol); });
     pattern.keep_named(kernels, &Kernel::symbol);
-    copy_launches(subject.kernels, kernels);
+    analysis::copy_launches(subject.kernels, kernels);
     const bool bounded =
         std::ranges::any_of(kernels, [](const Kernel& kernel) { return kernel[metric::launch_bound].has_value(); });
     if (const auto remark = bounded ? compiler.toolchain().remark_on_bounds(flags) : std::nullopt)

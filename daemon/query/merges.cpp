@@ -77,20 +77,14 @@ std::optional<analysis::Finding> MergeDescent::same_change(Side& side, const ana
   if (side.timeline.points(track).empty()) return std::nullopt;
   const auto value = [&](const Kernel& kernel) { return value_of(kernel, finding.metric); };
   const Kernels& kernels = side.lineage.kernels(track, 0);
-  const std::string signature = analysis::parse_name(finding.after.symbol).signature;
-  const bool has_its_symbol = std::ranges::count(kernels, finding.after.symbol, &Kernel::symbol) > 0;
-  for (std::size_t at = 0; at < kernels.size(); ++at) {
-    const std::string& symbol = kernels[at].symbol;
-    if (kernels[at].arch != finding.after.arch) continue;
-    if (has_its_symbol ? symbol != finding.after.symbol : analysis::parse_name(symbol).signature != signature) continue;
-    auto inner =
-        side.lineage.latest_change({track, 0, at}, finding.metric, value(finding.after) > value(finding.before));
-    if (inner && value(inner->before) == value(finding.before) && value(inner->after) == value(finding.after) &&
-        inner->attribution.cause.kind == finding.attribution.cause.kind) {
-      return inner;
-    }
-  }
-  return std::nullopt;
+  const Kernel* const same = analysis::KernelFinder(kernels).find(finding.after);
+  if (same == nullptr) return std::nullopt;
+  const analysis::Lineage::Node node{.track = track, .kernel = static_cast<std::size_t>(same - kernels.data())};
+  auto inner = side.lineage.latest_change(node, finding.metric, value(finding.after) > value(finding.before));
+  const bool is_the_same = inner && value(inner->before) == value(finding.before) &&
+                           value(inner->after) == value(finding.after) &&
+                           inner->attribution.cause.kind == finding.attribution.cause.kind;
+  return is_the_same ? inner : std::nullopt;
 }
 
 }  // namespace regblame::daemon

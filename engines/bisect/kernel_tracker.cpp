@@ -17,11 +17,9 @@ std::optional<Kernel> KernelTracker::begin(const Kernels& kernels, const Kernel&
 }
 
 std::optional<Kernel> KernelTracker::add_form(const Kernels& kernels, const Kernel& wanted) {
-  const auto found =
-      std::ranges::find(kernels, analysis::parse_name(wanted.symbol).signature,
-                        [](const Kernel& kernel) { return analysis::parse_name(kernel.symbol).signature; });
-  if (found == kernels.end()) return std::nullopt;
-  forms_.push_back({kernels, static_cast<std::size_t>(found - kernels.begin())});
+  const Kernel* const found = analysis::KernelFinder(kernels).find(wanted);
+  if (found == nullptr) return std::nullopt;
+  forms_.push_back({kernels, static_cast<std::size_t>(found - kernels.data())});
   return *found;
 }
 
@@ -53,7 +51,7 @@ std::optional<Kernel> KernelTracker::in_whole(const replay::Version& version, co
 std::optional<Kernel> KernelTracker::in_cut(const replay::Version& cut, const Ends& ends, const std::string& what) {
   const Kernels kernels = kernels_in(cut, what);
   for (const Kernel* wanted : {&ends.after, &ends.before}) {
-    if (const Kernel* const found = replay::find_kernel(kernels, *wanted)) return *found;
+    if (const Kernel* const found = analysis::KernelFinder(kernels).find_by_name(*wanted)) return *found;
   }
   return std::nullopt;
 }

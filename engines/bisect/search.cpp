@@ -163,8 +163,8 @@ class Search {
     const Kernels today = asked.in_source.file.empty()
                               ? session_.ask(protocol::Show{session_.scope(asked.symbol), "", true}).kernels
                               : Kernels{};
-    copy_launches(today, {&after, 1});
-    copy_launches({asked}, {&after, 1});
+    analysis::copy_launches(today, {&after, 1});
+    analysis::copy_launches({asked}, {&after, 1});
     const bool is_undetermined = result.lines.verdict == analysis::HunkVerdict::undetermined;
     if (is_undetermined && limit_.used == limit_.most) result.remarks.emplace_back(out_of_compiles);
     const analysis::Finding& finding = result.finding;

@@ -56,7 +56,7 @@ void add_trial(analysis::Snapshot& side, const ReplayableUnit& unit, const Trial
   side.measurements.push_back(unit.measurement);
   for (Kernel& kernel : analysis::described(trial.kernels, unit.measurement, unit.variant, false))
     side.kernels.push_back(std::move(kernel));
-  copy_launches(recorded, std::span(side.kernels).last(trial.kernels.size()));
+  analysis::copy_launches(recorded, std::span(side.kernels).last(trial.kernels.size()));
 }
 
 void keep_wanted(analysis::Snapshot& side, const analysis::Pattern& pattern, const std::string& arch) {

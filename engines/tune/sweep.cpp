@@ -13,10 +13,8 @@ namespace regblame::engines {
 namespace {
 
 std::optional<Kernel> same_kernel(const Kernels& kernels, const Kernel& wanted) {
-  const std::string signature = analysis::parse_name(wanted.symbol).signature;
-  const auto found = std::ranges::find_if(
-      kernels, [&](const Kernel& kernel) { return analysis::parse_name(kernel.symbol).signature == signature; });
-  if (found == kernels.end()) return std::nullopt;
+  const Kernel* const found = analysis::KernelFinder(kernels).find(wanted);
+  if (found == nullptr) return std::nullopt;
   Kernel kernel = *found;
   kernel.source = wanted.source;
   kernel.variant = wanted.variant;
@@ -30,7 +28,7 @@ void run_assembly(std::vector<SweepStep>& steps, const toolchains::Assembly& ass
                   const Kernel& kernel) {
   // The hashes in a symbol are new in each run.
   Kernels entries;
-  for (const std::string& symbol : assembly.symbols) entries.emplace_back().symbol = symbol;
+  for (const std::string& symbol : assembly.symbols) entries.emplace_back(kernel).symbol = symbol;
   const auto entry = same_kernel(entries, kernel);
   if (!entry) throw std::runtime_error("the kernel is no longer in " + kernel.source + "; build once more");
   const bool has_bounds = kernel[metric::launch_bound].has_value();
