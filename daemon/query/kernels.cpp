@@ -70,7 +70,7 @@ void add_unrisen(analysis::Blame& blame, Lineage& lineage, const Lineage::Node& 
 void add_findings(analysis::Blame& blame, History& history, const protocol::FindBlame& question) {
   const analysis::Timeline timeline = history.timeline(question.range.to, question.range.from);
   const SymbolTest wanted = symbol_test(question.scope.pattern);
-  MergeDescent descent(history, question.scope.arch);
+  MergedSides merged_sides(history, question.scope.arch);
   const std::size_t first_added = blame.added.size();
   for (const std::size_t track : tracks_with(history, timeline, question.scope, wanted)) {
     if (timeline.points(track).empty()) continue;
@@ -81,8 +81,8 @@ void add_findings(analysis::Blame& blame, History& history, const protocol::Find
     for (std::size_t at = 0; at < kernels.size(); ++at) {
       if (!wanted(kernels[at].symbol)) continue;
       if (auto finding = lineage.latest_increase({track, 0, at}, question.metric)) {
-        descent.narrow(*finding, timeline);
-        descent.add_brought_in(finding->attribution, timeline);
+        merged_sides.narrow(*finding, timeline);
+        merged_sides.add_brought_in(finding->attribution, timeline);
         blame.findings.push_back(std::move(*finding));
       } else {
         add_unrisen(blame, lineage, {track, 0, at}, is_measured_now, !question.scope.pattern.empty());
@@ -90,7 +90,7 @@ void add_findings(analysis::Blame& blame, History& history, const protocol::Find
     }
   }
   for (analysis::NewKernel& added : std::span(blame.added).subspan(first_added))
-    descent.add_brought_in(added.added_by, timeline);
+    merged_sides.add_brought_in(added.added_by, timeline);
 }
 
 void add_series(analysis::KernelLog& log, History& history, const protocol::Log& question) {
@@ -109,13 +109,13 @@ void add_series(analysis::KernelLog& log, History& history, const protocol::Log&
     for (std::size_t at = 1; at < series.points.size(); ++at)
       changes.emplace(series.points[at].commit.id, std::pair(&series.points[at], &series.points[at - 1].kernel));
   }
-  MergeDescent descent(history, question.scope.arch);
+  MergedSides merged_sides(history, question.scope.arch);
   for (const auto& [commit, change] : changes) {
-    descent.narrow(*change.first, *change.second, timeline);
-    descent.add_brought_in(change.first->attribution, timeline);
+    merged_sides.narrow(*change.first, *change.second, timeline);
+    merged_sides.add_brought_in(change.first->attribution, timeline);
   }
   for (analysis::Series& series : std::span(log.series).subspan(first)) {
-    if (series.added_by) descent.add_brought_in(*series.added_by, timeline);
+    if (series.added_by) merged_sides.add_brought_in(*series.added_by, timeline);
   }
 }
 

@@ -2,21 +2,26 @@
 
 #include <algorithm>
 
+#include "analysis/history/merge_descent.hpp"
 #include "analysis/names/name.hpp"
 
 namespace regblame::daemon {
 
-MergeDescent::Side* MergeDescent::side_of(const Commit& commit, const analysis::Timeline& line) {
+MergedSides::Side* MergedSides::side_of(const Commit& commit, const analysis::Timeline& line) {
   const std::size_t place = line.index_of(commit.id).value();
   const analysis::Revision& merge = line.revisions()[place];
   if (merge.second_parent.empty()) return nullptr;
   const std::string& first_parent = line.revisions().at(place + 1).commit;
-  constexpr std::size_t most_sides = 16;
-  if (depth_ == 0 && sides_.size() > most_sides && !sides_.contains(merge.commit)) sides_.clear();
   return &sides_.try_emplace(merge.commit, history_, merge.second_parent, first_parent, arch_).first->second;
 }
 
-void MergeDescent::add_brought_in(analysis::Attribution& attribution, const analysis::Timeline& line) {
+void MergedSides::keep_few(const analysis::Attribution& next) {
+  constexpr std::size_t most_sides = 16;
+  if (sides_.size() > most_sides && next.commit && !sides_.contains(next.commit->id)) sides_.clear();
+}
+
+void MergedSides::add_brought_in(analysis::Attribution& attribution, const analysis::Timeline& line) {
+  if (!attribution.merged_in) keep_few(attribution);
   Side* const side = attribution.commit && !attribution.merged_in ? side_of(*attribution.commit, line) : nullptr;
   if (side == nullptr) return;
   // Flags can come from any file.
@@ -36,24 +41,33 @@ void MergeDescent::add_brought_in(analysis::Attribution& attribution, const anal
   analysis::set_brought_in(attribution, entry->second);
 }
 
-bool MergeDescent::narrow(analysis::Finding& finding, const analysis::Timeline& line) {
-  analysis::Attribution& attribution = finding.attribution;
-  if (!attribution.commit) return false;
-  Side* const side = side_of(*attribution.commit, line);
-  if (side == nullptr) return true;
-  std::optional<analysis::Finding> inner = same_change(*side, finding);
-  ++depth_;
-  const bool is_narrowed = inner && narrow(*inner, side->timeline);
-  --depth_;
-  if (!is_narrowed) return false;
-  inner->attribution.merged_in = attribution.commit;
-  inner->attribution.good = attribution.good;
-  inner->attribution.bad = attribution.bad;
-  attribution = std::move(inner->attribution);
+bool MergedSides::narrow(analysis::Finding& finding, const analysis::Timeline& line) {
+  struct OnLine {
+    analysis::Finding finding;
+    const analysis::Timeline* line = nullptr;
+  };
+  const auto side_behind = [&](const OnLine& found) {
+    const std::optional<Commit>& commit = found.finding.attribution.commit;
+    return commit ? side_of(*commit, *found.line) : nullptr;
+  };
+  const auto in_merged_side = [&](const OnLine& found) -> std::optional<OnLine> {
+    Side* const side = side_behind(found);
+    const auto inner = side != nullptr ? same_change(*side, found.finding) : std::nullopt;
+    if (!inner) return std::nullopt;
+    return OnLine{*inner, &side->timeline};
+  };
+  keep_few(finding.attribution);
+  auto [innermost, merge] = analysis::descend_into_merges(OnLine{finding, &line}, in_merged_side);
+  if (!innermost.finding.attribution.commit || side_behind(innermost) != nullptr) return false;
+  if (!merge) return true;
+  finding.attribution = std::move(innermost.finding.attribution);
+  finding.attribution.merged_in = merge->finding.attribution.commit;
+  finding.attribution.good = merge->finding.attribution.good;
+  finding.attribution.bad = merge->finding.attribution.bad;
   return true;
 }
 
-void MergeDescent::narrow(analysis::LogPoint& point, const Kernel& before, const analysis::Timeline& line) {
+void MergedSides::narrow(analysis::LogPoint& point, const Kernel& before, const analysis::Timeline& line) {
   std::optional<analysis::Attribution> agreed;
   for (const Metric metric : main_metrics()) {
     if (value_of(before, metric) == value_of(point.kernel, metric)) continue;
@@ -66,7 +80,7 @@ void MergeDescent::narrow(analysis::LogPoint& point, const Kernel& before, const
   point.attribution = std::move(*agreed);
 }
 
-std::optional<analysis::Finding> MergeDescent::same_change(Side& side, const analysis::Finding& finding) {
+std::optional<analysis::Finding> MergedSides::same_change(Side& side, const analysis::Finding& finding) {
   const auto& tracks = side.timeline.tracks();
   const auto is_its_unit = [&](const analysis::Timeline::Track& track) {
     return track.source == finding.after.source && track.variant == finding.after.variant;

@@ -5,9 +5,9 @@
 
 namespace regblame::daemon {
 
-class MergeDescent {
+class MergedSides {
  public:
-  MergeDescent(History& history, std::string arch) : history_(history), arch_(std::move(arch)) {}
+  MergedSides(History& history, std::string arch) : history_(history), arch_(std::move(arch)) {}
 
   /// Whether the finding now names an ordinary commit. A range, or another merge, says no more than this merge does.
   bool narrow(analysis::Finding& finding, const analysis::Timeline& line);
@@ -27,6 +27,7 @@ class MergeDescent {
     std::map<Strings, TextList> changing;  ///< by files, the commits that change one
   };
 
+  void keep_few(const analysis::Attribution& next);
   /// Null unless the commit is a merge.
   Side* side_of(const Commit& commit, const analysis::Timeline& line);
 
@@ -35,7 +36,6 @@ class MergeDescent {
   History& history_;
   std::string arch_;
   std::map<std::string, Side> sides_;  ///< by merge
-  int depth_ = 0;
 };
 
 }  // namespace regblame::daemon

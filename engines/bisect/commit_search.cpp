@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/history/merge_descent.hpp"
 #include "replay/trials.hpp"
 
 namespace regblame::engines {
@@ -72,28 +73,46 @@ void narrow(const system::Git& git, std::int64_t target, const CommitOracle& ora
   }
   culprit.good = found->parents[0];
   culprit.bad = found->id;
-  if (found->parents.size() < 2) return;
-  for (const std::string& tip : std::span(found->parents).subspan(1)) {
-    const std::vector<CommitNode> side = git.first_parents(tip, found->parents[0]);
-    if (side.empty() || side.back().parents.empty() || oracle.value(tip) < target) continue;
-    const std::string fork = side.back().parents[0];
-    if (const MetricValue at_fork = oracle.value(fork); !at_fork || *at_fork >= target) continue;
-    culprit = {fork, tip, {}, culprit.merged_in.empty() ? found->id : culprit.merged_in, true};
-    return narrow(git, target, oracle, culprit);
-  }
+  culprit.parents = found->parents;
 }
 
-}  // namespace
-
-Culprit find_commit(const system::Git& git, const std::string& good, const std::string& bad, std::int64_t target,
+Culprit search_line(const system::Git& git, const std::string& good, const std::string& bad, std::int64_t target,
                     const CommitOracle& oracle) {
-  Culprit culprit{good, bad, {}, "", true};
+  Culprit culprit{.good = good, .bad = bad};
   try {
     narrow(git, target, oracle, culprit);
   } catch (const replay::OutOfCompiles&) {
     culprit.complete = false;
   }
   return culprit;
+}
+
+/// Where the compiles run out, `merge` is left incomplete.
+std::optional<Culprit> search_merged_sides(const system::Git& git, Culprit& merge, std::int64_t target,
+                                           const CommitOracle& oracle) {
+  try {
+    for (std::size_t parent = 1; parent < merge.parents.size(); ++parent) {
+      const std::string& tip = merge.parents[parent];
+      const std::vector<CommitNode> side = git.first_parents(tip, merge.parents[0]);
+      if (side.empty() || side.back().parents.empty() || oracle.value(tip) < target) continue;
+      const std::string fork = side.back().parents[0];
+      if (const MetricValue at_fork = oracle.value(fork); at_fork && *at_fork < target)
+        return search_line(git, fork, tip, target, oracle);
+    }
+  } catch (const replay::OutOfCompiles&) {
+    merge.complete = false;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Culprit find_commit(const system::Git& git, const std::string& good, const std::string& bad, std::int64_t target,
+                    const CommitOracle& oracle) {
+  const auto in_merged_side = [&](Culprit& merge) { return search_merged_sides(git, merge, target, oracle); };
+  auto descent = analysis::descend_into_merges(search_line(git, good, bad, target, oracle), in_merged_side);
+  if (descent.merge) descent.culprit.merged_in = descent.merge->bad;
+  return descent.culprit;
 }
 
 bool is_one_change(const system::Git& git, const std::string& good, const std::string& bad,

@@ -19,8 +19,9 @@ struct CommitOracle {
 struct Culprit {
   std::string good;
   std::string bad;
-  Strings candidates;  ///< newest first; more than one if some do not compile, or the compiles ran out
-  std::string merged_in;
+  Strings candidates{};  ///< newest first; more than one if some do not compile, or the compiles ran out
+  Strings parents{};     ///< of `bad`, once that is known to be the one
+  std::string merged_in{};
   bool complete = true;
 };
 
