@@ -183,8 +183,8 @@ Digest Compiler::content_of(const std::string& file) {
 }
 
 bool Compiler::holds(const Trial& trial) {
-  const auto is_there = [&](const std::string& file) { return system::is_present(scratch_.root() / file); };
-  if (std::ranges::any_of(trial.absent, is_there)) return false;
+  const analysis::FileNames names(trial.header_names.begin(), trial.header_names.end());
+  if (analysis::digest_of_namesakes(names, scratch_.paths_by_name()) != trial.namesakes) return false;
   return std::ranges::equal(trial.files, trial.contents, [&](const std::string& file, const Digest& content) {
     return content_of(file) == content;
   });
@@ -205,35 +205,15 @@ void Compiler::add_inputs(Trial& trial, const Strings& files) {
   }
   trial.files.assign(names.begin(), names.end());
   trial.contents.clear();
-  for (const std::string& file : trial.files) trial.contents.push_back(content_of(file));
-}
-
-/// A header that comes to lie earlier on the include path, or that a __has_include asks for, changes a compile too.
-void Compiler::add_absent(Trial& trial, const Strings& include_directories) const {
-  std::set<std::string> directories;
-  for (const std::string& directory : include_directories) {
-    if (const auto inside = path_within(directory, scratch_.root().native())) directories.insert(*inside);
-  }
-  directories.insert(fs::path(source_).parent_path().lexically_relative(scratch_.root()).string());
-  std::set<std::string> names;
+  analysis::FileNames asked_for;
   for (const std::string& file : trial.files) {
-    if (file.starts_with('/')) continue;
-    for (const std::string& directory : directories) {
-      if (const auto name = directory == "." ? std::optional(file) : path_within(file, directory)) names.insert(*name);
-    }
-    const std::string text = system::read_regular_file(scratch_.root() / file).value_or("");
-    for (std::size_t at = 0; (at = text.find("__has_include", at)) != std::string::npos; ++at) {
-      const std::string_view asked = between(std::string_view(text).substr(at), "(", ")").value_or("");
-      for (const std::string& name : split(asked, "\"<> ")) names.insert({name, fs::path(file).parent_path() / name});
-    }
+    trial.contents.push_back(content_of(file));
+    asked_for.emplace(file_name(file));
+    if (!file.starts_with('/'))
+      asked_for.merge(analysis::header_names_in(system::read_regular_file(scratch_.root() / file).value_or("")).all);
   }
-  directories.insert(".");
-  for (const std::string& directory : directories) {
-    for (const std::string& name : names) {
-      const fs::path path = (fs::path(directory) / name).lexically_normal();
-      if (!system::is_present(scratch_.root() / path)) trial.absent.push_back(path);
-    }
-  }
+  trial.header_names.assign(asked_for.begin(), asked_for.end());
+  trial.namesakes = analysis::digest_of_namesakes(asked_for, scratch_.paths_by_name());
 }
 
 std::optional<toolchains::SourceInputs> Compiler::read_inputs(const Invocation& invocation,
@@ -305,7 +285,7 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   }
   if (files.empty()) files = unit_.measurement.inputs.items();
   add_inputs(part.trial, files);
-  add_absent(part.trial, command.include_directories);
+
   for (const std::string& line : version_.is_reduced ? family.lines_in_code(scratch_.file("work")) : Strings{}) {
     if (const auto inside = path_within(fs::path(line).lexically_normal().native(), scratch_.root().native()))
       part.trial.lines.push_back(*inside);
@@ -316,6 +296,7 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
 Trial Compiler::compile_and_link(const Variation& variation) {
   Trial whole;
   std::string reports;
+  Strings files;
   linked_objects_.clear();
   toolchains::Step link{.goal = toolchains::Goal::device_link,
                         .flags = flags_for(unit_.recipe.link_flags.value_or(Strings{}), variation),
@@ -328,12 +309,13 @@ Trial Compiler::compile_and_link(const Variation& variation) {
     if (part.trial.files.empty() || !holds(part.trial))
       part = compile_part(number, variation, {.goal = toolchains::Goal::object, .output = object});
     if (!part.trial.errors.empty()) return part.trial;
-    add_inputs(whole, part.trial.files);
-    toolchains::append(whole.absent, part.trial.absent);
+    toolchains::append(files, part.trial.files);
+
     reports += part.report;
     link.objects.push_back(object);
     linked_objects_[number] = object;
   }
+  add_inputs(whole, files);
   toolchains::CompileCommand relocatable;
   relocatable.relocatable = true;
   const system::Outcome linked = run_step(own(), link, false);
@@ -404,8 +386,8 @@ Trial Compiler::compile_shown(const Variation& variation) {
 }
 
 Digest Compiler::key(const Variation& variation) const {
-  // The trials of the first release do not say which files were absent, so they are not used.
-  Strings words{"version 2",
+  Strings words{"version 3",  // of what a trial holds
+
                 unit_.measurement.toolchain,
                 variation.arch,
                 replace_all(source_, scratch_.root().native(), ""),

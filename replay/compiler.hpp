@@ -65,7 +65,6 @@ class Compiler {
   std::optional<system::Outcome> build_prerequisites(const Invocation& invocation, const Strings& sources,
                                                      const Variation& variation);
   Part compile_part(std::size_t number, const Variation& variation, toolchains::Step step);
-  void add_absent(Trial& trial, const Strings& include_directories) const;
   Trial compile_and_link(const Variation& variation);
   Kernels kernels_in_object(std::size_t number) const;
   void add_inputs(Trial& trial, const Strings& files);

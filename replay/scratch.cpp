@@ -105,6 +105,28 @@ Version whole_working_version(const system::Git& git) {
   return version;
 }
 
+analysis::PathsByName paths_below(const fs::path& top) {
+  analysis::PathsByName paths;
+  for (auto at = fs::recursive_directory_iterator(top, fs::directory_options::skip_permission_denied);
+       at != fs::end(at); ++at) {
+    if (at->path().filename() == ".git") at.disable_recursion_pending();
+    if (!at->is_directory()) paths[at->path().filename()].insert(at->path().native().substr(top.native().size()));
+  }
+  return paths;
+}
+
+std::vector<analysis::LineChange> line_changes(const std::string& before, const std::string& after) {
+  const system::TemporaryDirectory directory = system::scratch_directory();
+  system::write_file(directory.path() / "before", before);
+  system::write_file(directory.path() / "after", after);
+  const system::Outcome diff =
+      system::Git(directory.path())
+          .attempt({"diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=0",
+                    "--inter-hunk-context=0", "--ignore-all-space", "--diff-algorithm=histogram", "before", "after"});
+  if (diff.status > 1) throw std::runtime_error("git diff failed: " + diff.err);
+  return analysis::parse_diff(diff.out);
+}
+
 Scratch::Scratch(const fs::path& project_root)
     : project_root_(project_root),
       checkout_(system::checkout_around(project_root)),
@@ -190,6 +212,7 @@ void Scratch::put_link(const std::string& path, const std::string& target) {
   fs::remove_all(link);
   fs::create_directories(link.parent_path());
   fs::create_symlink(target, link);
+  paths_by_name_.reset();
 }
 
 void Scratch::put(const std::string& path, const std::optional<std::string>& text) {
@@ -198,6 +221,7 @@ void Scratch::put(const std::string& path, const std::optional<std::string>& tex
   if (!system::path_within(target.native(), directory_.path().native())) return;
   std::optional<std::string> present = system::read_file_if_present(target);
   if (present == text) return;
+  if (!present || !text) paths_by_name_.reset();
   displaced_.try_emplace(target.lexically_relative(root_).string(), std::move(present));
   if (text) {
     system::write_file(target, *text);
@@ -212,6 +236,7 @@ void Scratch::show(const Version& version) {
   generated_.clear();
   if (checkout_ && !version.commit.empty() && version.commit != commit_) {
     commit_.clear();
+    paths_by_name_.reset();
     check_out(*checkout_, file("tree"), version.commit);
     commit_ = version.commit;
   }
@@ -228,14 +253,9 @@ void Scratch::show(const Version& version) {
   for (const auto& [path, target] : version.links) put_link(path, target);
 }
 
-std::vector<analysis::LineChange> Scratch::diff(const std::string& before, const std::string& after) const {
-  system::write_file(file("before"), before);
-  system::write_file(file("after"), after);
-  const system::Outcome diff = system::Git(file("")).attempt(
-      {"diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=0",
-       "--inter-hunk-context=0", "--ignore-all-space", "--diff-algorithm=histogram", "before", "after"});
-  if (diff.status > 1) throw std::runtime_error("git diff failed: " + diff.err);
-  return analysis::parse_diff(diff.out);
+const analysis::PathsByName& Scratch::paths_by_name() const {
+  if (!paths_by_name_) paths_by_name_ = paths_below(file("tree"));
+  return *paths_by_name_;
 }
 
 void Scratch::add_generated(const std::string& path, const std::string& text) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/hunks/patch.hpp"
+#include "analysis/source/shadowing.hpp"
 #include "system/checkout.hpp"
 #include "system/git.hpp"
 
@@ -29,6 +30,12 @@ Version working_version(const fs::path& root, const std::string& head, const Str
 /// HEAD with all of the user's changes, and the sources and scripts that are not added yet, in submodules too.
 Version whole_working_version(const system::Git& git);
 
+/// Every file below `top`, from there, but for git's own.
+analysis::PathsByName paths_below(const fs::path& top);
+
+/// By git's diff, with no context, and blind to spaces.
+std::vector<analysis::LineChange> line_changes(const std::string& before, const std::string& after);
+
 class Scratch {
  public:
   explicit Scratch(const fs::path& project_root);
@@ -48,9 +55,8 @@ class Scratch {
   bool widen();
   void show(const Version& version);
 
-  /// By git's diff, with no context, and blind to spaces.
-  std::vector<analysis::LineChange> diff(const std::string& before, const std::string& after) const;
-
+  /// Of the checkout, from its top.
+  const analysis::PathsByName& paths_by_name() const;
   /// Adds a file that no commit holds, until the next show().
   void add_generated(const std::string& path, const std::string& text);
   bool is_generated(const std::string& path) const { return generated_.contains(path); }
@@ -72,6 +78,7 @@ class Scratch {
   bool is_widened_ = false;
   Overlay displaced_;
   std::set<std::string> generated_;
+  mutable std::optional<analysis::PathsByName> paths_by_name_;
 };
 
 }  // namespace regblame::replay

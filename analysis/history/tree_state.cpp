@@ -5,36 +5,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/source/shadowing.hpp"
+
 namespace regblame::analysis {
 namespace {
 
 bool made_ptx(const Measurement* m) {
   return m->made == Made::ptx || (!m->problem.empty() && is_ptx_file(m->output));
-}
-
-/// Where on a compile's include path a header was found.
-std::ptrdiff_t search_order(const Measurement& m, const std::string& header) {
-  const Strings& flags = m.flags.items();
-  const auto leads_to_it = [&](const std::string& flag) { return ("-I./" + header).starts_with(flag + "/"); };
-  return std::ranges::find_if(flags, leads_to_it) - flags.begin();
-}
-
-/// Two compiles of one command fit the same tree, and read different files. One of them was made while a file that the
-/// other read was not there: that file hides one of its headers, or a __has_include asks for it.
-bool lacks_a_file_of(const Measurement& m, const Measurement& other) {
-  if (m.inputs == other.inputs || m.flags != other.flags || m.toolchain != other.toolchain) return false;
-  if (m.generated != other.generated || !m.link_flags.items().empty() || !other.link_flags.items().empty())
-    return false;
-  Strings own;
-  Strings others;
-  std::ranges::set_difference(m.inputs.items(), other.inputs.items(), std::back_inserter(own));
-  std::ranges::set_difference(other.inputs.items(), m.inputs.items(), std::back_inserter(others));
-  if (own.empty()) return true;
-  return std::ranges::any_of(own, [&](const std::string& header) {
-    return std::ranges::any_of(others, [&](const std::string& rival) {
-      return file_name(rival) == file_name(header) && search_order(m, rival) < search_order(m, header);
-    });
-  });
 }
 
 /// `rivals` are one measurement for each list of inputs.

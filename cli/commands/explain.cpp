@@ -46,7 +46,7 @@ std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& op
   for (const Explanation& entry : earlier) older.push_back(entry.kernel);
   for (const analysis::KernelPair& pair : analysis::pair_kernels(older, newer, {session.budget().config.pairs})) {
     accounts[pair.after].before = older[pair.before];
-    accounts[pair.after].rises = rises_between(earlier[pair.before], accounts[pair.after].now, scratch);
+    accounts[pair.after].rises = rises_between(earlier[pair.before], accounts[pair.after].now);
   }
   for (KernelAccount& account : accounts) {
     if (!account.before)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/gate/header_names.hpp"
+#include "analysis/source/shadowing.hpp"
 #include "daemon/query/generated_inputs.hpp"
 
 namespace regblame::daemon {
@@ -82,14 +82,13 @@ class RecordedSidesFinder {
     const auto found = std::ranges::find_if(changed_, [&](const analysis::ChangedFile& file) {
       const std::string name(file_name(file.path));
       return comes_or_goes(file) && std::ranges::any_of(m.inputs.items(), [&](const std::string& input) {
-               const analysis::HeaderNames& names = names_in(input);
-               return names.included.contains(name) || names.probed.contains(name);
+               return names_in(input).contains(name);
              });
     });
     return found == changed_.end() ? nullptr : &*found;
   }
 
-  const analysis::HeaderNames& names_in(const std::string& path) {
+  const analysis::FileNames& names_in(const std::string& path) {
     const auto [entry, is_new] = header_names_.try_emplace(path);
     if (!is_new) return entry->second;
     const std::string& commit = question_.range.to;
@@ -97,8 +96,7 @@ class RecordedSidesFinder {
     const std::optional<std::string> text = commit.empty()
                                                 ? system::read_regular_file(workspace.root() / path)
                                                 : workspace.git().blob(path, history_.files(commit).at(path));
-    analysis::add_header_names(entry->second, text.value_or(""));
-    return entry->second;
+    return entry->second = analysis::header_names_in(text.value_or("")).all;
   }
 
   /// History takes equal flags for equal flags and toolchain, but a build file can also choose the compiler.
@@ -353,7 +351,7 @@ class RecordedSidesFinder {
   std::map<std::string, Digest> code_;  ///< by commit
   UnreadChanges unread_in_base_{history_, question_.range.from};
   std::map<std::string, std::map<std::string, const Measurement*>> of_head_;  ///< by source and variant
-  std::map<std::string, analysis::HeaderNames> header_names_;
+  std::map<std::string, analysis::FileNames> header_names_;
   analysis::RecordedSides sides_;
 };
 

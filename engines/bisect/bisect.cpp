@@ -85,7 +85,7 @@ void Bisector::renumber(Bisection& result, const std::string& bad, const std::st
   for (auto* hunks : {&lines.hunks, &lines.needed, &lines.suspects, &lines.cleared}) {
     for (analysis::Hunk& hunk : *hunks) {
       if (!changes.contains(hunk.file))
-        changes[hunk.file] = scratch.diff(text_at(bad, hunk.file), text_at(merge, hunk.file));
+        changes[hunk.file] = replay::line_changes(text_at(bad, hunk.file), text_at(merge, hunk.file));
       hunk.line = analysis::place_after(hunk.line, changes[hunk.file]);
     }
   }

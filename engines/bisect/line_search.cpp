@@ -53,7 +53,7 @@ analysis::Patch patch_between(replay::Trials& trials, const Ends& ends, const st
     return (diff.before == diff.after && diff.path != source && system::is_present(root / diff.path)) ||
            (former != source && diff.path == former);
   });
-  for (analysis::FileDiff& diff : diffs) diff.changes = trials.compiler().scratch().diff(diff.before, diff.after);
+  for (analysis::FileDiff& diff : diffs) diff.changes = replay::line_changes(diff.before, diff.after);
   return analysis::Patch(std::move(diffs));
 }
 

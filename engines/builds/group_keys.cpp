@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "analysis/gate/header_names.hpp"
+#include "analysis/source/shadowing.hpp"
 #include "output/format/progress.hpp"
 #include "system/checkout.hpp"
 #include "system/workers.hpp"
@@ -56,7 +56,7 @@ GroupKeys::GroupKeys(const ConfiguredTree& tree, const std::function<bool(const 
       toolchains::append(flags_by_source_[original.source] = command.parsed.flags, original.flags);
     }
   }
-  list_file_names();
+  paths_by_name_ = replay::paths_below(top_);
   find_inputs({commands.begin(), commands.end()}, like, jobs);
   for (KeyedGroup& group : groups_) add_key(group);
 }
@@ -74,27 +74,13 @@ const GroupKeys::File& GroupKeys::file(const std::string& path) {
   const std::optional<std::string> text = is_new ? system::read_regular_file(path) : std::nullopt;
   if (!text) return entry->second;
   analysis::HeaderNames names;
-  if (contains(*text, "__has_include")) analysis::add_header_names(names, *text);
+  if (contains(*text, "__has_include")) names = analysis::header_names_in(*text);
   return entry->second = {.content = digest_of(neutral(*text)), .probed = std::move(names.probed)};
 }
 
-void GroupKeys::list_file_names() {
-  for (auto at = fs::recursive_directory_iterator(top_, fs::directory_options::skip_permission_denied);
-       at != fs::end(at); ++at) {
-    if (at->path().filename() == ".git") at.disable_recursion_pending();
-    if (!at->is_directory()) paths_by_name_[at->path().filename()].insert(neutral(at->path().native()));
-  }
-}
-
-std::set<std::string> GroupKeys::names_that_differ(const GroupKeys& other) const {
-  std::set<std::string> names;
-  for (const auto& [one, rest] : {std::pair(this, &other), std::pair(&other, this)}) {
-    for (const auto& [name, paths] : one->paths_by_name_) {
-      const auto twin = rest->paths_by_name_.find(name);
-      if (twin == rest->paths_by_name_.end() || twin->second != paths) names.insert(name);
-    }
-  }
-  return names;
+bool GroupKeys::has_namesakes_of(const GroupKeys& other, const analysis::FileNames& names) const {
+  return analysis::digest_of_namesakes(names, paths_by_name_) ==
+         analysis::digest_of_namesakes(names, other.paths_by_name_);
 }
 
 void GroupKeys::require_outside_files_unchanged() const {
@@ -156,8 +142,7 @@ Digest GroupKeys::key_of_inputs(const Inputs& inputs) {
   return digest_of(parts);
 }
 
-std::optional<GroupKeys::Inputs> GroupKeys::borrowed_inputs(const TreeCommand& command, const GroupKeys& like,
-                                                            const std::set<std::string>& differing) {
+std::optional<GroupKeys::Inputs> GroupKeys::borrowed_inputs(const TreeCommand& command, const GroupKeys& like) {
   const auto twin = like.by_command_key_.find(key_of_command(command));
   if (twin == like.by_command_key_.end()) return std::nullopt;
   Inputs inputs = *twin->second.first;
@@ -165,7 +150,7 @@ std::optional<GroupKeys::Inputs> GroupKeys::borrowed_inputs(const TreeCommand& c
     if (!source.flags.empty() || !source.prerequisites.empty() || source.is_prerequisite) return std::nullopt;
     source.source = replace_all(source.source, like.top_, top_);
     for (std::string& path : source.files) {
-      if (differing.contains(std::string(file_name(path)))) return std::nullopt;  // it may be hidden here
+      if (!has_namesakes_of(like, {std::string(file_name(path))})) return std::nullopt;  // it may be hidden here
       path = replace_all(path, like.top_, top_);
     }
   }
@@ -217,10 +202,9 @@ void GroupKeys::refuse_users_files(const TreeCommand& command, const Inputs& inp
 }
 
 void GroupKeys::find_inputs(const std::vector<const TreeCommand*>& commands, const GroupKeys* like, std::size_t jobs) {
-  const std::set<std::string> differing = like != nullptr ? names_that_differ(*like) : std::set<std::string>{};
   std::vector<const TreeCommand*> to_ask;
   for (const TreeCommand* command : commands) {
-    if (auto inputs = like != nullptr ? borrowed_inputs(*command, *like, differing) : std::nullopt) {
+    if (auto inputs = like != nullptr ? borrowed_inputs(*command, *like) : std::nullopt) {
       inputs_[command] = std::move(*inputs);
     } else {
       to_ask.push_back(command);

@@ -28,8 +28,8 @@ class GroupKeys {
   std::set<std::string> files_read() const;
   /// Throws BuildFailure if a file that they read outside the scratch directory has changed, as a shared download does.
   void require_outside_files_unchanged() const;
-  /// The names of the files that only one of the two checkouts has.
-  std::set<std::string> names_that_differ(const GroupKeys& other) const;
+  /// Whether both checkouts have the same paths of these names.
+  bool has_namesakes_of(const GroupKeys& other, const analysis::FileNames& names) const;
 
  private:
   using Inputs = std::vector<toolchains::SourceInputs>;  ///< for each source of a command
@@ -46,9 +46,7 @@ class GroupKeys {
   Digest key_of_inputs(const Inputs& inputs);
   Strings files_named_by_flags(const TreeCommand& command) const;
 
-  void list_file_names();
-  std::optional<Inputs> borrowed_inputs(const TreeCommand& command, const GroupKeys& like,
-                                        const std::set<std::string>& differing);
+  std::optional<Inputs> borrowed_inputs(const TreeCommand& command, const GroupKeys& like);
   std::optional<Inputs> ask_for_inputs(const TreeCommand& command) const;
   void find_inputs(const std::vector<const TreeCommand*>& commands, const GroupKeys* like, std::size_t jobs);
   void refuse_users_files(const TreeCommand& command, const Inputs& inputs) const;
@@ -60,7 +58,7 @@ class GroupKeys {
   std::vector<KeyedGroup> groups_;
   std::map<std::string, const TreeCommand*> by_source_;  ///< as the compiler is given it
   std::map<std::string, Strings> flags_by_source_;       ///< by the user's file
-  std::map<std::string, std::set<std::string>> paths_by_name_;
+  analysis::PathsByName paths_by_name_;
   std::map<std::string, File> files_;
   std::map<std::string, Digest> outside_;
   std::map<const TreeCommand*, Inputs> inputs_;

@@ -29,10 +29,10 @@ std::vector<Explanation> explain(replay::Compiler& compiler, const replay::Versi
                                                replay::tool_runner(compiler.own().compiler), name_file);
 }
 
-std::vector<Rise> rises_between(const Explanation& before, const Explanation& after, const replay::Scratch& scratch) {
+std::vector<Rise> rises_between(const Explanation& before, const Explanation& after) {
   std::map<std::string, std::vector<analysis::LineChange>> changes;
   for (const auto& [file, text] : before.texts) {
-    if (after.texts.contains(file)) changes[file] = scratch.diff(text, after.texts.at(file));
+    if (after.texts.contains(file)) changes[file] = replay::line_changes(text, after.texts.at(file));
   }
   std::map<SourceLine, std::int64_t> old_counts;
   for (const LineCount& line : before.analysis.pressure) {

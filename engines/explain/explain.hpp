@@ -12,6 +12,6 @@ std::vector<Explanation> explain(replay::Compiler& compiler, const replay::Versi
                                  replay::Variation variation, const std::function<bool(const Kernel&)>& wanted);
 
 /// The lines that hold more registers than they did, and the new ones that hold more than any did; largest first.
-std::vector<Rise> rises_between(const Explanation& before, const Explanation& after, const replay::Scratch& scratch);
+std::vector<Rise> rises_between(const Explanation& before, const Explanation& after);
 
 }  // namespace regblame::engines

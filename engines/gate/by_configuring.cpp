@@ -153,12 +153,10 @@ class SideConfigurer {
   /// A measurement does not say what a __has_include found. And to be compiled by the head's toolchain too, the base
   /// needs a recipe, which one from another machine does not have.
   void keep_off_the_record() {
-    const std::set<std::string> differing = head_.keys->names_that_differ(*base_.keys);
     const bool is_other_toolchain = toolchains_in(base_.keys->groups()) != toolchains_in(head_.keys->groups());
     for (ConfiguredSide* side : {&base_, &head_}) {
       for (KeyedGroup& group : side->measuring.groups) {
-        const bool probes_one =
-            std::ranges::any_of(group.probed, [&](const std::string& name) { return differing.contains(name); });
+        const bool probes_one = !head_.keys->has_namesakes_of(*base_.keys, group.probed);
         if (probes_one || (side == &base_ && is_other_toolchain)) group.plan.reset();
       }
     }

@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/exchange/annotations.hpp"
-#include "analysis/gate/header_names.hpp"
+#include "analysis/source/shadowing.hpp"
 #include "tests/support/random.hpp"
 
 namespace regblame::analysis {
@@ -68,7 +68,7 @@ TEST(Manifest, AnArchitectureThatTheSameFlagsDidNotGiveIsUnknown) {
   before.measurement.architectures = TextList({"sm_80"});
   after.measurement.architectures = TextList({after.kernels[0].arch = "sm_90"});
   EXPECT_THAT(compare_manifests(manifest_of({before}), manifest_of({after}), {}, {}).unmeasured_before,
-              ElementsAre(testing::Field(&Unmeasured::reason, "it was not built for sm_90")));
+              ElementsAre(testing::Field(&Unknown::reason, "it was not built for sm_90")));
 }
 
 TEST(Manifest, ACleanBuildComesBackFromItsLine) {
@@ -87,12 +87,9 @@ TEST(HeaderNames, AnIncludeOrAProbeIsFoundAmongAnyOtherLines) {
   test::Random random(5);
   for (int round = 0; round < 2000; ++round) {
     const std::string noise = random.text("ab\"<>/#() \n\r", 40) + "include" + random.text("ab\"<>/ ", 8);
-    HeaderNames names;
-    add_header_names(
-        names,
+    const HeaderNames names = header_names_in(
         noise + "\n #  include <x/a.h>\r\n#if N > 1 && __has_include(\"b.h\") || __has_include(<y/c.h>)\n" + noise);
-    EXPECT_TRUE(names.included.contains("a.h") && names.probed.contains("b.h") && names.probed.contains("c.h"))
-        << noise;
+    EXPECT_TRUE(names.all.contains("a.h") && names.probed.contains("b.h") && names.probed.contains("c.h")) << noise;
   }
 }
 
