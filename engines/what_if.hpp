@@ -3,7 +3,7 @@
 
 #include "analysis/names/name.hpp"
 #include "engines/session.hpp"
-#include "replay/compiler.hpp"
+#include "replay/evaluator.hpp"
 
 namespace regblame::engines {
 

@@ -20,10 +20,11 @@ struct Trial {
   Strings files{};  ///< from the root where they lie there
   std::vector<Digest> contents{};
   Kernels kernels{};
-  std::string errors{};    ///< not empty if it did not compile
-  Strings header_names{};  ///< the file names that it asked for
-  Digest namesakes{};      ///< of the paths that had those names
-  Strings lines{};         ///< of a reduced source: "PATH:LINE" of each that ends up in its code
+  std::string errors{};           ///< not empty if it did not compile
+  Strings header_names{};         ///< the file names that it asked for
+  Digest namesakes{};             ///< of the paths that had those names
+  Strings lines{};                ///< of a reduced source: "PATH:LINE" of each that ends up in its code
+  std::vector<Kernels> linked{};  ///< those of each compile of its recipe, if they were asked for
 };
 
 }  // namespace regblame::inline model

@@ -11,6 +11,9 @@ namespace regblame::protocol {
 struct Project {
   fs::path root;
   fs::path database;
+
+  /// Where recompiles are remembered. It can be deleted.
+  fs::path trial_cache() const { return database.string() + ".trials"; }
 };
 
 /// The project of a compile that runs in `directory`. Submodules and fetched dependencies belong to the top project.

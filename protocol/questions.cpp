@@ -36,7 +36,7 @@ REGBLAME_FIELDS(analysis, KernelLog, build, series, boundary);
 REGBLAME_FIELDS(model, ReplayableUnit, measurement, variant, recipe, kernels, input_compiles);
 REGBLAME_FIELDS(analysis, Gap, commit, source, variant, milliseconds, is_repeat);
 REGBLAME_FIELDS(analysis, Gaps, build, commits, gaps);
-REGBLAME_FIELDS(model, Trial, files, contents, kernels, errors, header_names, namesakes, lines);
+REGBLAME_FIELDS(model, Trial, files, contents, kernels, errors, header_names, namesakes, lines, linked);
 REGBLAME_FIELDS(analysis, ChangedFile, path, in_base, in_head);
 REGBLAME_FIELDS(model, ManifestUnit, variant, record);
 REGBLAME_FIELDS(model, Manifest, units, unmeasured);

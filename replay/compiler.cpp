@@ -26,7 +26,13 @@ std::string complaint_of(const system::Outcome& outcome, const toolchains::Toolc
 
 }  // namespace
 
-Compiler::Compiler(ReplayableUnit unit, Scratch& scratch) : unit_(std::move(unit)), scratch_(scratch) {
+bool misses_a_file(const std::string& errors) {
+  const std::string text = lowercase(errors);
+  return contains(text, "no such file") || contains(text, "not found") || contains(text, "cannot open") ||
+         contains(text, "unable to open");
+}
+
+Compiler::Compiler(const ReplayableUnit& unit, Scratch& scratch) : unit_(unit), scratch_(scratch) {
   scratch_.narrow_to(unit_.measurement.inputs.items());
   mirror_aliases();
 }
@@ -103,10 +109,6 @@ Strings Compiler::flags_for(const Strings& recorded, const Variation& variation)
   return flags;
 }
 
-toolchains::CompileCommand Compiler::meaning(const Variation& variation) const {
-  return meaning_of(toolchain(), flags_for(own().flags, variation), own().source);
-}
-
 system::Outcome Compiler::run(const Invocation& invocation, const Strings& arguments, const fs::path& directory,
                               bool is_cached) const {
   system::Command command{
@@ -137,7 +139,8 @@ system::Outcome Compiler::run(const Invocation& invocation, const Strings& argum
   // nvcc leaves a file behind when it keeps its intermediate ones. A cache's server must not inherit this directory.
   if (version_.is_reduced && invocation.cache.empty()) environment["TMPDIR"] = scratch_.file("");
   system::Outcome outcome = system::run(command);
-  const bool stopped = outcome.status != 0 && toolchains::was_stopped(outcome.status, outcome.err);
+  const bool stopped = outcome.status != 0 && (toolchains::was_stopped(outcome.status, outcome.err) ||
+                                               toolchains::lacked_space_or_memory(outcome.err));
   if (stopped || outcome.signal != 0 || outcome.status == 127)
     throw std::runtime_error("the compiler did not run to its end: " + complaint_of(outcome, toolchain()));
   return outcome;
@@ -259,7 +262,7 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   step.sources = {number == 0 ? source_ : moved(invocation.source)};
   step.with_report = true;
   step.with_lines = version_.is_reduced;
-  if (version_.is_reduced) step.flags.emplace_back("-w");  // a cut leaves things unused
+  if (version_.is_reduced) step.flags.emplace_back("-w");  // a reduced source leaves things unused
   const toolchains::CompileCommand command = meaning_of(family, step.flags, step.sources.front());
   const std::optional<toolchains::SourceInputs> inputs = read_inputs(invocation, step);
   if (family.can_list_inputs(command)) step.depfile = scratch_.file("headers.d");
@@ -294,17 +297,18 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
 }
 
 Trial Compiler::compile_and_link(const Variation& variation) {
+  if (!objects_) objects_.emplace("objects-", scratch_.directory());
   Trial whole;
   std::string reports;
   Strings files;
-  linked_objects_.clear();
+  std::map<std::size_t, fs::path> objects;  // by the number of their compile
   toolchains::Step link{.goal = toolchains::Goal::device_link,
                         .flags = flags_for(unit_.recipe.link_flags.value_or(Strings{}), variation),
                         .output = product(),
                         .with_report = true};
   for (std::size_t number = 0; number < unit_.recipe.compiles.size(); ++number) {
     if (number > 0 && !system::is_present(moved(unit_.recipe.compiles[number].source))) continue;  // added later
-    const fs::path object = scratch_.file(to_hex(key(variation)) + "-" + std::to_string(number) + ".o");
+    const fs::path object = objects_->path() / (to_hex(key(variation)) + "-" + std::to_string(number) + ".o");
     Part& part = parts_[{number, key(variation)}];
     if (part.trial.files.empty() || !holds(part.trial))
       part = compile_part(number, variation, {.goal = toolchains::Goal::object, .output = object});
@@ -313,7 +317,7 @@ Trial Compiler::compile_and_link(const Variation& variation) {
 
     reports += part.report;
     link.objects.push_back(object);
-    linked_objects_[number] = object;
+    objects[number] = object;
   }
   add_inputs(whole, files);
   toolchains::CompileCommand relocatable;
@@ -326,42 +330,37 @@ Trial Compiler::compile_and_link(const Variation& variation) {
   const bool has_metrics =
       !report.linked.empty() && (report.link_error.empty() || target.is_over_cap(report.link_error));
   if (linked.status != 0 && !has_metrics) whole.errors = complaint_of(linked, toolchain());
-  linked_kernels_ = target.final_kernels(report);
-  whole.kernels = kernels_in_object(0);
+  const Kernels kernels = target.final_kernels(report);
+  whole.kernels = kernels_in(objects.at(0), kernels);
+  if (!variation.with_linked_units) return whole;
+  whole.linked.resize(unit_.recipe.compiles.size());
+  for (const auto& [number, object] : objects) {
+    whole.linked[number] = kernels_in(object, kernels);
+    add_what_the_binary_says(whole.linked[number]);
+  }
   return whole;
 }
 
-Kernels Compiler::kernels_in_object(std::size_t number) const {
-  const std::string object = system::read_file(linked_objects_.at(number));
-  Kernels kernels = linked_kernels_;
-  std::erase_if(kernels, [&](const Kernel& kernel) { return !contains(object, kernel.symbol + '\0'); });
-  return kernels;
+Kernels Compiler::kernels_in(const fs::path& object, Kernels linked) {
+  const std::string bytes = system::read_file(object);
+  std::erase_if(linked, [&](const Kernel& kernel) { return !contains(bytes, kernel.symbol + '\0'); });
+  return linked;
 }
 
-std::optional<Kernels> Compiler::linked_kernels_of(const Invocation& invocation) const {
-  for (const auto& [number, object] : linked_objects_) {
-    const Invocation& linked = unit_.recipe.compiles.at(number);
-    if (linked.source != invocation.source || linked.flags != invocation.flags) continue;
-    Kernels kernels = kernels_in_object(number);
-    std::ranges::stable_sort(kernels, {}, &Kernel::arch);
-    toolchain().target().read_binary(kernels, system::read_file_if_present(product()).value_or(""));
-    return kernels;
-  }
-  return std::nullopt;
+void Compiler::add_what_the_binary_says(Kernels& kernels) const {
+  std::ranges::stable_sort(kernels, {}, &Kernel::arch);
+  toolchain().target().read_binary(kernels, system::read_file_if_present(product()).value_or(""));
 }
 
 Trial Compiler::compile(const Variation& variation) {
+  uses_cache_ = variation.uses_compiler_cache && !own().cache.empty() && system::is_present(own().cache);
   Trial trial = compile_shown(variation);
-  const std::string errors = lowercase(trial.errors);
-  const bool misses_a_file = contains(errors, "no such file") || contains(errors, "not found") ||
-                             contains(errors, "cannot open") || contains(errors, "unable to open");
-  if (!misses_a_file || !scratch_.widen()) return trial;
+  if (!misses_a_file(trial.errors) || !scratch_.widen()) return trial;
   prepare(Version(version_), std::string(former_source_));
   return compile_shown(variation);
 }
 
 Trial Compiler::compile_shown(const Variation& variation) {
-  const Target& target = toolchain().target();
   fs::remove(product());
   Trial trial;
   if (unit_.recipe.link_flags) {
@@ -373,15 +372,15 @@ Trial Compiler::compile_shown(const Variation& variation) {
                                     .output = product(),
                                     .is_for_one_architecture = !variation.arch.empty()});
     trial = part.trial;
-    const Report report = toolchain().read_report(part.report, product(), meaning(variation));
+    const Report report = toolchain().read_report(
+        part.report, product(), meaning_of(toolchain(), flags_for(own().flags, variation), own().source));
     trial.kernels = report.compiled;
     if (trial.errors.empty()) trial.errors = report.problem;
   }
   if (!trial.errors.empty()) return {.errors = trial.errors};
   std::erase_if(trial.kernels,
                 [&](const Kernel& kernel) { return !variation.arch.empty() && kernel.arch != variation.arch; });
-  std::ranges::stable_sort(trial.kernels, {}, &Kernel::arch);
-  target.read_binary(trial.kernels, system::read_file_if_present(product()).value_or(""));
+  add_what_the_binary_says(trial.kernels);
   return trial;
 }
 
@@ -393,7 +392,8 @@ Digest Compiler::key(const Variation& variation) const {
                 replace_all(source_, scratch_.root().native(), ""),
                 join(variation.flags, "\n"),
                 unit_.recipe.link_flags ? "link " + join(*unit_.recipe.link_flags, "\n") : ""};
-  if (version_.is_reduced) words.emplace_back("cut");
+  if (version_.is_reduced) words.emplace_back("reduced");
+  if (variation.with_linked_units) words.emplace_back("linked units");
   for (const Invocation& invocation : unit_.recipe.compiles) {
     const system::FileStamp stamp = system::stamp_of(invocation.compiler.c_str()).value_or(system::FileStamp{});
     words.insert(words.end(), {invocation.compiler, std::to_string(stamp.changed_at), invocation.source,
@@ -401,6 +401,16 @@ Digest Compiler::key(const Variation& variation) const {
   }
   for (const Invocation& invocation : unit_.input_compiles) words.push_back(join(invocation.flags, "\n"));
   return TextList(std::move(words)).digest();
+}
+
+Digest Compiler::version_key(const Variation& variation) {
+  Digest sum = digest_of(to_hex(key(variation)) + version_.commit);
+  for (const auto& [path, text] : version_.overlay) sum += file_digest(path, text ? "=" + *text : "gone");
+  for (const std::string& entry : unit_.measurement.generated.items()) {
+    const std::string path(generated_path(entry));
+    sum += file_digest(path, to_hex(content_of(path)));
+  }
+  return sum;
 }
 
 }  // namespace regblame::replay

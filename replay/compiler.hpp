@@ -1,6 +1,6 @@
 #pragma once
 // Runs a recorded compile again on a scratch checkout, skipping the host compiler where it can.
-// Nothing here passes through the launcher, so nothing is recorded or judged.
+// Nothing here passes through the launcher, so nothing is recorded or judged. Only evaluator.cpp uses it.
 
 #include "analysis/history/answers.hpp"
 #include "replay/scratch.hpp"
@@ -9,29 +9,25 @@
 namespace regblame::replay {
 
 struct Variation {
-  std::string arch{};  ///< empty: all that the command has
-  Strings flags{};     ///< each takes the place of a recorded one of the same name
+  std::string arch{};                ///< empty: all that the command has
+  Strings flags{};                   ///< each takes the place of a recorded one of the same name
+  bool uses_compiler_cache = false;  ///< that of the recorded command, if it is still there
+  bool with_linked_units = false;    ///< fills in Trial::linked
 };
+
+/// Whether a compiler's output says that a file is not there.
+bool misses_a_file(const std::string& errors);
 
 class Compiler {
  public:
-  Compiler(ReplayableUnit unit, Scratch& scratch);
-
-  const ReplayableUnit& unit() const { return unit_; }
-  Scratch& scratch() const { return scratch_; }
-  const toolchains::Toolchain& toolchain() const { return toolchains::toolchain_named(own().toolchain); }
-  const Invocation& own() const { return unit_.recipe.compiles.at(0); }
+  /// Both must outlive this object.
+  Compiler(const ReplayableUnit& unit, Scratch& scratch);
 
   /// Shows a version, with today's generated files. `former_source` stands in where it lacks the unit's own.
   void prepare(const Version& version, const std::string& former_source = {});
   /// That of the version that is shown, from the root.
   std::string source() const { return fs::path(source_).lexically_relative(scratch_.root()); }
-  /// From now on, goes through the cache that the recorded command had, if it is still there.
-  void use_cache() { uses_cache_ = !own().cache.empty() && system::is_present(own().cache); }
   Trial compile(const Variation& variation);
-
-  /// After a compile() that linked: the kernels of another of its sources. Nothing if that is not in the link.
-  std::optional<Kernels> linked_kernels_of(const Invocation& invocation) const;
 
   /// Whether a trial read the very files that are shown now.
   bool holds(const Trial& trial);
@@ -39,8 +35,8 @@ class Compiler {
   /// Equal for compiles that differ in their inputs alone.
   Digest key(const Variation& variation) const;
 
-  /// What the flags of that variation ask for.
-  toolchains::CompileCommand meaning(const Variation& variation) const;
+  /// Equal for compiles of the same whole version, whichever of its files they read.
+  Digest version_key(const Variation& variation);
   toolchains::Workbench workbench(const Variation& variation);
 
   /// The code that the last compile() made.
@@ -52,6 +48,8 @@ class Compiler {
     std::string report;
   };
 
+  const toolchains::Toolchain& toolchain() const { return toolchains::toolchain_named(own().toolchain); }
+  const Invocation& own() const { return unit_.recipe.compiles.at(0); }
   std::string moved(const std::string& text) const;
   void mirror_aliases() const;
   std::optional<std::string> mirrored(const std::string& flag) const;
@@ -66,21 +64,21 @@ class Compiler {
                                                      const Variation& variation);
   Part compile_part(std::size_t number, const Variation& variation, toolchains::Step step);
   Trial compile_and_link(const Variation& variation);
-  Kernels kernels_in_object(std::size_t number) const;
+  static Kernels kernels_in(const fs::path& object, Kernels linked);
+  void add_what_the_binary_says(Kernels& kernels) const;
   void add_inputs(Trial& trial, const Strings& files);
   Digest content_of(const std::string& file);
 
-  ReplayableUnit unit_;
+  const ReplayableUnit& unit_;
   Scratch& scratch_;
   Version version_;
   std::string former_source_;
   std::string source_;
   bool uses_cache_ = false;
   std::map<std::string, Digest> built_prerequisites_;  ///< since prepare(), each with the key() that it was built for
-  Kernels linked_kernels_;
-  std::map<std::size_t, fs::path> linked_objects_;  ///< by the number of their compile
   std::map<std::string, Digest> contents_;
-  std::map<std::pair<std::size_t, Digest>, Part> parts_;
+  std::map<std::pair<std::size_t, Digest>, Part> parts_;  ///< of a link, by their number and key()
+  std::optional<system::TemporaryDirectory> objects_;     ///< theirs
 };
 
 }  // namespace regblame::replay

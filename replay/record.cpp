@@ -11,17 +11,8 @@ std::string first_error(std::string_view output) {
   return lines.empty() ? "it gave no message" : plain_line(error != lines.end() ? *error : lines.back()).substr(0, 300);
 }
 
-Record replay_at(Compiler& compiler, const std::string& commit, std::vector<Trial>& earlier, bool& compiled) {
-  compiler.prepare({commit});
-  const auto known = std::ranges::find_if(earlier, [&](const Trial& trial) { return compiler.holds(trial); });
-  compiled = known == earlier.end();
-  const Trial trial = compiled ? compiler.compile({}) : *known;
-  if (compiled && trial.errors.empty()) earlier.push_back(trial);
-  return record_of_replay(compiler.unit(), compiler.scratch(), commit, trial);
-}
-
-Record record_of_replay(const ReplayableUnit& unit, const Scratch& scratch, const std::string& commit,
-                        const Trial& trial) {
+Record record_of_replay(const ReplayableUnit& unit, const std::string& commit, const Evaluation& evaluation) {
+  const Trial& trial = evaluation.trial;
   Record record{unit.measurement, trial.kernels, std::nullopt};
   Measurement& m = record.measurement;
   m.time = system::now();
@@ -34,7 +25,7 @@ Record record_of_replay(const ReplayableUnit& unit, const Scratch& scratch, cons
   std::map<std::string, Digest> generated;
   for (std::size_t at = 0; at < trial.files.size(); ++at) {
     const std::string& file = trial.files[at];
-    if (!file.starts_with('/') && !scratch.is_generated(file)) {
+    if (!file.starts_with('/') && !evaluation.generated.contains(file)) {
       inputs.push_back(file);
       continue;
     }

@@ -4,50 +4,60 @@
 
 #include "analysis/names/name.hpp"
 #include "analysis/source/outline.hpp"
+#include "model/suffixes.hpp"
 
 namespace regblame::replay {
+namespace {
 
-bool can_cut(const Compiler& compiler, const Kernel& kernel) {
-  const bool is_fortran = code_suffix_of(compiler.own().source).is_fortran;
-  // Other units may call what a cut of relocatable code would take away.
-  const bool is_linked = compiler.unit().recipe.link_flags || compiler.meaning({}).relocatable;
-  return !is_fortran && !is_linked && analysis::can_be_named(kernel.symbol);
+ReductionInput with_recorded_inputs(Evaluator& evaluator, const Version& version, const Kernels& kernels) {
+  const Strings& inputs = evaluator.unit().measurement.inputs.items();
+  return reduction_input(evaluator, version, {inputs.begin(), inputs.end()}, kernels);
 }
 
-Uncut read_uncut(const Compiler& compiler, const Version& version, const std::set<std::string>& files,
-                 Kernels kernels) {
-  Uncut uncut{.version = version, .source = compiler.source(), .texts = {}, .kernels = std::move(kernels)};
-  const auto read = [&](const std::string& path) {
-    const fs::path file = compiler.scratch().root() / path;
-    if (path.starts_with('/') || fs::is_symlink(file)) return;
-    if (auto text = system::read_regular_file(file)) uncut.texts[path] = std::move(*text);
-  };
-  std::ranges::for_each(files, read);
-  read(uncut.source);
-  return uncut;
+const std::string& text_in(const Version& reduced, const std::string& path, const std::string& whole) {
+  return reduced.overlay.contains(path) ? reduced.overlay.at(path).value() : whole;
 }
 
-std::vector<Version> cut_together(const Compiler& compiler, const std::vector<Uncut>& versions) {
+}  // namespace
+
+bool can_reduce(const Evaluator& evaluator, const Kernel& kernel) {
+  const Recipe& recipe = evaluator.unit().recipe;
+  // Other units may call what would be taken away from relocatable code.
+  const bool is_linked = recipe.link_flags || evaluator.meaning().relocatable;
+  return !code_suffix_of(recipe.compiles.at(0).source).is_fortran && !is_linked &&
+         analysis::can_be_named(kernel.symbol);
+}
+
+ReductionInput reduction_input(Evaluator& evaluator, const Version& version, const std::set<std::string>& files,
+                               Kernels kernels) {
+  VersionFiles read = evaluator.read(version, files);
+  ReductionInput input{.version = version, .source = read.source, .texts = {}, .kernels = std::move(kernels)};
+  for (auto& [path, text] : read.texts) {
+    if (text) input.texts[path] = std::move(*text);
+  }
+  return input;
+}
+
+std::vector<Version> reduce_together(const ReplayableUnit& unit, const std::vector<ReductionInput>& inputs) {
   std::vector<analysis::SourceTexts> texts;
   Strings words;
-  for (const Uncut& uncut : versions) {
-    texts.push_back(uncut.texts);
-    for (const Kernel& kernel : uncut.kernels) toolchains::append(words, analysis::words_in_name(kernel.symbol));
+  for (const ReductionInput& input : inputs) {
+    texts.push_back(input.texts);
+    for (const Kernel& kernel : input.kernels) toolchains::append(words, analysis::words_in_name(kernel.symbol));
   }
   analysis::reduce_sources(texts, words);
-
-  std::vector<Version> cuts;
-  for (const Uncut& uncut : versions) {
-    analysis::SourceTexts& own = texts[cuts.size()];
-    own[uncut.source] +=
-        "\n\n// The end of the cut.\n" + analysis::line_that_keeps(uncut.kernels, compiler.unit().kernels);
-    Version& cut = cuts.emplace_back(uncut.version);
-    cut.is_reduced = true;
+  std::vector<Version> versions;
+  for (const ReductionInput& input : inputs) {
+    analysis::SourceTexts& own = texts[versions.size()];
+    own[input.source] +=
+        "\n\n// The end of the reduced source.\n" + analysis::line_that_keeps(input.kernels, unit.kernels);
+    Version& reduced = versions.emplace_back(input.version);
+    reduced.is_reduced = true;
     for (auto& [path, text] : own) {
-      if (!uncut.texts.contains(path) || text != uncut.texts.at(path)) cut.overlay[path] = std::move(text);
+      if (!input.texts.contains(path) || text != input.texts.at(path)) reduced.overlay[path] = std::move(text);
     }
   }
-  return cuts;
+  return versions;
 }
 
 bool changes_what_is_kept(const std::string& patch) {
@@ -59,41 +69,33 @@ bool has_metrics_of(const Kernels& kernels, const Kernel& known) {
   return found != nullptr && found->at(metric::registers) && known[metric::registers] && !metrics_differ(*found, known);
 }
 
-Version cut_if_true(Compiler& compiler, const Version& version, const Kernels& kernels) {
-  const ReplayableUnit& unit = compiler.unit();
+Version reduced_if_faithful(Evaluator& evaluator, const Version& version, const Kernels& kernels) {
   const std::string& arch = kernels.at(0).arch;
-  const auto count = static_cast<std::size_t>(std::ranges::count(unit.kernels, arch, &Kernel::arch));
-  const auto qualifies = [&](const Kernel& kernel) { return kernel.arch == arch && can_cut(compiler, kernel); };
-  if (count < kernels_worth_a_cut * kernels.size() || !std::ranges::all_of(kernels, qualifies)) return version;
+  const auto count = static_cast<std::size_t>(std::ranges::count(evaluator.unit().kernels, arch, &Kernel::arch));
+  const auto qualifies = [&](const Kernel& kernel) { return kernel.arch == arch && can_reduce(evaluator, kernel); };
+  if (count < kernels_worth_reducing * kernels.size() || !std::ranges::all_of(kernels, qualifies)) return version;
 
-  compiler.prepare(version);
-  const Strings& inputs = unit.measurement.inputs.items();
-  const Uncut uncut = read_uncut(compiler, version, {inputs.begin(), inputs.end()}, kernels);
-  const Version cut = cut_together(compiler, {uncut}).front();
+  const ReductionInput input = with_recorded_inputs(evaluator, version, kernels);
+  const Version reduced = reduce_together(evaluator.unit(), {input}).front();
   // A function that is not inlined is compiled to suit all its callers.
-  for (const auto& [path, text] : uncut.texts) {
-    if (contains(cut.overlay.contains(path) ? cut.overlay.at(path).value() : text, "noinline")) return version;
+  for (const auto& [path, text] : input.texts) {
+    if (contains(text_in(reduced, path, text), "noinline")) return version;
   }
-  compiler.prepare(cut);
-  const Kernels compiled = compiler.compile({.arch = arch}).kernels;
-  const bool is_true =
+  const Kernels compiled = evaluator.evaluate(reduced, {.arch = arch}).kernels;
+  const bool is_faithful =
       std::ranges::all_of(kernels, [&](const Kernel& kernel) { return has_metrics_of(compiled, kernel); });
-  return is_true ? cut : version;
+  return is_faithful ? reduced : version;
 }
 
-std::optional<Digest> digest_of_code(Compiler& compiler, const Version& version, const Kernels& kernels) {
-  compiler.prepare(version);
-  const Strings& inputs = compiler.unit().measurement.inputs.items();
-  const Uncut uncut = read_uncut(compiler, version, {inputs.begin(), inputs.end()}, kernels);
-  const Version cut = cut_together(compiler, {uncut}).front();
+std::optional<Digest> digest_of_code(Evaluator& evaluator, const Version& version, const Kernels& kernels) {
+  const ReductionInput input = with_recorded_inputs(evaluator, version, kernels);
+  const Version reduced = reduce_together(evaluator.unit(), {input}).front();
   std::set<std::string> names;
   for (const Kernel& kernel : kernels) names.insert(analysis::parse_name(kernel.symbol).leaf);
-
   std::set<std::string> undefined = names;
   std::string code;
-  for (const auto& [path, text] : uncut.texts) {
-    const std::string& kept = cut.overlay.contains(path) ? cut.overlay.at(path).value() : text;
-    for (const Token& token : tokens_of(kept)) code.append(token.text).push_back(' ');
+  for (const auto& [path, text] : input.texts) {
+    for (const Token& token : tokens_of(text_in(reduced, path, text))) code.append(token.text).push_back(' ');
     for (const analysis::Definition& definition : analysis::outline(text)) {
       undefined.erase(definition.name);
       if (std::ranges::any_of(definition.tokens, [&](const std::string& token) { return names.contains(token); }))
@@ -103,10 +105,10 @@ std::optional<Digest> digest_of_code(Compiler& compiler, const Version& version,
   return undefined.empty() ? std::optional(digest_of(code)) : std::nullopt;
 }
 
-bool cut_holds_under(const Compiler& compiler, const Variation& variation, const std::string& recorded_arch) {
+bool reduction_holds_under(const Evaluator& evaluator, const Variation& variation, const std::string& recorded_arch) {
   const auto is_a_cap = [&](const std::string& flag) {
     const std::int64_t cap = to_integer(flag.substr(flag.rfind('=') + 1)).value_or(0);
-    return std::ranges::count(compiler.toolchain().cap_flags(cap, false), flag) > 0;
+    return std::ranges::count(evaluator.toolchain().cap_flags(cap, false), flag) > 0;
   };
   return variation.arch == recorded_arch && std::ranges::all_of(variation.flags, is_a_cap);
 }

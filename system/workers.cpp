@@ -11,7 +11,7 @@
 
 namespace regblame::system {
 
-void run_jobs(std::size_t count, std::size_t workers, const std::function<void(std::size_t, std::size_t)>& job) {
+void run_jobs(std::size_t count, std::size_t workers, const std::function<void(std::size_t)>& job) {
   defer_interrupts();  // the threads inherit it
   // A batch job is given only some of its node's cores.
   if (cpu_set_t cores{}; workers == 0)
@@ -19,9 +19,9 @@ void run_jobs(std::size_t count, std::size_t workers, const std::function<void(s
   std::atomic<std::size_t> next = 0;
   std::vector<std::future<void>> threads;
   for (std::size_t worker = 0; worker < std::min(workers, count); ++worker) {
-    threads.push_back(std::async(std::launch::async, [&, worker] {
+    threads.push_back(std::async(std::launch::async, [&] {
       try {
-        for (std::size_t number = 0; (number = next++) < count;) job(number, worker);
+        for (std::size_t number = 0; (number = next++) < count;) job(number);
       } catch (...) {
         next = count;
         throw;

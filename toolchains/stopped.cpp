@@ -39,4 +39,16 @@ bool was_stopped(int status, std::string_view output) {
   return false;
 }
 
+bool lacked_space_or_memory(std::string_view output) {
+  while (!output.empty()) {
+    const std::string line = plain_line(take_log_line(output));
+    const std::string_view bare = std::string_view(line).substr(0, line.find_last_not_of("'.)") + 1);
+    for (const char* reason : {"No space left on device", "Disk quota exceeded", "Cannot allocate memory"}) {
+      if (bare.ends_with(reason)) return true;
+    }
+    if (contains(line, ": out of memory allocating ")) return true;
+  }
+  return false;
+}
+
 }  // namespace regblame::toolchains

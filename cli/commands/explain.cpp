@@ -21,15 +21,15 @@ std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& op
   const std::string base = session.commit(options.base);
   const analysis::Pattern pattern(options.pattern);
   const replay::Variation variation = variation_of(join(options.with, " "), subject.unit, subject.kernels[0].arch);
-  replay::Scratch scratch(session.project().root);
-  replay::Compiler compiler(subject.unit, scratch);
+  replay::CompilePool pool(session.project().root, session.project().trial_cache());
+  replay::Evaluator evaluator(pool, subject.unit);
   Kernels wanted = subject.kernels;
   std::erase_if(wanted, [&](const Kernel& kernel) { return kernel.arch != subject.kernels[0].arch; });
-  const bool needs_whole = !base.empty() || !replay::cut_holds_under(compiler, variation, wanted.front().arch);
+  const bool needs_whole = !base.empty() || !replay::reduction_holds_under(evaluator, variation, wanted.front().arch);
   const replay::Version version =
-      needs_whole ? subject.version : replay::cut_if_true(compiler, subject.version, wanted);
-  std::vector<Explanation> entries =
-      explain(compiler, version, variation, [&](const Kernel& kernel) { return pattern.matches(kernel.symbol); });
+      needs_whole ? subject.version : replay::reduced_if_faithful(evaluator, subject.version, wanted);
+  std::vector<Explanation> entries = explain(evaluator, subject.version, version, variation,
+                                             [&](const Kernel& kernel) { return pattern.matches(kernel.symbol); });
   pattern.keep_named(entries, [](const Explanation& entry) { return entry.kernel.symbol; });
   std::vector<KernelAccount> accounts;
   Kernels newer;
@@ -41,7 +41,8 @@ std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& op
   if (accounts.empty())
     throw std::runtime_error(fmt::format("'{}' is no longer in {}", options.pattern, subject.unit.measurement.source));
   if (base.empty()) return accounts;
-  const std::vector<Explanation> earlier = explain(compiler, {base}, variation, [](const Kernel&) { return true; });
+  const std::vector<Explanation> earlier =
+      explain(evaluator, {base}, {base}, variation, [](const Kernel&) { return true; });
   Kernels older;
   for (const Explanation& entry : earlier) older.push_back(entry.kernel);
   for (const analysis::KernelPair& pair : analysis::pair_kernels(older, newer, {session.budget().config.pairs})) {

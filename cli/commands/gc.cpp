@@ -15,7 +15,8 @@ Exit run_gc(Session& session, const GcOptions& options) {
   const std::size_t kept =
       session.ask(protocol::GetOverview{session.whole_scope()}).measurements - (options.dry_run ? dropped : 0);
   if (!options.dry_run) {
-    for (const char* cache : {".trials", ".changes"}) fs::remove_all(session.project().database.string() + cache);
+    fs::remove_all(session.project().trial_cache());
+    fs::remove(session.project().database.string() + ".changes");  // 0.2 left it
   }
   if (options.format == Format::json) {
     print_json({{"dropped", dropped}, {"kept", kept}, {"dry_run", options.dry_run}});

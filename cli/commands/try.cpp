@@ -27,8 +27,8 @@ struct Tried {
   Strings notes;
 };
 
-void try_flags(const TryOptions& options, const Subject& subject, const std::function<replay::Version()>& cut,
-               replay::Compiler& compiler, Tried& tried) {
+void try_flags(const TryOptions& options, const Subject& subject, const std::function<replay::Version()>& reduced,
+               replay::Evaluator& evaluator, Tried& tried) {
   const analysis::Pattern pattern(options.pattern);
   const bool one_arch =
       std::ranges::count(subject.kernels, subject.kernels[0].arch, &Kernel::arch) == std::ssize(subject.kernels);
@@ -36,15 +36,16 @@ void try_flags(const TryOptions& options, const Subject& subject, const std::fun
   for (const std::string& flags : options.with) {
     progress.show("compiling with " + flags);
     const replay::Variation variation = variation_of(flags, subject.unit, one_arch ? subject.kernels[0].arch : "");
-    compiler.prepare(replay::cut_holds_under(compiler, variation, subject.kernels[0].arch) ? cut() : subject.version);
-    const Trial trial = compiler.compile(variation);
-    Kernels kernels = analysis::described(trial.kernels, subject.unit.measurement, subject.unit.variant, false);
+    const bool can_be_reduced = replay::reduction_holds_under(evaluator, variation, subject.kernels[0].arch);
+    const replay::Evaluation evaluation = evaluator.evaluate(can_be_reduced ? reduced() : subject.version, variation);
+    const Trial& trial = evaluation.trial;
+    Kernels kernels = evaluation.kernels;
     std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.symbol); });
     pattern.keep_named(kernels, &Kernel::symbol);
     analysis::copy_launches(subject.kernels, kernels);
     const bool bounded =
         std::ranges::any_of(kernels, [](const Kernel& kernel) { return kernel[metric::launch_bound].has_value(); });
-    if (const auto remark = bounded ? compiler.toolchain().remark_on_bounds(flags) : std::nullopt)
+    if (const auto remark = bounded ? evaluator.toolchain().remark_on_bounds(flags) : std::nullopt)
       tried.notes.push_back(*remark);
     if (kernels.empty() && trial.errors.empty())
       tried.notes.push_back(fmt::format("with {} there is no such kernel", flags));
@@ -53,15 +54,15 @@ void try_flags(const TryOptions& options, const Subject& subject, const std::fun
   }
 }
 
-void try_caps(Session& session, const Subject& subject, const replay::Version& cut, replay::Compiler& compiler,
+void try_caps(Session& session, const Subject& subject, const replay::Version& reduced, replay::Evaluator& evaluator,
               Tried& tried) {
   const Kernel& kernel = subject.kernels[0];
   const analysis::BlockSize block = session.block_size(kernel);
-  const Sweep sweep = engines::sweep(compiler, subject.version, cut, kernel, block);
-  for (const SweepStep& step : sweep.steps) {
-    Kernel capped = step.kernel;
+  const Sweep sweep = engines::sweep(evaluator, subject.version, reduced, kernel, block);
+  for (const TriedCap& tried_cap : sweep.caps) {
+    Kernel capped = tried_cap.kernel;
     capped[metric::launch_bound] = kernel[metric::launch_bound];
-    tried.variants.push_back({.flags = step.flag, .kernels = {capped}, .error = ""});
+    tried.variants.push_back({.flags = tried_cap.flag, .kernels = {capped}, .error = ""});
   }
   tried.advice = sweep.advice;
   if (subject.kernels.size() > 1)
@@ -115,16 +116,17 @@ Exit run_try(Session& session, const TryOptions& options) {
     throw std::runtime_error("give --with FLAGS, --sweep or --compiler PATH; see 'regblame try --help'");
   const auto subject = subject_of(session, options.pattern);
   if (!subject) session.fail_unreplayable(options.pattern);
-  replay::Scratch scratch(session.project().root);
-  replay::Compiler compiler(subject->unit, scratch);
+  replay::CompilePool pool(session.project().root, session.project().trial_cache());
+  replay::Evaluator evaluator(pool, subject->unit);
   Tried tried;
-  std::optional<replay::Version> known_cut;
-  const auto cut = [&] {
-    return known_cut ? *known_cut
-                     : known_cut.emplace(replay::cut_if_true(compiler, subject->version, subject->kernels));
+  std::optional<replay::Version> known_reduced;
+  const auto reduced = [&] {
+    return known_reduced
+               ? *known_reduced
+               : known_reduced.emplace(replay::reduced_if_faithful(evaluator, subject->version, subject->kernels));
   };
-  try_flags(options, *subject, cut, compiler, tried);
-  if (options.sweep) try_caps(session, *subject, cut(), compiler, tried);
+  try_flags(options, *subject, reduced, evaluator, tried);
+  if (options.sweep) try_caps(session, *subject, reduced(), evaluator, tried);
   const auto stale = session.ask(protocol::Show{session.scope()}).unmeasured;
   if (std::ranges::count(stale, subject->unit.measurement.source, &Unmeasured::source) > 0)
     tried.notes.emplace_back("the files have changed since the recorded figures were made");

@@ -34,7 +34,8 @@ class Replayer {
       : session_(session),
         request_(request),
         question_{scope_of_every_arch(session), request.range},
-        pattern_(request.pattern) {}
+        pattern_(request.pattern),
+        pool_(session.project().root) {}
 
   Tally run() {
     protocol::Scope scope = question_.scope;
@@ -62,8 +63,7 @@ class Replayer {
       if (found.gaps.empty() || request_.is_dry_run) return tally_;
       total_ += to_compile.size();
       progress_.show(done_, total_, "");
-      system::run_jobs(found.gaps.size(), request_.jobs,
-                       [&](std::size_t number, std::size_t worker) { fill(found.gaps[number], worker); });
+      system::run_jobs(found.gaps.size(), request_.jobs, [&](std::size_t number) { fill(found.gaps[number]); });
     }
   }
 
@@ -127,14 +127,14 @@ class Replayer {
         return !pattern.matches(kernel.symbol) || kernel.arch != unit.kernels.front().arch;
       });
       pattern.keep_named(kernels, &Kernel::symbol);
-      replay::Compiler compiler(unit, scratches_.try_emplace(0, session_.project().root).first->second);
+      replay::Evaluator evaluator(pool_, unit);
       const replay::Version today =
           replay::working_version(session_.project().root, session_.head(), unit.measurement.inputs.items());
       const bool can_spare = !request_.is_dry_run && gaps.size() > 3 && !kernels.empty() &&
-                             replay::cut_if_true(compiler, today, kernels).is_reduced;
+                             replay::reduced_if_faithful(evaluator, today, kernels).is_reduced;
       std::vector<std::optional<Digest>> codes(gaps.size());
       for (std::size_t at = 0; can_spare && at < gaps.size(); ++at)
-        codes[at] = replay::digest_of_code(compiler, {gaps[at].commit}, kernels);
+        codes[at] = replay::digest_of_code(evaluator, {gaps[at].commit}, kernels);
       for (std::size_t at = 0; at < gaps.size(); ++at) {
         if (at > 0 && at + 1 < gaps.size() && codes[at] && codes[at] == codes[at - 1] && codes[at] == codes[at + 1]) {
           ++tally_.spared;
@@ -150,23 +150,20 @@ class Replayer {
     return in_order;
   }
 
-  void fill(const analysis::Gap& gap, std::size_t worker) {
-    const ReplayableUnit* const unit = unit_of(gap);
-    std::unique_lock lock(mutex_);
-    replay::Compiler compiler(*unit, scratches_.try_emplace(worker, session_.project().root).first->second);
-    compiler.use_cache();
-    std::vector<Trial> earlier = trials_[unit];
-    lock.unlock();
-    bool compiled = false;
-    const Record record = replay::replay_at(compiler, gap.commit, earlier, compiled);
-    lock.lock();
+  void fill(const analysis::Gap& gap) {
+    const ReplayableUnit& unit = *unit_of(gap);
+    const replay::Evaluation evaluation =
+        replay::Evaluator(pool_, unit).evaluate({gap.commit}, {.uses_compiler_cache = true});
+    const Record record = replay::record_of_replay(unit, gap.commit, evaluation);
+    const bool compiled = evaluation.was_compiled;
+
+    const std::scoped_lock lock(mutex_);
     session_.ask(protocol::AddReplay{question_.scope, record});
     tally_.compiles += compiled ? 1 : 0;
     if (record.measurement.commit_only) {
       tally_.skipped.push_back({gap.commit, gap.source, record.measurement.problem});
     } else {
       ++tally_.measured;
-      if (compiled) trials_[unit].push_back(earlier.back());
     }
     if (compiled && gap.is_repeat) ++total_;
     if (!compiled && !gap.is_repeat) --total_;
@@ -180,8 +177,7 @@ class Replayer {
   std::vector<ReplayableUnit> units_;
   std::set<std::tuple<std::string, std::string, std::string>> tried_;
   std::mutex mutex_;
-  std::map<std::size_t, replay::Scratch> scratches_;
-  std::map<const ReplayableUnit*, std::vector<Trial>> trials_;
+  replay::CompilePool pool_;
   Progress progress_;
   Tally tally_;
   std::size_t done_ = 0;

@@ -34,51 +34,37 @@ analysis::Attribution attribution_of(const Culprit& culprit, const system::Git& 
 
 }  // namespace
 
-Bisector::Bisector(KernelTracker& tracker, const system::Git& git, replay::Version working, Metric metric)
-    : tracker_(tracker), trials_(tracker.trials()), git_(git), metric_(metric), versions_{{"", std::move(working)}} {}
+std::string does_not_compile(const std::string& commit, const replay::Evaluation& evaluation) {
+  return label_of(commit) + " does not compile with the recorded command:\n" + evaluation.trial.errors.substr(0, 1500);
+}
+
+Bisector::Bisector(const SearchedUnit& unit, const system::Git& git, replay::Version working)
+    : unit_(unit), tracker_(unit.tracker), git_(git), versions_{{"", std::move(working)}} {}
 
 const replay::Version& Bisector::version_of(const std::string& commit) {
   return versions_.try_emplace(commit, replay::Version{commit}).first->second;
 }
 
-Kernels Bisector::kernels_at(const std::string& commit) {
-  const Trial& trial = trials_.of(version_of(commit), label_of(commit));
-  if (!trial.errors.empty())
-    throw std::runtime_error(label_of(commit) + " does not compile with the recorded command:\n" +
-                             trial.errors.substr(0, 1500));
-  return tracker_.kernels_in(version_of(commit), label_of(commit));
+replay::Evaluation Bisector::evaluate(const std::string& commit) {
+  return tracker_.evaluate(version_of(commit), label_of(commit));
 }
 
-void Bisector::let_cuts_stand_for(const std::optional<Ends>& recorded) {
-  recorded_ = recorded;
-  tracker_.cut_like(recorded);
+MetricValue Bisector::value_in(const Reduction& reduction, const replay::Version& version, const std::string& what) {
+  const std::optional<Kernel> kernel = kernel_in(unit_, reduction, version, what);
+  return kernel ? analysis::value_for(*kernel, unit_.metric) : std::nullopt;
 }
 
-std::optional<Kernel> Bisector::kernel_in(const replay::Version& version, const std::string& what) {
-  if (recorded_) {
-    const replay::Version cut = tracker_.cut_between(version);
-    if (auto kernel = tracker_.in_cut(cut, *recorded_, what)) return kernel;
-  }
-  return tracker_.in_whole(version, what);
-}
-
-MetricValue Bisector::value_in(const replay::Version& version, const std::string& what) {
-  const std::optional<Kernel> kernel = kernel_in(version, what);
-  return kernel ? analysis::value_for(*kernel, metric_) : std::nullopt;
-}
-
-CommitOracle Bisector::oracle() {
-  return {.value = [this](const std::string& commit) { return value_in(version_of(commit), label_of(commit)); },
+CommitOracle Bisector::oracle(const Reduction& reduction) {
+  return {.value = [this, &reduction](
+                       const std::string& commit) { return value_in(reduction, version_of(commit), label_of(commit)); },
           .reads = [this](const std::string& path) { return tracker_.files().contains(path); },
           .head = version_of("").commit};
 }
 
 /// People look at the main line, so a hunk from a merged side gets the number that its line has in the merge.
 void Bisector::renumber(Bisection& result, const std::string& bad, const std::string& merge) {
-  replay::Scratch& scratch = trials_.compiler().scratch();
   const auto text_at = [&](const std::string& commit, const std::string& path) {
-    scratch.show(version_of(commit));
-    return system::read_file_if_present(scratch.root() / path).value_or("");
+    return unit_.evaluator.read(version_of(commit), {path}).texts[path].value_or("");
   };
   std::map<std::string, std::vector<analysis::LineChange>> changes;
   analysis::HunkResult& lines = result.lines;
@@ -92,14 +78,14 @@ void Bisector::renumber(Bisection& result, const std::string& bad, const std::st
 }
 
 /// Halves the dependency's own commits, with the project as it is in `outer`. Nothing if its pins make no such change.
-std::optional<Ends> Bisector::ends_upstream(analysis::Upstream& upstream, const replay::Version& outer,
-                                            std::int64_t target) {
+std::optional<Ends> Bisector::ends_upstream(const Reduction& reduction, analysis::Upstream& upstream,
+                                            const replay::Version& outer, std::int64_t target) {
   const auto version_at = [&](const std::string& commit) {
     return with_dependency_at(outer, git_, upstream.path, commit, tracker_.files());
   };
   const auto label = [&](const std::string& commit) { return upstream.path + " at " + label_of(commit); };
   const CommitOracle inner{
-      .value = [&](const std::string& commit) { return value_in(version_at(commit), label(commit)); },
+      .value = [&](const std::string& commit) { return value_in(reduction, version_at(commit), label(commit)); },
       .reads = [&](const std::string& path) { return tracker_.files().contains(upstream.path + "/" + path); },
       .head = upstream.to};
   if (inner.value(upstream.to) != target) return std::nullopt;
@@ -108,35 +94,36 @@ std::optional<Ends> Bisector::ends_upstream(analysis::Upstream& upstream, const 
   const system::Git dependency = git_.in(git_.root() / upstream.path);
   const Culprit culprit = find_commit(dependency, upstream.from, upstream.to, target, inner);
   upstream.commit = attribution_of(culprit, dependency).commit;
-  Ends ends{.good = version_at(culprit.good), .bad = version_at(culprit.bad), .before = {}, .after = {}};
-  ends.before = kernel_in(ends.good, label(culprit.good)).value();
-  ends.after = kernel_in(ends.bad, label(culprit.bad)).value();
+  Ends ends{.good = version_at(culprit.good), .bad = version_at(culprit.bad)};
+  ends.before = kernel_in(unit_, reduction, ends.good, label(culprit.good)).value();
+  ends.after = kernel_in(unit_, reduction, ends.bad, label(culprit.bad)).value();
   return ends;
 }
 
-/// A cut is trusted for the change that was recorded. For any other, the whole unit must agree.
-bool Bisector::is_confirmed(const Ends& ends) {
-  if (!recorded_) return true;
+/// A reduced source is trusted for the change that was recorded. For any other, the whole unit must agree.
+bool Bisector::is_confirmed(const Reduction& reduction, const Ends& ends) {
+  if (!reduction.recorded) return true;
   const auto agrees = [&](const replay::Version& version, const Kernel& kernel, const Kernel& recorded) {
     return !metrics_differ(kernel, recorded) ||
-           replay::has_metrics_of(tracker_.kernels_in(version, "the whole unit"), kernel);
+           replay::has_metrics_of(tracker_.evaluate(version, "the whole unit").kernels, kernel);
   };
-  return agrees(ends.good, ends.before, recorded_->before) && agrees(ends.bad, ends.after, recorded_->after);
+  return agrees(ends.good, ends.before, reduction.recorded->before) &&
+         agrees(ends.bad, ends.after, reduction.recorded->after);
 }
 
-void Bisector::add_lines(Bisection& result, const Ends& ends) {
-  FoundLines found = find_lines(tracker_, ends, metric_);
+void Bisector::add_lines(const Reduction& reduction, Bisection& result, const Ends& ends) {
+  FoundLines found = find_lines(unit_, reduction, ends);
   result.lines = std::move(found.lines);
   result.finding.attribution.cause.files = std::move(found.files);
 }
 
-std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const Kernel& current) {
-  Ends ends{.good = version_of(culprit.good), .bad = version_of(culprit.bad), .before = {}, .after = {}};
-  ends.before = kernel_in(ends.good, label_of(culprit.good)).value();
-  ends.after = kernel_in(ends.bad, label_of(culprit.bad)).value();
-  if (!is_confirmed(ends)) return std::nullopt;
+std::optional<Bisection> Bisector::conclude(const Reduction& reduction, const Culprit& culprit, const Kernel& current) {
+  Ends ends{.good = version_of(culprit.good), .bad = version_of(culprit.bad)};
+  ends.before = kernel_in(unit_, reduction, ends.good, label_of(culprit.good)).value();
+  ends.after = kernel_in(unit_, reduction, ends.bad, label_of(culprit.bad)).value();
+  if (!is_confirmed(reduction, ends)) return std::nullopt;
   const auto pairs = analysis::pair_kernels({&ends.before, 1}, {&ends.after, 1}, tracker_.hints());
-  Bisection result{.finding = {.metric = analysis::metric_for(ends.after, metric_),
+  Bisection result{.finding = {.metric = analysis::metric_for(ends.after, unit_.metric),
                                .before = ends.before,
                                .after = ends.after,
                                .current = current,
@@ -148,79 +135,90 @@ std::optional<Bisection> Bisector::conclude(const Culprit& culprit, const Kernel
   if (culprit.candidates.size() > 1)
     result.remarks.emplace_back("the commits in between do not compile, or lack the kernel");
 
-  const std::int64_t target = analysis::value_for(ends.after, metric_).value_or(0);
+  const std::int64_t target = analysis::value_for(ends.after, unit_.metric).value_or(0);
   try {
     for (analysis::Upstream upstream : moved_submodules(git_, culprit.good, culprit.bad, tracker_.files())) {
-      std::optional<Ends> inner = ends_upstream(upstream, ends.good, target);
-      if (!inner) inner = ends_upstream(upstream, ends.bad, target);
-      if (!inner || !is_confirmed(*inner)) continue;
+      std::optional<Ends> inner = ends_upstream(reduction, upstream, ends.good, target);
+      if (!inner) inner = ends_upstream(reduction, upstream, ends.bad, target);
+      if (!inner || !is_confirmed(reduction, *inner)) continue;
       result.upstream = upstream;
-      add_lines(result, *inner);
+      add_lines(reduction, result, *inner);
       return result;
     }
   } catch (const replay::OutOfCompiles&) {
     return result;
   }
-  add_lines(result, ends);
+  add_lines(reduction, result, ends);
   if (!culprit.merged_in.empty()) renumber(result, culprit.bad, culprit.merged_in);
   return result;
 }
 
-/// Needs no compile of the whole unit. A cut keeps one instance whatever the host code launches, so it is no guide to
-/// the commits between two names.
-std::optional<Bisection> Bisector::run_on_cut(const Ends& recorded, const std::string& good, const std::string& bad) {
-  Kernels all = trials_.compiler().unit().kernels;
-  std::erase_if(all, [&](const Kernel& kernel) { return kernel.arch != trials_.arch(); });
+/// Needs no compile of the whole unit. A reduced source keeps one instance whatever the host code launches, so it is no
+/// guide to the commits between two names.
+std::optional<Bisection> Bisector::search_reduced(const Reduction& whole, const analysis::Finding& finding) {
+  const std::string& good = finding.attribution.good;
+  const std::string& bad = finding.attribution.bad;
+  const Ends recorded{
+      .good = version_of(good), .bad = version_of(bad), .before = finding.before, .after = finding.after};
+  Kernels all = unit_.evaluator.unit().kernels;
+  std::erase_if(all, [&](const Kernel& kernel) { return kernel.arch != tracker_.variation().arch; });
   const bool keeps_its_name =
       analysis::parse_name(recorded.before.symbol).readable == analysis::parse_name(recorded.after.symbol).readable;
   const bool is_worth_it =
-      (all.size() >= replay::kernels_worth_a_cut && keeps_its_name) || is_one_change(git_, good, bad, oracle());
-  if (!is_worth_it || !tracker_.begin(all, recorded.after) || !tracker_.cut(recorded)) return std::nullopt;
+      (all.size() >= replay::kernels_worth_reducing && keeps_its_name) || is_one_change(git_, good, bad, oracle(whole));
+  if (!is_worth_it || !tracker_.begin(all, recorded.after) || !reduced_ends(unit_, whole, recorded))
+    return std::nullopt;
   if (!keeps_its_name) tracker_.add_form({recorded.before}, recorded.before);
-  let_cuts_stand_for(recorded);
-  const Culprit culprit =
-      find_commit(git_, good, bad, analysis::value_for(recorded.after, metric_).value_or(0), oracle());
-  return conclude(culprit, recorded.after);
+  const Reduction reduction = reduced_between(unit_, whole, recorded);
+  const std::int64_t target = analysis::value_for(recorded.after, unit_.metric).value_or(0);
+  return conclude(reduction, find_commit(git_, good, bad, target, oracle(reduction)), recorded.after);
 }
 
-std::optional<Bisection> Bisector::run(const Kernel& kernel, std::optional<std::string> good, const std::string& bad,
-                                       const Kernel* former) {
-  let_cuts_stand_for(std::nullopt);
-  if (good && former != nullptr) {
-    const Ends recorded{.good = version_of(*good), .bad = version_of(bad), .before = *former, .after = kernel};
-    if (auto result = run_on_cut(recorded, *good, bad)) return result;
-    let_cuts_stand_for(std::nullopt);
-  }
-  if (good) trials_.make_ready({version_of(bad), version_of(*good)}, "both ends");
-  const std::optional<Kernel> current = tracker_.begin(kernels_at(bad), kernel);
-  const MetricValue target = current ? analysis::value_for(*current, metric_) : std::nullopt;
-  if (!target) return std::nullopt;
-  if (!good) good = find_lower(git_, bad, *target, oracle());
-  if (!good) return std::nullopt;
-  const Kernels oldest = kernels_at(*good);
+/// `former` is what history says that the kernel was at `good`.
+BisectOutcome Bisector::search_whole(const Reduction& whole, const Kernel& kernel, std::optional<std::string> good,
+                                     const std::string& bad, const Kernel* former) {
+  if (good) unit_.evaluator.evaluate_all({version_of(bad), version_of(*good)}, tracker_.variation(), "both ends");
+  const replay::Evaluation newest = evaluate(bad);
+  if (!newest.compiles()) return {.problem = does_not_compile(bad, newest)};
+  const std::optional<Kernel> current = tracker_.begin(newest.kernels, kernel);
+  const MetricValue target = current ? analysis::value_for(*current, unit_.metric) : std::nullopt;
+  if (!target) return {};
+
+  const CommitOracle by_compiling = oracle(whole);
+  if (!good) good = find_lower(git_, bad, *target, by_compiling);
+  if (!good) return {};
+  const replay::Evaluation oldest = evaluate(*good);
+  if (!oldest.compiles()) return {.problem = does_not_compile(*good, oldest)};
   // History may have followed it through more changes than one comparison can.
-  if (former != nullptr && !oracle().value(*good)) tracker_.add_form(oldest, *former);
-  if (const MetricValue start = oracle().value(*good); !start || *start >= *target) return std::nullopt;
-  return conclude(find_commit(git_, *good, bad, *target, oracle()), *current);
+  if (former != nullptr && !by_compiling.value(*good)) tracker_.add_form(oldest.kernels, *former);
+  if (const MetricValue start = by_compiling.value(*good); !start || *start >= *target) return {};
+  return {.found = conclude(whole, find_commit(git_, *good, bad, *target, by_compiling), *current)};
 }
 
-std::optional<Bisection> Bisector::through_fetched(const analysis::Finding& finding) {
-  let_cuts_stand_for(std::nullopt);
+BisectOutcome Bisector::from_finding(const analysis::Finding& finding, std::vector<ChangedKernel> companions) {
+  const Reduction whole{.companions = std::move(companions)};
+  if (std::optional<Bisection> found = search_reduced(whole, finding)) return {.found = std::move(found)};
+  return search_whole(whole, finding.after, finding.attribution.good, finding.attribution.bad, &finding.before);
+}
+
+std::optional<Bisection> Bisector::through_fetched(const analysis::Finding& finding,
+                                                   std::vector<ChangedKernel> companions) {
+  const Reduction reduction{.companions = std::move(companions)};
   const analysis::Attribution& known = finding.attribution;
   Strings commits(known.candidates.items().rbegin(), known.candidates.items().rend());
   if (known.bad.empty()) commits.emplace_back();
   const std::vector<PinMove> moves = pin_moves(git_, commits, known.cause.generated.items());
   if (moves.empty()) return std::nullopt;
-  for (const std::string& entry : trials_.compiler().unit().measurement.generated.items())
+  for (const std::string& entry : unit_.evaluator.unit().measurement.generated.items())
     tracker_.add_files({std::string(generated_path(entry))});
 
   analysis::Upstream upstream{
       .path = moves.front().upstream.path, .from = moves.front().upstream.from, .to = moves.back().upstream.to};
   const replay::Version& outer = version_of(known.bad);
   const replay::Version newest = with_dependency_at(outer, git_, upstream.path, upstream.to, tracker_.files());
-  if (!tracker_.begin(tracker_.kernels_in(newest, upstream.path), finding.after)) return std::nullopt;
+  if (!tracker_.begin(tracker_.evaluate(newest, upstream.path).kernels, finding.after)) return std::nullopt;
   const std::optional<Ends> ends =
-      ends_upstream(upstream, outer, analysis::value_for(finding.after, metric_).value_or(0));
+      ends_upstream(reduction, upstream, outer, analysis::value_for(finding.after, unit_.metric).value_or(0));
   if (!ends) return std::nullopt;
 
   // Of several moves, the first whose pin holds the upstream commit.
@@ -241,21 +239,26 @@ std::optional<Bisection> Bisector::through_fetched(const analysis::Finding& find
   result.finding.after = ends->after;
   result.finding.attribution =
       attribution_of({.good = known.good, .bad = known.bad, .candidates = movers, .merged_in = ""}, git_);
-  add_lines(result, *ends);
+  add_lines(reduction, result, *ends);
   return result;
 }
 
-analysis::Attribution Bisector::added_by(const Kernel& kernel, const std::string& good, const std::string& bad) {
-  let_cuts_stand_for(std::nullopt);
-  if (!tracker_.begin(kernels_at(bad), kernel)) throw std::runtime_error("recompiling does not give that kernel");
-  CommitOracle presence = oracle();
+std::string Bisector::find_who_added(analysis::NewKernel& added) {
+  const std::string good = added.added_by.good;
+  const std::string bad = added.added_by.bad;
+  const replay::Evaluation newest = evaluate(bad);
+  if (!newest.compiles()) return does_not_compile(bad, newest);
+  if (!tracker_.begin(newest.kernels, added.kernel)) return "recompiling does not give that kernel";
+  const Reduction whole;
+  CommitOracle presence = oracle(whole);
   presence.value = [&](const std::string& commit) -> MetricValue {
-    if (tracker_.in_whole(version_of(commit), label_of(commit))) return 1;
-    const std::string& errors = trials_.of(version_of(commit), label_of(commit)).errors;
-    return errors.empty() || errors.ends_with(" is not there") ? MetricValue(0) : std::nullopt;
+    const replay::Evaluation evaluation = evaluate(commit);
+    if (!evaluation.compiles() && !evaluation.lacks_source) return std::nullopt;
+    return tracker_.find(evaluation.kernels) ? 1 : 0;
   };
-  if (presence.value(good) != 0) throw std::runtime_error("no source line added it");
-  return attribution_of(find_commit(git_, good, bad, 1, presence), git_);
+  if (presence.value(good) != 0) return "no source line added it";
+  added.added_by = attribution_of(find_commit(git_, good, bad, 1, presence), git_);
+  return {};
 }
 
 }  // namespace regblame::engines

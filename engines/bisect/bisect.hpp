@@ -3,51 +3,60 @@
 
 #include "analysis/hunks/bisection.hpp"
 #include "engines/bisect/commit_search.hpp"
-#include "engines/bisect/kernel_tracker.hpp"
+#include "engines/bisect/reduction.hpp"
 
 namespace regblame::engines {
 
 using analysis::Bisection;
 
+/// With no result and no problem, recompiling shows no increase.
+struct BisectOutcome {
+  std::optional<Bisection> found{};
+  std::string problem{};  ///< why recompiling cannot tell
+  bool ran_out = false;   ///< the problem is the limit on compiles
+};
+
+/// Why a commit, or with none the working tree, is of no use to a search.
+std::string does_not_compile(const std::string& commit, const replay::Evaluation& evaluation);
+
+/// For one unit and architecture. Each question may throw OutOfCompiles while it has no partial answer.
 class Bisector {
  public:
-  /// `follower` is for the unit and architecture of the kernels that it will be asked about. `working` is the working
-  /// tree as it was when the search began.
-  Bisector(KernelTracker& tracker, const system::Git& git, replay::Version working, Metric metric);
+  /// `working` is the working tree as it was when the search began.
+  Bisector(const SearchedUnit& unit, const system::Git& git, replay::Version working);
 
-  /// The kernels of a commit, or with none of the working tree. Throws if it does not compile.
-  Kernels kernels_at(const std::string& commit);
+  /// A commit, or with none the working tree.
+  replay::Evaluation evaluate(const std::string& commit);
 
-  /// `kernel` as it is at `bad`. With no `good`, looks back for one. Nothing if recompiling shows no increase.
-  /// `former` is what history says that it was at `good`; then the metrics of both are recorded ones.
-  std::optional<Bisection> run(const Kernel& kernel, std::optional<std::string> good, const std::string& bad,
-                               const Kernel* former);
-
+  /// For an increase that history knows of. `companions` are the others of the same change.
+  BisectOutcome from_finding(const analysis::Finding& finding, std::vector<ChangedKernel> companions);
+  /// `kernel` as it is at `bad`. With no `good`, looks back for one.
+  BisectOutcome from_kernel(const Kernel& kernel, std::optional<std::string> good, const std::string& bad) {
+    return search_whole({}, kernel, std::move(good), bad, nullptr);
+  }
   /// For an increase that came with other headers of a fetched repository. Nothing unless its pins reproduce it.
-  std::optional<Bisection> through_fetched(const analysis::Finding& finding);
-
-  /// Who added a kernel that `good` lacks.
-  analysis::Attribution added_by(const Kernel& kernel, const std::string& good, const std::string& bad);
+  std::optional<Bisection> through_fetched(const analysis::Finding& finding, std::vector<ChangedKernel> companions);
+  /// Narrows down who added a kernel. Returns why it cannot, or nothing.
+  std::string find_who_added(analysis::NewKernel& added);
 
  private:
   const replay::Version& version_of(const std::string& commit);
-  std::optional<Kernel> kernel_in(const replay::Version& version, const std::string& what);
-  MetricValue value_in(const replay::Version& version, const std::string& what);
-  void let_cuts_stand_for(const std::optional<Ends>& recorded);
-  CommitOracle oracle();
-  std::optional<Bisection> run_on_cut(const Ends& recorded, const std::string& good, const std::string& bad);
-  std::optional<Bisection> conclude(const Culprit& culprit, const Kernel& current);
-  std::optional<Ends> ends_upstream(analysis::Upstream& upstream, const replay::Version& outer, std::int64_t target);
-  bool is_confirmed(const Ends& ends);
-  void add_lines(Bisection& result, const Ends& ends);
+  MetricValue value_in(const Reduction& reduction, const replay::Version& version, const std::string& what);
+  CommitOracle oracle(const Reduction& reduction);
+  std::optional<Bisection> search_reduced(const Reduction& whole, const analysis::Finding& finding);
+  BisectOutcome search_whole(const Reduction& whole, const Kernel& kernel, std::optional<std::string> good,
+                             const std::string& bad, const Kernel* former);
+  std::optional<Bisection> conclude(const Reduction& reduction, const Culprit& culprit, const Kernel& current);
+  std::optional<Ends> ends_upstream(const Reduction& reduction, analysis::Upstream& upstream,
+                                    const replay::Version& outer, std::int64_t target);
+  bool is_confirmed(const Reduction& reduction, const Ends& ends);
+  void add_lines(const Reduction& reduction, Bisection& result, const Ends& ends);
   void renumber(Bisection& result, const std::string& bad, const std::string& merge);
 
+  SearchedUnit unit_;
   KernelTracker& tracker_;
-  replay::Trials& trials_;
   const system::Git& git_;
-  Metric metric_;
   std::map<std::string, replay::Version> versions_;
-  std::optional<Ends> recorded_;  ///< set while cuts stand for the versions between these
 };
 
 }  // namespace regblame::engines

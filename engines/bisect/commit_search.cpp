@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/history/merge_descent.hpp"
-#include "replay/trials.hpp"
+#include "replay/compile_pool.hpp"
 
 namespace regblame::engines {
 namespace {

@@ -33,40 +33,36 @@ void follow_moved_headers(std::vector<analysis::FileDiff>& diffs) {
   }
 }
 
-analysis::Patch patch_between(replay::Trials& trials, const Ends& ends, const std::set<std::string>& files) {
-  const fs::path& root = trials.compiler().scratch().root();
-  const std::string source = trials.show(ends.bad);
-  std::set<std::string> paths = files;
-  paths.insert(source);
+analysis::Patch patch_between(replay::Evaluator& evaluator, const Ends& ends, std::set<std::string> paths) {
+  replay::VersionFiles newer = evaluator.read(ends.bad, paths);
+  paths.insert(newer.source);
+  replay::VersionFiles older = evaluator.read(ends.good, paths);
   std::vector<analysis::FileDiff> diffs;
-  for (const std::string& path : paths) {
-    if (path.starts_with('/') || fs::is_directory(root / path) || fs::is_symlink(root / path)) continue;
+  for (const auto& [path, text] : newer.texts) {
+    // A source that was renamed is compared with what it was.
+    const std::string& former = path == newer.source ? older.source : path;
     diffs.push_back(
-        {.path = path, .before = "", .after = system::read_file_if_present(root / path).value_or(""), .changes = {}});
+        {.path = path, .before = older.texts[former].value_or(""), .after = text.value_or(""), .changes = {}});
   }
-  // A source that was renamed is compared with what it was.
-  const std::string former = trials.show(ends.good);
-  for (analysis::FileDiff& diff : diffs)
-    diff.before = system::read_file_if_present(root / (diff.path == source ? former : diff.path)).value_or("");
   follow_moved_headers(diffs);
   std::erase_if(diffs, [&](const analysis::FileDiff& diff) {
-    return (diff.before == diff.after && diff.path != source && system::is_present(root / diff.path)) ||
-           (former != source && diff.path == former);
+    if (diff.path == newer.source) return false;
+    return diff.path == older.source || (diff.before == diff.after && older.texts[diff.path]);
   });
   for (analysis::FileDiff& diff : diffs) diff.changes = replay::line_changes(diff.before, diff.after);
   return analysis::Patch(std::move(diffs));
 }
 
 /// Compiles both ends, unless that was done.
-analysis::HunkResult search(KernelTracker& tracker, const Ends& ends, Metric metric) {
-  replay::Trials& trials = tracker.trials();
-  trials.make_ready({ends.good, ends.bad}, "both ends");
-  const Trial& older = trials.of(ends.good, "the parent");
-  const Trial& newer = trials.of(ends.bad, "the child");
+analysis::HunkResult search(const SearchedUnit& unit, const Ends& ends) {
+  replay::Evaluator& evaluator = unit.evaluator;
+  const Metric metric = unit.metric;
+  const auto both = evaluator.evaluate_all({ends.good, ends.bad}, unit.tracker.variation(), "both ends");
+  const Trial& older = both[0].trial;
+  const Trial& newer = both[1].trial;
   std::set<std::string> files(older.files.begin(), older.files.end());
   files.insert(newer.files.begin(), newer.files.end());
-  const analysis::Patch patch = patch_between(trials, ends, files);
-
+  const analysis::Patch patch = patch_between(evaluator, ends, files);
   const auto outcomes = [&](const std::vector<analysis::Selection>& selections) {
     std::vector<replay::Version> versions;
     for (const analysis::Selection& selection : selections) {
@@ -74,11 +70,11 @@ analysis::HunkResult search(KernelTracker& tracker, const Ends& ends, Metric met
       for (auto& [path, text] : patch.apply(selection)) version.overlay[path] = std::move(text);
     }
     const std::string what = fmt::format("{} of {} changes", selections.front().size(), patch.code().size());
-    trials.make_ready(versions, what);
     std::vector<analysis::SubsetOutcome> found;
-    for (const replay::Version& version : versions) {
-      const auto kernel = version.is_reduced ? tracker.in_cut(version, ends, what) : tracker.in_whole(version, what);
-      found.push_back({kernel ? analysis::value_for(*kernel, metric) : std::nullopt, trials.of(version, what).errors});
+    for (const replay::Evaluation& tried : evaluator.evaluate_all(versions, unit.tracker.variation(), what)) {
+      const auto kernel =
+          ends.good.is_reduced ? find_in_reduced(tried.kernels, ends) : unit.tracker.find(tried.kernels);
+      found.push_back({kernel ? analysis::value_for(*kernel, metric) : std::nullopt, tried.trial.errors});
     }
     return found;
   };
@@ -88,14 +84,14 @@ analysis::HunkResult search(KernelTracker& tracker, const Ends& ends, Metric met
       .before = analysis::value_for(ends.before, metric).value_or(0),
       .after = analysis::value_for(ends.after, metric).value_or(0)};
   toolchains::append(question.kernel_words, analysis::words_in_name(ends.before.symbol));
-  return analysis::find_hunks(patch, question, {outcomes, [&] { return trials.left(); }});
+  return analysis::find_hunks(patch, question, {outcomes, [&] { return evaluator.compiles_left(); }});
 }
 
-bool is_of_the_cut(const analysis::Hunk& hunk) {
+bool is_of_the_reduction(const analysis::Hunk& hunk) {
   return replay::changes_what_is_kept(hunk.patch);
 }
 
-/// What a cut has taken away is cleared by the cut's own metrics.
+/// What the reduced source lacks is cleared by its metrics.
 std::vector<analysis::Hunk> all_but(const analysis::Patch& patch, const std::vector<analysis::Hunk>& suspects) {
   analysis::Selection others;
   for (const std::size_t number : patch.code()) {
@@ -110,15 +106,15 @@ std::vector<analysis::Hunk> all_but(const analysis::Patch& patch, const std::vec
 }
 
 /// Nothing where the cause is in host code, which has the kernel compiled with other template arguments.
-std::optional<analysis::HunkResult> search_cut(KernelTracker& tracker, const Ends& ends, const analysis::Patch& whole,
-                                               Metric metric) {
-  const std::optional<Ends> cut = tracker.cut(ends);
-  if (!cut) return std::nullopt;
-  analysis::HunkResult lines = search(tracker, *cut, metric);
-  if (std::ranges::any_of(lines.hunks, is_of_the_cut) || std::ranges::any_of(lines.suspects, is_of_the_cut))
+std::optional<analysis::HunkResult> search_reduced(const SearchedUnit& unit, const Reduction& reduction,
+                                                   const Ends& ends, const analysis::Patch& whole) {
+  const std::optional<Ends> reduced = reduced_ends(unit, reduction, ends);
+  if (!reduced) return std::nullopt;
+  analysis::HunkResult lines = search(unit, *reduced);
+  if (std::ranges::any_of(lines.hunks, is_of_the_reduction) || std::ranges::any_of(lines.suspects, is_of_the_reduction))
     return std::nullopt;
   lines.is_from_reduced = true;
-  if (std::erase_if(lines.needed, is_of_the_cut) > 0) {
+  if (std::erase_if(lines.needed, is_of_the_reduction) > 0) {
     for (analysis::Proof& proof : lines.proofs) proof.more_hunks -= std::min<std::size_t>(proof.more_hunks, 1);
   }
   if (lines.verdict == analysis::HunkVerdict::undetermined) lines.cleared = all_but(whole, lines.suspects);
@@ -127,17 +123,18 @@ std::optional<analysis::HunkResult> search_cut(KernelTracker& tracker, const End
 
 }  // namespace
 
-FoundLines find_lines(KernelTracker& tracker, const Ends& ends, Metric metric) {
-  const analysis::Patch whole = patch_between(tracker.trials(), ends, tracker.files());
+FoundLines find_lines(const SearchedUnit& unit, const Reduction& reduction, const Ends& ends) {
+  const analysis::Patch whole = patch_between(unit.evaluator, ends, unit.tracker.files());
   FoundLines found;
   for (const analysis::FileDiff& file : whole.files()) {
     if (file.before != file.after) found.files.push_back(file.path);
   }
-  const bool is_plain =
-      whole.edits().size() < 2 && tracker.trials().knows(ends.good) && tracker.trials().knows(ends.bad);
+  const replay::Variation& variation = unit.tracker.variation();
+  const bool is_plain = whole.edits().size() < 2 && unit.evaluator.knows(ends.good, variation) &&
+                        unit.evaluator.knows(ends.bad, variation);
   try {
-    std::optional<analysis::HunkResult> lines = is_plain ? std::nullopt : search_cut(tracker, ends, whole, metric);
-    found.lines = lines ? std::move(*lines) : search(tracker, ends, metric);
+    std::optional<analysis::HunkResult> lines = is_plain ? std::nullopt : search_reduced(unit, reduction, ends, whole);
+    found.lines = lines ? std::move(*lines) : search(unit, ends);
   } catch (const replay::OutOfCompiles&) {
     found.lines = {.suspects = all_but(whole, {})};
   }

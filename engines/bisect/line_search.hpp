@@ -2,7 +2,7 @@
 // From two versions of a unit to the lines between them that raise a kernel's metric.
 
 #include "analysis/hunks/lines.hpp"
-#include "engines/bisect/kernel_tracker.hpp"
+#include "engines/bisect/reduction.hpp"
 
 namespace regblame::engines {
 
@@ -11,7 +11,7 @@ struct FoundLines {
   Strings files;  ///< of the unit, that differ
 };
 
-/// It searches the unit cut down to the kernel where that can stand for it, and else the whole.
-FoundLines find_lines(KernelTracker& tracker, const Ends& ends, Metric metric);
+/// It searches the reduced source where that gives the same metrics, and else the whole unit.
+FoundLines find_lines(const SearchedUnit& unit, const Reduction& reduction, const Ends& ends);
 
 }  // namespace regblame::engines

@@ -8,9 +8,9 @@
 #include "analysis/names/name.hpp"
 #include "analysis/vocabulary.hpp"
 #include "engines/bisect/bisect.hpp"
-#include "engines/what_if.hpp"
 #include "output/format/progress.hpp"
 #include "output/text/findings.hpp"
+#include "output/text/kernel_tables.hpp"
 
 namespace regblame::engines {
 
@@ -19,25 +19,39 @@ using namespace output;
 namespace {
 
 constexpr std::size_t most_kernels = 8;
-/// The search never has more to try at one time.
-constexpr std::size_t trials_at_once = 2;
-constexpr const char* out_of_compiles =
-    "the compiles ran out; go on with a higher --max-compiles, and those made so far are reused";
+/// What a search with nothing recorded came to.
+struct Attempt {
+  std::vector<Bisection> results{};
+  std::string problem{};
+  bool ran_out = false;  ///< of compiles
+};
+
+/// What cuts a question short, such as the limit on compiles or a killed compiler, becomes the problem of its answer.
+template <class Question>
+BisectOutcome answer_to(Question question) {
+  try {
+    return question();
+  } catch (const replay::OutOfCompiles& error) {
+    return {.problem = error.what(), .ran_out = true};
+  } catch (const std::runtime_error& error) {
+    return {.problem = error.what()};
+  }
+}
 
 class Search {
   struct Tools;
 
  public:
   Search(Session& session, const SearchRequest& request, replay::Version working)
-      : session_(session), working_(std::move(working)), metric_(request.metric) {
-    for (std::size_t count = 0; count < trials_at_once; ++count) scratches_.emplace_back(session.project().root);
-    limit_.most = request.most_compiles;
-    limit_.announce = [this](const std::string& what) {
-      progress_.show(fmt::format("compile {}: {}", limit_.used, what));
-    };
-  }
+      : session_(session),
+        working_(std::move(working)),
+        metric_(request.metric),
+        pool_(session.project().root, session.project().trial_cache(),
+              {.most = request.most_compiles, .announce = [this](std::size_t number, const std::string& what) {
+                 progress_.show(fmt::format("compile {}: {}", number, what));
+               }}) {}
 
-  std::size_t compiles() const { return limit_.used; }
+  std::size_t compiles() const { return pool_.compiles(); }
 
   /// Sharpens what history says. Where recompiling cannot, that is the answer, with the reason.
   Bisection from_finding(const analysis::Finding& finding, const std::vector<analysis::Finding>& together) {
@@ -52,43 +66,43 @@ class Search {
           "no command for this file was recorded on this machine; build it here once to find the lines"};
     if (tools == nullptr) return fallback;
     tools->tracker.add_files(known.cause.files);
-    std::vector<std::pair<Kernel, Kernel>> companions;
+    std::vector<ChangedKernel> companions;
     for (const analysis::Finding& other : together) {
       if (other.attribution.good == known.good && other.attribution.bad == known.bad)
-        companions.emplace_back(other.before, other.after);
+        companions.push_back({other.before, other.after});
     }
-    tools->tracker.expect(std::move(companions));
-    try {
-      std::optional<Bisection> result;
-      if (!known.cause.generated.items().empty()) result = tools->bisector.through_fetched(finding);
-      if (!result && has_no_source) return fallback;
-      if (!result) result = tools->bisector.run(finding.after, known.good, known.bad, &finding.before);
-      fallback.remarks = {
-          "with the same flags and toolchain at both ends the figure does not rise, so the source is not the cause"};
-      if (!result) return without_source(std::move(fallback));
-      result->finding.current = finding.current;
-      result->finding.attribution.change_key = known.change_key;
-      return finished(std::move(*result), finding.after, tools->trials.compiler().unit());
-    } catch (const replay::OutOfCompiles&) {
-      fallback.remarks = {out_of_compiles};
-    } catch (const std::runtime_error& error) {
-      fallback.remarks = split(error.what(), "\n");
+
+    BisectOutcome outcome;
+    if (!known.cause.generated.items().empty())
+      outcome = answer_to([&] { return BisectOutcome{.found = tools->bisector.through_fetched(finding, companions)}; });
+    if (!outcome.found && outcome.problem.empty()) {
+      if (has_no_source) return fallback;
+      outcome = answer_to([&] { return tools->bisector.from_finding(finding, companions); });
     }
-    return fallback;
+
+    if (outcome.found) {
+      outcome.found->finding.current = finding.current;
+      outcome.found->finding.attribution.change_key = known.change_key;
+      return finished(std::move(*outcome.found), finding.after, tools->evaluator.unit());
+    }
+    if (!outcome.problem.empty()) {
+      fallback.remarks = split(outcome.problem, "\n");
+      return fallback;
+    }
+    fallback.remarks = {
+        "with the same flags and toolchain at both ends the figure does not rise, so the source is not the cause"};
+    return without_source(std::move(fallback));
   }
 
   /// Where history has more than one candidate for the commit that added a kernel, and compiles can tell.
   void narrow(analysis::NewKernel& added) {
-    const analysis::Attribution known = added.added_by;
+    const analysis::Attribution& known = added.added_by;
     if (known.commit || known.candidates.items().empty() || known.cause.files.empty()) return;
     Tools* const tools = tools_for(added.kernel, known.bad, "");
-    try {
-      if (tools != nullptr) added.added_by = tools->bisector.added_by(added.kernel, known.good, known.bad);
-    } catch (const replay::OutOfCompiles&) {
-      note(out_of_compiles);
-    } catch (const std::runtime_error& error) {
-      note(error.what());
-    }
+    if (tools == nullptr) return;
+    const BisectOutcome outcome =
+        answer_to([&] { return BisectOutcome{.problem = tools->bisector.find_who_added(added)}; });
+    if (!outcome.problem.empty()) note(outcome.problem);
   }
 
   /// Makes it known to blame, log and the page. A history that cannot be written takes nothing from the answer.
@@ -101,58 +115,70 @@ class Search {
   }
 
   /// With nothing recorded to go by. The first unit and architecture that show an increase are the answer.
-  std::vector<Bisection> from_scratch(const std::string& text, const Range& range) {
-    const analysis::Pattern pattern(text);
-    std::vector<Bisection> results;
-    const auto units = units_at(range.to, text);
-    if (units.empty()) session_.fail_unreplayable(text);
-    for (const ReplayableUnit& unit : units) {
-      std::set<std::string> architectures;
-      for (const Kernel& kernel : unit.kernels) architectures.insert(kernel.arch);
-      for (const std::string& arch : architectures) {
-        Bisector& bisector = tools_for({.unit = unit, .arch = arch, .former_source = ""}).bisector;
-        Kernels kernels = bisector.kernels_at(range.to);
-        std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.symbol); });
-        pattern.keep_named(kernels, &Kernel::symbol);
-        sort_worst_first(kernels);
-        for (const Kernel& kernel : kernels) {
-          if (results.size() == most_kernels) break;
-          auto result =
-              bisector.run(kernel, range.from.empty() ? std::nullopt : std::optional(range.from), range.to, nullptr);
-          if (result) results.push_back(finished(std::move(*result), kernel, unit));
+  Attempt from_scratch(const std::string& pattern, const Range& range) {
+    Attempt attempt;
+    const BisectOutcome outcome = answer_to([&]() -> BisectOutcome {
+      const std::vector<ReplayableUnit> units = units_at(range.to, pattern);
+      if (units.empty()) session_.fail_unreplayable(pattern);
+      for (const ReplayableUnit& unit : units) {
+        std::set<std::string> architectures;
+        for (const Kernel& kernel : unit.kernels) architectures.insert(kernel.arch);
+        for (const std::string& arch : architectures) {
+          const std::string problem = add_increases(attempt.results, tools_for(unit, arch, ""), pattern, range);
+          if (!problem.empty() || !attempt.results.empty()) return {.problem = problem};
         }
-        if (!results.empty()) return results;
       }
-    }
-    return results;
+      return {};
+    });
+    if (outcome.problem.empty()) return attempt;
+    return {.problem = outcome.problem, .ran_out = outcome.ran_out};
   }
 
  private:
   struct Tools {
-    Tools(Search& search, const replay::TrialSubject& subject)
-        : trials(subject, search.scratches_, search.session_.project().database.string() + ".trials", search.limit_),
-          tracker(trials, search.session_.budget().config.pairs),
-          bisector(tracker, search.session_.git(), search.working_, search.metric_) {}
+    Tools(Search& search, const ReplayableUnit& unit, const std::string& arch, const std::string& former_source)
+        : evaluator(search.pool_, unit, former_source),
+          tracker(evaluator, arch, search.session_.budget().config.pairs),
+          bisector({evaluator, tracker, search.metric_}, search.session_.git(), search.working_) {}
 
-    replay::Trials trials;
+    replay::Evaluator evaluator;
     KernelTracker tracker;
     Bisector bisector;
   };
+
+  /// Returns why it cannot go on, or nothing.
+  std::string add_increases(std::vector<Bisection>& results, Tools& tools, const std::string& text,
+                            const Range& range) {
+    const analysis::Pattern pattern(text);
+    replay::Evaluation newest = tools.bisector.evaluate(range.to);
+    if (!newest.compiles()) return does_not_compile(range.to, newest);
+    std::erase_if(newest.kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.symbol); });
+    pattern.keep_named(newest.kernels, &Kernel::symbol);
+    sort_worst_first(newest.kernels);
+    const std::optional<std::string> good = range.from.empty() ? std::nullopt : std::optional(range.from);
+    for (const Kernel& kernel : newest.kernels) {
+      if (results.size() == most_kernels) break;
+      BisectOutcome outcome = tools.bisector.from_kernel(kernel, good, range.to);
+      if (!outcome.problem.empty()) return outcome.problem;
+      if (outcome.found) results.push_back(finished(std::move(*outcome.found), kernel, tools.evaluator.unit()));
+    }
+    return {};
+  }
 
   std::vector<ReplayableUnit> units_at(const std::string& commit, const std::string& pattern) {
     return session_.ask(protocol::Replayable{session_.scope(pattern), commit});
   }
 
-  Tools& tools_for(const replay::TrialSubject& subject) {
-    const std::string key = to_hex(subject.unit.measurement.identity) + subject.arch + subject.former_source;
-    return tools_.try_emplace(key, *this, subject).first->second;
+  Tools& tools_for(const ReplayableUnit& unit, const std::string& arch, const std::string& former_source) {
+    const std::string key = to_hex(unit.measurement.identity) + arch + former_source;
+    return tools_.try_emplace(key, *this, unit, arch, former_source).first->second;
   }
 
   /// Null if the kernel's unit was never built on this machine.
   Tools* tools_for(const Kernel& kernel, const std::string& commit, const std::string& former_source) {
     for (const ReplayableUnit& unit : units_at(commit, kernel.symbol)) {
       if (unit.measurement.source == kernel.source && unit.variant == kernel.variant)
-        return &tools_for({.unit = unit, .arch = kernel.arch, .former_source = former_source});
+        return &tools_for(unit, kernel.arch, former_source);
     }
     return nullptr;
   }
@@ -166,7 +192,7 @@ class Search {
     analysis::copy_launches(today, {&after, 1});
     analysis::copy_launches({asked}, {&after, 1});
     const bool is_undetermined = result.lines.verdict == analysis::HunkVerdict::undetermined;
-    if (is_undetermined && limit_.used == limit_.most) result.remarks.emplace_back(out_of_compiles);
+    if (is_undetermined && pool_.compiles_left() == 0) result.remarks.emplace_back(replay::OutOfCompiles().what());
     const analysis::Finding& finding = result.finding;
     const analysis::Attribution& attribution = finding.attribution;
     if (is_undetermined && !attribution.commit) return result;
@@ -201,10 +227,10 @@ class Search {
 
   Session& session_;
   replay::Version working_;
-  std::deque<replay::Scratch> scratches_;
+
   Metric metric_;
   Progress progress_;
-  replay::CompileLimit limit_;
+  replay::CompilePool pool_;
   std::map<std::string, Tools> tools_;
   Strings annotations_;
 };
@@ -272,13 +298,11 @@ SearchResult search_for(Session& session, const SearchRequest& request, analysis
                            std::ranges::all_of(blame.added, [](const analysis::NewKernel& added) {
                              return added.added_by.commit.has_value();
                            });
-  try {
-    if (outcome.results.empty() && !is_only_new && (!range.from.empty() || blame.findings.empty()))
-      outcome.results = search.from_scratch(request.pattern, range);
-  } catch (const replay::OutOfCompiles&) {
-    if (blame.findings.empty()) throw std::runtime_error(out_of_compiles);
-  } catch (const std::runtime_error&) {
-    if (blame.findings.empty() && blame.added.empty()) throw;
+  if (outcome.results.empty() && !is_only_new && (!range.from.empty() || blame.findings.empty())) {
+    Attempt attempt = search.from_scratch(request.pattern, range);
+    const bool history_has_an_answer = !blame.findings.empty() || (!blame.added.empty() && !attempt.ran_out);
+    if (!attempt.problem.empty() && !history_has_an_answer) throw std::runtime_error(attempt.problem);
+    outcome.results = std::move(attempt.results);
   }
   if (outcome.results.empty()) take_worst(session, search, std::move(blame.findings), outcome);
   if (outcome.results.empty()) outcome.added = std::move(blame.added);

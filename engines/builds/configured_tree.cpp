@@ -169,7 +169,7 @@ bool measure_the_rest(const ScratchBuild& build, const std::vector<Record>& reco
   for (const TreeCommand& command : tree->commands()) {
     if (ran_past_launcher(command, records)) compiles.push_back(&command);
   }
-  system::run_jobs(compiles.size(), 0, [&](std::size_t number, std::size_t) { tree->compile(*compiles[number]); });
+  system::run_jobs(compiles.size(), 0, [&](std::size_t number) { tree->compile(*compiles[number]); });
   const bool links = !compiles.empty() || analysis::lacks_a_link(analysis::manifest_of(records));
   for (const CompileGroup& group : tree->groups()) {
     if (links && group.link != nullptr && system::is_present(group.link->edge.output)) tree->link(group);

@@ -133,10 +133,7 @@ Digest GroupKeys::key_of_inputs(const Inputs& inputs) {
         continue;
       }
       parts += to_hex(file(path).content);
-      for (const std::string& name : file(path).probed) {
-        if (paths_by_name_.contains(name))
-          parts += join({paths_by_name_[name].begin(), paths_by_name_[name].end()}, "\n");
-      }
+      parts += to_hex(analysis::digest_of_namesakes(file(path).probed, paths_by_name_));
     }
   }
   return digest_of(parts);
@@ -213,7 +210,7 @@ void GroupKeys::find_inputs(const std::vector<const TreeCommand*>& commands, con
   std::mutex mutex;
   std::size_t done = 0;
   output::Progress progress;
-  system::run_jobs(to_ask.size(), jobs, [&](std::size_t number, std::size_t) {
+  system::run_jobs(to_ask.size(), jobs, [&](std::size_t number) {
     std::optional<Inputs> inputs = ask_for_inputs(*to_ask[number]);
     if (inputs) refuse_users_files(*to_ask[number], *inputs);
     const std::scoped_lock lock(mutex);

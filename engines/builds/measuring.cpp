@@ -115,7 +115,7 @@ class GroupMeasurer {
   }
 
   void run_stage(const std::vector<PlannedRun>& runs, std::size_t jobs) {
-    system::run_jobs(runs.size(), jobs, [&](std::size_t number, std::size_t) {
+    system::run_jobs(runs.size(), jobs, [&](std::size_t number) {
       const PlannedRun& run = runs[number];
       const ConfiguredTree& tree = run.work->tree();
       const system::Outcome outcome = run.link_of != nullptr ? tree.link(*run.link_of) : tree.compile(*run.command);

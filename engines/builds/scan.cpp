@@ -72,7 +72,7 @@ std::vector<ScanFailure> scan_tree(const std::vector<TreeCommand>& commands, con
   std::size_t done = 0;
   std::vector<ScanFailure> failures;
   for (const auto& stage : stages) {
-    system::run_jobs(stage.size(), request.jobs, [&](std::size_t number, std::size_t) {
+    system::run_jobs(stage.size(), request.jobs, [&](std::size_t number) {
       const TreeCommand& command = *stage[number];
       const std::string reason = scanner.run(command);
       const std::string file =

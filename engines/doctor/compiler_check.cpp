@@ -4,7 +4,7 @@
 
 #include "analysis/names/name.hpp"
 #include "engines/session.hpp"
-#include "replay/compiler.hpp"
+#include "replay/evaluator.hpp"
 #include "system/interrupt.hpp"
 #include "toolchains/recognition.hpp"
 
@@ -97,12 +97,10 @@ class SampleProject {
   Fault replays() {
     const std::vector<ReplayableUnit> found = units();
     if (found.empty()) return "the compile was not recorded";
-    replay::Scratch scratch(root_);
-    replay::Compiler compiler(found.front(), scratch);
     replay::Version version;
     for (const auto& [name, text] : sample_.files) version.overlay[name] = text;
-    compiler.prepare(version);
-    const Trial trial = compiler.compile({});
+    replay::CompilePool pool(root_);
+    const Trial trial = replay::Evaluator(pool, found.front()).evaluate(version).trial;
     if (!trial.errors.empty()) return trial.errors.substr(0, 1500);
     return difference(found.front().kernels, trial.kernels);
   }

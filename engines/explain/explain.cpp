@@ -5,28 +5,28 @@
 
 namespace regblame::engines {
 
-std::vector<Explanation> explain(replay::Compiler& compiler, const replay::Version& version,
-                                 replay::Variation variation, const std::function<bool(const Kernel&)>& wanted) {
-  const ReplayableUnit& unit = compiler.unit();
-  const bool debug = compiler.meaning(variation).debug;
-  if (!debug) variation.flags.push_back(compiler.toolchain().line_info_flag());
-  compiler.prepare(version);
-  const Trial trial = compiler.compile(variation);
+std::vector<Explanation> explain(replay::Evaluator& evaluator, const replay::Version& whole,
+                                 const replay::Version& version, replay::Variation variation,
+                                 const std::function<bool(const Kernel&)>& wanted) {
+  const ReplayableUnit& unit = evaluator.unit();
+  const bool debug = evaluator.meaning(variation.flags).debug;
+  if (!debug) variation.flags.push_back(evaluator.toolchain().line_info_flag());
+  const replay::MachineCode code = evaluator.machine_code(version, variation);
+  const Trial& trial = code.evaluation.trial;
   if (!trial.errors.empty())
     throw std::runtime_error(unit.measurement.source + " does not compile:\n" + trial.errors.substr(0, 1500));
 
-  Kernels kernels = analysis::described(trial.kernels, unit.measurement, unit.variant, false);
+  Kernels kernels = code.evaluation.kernels;
   std::erase_if(kernels, std::not_fn(wanted));
   for (Kernel& kernel : kernels) kernel.debug = debug;
   const auto name_file = [&](const std::string& spelt) {
     const fs::path path = system::real_path(spelt);
-    const auto inside = system::path_within(path.native(), compiler.scratch().root().native());
+    const auto inside = system::path_within(path.native(), code.root.native());
     if (!inside) return NamedFile{path.string(), std::nullopt};
-    const fs::path whole = version.is_reduced ? compiler.scratch().project_root() / *inside : path;
-    return NamedFile{*inside, system::read_file_if_present(whole).value_or("")};
+    return NamedFile{*inside, evaluator.read(whole, {*inside}).texts[*inside].value_or("")};
   };
-  return compiler.toolchain().target().explain(kernels, system::read_file_if_present(compiler.product()).value_or(""),
-                                               replay::tool_runner(compiler.own().compiler), name_file);
+  const ToolRunner run = replay::tool_runner(unit.recipe.compiles.at(0).compiler);
+  return evaluator.toolchain().target().explain(kernels, code.binary, run, name_file);
 }
 
 std::vector<Rise> rises_between(const Explanation& before, const Explanation& after) {

@@ -27,58 +27,45 @@ std::vector<UnitsOfOneCompile> by_link(const std::vector<ReplayableUnit>& units)
   return found;
 }
 
-class BaseCompiler {
- public:
-  BaseCompiler(Session& session, const SidesRequest& request) : session_(session), request_(request) {}
+/// The kernels that a link gave one of its units.
+const Kernels& linked_kernels_of(const ReplayableUnit& unit, const Recipe& link, const Trial& trial) {
+  const Invocation& own = unit.recipe.compiles.front();
+  const auto is_own = [&](const Invocation& linked) {
+    return linked.source == own.source && linked.flags == own.flags;
+  };
+  return trial.linked.at(static_cast<std::size_t>(std::ranges::find_if(link.compiles, is_own) - link.compiles.begin()));
+}
 
-  void compile(const std::vector<ReplayableUnit>& units) {
-    const std::vector<UnitsOfOneCompile> groups = by_link(units);
-    std::size_t done = 0;
-    output::Progress progress;
-    system::run_jobs(groups.size(), request_.jobs, [&](std::size_t number, std::size_t worker) {
-      compile_group(groups[number], worker);
-      const std::scoped_lock lock(mutex_);
-      progress.show(++done, groups.size(), groups[number].front()->measurement.source + " in the base");
-    });
-  }
-
-  std::size_t compiles = 0;
-  std::map<std::string, std::string> errors;  ///< by source
-
- private:
-  void compile_group(const UnitsOfOneCompile& group, std::size_t worker) {
-    std::unique_lock lock(mutex_);
-    replay::Scratch& scratch = scratches_.try_emplace(worker, session_.project().root).first->second;
-    lock.unlock();
-    const ReplayableUnit& first = *group.front();
-    replay::Compiler compiler(first, scratch);
-    compiler.use_cache();
-    Trial trial;
-    try {
-      compiler.prepare({request_.range.from});
-      trial = compiler.compile({});
-    } catch (const std::runtime_error& error) {
-      trial.errors = error.what();
-    }
-    lock.lock();
-    compiles += first.recipe.compiles.size();
-    for (const ReplayableUnit* unit : group) {
-      if (!trial.errors.empty()) {
+/// Records what compiles, and returns the errors of the rest, by source.
+std::map<std::string, std::string> compile_base(Session& session, const SidesRequest& request,
+                                                const std::vector<ReplayableUnit>& units, output::Coverage& coverage) {
+  const std::vector<UnitsOfOneCompile> groups = by_link(units);
+  const std::string& base = request.range.from;
+  replay::CompilePool pool(session.project().root);
+  std::map<std::string, std::string> errors;
+  std::mutex mutex;
+  std::size_t done = 0;
+  output::Progress progress;
+  system::run_jobs(groups.size(), request.jobs, [&](std::size_t number) {
+    const ReplayableUnit& first = *groups[number].front();
+    replay::Evaluation evaluation =
+        evaluate_base(pool, first, base, {.uses_compiler_cache = true, .with_linked_units = true});
+    Trial& trial = evaluation.trial;
+    const std::scoped_lock lock(mutex);
+    coverage.compiles += first.recipe.compiles.size();
+    for (const ReplayableUnit* unit : groups[number]) {
+      if (!evaluation.compiles()) {
         errors[unit->measurement.source] =
             "it does not compile there with today's command: " + replay::first_error(trial.errors);
         continue;
       }
-      if (unit != &first) trial.kernels = compiler.linked_kernels_of(unit->recipe.compiles.front()).value();
-      session_.ask(
-          protocol::AddReplay{session_.scope(), replay::record_of_replay(*unit, scratch, request_.range.from, trial)});
+      if (unit != &first && first.recipe.link_flags) trial.kernels = linked_kernels_of(*unit, first.recipe, trial);
+      session.ask(protocol::AddReplay{session.scope(), replay::record_of_replay(*unit, base, evaluation)});
     }
-  }
-
-  Session& session_;
-  const SidesRequest& request_;
-  std::mutex mutex_;
-  std::map<std::size_t, replay::Scratch> scratches_;
-};
+    progress.show(++done, groups.size(), first.measurement.source + " in the base");
+  });
+  return errors;
+}
 
 }  // namespace
 
@@ -95,12 +82,10 @@ Sides sides_on_record(Session& session, const SidesRequest& request) {
     return sides;
   }
   if (!recorded.to_compile.empty()) {
-    BaseCompiler compiler(session, request);
-    compiler.compile(recorded.to_compile);
-    sides.coverage.compiles = compiler.compiles;
+    const auto errors = compile_base(session, request, recorded.to_compile, sides.coverage);
     recorded = session.ask(question);
     for (Unmeasured& unit : recorded.base.unmeasured) {
-      if (compiler.errors.contains(unit.source)) unit.reason = compiler.errors.at(unit.source);
+      if (errors.contains(unit.source)) unit.reason = errors.at(unit.source);
     }
   }
   sides.base.manifest = std::move(recorded.base);

@@ -35,18 +35,11 @@ std::string recompile_with_heads_toolchain(const ManifestUnit& base, const Manif
     for (std::string& flag : invocation.flags)
       flag = replace_directory(flag, old_toolkit, unit.recipe.directories.toolkit);
   }
-  replay::Scratch scratch(root);
-  replay::Compiler compiler(std::move(unit), scratch);
-  Trial trial;
-  try {
-    compiler.prepare({commit});
-    trial = compiler.compile({});
-  } catch (const std::runtime_error& error) {
-    trial.errors = error.what();
-  }
-  if (!trial.errors.empty()) return replay::first_error(trial.errors);
+  replay::CompilePool pool(root);
+  const replay::Evaluation evaluation = evaluate_base(pool, unit, commit);
+  if (!evaluation.compiles()) return replay::first_error(evaluation.trial.errors);
   const Kernels& own = base.record.kernels;
-  const Kernels again = analysis::described(std::move(trial.kernels), base.record.measurement, base.variant, false);
+  const Kernels& again = evaluation.kernels;
   for (const analysis::KernelPair& pair : analysis::pair_kernels(own, again)) {
     Kernel& kernel = recompiled[key_of(own[pair.before])] = own[pair.before];
     kernel.metrics = again[pair.after].metrics;

@@ -6,6 +6,15 @@
 
 namespace regblame::engines {
 
+replay::Evaluation evaluate_base(replay::CompilePool& pool, const ReplayableUnit& unit, const std::string& commit,
+                                 const replay::Variation& variation) {
+  try {
+    return replay::Evaluator(pool, unit).evaluate({commit}, variation);
+  } catch (const std::runtime_error& error) {
+    return {.trial = {.errors = error.what()}};
+  }
+}
+
 replay::Version version_of_head(const Session& session, const std::string& commit, Sides& sides) {
   if (!commit.empty()) return {commit};
   replay::Version version = replay::whole_working_version(session.git());

@@ -5,6 +5,7 @@
 
 #include "engines/builds/scratch_build.hpp"
 #include "output/commands/verdicts.hpp"
+#include "replay/evaluator.hpp"
 
 namespace regblame::engines {
 
@@ -42,6 +43,10 @@ Sides sides_by_configuring(Session& session, const SidesRequest& request);
 Sides sides_by_building(Session& session, const SidesRequest& request);
 /// From what was recorded here, with the few compiles that the base lacks.
 Sides sides_on_record(Session& session, const SidesRequest& request);
+
+/// A compile that is killed has that for its error, so that the verdict is "cannot tell".
+replay::Evaluation evaluate_base(replay::CompilePool& pool, const ReplayableUnit& unit, const std::string& commit,
+                                 const replay::Variation& variation = {});
 
 /// A commit, or with none the working tree; then `sides` gets a note of the files that are left out.
 replay::Version version_of_head(const Session& session, const std::string& commit, Sides& sides);

@@ -94,10 +94,10 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
 
   const std::string head = session.head();
   std::mutex mutex;
-  std::map<std::size_t, replay::Scratch> scratches;
+  replay::CompilePool pool(session.project().root, session.project().trial_cache());
   output::Progress progress;
   std::size_t done = 0;
-  system::run_jobs(units.size(), other.jobs, [&](std::size_t number, std::size_t worker) {
+  system::run_jobs(units.size(), other.jobs, [&](std::size_t number) {
     const ReplayableUnit& unit = units[number];
     const std::string& source = unit.measurement.source;
     const std::optional<Toolkit> toolkit = toolkit_for(unit, *program, machine);
@@ -109,15 +109,12 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
       ++done;
       return;
     }
-    replay::Scratch& scratch = scratches.try_emplace(worker, session.project().root).first->second;
     lock.unlock();
 
     const replay::Version version =
         replay::working_version(session.project().root, head, unit.measurement.inputs.items());
     const auto compile = [&](const ReplayableUnit& which, const replay::Variation& variation) {
-      replay::Compiler compiler(which, scratch);
-      compiler.prepare(version);
-      return compiler.compile(variation);
+      return replay::Evaluator(pool, which).evaluate(version, variation).trial;
     };
     const auto is_current = [&](const Kernel& kernel) { return kernel.measurement == unit.measurement.identity; };
     const Trial before =

@@ -1,12 +1,12 @@
 #pragma once
-// A register cap at each occupancy step, by running a compile's last stage alone where its toolchain can.
+// A register cap at each occupancy threshold.
 
 #include "analysis/occupancy.hpp"
-#include "replay/compiler.hpp"
+#include "replay/evaluator.hpp"
 
 namespace regblame::engines {
 
-struct SweepStep {
+struct TriedCap {
   std::int64_t cap = 0;
   std::string flag;  ///< that sets it
   Kernel kernel;
@@ -19,14 +19,14 @@ struct Advice {
 };
 
 struct Sweep {
-  std::vector<SweepStep> steps;  ///< from the highest cap down
+  std::vector<TriedCap> caps;  ///< from the highest cap down
   std::optional<Advice> advice;
   std::string remark;  ///< why there is no advice
 };
 
-/// `kernel` is one of the compiler's unit, as it was recorded. The caps are tried on `cut`, and the advice on
+/// `kernel` is one of the unit's, as it was recorded. The caps are tried on `reduced`, and the advice on
 /// `version`.
-Sweep sweep(replay::Compiler& compiler, const replay::Version& version, const replay::Version& cut,
+Sweep sweep(replay::Evaluator& evaluator, const replay::Version& version, const replay::Version& reduced,
             const Kernel& kernel, const analysis::BlockSize& block);
 
 }  // namespace regblame::engines

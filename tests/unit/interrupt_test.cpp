@@ -21,7 +21,7 @@ using testing::KilledBySignal;
 [[noreturn]] void on_a_worker(const std::function<void()>& job) {
   try {
     defer_interrupts();
-    system::run_jobs(1, 1, [&](std::size_t, std::size_t) { job(); });
+    system::run_jobs(1, 1, [&](std::size_t) { job(); });
   } catch (const Interrupted& interrupt) {
     die_of(interrupt.signal);
   }
