@@ -28,7 +28,8 @@ std::string Service::answer_query(const protocol::Query& query) {
 
 protocol::Reply Service::answer(const protocol::Request& request) {
   try {
-    if (const auto* compile = std::get_if<protocol::Compile>(&request)) return recorder_.answer(*compile);
+    if (const auto* begin = std::get_if<protocol::BeginCompile>(&request)) return recorder_.begin(*begin);
+    if (const auto* end = std::get_if<protocol::EndCompile>(&request)) return recorder_.end(*end);
     if (const auto* sift = std::get_if<protocol::Sift>(&request)) return sifted(*sift);
     if (const auto* query = std::get_if<protocol::Query>(&request)) return protocol::Answer{answer_query(*query)};
     return protocol::Running{::getpid()};

@@ -6,8 +6,9 @@ namespace regblame::protocol {
 
 REGBLAME_FIELDS(system, Outcome, status, signal, out, err);
 REGBLAME_FIELDS(protocol, Probe, arguments, outcome);
-REGBLAME_FIELDS(protocol, Compile, root, directory, arguments, environment, scratch, started_at, probes, outcome, job,
-                is_run_by_cache, sifted_out, sifted_err);
+REGBLAME_FIELDS(protocol, Compile, root, directory, arguments, environment, scratch, is_run_by_cache);
+REGBLAME_FIELDS(protocol, BeginCompile, compile, probes);
+REGBLAME_FIELDS(protocol, EndCompile, compile, job, started_at, outcome, sifted_out, sifted_err, probes);
 REGBLAME_FIELDS(protocol, Query, question, environment);
 REGBLAME_NO_FIELDS(protocol, Status);
 REGBLAME_NO_FIELDS(protocol, Stop);

@@ -9,7 +9,7 @@
 
 namespace regblame::protocol {
 
-inline constexpr char version = 3;
+inline constexpr char version = 4;
 inline constexpr std::size_t header_size = 8;
 inline constexpr std::size_t largest_message = std::size_t{256} << 20;
 

@@ -18,21 +18,32 @@ struct Probe {
   system::Outcome outcome;
 };
 
-/// Sent before the compiler runs, and again with its outcome.
+/// What the launcher was asked to run.
 struct Compile {
   std::string root;
   std::string directory;
   std::vector<std::string> arguments;
   system::Environment environment;
   std::string scratch;  ///< a directory that the daemon may have the compiler write to
-  std::int64_t started_at = 0;
-  std::vector<Probe> probes{};
-  std::optional<system::Outcome> outcome{};
-  std::string job{};  ///< the plan's, handed back
   bool is_run_by_cache = false;
-  // The report's lines that Sift took out. `outcome` has only what came after those and is not shown yet.
+};
+
+/// Sent before the compiler runs. The reply is a Plan, or ProbesWanted.
+struct BeginCompile {
+  Compile compile;
+  std::vector<Probe> probes{};
+};
+
+/// Sent after it. The reply is a Verdict, or ProbesWanted.
+struct EndCompile {
+  Compile compile;
+  std::string job;  ///< the plan's, handed back
+  std::int64_t started_at = 0;
+  system::Outcome outcome{};  ///< with only the output that is not shown yet
+  // The report's lines that Sift took out before that.
   std::string sifted_out{};
   std::string sifted_err{};
+  std::vector<Probe> probes{};
 };
 
 /// Lines that a compiler which still runs has written, and that may be its report's.
@@ -50,7 +61,7 @@ struct Query {
 struct Status {};
 struct Stop {};
 
-using Request = std::variant<Compile, Query, Status, Stop, Sift>;
+using Request = std::variant<BeginCompile, EndCompile, Query, Status, Stop, Sift>;
 
 /// Run these, and send the request again with their results.
 struct ProbesWanted {

@@ -57,17 +57,17 @@ class ScratchDirectory {
 };
 
 /// Asks until the daemon wants no more probes.
-template <class Expected>
-Expected ask(protocol::Client& client, protocol::Compile& compile, ScratchDirectory& scratch) {
+template <class Expected, class Request>
+Expected ask(protocol::Client& client, Request request, ScratchDirectory& scratch) {
   constexpr int most_rounds = 16;
   for (int round = 0; round < most_rounds; ++round) {
-    protocol::Reply reply = client.ask(compile);
+    protocol::Reply reply = client.ask(request);
     if (auto* expected = std::get_if<Expected>(&reply)) return std::move(*expected);
     scratch.make();  // a probe that cannot write says so
-    system::Environment probing = compile.environment;
+    system::Environment probing = request.compile.environment;
     probing["REGBLAME_DISABLE"] = "1";  // a wrapper may call us again
     for (const auto& command : std::get<protocol::ProbesWanted>(reply).commands) {
-      compile.probes.push_back({command, system::run({.arguments = command, .environment = probing})});
+      request.probes.push_back({command, system::run({.arguments = command, .environment = probing})});
     }
   }
   throw std::runtime_error("the daemon keeps asking for probes");
@@ -119,17 +119,16 @@ std::optional<system::Outcome> watch(const std::vector<std::string>& command) {
                             .environment = system::current_environment(),
                             .scratch = scratch.name(),
                             .is_run_by_cache = is_run_by_cache()};
-  auto plan = ask<protocol::Plan>(client, compile, scratch);
+  auto plan = ask<protocol::Plan>(client, protocol::BeginCompile{compile}, scratch);
   if (scratch.is_named_in(plan.arguments) && !scratch.make()) {
     compile.scratch.clear();
-    plan = ask<protocol::Plan>(client, compile, scratch);
+    plan = ask<protocol::Plan>(client, protocol::BeginCompile{compile}, scratch);
   }
   system::write_all(STDERR_FILENO, plan.warning);
   if (!plan.watch) return std::nullopt;
 
   ::setenv("REGBLAME_DISABLE", "1", 1);  // the compiler may be a script that calls us again
-  compile.started_at = system::now();
-  compile.job = plan.job;
+  protocol::EndCompile end{.compile = std::move(compile), .job = plan.job, .started_at = system::now()};
   Sieve out(STDOUT_FILENO, plan, client);
   Sieve err(STDERR_FILENO, plan, client);
   const auto heard = [&](int stream, std::string_view bytes) { (stream == STDOUT_FILENO ? out : err).take(bytes); };
@@ -137,17 +136,17 @@ std::optional<system::Outcome> watch(const std::vector<std::string>& command) {
     out.settle();
     err.settle();
   };
-  compile.outcome = system::run_in_foreground(visible_to_preload(plan.arguments), {heard, paused});
-  compile.outcome->out = out.rest();
-  compile.outcome->err = err.rest();
-  compile.sifted_out = out.report();
-  compile.sifted_err = err.report();
+  end.outcome = system::run_in_foreground(visible_to_preload(plan.arguments), {heard, paused});
+  end.outcome.out = out.rest();
+  end.outcome.err = err.rest();
+  end.sifted_out = out.report();
+  end.sifted_err = err.report();
   try {
-    return deliver(ask<protocol::Verdict>(client, compile, scratch), *compile.outcome);
+    return deliver(ask<protocol::Verdict>(client, end, scratch), end.outcome);
   } catch (const std::exception& error) {
-    deliver({.out = compile.outcome->out, .err = compile.outcome->err}, *compile.outcome);
+    deliver({.out = end.outcome.out, .err = end.outcome.err}, end.outcome);
     warn_unmeasured(error);
-    return compile.outcome;
+    return end.outcome;
   }
 }
 

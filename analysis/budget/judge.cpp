@@ -210,4 +210,25 @@ Judgement judge(const Kernels& kernels, const Budget& budget, const StatedLaunch
   return judgement;
 }
 
+Judgement judge(Kernels& kernels, const Budget& budget, const StatedLaunch& given,
+                const std::function<void(Kernels&)>& add_launches) {
+  const bool depends_on_launches = has_occupancy_rule(budget.config);
+  if (depends_on_launches) add_launches(kernels);
+  Judgement judgement = judge(kernels, budget, given);
+  if (depends_on_launches || judgement.violations.empty()) return judgement;
+
+  add_launches(kernels);
+  std::map<Strings, const Kernel*> by_key;
+  for (const Kernel& kernel : kernels) by_key.emplace(key_of(kernel), &kernel);
+  for (auto* violations : {&judgement.violations, &judgement.accepted}) {
+    for (Violation& violation : *violations) {
+      const Kernel& launched = *by_key.at(key_of(violation.kernel));
+      violation.kernel.in_source = launched.in_source;
+      violation.kernel.in_run = launched.in_run;
+      violation.block = worst_of(block_sizes_for(violation.kernel, budget.config, given), violation.kernel, nullptr);
+    }
+  }
+  return judgement;
+}
+
 }  // namespace regblame::analysis

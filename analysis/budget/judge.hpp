@@ -54,6 +54,11 @@ struct Judgement {
 /// `given` is from the command line. A limit must hold at each of a kernel's block sizes.
 Judgement judge(const Kernels& kernels, const Budget& budget, const StatedLaunch& given = {});
 
+/// The same, for kernels whose launches are not known yet. Those take reading the sources, so `add_launches` is called
+/// only if a rule depends on them, or a violation is to be worded.
+Judgement judge(Kernels& kernels, const Budget& budget, const StatedLaunch& given,
+                const std::function<void(Kernels&)>& add_launches);
+
 /// As block_sizes_of(), with what the rules say.
 std::vector<BlockSize> block_sizes_for(const Kernel& kernel, const Config& config, const StatedLaunch& given);
 

@@ -46,7 +46,7 @@ Strings side_command(const Job& job, const std::string& source, toolchains::Step
   return words;
 }
 
-std::vector<Dependencies> dependencies_of(const Job& job, const toolchains::Search& search) {
+std::vector<Dependencies> dependencies_of(const Job& job, const toolchains::Search& search, Probes& probes) {
   const Strings& sources = job.command.sources;
   std::vector<Dependencies> all;
   for (const std::string& source : sources) {
@@ -55,14 +55,14 @@ std::vector<Dependencies> dependencies_of(const Job& job, const toolchains::Sear
   }
   if (all.size() == sources.size()) return all;
   if (Strings files = from_depfile(job); !files.empty()) return {{.source = sources[0], .files = std::move(files)}};
-  std::vector<Strings> commands;
-  for (const std::string& source : sources)
-    commands.push_back(side_command(job, source, {.goal = toolchains::Goal::header_list}));
-  for (const system::Outcome* listed : probe(*job.request, commands)) {
-    Dependencies& found = all.emplace_back(Dependencies{.source = sources[all.size()]});
+  all.clear();
+  for (const std::string& source : sources) {
+    const system::Outcome* const listed =
+        probes.outcome_of(side_command(job, source, {.goal = toolchains::Goal::header_list}));
+    Dependencies& found = all.emplace_back(Dependencies{.source = source});
     if (is_ptx_file(found.source)) {
       found.files = {found.source};
-    } else if (listed->status == 0) {
+    } else if (listed != nullptr && listed->status == 0) {
       found.files = absolute_files(listed->out, job.request->directory);
     }
   }

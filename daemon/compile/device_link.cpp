@@ -56,16 +56,17 @@ void add_objects(Linked& linked, const Job& job, const Kernels& kernels, Compile
 
 /// Where one command compiles several sources and makes their code at the link, only an object of each says which
 /// kernels are whose.
+bool needs_own_objects(const Job& job) {
+  return job.command.sources.size() > 1 && job.command.link_time_optimised && links_device_code(job.command);
+}
+
+std::string own_object(const Job& job, std::size_t source) {
+  return job.request->scratch + "/own" + std::to_string(source) + ".o";
+}
+
 void name_own_kernels(Linked& linked, const Job& job, const Kernels& kernels) {
-  std::vector<Strings> commands;
-  const auto object_of = [&](std::size_t number) {
-    return job.request->scratch + "/own" + std::to_string(number) + ".o";
-  };
-  for (const std::string& source : job.command.sources)
-    commands.push_back(side_command(job, source, {.output = object_of(commands.size())}));
-  probe(*job.request, commands);
-  for (std::size_t at = 0; at < commands.size(); ++at) {
-    const std::string object = system::read_regular_file(object_of(at)).value_or("");
+  for (std::size_t at = 0; at < linked.parts.size(); ++at) {
+    const std::string object = system::read_regular_file(own_object(job, at)).value_or("");
     for (const Kernel& kernel : kernels) {
       // What stands around a local kernel's name is new in each compile.
       const std::string plain(job.toolchain().target().plain_symbol(kernel.symbol));
@@ -212,6 +213,13 @@ std::vector<Measurement> planned_link(std::vector<LinkPart> parts, const TextLis
   return planned;
 }
 
+void probe_for_link(const Job& job, const Report& report, Probes& probes) {
+  if (!needs_own_objects(job) || (report.linked.empty() && report.compiled.empty() && report.link_error.empty()))
+    return;
+  for (std::size_t at = 0; at < job.command.sources.size(); ++at)
+    probes.outcome_of(side_command(job, job.command.sources[at], {.output = own_object(job, at)}));
+}
+
 std::vector<Record> link_records(const Job& job, const Measurement& common, const Report& report,
                                  std::vector<LinkPart> parts, const std::string& failure, CompileStore& compile_store,
                                  Workspace& workspace) {
@@ -220,7 +228,7 @@ std::vector<Record> link_records(const Job& job, const Measurement& common, cons
   const std::size_t own_parts = parts.size();
   Linked linked{
       .parts = std::move(parts), .named = std::vector<std::set<std::string>>(own_parts), .unrecorded_objects = {}};
-  if (own_parts > 1 && job.command.link_time_optimised) name_own_kernels(linked, job, from_link);
+  if (needs_own_objects(job)) name_own_kernels(linked, job, from_link);
   add_objects(linked, job, from_link, compile_store, workspace);
   Shares shares = share_out(job, report, from_link, linked, own_parts);
 

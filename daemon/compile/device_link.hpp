@@ -16,4 +16,7 @@ std::vector<Record> link_records(const Job& job, const Measurement& common, cons
                                  std::vector<LinkPart> parts, const std::string& failure, CompileStore& compile_store,
                                  Workspace& workspace);
 
+/// Asks for the compiles whose objects link_records() reads.
+void probe_for_link(const Job& job, const Report& report, Probes& probes);
+
 }  // namespace regblame::daemon

@@ -111,6 +111,12 @@ std::string cache_in_front(const protocol::Compile& request) {
   return {};
 }
 
+/// What a compiler says decides what it is asked next, so only the first question that is open goes to the launcher.
+system::Outcome outcome_so_far(Probes& probes, const Strings& command) {
+  const system::Outcome* const outcome = probes.wanted().empty() ? probes.outcome_of(command) : nullptr;
+  return outcome != nullptr ? *outcome : system::Outcome{.status = 1, .signal = 0, .out = "", .err = ""};
+}
+
 std::vector<PlannedOutput> outputs_of(const toolchains::CompileCommand& command) {
   std::vector<PlannedOutput> outputs;
   for (const std::string& source : command.sources.empty() ? Strings{""} : command.sources) {
@@ -122,22 +128,14 @@ std::vector<PlannedOutput> outputs_of(const toolchains::CompileCommand& command)
 
 }  // namespace
 
-std::vector<const system::Outcome*> probe(const protocol::Compile& request, const std::vector<Strings>& commands) {
-  std::vector<const system::Outcome*> outcomes;
-  ProbesNeeded missing;
-  for (const Strings& command : commands) {
-    const auto done = std::ranges::find(request.probes, command, &protocol::Probe::arguments);
-    if (done == request.probes.end()) {
-      missing.commands.push_back(command);
-    } else {
-      outcomes.push_back(&done->outcome);
-    }
-  }
-  if (!missing.commands.empty()) throw ProbesNeeded(std::move(missing));
-  return outcomes;
+const system::Outcome* Probes::outcome_of(const Strings& command) {
+  const auto done = std::ranges::find(done_, command, &protocol::Probe::arguments);
+  if (done != done_.end()) return &done->outcome;
+  wanted_.push_back(command);
+  return nullptr;
 }
 
-system::Outcome JobReader::remembered(const protocol::Compile& request, const Strings& command) {
+system::Outcome JobReader::remembered(const protocol::Compile& request, Probes& probes, const Strings& command) {
   // A script such as ftn becomes another compiler when another module is loaded.
   const system::FileStamp stamp = system::stamp_of(command.at(0).c_str()).value_or(system::FileStamp{});
   std::string key = join(command, "\n") + std::to_string(stamp.inode) + " " + std::to_string(stamp.changed_at);
@@ -145,23 +143,25 @@ system::Outcome JobReader::remembered(const protocol::Compile& request, const St
     key += "\n" + system::variable(request.environment, name);
   const std::scoped_lock lock(mutex_);
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
-  const system::Outcome& outcome = *probe(request, {command}).front();
-  return outcome.signal != 0 ? outcome : known_[key] = outcome;
+  system::Outcome outcome = outcome_so_far(probes, command);
+  if (probes.wanted().empty() && outcome.signal == 0) known_[key] = outcome;
+  return outcome;
 }
 
-toolchains::Machine JobReader::machine_for(const protocol::Compile& request) {
-  return {.find_program = [&request](const std::string& word) { return find_compiler(request, word); },
-          .ask_once = [this, &request](const Strings& command) { return remembered(request, command); },
-          .ask = [&request](const Strings& command) { return *probe(request, {command}).front(); }};
+toolchains::Machine JobReader::machine_for(const protocol::Compile& request, Probes& probes) {
+  return {
+      .find_program = [&request](const std::string& word) { return find_compiler(request, word); },
+      .ask_once = [this, &request, &probes](const Strings& command) { return remembered(request, probes, command); },
+      .ask = [&probes](const Strings& command) { return outcome_so_far(probes, command); }};
 }
 
-std::optional<Job> JobReader::understand(const protocol::Compile& request) {
+std::optional<Job> JobReader::understand(const protocol::Compile& request, Probes& probes) {
   const Strings words(std::ranges::find_if_not(request.arguments, toolchains::is_launcher), request.arguments.end());
   if (words.empty()) return std::nullopt;
   Job job;
   job.request = &request;
   const toolchains::CommandContext context = context_of(request, job.skip_reason);
-  const toolchains::Machine machine = machine_for(request);
+  const toolchains::Machine machine = machine_for(request, probes);
   std::optional<toolchains::Recognised> recognised;
   try {
     recognised = toolchains::recognise(words, context, machine);

@@ -10,16 +10,23 @@
 
 namespace regblame::daemon {
 
-/// Thrown to have the launcher run commands and ask again. The daemon runs nothing that a client sent.
-struct ProbesNeeded {
-  std::vector<Strings> commands;
-};
+/// The daemon runs nothing that a client sent. It asks the launcher to, which then sends its request again.
+class Probes {
+ public:
+  explicit Probes(const std::vector<protocol::Probe>& done) : done_(done) {}
 
-/// The outcomes of these commands, in order. Throws ProbesNeeded until the request holds them all.
-std::vector<const system::Outcome*> probe(const protocol::Compile& request, const std::vector<Strings>& commands);
+  /// Null if the launcher has not run it yet; then it is wanted.
+  const system::Outcome* outcome_of(const Strings& command);
+  const std::vector<Strings>& wanted() const { return wanted_; }
+
+ private:
+  const std::vector<protocol::Probe>& done_;
+  std::vector<Strings> wanted_;
+};
 
 struct Job : CompilePlan {
   const protocol::Compile* request = nullptr;
+  std::int64_t started_at = 0;  ///< 0 until the compiler has run
 
   const toolchains::Toolchain& toolchain() const { return toolchains::toolchain_named(family); }
 
@@ -31,13 +38,13 @@ struct Job : CompilePlan {
 /// Remembers what compilers said of themselves.
 class JobReader {
  public:
-  /// Nothing for a command that is none of our business. Throws ProbesNeeded.
-  std::optional<Job> understand(const protocol::Compile& request);
+  /// Nothing for a command that is none of our business. The answer is void if a probe is wanted after it.
+  std::optional<Job> understand(const protocol::Compile& request, Probes& probes);
 
  private:
   /// The outcome of a probe that depends on the compiler alone, and is run once.
-  system::Outcome remembered(const protocol::Compile& request, const Strings& command);
-  toolchains::Machine machine_for(const protocol::Compile& request);
+  system::Outcome remembered(const protocol::Compile& request, Probes& probes, const Strings& command);
+  toolchains::Machine machine_for(const protocol::Compile& request, Probes& probes);
 
   std::mutex mutex_;
   std::map<std::string, system::Outcome> known_;

@@ -1,194 +1,43 @@
 #include "daemon/compile/recorder.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "analysis/gate/manifest.hpp"
 #include "analysis/launch/run_matching.hpp"
 #include "daemon/compile/dependencies.hpp"
-#include "daemon/compile/device_link.hpp"
 #include "daemon/compile/prerequisites.hpp"
 #include "daemon/compile/verdict.hpp"
 #include "protocol/codec.hpp"
 #include "system/checkout.hpp"
-#include "targets/elf.hpp"
 #include "toolchains/recognition.hpp"
 #include "toolchains/stopped.hpp"
 
 namespace regblame::daemon {
+
 namespace {
 
-/// A program holds the kernels of all that went into it, so its sources are compiled again, each by itself. So is one
-/// whose output cannot be read.
-std::vector<Report> reports_from_outputs(const Job& job) {
+std::string warning_line(const std::string& text) {
+  return "regblame: warning: " + printable(text) + "\n";
+}
+
+/// With no more than a verdict needs.
+Record record_of_report(const Job& job, const Report& report, Workspace& workspace) {
   const toolchains::CompileCommand& command = job.command;
-  const bool has_own_output =
-      command.product != toolchains::Product::program ||
-      (command.sources.size() == 1 && command.objects.empty() && command.library_directories.empty());
-  std::vector<Report> reports(command.sources.size());
-  for (std::size_t at = 0; at < reports.size() && !command.link_time_optimised; ++at) {
-    const PlannedOutput& planned = job.outputs.at(at);
-    const bool is_new =
-        system::stamp_of(planned.path.c_str()).value_or(system::FileStamp{}).changed_at != planned.changed_at;
-    if (has_own_output && is_new) reports[at] = job.toolchain().read_report("", planned.path, command);
-    if (!reports[at].modules.empty()) continue;
-    const std::string output = job.request->scratch + "/side" + std::to_string(at) + ".o";
-    probe(*job.request,
-          {side_command(job, command.sources[at], {.goal = toolchains::Goal::device_code, .output = output})});
-    reports[at] = job.toolchain().read_report("", output, {});
-  }
-  return reports;
-}
-
-/// A report never names the file. Unless those of several sources come in order, each is compiled again by itself.
-std::vector<Report> reports_by_source(const Job& job, const Report& whole) {
-  if (job.toolchain().traits().has_metrics_in_output) return reports_from_outputs(job);
-  const toolchains::CompileCommand& command = job.command;
-  const std::size_t count = command.sources.size();
-  std::vector<Report> reports(count);
-  if (command.link_time_optimised && toolchains::links_device_code(command))
-    return reports;  // the report is the link's
-  if (count <= 1 || (whole.modules.empty() && whole.compiled.empty())) return std::vector(count, whole);
-  if (command.reports_in_order && !whole.mixed && whole.modules.size() % count == 0) {
-    const auto start = [&](std::size_t source) {
-      return source == count ? whole.compiled.end()
-                             : whole.compiled.begin() +
-                                   static_cast<std::ptrdiff_t>(whole.modules[source * whole.modules.size() / count]);
-    };
-    for (std::size_t at = 0; at < count; ++at)
-      reports[at] = {
-          .compiled = {start(at), start(at + 1)}, .linked = {}, .functions = whole.functions, .modules = {0}};
-    return reports;
-  }
-  std::vector<Strings> commands;
-  for (const std::string& source : command.sources)
-    commands.push_back(side_command(job, source, {.with_report = true}));
-  std::ranges::transform(probe(*job.request, commands), reports.begin(), [&](const system::Outcome* again) {
-    return job.toolchain().target().parse_report(again->err + again->out, has_separate_functions(command));
-  });
-  return reports;
-}
-
-std::string why_no_metrics(const Job& job, const Report& report) {
-  const toolchains::CompileCommand& command = job.command;
-  if (!report.problem.empty()) return report.problem;
-  if (report.mixed) return "the compiler's report was mixed up with another's";
-  if (!report.modules.empty() || !report.compiled.empty() || !job.toolchain().traits().reports_without_kernels)
-    return {};
-  if (command.output_suffix == ".ptx") return "it is compiled to PTX, which has no figures";
-  if (command.link_time_optimised) return "its code is made at the device link, which was not seen";
-  if (command.makes_only_ptx) return "no machine code was made, only PTX; name a real architecture, such as sm_80";
-  return "the compiler's report did not arrive; a script in between may be sending its output elsewhere";
-}
-
-std::string read_output(const std::string& path) {
-  constexpr std::int64_t largest = std::int64_t{1} << 30;
-  const auto stamp = system::stamp_of(path.c_str());
-  return stamp && stamp->regular && stamp->size < largest ? system::read_file(path) : "";
-}
-
-/// What a script that shapes this compile is likely to spell out. A flag as short as -G is in scripts of every kind.
-Strings telling_words(const Job& job) {
-  constexpr std::size_t shortest_flag = 5;
-  Strings words{std::string(file_name(job.compiler))};
-  std::ranges::copy_if(job.command.flags, std::back_inserter(words),
-                       [](const std::string& flag) { return flag.size() >= shortest_flag; });
-  std::erase(words, "");
-  return words;
-}
-
-/// Set for a build in a scratch checkout: the root of the user's own.
-std::string original_checkout(const Job& job) {
-  return system::variable(job.request->environment, "REGBLAME_SCRATCH_OF");
-}
-
-/// What all the measurements of one command share.
-Measurement common_part(const Job& job, Workspace& workspace) {
-  Measurement m;
-  m.time = job.request->started_at;
-  m.build = job.build;
-  m.origin = job.scan_outputs.empty() ? Origin::built : Origin::scanned;
-  m.toolchain = job.version;
-  m.flags = TextList(portable_flags(job.command.flags, job.directories));
-  m.head = workspace.head();
-  m.checkout = job.directories.root;
-  m.in_scratch = !original_checkout(job).empty();
-  const BuildConfigState state = workspace.build_config(build_file_globs(workspace), job.request->started_at);
-  m.build_files = state.build_files_edited ? unmatchable : state.build_files;
-  m.build_code = state.build_files_edited ? unmatchable : state.build_code;
-  m.build_config = state.build_config_edited ? unmatchable : state.build_config;
-  m.build_scripts = workspace.scripts_naming(telling_words(job));
-  return m;
-}
-
-/// A scratch build that reads a file of the user's checkout has not built its own commit, so nothing of it is kept.
-void discard_if_it_read_the_original(const Job& job, Record& record) {
-  const std::string original = original_checkout(job);
-  if (original.empty()) return;
-  Measurement& m = record.measurement;
-  for (const std::string& entry : m.generated.items()) {
-    const fs::path file = (fs::path(job.directories.root) / generated_path(entry)).lexically_normal();
-    if (system::path_within(file.native(), job.directories.root) || !system::belongs_to_checkout(file, original))
-      continue;
-    m.problem = analysis::reads_other_checkout(file);
-    m.content = m.build_files = unmatchable;
-    m.build_config = unmatchable;
-    record.kernels.clear();
-    record.recipe.reset();
-    return;
-  }
-}
-
-LinkPart measure(const Job& job, Measurement m, const Report& report, const Dependencies& dependencies,
-                 Workspace& workspace) {
-  LinkPart part;
-  part.record.kernels = report.compiled;
-  part.functions = report.functions;
-  // Architectures come in no fixed order, and kernels in none that means anything.
-  std::ranges::stable_sort(part.record.kernels, {}, &Kernel::arch);
-  m.source = workspace.name_of(dependencies.source, job.directories);
-  Invocation invocation = invocation_of(job, dependencies.source);
-  toolchains::append(invocation.flags, dependencies.flags);
-  if (!dependencies.flags.empty() || !dependencies.flags_of_prerequisites.empty())
-    m.flags = TextList(portable_flags(toolchains::flags_of_unit(job.command, dependencies), job.directories));
-  m.problem = why_no_metrics(job, report);
-  if (job.command.output_suffix == ".ptx") m.made = Made::ptx;
-  if (job.command.relocatable && (!report.compiled.empty() || job.command.link_time_optimised))
-    m.stage = Stage::before_link;
-  const Strings alone{dependencies.source};
-  Inputs inputs = workspace.inputs(dependencies.files.empty() ? alone : dependencies.files, job.directories,
-                                   job.request->started_at);
-  invocation.aliases.assign(inputs.aliases.begin(), inputs.aliases.end());
-  if (job.command.relocatable) part.input_digests = inputs.digests;
-  set_inputs(m, std::move(inputs));
-  if (dependencies.files.empty()) {
-    m.content = unmatchable;
-    m.problem = "the compiler did not list its headers";
-  }
-
-  part.record.measurement = std::move(m);
-  part.record.recipe = {.user = ::geteuid(),
-                        .machine = system::machine_name(),
-                        .directories = job.directories,
-                        .compiles = {std::move(invocation)},
-                        .link_flags = {}};
-  discard_if_it_read_the_original(job, part.record);
-  return part;
+  Record record{.measurement = {}, .kernels = job.toolchain().target().final_kernels(report), .recipe = std::nullopt};
+  record.measurement.source = workspace.name_of(
+      command.sources.empty() ? toolchains::output_for(command, "") : command.sources[0], job.directories);
+  record.measurement.toolchain = job.version;
+  record.measurement.flags = TextList(command.flags);
+  return record;
 }
 
 }  // namespace
 
-protocol::Reply Recorder::answer(const protocol::Compile& request) {
-  try {
-    if (request.outcome) {
-      return finish(Job{protocol::decode<CompilePlan>(request.job), &request}, *request.outcome);
-    }
-    const std::optional<Job> job = job_reader_.understand(request);
-    return job ? plan(*job) : protocol::Plan{};
-  } catch (const ProbesNeeded& needed) {
-    return protocol::ProbesWanted{needed.commands};
-  }
+protocol::Reply Recorder::begin(const protocol::BeginCompile& request) {
+  Probes probes(request.probes);
+  const std::optional<Job> job = job_reader_.understand(request.compile, probes);
+  if (!probes.wanted().empty()) return protocol::ProbesWanted{probes.wanted()};
+  return job ? plan(*job) : protocol::Plan{};
 }
 
 /// Leaves a compile's sources as units with no metrics. With `is_unfinished` that is said of no version of them.
@@ -255,85 +104,72 @@ protocol::Plan Recorder::plan(const Job& job) {
 }
 
 /// Runs are matched by name alone here; check also follows a kernel that has changed its name.
-void Recorder::add_launches(Kernels& kernels, const Measurement& m, Workspace& workspace) {
+void Recorder::add_launches(std::span<Kernel> kernels, const Measurement& m, Workspace& workspace) {
+  const Kernels all(kernels.begin(), kernels.end());
   const auto findings = launch_sites_.read({.measurement = m,
-                                            .kernels = [&] { return kernels; },
+                                            .kernels = [&] { return Kernels(all); },
                                             .blobs = [&] { return workspace.blobs(m.inputs.items()); },
                                             .is_on_disk = true},
                                            workspace);
   const std::shared_ptr<const std::vector<analysis::Run>> runs = compile_store_.runs();
   analysis::RunMatcher matcher(*runs, {.measurement = [](const Digest&) { return nullptr; }, .kernels = {}}, {});
-  const std::map<std::string, InRun> in_runs = matcher.launches_in(m, kernels);
+  const std::map<std::string, InRun> in_runs = matcher.launches_in(m, all);
   for (Kernel& kernel : kernels) {
     if (findings->contains(kernel.symbol)) kernel.in_source = findings->at(kernel.symbol);
     if (in_runs.contains(kernel.symbol)) kernel.in_run = in_runs.at(kernel.symbol);
   }
 }
 
-std::string Recorder::store(const Job& job, const Report& report, Workspace& workspace, Kernels& kernels) {
-  const toolchains::CompileCommand& command = job.command;
-  const std::vector<Report> reports = reports_by_source(job, report);
-  const std::vector<Dependencies> dependencies = dependencies_of(job, search_for(job, compile_store_));
-  Measurement common = common_part(job, workspace);
-  common.milliseconds = (system::now() - common.time) / 1'000'000 / std::max<std::int64_t>(std::ssize(reports), 1);
-  const bool links = toolchains::links_device_code(command);
-  std::vector<LinkPart> parts;
-  std::vector<Record> records;
-  std::string warnings;
-  for (std::size_t at = 0; at < reports.size(); ++at) {
-    LinkPart& part = parts.emplace_back(measure(job, common, reports[at], dependencies[at], workspace));
-    const std::string output = toolchains::output_for(command, command.sources[at]);
-    part.record.measurement.output = output_name(job.usual_path(output), job.directories);
-    const std::string binary = read_output(output);
-    job.toolchain().target().read_binary(part.record.kernels, binary);
-    records.push_back(part.record);
-    const Measurement& m = part.record.measurement;
-    if (!m.problem.empty() && m.stage == Stage::final && m.made != Made::ptx) {
-      const bool has_no_metrics = !why_no_metrics(job, reports[at]).empty();
-      compile_store_.count_skip(has_no_metrics ? m.problem : "what it read changed meanwhile, or was not listed",
-                                {m.source});
-      if (has_no_metrics) warnings += unmeasured_warning(job, {m.source}, m.problem, workspace);
-    }
-    const auto objects = command.relocatable && !links ? targets::objects_in(binary) : std::vector<std::string_view>{};
-    if (objects.size() == 1) compile_store_.add_object(digest_of(objects[0]), output, part);
-  }
-  std::size_t first_judged = 0;
-  if (links) {
-    std::vector<Record> linked =
-        link_records(job, common, report, command.relocatable ? parts : std::vector<LinkPart>{}, report.link_error,
-                     compile_store_, workspace);
-    const std::string binary = linked.empty() ? "" : read_output(toolchains::output_for(command, ""));
-    for (Record& record : linked) job.toolchain().target().read_binary(record.kernels, binary);
-    if (!linked.empty() && command.relocatable) first_judged = records.size();
-    std::ranges::move(linked, std::back_inserter(records));
-  }
-  for (Record& record : records) {
-    if (reads_generated_files(record.measurement)) record.measurement.code = workspace.code(common.time);
-  }
-  kernels.clear();
-  const bool notifies = wants_notes(job, workspace);
+/// Against each unit's last compile, so it comes before store().
+std::vector<analysis::Change> Recorder::changes_in(std::span<const Record> records, Workspace& workspace) {
   std::vector<analysis::Change> changes;
-  for (std::size_t at = first_judged; at < records.size(); ++at) {
-    const Measurement& m = records[at].measurement;
-    Kernels own = analysis::described(records[at].kernels, m, "", false);
-    const Kernels former = analysis::described(notifies ? compile_store_.last_kernels(m) : Kernels{}, m, "", false);
-    const bool has_changes = notifies && !changes_between(former, own).empty();
-    if (has_changes || needs_launches(job, own, workspace)) add_launches(own, m, workspace);
-    if (has_changes) std::ranges::move(changes_between(former, own), std::back_inserter(changes));
-    std::ranges::move(own, std::back_inserter(kernels));
+  for (const Record& record : records) {
+    const Measurement& m = record.measurement;
+    Kernels own = analysis::described(record.kernels, m, "", false);
+    const Kernels former = analysis::described(compile_store_.last_kernels(m), m, "", false);
+    if (changes_between(former, own).empty()) continue;
+    add_launches(own, m, workspace);
+    std::ranges::move(changes_between(former, own), std::back_inserter(changes));
   }
-  if (!changes.empty()) warnings += notes_on_changes(job, changes, workspace);
-  const std::string trouble = records.empty() ? "" : compile_store_.record(records);
-  return trouble.empty() ? warnings : warnings + "regblame: warning: " + printable(trouble) + "\n";
+  return changes;
 }
 
-protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcome) {
+/// Returns what went wrong with the database, or nothing.
+std::string Recorder::store(const MeasuredCompile& measured) {
+  for (const SkippedSource& skipped : measured.skipped)
+    compile_store_.count_skip(
+        skipped.has_metrics ? "what it read changed meanwhile, or was not listed" : skipped.reason, {skipped.source});
+  for (const MadeObject& object : measured.objects) compile_store_.add_object(object.content, object.path, object.part);
+  return measured.records.empty() ? "" : compile_store_.record(measured.records);
+}
+
+void Recorder::judge(protocol::Verdict& verdict, const Job& job, std::span<const Record> records,
+                     Workspace& workspace) {
+  Kernels kernels;
+  for (const Record& record : records)
+    std::ranges::move(analysis::described(record.kernels, record.measurement, "", false), std::back_inserter(kernels));
+  const auto add = [&](Kernels& all) {
+    std::span<Kernel> rest = all;
+    try {
+      for (const Record& record : records) {
+        add_launches(rest.first(record.kernels.size()), record.measurement, workspace);
+        rest = rest.subspan(record.kernels.size());
+      }
+    } catch (const std::exception& error) {
+      verdict.err += warning_line(std::string("the launches of this compile are not known: ") + error.what());
+    }
+  };
+  add_judgement(verdict, job, kernels, add, workspace);
+}
+
+protocol::Reply Recorder::end(const protocol::EndCompile& request) {
+  const Job job{protocol::decode<CompilePlan>(request.job), &request.compile, request.started_at};
+  const system::Outcome& outcome = request.outcome;
   const toolchains::CompileCommand& command = job.command;
   protocol::Verdict verdict{.out = job.toolchain().without_report(outcome.out, command),
                             .err = job.toolchain().without_report(outcome.err, command)};
-  const Report report =
-      job.toolchain().read_report(job.request->sifted_err + outcome.err + job.request->sifted_out + outcome.out,
-                                  outcome.status == 0 ? main_output(command) : "", command);
+  const Report report = job.toolchain().read_report(request.sifted_err + outcome.err + request.sifted_out + outcome.out,
+                                                    outcome.status == 0 ? main_output(command) : "", command);
   const bool link_failed = toolchains::links_device_code(command) && !report.link_error.empty() && outcome.signal == 0;
   if (outcome.status != 0 && !link_failed) {
     note_failure(job, outcome);
@@ -341,19 +177,25 @@ protocol::Verdict Recorder::finish(const Job& job, const system::Outcome& outcom
   }
 
   const std::shared_ptr<Workspace> workspace = workspaces_.at(job.directories.root, job.request->environment);
-  // The budget holds even if nothing can be recorded.
-  Measurement bare;
-  bare.source = workspace->name_of(command.sources.empty() ? toolchains::output_for(command, "") : command.sources[0],
-                                   job.directories);
-  bare.toolchain = job.version;
-  bare.flags = TextList(command.flags);
-  Kernels kernels = analysis::described(job.toolchain().target().final_kernels(report), bare, "", false);
+  std::optional<MeasuredCompile> measured;
   try {
-    verdict.err += store(job, report, *workspace, kernels);
+    Probes probes(request.probes);
+    const SourceReports sources = reports_of_sources(job, report, compile_store_, probes);
+    if (!probes.wanted().empty()) return protocol::ProbesWanted{probes.wanted()};
+    measured = measure_compile(job, report, sources, compile_store_, *workspace);
+    for (const SkippedSource& skipped : measured->skipped) {
+      if (!skipped.has_metrics) verdict.err += unmeasured_warning(job, {skipped.source}, skipped.reason, *workspace);
+    }
+    if (wants_notes(job, *workspace))
+      verdict.err += notes_on_changes(job, changes_in(measured->final_records(), *workspace), *workspace);
+    if (const std::string trouble = store(*measured); !trouble.empty()) verdict.err += warning_line(trouble);
   } catch (const std::exception& error) {
-    verdict.err += "regblame: warning: this compile is not recorded: " + printable(error.what()) + "\n";
+    verdict.err += warning_line(std::string("this compile is not recorded: ") + error.what());
   }
-  if (outcome.status == 0) add_judgement(verdict, job, kernels, *workspace);
+
+  // The budget holds even if nothing could be recorded.
+  if (!measured) measured = MeasuredCompile{.records = {record_of_report(job, report, *workspace)}};
+  if (outcome.status == 0) judge(verdict, job, measured->final_records(), *workspace);
   return verdict;
 }
 

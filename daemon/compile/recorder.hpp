@@ -1,7 +1,9 @@
 #pragma once
 // The two halves of a compile: the plan before it, and the record and the verdict after.
 
+#include "analysis/history/answers.hpp"
 #include "daemon/compile/job.hpp"
+#include "daemon/compile/measuring.hpp"
 #include "daemon/launch_sites.hpp"
 #include "daemon/stores.hpp"
 #include "daemon/workspace.hpp"
@@ -13,19 +15,20 @@ class Recorder {
   explicit Recorder(const fs::path& database)
       : compile_store_(database), cache_notice_(database.string() + ".cache-order") {}
 
-  protocol::Reply answer(const protocol::Compile& request);
+  protocol::Reply begin(const protocol::BeginCompile& request);
+  protocol::Reply end(const protocol::EndCompile& request);
 
  private:
   protocol::Plan plan(const Job& job);
-  protocol::Verdict finish(const Job& job, const system::Outcome& outcome);
+
   std::string skip(const Job& job);
   void note_failure(const Job& job, const system::Outcome& outcome);
   void record_without_metrics(const Job& job, const std::string& reason, bool is_unfinished);
   std::string notice_of_lost_caching(const Job& job) const;
-  /// Returns the warnings for the user. Leaves in `kernels` what the budget is to judge.
-  std::string store(const Job& job, const Report& report, Workspace& workspace, Kernels& kernels);
-
-  void add_launches(Kernels& kernels, const Measurement& m, Workspace& workspace);
+  void add_launches(std::span<Kernel> kernels, const Measurement& m, Workspace& workspace);
+  std::vector<analysis::Change> changes_in(std::span<const Record> records, Workspace& workspace);
+  std::string store(const MeasuredCompile& measured);
+  void judge(protocol::Verdict& verdict, const Job& job, std::span<const Record> records, Workspace& workspace);
 
   CompileStore compile_store_;
   LaunchSites launch_sites_;

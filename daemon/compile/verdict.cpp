@@ -18,8 +18,7 @@ bool was_written(const PlannedOutput& output, const Job& job) {
   constexpr std::int64_t tick = 2'000'000'000;
   const auto stamp = system::stamp_of(output.path.c_str());
   const bool is_named = output.path == job.command.output;
-  return stamp &&
-         (stamp->changed_at != output.changed_at || (is_named && job.request->started_at - output.changed_at < tick));
+  return stamp && (stamp->changed_at != output.changed_at || (is_named && job.started_at - output.changed_at < tick));
 }
 
 }  // namespace
@@ -39,18 +38,8 @@ std::string unmeasured_warning(const Job& job, const Strings& sources, const std
   return printable(where + ": warning: not measured, so not held to the budget: " + reason) + "\n";
 }
 
-bool needs_launches(const Job& job, const Kernels& kernels, Workspace& workspace) {
-  try {
-    const auto files = workspace.budget();
-    const analysis::Budget budget{config_for(job, *files), files->allowances, files->read_source};
-    if (budget.config.level == analysis::Level::off) return false;
-    return analysis::has_occupancy_rule(budget.config) || !analysis::judge(kernels, budget).violations.empty();
-  } catch (const analysis::FileError&) {
-    return false;  // add_judgement() says what is wrong
-  }
-}
-
-void add_judgement(protocol::Verdict& verdict, const Job& job, const Kernels& kernels, Workspace& workspace) {
+void add_judgement(protocol::Verdict& verdict, const Job& job, Kernels& kernels,
+                   const std::function<void(Kernels&)>& add_launches, Workspace& workspace) {
   const system::Environment& environment = job.request->environment;
   const std::string level = system::variable(environment, "REGBLAME_BUDGET");
   std::optional<analysis::Level> overriding;
@@ -59,7 +48,7 @@ void add_judgement(protocol::Verdict& verdict, const Job& job, const Kernels& ke
     if (overriding == analysis::Level::off) return;
     const auto files = workspace.budget();
     const analysis::Budget budget{config_for(job, *files), files->allowances, files->read_source};
-    const analysis::Judgement judgement = analysis::judge(kernels, budget);
+    const analysis::Judgement judgement = analysis::judge(kernels, budget, {}, add_launches);
     verdict.err += output::diagnostics_for(judgement.violations, {job.directories.root, job.request->directory});
     verdict.fail = judgement.fails();
   } catch (const analysis::FileError& error) {
@@ -99,6 +88,7 @@ std::vector<analysis::Change> changes_between(const Kernels& before, const Kerne
 }
 
 std::string notes_on_changes(const Job& job, const std::vector<analysis::Change>& changes, Workspace& workspace) {
+  if (changes.empty()) return {};
   analysis::Config config;
   try {
     config = workspace.budget()->config;

@@ -8,11 +8,8 @@
 namespace regblame::daemon {
 
 /// Adds the budget's errors and warnings. An error, or a budget file that cannot be read, fails the compile.
-void add_judgement(protocol::Verdict& verdict, const Job& job, const Kernels& kernels, Workspace& workspace);
-
-/// Whether the verdict on these kernels, or its wording, depends on how they are launched. Most compiles are spared
-/// reading their sources.
-bool needs_launches(const Job& job, const Kernels& kernels, Workspace& workspace);
+void add_judgement(protocol::Verdict& verdict, const Job& job, Kernels& kernels,
+                   const std::function<void(Kernels&)>& add_launches, Workspace& workspace);
 
 /// For sources that are compiled and not measured. Empty unless a budget is thereby not held.
 std::string unmeasured_warning(const Job& job, const Strings& sources, const std::string& reason, Workspace& workspace);

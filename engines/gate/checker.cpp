@@ -120,11 +120,10 @@ class Checker {
   }
 
   void judge_budgets() {
-    Kernels& kernels = result_.snapshot.kernels;
-    result_.judgement = analysis::judge(kernels, budget_, session_.options().launch);
-    if (result_.judgement.violations.empty() && !analysis::has_occupancy_rule(budget_.config)) return;
-    kernels = with_launches(std::move(kernels), sides_.head, request_.commit);
-    result_.judgement = analysis::judge(kernels, budget_, session_.options().launch);
+    const auto add = [&](Kernels& kernels) {
+      kernels = with_launches(std::move(kernels), sides_.head, request_.commit);
+    };
+    result_.judgement = analysis::judge(result_.snapshot.kernels, budget_, session_.options().launch, add);
   }
 
   void set_aside(std::vector<Unmeasured>& units) {

@@ -9,28 +9,22 @@ namespace regblame::protocol {
 namespace {
 
 std::string sample_body() {
-  return frame(Request{Compile{"/r\xff",
-                               "/r",
-                               {"nvcc", std::string("a\0b", 3)},
-                               {{"A", "\xfe"}},
-                               "",
-                               7,
-                               {},
-                               system::Outcome{1, 0, "", "\x80"}}})
+  const Compile compile{"/r\xff", "/r", {"nvcc", std::string("a\0b", 3)}, {{"A", "\xfe"}}, ""};
+  return frame(Request{EndCompile{.compile = compile, .job = "", .started_at = 7, .outcome = {1, 0, "", "\x80"}}})
       .substr(header_size);
 }
 
 TEST(Framing, BytesThatAreNotUtf8PassThrough) {
-  const Compile compile = std::get<Compile>(parse_request(sample_body()));
-  EXPECT_EQ(compile.root, "/r\xff");
-  EXPECT_EQ(compile.arguments.at(1).size(), 3);
-  EXPECT_EQ(compile.outcome.value().err, "\x80");
+  const EndCompile end = std::get<EndCompile>(parse_request(sample_body()));
+  EXPECT_EQ(end.compile.root, "/r\xff");
+  EXPECT_EQ(end.compile.arguments.at(1).size(), 3);
+  EXPECT_EQ(end.outcome.err, "\x80");
 }
 
 TEST(Framing, AnotherVersionOrAHugeLengthIsRefusedAtTheHeader) {
-  EXPECT_EQ(body_size(std::string("RGB\x03\x05\0\0\0", 8)), 5);
+  EXPECT_EQ(body_size(std::string("RGB\x04\x05\0\0\0", 8)), 5);
   EXPECT_THROW(body_size(std::string("RGB\x7f\x05\0\0\0", 8)), std::runtime_error);
-  EXPECT_THROW(body_size("RGB\x03\xff\xff\xff\x7f"), std::runtime_error);
+  EXPECT_THROW(body_size("RGB\x04\xff\xff\xff\x7f"), std::runtime_error);
   EXPECT_THROW(body_size("GET / HT"), std::runtime_error);
 }
 

@@ -188,8 +188,8 @@ TEST_F(Faults, AMalformedMessageIsRefusedAndTheDaemonGoesOn) {
     const std::size_t size = protocol::body_size(system::receive(socket.get(), protocol::header_size));
     return std::get<protocol::Refusal>(protocol::parse_reply(system::receive(socket.get(), size))).message;
   };
-  EXPECT_THAT(refusal_of("RGB\x03\xff\xff\xff\xff"), HasSubstr("limit of 256 MiB"));
-  EXPECT_THAT(refusal_of(std::string("RGB\x03\0\0\1\0", 8) + std::string(65536, '\x81')),
+  EXPECT_THAT(refusal_of("RGB\x04\xff\xff\xff\xff"), HasSubstr("limit of 256 MiB"));
+  EXPECT_THAT(refusal_of(std::string("RGB\x04\0\0\1\0", 8) + std::string(65536, '\x81')),
               HasSubstr("nested too deeply"));
   EXPECT_THAT(refusal_of(protocol::frame(protocol::Request{protocol::Query{"\x01"}})), HasSubstr("malformed"));
   EXPECT_EQ(ask("daemon start")["pid"], daemon["pid"]);
