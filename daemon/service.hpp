@@ -8,7 +8,7 @@ namespace regblame::daemon {
 
 class Service {
  public:
-  explicit Service(const fs::path& database) : recorder_(database), query_store_(database), cache_(database) {}
+  explicit Service(const fs::path& database) : recorder_(database), query_store_(database) {}
 
   /// A failure becomes a Refusal.
   protocol::Reply answer(const protocol::Request& request);

@@ -151,7 +151,6 @@ std::vector<TreeEntry> Git::files(const std::string& commit) const {
 }
 
 void Git::add_submodule_changes(const FileChange& link, std::vector<FileChange>& changes) const {
-  const std::size_t first = changes.size();
   const Git inner = in(root_ / link.path);
   const bool is_checked_out = checkout_at(inner.root()).has_value();
   const bool had = is_checked_out && !link.before.empty() && inner.find_commit(link.before);
@@ -167,7 +166,6 @@ void Git::add_submodule_changes(const FileChange& link, std::vector<FileChange>&
   }
   const FileChange missing{link.path + "/", had ? "" : link.before, has ? "" : link.after};
   if (missing.before != missing.after) changes.push_back(missing);
-  for (std::size_t at = first; at < changes.size(); ++at) changes[at].in_submodule = true;
 }
 
 std::vector<std::vector<FileChange>> Git::changes(const std::vector<std::pair<std::string, std::string>>& pairs) const {

@@ -16,7 +16,6 @@ struct FileChange {
   std::string path;
   std::string before;
   std::string after;
-  bool in_submodule = false;
 };
 
 struct TreeEntry {

@@ -8,7 +8,7 @@
 namespace regblame::daemon {
 namespace {
 
-/// Git reads fewer commits than this sooner than another git is started, or a file is written.
+/// Git reads fewer commits than this sooner than another git is started.
 constexpr std::size_t many_commits = 1000;
 
 using CommitPairs = std::vector<std::pair<std::string, std::string>>;
@@ -46,40 +46,10 @@ std::vector<FileChanges> changes_in_parallel(const system::Git& git, const Commi
   return all;
 }
 
-/// With 'git replace' an id can come to mean other files.
-bool has_replacements(const system::Git& git) {
-  return !git.output({"for-each-ref", "--count=1", "refs/replace"}).empty();
-}
-
 }  // namespace
-
-void FirstParents::load() {
-  try {
-    changes_.merge(analysis::unpack_changes(system::read_regular_file(file_).value_or("")));
-  } catch (const std::runtime_error&) {
-    return;  // another user's
-  }
-}
-
-void FirstParents::save(const system::Git& git, const std::vector<system::CommitNode>& commits) const {
-  if (!system::is_present(file_.parent_path())) return;
-  analysis::KnownChanges line;
-  for (const system::CommitNode& node : commits) {
-    if (node.parents.empty()) continue;
-    const std::string key = key_of(git, node);
-    if (!moving_submodules_.contains(key)) line.emplace(key, changes_.at(key));
-  }
-  try {
-    system::replace_file(file_, analysis::pack_changes(line));
-  } catch (const std::runtime_error&) {
-    return;  // a full disk, or a directory that is not ours, costs the next daemon time and no more
-  }
-}
 
 FirstParents::Line FirstParents::read(const system::Git& git, const std::string& tip, const std::string& stop) {
   const std::vector<system::CommitNode> commits = git.first_parents(tip, stop);
-  const bool uses_file = commits.size() > changes_.size() + many_commits && !has_replacements(git);
-  if (uses_file) load();
   std::vector<analysis::Revision> found;
   CommitPairs pairs;
   std::vector<std::size_t> waiting;
@@ -96,12 +66,9 @@ FirstParents::Line FirstParents::read(const system::Git& git, const std::string&
   std::vector<FileChanges> differences = changes_in_parallel(git, pairs);
   for (std::size_t at = 0; at < waiting.size(); ++at) {
     const bool is_whole = std::ranges::none_of(differences[at], is_missing_submodule, &system::FileChange::path);
-    if (std::ranges::any_of(differences[at], &system::FileChange::in_submodule))
-      moving_submodules_.insert(key_of(git, commits[waiting[at]]));
     found[waiting[at]].changes = path_changes(std::move(differences[at]));
     if (is_whole) changes_[key_of(git, commits[waiting[at]])] = found[waiting[at]].changes;
   }
-  if (uses_file && pairs.size() > many_commits) save(git, commits);
   if (commits.empty() || !commits.back().parents.empty())
     found.push_back({commits.empty() ? tip : commits.back().parents[0], "", nullptr});
   return {question_of(git, tip, stop), std::move(found)};

@@ -4,7 +4,7 @@
 #include <future>
 #include <set>
 
-#include "analysis/history/known_changes.hpp"
+#include "analysis/history/timeline.hpp"
 #include "system/git.hpp"
 
 namespace regblame::daemon {
@@ -12,8 +12,6 @@ namespace regblame::daemon {
 /// For one thread at a time.
 class FirstParents {
  public:
-  explicit FirstParents(fs::path changes_file) : file_(std::move(changes_file)) {}
-
   /// From `tip` back to the first commit that `stop` can reach, or to the root.
   std::vector<analysis::Revision> revisions(const system::Git& git, const std::string& tip, const std::string& stop);
 
@@ -28,13 +26,8 @@ class FirstParents {
 
   Line read(const system::Git& git, const std::string& tip, const std::string& stop);
 
-  void load();
-  void save(const system::Git& git, const std::vector<system::CommitNode>& commits) const;
-
-  fs::path file_;
-  analysis::KnownChanges changes_;  ///< without those that lack a submodule's files
-  /// Not for the file: what they changed depends on what is checked out.
-  std::set<std::string> moving_submodules_;
+  /// By root, commit and parent; without those that lack a submodule's files.
+  std::unordered_map<std::string, std::shared_ptr<const analysis::PathChanges>> changes_;
   std::future<Line> ahead_;  ///< last, so that it is waited for while the rest is still there
 };
 

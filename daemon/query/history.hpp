@@ -11,8 +11,6 @@ namespace regblame::daemon {
 
 /// What is kept from one query to the next.
 struct HistoryCache {
-  explicit HistoryCache(const fs::path& database) : first_parents(database.string() + ".changes") {}
-
   std::optional<Builds> builds;
   std::map<analysis::Scope, std::shared_ptr<const analysis::BuildIndex>> indexes;
   FirstParents first_parents;

@@ -5,7 +5,6 @@
 #include "analysis/budget/lock.hpp"
 #include "analysis/exchange/exchange.hpp"
 #include "analysis/history/answers.hpp"
-#include "analysis/history/known_changes.hpp"
 #include "analysis/hunks/hunk_search.hpp"
 #include "analysis/identity/pairing.hpp"
 #include "analysis/launch/run.hpp"
@@ -49,7 +48,6 @@ void fuzz_command(std::string_view input) {
 }
 
 void fuzz_message(std::string_view input) {
-  unpack_changes("regblame changes 1 " + to_hex(digest_of(input)) + "\n" + std::string(input));
   if (input.size() % 3 == 0) regblame::protocol::parse_request(input);
   if (input.size() % 3 == 1) decode<regblame::protocol::Question>(input);
   if (input.size() % 3 == 2) decode<Record>(input);

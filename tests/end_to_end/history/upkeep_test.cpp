@@ -115,7 +115,7 @@ TEST_F(Upkeep, ALogThatAnotherVersionOfNinjaWroteIsLeftAlone) {
   EXPECT_EQ(ok("cksum .ninja_*"), logs);
 }
 
-TEST_F(Upkeep, TheNextDaemonTakesALongHistoryFromAFileThatItCanDoWithout) {
+TEST_F(Upkeep, ALongHistoryIsReadFromGitWithItsReplacements) {
   record("a.cu", 20);
   record("a.cu", 30);
   const std::string guilty = head();
@@ -124,18 +124,7 @@ TEST_F(Upkeep, TheNextDaemonTakesALongHistoryFromAFileThatItCanDoWithout) {
      "printf 'M 100644 inline NEWS\\ndata <<END\\n%s\\nEND\\n' $n; done | git fast-import --quiet && git reset -q "
      "--hard");
   environment_["REGBLAME_NO_DAEMON"] = "1";
-  const std::string file = ".git/regblame/history.db.changes";
-  const json first = ask("blame");
-  EXPECT_EQ(first["findings"][0]["commit"], guilty);
-  const std::string whole = read(file);
-
-  write("../bin/git",
-        "#!/bin/sh\ncase $* in *diff-tree*) exit 1 ;; esac\nexec " + ok("which git | tr -d '\\n'") + " \"$@\"\n");
-  EXPECT_EQ(json::parse(ok("chmod +x ../bin/git && PATH=$PWD/../bin:$PATH regblame blame --json")), first);
-
-  write(file, whole.substr(0, whole.size() / 2));
-  EXPECT_EQ(ask("blame"), first);
-  EXPECT_EQ(read(file), whole);
+  EXPECT_EQ(ask("blame")["findings"][0]["commit"], guilty);
 
   // The commit keeps its id, and now changes nothing.
   ok("git replace " + guilty + " $(git commit-tree -m empty -p " + guilty + "^ " + guilty + "^^{tree})");
