@@ -9,18 +9,27 @@ namespace regblame::output {
 
 using Value = nlohmann::ordered_json;
 
-Json::Json() : value_(std::make_shared<Value>()) {}
-Json::Json(bool value) : value_(std::make_shared<Value>(value)) {}
-Json::Json(std::int64_t value) : value_(std::make_shared<Value>(value)) {}
-Json::Json(std::string_view value) : value_(std::make_shared<Value>(value)) {}
+Json::Json() : value_(std::make_unique<Value>()) {}
+Json::Json(const Json& other) : value_(std::make_unique<Value>(*other.value_)) {}
+Json::Json(Json&& other) noexcept = default;
+Json::~Json() = default;
+Json::Json(bool value) : value_(std::make_unique<Value>(value)) {}
+Json::Json(std::int64_t value) : value_(std::make_unique<Value>(value)) {}
+Json::Json(std::string_view value) : value_(std::make_unique<Value>(value)) {}
 Json::Json(double value)
-    : value_(std::make_shared<Value>(value == std::floor(value) ? Value(std::llround(value)) : Value(value))) {}
+    : value_(std::make_unique<Value>(value == std::floor(value) ? Value(std::llround(value)) : Value(value))) {}
+
+Json& Json::operator=(Json other) noexcept {
+  value_ = std::move(other.value_);
+  return *this;
+}
 
 Json Json::object(Members members) {
   Json made;
   *made.value_ = Value::object();
   made.value_->get_ref<Value::object_t&>().reserve(members.size());
-  return made.add(members);
+  made.add(members);
+  return made;
 }
 
 Json Json::array(std::initializer_list<Json> items) {
@@ -30,26 +39,26 @@ Json Json::array(std::initializer_list<Json> items) {
   return made;
 }
 
-void Json::push(const Json& item) {
+void Json::push(Json item) {
   value_->push_back(std::move(*item.value_));
 }
 
-Json& Json::add(Members members) {
+Json& Json::add(Members members) & {
   for (const auto& [key, member] : members) (*value_)[std::string(key)] = std::move(*member.value_);
   return *this;
 }
 
-Json& Json::merge(const Json& object) {
-  value_->update(*object.value_);
-  return *this;
+Json Json::merge(Json object) && {
+  for (auto& [key, member] : object.value_->items()) (*value_)[key] = std::move(member);
+  return std::move(*this);
 }
 
 std::string Json::dump(int indent) const {
   return value_->dump(indent, ' ', true, Value::error_handler_t::replace);
 }
 
-void print_json_object(const Json& object) {
-  fmt::print("{}\n", Json::object({{"schema", 1}}).merge(object).dump());
+void print_json_object(Json object) {
+  fmt::print("{}\n", Json::object({{"schema", 1}}).merge(std::move(object)).dump());
 }
 
 void print_json(Json::Members members) {

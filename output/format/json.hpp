@@ -9,13 +9,17 @@
 
 namespace regblame::output {
 
-/// A value that is put into another is moved there, so that a large tree is not copied once for each level.
 class Json {
  public:
-  using Members = std::initializer_list<std::pair<std::string_view, Json>>;
+  struct Member;
+  using Members = std::initializer_list<Member>;
 
   /// null
   Json();
+  Json(const Json& other);
+  Json(Json&& other) noexcept;
+  Json& operator=(Json other) noexcept;
+  ~Json();
   Json(bool value);
   Json(int value) : Json(std::int64_t{value}) {}
   Json(std::size_t value) : Json(static_cast<std::int64_t>(value)) {}
@@ -39,20 +43,26 @@ class Json {
   /// null for an empty text.
   static Json known(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
-  void push(const Json& item);
-  Json& add(Members members);
-  Json& merge(const Json& object);
-
+  void push(Json item);
+  Json& add(Members members) &;
+  Json add(Members members) && { return std::move(add(members)); }
+  Json merge(Json object) &&;
   /// Bytes that are not UTF-8 become U+FFFD.
   std::string dump(int indent = 2) const;
 
  private:
-  std::shared_ptr<nlohmann::ordered_json> value_;
+  std::unique_ptr<nlohmann::ordered_json> value_;
+};
+
+struct Json::Member {
+  std::string_view key;
+  /// Its own copy. A braced list is const, and a large tree must move out of it, or be copied once for each level.
+  mutable Json value;
 };
 
 /// One object on standard output, with "schema" in front.
 void print_json(Json::Members members);
-void print_json_object(const Json& object);
+void print_json_object(Json object);
 
 /// The same, where the member that holds long_list() has `count` items. Each is made only when it is written.
 void print_json(Json::Members members, std::size_t count, const std::function<Json(std::size_t)>& item);

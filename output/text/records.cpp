@@ -109,7 +109,7 @@ Json json_of_occupancy(const Kernel& kernel, const analysis::BlockSize& block) {
                               {"launches", member(&Occupancy::launches)},
                               {"idle_lanes", member(&Occupancy::idle_lanes)},
                               {"next_step", step ? json_of_threshold(kernel, *step) : Json()}});
-  return object.merge(Json::object({{analysis::occupancy_key(kernel), member(&Occupancy::resident)}}));
+  return std::move(object).merge(Json::object({{analysis::occupancy_key(kernel), member(&Occupancy::resident)}}));
 }
 
 Json json_of_threshold(const Kernel& kernel, const OccupancyThreshold& step) {
