@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "cli/command_table.hpp"
+#include "engines/builds/launcher.hpp"
 #include "engines/session.hpp"
 #include "output/text/diagnostics.hpp"
 #include "system/foreground.hpp"
@@ -38,7 +39,7 @@ int main(int count, char** words) try {
   system::prepare_to_supervise();
   Strings arguments(words + 1, words + count);
   if (!arguments.empty() && is_compiler(arguments[0])) {
-    arguments.insert(arguments.begin(), (system::own_executable().parent_path() / "regblame-launch").string());
+    arguments.insert(arguments.begin(), engines::launcher_program().string());
     system::become(arguments);
   }
   cli::Exit status = cli::fine;

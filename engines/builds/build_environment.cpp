@@ -5,16 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "engines/builds/launcher.hpp"
 #include "system/checkout.hpp"
 #include "toolchains/recognition.hpp"
 #include "toolchains/registry.hpp"
 
 namespace regblame::engines {
 namespace {
-
-fs::path launcher_program() {
-  return system::own_executable().parent_path() / "regblame-launch";
-}
 
 std::set<std::string> usual_compilers() {
   std::set<std::string> names;

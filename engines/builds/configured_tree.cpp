@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/gate/manifest.hpp"
+#include "engines/builds/launcher.hpp"
 #include "system/checkout.hpp"
 #include "system/workers.hpp"
 #include "toolchains/recognition.hpp"
@@ -31,12 +32,6 @@ Strings words_in_front(const TreeCommand& command) {
     return !toolchains::is_launcher(word) && file_name(word) != "regblame";
   });
   return words;
-}
-
-/// For a run with a command's parsed flags, which hold what these variables add.
-system::Environment without_flag_variables(system::Environment environment, const TreeCommand& command) {
-  for (const std::string& name : command.toolchain->traits().flag_variables) environment.erase(name);
-  return environment;
 }
 
 }  // namespace
@@ -117,7 +112,7 @@ std::string ConfiguredTree::name_of(const fs::path& file) const {
 
 system::Outcome ConfiguredTree::compile(const TreeCommand& command) const {
   Strings words = words_in_front(command);
-  words.emplace_back("regblame-launch");
+  words.emplace_back(launcher_program());
   toolchains::append(words, command.words);
   fs::create_directories(command.edge.output.parent_path());
   return system::run({words, command.edge.directory, build_.environment(Links::without), ""});
@@ -132,11 +127,7 @@ system::Outcome ConfiguredTree::link(const CompileGroup& group) const {
     const auto makes_it = [&](const TreeCommand& other) { return other.edge.output == file; };
     return system::is_present(file) && std::ranges::none_of(commands_, makes_it);
   });
-  Strings words{"env", "regblame-launch", command.compiler};
-  toolchains::append(words, command.toolchain->arguments_for(step));
-  fs::create_directories(command.edge.output.parent_path());
-  return system::run(
-      {words, command.edge.directory, without_flag_variables(build_.environment(Links::without), command), ""});
+  return run_through_launcher(command, step, build_.environment(Links::without));
 }
 
 system::Outcome ConfiguredTree::ask_compiler(const TreeCommand& command, const Strings& arguments) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "engines/builds/launcher.hpp"
 #include "replay/record.hpp"
 #include "system/interrupt.hpp"
 #include "system/workers.hpp"
@@ -15,10 +16,6 @@ class Scanner {
  public:
   Scanner(const std::vector<TreeCommand>& commands, const ScanRequest& request)
       : environment_(system::current_environment()), link_inputs_(commands) {
-    for (const toolchains::Toolchain* toolchain : toolchains::all_toolchains()) {
-      for (const std::string& name : toolchain->traits().flag_variables)
-        environment_.erase(name);  // among the flags already
-    }
     environment_.erase("REGBLAME_DISABLE");
     environment_["REGBLAME_ROOT"] = request.root;
     environment_["REGBLAME_BUDGET"] = "off";
@@ -32,7 +29,7 @@ class Scanner {
     const toolchains::CompileCommand& parsed = command.parsed;
     if (!command.complete) return "its options file is not there; Ninja writes it only for the compile";
     const fs::path output = moved(command.edge.output);
-    fs::create_directories(output.parent_path());
+
     toolchains::Step step{
         .flags = parsed.flags, .sources = parsed.sources, .output = output, .work_directory = outputs_.path()};
     for (const TreeCommand* input : link_inputs_.of(command)) {
@@ -45,9 +42,7 @@ class Scanner {
       step.goal = parsed.relocatable ? toolchains::Goal::object : toolchains::Goal::device_code;
       step.depfile = output.string() + ".d";
     }
-    Strings words{system::own_executable().parent_path() / "regblame-launch", command.compiler};
-    toolchains::append(words, command.toolchain->arguments_for(step));
-    const system::Outcome outcome = system::run({words, command.edge.directory, environment_, ""});
+    const system::Outcome outcome = run_through_launcher(command, step, environment_);
     return outcome.status == 0 ? "" : replay::first_error(outcome.err + outcome.out);
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/names/name.hpp"
+#include "engines/builds/launcher.hpp"
 #include "engines/session.hpp"
 #include "replay/evaluator.hpp"
 #include "system/interrupt.hpp"
@@ -136,7 +137,7 @@ class SampleProject {
     return environment;
   }
 
-  Strings launched() const { return {system::own_executable().parent_path() / "regblame-launch", compiler_}; }
+  Strings launched() const { return {launcher_program(), compiler_}; }
 
   system::Outcome run(const Strings& command) const {
     return system::run({.arguments = command, .directory = root_, .environment = environment_});
