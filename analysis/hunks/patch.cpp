@@ -261,6 +261,16 @@ std::size_t place_after(std::size_t line, const std::vector<LineChange>& changes
   return line_after(line, changes).value_or(line);
 }
 
+Selection united(Selection one, const Selection& other) {
+  one.insert(other.begin(), other.end());
+  return one;
+}
+
+Selection less(Selection one, const Selection& other) {
+  std::erase_if(one, [&](std::size_t edit) { return other.contains(edit); });
+  return one;
+}
+
 Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
   std::size_t hunk = 0;
   for (std::size_t file = 0; file < files_.size(); ++file) {

@@ -47,6 +47,9 @@ struct Edit {
 /// The numbers of some edits.
 using Selection = std::set<std::size_t>;
 
+Selection united(Selection one, const Selection& other);
+Selection less(Selection one, const Selection& other);
+
 /// As it is shown to the user.
 struct Hunk {
   std::string file;
