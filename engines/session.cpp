@@ -109,7 +109,7 @@ void Session::require_source(const std::string& commit) {
   protocol::Scope everything = scope();
   everything.source.clear();
   analysis::Snapshot snapshot = ask(protocol::Show{everything, commit});
-  for (const Unmeasured& unit : snapshot.unmeasured) snapshot.sources.push_back(unit.source);
+  for (const Unknown& unit : snapshot.unmeasured) snapshot.sources.push_back(unit.source);
   const auto matches = [&](const std::string& source) { return source_matches(options_.source, source); };
   if (snapshot.build.empty() || std::ranges::any_of(snapshot.sources, matches)) return;
   throw std::runtime_error(fmt::format("no source in build '{}' matches '{}'{}", snapshot.build, options_.source,

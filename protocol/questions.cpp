@@ -15,7 +15,7 @@ REGBLAME_FIELDS(analysis, Intake, measurements, annotations);
 REGBLAME_FIELDS(analysis, SkipCount, reason, count, sources);
 REGBLAME_FIELDS(analysis, Overview, build, builds, measurements, spooled, skips, untracked_scripts);
 REGBLAME_FIELDS(model, Commit, id, author, date, subject);
-REGBLAME_FIELDS(model, Unmeasured, source, reason, kind, variant);
+REGBLAME_FIELDS(model, Unknown, source, reason, kind, variant, in_base);
 REGBLAME_FIELDS(analysis, Snapshot, build, other_builds, kernels, unmeasured, sources, unsure, measurements);
 REGBLAME_FIELDS(analysis, Change, status, before, after, match, cause);
 REGBLAME_FIELDS(analysis, Comparison, build, changes, unmeasured_before, unmeasured_after, compared, usual_cause);

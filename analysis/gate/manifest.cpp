@@ -58,7 +58,7 @@ TreeView view_of(const Manifest& manifest, std::map<const Measurement*, const Ke
     view.build_config += m.flags.digest();
     kernels[&m] = &unit.record.kernels;
   }
-  for (const Unmeasured& unit : manifest.unmeasured)
+  for (const Unknown& unit : manifest.unmeasured)
     view.units.push_back({.source = unit.source, .variant = unit.variant, .reason = unit.reason, .kind = unit.kind});
   return view;
 }
@@ -91,11 +91,11 @@ Manifest manifest_of(std::vector<Record> records) {
     if (m.problem.empty()) {
       manifest.units.push_back({"", std::move(record)});
     } else {
-      manifest.unmeasured.push_back({m.source, m.problem, UnknownKind::metrics});
+      manifest.unmeasured.push_back({m.source, m.problem, UnknownKind::not_reported});
     }
   }
   for (const std::string& source : ptx_sources)
-    manifest.unmeasured.push_back({source, "it is compiled to PTX, which has no figures", UnknownKind::nothing});
+    manifest.unmeasured.push_back({source, "it is compiled to PTX, which has no figures", UnknownKind::not_needed});
   return manifest;
 }
 

@@ -17,7 +17,7 @@ struct ChangedFile {
 struct RecordedSides {
   Manifest base;
   Manifest head;
-  std::vector<Unmeasured> unsure;          ///< of the head: what keeps its measurements from being its own
+  std::vector<Unknown> unsure;             ///< of the head: what keeps its measurements from being its own
   std::vector<ReplayableUnit> to_compile;  ///< the commands that would measure some of the base's unmeasured units
   std::string assumption;
   bool lends_commands = false;  ///< the assumption is that the base has the head's commands

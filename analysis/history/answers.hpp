@@ -64,9 +64,9 @@ struct Snapshot {
   std::string build;  ///< empty if nothing was ever recorded
   Strings other_builds;
   Kernels kernels;
-  std::vector<Unmeasured> unmeasured;
+  std::vector<Unknown> unmeasured;
   Strings sources;                          ///< of the units that were measured
-  std::vector<Unmeasured> unsure{};         ///< units whose kernels are listed, but are no grounds for a verdict
+  std::vector<Unknown> unsure{};            ///< units whose kernels are listed, but are no grounds for a verdict
   std::vector<Measurement> measurements{};  ///< of the kernels, if they were asked for
 };
 
@@ -87,8 +87,8 @@ struct Change {
 struct Comparison {
   std::string build;
   std::vector<Change> changes;
-  std::vector<Unmeasured> unmeasured_before;
-  std::vector<Unmeasured> unmeasured_after;
+  std::vector<Unknown> unmeasured_before;
+  std::vector<Unknown> unmeasured_after;
   std::size_t compared = 0;  ///< kernels, the unchanged too
   Cause usual_cause{};       ///< of one revision in two builds: what differs in the most units
 };
@@ -142,7 +142,7 @@ struct Blame {
   std::string build;
   std::vector<Finding> findings;
   Kernels steady;  ///< those that match, and never rose
-  std::vector<Unmeasured> unmeasured;
+  std::vector<Unknown> unmeasured;
   std::vector<NewKernel> added{};
   std::size_t undecided = 0;  ///< kernels that did not rise so far, but are not measured now
 };

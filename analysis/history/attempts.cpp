@@ -16,7 +16,7 @@ Comparison compare_attempts(const BuildIndex& index, const TreeView& working_tre
   for (const SourceIndex& source : index.sources()) sources[source.path] = &source;
   TreeView before;
   TreeView after;
-  std::vector<Unmeasured> lone;
+  std::vector<Unknown> lone;
 
   for (const UnitState& unit : working_tree.units) {
     Measurements attempts = sources.at(unit.source)->own;
@@ -33,7 +33,7 @@ Comparison compare_attempts(const BuildIndex& index, const TreeView& working_tre
     if (earlier == attempts.end()) {
       lone.push_back({.source = unit.source,
                       .reason = "only one version of it was compiled here",
-                      .kind = UnknownKind::nothing,
+                      .kind = UnknownKind::not_needed,
                       .variant = unit.variant});
       continue;
     }

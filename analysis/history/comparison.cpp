@@ -34,25 +34,26 @@ bool is_unknown(const Units& units, const UnitState& unit) {
   return std::ranges::any_of(std::initializer_list<std::string>{unit.variant, ""}, [&](const std::string& variant) {
     const auto found = units.find({unit.source, variant});
     return found != units.end() && found->second->evidence == Evidence::unmeasured &&
-           found->second->kind != UnknownKind::nothing;
+           found->second->kind != UnknownKind::not_needed;
   });
 }
 
-Unmeasured entry_for(const UnitState& unit, const std::string& reason, UnknownKind kind) {
+Unknown entry_for(const UnitState& unit, const std::string& reason, UnknownKind kind) {
   const std::string lead = unit.variant.empty() ? "" : "as " + unit.variant + ": ";
   return {.source = unit.source, .reason = lead + reason, .kind = kind, .variant = unit.variant};
 }
 
-std::optional<Unmeasured> doubt_about(const UnitState& unit, const Measurement& chosen) {
+std::optional<Unknown> doubt_about(const UnitState& unit, const Measurement& chosen) {
   if (unit.not_this_build)
     return entry_for(unit, "these figures are another checkout's, whose flags or toolchain are not this build's",
-                     UnknownKind::own_build);
+                     UnknownKind::other_checkout);
   if (unit.evidence == Evidence::assumed)
     return entry_for(
         unit, "its figures are assumed, since it was compiled under other build files, scripts or generated files",
-        UnknownKind::flags);
+        UnknownKind::assumed_flags);
   if (chosen.origin == Origin::replayed && !(chosen.build_config && unit.build_config_confirmed))
-    return entry_for(unit, "it was replayed with the flags of other build files or scripts", UnknownKind::flags);
+    return entry_for(unit, "it was replayed with the flags of other build files or scripts",
+                     UnknownKind::assumed_flags);
   return std::nullopt;
 }
 
@@ -137,7 +138,7 @@ class Comparer {
 
   /// Takes out the kernels of architectures that `other` was not built for, and says so.
   static void drop_unbuilt(Kernels& kernels, const Measurement& other, const UnitState& unit,
-                           std::vector<Unmeasured>& unmeasured) {
+                           std::vector<Unknown>& unmeasured) {
     const Strings& built = other.architectures.items();
     std::set<std::string> lacking;
     std::erase_if(kernels, [&](const Kernel& kernel) {
@@ -147,7 +148,7 @@ class Comparer {
     });
     if (!lacking.empty())
       unmeasured.push_back(entry_for(unit, "it was not built for " + join({lacking.begin(), lacking.end()}, ", "),
-                                     UnknownKind::compile));
+                                     UnknownKind::not_compiled));
   }
 
   void add_both(const UnitState& old_unit, const UnitState& new_unit) {
@@ -209,7 +210,7 @@ class Comparer {
       undecided_sources.insert(new_side_.kernels[index].source);
     }
     for (const std::string& source : undecided_sources)
-      result_.unmeasured_before.push_back({source, too_many_to_pair, UnknownKind::metrics});
+      result_.unmeasured_before.push_back({source, too_many_to_pair, UnknownKind::not_reported});
     for (std::size_t at = 0; at < new_settled.size(); ++at) {
       if (!new_settled[at]) result_.changes.push_back({ChangeStatus::added, {}, new_side_.kernels[at], {}, {}});
     }
@@ -249,8 +250,8 @@ std::string_view name_of(ChangeStatus status) {
   return names[static_cast<std::size_t>(status)];
 }
 
-std::vector<Unmeasured> unmeasured_of(const TreeView& tree) {
-  std::vector<Unmeasured> found;
+std::vector<Unknown> unmeasured_of(const TreeView& tree) {
+  std::vector<Unknown> found;
   for (const UnitState& unit : tree.units) {
     if (unit.evidence == Evidence::unmeasured) found.push_back(entry_for(unit, unit.reason, unit.kind));
   }

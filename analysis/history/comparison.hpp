@@ -15,7 +15,7 @@ struct TreeView {
   Digest build_config{};
 };
 
-std::vector<Unmeasured> unmeasured_of(const TreeView& tree);
+std::vector<Unknown> unmeasured_of(const TreeView& tree);
 
 /// A commit has the metrics of every architecture that it was built for; a working tree, those of its last compile.
 Snapshot snapshot_of(const TreeView& tree, const KernelLoader& load);

@@ -20,7 +20,7 @@ void keep_comparable(Snapshot& side, Snapshot& other, bool by_architecture) {
   std::set<std::string> listed;
   std::map<std::string, std::set<std::string>> built_for;
   for (const Kernel& kernel : other.kernels) built_for[kernel.source].insert(kernel.arch);
-  for (const Unmeasured& unit : other.unmeasured) {
+  for (const Unknown& unit : other.unmeasured) {
     known.erase(unit.source);
     listed.insert(unit.source);
   }
@@ -31,7 +31,7 @@ void keep_comparable(Snapshot& side, Snapshot& other, bool by_architecture) {
     if (!has_source && listed.insert(kernel.source).second)
       other.unmeasured.push_back({kernel.source, "it was not compiled there"});
     if (has_source && !has_arch && listed.insert(kernel.source + " " + kernel.arch).second)
-      other.unmeasured.push_back({kernel.source, "it was not built for " + kernel.arch, UnknownKind::nothing});
+      other.unmeasured.push_back({kernel.source, "it was not built for " + kernel.arch, UnknownKind::not_needed});
     return !has_source || !has_arch;
   });
 }
@@ -106,7 +106,8 @@ Comparison compare_sides(Snapshot before, Snapshot after, const PairingHints& hi
   std::set<std::size_t> old_settled(pairing.undecided_before.begin(), pairing.undecided_before.end());
   std::set<std::size_t> new_settled(pairing.undecided_after.begin(), pairing.undecided_after.end());
   if (!new_settled.empty())
-    before.unmeasured.push_back({after.kernels[*new_settled.begin()].source, too_many_to_pair, UnknownKind::metrics});
+    before.unmeasured.push_back(
+        {after.kernels[*new_settled.begin()].source, too_many_to_pair, UnknownKind::not_reported});
   for (const KernelPair& pair : pairing.pairs) {
     const Kernel& one = before.kernels[pair.before];
     const Kernel& other = after.kernels[pair.after];

@@ -269,7 +269,7 @@ std::vector<UnitState> TreeState::units_of(std::size_t number) const {
     return {{.source = source.path,
              .variant = "",
              .reason = "it is compiled to PTX, which has no figures",
-             .kind = UnknownKind::nothing}};
+             .kind = UnknownKind::not_needed}};
   }
   std::erase_if(matches, made_ptx);
   if (const std::optional<Listed> list = source.siblings.empty() ? std::nullopt : listed(source)) {

@@ -27,7 +27,7 @@ struct UnitState {
   bool not_this_build = false;
 
   std::string reason{};  ///< why it is unmeasured
-  UnknownKind kind = UnknownKind::compile;
+  UnknownKind kind = UnknownKind::not_compiled;
   const Measurement* failed_link = nullptr;
 };
 

@@ -150,7 +150,7 @@ UnitState TreeState::settle(const SourceIndex& source, std::string variant, cons
   if (pool.empty()) {
     unit.evidence = Evidence::unmeasured;
     unit.reason = best.problem;
-    unit.kind = best.origin == Origin::replayed ? UnknownKind::compile : UnknownKind::metrics;
+    unit.kind = best.origin == Origin::replayed ? UnknownKind::not_compiled : UnknownKind::not_reported;
     if (best.made == Made::failed_link) unit.failed_link = &best;
   }
   if (!working_)

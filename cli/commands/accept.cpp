@@ -42,7 +42,7 @@ spill_bytes = 0
 
 /// Leaves the kernels whose metrics may be written down.
 void keep_acceptable(analysis::Snapshot& snapshot, bool with_debug = false) {
-  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.kind != UnknownKind::own_build; });
+  std::erase_if(snapshot.unsure, [](const Unknown& unit) { return unit.kind != UnknownKind::other_checkout; });
   std::erase_if(snapshot.kernels, [&](const Kernel& kernel) {
     return (kernel.debug && !with_debug) || kernel.link_failed || doubt_about(kernel, snapshot.unsure) != nullptr;
   });
@@ -101,7 +101,7 @@ std::vector<analysis::Allowance> allowances_for(const analysis::Snapshot& snapsh
   std::vector<analysis::Allowance> allowances = std::exchange(budget.allowances, {});
   std::set<std::string> sources(snapshot.sources.begin(), snapshot.sources.end());
   std::set<std::string> architectures;
-  for (const Unmeasured& unit : snapshot.unmeasured) sources.erase(unit.source);
+  for (const Unknown& unit : snapshot.unmeasured) sources.erase(unit.source);
   for (const Kernel& kernel : snapshot.kernels) architectures.insert(kernel.arch);
   std::erase_if(allowances, [&](const analysis::Allowance& old) {
     return architectures.contains(old.kernel.arch) &&
@@ -169,15 +169,16 @@ Exit accept_after_check(Session& session, const AcceptOptions& options) {
                               .judges_every_budget = true},
                              bare);
   const bool has_failed = options.base.empty() ? result.snapshot.kernels.empty() : !result.comparison;
-  if (has_failed && !result.doubts.empty()) throw std::runtime_error(join(result.doubts, "\n") + "\n" + result.remedy);
-  const std::vector<Unmeasured> unsure = result.snapshot.unsure;
+  if (has_failed && !result.doubts().empty())
+    throw std::runtime_error(join(result.doubts(), "\n") + "\n" + result.remedy);
+  const std::vector<Unknown> unsure = result.snapshot.unsure;
   // A -G build needs accepting only under 'strict'.
   const bool with_debug = std::ranges::any_of(result.judgement.violations, [](const analysis::Violation& violation) {
     return violation.kernel.debug && violation.level == analysis::Level::error;
   });
   keep_acceptable(result.snapshot, with_debug);
   if (options.configure.empty()) require_kernels(result.snapshot);
-  const std::vector<Unmeasured> unknown = result.comparison.value_or(analysis::Comparison{}).unmeasured_before;
+  const std::vector<Unknown> unknown = result.unmeasured(true);
   Losses losses{.violations = std::move(result.judgement.violations), .base = result.base};
   if (!result.base.empty()) losses.allowed_in_base = allowances_in(session, result.base);
   std::erase_if(losses.violations, [&](const analysis::Violation& loss) {
@@ -187,9 +188,8 @@ Exit accept_after_check(Session& session, const AcceptOptions& options) {
   });
   write_lock(session, options, result.snapshot, losses);
   if (unknown.empty() && unsure.empty()) return fine;
-  for (const Unmeasured& unit : unknown)
-    note(fmt::format("not measured in the base: {}: {}", unit.source, unit.reason));
-  for (const std::string& doubt : result.doubts) note(doubt);
+  for (const Unknown& unit : unknown) note(fmt::format("not measured in the base: {}: {}", unit.source, unit.reason));
+  for (const std::string& doubt : result.doubts()) note(doubt);
   if (!result.remedy.empty()) note(result.remedy);
   return cannot_tell;
 }

@@ -82,14 +82,14 @@ Exit run_gate(Session& session, const GateOptions& options) {
   }
   const auto level = analysis::parse_level_variable(system::variable("REGBLAME_BUDGET"));
   if (level == analysis::Level::off) return fine;
-  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.kind != UnknownKind::own_build; });
+  std::erase_if(snapshot.unsure, [](const Unknown& unit) { return unit.kind != UnknownKind::other_checkout; });
   const auto is_unsure = [&](const Kernel& kernel) { return doubt_about(kernel, snapshot.unsure) != nullptr; };
   std::erase_if(snapshot.kernels, is_unsure);
   std::ranges::copy(snapshot.unsure, std::back_inserter(snapshot.unmeasured));
   try {
     keep_those_that_matter(snapshot.unmeasured, session.budget().config);
     if (!snapshot.unmeasured.empty()) {
-      const Unmeasured& first = snapshot.unmeasured[0];
+      const Unknown& first = snapshot.unmeasured[0];
       warn(fmt::format("{} not measured, such as {}: {}; see 'regblame doctor'",
                        count_of(snapshot.unmeasured.size(), "unit"), first.source, first.reason));
     }

@@ -22,9 +22,9 @@ Exit run_report(Session& session, const ReportOptions& options) {
     throw std::runtime_error(fmt::format(
         "no kernel of build '{}' is measured at any commit here; commit what you built, or run 'regblame backfill'",
         log.build));
-  const std::vector<Unmeasured> unmeasured =
+  const std::vector<Unknown> unmeasured =
       session.ask(protocol::Show{session.scope(options.kernel), range.to}).unmeasured;
-  const auto is_missing = [](const Unmeasured& unit) { return unit.kind != UnknownKind::nothing; };
+  const auto is_missing = [](const Unknown& unit) { return unit.kind != UnknownKind::not_needed; };
   std::set<std::string> files;
   for (system::TreeEntry& entry : session.git().entries(range.to)) files.insert(std::move(entry.path));
   const PageContext context{.project = session.project().root.filename().string(),

@@ -60,7 +60,7 @@ MoreColumns launch_columns(Session& session, Format format) {
 
 void print_unmeasured_units(const analysis::Snapshot& snapshot, Format format) {
   Table table{{{"source"}, {"why", Content::answer}}};
-  for (const Unmeasured& unit : snapshot.unmeasured) table.rows.push_back({unit.source, unit.reason});
+  for (const Unknown& unit : snapshot.unmeasured) table.rows.push_back({unit.source, unit.reason});
   print_table(table, format);
   if (table.rows.empty()) print_remark("every unit is measured", format);
 }
@@ -115,7 +115,7 @@ Exit run_show(Session& session, const ShowOptions& options) {
   print_kernels(snapshot.kernels, options.format, is_grouped,
                 is_by_launches ? launch_columns(session, options.format) : MoreColumns{});
   print_unmeasured(snapshot.unmeasured, "", options.format, "--unmeasured");
-  std::erase_if(snapshot.unsure, [](const Unmeasured& unit) { return unit.kind != UnknownKind::own_build; });
+  std::erase_if(snapshot.unsure, [](const Unknown& unit) { return unit.kind != UnknownKind::other_checkout; });
   print_unmeasured(snapshot.unsure, " here", options.format);
   return fine;
 }

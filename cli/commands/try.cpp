@@ -128,7 +128,7 @@ Exit run_try(Session& session, const TryOptions& options) {
   try_flags(options, *subject, reduced, evaluator, tried);
   if (options.sweep) try_caps(session, *subject, reduced(), evaluator, tried);
   const auto stale = session.ask(protocol::Show{session.scope()}).unmeasured;
-  if (std::ranges::count(stale, subject->unit.measurement.source, &Unmeasured::source) > 0)
+  if (std::ranges::count(stale, subject->unit.measurement.source, &Unknown::source) > 0)
     tried.notes.emplace_back("the files have changed since the recorded figures were made");
   const analysis::BlockSize usual = session.block_size(subject->kernels.front());
   if (has_unknown_shared(subject->kernels.front(), usual))

@@ -52,7 +52,7 @@ Exit run_try_compiler(Session& session, const TryOptions& options) {
                       .is_of_one_revision = true},
                      options.format, session.block_sizes());
   }
-  const auto is_intended = [](const Unmeasured& unit) { return unit.kind == UnknownKind::nothing; };
+  const auto is_intended = [](const Unknown& unit) { return unit.kind == UnknownKind::not_needed; };
   return both.before.unmeasured.empty() && std::ranges::all_of(both.after.unmeasured, is_intended) ? fine : cannot_tell;
 }
 

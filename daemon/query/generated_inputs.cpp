@@ -57,10 +57,10 @@ bool GeneratedInputs::are_of_this_tree(const Measurement& m) {
   });
 }
 
-std::vector<Unmeasured> doubt_generated_inputs(History& history, const std::string& commit, analysis::TreeView& view) {
+std::vector<Unknown> doubt_generated_inputs(History& history, const std::string& commit, analysis::TreeView& view) {
   GeneratedInputs generated(history, commit, view.build_config);
   UnreadChanges changes(history, commit);
-  std::vector<Unmeasured> doubts;
+  std::vector<Unknown> doubts;
   for (analysis::UnitState& unit : view.units) {
     if (unit.evidence != analysis::Evidence::measured || !history.workspace().has_git()) continue;
     const Measurement& m = *preferred(unit, view.distance);
@@ -74,7 +74,7 @@ std::vector<Unmeasured> doubt_generated_inputs(History& history, const std::stri
     }
     if (!commit.empty() && m.head == commit && m.code) {
       doubts.push_back({unit.source, "it reads generated files, and was compiled only with uncommitted changes",
-                        UnknownKind::flags, unit.variant});
+                        UnknownKind::assumed_flags, unit.variant});
       if (!analysis::is_input_of(m, m.source)) unit.evidence = analysis::Evidence::assumed;
       continue;
     }
@@ -89,7 +89,7 @@ std::vector<Unmeasured> doubt_generated_inputs(History& history, const std::stri
     if (suspect == unread.end()) continue;
     doubts.push_back({.source = unit.source,
                       .reason = "it reads generated files, and was not compiled since " + *suspect + " changed",
-                      .kind = UnknownKind::flags,
+                      .kind = UnknownKind::assumed_flags,
                       .variant = unit.variant});
   }
   return doubts;

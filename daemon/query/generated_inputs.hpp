@@ -50,6 +50,6 @@ class GeneratedInputs {
 
 /// The units whose generated inputs may be outdated, since code that no compile reads has changed. A generated
 /// source becomes assumed in `view` if that is a header or a GPU source, as for hipify.
-std::vector<Unmeasured> doubt_generated_inputs(History& history, const std::string& commit, analysis::TreeView& view);
+std::vector<Unknown> doubt_generated_inputs(History& history, const std::string& commit, analysis::TreeView& view);
 
 }  // namespace regblame::daemon

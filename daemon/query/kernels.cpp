@@ -53,8 +53,8 @@ void add_unrisen(analysis::Blame& blame, Lineage& lineage, const Lineage::Node& 
   const analysis::Point* const without = lineage.last_without(first);
   if (lineage.is_undecided(first)) {
     ++blame.undecided;
-    if (std::ranges::count(blame.unmeasured, kernel.source, &Unmeasured::source) == 0)
-      blame.unmeasured.push_back({kernel.source, analysis::too_many_to_pair, UnknownKind::metrics});
+    if (std::ranges::count(blame.unmeasured, kernel.source, &Unknown::source) == 0)
+      blame.unmeasured.push_back({kernel.source, analysis::too_many_to_pair, UnknownKind::not_reported});
   } else if (!is_measured_now) {
     ++blame.undecided;
   } else if (without != nullptr &&
@@ -76,7 +76,7 @@ void add_findings(analysis::Blame& blame, History& history, const protocol::Find
     if (timeline.points(track).empty()) continue;
     Lineage lineage = history.lineage(timeline, question.scope.arch);  // one at a time keeps memory small
     const bool is_measured_now =
-        std::ranges::count(blame.unmeasured, timeline.tracks()[track].source, &Unmeasured::source) == 0;
+        std::ranges::count(blame.unmeasured, timeline.tracks()[track].source, &Unknown::source) == 0;
     const Kernels& kernels = lineage.kernels(track, 0);
     for (std::size_t at = 0; at < kernels.size(); ++at) {
       if (!wanted(kernels[at].symbol)) continue;
@@ -166,12 +166,11 @@ void keep_asked_changes(analysis::Comparison& comparison, const protocol::Scope&
 analysis::Snapshot answer(History& whole, const protocol::Show& question) {
   History history = whole.for_architectures(question.scope.arch);
   analysis::TreeView view = history.view(question.commit);
-  const std::vector<Unmeasured> outdated = doubt_generated_inputs(history, question.commit, view);
+  const std::vector<Unknown> outdated = doubt_generated_inputs(history, question.commit, view);
   analysis::Snapshot snapshot = analysis::snapshot_of(view, history.loader(question.scope.arch));
-  for (const Unmeasured& unit : outdated) {
-    std::erase_if(snapshot.unsure, [&](const Unmeasured& other) {
-      return other.source == unit.source && other.variant == unit.variant;
-    });
+  for (const Unknown& unit : outdated) {
+    std::erase_if(snapshot.unsure,
+                  [&](const Unknown& other) { return other.source == unit.source && other.variant == unit.variant; });
     snapshot.unsure.push_back(unit);
   }
   const SymbolTest wanted = symbol_test(question.scope.pattern);

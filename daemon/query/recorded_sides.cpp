@@ -143,7 +143,8 @@ class RecordedSidesFinder {
       add_unit(sides_.head, unit, m);
       of_head_[unit.source][unit.variant] = &m;
       std::string doubt = doubt_about_head(unit, m, generated);
-      if (!doubt.empty()) sides_.unsure.push_back({unit.source, std::move(doubt), UnknownKind::flags, unit.variant});
+      if (!doubt.empty())
+        sides_.unsure.push_back({unit.source, std::move(doubt), UnknownKind::assumed_flags, unit.variant});
     }
   }
 
@@ -162,7 +163,7 @@ class RecordedSidesFinder {
       const bool is_paired = in_head != of_head_.end() && in_head->second.contains(unit.variant);
       const Measurement* const head = is_paired ? in_head->second.at(unit.variant) : nullptr;
       const bool is_logged = head != nullptr && head->origin == Origin::logged;
-      if (unit.kind == UnknownKind::nothing) {
+      if (unit.kind == UnknownKind::not_needed) {
         sides_.base.unmeasured.push_back({unit.source, unit.reason, unit.kind, unit.variant});
       } else if (only_code_differs_ && head != nullptr && !is_logged) {
         add_with_heads_command(unit, *head, generated);
@@ -222,7 +223,7 @@ class RecordedSidesFinder {
     }
   }
 
-  void leave_unmeasured(const UnitState& unit, std::string reason, UnknownKind kind = UnknownKind::compile) {
+  void leave_unmeasured(const UnitState& unit, std::string reason, UnknownKind kind = UnknownKind::not_compiled) {
     sides_.base.unmeasured.push_back({unit.source, std::move(reason), kind, unit.variant});
   }
 
@@ -334,7 +335,8 @@ class RecordedSidesFinder {
     for (const analysis::ChangedFile& file : changed_) {
       if (!is_gpu_source(file.path) || is_read(file.path)) continue;
       if (file.in_head && !(file.in_base && (is_head_listed || may_be_an_original)))
-        sides_.unsure.push_back({file.path, "this change touches it, and it was never compiled", UnknownKind::flags});
+        sides_.unsure.push_back(
+            {file.path, "this change touches it, and it was never compiled", UnknownKind::assumed_flags});
       if (!file.in_head && !is_base_listed)
         sides_.base.unmeasured.push_back({file.path, "it was never compiled through regblame"});
     }

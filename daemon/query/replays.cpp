@@ -104,7 +104,7 @@ analysis::Gaps answer(History& history, const protocol::FindGaps& question) {
       const analysis::SourceIndex& source = history.index().sources()[number];
       if (!source_matches(question.scope.source, source.path)) continue;
       for (const analysis::UnitState& unit : tree.units_of(number)) {
-        if (unit.evidence == analysis::Evidence::measured || unit.kind == UnknownKind::nothing ||
+        if (unit.evidence == analysis::Evidence::measured || unit.kind == UnknownKind::not_needed ||
             source.commit_only.contains(commit))
           continue;
         if (!seen.emplace(number, unit.variant, tree.content_key(number), tree.build_files()).second) continue;

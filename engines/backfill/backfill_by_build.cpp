@@ -24,8 +24,8 @@ Strings commits_of_shard(const Session& session, const BackfillRequest& request)
 
 /// Returns whether anything was measured.
 bool add_skipped(Tally& tally, const std::string& commit, const Manifest& manifest) {
-  for (const Unmeasured& unit : manifest.unmeasured) {
-    if (unit.kind != UnknownKind::nothing) tally.skipped.push_back({commit, unit.source, unit.reason});
+  for (const Unknown& unit : manifest.unmeasured) {
+    if (unit.kind != UnknownKind::not_needed) tally.skipped.push_back({commit, unit.source, unit.reason});
   }
   if (manifest.units.empty() && manifest.unmeasured.empty())
     tally.skipped.push_back({commit, "", "the build compiled nothing through regblame"});

@@ -76,7 +76,7 @@ std::vector<analysis::CleanBuildRecords> CleanBuilds::on_record(const replay::Ve
 
 void CleanBuilds::keep(const replay::Version& version, protocol::Scope scope, const std::vector<Record>& records) {
   const Manifest manifest = analysis::manifest_of(records);
-  const auto is_lasting = [](const Unmeasured& unit) { return unit.kind == UnknownKind::nothing; };
+  const auto is_lasting = [](const Unknown& unit) { return unit.kind == UnknownKind::not_needed; };
   if (records.empty() || !std::ranges::all_of(manifest.unmeasured, is_lasting) || analysis::lacks_a_link(manifest))
     return;
   scope.build = records.front().measurement.build;

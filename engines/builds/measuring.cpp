@@ -151,7 +151,7 @@ class GroupMeasurer {
           sources.insert(source);
         } else {
           work.wanted->failures.push_back(
-              {source, error.empty() ? "its compile did not go through regblame" : error, UnknownKind::metrics});
+              {source, error.empty() ? "its compile did not go through regblame" : error, UnknownKind::not_reported});
         }
       }
     }

@@ -12,7 +12,7 @@ struct Measuring {
 
   // What came of it.
   std::vector<Record> records{};
-  std::vector<Unmeasured> failures{};
+  std::vector<Unknown> failures{};
 };
 
 /// In parallel, with progress. Returns the number of compiles.

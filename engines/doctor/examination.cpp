@@ -24,8 +24,8 @@ constexpr const char* use_module = "configure with -DCMAKE_PROJECT_INCLUDE=\"$(r
 
 constexpr const char* silence = "add a [[budget]] with its source and level = \"off\" to regblame.toml";
 
-std::string remedy_for(const std::vector<Unmeasured>& units, const std::string& source) {
-  if (std::ranges::find(units, source, &Unmeasured::source)->kind != UnknownKind::metrics)
+std::string remedy_for(const std::vector<Unknown>& units, const std::string& source) {
+  if (std::ranges::find(units, source, &Unknown::source)->kind != UnknownKind::not_reported)
     return "build it, with regblame-launch in front of the compiler";
   return std::string("change its command so that it makes machine code, or ") + silence;
 }
@@ -180,7 +180,7 @@ void examine_history(Session& session, const std::string& named_tree, Examinatio
         {"empty", "nothing is recorded yet",
          "build once with regblame-launch in front of the compiler, or run 'regblame scan BUILD_DIR'"});
   std::map<std::string, Strings> by_reason;
-  for (const Unmeasured& unit : latest.unmeasured) by_reason[unit.reason].push_back(unit.source);
+  for (const Unknown& unit : latest.unmeasured) by_reason[unit.reason].push_back(unit.source);
   for (const auto& [reason, sources] : by_reason) {
     exam.found.push_back(
         {"unmeasured",

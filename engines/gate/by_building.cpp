@@ -51,7 +51,7 @@ class SideBuilder {
       get_head();
       if (!request_.range.from.empty()) get_base();
     } catch (const BuildFailure& failure) {
-      sides_.failures.emplace_back(failure.what());
+      sides_.add_unknown(UnknownKind::side_failed, failure.what());
     }
     analysis::name_variants(sides_.base.manifest, sides_.head.manifest);
     return std::move(sides_);

@@ -58,7 +58,7 @@ class SideConfigurer {
       choose_groups();
       measure();
     } catch (const BuildFailure& failure) {
-      sides_.failures.emplace_back(failure.what());
+      sides_.add_unknown(UnknownKind::side_failed, failure.what());
     }
     return std::move(sides_);
   }
@@ -131,7 +131,8 @@ class SideConfigurer {
     std::erase_if(changed_, [&](const analysis::ChangedFile& file) {
       return is_gpu_source(file.path) && !request_.covers(file.path);
     });
-    sides_.doubts = hidden_compiles(*head_.keys, changed_);
+    for (std::string& place : hidden_compiles(*head_.keys, changed_))
+      sides_.add_unknown(UnknownKind::needs_build, std::move(place));
     const bool has_generated_source = std::ranges::any_of(changed_sources, [&](const std::string& source) {
       return system::path_within((sides_.head.build->root() / source).lexically_normal().native(),
                                  head_.tree->directory().native())

@@ -49,7 +49,7 @@ class Checker {
   CheckResult run() {
     get_sides();
     judge_budgets();
-    if (has_base() && sides_.failures.empty()) compare_with_base();
+    if (has_base() && !sides_.has_failed()) compare_with_base();
     if (!has_base() && request_.commit.empty() && is_on_record())
       mark_new_since_head(session_, result_.snapshot.build, result_.judgement.violations);
     for (Violation& violation : result_.judgement.violations) {
@@ -78,7 +78,7 @@ class Checker {
       if (has_base() && !snapshot.build.empty()) sides_ = sides_on_record(session_, scope_);
       sides_.build = snapshot.build;
       sides_.sources.insert(snapshot.sources.begin(), snapshot.sources.end());
-      for (const Unmeasured& unit : snapshot.unmeasured) sides_.sources.insert(unit.source);
+      for (const Unknown& unit : snapshot.unmeasured) sides_.sources.insert(unit.source);
     } else {
       sides_ =
           request_.configure.empty() ? sides_by_building(session_, scope_) : sides_by_configuring(session_, scope_);
@@ -89,17 +89,17 @@ class Checker {
       snapshot = analysis::snapshot_of(sides_.head.manifest);
       snapshot.build = sides_.build;
       if (snapshot.kernels.empty() && !of_every_arch.empty() && !session_.scope().arch.empty())
-        sides_.doubts.push_back("no kernel is built for " + session_.scope().arch + "; there is " +
-                                of_every_arch[0].arch);
+        sides_.add_unknown(UnknownKind::needs_build,
+                           "no kernel is built for " + session_.scope().arch + "; there is " + of_every_arch[0].arch);
     }
-    for (Unmeasured& unit : sides_.unsure) {
-      const auto is_said = [&](const Unmeasured& other) {
+    for (const Unknown& unit : sides_.unknowns) {
+      const auto is_said = [&](const Unknown& other) {
         return other.source == unit.source && other.variant == unit.variant;
       };
-      if (std::ranges::none_of(snapshot.unsure, is_said)) snapshot.unsure.push_back(std::move(unit));
+      if (unit.has_unsure_metrics() && std::ranges::none_of(snapshot.unsure, is_said)) snapshot.unsure.push_back(unit);
     }
     for (auto* units : {&snapshot.unmeasured, &snapshot.unsure})
-      std::erase_if(*units, [&](const Unmeasured& unit) { return !scope_.covers(unit.source); });
+      std::erase_if(*units, [&](const Unknown& unit) { return !scope_.covers(unit.source); });
     set_aside(snapshot.unmeasured);
     keep_those_that_matter(snapshot.unsure, budget_.config);
   }
@@ -126,9 +126,9 @@ class Checker {
     result_.judgement = analysis::judge(result_.snapshot.kernels, budget_, session_.options().launch, add);
   }
 
-  void set_aside(std::vector<Unmeasured>& units) {
-    std::ranges::copy_if(units, std::back_inserter(result_.ptx_targets), [&](const Unmeasured& unit) {
-      return unit.kind == UnknownKind::nothing && !analysis::is_turned_off(unit.source, budget_.config);
+  void set_aside(std::vector<Unknown>& units) {
+    std::ranges::copy_if(units, std::back_inserter(result_.unknowns), [&](const Unknown& unit) {
+      return unit.kind == UnknownKind::not_needed && !analysis::is_turned_off(unit.source, budget_.config);
     });
     keep_those_that_matter(units, budget_.config);
   }
@@ -147,12 +147,12 @@ class Checker {
     keep_those_that_matter(comparison.unmeasured_before, budget_.config);
     // A unit that is gone matters only as the origin of kernels that look new.
     if (std::ranges::count(comparison.changes, analysis::ChangeStatus::added, &analysis::Change::status) == 0) {
-      std::erase_if(comparison.unmeasured_before, [&](const Unmeasured& unit) {
+      std::erase_if(comparison.unmeasured_before, [&](const Unknown& unit) {
         return !sides_.sources.contains(unit.source) && unit.reason != analysis::too_many_to_pair;
       });
     }
-    for (const Unmeasured& unit : comparison.unmeasured_after) {
-      const bool is_said = std::ranges::count(sides_.head.manifest.unmeasured, unit.source, &Unmeasured::source) > 0;
+    for (const Unknown& unit : comparison.unmeasured_after) {
+      const bool is_said = std::ranges::count(sides_.head.manifest.unmeasured, unit.source, &Unknown::source) > 0;
       if (!is_said) result_.snapshot.unmeasured.push_back(unit);
     }
     return comparison;
@@ -213,15 +213,15 @@ std::vector<analysis::Allowance> allowances_in(const Session& session, const std
   }
 }
 
-const Unmeasured* doubt_about(const Kernel& kernel, const std::vector<Unmeasured>& unsure) {
+const Unknown* doubt_about(const Kernel& kernel, const std::vector<Unknown>& unsure) {
   const auto found = std::ranges::find_if(
-      unsure, [&](const Unmeasured& unit) { return unit.source == kernel.source && unit.variant == kernel.variant; });
+      unsure, [&](const Unknown& unit) { return unit.source == kernel.source && unit.variant == kernel.variant; });
   return found == unsure.end() ? nullptr : &*found;
 }
 
-void keep_those_that_matter(std::vector<Unmeasured>& units, const analysis::Config& config) {
-  std::erase_if(units, [&](const Unmeasured& unit) {
-    return unit.kind == UnknownKind::nothing || analysis::is_turned_off(unit.source, config);
+void keep_those_that_matter(std::vector<Unknown>& units, const analysis::Config& config) {
+  std::erase_if(units, [&](const Unknown& unit) {
+    return unit.kind == UnknownKind::not_needed || analysis::is_turned_off(unit.source, config);
   });
 }
 

@@ -24,10 +24,10 @@ output::CheckResult check(Session& session, const CheckRequest& request, const a
 std::vector<analysis::Allowance> allowances_in(const Session& session, const std::string& commit);
 
 /// Whether a kernel's unit is among those, with metrics that are no grounds for a verdict.
-const Unmeasured* doubt_about(const Kernel& kernel, const std::vector<Unmeasured>& unsure);
+const Unknown* doubt_about(const Kernel& kernel, const std::vector<Unknown>& unsure);
 
 /// Drops the units that are compiled to PTX on purpose, and those that regblame.toml turns off.
-void keep_those_that_matter(std::vector<Unmeasured>& units, const analysis::Config& config);
+void keep_those_that_matter(std::vector<Unknown>& units, const analysis::Config& config);
 
 /// Marks the violations of kernels that the working tree has, and HEAD is known to lack.
 void mark_new_since_head(Session& session, const std::string& build, std::vector<analysis::Violation>& violations);

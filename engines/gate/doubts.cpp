@@ -13,8 +13,9 @@ using namespace output;
 
 namespace {
 
-bool a_build_settles(const std::vector<Unmeasured>& units) {
-  return std::ranges::any_of(units, [](const Unmeasured& unit) { return unit.kind != UnknownKind::metrics; });
+bool a_build_settles(const Unknown& unknown) {
+  return unknown.kind != UnknownKind::not_reported && unknown.kind != UnknownKind::not_needed &&
+         unknown.kind != UnknownKind::doubt;
 }
 
 class DoubtFinder {
@@ -24,6 +25,9 @@ class DoubtFinder {
       : result_(result), session_(session), request_(request), scope_(scope), sides_(sides), config_(config) {}
 
   void run() {
+    std::ranges::copy(result_.snapshot.unmeasured, std::back_inserter(result_.unknowns));
+    for (const Unknown& unit : result_.comparison ? result_.comparison->unmeasured_before : std::vector<Unknown>{})
+      result_.unknowns.emplace_back(unit).in_base = true;
     add_doubts();
     if (has_base() && std::ranges::any_of(result_.snapshot.kernels, &Kernel::debug))
       result_.coverage.notes.emplace_back("device code is built for debugging (-G), so a release build may differ");
@@ -34,14 +38,17 @@ class DoubtFinder {
   bool has_base() const { return !scope_.range.from.empty(); }
   bool is_on_record() const { return scope_.command.empty(); }
 
+  void doubt(std::string reason, UnknownKind kind = UnknownKind::doubt) {
+    result_.unknowns.push_back({"", std::move(reason), kind});
+  }
+
   void add_doubts_about_changes(const analysis::Comparison& comparison) {
     for (const analysis::Change& change : comparison.changes) {
       if (change.status != analysis::ChangeStatus::changed || !got_worse(change)) continue;
       const Kernel& kernel = change.latest();
       if (analysis::is_turned_off(kernel.source, config_)) continue;
       if (!analysis::threads_per_sm(kernel.arch))
-        result_.doubts.push_back(
-            fmt::format("{} grew, and occupancy on '{}' is unknown", brief_name(kernel), kernel.arch));
+        doubt(fmt::format("{} grew, and occupancy on '{}' is unknown", brief_name(kernel), kernel.arch));
     }
   }
 
@@ -68,15 +75,13 @@ class DoubtFinder {
       return std::ranges::any_of(sides_.sources,
                                  [&](const std::string& source) { return source_matches(glob, source); });
     };
-    if (!matches_a_unit(result_.scope))
-      result_.doubts.push_back(fmt::format("no source of the build matches '{}'", result_.scope));
+    if (!matches_a_unit(result_.scope)) doubt(fmt::format("no source of the build matches '{}'", result_.scope));
     const analysis::BasePolicy& policy = config_.base;
     if (!has_base() || policy.sources.empty()) return;
     result_.coverage.notes.push_back(
         fmt::format("only these sources are compared ({}): {}", policy.where, some_of(policy.sources, ", ", 5)));
     for (const std::string& glob : result_.scope.empty() ? policy.sources : Strings{}) {
-      if (!matches_a_unit(glob))
-        result_.doubts.push_back(fmt::format("{}: '{}' matches no source of the build", policy.where, glob));
+      if (!matches_a_unit(glob)) doubt(fmt::format("{}: '{}' matches no source of the build", policy.where, glob));
     }
   }
 
@@ -88,8 +93,7 @@ class DoubtFinder {
       const auto is_this = [&](const analysis::Rule* other) { return other->where == rule->where; };
       const bool names_one = !rule->kernel.empty() && rule->kernel.find_first_of("*?[") == std::string::npos;
       if (names_one && std::ranges::none_of(of_base.idle_rules, is_this))
-        result_.doubts.push_back(
-            fmt::format("{}: this rule matched a kernel in the base, and matches none that changed", rule->where));
+        doubt(fmt::format("{}: this rule matched a kernel in the base, and matches none that changed", rule->where));
     }
   }
 
@@ -103,52 +107,40 @@ class DoubtFinder {
     for (const analysis::Rule* rule : result_.judgement.idle_rules) {
       const bool were_its_sources_measured =
           request_.configure.empty() ? !snapshot.kernels.empty() : !rule->limits.empty();
-      if (were_its_sources_measured)
-        result_.doubts.push_back(fmt::format("{}: this rule matches no kernel", rule->where));
+      if (were_its_sources_measured) doubt(fmt::format("{}: this rule matches no kernel", rule->where));
     }
   }
 
   void add_doubts() {
     const analysis::Snapshot& snapshot = result_.snapshot;
-    Strings& doubts = result_.doubts;
-    if (!sides_.failures.empty()) {
-      doubts = sides_.failures;
-      return;
+    const UnknownKind of_sides = sides_.has_failed() ? UnknownKind::side_failed : UnknownKind::needs_build;
+    if (!sides_.has_failed() && snapshot.build.empty())
+      return doubt(how_to_begin, has_base() ? UnknownKind::needs_build : UnknownKind::doubt);
+    for (const Unknown& unknown : sides_.unknowns) {
+      if (unknown.kind == of_sides) result_.unknowns.push_back(unknown);
     }
-    if (snapshot.build.empty()) {
-      doubts.emplace_back(how_to_begin);
-      return;
-    }
-    doubts = sides_.doubts;
+    if (sides_.has_failed()) return;
     if (result_.comparison) add_doubts_about_changes(*result_.comparison);
-    for (const analysis::Undecided& undecided : result_.judgement.undecided) doubts.push_back(summary_of(undecided));
+    for (const analysis::Undecided& undecided : result_.judgement.undecided) doubt(summary_of(undecided));
     const bool all_were_removed = result_.comparison && !result_.comparison->changes.empty();
     const bool none_was_needed = !request_.configure.empty() && has_base();
-    if (snapshot.kernels.empty() && !all_were_removed && !none_was_needed)
-      doubts.emplace_back("no kernel was measured");
+    if (snapshot.kernels.empty() && !all_were_removed && !none_was_needed) doubt("no kernel was measured");
     std::set<std::string> unlinked;
     for (const Kernel& kernel : snapshot.kernels) {
       if (kernel.stage != Stage::before_link || !scope_.covers(kernel.source)) continue;
       if (unlinked.insert(kernel.source).second) {
-        doubts.push_back(fmt::format(
-            "cannot vouch for {}: its device link was not seen, and only that gives the final figures", kernel.source));
+        doubt(fmt::format("cannot vouch for {}: its device link was not seen, and only that gives the final figures",
+                          kernel.source));
       }
     }
-    for (const Unmeasured& unit : snapshot.unsure)
-      doubts.push_back(fmt::format("cannot vouch for {}: {}", unit.source, unit.reason));
+    std::ranges::copy(snapshot.unsure, std::back_inserter(result_.unknowns));
     if (!sides_.sources.empty()) add_doubts_about_globs();
     add_doubts_about_rules();
     if (has_base() && !is_on_record() && contains(scope_.command, "-")) note_edited_command();
   }
 
   void add_remedy() {
-    const analysis::Snapshot& snapshot = result_.snapshot;
-    const bool a_side_lacks_units = a_build_settles(snapshot.unmeasured) || !snapshot.unsure.empty() ||
-                                    (result_.comparison && a_build_settles(result_.comparison->unmeasured_before));
-    const bool has_nothing = snapshot.build.empty() && has_base();
-    if (!session_.has_git() ||
-        !(!sides_.failures.empty() || !sides_.doubts.empty() || a_side_lacks_units || has_nothing))
-      return;
+    if (!session_.has_git() || std::ranges::none_of(result_.unknowns, a_build_settles)) return;
     Strings words{"regblame", request_.verb};
     if (!request_.commit.empty()) words.push_back(short_id(request_.commit));
     if (!request_.base.empty()) words.insert(words.end(), {"--base", shell_word(request_.base)});

@@ -77,20 +77,21 @@ Sides sides_on_record(Session& session, const SidesRequest& request) {
   std::erase_if(recorded.to_compile,
                 [&](const ReplayableUnit& unit) { return !request.covers(unit.measurement.source); });
   if (recorded.lends_commands && request.is_strict) {
-    sides.failures.emplace_back(
+    sides.add_unknown(
+        UnknownKind::side_failed,
         "the base was not built under its own files, and 'strict' does not let it borrow the head's commands");
     return sides;
   }
   if (!recorded.to_compile.empty()) {
     const auto errors = compile_base(session, request, recorded.to_compile, sides.coverage);
     recorded = session.ask(question);
-    for (Unmeasured& unit : recorded.base.unmeasured) {
+    for (Unknown& unit : recorded.base.unmeasured) {
       if (errors.contains(unit.source)) unit.reason = errors.at(unit.source);
     }
   }
   sides.base.manifest = std::move(recorded.base);
   sides.head.manifest = std::move(recorded.head);
-  sides.unsure = std::move(recorded.unsure);
+  sides.unknowns = std::move(recorded.unsure);
   sides.coverage.assumption = std::move(recorded.assumption);
   return sides;
 }

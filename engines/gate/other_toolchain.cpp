@@ -71,7 +71,8 @@ analysis::RecompiledKernels recompile_base(Sides& sides, const fs::path& project
       if (unit.record.recipe) sides.coverage.compiles += unit.record.recipe->compiles.size();
     }
     if (recompiled.contains(key_of(*change.before))) continue;
-    sides.doubts.push_back(
+    sides.add_unknown(
+        UnknownKind::needs_build,
         fmt::format("{} got worse, by this change or by the toolchain: the base was built with {}, and the new one "
                     "cannot compile it: {}",
                     output::brief_name(*change.after), change.cause.toolchain_before,

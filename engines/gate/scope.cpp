@@ -75,7 +75,7 @@ SidesRequest sides_request(Session& session, const CheckRequest& request, const 
 
 void keep_covered(Manifest& manifest, const std::function<bool(const std::string&)>& wanted, const std::string& arch) {
   std::erase_if(manifest.units, [&](const ManifestUnit& unit) { return !wanted(unit.record.measurement.source); });
-  std::erase_if(manifest.unmeasured, [&](const Unmeasured& unit) { return !wanted(unit.source); });
+  std::erase_if(manifest.unmeasured, [&](const Unknown& unit) { return !wanted(unit.source); });
   for (ManifestUnit& unit : manifest.units) {
     std::erase_if(unit.record.kernels,
                   [&](const Kernel& kernel) { return !arch.empty() && !arch_matches(arch, kernel.arch); });

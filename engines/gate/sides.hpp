@@ -1,6 +1,7 @@
 #pragma once
 // The three ways to get the manifests of a pull request's two sides.
 
+#include <algorithm>
 #include <memory>
 
 #include "engines/builds/scratch_build.hpp"
@@ -31,10 +32,11 @@ struct Sides {
   Side head{};
   std::string build{};
   output::Coverage coverage{};
-  std::vector<Unmeasured> unsure{};  ///< of the head
-  Strings failures{};                ///< with any, the sides cannot be compared
-  Strings doubts{};
+  std::vector<Unknown> unknowns{};  ///< besides the unmeasured units of the manifests
   std::set<std::string> sources{};  ///< all of the head's, those that were not measured too
+
+  void add_unknown(UnknownKind kind, std::string reason) { unknowns.push_back({"", std::move(reason), kind}); }
+  bool has_failed() const { return std::ranges::count(unknowns, UnknownKind::side_failed, &Unknown::kind) > 0; }
 };
 
 /// Configures each side, and compiles the units whose keys differ and are not on record.

@@ -76,7 +76,7 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
   Session::require_history(today.build);
   const auto is_measured = [&](const std::string& source) { return std::ranges::count(today.sources, source) > 0; };
   const auto is_unmeasured = [&](const std::string& source) {
-    return std::ranges::count(today.unmeasured, source, &Unmeasured::source) > 0;
+    return std::ranges::count(today.unmeasured, source, &Unknown::source) > 0;
   };
   std::vector<ReplayableUnit> units = session.ask(protocol::Replayable{session.scope(other.pattern)});
   std::erase_if(units, [&](const ReplayableUnit& unit) {
@@ -87,7 +87,7 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
   CompiledBoth result;
   result.before.build = result.after.build = today.build;
   std::set<std::string> left(today.sources.begin(), today.sources.end());
-  for (const Unmeasured& unit : today.unmeasured) left.insert(unit.source);
+  for (const Unknown& unit : today.unmeasured) left.insert(unit.source);
   for (const ReplayableUnit& unit : units) left.erase(unit.measurement.source);
   for (const std::string& source : other.pattern.empty() ? left : std::set<std::string>{})
     result.after.unmeasured.push_back({source, "no command for it was recorded on this machine"});
@@ -105,7 +105,7 @@ CompiledBoth compile_with(Session& session, const OtherCompiler& other) {
     if (!toolkit) {
       result.after.unmeasured.push_back(
           {source, "it is built with " + unit.measurement.toolchain + ", which is another kind of compiler",
-           UnknownKind::nothing});
+           UnknownKind::not_needed});
       ++done;
       return;
     }

@@ -36,9 +36,9 @@ void print_comparison(analysis::Comparison comparison, const ComparedSides& side
 
 Json json_of_comparison(const analysis::Comparison& comparison, const BlockSizes& block_size) {
   Json unmeasured = Json::array();
-  for (const Unmeasured& unit : comparison.unmeasured_before)
+  for (const Unknown& unit : comparison.unmeasured_before)
     unmeasured.push(json_of_unmeasured(unit).add({{"side", "before"}}));
-  for (const Unmeasured& unit : comparison.unmeasured_after)
+  for (const Unknown& unit : comparison.unmeasured_after)
     unmeasured.push(json_of_unmeasured(unit).add({{"side", "after"}}));
   const auto json_of = [&](const analysis::Change& change) {
     return json_of_change(change, block_size_of(change, block_size));
@@ -50,7 +50,7 @@ Exit status_of(const analysis::Comparison& comparison) {
   const auto is_worse = [](const analysis::Change& change) {
     return got_worse(change) || (!change.before && analysis::spills_of(change.latest()) > 0);
   };
-  const auto is_unknown = [](const Unmeasured& unit) { return unit.kind != UnknownKind::nothing; };
+  const auto is_unknown = [](const Unknown& unit) { return unit.kind != UnknownKind::not_needed; };
   if (std::ranges::any_of(comparison.changes, is_worse)) return broken;
   const bool has_gaps = std::ranges::any_of(comparison.unmeasured_before, is_unknown) ||
                         std::ranges::any_of(comparison.unmeasured_after, is_unknown);

@@ -24,8 +24,8 @@ Strings reading_of(const Kernel& kernel, const Inspection& found, const Inspecti
   return lines;
 }
 
-std::vector<Unmeasured> without_metrics(const Inspection& found) {
-  std::vector<Unmeasured> unmeasured;
+std::vector<Unknown> without_metrics(const Inspection& found) {
+  std::vector<Unknown> unmeasured;
   const char* const reason =
       found.mixed ? ": lines of parallel jobs are mixed here" : ": the log does not have its registers";
   for (const Kernel& kernel : found.kernels) {

@@ -67,10 +67,10 @@ void print_sarif(const CheckResult& result) {
                          to_hex(digest_of(identity + kernel.source + kernel.variant)).substr(0, 16) + ":1"}})}});
   });
   const Json rules = Json::list(analysis::all_limits(), json_of_rule);
-  Strings doubts = result.doubts;
-  for (const Unmeasured& unit : result.snapshot.unmeasured)
+  Strings doubts = result.doubts();
+  for (const Unknown& unit : result.unmeasured(false))
     doubts.push_back(fmt::format("not measured: {}: {}", unit.source, unit.reason));
-  for (const Unmeasured& unit : result.comparison ? result.comparison->unmeasured_before : std::vector<Unmeasured>{})
+  for (const Unknown& unit : result.unmeasured(true))
     doubts.push_back(fmt::format("not measured in the base: {}: {}", unit.source, unit.reason));
   if (result.is_turned_off) doubts.emplace_back(turned_off_warning);
   if (!result.coverage.assumption.empty()) doubts.push_back("assumed: " + result.coverage.assumption);

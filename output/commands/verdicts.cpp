@@ -76,16 +76,26 @@ Table table_of_violations(const std::vector<Violation>& violations, Format forma
   return table;
 }
 
+bool is_not_needed(const Unknown& unknown) {
+  return unknown.kind == UnknownKind::not_needed;
+}
+
+std::vector<Unknown> those(std::vector<Unknown> unknowns, const std::function<bool(const Unknown&)>& wanted) {
+  std::erase_if(unknowns, std::not_fn(wanted));
+  return unknowns;
+}
+
 void print_doubts(const CheckResult& result, Format format) {
-  print_unmeasured(result.snapshot.unmeasured, "", format);
-  if (result.comparison) print_unmeasured(result.comparison->unmeasured_before, " in the base", format);
+  print_unmeasured(result.unmeasured(false), "", format);
+  print_unmeasured(result.unmeasured(true), " in the base", format);
+  const Strings doubts = result.doubts();
   constexpr std::size_t most = 10;
-  for (std::size_t at = 0; at < std::min(result.doubts.size(), most); ++at) {
-    for (const std::string& line : split(result.doubts[at], "\n")) print_remark(line, format, Tone::caution);
+  for (std::size_t at = 0; at < std::min(doubts.size(), most); ++at) {
+    for (const std::string& line : split(doubts[at], "\n")) print_remark(line, format, Tone::caution);
   }
-  if (result.doubts.size() > most)
-    print_remark(fmt::format("and {} more; --json lists them all", result.doubts.size() - most), format, Tone::caution);
-  print_unmeasured(result.ptx_targets, "", format);
+  if (doubts.size() > most)
+    print_remark(fmt::format("and {} more; --json lists them all", doubts.size() - most), format, Tone::caution);
+  print_unmeasured(those(result.unknowns, is_not_needed), "", format);
 }
 
 std::string method_line(const CheckResult& result) {
@@ -135,8 +145,24 @@ Strings coverage_lines(const CheckResult& result) {
 
 Exit CheckResult::status() const {
   if (judgement.fails()) return broken;
-  const bool base_unmeasured = comparison && !comparison->unmeasured_before.empty();
-  return doubts.empty() && snapshot.unmeasured.empty() && !base_unmeasured ? fine : cannot_tell;
+  return std::ranges::all_of(unknowns, is_not_needed) ? fine : cannot_tell;
+}
+
+std::vector<Unknown> CheckResult::unmeasured(bool in_base) const {
+  return those(unknowns, [&](const Unknown& unit) {
+    return unit.lacks_metrics() && !is_not_needed(unit) && unit.in_base == in_base;
+  });
+}
+
+Strings CheckResult::doubts() const {
+  Strings sentences;
+  for (const Unknown& unknown : unknowns) {
+    if (unknown.lacks_metrics()) continue;
+    sentences.push_back(unknown.source.empty()
+                            ? unknown.reason
+                            : fmt::format("cannot vouch for {}: {}", unknown.source, unknown.reason));
+  }
+  return sentences;
 }
 
 void print_check(const CheckResult& result, Format format, const BlockSizes& block_size, const Whereabouts& reader) {
@@ -145,8 +171,8 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
   if (format == Format::json) {
     constexpr std::string_view methods[] = {"recorded", "configure", "command"};
     const analysis::Comparison comparison = result.comparison.value_or(analysis::Comparison{});
-    std::vector<Unmeasured> unmeasured = result.snapshot.unmeasured;
-    std::ranges::copy(result.ptx_targets, std::back_inserter(unmeasured));
+    std::vector<Unknown> unmeasured = result.unmeasured(false);
+    std::ranges::copy(those(result.unknowns, is_not_needed), std::back_inserter(unmeasured));
     print_json({{"build", Json::known(result.snapshot.build)},
                 {"commit", Json::known(result.commit)},
                 {"base", Json::known(result.base)},
@@ -161,8 +187,8 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
                 {"violations", Json::list(violations, json_of_violation)},
                 {"accepted", Json::list(result.judgement.accepted, json_of_violation)},
                 {"unmeasured", Json::list(unmeasured, json_of_unmeasured)},
-                {"unmeasured_in_base", Json::list(comparison.unmeasured_before, json_of_unmeasured)},
-                {"doubts", Json::list(result.doubts)},
+                {"unmeasured_in_base", Json::list(result.unmeasured(true), json_of_unmeasured)},
+                {"doubts", Json::list(result.doubts())},
                 {"advice", Json::list(advice_on(result))},
                 {"changes", Json::list(comparison.changes, [&](const analysis::Change& change) {
                    return json_of_change(change, block_size_of(change, block_size));

@@ -27,11 +27,11 @@ struct CheckResult {
   std::string commit;
   analysis::Snapshot snapshot;
   analysis::Judgement judgement;
-  Strings doubts;  ///< why it cannot pass even with no violation, the unmeasured units aside
+  std::vector<Unknown>
+      unknowns;  ///< all that is not known. With no violation, it passes only if none of them is needed
   std::string base;
   std::optional<analysis::Comparison> comparison;
   bool has_budget = false;
-  std::vector<Unmeasured> ptx_targets;  ///< they are listed, and are no reason for doubt
   std::string base_as_given;
   std::string build_option;  ///< --command or --configure with its value, as it is typed
   Coverage coverage;
@@ -41,6 +41,10 @@ struct CheckResult {
   std::string scope;  ///< the glob of the sources that were checked, if not all
 
   Exit status() const;
+  /// The units with no metrics that a verdict needs.
+  std::vector<Unknown> unmeasured(bool in_base) const;
+  /// A sentence for each other reason why it cannot pass.
+  Strings doubts() const;
 };
 
 inline constexpr const char* turned_off_warning = "nothing was judged: REGBLAME_BUDGET is off";

@@ -73,9 +73,10 @@ Json json_of_differences(const analysis::Cause& cause) {
                        {"generated", Json::list(cause.generated.items())}});
 }
 
-Json json_of_unmeasured(const Unmeasured& unit) {
-  return Json::object(
-      {{"source", Json::known(unit.source)}, {"reason", unit.reason}, {"intended", unit.kind == UnknownKind::nothing}});
+Json json_of_unmeasured(const Unknown& unit) {
+  return Json::object({{"source", Json::known(unit.source)},
+                       {"reason", unit.reason},
+                       {"intended", unit.kind == UnknownKind::not_needed}});
 }
 
 Json json_of_commit(const Commit& commit) {

@@ -11,7 +11,7 @@ namespace regblame::output {
 /// With no `block`, that of its own launches.
 Json json_of_kernel(const Kernel& kernel, std::optional<analysis::BlockSize> block = std::nullopt);
 Json json_of_differences(const analysis::Cause& cause);
-Json json_of_unmeasured(const Unmeasured& unit);
+Json json_of_unmeasured(const Unknown& unit);
 Json json_of_commit(const Commit& commit);
 Json json_of_new_kernel(const analysis::NewKernel& added);
 Json json_of_change(const analysis::Change& change, const analysis::BlockSize& block);

@@ -233,16 +233,16 @@ void print_remark(const std::string& text, Format format, Tone tone) {
   }
 }
 
-void print_unmeasured(const std::vector<Unmeasured>& units, const std::string& where, Format format,
+void print_unmeasured(const std::vector<Unknown>& units, const std::string& where, Format format,
                       std::string_view lister) {
   if (units.empty()) return;
-  const auto name_of_unit = [](const Unmeasured& unit) { return unit.source.empty() ? "the log" : unit.source; };
+  const auto name_of_unit = [](const Unknown& unit) { return unit.source.empty() ? "the log" : unit.source; };
   // What is left out on purpose matters least.
-  const std::string& reason = std::ranges::min_element(units, {}, [](const Unmeasured& unit) {
-                                return unit.kind == UnknownKind::nothing;
+  const std::string& reason = std::ranges::min_element(units, {}, [](const Unknown& unit) {
+                                return unit.kind == UnknownKind::not_needed;
                               })->reason;
   Strings alike;
-  for (const Unmeasured& unit : units) {
+  for (const Unknown& unit : units) {
     if (unit.reason == reason) alike.push_back(name_of_unit(unit));
   }
   constexpr std::size_t most_named = 3;

@@ -74,7 +74,7 @@ Strings attribution_lines(const analysis::Attribution& attribution);
 void print_new_kernel(const analysis::NewKernel& added, const std::string& name, Format format);
 
 /// One line for all. `lister` is the option that shows each.
-void print_unmeasured(const std::vector<Unmeasured>& units, const std::string& where, Format format,
+void print_unmeasured(const std::vector<Unknown>& units, const std::string& where, Format format,
                       std::string_view lister = "--json");
 
 /// A line of prose, for text and Markdown; CSV has no place for one, so there it goes to standard error.

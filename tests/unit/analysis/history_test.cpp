@@ -52,7 +52,7 @@ TEST_F(Evidence, AnotherCheckoutsMetricsAreGroundsForAVerdictOnlyWithTheSettings
   compile({.registers = 80, .flags = {"-DX=50"}});
   commit({{"a.cu", "new"}});
   compile({.registers = 30, .flags = {"-DX=0"}, .checkout = "/there"});
-  EXPECT_EQ(show().unsure.at(0).kind, UnknownKind::own_build);
+  EXPECT_EQ(show().unsure.at(0).kind, UnknownKind::other_checkout);
   compile({.registers = 81, .flags = {"-DX=50"}, .checkout = "/third"});
   EXPECT_THAT(shown(), ElementsAre("81 measured"));
   EXPECT_THAT(show().unsure, IsEmpty());
@@ -171,11 +171,11 @@ TEST_F(Evidence, PtxBesideAnObjectDoesNotStandForIt) {
   };
   commit({{"a.cu", "one"}});
   compile_to_ptx();
-  EXPECT_EQ(show().unmeasured.at(0).kind, UnknownKind::nothing);
+  EXPECT_EQ(show().unmeasured.at(0).kind, UnknownKind::not_needed);
   compile({.registers = 20});
   edit({{"a.cu", "two"}});
   compile_to_ptx();
-  EXPECT_EQ(show().unmeasured.at(0).kind, UnknownKind::compile);
+  EXPECT_EQ(show().unmeasured.at(0).kind, UnknownKind::not_compiled);
 }
 
 TEST_F(Evidence, AnotherCheckoutsListDropsNothingThatIsBuiltHere) {
