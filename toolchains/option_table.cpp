@@ -41,22 +41,30 @@ constexpr OptionRow shared_options[] = {
     {"-w", Attach::none, Use::ignored},
 };
 
-bool fits(const OptionRow& option, std::string_view word) {
+bool fits(const OptionRow& option, std::string_view word, Style style) {
   if (!word.starts_with(option.name)) return false;
-  if (word.size() == option.name.size()) return true;
-  if (option.attach == Attach::separate) return word[option.name.size()] == '=' || word[option.name.size()] == ' ';
+  const std::string_view rest = word.substr(option.name.size());
+  if (rest.empty() || (style == Style::nvidia && rest[0] == '=')) return true;
+  if (option.attach == Attach::separate) return rest[0] == '=' || (style == Style::gcc && rest[0] == ' ');
+  if (option.attach == Attach::number_or_separate) return to_integer(rest).has_value();
   return option.attach != Attach::none;
 }
 
-/// The longest name that fits.
-const OptionRow* option_for(std::string_view word, OptionTable table) {
+/// The longest name that fits; of two, the toolchain's own.
+const OptionRow* option_for(std::string_view word, OptionTable table, Style style) {
   const OptionRow* best = nullptr;
-  for (const OptionTable rows : {table, OptionTable(shared_options)}) {
+  for (const OptionTable rows : {table, style == Style::gcc ? OptionTable(shared_options) : OptionTable()}) {
     for (const OptionRow& option : rows) {
-      if (fits(option, word) && (best == nullptr || option.name.size() > best->name.size())) best = &option;
+      if (fits(option, word, style) && (best == nullptr || option.name.size() > best->name.size())) best = &option;
     }
   }
   return best;
+}
+
+std::string with_short_name(const std::string& word, OptionTable table) {
+  const std::string name = word.substr(0, word.find('='));
+  const auto row = std::ranges::find(table, name, &OptionRow::long_name);
+  return row == table.end() ? word : std::string(row->name) + word.substr(name.size());
 }
 
 Strings with_files_read(const Strings& arguments, const CommandContext& context, int& files_left) {
@@ -77,8 +85,9 @@ bool is_kept_apart(const OptionRow& option) {
   return option.attach == Attach::separate || (option.attach == Attach::joined_or_separate && option.name.size() > 2);
 }
 
-std::string flag_of(const OptionRow& option, const std::string& value) {
-  return std::string(option.name) + (is_kept_apart(option) ? " " : "") + value;
+std::string flag_of(const OptionRow& option, const std::string& value, Style style) {
+  if (!is_kept_apart(option)) return std::string(option.name) + value;
+  return std::string(option.name) + (style == Style::gcc ? " " : "=") + value;
 }
 
 /// A bare name after -include is looked for beside the command first, and then on the include path.
@@ -87,17 +96,17 @@ std::string path_in(const std::string& value, const CommandContext& context) {
   return system::is_present(path) || value.starts_with('.') ? path : value;
 }
 
-void take_usual(CompileCommand& command, const OptionRow& option, const std::string& value,
+void take_usual(CompileCommand& command, const OptionRow& option, const std::string& value, Style style,
                 const CommandContext& context) {
   switch (option.use) {
     case Use::flag:
-      command.flags.push_back(flag_of(option, value));
+      command.flags.push_back(flag_of(option, value, style));
       break;
     case Use::path_flag:
-      command.flags.push_back(flag_of(option, path_in(value, context)));
+      command.flags.push_back(flag_of(option, path_in(value, context), style));
       break;
     case Use::include_directory:
-      command.flags.push_back(flag_of(option, command.include_directories.emplace_back(context.resolve(value))));
+      command.flags.push_back(flag_of(option, command.include_directories.emplace_back(context.resolve(value)), style));
       break;
     case Use::compile_only:
       command.product = Product::object;
@@ -119,49 +128,66 @@ void take_usual(CompileCommand& command, const OptionRow& option, const std::str
   }
 }
 
-void take_file(CompileCommand& command, const std::string& path, const OptionReader& reader) {
-  const std::string_view suffix = extension(path);
+void take_file(CompileCommand& command, const std::string& word, const OptionReader& reader,
+               const CommandContext& context) {
+  const std::string path = context.resolve(word);
+  const std::string& name = reader.style == Style::gcc ? path : word;  // a link may lead to a file with another suffix
+  const std::string_view suffix = extension(name);
   if (suffix == ".o" || suffix == ".obj" || suffix == ".a") {
     command.objects.push_back(path);
-  } else if (suffix != ".so" && !contains(file_name(path), ".so.")) {
-    reader.take_source(path);
+  } else if (suffix != ".so" && !contains(file_name(name), ".so.")) {
+    reader.take_source(name);
   }
 }
 
 }  // namespace
 
+std::vector<Option> options_in(const Strings& words, OptionTable table, Style style) {
+  std::vector<Option> options;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (words[at].empty()) continue;
+    const std::string word = words[at].starts_with("--") ? with_short_name(words[at], table) : words[at];
+    const OptionRow* const row = option_for(word, table, style);
+    if (row == nullptr) {
+      options.push_back({nullptr, word});
+      continue;
+    }
+    std::string value = word.substr(row->name.size());
+    const bool may_be_apart = row->attach != Attach::none && row->attach != Attach::joined;
+    if (may_be_apart && value.empty() && at + 1 < words.size()) {
+      value = words[++at];
+    } else if (row->attach == Attach::separate || (style == Style::nvidia && value.starts_with('='))) {
+      value.erase(0, 1);
+    }
+    options.push_back({row, std::move(value)});
+  }
+  return options;
+}
+
 void read_options(CompileCommand& command, const Strings& arguments, const OptionReader& reader,
                   const CommandContext& context) {
   int files_left = 100;
-  const Strings words = with_files_read(arguments, context, files_left);
+  take_options(command, options_in(with_files_read(arguments, context, files_left), reader.table, reader.style), reader,
+               context);
+}
+
+void take_options(CompileCommand& command, const std::vector<Option>& options, const OptionReader& reader,
+                  const CommandContext& context) {
   bool has_product = true;
   bool writes_depfile = false;
   command.output_directory = context.resolve(".");
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    const std::string& word = words[at];
-    if (!word.starts_with('-')) {
-      if (!word.empty()) take_file(command, context.resolve(word), reader);
-      continue;
-    }
-    const OptionRow* const option = option_for(word, reader.table);
-    if (option == nullptr) {
-      command.flags.push_back(word);
-      continue;
-    }
-    std::string value = word.substr(option->name.size());
-    const bool may_be_apart = option->attach == Attach::separate || option->attach == Attach::joined_or_separate;
-    if (may_be_apart && value.empty() && at + 1 < words.size()) {
-      value = words[++at];
-    } else if (option->attach == Attach::separate) {
-      value.erase(0, 1);
-    }
-    has_product = has_product && option->use != Use::no_product;
-    writes_depfile = writes_depfile || option->use == Use::writes_depfile;
-    command.depfile_is_partial = command.depfile_is_partial || word == "-MMD";
-    if (option->use == Use::special) {
-      reader.take_special(*option, value);
+  for (const auto& [row, value] : options) {
+    if (row == nullptr && value.starts_with('-')) {
+      command.flags.push_back(value);
+    } else if (row == nullptr) {
+      take_file(command, value, reader, context);
+    } else if (row->use == Use::special) {
+      reader.take_special(*row, value);
     } else {
-      take_usual(command, *option, value, context);
+      has_product = has_product && row->use != Use::no_product;
+      writes_depfile = writes_depfile || row->use == Use::writes_depfile;
+      command.depfile_is_partial = command.depfile_is_partial || row->name == "-MMD";
+      take_usual(command, *row, value, reader.style, context);
     }
   }
   if (!has_product) command.product = Product::nothing;
@@ -175,7 +201,7 @@ void read_options(CompileCommand& command, const Strings& arguments, const Optio
 Strings words_of_flags(const Strings& flags, OptionTable table) {
   Strings words;
   for (const std::string& flag : flags) {
-    const OptionRow* const option = option_for(flag, table);
+    const OptionRow* const option = option_for(flag, table, Style::gcc);
     if (option != nullptr && is_kept_apart(*option) && flag.compare(option->name.size(), 1, " ") == 0) {
       append(words, {std::string(option->name), flag.substr(option->name.size() + 1)});
     } else {

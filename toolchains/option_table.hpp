@@ -1,5 +1,5 @@
 #pragma once
-// Command lines in the style of gcc's, read by a table. A toolchain adds only what is particular to it.
+// Command lines, read by a table. A toolchain adds only what is particular to it.
 
 #include <span>
 
@@ -13,6 +13,12 @@ enum class Attach {
   joined,    ///< whatever follows in the same word: -gpu=cc80, -Wall
   separate,  ///< the next word, or after "="
   joined_or_separate,
+  number_or_separate,  ///< -m64, but -march is another option
+};
+
+enum class Style {
+  gcc,     ///< with the options that all such compilers share
+  nvidia,  ///< any value may follow "=", and an option has a long name too
 };
 
 enum class Use {
@@ -34,16 +40,29 @@ struct OptionRow {
   std::string_view name;
   Attach attach = Attach::none;
   Use use = Use::flag;
+  std::string_view long_name{};
 };
 using OptionTable = std::span<const OptionRow>;
 
 struct OptionReader {
-  OptionTable table;  ///< comes before the options that all such compilers share
+  OptionTable table;
+  Style style = Style::gcc;
   std::function<void(const OptionRow& option, const std::string& value)> take_special;
-  std::function<void(const std::string& path)> take_source;  ///< any input that is no object or library
+  std::function<void(const std::string& path)>
+      take_source;  ///< any input that is no object or library; in nvidia's style, as it was typed
 };
 
-/// A flag whose value is a word of its own is kept as one item, with a blank between the two. @FILE is read too.
+/// With no row, `value` is a file or an option that no table has.
+struct Option {
+  const OptionRow* row = nullptr;
+  std::string value;
+};
+
+std::vector<Option> options_in(const Strings& words, OptionTable table, Style style);
+/// A flag and its value are kept as one item, with a blank between them in gcc's style, and else "=".
+void take_options(CompileCommand& command, const std::vector<Option>& options, const OptionReader& reader,
+                  const CommandContext& context);
+/// Both of those, with each @FILE read.
 void read_options(CompileCommand& command, const Strings& arguments, const OptionReader& reader,
                   const CommandContext& context);
 

@@ -1,6 +1,7 @@
 // Reads an nvcc command line to learn from it. The command itself is passed on as it came.
 
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
 
 #include "toolchains/nvcc/options.hpp"
@@ -19,59 +20,39 @@ class NvccParser {
  public:
   explicit NvccParser(const CommandContext& context) : context_(context) {}
 
+  /// With options files read, and each item of a list as an option of its own.
   void read(const Strings& words, int depth) {
-    for (std::size_t at = 0; at < words.size(); ++at) {
-      const std::string& word = words[at];
-      if (word.empty()) continue;
-      if (word[0] != '-') {
-        inputs_.push_back(word);
-        continue;
-      }
-      const std::size_t equals = word.find('=');
-      const NvccOption* option = find_nvcc_option(std::string_view(word).substr(0, equals));
-      std::string value;
-      if (option != nullptr && equals != std::string::npos) {
-        value = word.substr(equals + 1);
-      } else if (option != nullptr && option->value != Value::none && at + 1 < words.size()) {
-        value = words[++at];
-      } else if (option == nullptr) {
-        option = joined_option(word);
-        if (option != nullptr) value = word.substr(option->name.size());
-      }
-      if (option != nullptr) {
-        take(*option, value, depth);
-      } else if (!is_diagnostic_option(word)) {
-        command_.flags.push_back(word);
+    for (const Option& option : options_in(words, nvcc_options(), Style::nvidia)) {
+      const OptionRow* const row = option.row;
+      if (row == nullptr) {
+        if (!option.value.starts_with('-') || !is_diagnostic_option(option.value)) options_.push_back(option);
+      } else if (row->name == "-optf") {
+        read_options_files(option.value, depth);
+      } else if (row->name == "-x") {
+        language_ = option.value;
+      } else if (row->use == Use::include_directory || row->use == Use::library_directory ||
+                 row->use == Use::path_flag) {
+        for (std::string& path : paths_in(option.value)) options_.push_back({row, std::move(path)});
+      } else if (row->use == Use::library) {
+        for (std::string& name : split(option.value, ",")) options_.push_back({row, std::move(name)});
+      } else {
+        options_.push_back(option);
       }
     }
   }
 
   CompileCommand finish() {
-    for (const std::string& input : inputs_) {
-      const std::string_view suffix = extension(input);
-      if (suffix == ".o" || suffix == ".obj" || suffix == ".a" || suffix == ".cubin" || suffix == ".fatbin") {
-        command_.objects.push_back(context_.resolve(input));
-      } else if (suffix == ".so" || contains(file_name(input), ".so.")) {
-        continue;
-      } else if (language_ == "cu" || (language_.empty() && (suffix == ".cu" || suffix == ".ptx"))) {
-        command_.sources.push_back(context_.resolve(input));
-      } else {
-        ++command_.host_sources;
-      }
-    }
-    if (no_product_) command_.product = Product::nothing;
-    if (command_.output_directory.empty()) command_.output_directory = context_.resolve(".");
+    const OptionReader reader{.table = nvcc_options(),
+                              .style = Style::nvidia,
+                              .take_special = std::bind_front(&NvccParser::take_special, this),
+                              .take_source = std::bind_front(&NvccParser::take_source, this)};
+    take_options(command_, options_, reader, context_);
     if (command_.link_time_optimised) command_.relocatable = true;
     if (command_.relocatable) command_.flags.emplace_back("-rdc=true");
     if (resource_usage_) {
       command_.shown.of_link =
           command_.shown.of_link || command_.relocatable || command_.product == Product::device_link;
       command_.shown.of_compile = command_.shown.of_compile || !command_.relocatable;
-    }
-    if (!writes_depfile_) {
-      command_.depfile.clear();
-    } else if (command_.depfile.empty()) {
-      command_.depfile = usual_depfile(command_);
     }
     const auto is_virtual = [](const std::string& flag) {
       return chooses_architectures(flag) && contains(flag, "compute_");
@@ -83,39 +64,31 @@ class NvccParser {
   }
 
  private:
-  static const NvccOption* joined_option(std::string_view word) {
-    if (word.starts_with("-isystem")) return find_nvcc_option("-isystem");
-    const NvccOption* option = find_nvcc_option(word.substr(0, 2));
-    if (option == nullptr || option->value != Value::joined_too) return nullptr;
-    // -march=native is the host compiler's, not "-m arch=native".
-    const bool numeric = option->name == "-m" || option->name == "-t";
-    return !numeric || to_integer(word.substr(2)) ? option : nullptr;
-  }
-
   Strings paths_in(const std::string& list) const {
     Strings paths = split(replace_all(list, "\"", ""), ",");
     for (std::string& path : paths) path = context_.resolve(path);
     return paths;
   }
 
-  void add_flag(const NvccOption& option, const std::string& value) {
-    command_.flags.push_back(std::string(option.name) + (option.value == Value::separate ? "=" : "") + value);
+  void add_flag(const OptionRow& option, const std::string& value) {
+    command_.flags.push_back(std::string(option.name) + (option.attach == Attach::separate ? "=" : "") + value);
   }
 
-  void take(const NvccOption& option, const std::string& value, int depth) {
-    if (option.role == Role::flag) add_flag(option, value);
-    if (option.role == Role::no_product) no_product_ = true;
-    if (option.role == Role::path_flag) {
-      const Strings paths = paths_in(value);
-      for (const std::string& path : paths) add_flag(option, path);
-      if (option.name == "-I") append(command_.include_directories, paths);
+  void take_source(const std::string& input) {
+    const std::string_view suffix = extension(input);
+    if (suffix == ".cubin" || suffix == ".fatbin") {
+      command_.objects.push_back(context_.resolve(input));
+    } else if (language_ == "cu" || (language_.empty() && (suffix == ".cu" || suffix == ".ptx"))) {
+      command_.sources.push_back(context_.resolve(input));
+    } else {
+      ++command_.host_sources;
     }
-    if (option.role != Role::special) return;
-    if (option.name == "-optf") {
-      read_options_files(value, depth);
-    } else if (option.name.starts_with("-X")) {
+  }
+
+  void take_special(const OptionRow& option, const std::string& value) {
+    if (option.name.starts_with("-X")) {
       take_tool_options(option, value);
-    } else if (option.value == Value::none) {
+    } else if (option.attach == Attach::none) {
       take_switch(option);
     } else {
       take_value(option, value);
@@ -132,7 +105,7 @@ class NvccParser {
     }
   }
 
-  void take_tool_options(const NvccOption& option, const std::string& value) {
+  void take_tool_options(const OptionRow& option, const std::string& value) {
     // A value with quotes or escapes in it cannot be taken apart and put together again.
     const Strings pieces = value.find_first_of("\"'\\") == std::string::npos && !contains(value, "-Wp,")
                                ? split(value, ", ")
@@ -149,9 +122,9 @@ class NvccParser {
     if (!kept.empty()) add_flag(option, join(kept, ","));
   }
 
-  void take_switch(const NvccOption& option) {
+  void take_switch(const OptionRow& option) {
     const std::string_view name = option.name;
-    if (name == "-c" || name == "-dc" || name == "-dw" || name == "-lib") command_.product = Product::object;
+    if (name == "-dc" || name == "-lib") command_.product = Product::object;
     if (name == "-dlink") command_.product = Product::device_link;
     if ((name == "-cubin" || name == "-fatbin" || name == "-ptx") && command_.product != Product::device_link) {
       command_.product = Product::device_code;
@@ -162,23 +135,16 @@ class NvccParser {
     if (name == "-dc" || name == "-r") command_.relocatable = true;
     if (name == "-run") command_.runs_program = true;
     if (name == "-res-usage") resource_usage_ = true;
-    if (name == "-MD" || name == "-MMD") writes_depfile_ = true;
-    if (name == "-MMD") command_.depfile_is_partial = true;
     if (name == "-G") command_.debug = true;
     if (name == "-dlto" || name == "-lto") command_.link_time_optimised = true;
     if (name == "-G" || name == "-dlto" || name == "-lto") add_flag(option, "");
   }
 
-  void take_value(const NvccOption& option, const std::string& value) {
+  void take_value(const OptionRow& option, const std::string& value) {
     const std::string_view name = option.name;
-    if (name == "-o") command_.output = context_.resolve(value);
     if (name == "-odir") command_.output_directory = context_.resolve(value);
-    if (name == "-MF") command_.depfile = context_.resolve(value);
-    if (name == "-x") language_ = value;
     if (name == "-t") is_threaded_ = value != "1";
     if (name == "-rdc") command_.relocatable = value == "true";
-    if (name == "-l") std::ranges::copy(split(value, ","), std::back_inserter(command_.libraries));
-    if (name == "-L") std::ranges::copy(paths_in(value), std::back_inserter(command_.library_directories));
     if (name == "-ccbin") add_flag(option, value.starts_with('.') ? context_.resolve(value) : value);
     if (name == "-include") {
       // A bare name is looked for on the include path.
@@ -187,14 +153,10 @@ class NvccParser {
     }
     if (name == "-iquote" || name == "-idirafter")
       command_.flags.push_back("-Xcompiler=" + std::string(name) + "," + context_.resolve(value));
-    if (name == "-isystem") {
-      for (const std::string& directory : paths_in(value))
-        add_flag(option, command_.include_directories.emplace_back(directory));
-    }
     if (name == "-arch" || name == "-code" || name == "-gencode") take_architectures(option, value);
   }
 
-  void take_architectures(const NvccOption& option, const std::string& value) {
+  void take_architectures(const OptionRow& option, const std::string& value) {
     add_flag(option, value);
     for (const std::string& word : split(value, ",=[]\"\\")) {
       if (word.starts_with("lto_")) command_.link_time_optimised = true;
@@ -205,13 +167,11 @@ class NvccParser {
 
   const CommandContext& context_;
   CompileCommand command_;
-  Strings inputs_;
+  std::vector<Option> options_;
   std::string language_;
   int files_read_ = 0;
-  bool no_product_ = false;
   bool is_threaded_ = false;
   bool resource_usage_ = false;
-  bool writes_depfile_ = false;
 };
 
 }  // namespace

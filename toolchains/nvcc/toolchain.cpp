@@ -154,9 +154,10 @@ class Nvcc : public Toolchain {
   }
 
   std::optional<std::string_view> canonical_option(std::string_view name) const override {
-    const NvccOption* const option = find_nvcc_option(name);
-    if (option == nullptr) return std::nullopt;
-    return option->name;
+    for (const OptionRow& option : nvcc_options()) {
+      if (name == option.name || (name == option.long_name && !name.empty())) return option.name;
+    }
+    return std::nullopt;
   }
 
   bool is_architecture_flag(std::string_view flag) const override { return chooses_architectures(flag); }

@@ -19,7 +19,7 @@ CompileCommand parsed(const std::string& line) {
 }
 
 TEST(NvccCommand, TheOptionTableIsSorted) {
-  EXPECT_TRUE(std::ranges::is_sorted(nvcc_options(), {}, &NvccOption::name));
+  EXPECT_TRUE(std::ranges::is_sorted(nvcc_options(), {}, &OptionRow::name));
 }
 
 TEST(NvccCommand, EverySpellingOfAnOptionGivesTheSameFlags) {
@@ -68,10 +68,10 @@ TEST(NvccCommand, ReadingItsOwnFlagsAgainChangesNothing) {
   for (int round = 0; round < 500; ++round) {
     std::string line;
     for (int word = 0; word < 8; ++word) {
-      const NvccOption& option = nvcc_options()[random.below(nvcc_options().size())];
+      const OptionRow& option = nvcc_options()[random.below(nvcc_options().size())];
       if (option.name != "-optf")
         line += std::string(option.name) +
-                (option.value == Value::none ? "" : random.one_of({"=", " "}) + random.text("abc1", 4)) + " ";
+                (option.attach == Attach::none ? "" : random.one_of({"=", " "}) + random.text("abc1", 4)) + " ";
     }
     const Strings flags = parsed(line).flags;
     EXPECT_EQ(parsed(join(flags, " ")).flags, flags) << line;
