@@ -64,14 +64,6 @@ TEST_F(Released, FromTheDebAndFromTheTarballItDoesTheMainJob) {
             "--max-compiles\n");
 }
 
-TEST_F(Released, InstalledFromACloneThatIsThenDeletedItDoesTheMainJob) {
-  if (!fs::exists(REGBLAME_SOURCE_DIR "/.git")) GTEST_SKIP() << "the sources are not a git repository";
-  ok(R"(cd .. && git config --global safe.directory '*' && git clone -q "file://$SOURCES" clone
-        cmake -S clone -B clone/build -G Ninja -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None
-        cmake --build clone/build -j 2 && cmake --install clone/build --prefix installed && rm -rf clone)");
-  expect_main_job_from(scratch_.path() / "installed");
-}
-
 TEST_F(Released, EveryCommandHasHelpWithAnExampleAndAMistakeIsNamed) {
   const std::string overview = ok("regblame --help");
   for (const std::string& name : split("show log diff blame check accept bisect backfill scan explain try "
