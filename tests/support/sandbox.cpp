@@ -173,4 +173,15 @@ void Sandbox::use_stand_in(const std::string& name) {
   environment_["PATH"] = directory.string() + ":" + environment_["PATH"];
 }
 
+void Sandbox::simulate_nvcc() {
+  const fs::path directory = scratch_.path() / "simulated";
+  fs::create_directories(directory);
+  fs::copy_file(fs::path(REGBLAME_SOURCE_DIR) / "tests/support/stand_in_cuda", directory / "nvcc");
+  environment_["PATH"] = directory.string() + ":" + environment_["PATH"];
+}
+
+void Sandbox::use_real_nvcc() {
+  fs::remove_all(scratch_.path() / "simulated");
+}
+
 }  // namespace regblame::test

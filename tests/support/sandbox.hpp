@@ -42,6 +42,13 @@ std::vector<json> each(const json& items, const std::string& key);
 /// The toolkit of that name that scripts/setup put beside the sources; empty if it is not there.
 std::string extra_nvcc(const std::string& name);
 
+/// Skips the test without a tool that scripts/setup installs. In CI, which sets REGBLAME_TESTS_NEED_TOOLS, it fails.
+#define REGBLAME_NEEDS(is_there, tool)                                                       \
+  if (!(is_there)) {                                                                         \
+    ASSERT_EQ(system::variable("REGBLAME_TESTS_NEED_TOOLS"), "") << (tool) << " is missing"; \
+    GTEST_SKIP() << "needs " << (tool) << ", which scripts/setup installs where it can";     \
+  }
+
 class Sandbox : public testing::Test {
  protected:
   Sandbox();
@@ -71,6 +78,11 @@ class Sandbox : public testing::Test {
 
   /// Puts a stand-in first on PATH under that name. Its sources are lines of "NAME REGISTERS".
   void use_stand_in(const std::string& name = "nvcc");
+
+  /// For tests in which the compiler is not the subject: "nvcc" is stand_in_cuda, which takes the sources of kernel().
+  void simulate_nvcc();
+  /// Undoes that.
+  void use_real_nvcc();
 
   system::TemporaryDirectory scratch_{"rb-"};
   system::TemporaryDirectory runtime_{"rb-run-"};

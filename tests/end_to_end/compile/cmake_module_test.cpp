@@ -19,7 +19,7 @@ class CMakeModule : public Sandbox, public testing::WithParamInterface<Setting> 
 TEST_P(CMakeModule, TheLinkIsSeenATighterBudgetFailsAndADroppedFileLeaves) {
   const Setting& setting = GetParam();
   const fs::path newest = fs::path(REGBLAME_SOURCE_DIR) / ".tools/cmake-4/bin";
-  if (setting.newest_cmake && !system::is_present(newest)) GTEST_SKIP() << "needs CMake 4 from scripts/setup";
+  REGBLAME_NEEDS(!setting.newest_cmake || system::is_present(newest), "CMake 4");
   if (setting.newest_cmake) environment_["PATH"] = newest.string() + ":" + environment_["PATH"];
   write("CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\n" + setting.in_project +

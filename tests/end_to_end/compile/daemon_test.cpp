@@ -28,6 +28,7 @@ TEST_F(Daemon, ItEndsWhenIdle) {
 }
 
 TEST_F(Daemon, SixtyFourCompilesFromColdLeaveOneDaemonAndSixtyFourRecords) {
+  simulate_nvcc();
   for (int i = 0; i < 64; ++i) write("k" + std::to_string(i) + ".cu", kernel("k" + std::to_string(i), 4 + i));
   EXPECT_EQ(ok("ls *.cu | xargs -P 64 -n 1 regblame-launch nvcc -arch=sm_80 -cubin 2>&1"), "");
   EXPECT_EQ(daemons(), 1);

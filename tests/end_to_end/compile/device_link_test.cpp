@@ -84,13 +84,13 @@ TEST_F(DeviceLink, MetricsEqualThoseOfBareNvlink) {
 
 TEST_F(DeviceLink, SoDoThoseOfCuda12) {
   const std::string nvcc = extra_nvcc("cuda-12.0");
-  if (nvcc.empty()) GTEST_SKIP() << "needs CUDA 12.0 from scripts/setup";
+  REGBLAME_NEEDS(!nvcc.empty(), "CUDA 12.0");
   expect_bare_metrics(nvcc, "-arch=sm_90");
 }
 
 TEST_F(DeviceLink, WithLinkTimeOptimisationTheMetricsComeAtTheLink) {
   const std::string nvcc = extra_nvcc("cuda-13.2");
-  if (nvcc.empty()) GTEST_SKIP() << "needs CUDA 13.2 from scripts/setup, whose LTO links work";
+  REGBLAME_NEEDS(!nvcc.empty(), "CUDA 13.2");
   const std::string compiler = "regblame-launch " + nvcc + " -arch=sm_80 -dlto ";
   commit("start");
   ok(compiler + "-dc outer.cu && " + compiler + "-dc inner.cu");

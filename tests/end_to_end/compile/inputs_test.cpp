@@ -48,6 +48,7 @@ TEST_F(Inputs, ANameThatOnlyALineDirectiveGivesIsNoMissingFile) {
 }
 
 TEST_F(Inputs, AFileOrDirectoryThatMovesBehindALinkIsFollowed) {
+  simulate_nvcc();
   write("include/size.h", "#define SIZE 10\n");
   write_source("include/size.h");
   commit("start");
@@ -75,6 +76,7 @@ TEST_F(Inputs, ADirectoryOrLinkThatIsSwappedDuringTheCompileIsNoticed) {
 }
 
 TEST_F(Inputs, AFileThatWasCommittedWithCrlfMatchesItsCommits) {
+  simulate_nvcc();
   write("a.cu", replace_all(kernel("k", 20), "\n", "\r\n"));
   commit("start");
   write(".gitattributes", "* text=auto\n");
@@ -88,6 +90,7 @@ TEST_F(Inputs, AFileThatWasCommittedWithCrlfMatchesItsCommits) {
 }
 
 TEST_F(Inputs, ALibraryInAnotherEnvironmentIsTheCauseAndNotAComment) {
+  simulate_nvcc();
   write("../old/torch/include/size.h", "#define SIZE 10\n");
   write("../new/torch/include/size.h", "#define SIZE 40\n");
   write_source("size.h");
@@ -101,6 +104,7 @@ TEST_F(Inputs, ALibraryInAnotherEnvironmentIsTheCauseAndNotAComment) {
 }
 
 TEST_F(Inputs, ABuildFileThatIsNotAddedYetIsPartOfTheStateAndAStrayOneIsNot) {
+  simulate_nvcc();
   write("a.cu", kernel("k", "SIZE"));
   write("Makefile",
         "SIZE = 10\n-include flags.mk\nall:\n\tregblame-launch nvcc -arch=sm_80 -DSIZE=$(SIZE) -cubin a.cu\n");
@@ -129,6 +133,7 @@ TEST_F(Inputs, AShellScriptThatRunsTheCompilerIsABuildFile) {
 }
 
 TEST_F(Inputs, ASubmoduleCommitThatIsNotFetchedIsUnknownUntilItIs) {
+  simulate_nvcc();
   write("../library/k.cu", kernel("k", 10));
   ok("cd ../library && git init -q && git add . && git commit -qm start");
   ok("git submodule add -q \"$HOME/../library\" lib && git commit -qm start && git clone -q --recurse-submodules . "

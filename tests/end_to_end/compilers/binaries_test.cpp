@@ -44,7 +44,7 @@ TEST_F(Binaries, AKernelThatIsInTwoMembersHasEachOnesSpillsAndACutArchiveIsRefus
 }
 
 TEST_F(Binaries, WhereNoSpillsAreMarkedTheyStayUnknown) {
-  if (extra_nvcc("cuda-12.0").empty()) GTEST_SKIP() << "CUDA 12.0 is not installed";
+  REGBLAME_NEEDS(!extra_nvcc("cuda-12.0").empty(), "CUDA 12.0");
   write("a.cu", spilling_kernel("big", 64));
   ok(shell_word(extra_nvcc("cuda-12.0")) + " -arch=sm_80 -cubin a.cu");
   EXPECT_THAT(each(ask("inspect a.cubin")["kernels"], "spill_store_bytes"), ElementsAre(nullptr));

@@ -8,7 +8,7 @@ namespace {
 class Clang : public Sandbox {
  protected:
   void SetUp() override {
-    if (sh("command -v clang++-22").status != 0) GTEST_SKIP() << "clang 22 is not installed";
+    REGBLAME_NEEDS(sh("command -v clang++-22").status == 0, "clang 22");
     toolkit_ = trim(ok("dirname \"$(dirname \"$(realpath \"$(which nvcc)\")\")\""));
     if (!system::is_present(toolkit_ + "/include/curand_mtgp32_kernel.h"))
       GTEST_SKIP() << "clang needs a whole CUDA Toolkit";

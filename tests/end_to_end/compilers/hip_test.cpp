@@ -34,7 +34,7 @@ std::string holding(const std::string& name, const std::string& registers) {
 class Hip : public Sandbox {
  protected:
   void SetUp() override {
-    if (sh("command -v hipcc && command -v clang++-22").status != 0) GTEST_SKIP() << "needs hipcc and clang 22";
+    REGBLAME_NEEDS(sh("command -v hipcc && command -v clang++-22").status == 0, "hipcc and clang 22");
     write(".gitignore", "*.so\n");
   }
 
@@ -272,7 +272,7 @@ TEST_F(Hip, ACacheHitIsRecorded) {
 
 TEST_F(Hip, CMakeTakesTheLauncherOrTheModuleAndItsTreeIsScanned) {
   const std::string cmake = "\"$SOURCES\"/.tools/cmake-4/bin/cmake";
-  if (sh(cmake + " --version").status != 0) GTEST_SKIP() << "needs CMake 4";
+  REGBLAME_NEEDS(sh(cmake + " --version").status == 0, "CMake 4");
   write_three(whole_header);
   write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p HIP)\nadd_library(p OBJECT a.hip)\n");
   commit("start");

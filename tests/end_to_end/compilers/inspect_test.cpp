@@ -30,7 +30,7 @@ TEST_F(Inspect, MixedJobsAndAFileWithNoMetricsAreSaidToBeThat) {
 }
 
 TEST_F(Inspect, ObjectsLibrariesAndCubinsGivePtxasMetrics) {
-  if (sh("command -v cuobjdump").status != 0) GTEST_SKIP() << "needs cuobjdump from scripts/setup";
+  REGBLAME_NEEDS(sh("command -v cuobjdump").status == 0, "cuobjdump");
   write("a.cu",
         "__global__ void k(float* p) { __shared__ float s[256]; s[threadIdx.x] = p[0]; __syncthreads(); p[1] = s[3]; "
         "}\n");

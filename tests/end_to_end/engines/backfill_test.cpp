@@ -70,6 +70,7 @@ TEST_F(Backfill, ACompileThatWasStoppedIsNotTakenForABrokenCommit) {
 }
 
 TEST_F(Backfill, WithACommandEachCommitHasItsOwnFlags) {
+  simulate_nvcc();
   write("a.cu", kernel("k", "SIZE"));
   write("Makefile", "a.o: a.cu Makefile\n\tnvcc -arch=sm_80 -DSIZE=10 -c a.cu\n");
   commit("start");
@@ -84,6 +85,7 @@ TEST_F(Backfill, WithACommandEachCommitHasItsOwnFlags) {
 }
 
 TEST_F(Backfill, ADryRunCountsWhatARunThenCompilesNewestFirst) {
+  simulate_nvcc();
   Strings commits;
   for (const int size : {4, 8, 12, 16}) {
     write("a.cu", kernel("k", size));

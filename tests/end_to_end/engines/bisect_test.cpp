@@ -49,6 +49,7 @@ TEST_F(Bisect, HunksThatEachDoItAreSeveral) {
 }
 
 TEST_F(Bisect, OutOfCompilesItIsUndeterminedAndNamesNoUntestedHunk) {
+  simulate_nvcc();
   const json finding = bisected("A < C ? A : C", "--max-compiles 2");
   EXPECT_EQ(finding["verdict"], "undetermined");
   EXPECT_EQ(finding["commit"], head());
@@ -56,6 +57,7 @@ TEST_F(Bisect, OutOfCompilesItIsUndeterminedAndNamesNoUntestedHunk) {
 }
 
 TEST_F(Bisect, OneCommitAmongThirtyTwoTakesAtMostEightCompilesAndEntersNoHistory) {
+  simulate_nvcc();
   write("a.cu", kernel("k", 10) + "// 0\n");
   const std::string start = commit("start");
   compile("a.cu");
@@ -75,6 +77,7 @@ TEST_F(Bisect, OneCommitAmongThirtyTwoTakesAtMostEightCompilesAndEntersNoHistory
 }
 
 TEST_F(Bisect, ItGoesIntoAMergeAndPastACommitThatDoesNotCompile) {
+  simulate_nvcc();
   write_sources(10, 10, 10);
   commit("start");
   compile("a.cu");
@@ -96,6 +99,7 @@ TEST_F(Bisect, ItGoesIntoAMergeAndPastACommitThatDoesNotCompile) {
 }
 
 TEST_F(Bisect, ACommitThatDoesNotCompileStaysACandidate) {
+  simulate_nvcc();
   write_sources(10, 10, 10);
   commit("start");
   compile("a.cu");
@@ -143,7 +147,7 @@ TEST_F(Bisect, SpillsAreFollowedThroughARenameIntoASubmodule) {
 
 TEST_F(Bisect, AToolkitUpgradeBlamesNoCommit) {
   const std::string older = extra_nvcc("cuda-12.0");
-  if (older.empty()) GTEST_SKIP() << "needs CUDA 12.0 from scripts/setup";
+  REGBLAME_NEEDS(!older.empty(), "CUDA 12.0");
   const std::string source = "__global__ void k(double* p) { p[0] = pow(sin(p[1]), erfinv(p[2])); }\n";
   write("a.cu", source);
   commit("start");

@@ -53,6 +53,7 @@ TEST_F(Daily, AnErrorNamesTheDefinitionByAPathThatIsGoodWhereItIsRead) {
 }
 
 TEST_F(Daily, TwoAttemptsThatWereNeverCommittedAreCompared) {
+  simulate_nvcc();
   write("a.cu", kernel("k", 8));
   write("b.cu", kernel("once", 8));
   commit("start");

@@ -21,7 +21,7 @@ class Questions : public Sandbox {
 };
 
 TEST_F(Questions, WhatDoTheMetricsMean) {
-  if (lacks_disassembler()) GTEST_SKIP() << "needs cuobjdump from scripts/setup";
+  REGBLAME_NEEDS(!lacks_disassembler(), "cuobjdump");
   build_example("figures.cu");
   EXPECT_THAT(ok("regblame explain smooth"),
               testing::AllOf(HasSubstr("limits nothing"), HasSubstr("(SHARED): 1032 bytes"), Not(HasSubstr("STACK"))));
@@ -30,7 +30,7 @@ TEST_F(Questions, WhatDoTheMetricsMean) {
 }
 
 TEST_F(Questions, WhyDoesItUseLocalMemory) {
-  if (lacks_disassembler()) GTEST_SKIP() << "needs nvdisasm from scripts/setup";
+  REGBLAME_NEEDS(!lacks_disassembler(), "nvdisasm");
   build_example("local_memory.cu");
   for (const auto& [name, use, line] :
        {std::tuple("histogram", "indexed_array", 5), std::tuple("wave", "math_slow_path", 10)}) {
@@ -46,7 +46,7 @@ TEST_F(Questions, WhyDoesItUseLocalMemory) {
 }
 
 TEST_F(Questions, WhichLinesHoldTheRegisters) {
-  if (lacks_disassembler()) GTEST_SKIP() << "needs nvdisasm from scripts/setup";
+  REGBLAME_NEEDS(!lacks_disassembler(), "nvdisasm");
   build_example("pressure.cu");
   const auto metrics = bare("pressure.cu").begin()->second;
   const json report = ask("explain correlate")["reports"].at(0);

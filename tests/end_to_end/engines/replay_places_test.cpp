@@ -7,6 +7,8 @@ namespace {
 
 class ReplayPlaces : public Sandbox {
  protected:
+  ReplayPlaces() { simulate_nvcc(); }
+
   /// Five tagged commits, of which v3 makes the size grow. Returns that one.
   std::string make_library() {
     ok("git init -q ../library");
@@ -50,6 +52,7 @@ TEST_F(ReplayPlaces, ASubmodulesOwnCommitIsNamed) {
 }
 
 TEST_F(ReplayPlaces, SoIsThatOfARepositoryWhichCMakeFetches) {
+  use_real_nvcc();
   const std::string guilty = make_library();
   std::string bump;
   for (const std::string tag : {"v1", "v2", "v4", "v5"}) {
@@ -80,6 +83,7 @@ TEST_F(ReplayPlaces, ATreeOfLinksMayBeGone) {
 }
 
 TEST_F(ReplayPlaces, ACompilerScriptGetsTheVariablesThatItNamesButNoSecret) {
+  use_real_nvcc();
   write("../bin/nvcc",
         "#!/bin/sh\n: $MY_TOKEN\nexec " + shell_word(REGBLAME_NVCC) + " -ccbin \"${HOST_CXX}\" \"$@\"\n");
   ok("chmod +x ../bin/nvcc");
@@ -116,7 +120,7 @@ TEST_F(ReplayPlaces, AnOldCommitMayReadAFileOfAnotherKind) {
 
 TEST_F(ReplayPlaces, InAReftableRepositoryTheScratchCheckoutHasAHead) {
   const fs::path newer = fs::path(REGBLAME_SOURCE_DIR) / ".tools/git/bin";
-  if (!system::is_present(newer / "git")) GTEST_SKIP() << "needs a newer git from scripts/setup";
+  REGBLAME_NEEDS(system::is_present(newer / "git"), "a newer git");
   environment_["PATH"] = newer.string() + ":" + environment_["PATH"];
   ok("rm -rf .git && git init -q --ref-format=reftable");
   grow("true");
@@ -125,6 +129,7 @@ TEST_F(ReplayPlaces, InAReftableRepositoryTheScratchCheckoutHasAHead) {
 }
 
 TEST_F(ReplayPlaces, ALinkThatFailsOnARegisterCapIsBisected) {
+  use_real_nvcc();
   write("step.cu",
         "__device__ void field(volatile float*);\n__global__ void __launch_bounds__(1024, 2) step(float* p) { "
         "field(p); }\n");

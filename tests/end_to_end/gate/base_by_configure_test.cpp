@@ -320,7 +320,7 @@ static_library('p', 'a.cu', 'b.cu', size, cuda_args: ['-arch=sm_80'])
 }
 
 TEST_F(ConfiguredProject, HipIsJudgedByItsOwnOccupancy) {
-  if (sh("command -v hipcc").status != 0) GTEST_SKIP() << "needs hipcc";
+  REGBLAME_NEEDS(sh("command -v hipcc").status == 0, "hipcc");
   write("CMakeLists.txt", cmake_lists_ + "project(p CXX)\nadd_library(k STATIC a.cpp b.cpp)\n");
   const std::string header =
       "#include <hip/hip_runtime_api.h>\n__global__ void __attribute__((amdgpu_flat_work_group_size(1, 64))) ";

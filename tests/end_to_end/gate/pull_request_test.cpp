@@ -5,9 +5,10 @@
 namespace regblame::test {
 namespace {
 
-class RealPullRequest : public Sandbox {
+class PullRequestJob : public Sandbox {
  protected:
-  RealPullRequest() {
+  PullRequestJob() {
+    simulate_nvcc();
     write("a.cu", "#include \"size.h\"\n" + kernel("k", "SIZE + 0"));
     write(".gitignore", "build\n");
     write("b.cu", kernel("other", 4));
@@ -40,13 +41,13 @@ class RealPullRequest : public Sandbox {
   }
 };
 
-TEST_F(RealPullRequest, AHarmlessOnePassesAndOnlyTheBaseIsBuilt) {
+TEST_F(PullRequestJob, AHarmlessOnePassesAndOnlyTheBaseIsBuilt) {
   expect("echo words > README.md", 0, 1);
   expect("echo 'echo done' >> build.sh", 0, 1);
   expect("echo '// a remark' >> a.cu", 0, 1);
 }
 
-TEST_F(RealPullRequest, OneThatAddsSpillsThroughAFileThatNoUnitReadsFails) {
+TEST_F(PullRequestJob, OneThatAddsSpillsThroughAFileThatNoUnitReadsFails) {
   write("docs/more.txt", "0\n");
   write("small.h", "#define LESS 100\n");
   write("a.cu", "#if __has_include(\"small.h\")\n#include \"small.h\"\n#else\n#define LESS 0\n#endif\n" +
@@ -57,7 +58,7 @@ TEST_F(RealPullRequest, OneThatAddsSpillsThroughAFileThatNoUnitReadsFails) {
   expect("git rm -q small.h", 1, 1);
 }
 
-TEST_F(RealPullRequest, ASourceThatItAddsIsBuiltBeforeItPasses) {
+TEST_F(PullRequestJob, ASourceThatItAddsIsBuiltBeforeItPasses) {
   ok("sed -i 's/in a b;/in $(basename -s .cu *.cu);/' build.sh");
   commit("every source");
   ok("sh build.sh");
@@ -66,14 +67,15 @@ TEST_F(RealPullRequest, ASourceThatItAddsIsBuiltBeforeItPasses) {
   EXPECT_EQ(sh("regblame check --base HEAD --command 'sh build.sh'").status, 1);
 }
 
-TEST_F(RealPullRequest, ACommandThatMakesTwoBuildsIsNotJudgedByOne) {
+TEST_F(PullRequestJob, ACommandThatMakesTwoBuildsIsNotJudgedByOne) {
   const system::Outcome outcome =
       sh("regblame check --command 'for n in 1 2; do REGBLAME_BUILD=tree$n sh build.sh; done'");
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("several builds (tree1, tree2)"));
 }
 
-TEST_F(RealPullRequest, AHeaderThatHidAnotherKeepsItsMetricsInEarlierCommits) {
+TEST_F(PullRequestJob, AHeaderThatHidAnotherKeepsItsMetricsInEarlierCommits) {
+  use_real_nvcc();
   write("first/tile.h", "#define TILE 8\n");
   write("second/tile.h", "#define TILE 60\n");
   write("a.cu", "#include <tile.h>\n" + kernel("k", "TILE"));
@@ -90,32 +92,33 @@ TEST_F(RealPullRequest, AHeaderThatHidAnotherKeepsItsMetricsInEarlierCommits) {
   EXPECT_EQ(ask("bisect k")["findings"].at(0)["commit"], head());
 }
 
-TEST_F(RealPullRequest, OneThatAddsSpillsByCodeByAFlagInAScriptOrByATemplateFails) {
+TEST_F(PullRequestJob, OneThatAddsSpillsByCodeByAFlagInAScriptOrByATemplateFails) {
+  use_real_nvcc();
   expect("sed -i 's/SIZE + 0/SIZE + 100/' a.cu", 1, 1);
   expect("sed -i 's/-cubin/-cubin -Xptxas=-maxrregcount=32,--override-directive-values/' build.sh", 1, 1);
   expect("sed -i s/40/160/ size.h.in", 1, 1);
 }
 
-TEST_F(RealPullRequest, OneThatRenamesOrDropsASourceIsDecided) {
+TEST_F(PullRequestJob, OneThatRenamesOrDropsASourceIsDecided) {
   expect("git mv a.cu c.cu && sed -i 's/in a b/in c b/' build.sh && sed -i 's/SIZE + 0/SIZE + 100/' c.cu", 1, 1);
   EXPECT_EQ(job_for("sed -i 's/in a b/in a/' build.sh").status, 0);
 }
 
-TEST_F(RealPullRequest, WithTheBasesMetricsPulledNothingIsBuilt) {
+TEST_F(PullRequestJob, WithTheBasesMetricsPulledNothingIsBuilt) {
   ok("regblame clean-build 'sh build.sh' && regblame push .");
   const Job job = job_for("sed -i s/40/160/ size.h.in", "regblame pull");
   EXPECT_EQ(job.status, 1) << job.output;
   EXPECT_EQ(job.builds, 0);
 }
 
-TEST_F(RealPullRequest, WithNoCommandItCannotTellAndSaysWhatSettlesIt) {
+TEST_F(PullRequestJob, WithNoCommandItCannotTellAndSaysWhatSettlesIt) {
   job_for("echo words > README.md");
   ok("cd ../job && sed -i 's/-cubin/-cubin -use_fast_math/' build.sh");
   EXPECT_THAT(ask("-C ../job check", 2)["advice"], ElementsAre(HasSubstr("regblame check --command BUILD")));
   EXPECT_EQ(ask("-C ../job check --base origin/main --command 'sh build.sh'")["passed"], true);
 }
 
-TEST_F(RealPullRequest, ACommandThatFailsGivesNoPassAndOneThatTheChangeEditsIsMentioned) {
+TEST_F(PullRequestJob, ACommandThatFailsGivesNoPassAndOneThatTheChangeEditsIsMentioned) {
   write("job.yml", "BUILD: FLAGS= sh build.sh\n");
   ok("sed -i 's/-cubin/-cubin $FLAGS/' build.sh");
   commit("take flags");
@@ -129,7 +132,7 @@ TEST_F(RealPullRequest, ACommandThatFailsGivesNoPassAndOneThatTheChangeEditsIsMe
               ElementsAre(HasSubstr("edits the command in job.yml")));
 }
 
-TEST_F(RealPullRequest, ADeliberateLossIsAcceptedAndNoFurtherOne) {
+TEST_F(PullRequestJob, ADeliberateLossIsAcceptedAndNoFurtherOne) {
   const Job job = job_for("sed -i s/40/70/ size.h.in");
   EXPECT_EQ(job.status, 1);
   EXPECT_THAT(job.output, HasSubstr(": regblame accept --base origin/main --command 'sh build.sh'\n"));

@@ -8,6 +8,7 @@ namespace {
 class Checkouts : public Sandbox {
  protected:
   Checkouts() {
+    simulate_nvcc();
     write("a.cu", kernel("k", "SIZE"));
     commit("start");
   }
@@ -25,6 +26,7 @@ TEST_F(Checkouts, CheckJudgesWhatWasBuiltHere) {
 }
 
 TEST_F(Checkouts, AnUntouchedWorktreesGateDoesNotFailOnAnothersMetrics) {
+  use_real_nvcc();
   write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\nadd_library(a OBJECT a.cu)\n");
   write("regblame.toml", "[[budget]]\nregisters = 40\n");
   commit("build");
@@ -95,6 +97,7 @@ TEST_F(Checkouts, LogPutsAStepOnTheCommitThatBlameNamesOrOnNone) {
 }
 
 TEST_F(Checkouts, BisectKeepsToTheHeadThatItBeganOn) {
+  use_real_nvcc();
   write("a.cu", kernel("k", 10));
   commit("small");
   write("../host",

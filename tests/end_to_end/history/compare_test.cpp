@@ -9,7 +9,7 @@ class Toolkits : public Sandbox {
  protected:
   void SetUp() override {
     older_ = shell_word(extra_nvcc("cuda-12.0"));
-    if (extra_nvcc("cuda-12.0").empty()) GTEST_SKIP() << "needs CUDA 12.0 from scripts/setup";
+    REGBLAME_NEEDS(!extra_nvcc("cuda-12.0").empty(), "CUDA 12.0");
     write("a.cu", "__global__ void k(double* p) { p[0] = pow(sin(p[1]), erfinv(p[2])); }\n");
     write("b.cu", kernel("plain", 8));
     commit("start");

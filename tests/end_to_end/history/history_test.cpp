@@ -7,6 +7,8 @@ namespace {
 
 class History : public Sandbox {
  protected:
+  History() { simulate_nvcc(); }
+
   /// A plain Makefile, with no -MD.
   void write_makefile(const std::string& flags = "", const std::string& objects = "a.o") {
     write("Makefile", "all: " + objects + "\n%.o: %.cu Makefile $(wildcard *.h)\n\tregblame-launch nvcc -arch=sm_80 " +
@@ -20,6 +22,7 @@ class History : public Sandbox {
 };
 
 TEST_F(History, CommitMadeAfterTheBuildOwnsItsMetrics) {
+  use_real_nvcc();
   write("a.cu", kernel("k", 10));
   write_makefile();
   const std::string parent = commit("small");
@@ -87,6 +90,7 @@ TEST_F(History, AGapGivesTheCommitsThatTouchTheUnit) {
 }
 
 TEST_F(History, AFileEditedDuringItsCompileIsChargedToNoCommit) {
+  use_real_nvcc();
   write("a.cu", kernel("k", 10));
   write("later", kernel("k", 40));
   const std::string before = commit("before");
@@ -175,6 +179,7 @@ TEST_F(History, AnUntrackedHeaderKeepsMetricsFromHeadUntilItIsCommitted) {
 }
 
 TEST_F(History, SystemDirectoriesLinksAndLineEndingFiltersHideNoChange) {
+  use_real_nvcc();
   write(".gitattributes", "*.cu text eol=crlf\n");
   write("vendor/size.h", "#define SIZE 10\n");
   write("narrow.h", "#define MORE 0\n");
@@ -238,6 +243,7 @@ TEST_F(History, BlameGoesIntoAMergedSideThatIsMeasured) {
 }
 
 TEST_F(History, AKernelIsFollowedThroughNewParametersAndALinkedWorktree) {
+  use_real_nvcc();
   write("a.cu", "namespace {\n" + kernel("k", 10) + "}\nvoid* use() { return (void*)k; }\n");
   commit("start");
   compile("a.cu");

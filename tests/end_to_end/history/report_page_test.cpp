@@ -8,7 +8,7 @@ namespace {
 class Report : public Sandbox {
  protected:
   void SetUp() override {
-    if (sh("command -v chromium && command -v node").status != 0) GTEST_SKIP() << "needs chromium and node on PATH";
+    REGBLAME_NEEDS(sh("command -v chromium && command -v node").status == 0, "chromium and node");
   }
 
   void browse(const std::string& script, const std::string& argument) {
@@ -18,6 +18,7 @@ class Report : public Sandbox {
 };
 
 TEST_F(Report, ATeamFindsWhatBlameSaysByClicksAndKeys) {
+  simulate_nvcc();
   const auto set = [&](int merged, int gapped, const std::string& body = "") {
     write("a.cu",
           replace_all(kernel("merged", merged), "float v[n];", "float v[n];" + body) + kernel("gapped", gapped));
@@ -51,6 +52,7 @@ TEST_F(Report, ATeamFindsWhatBlameSaysByClicksAndKeys) {
 }
 
 TEST_F(Report, NoMergerIsBlamedAndWhatStillHurtsComesFirst) {
+  simulate_nvcc();
   const auto set = [&](const std::string& name, int values) { write(name + ".cu", kernel(name, values)); };
   for (const char* name : {"twice", "undone", "proved", "other"}) set(name, 8);
   write(".gitignore", "*.o\nignored.h\n");

@@ -3,7 +3,10 @@
 namespace regblame::test {
 namespace {
 
-class Sharing : public Sandbox {};
+class Sharing : public Sandbox {
+ protected:
+  Sharing() { simulate_nvcc(); }
+};
 
 TEST_F(Sharing, EightClonesPushAtOnceAndANinthBlamesTheRightCommit) {
   Strings commits;
