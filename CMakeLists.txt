@@ -4,8 +4,7 @@ project(regblame VERSION 0.2.0 DESCRIPTION "git blame for GPU registers" LANGUAG
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-# Most of a file's time goes into library headers, so each directory is compiled as one.
-option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
+# With CMAKE_UNITY_BUILD, as in all presets but dev, each directory is one file: most of the time goes into library headers.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 option(REGBLAME_STATIC "Link the programs statically, so that they need no library at all" OFF)

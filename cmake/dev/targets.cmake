@@ -29,6 +29,8 @@ function(regblame_add_library)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(regblame_${directory} STATIC ${sources})
   target_link_libraries(regblame_${directory} PUBLIC regblame_options ${ARGN})
+  # For the test of the layout.
+  file(GENERATE OUTPUT links.txt CONTENT "$<TARGET_PROPERTY:regblame_${directory},LINK_LIBRARIES>")
 endfunction()
 
 # The current directory's main.cpp and library, as an installed program.

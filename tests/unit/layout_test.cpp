@@ -14,24 +14,26 @@ namespace {
 
 using testing::IsEmpty;
 
-const std::map<std::string, std::set<std::string>> may_use{
-    {"wrapper", {"protocol", "system"}},
-    {"daemon", {"storage", "output", "toolchains", "targets", "protocol", "analysis", "model", "system"}},
-    {"cli",
-     {"engines", "replay", "output", "toolchains", "targets", "ninja", "protocol", "analysis", "model", "system"}},
-    {"replay", {"toolchains", "protocol", "analysis", "model", "system"}},
-    {"engines", {"replay", "output", "targets", "toolchains", "ninja", "protocol", "analysis", "model", "system"}},
-    {"output", {"targets", "analysis", "model", "system"}},
-    {"storage", {"protocol", "model"}},
-    {"protocol", {"analysis", "model", "system"}},
-    {"analysis", {"toolchains", "targets", "model"}},
-    {"toolchains", {"targets", "model", "system"}},
-    {"targets", {"model"}},
-    {"ninja", {"system"}},
+/// From the bottom up.
+const std::vector<std::pair<std::string, std::set<std::string>>> layers{
+    {"system", {}},
     {"trace", {}},
     {"model", {}},
-    {"system", {}},
+    {"ninja", {"system"}},
+    {"targets", {"model"}},
+    {"toolchains", {"targets", "model", "system"}},
+    {"analysis", {"toolchains", "targets", "model"}},
+    {"protocol", {"analysis", "model", "system"}},
+    {"wrapper", {"protocol", "system"}},
+    {"storage", {"protocol", "model"}},
+    {"output", {"analysis", "targets", "model", "system"}},
+    {"daemon", {"output", "storage", "protocol", "analysis", "toolchains", "targets", "model", "system"}},
+    {"replay", {"protocol", "analysis", "toolchains", "model", "system"}},
+    {"engines", {"replay", "output", "protocol", "analysis", "toolchains", "targets", "ninja", "model", "system"}},
+    {"cli",
+     {"engines", "replay", "output", "protocol", "analysis", "toolchains", "targets", "ninja", "model", "system"}},
 };
+const std::map<std::string, std::set<std::string>> may_use(layers.begin(), layers.end());
 
 Strings stray_includes(const std::string& directory, const std::string& text) {
   Strings stray;
@@ -77,6 +79,35 @@ TEST(Layout, NoIncludeGoesAgainstTheTable) {
     for (const fs::path& file : sources_in(directory))
       EXPECT_THAT(stray_includes(directory, system::read_file(file)), IsEmpty()) << file;
   }
+}
+
+TEST(Layout, TheTableAndTheLinksGoOneWay) {
+  std::set<std::string> below;
+  std::size_t links = 0;
+  for (const auto& [directory, allowed] : layers) {
+    EXPECT_THAT(allowed, testing::IsSubsetOf(below)) << directory;
+    below.insert(directory);
+    if (directory == "trace") continue;  // a module of its own
+    for (const std::string& library :
+         split(system::read_file(fs::path(REGBLAME_BUILD_DIR) / directory / "links.txt"), ";")) {
+      const std::string used = replace_all(library, "regblame_", "");
+      if (!may_use.contains(used)) continue;
+      ++links;
+      EXPECT_THAT(allowed, testing::Contains(used)) << directory;
+    }
+  }
+  EXPECT_GE(links, layers.size());
+}
+
+TEST(Layout, NoDirectoryButThatOfTheCommandsHasMoreThanFifteenSources) {
+  std::map<fs::path, int> sources;
+  for (const fs::path& file : sources_in("tests")) sources[file.parent_path()] += file.extension() == ".cpp" ? 1 : 0;
+  for (const auto& [directory, allowed] : layers) {
+    for (const fs::path& file : sources_in(directory))
+      sources[file.parent_path()] += file.extension() == ".cpp" ? 1 : 0;
+  }
+  EXPECT_EQ(sources.erase(fs::path(REGBLAME_SOURCE_DIR) / "cli/commands"), 1);
+  for (const auto& [directory, count] : sources) EXPECT_LE(count, 15) << directory;
 }
 
 TEST(Layout, OnlyToolchainsAndTargetsNameACompilerOrAVendor) {
