@@ -12,7 +12,7 @@ class BudgetFiles {
  public:
   explicit BudgetFiles(fs::path root) : root_(std::move(root)) {}
 
-  /// Throws core::FileError.
+  /// Throws analysis::FileError.
   std::shared_ptr<const analysis::Budget> read();
 
  private:

@@ -48,13 +48,14 @@ class Workspace {
   /// As Measurement::code, shared in the same way.
   Digest code(std::int64_t since);
 
-  /// Of the shell scripts that the last setup() saw, those that hold any of `words`, as Measurement::build_scripts.
+  /// Of the shell scripts that the last build_config() saw, those that hold any of `words`, as
+  /// Measurement::build_scripts.
   TextList scripts_naming(const Strings& words);
 
   /// The build files and scripts that are in use, but neither added to git nor ignored.
   Strings untracked_scripts(const Strings& globs);
 
-  /// regblame.toml and regblame.lock. Throws core::FileError.
+  /// regblame.toml and regblame.lock. Throws analysis::FileError.
   std::shared_ptr<const analysis::Budget> budget() { return budget_files_.read(); }
 
   /// A path as measurements name it: from the root if it lies there or in the build tree, else absolute.

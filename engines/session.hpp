@@ -55,7 +55,7 @@ class Session {
   /// For a command that has just told the daemon itself.
   void skip_refresh() { is_refreshed_ = true; }
 
-  /// regblame.toml, regblame.lock and the variables. Throws core::FileError.
+  /// regblame.toml, regblame.lock and the variables. Throws analysis::FileError.
   const analysis::Budget& budget();
   /// The worst of its block sizes; with `before`, that at which it lost most.
   analysis::BlockSize block_size(const Kernel& kernel, const Kernel* before = nullptr);

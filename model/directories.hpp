@@ -14,7 +14,7 @@ struct Directories {
 };
 
 /// Whether a directory holds headers of the toolkit, or of the C and C++ libraries. Those are never read: the toolchain
-/// stands for them. A library that merely lies beside them is an input like any other.
+/// is recorded in their place. A library that merely lies beside them is an input like any other.
 bool is_system_directory(const std::string& directory, const Directories& directories, bool toolkit_is_conda);
 
 /// Flags as they are compared and shared: with no absolute path in them.

@@ -20,7 +20,7 @@ bool is_script(std::string_view path);
 /// All but documents and code. Any script, template, workflow or data file may hold a flag.
 bool may_hold_flags(std::string_view path);
 
-/// Among a tree's files, "DIRECTORY/" stands for a submodule whose files cannot be had here.
+/// Among a tree's files, "DIRECTORY/" is a submodule whose files cannot be had here.
 inline bool is_missing_submodule(std::string_view path) {
   return path.ends_with('/');
 }

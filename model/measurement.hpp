@@ -96,7 +96,7 @@ TextList portable_generated(const TextList& generated);
 /// A directory through whose links a compile read the project's files, as in Bazel's tree. No commit holds it.
 struct DirectoryAlias {
   std::string alias;
-  std::string directory;  ///< that it stands for, from the root
+  std::string directory;  ///< that it leads to, from the root
 
   auto operator<=>(const DirectoryAlias&) const = default;
 };

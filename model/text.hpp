@@ -51,7 +51,7 @@ std::string_view extension(std::string_view path);
 /// A shell-style glob, in which * also matches a slash.
 bool glob_matches(const std::string& glob, const std::string& text);
 
-/// A glob for a path. "**/" may stand for no directory at all, and a glob with no slash also matches the file's name.
+/// A glob for a path. "**/" also matches no directory at all, and a glob with no slash also matches the file's name.
 bool path_matches(const std::string& glob, const std::string& path);
 
 /// The choice that takes the fewest edits to reach.
@@ -69,7 +69,7 @@ Strings split_words(std::string_view text, bool single_quotes = true);
 /// "1 kernel", "2 kernels".
 std::string count_of(std::size_t count, std::string_view noun);
 
-/// For --source, where a directory stands for all below it, and nothing for everything.
+/// For --source, where a directory means all below it, and an empty glob everything.
 bool source_matches(const std::string& glob, const std::string& path);
 
 }  // namespace regblame::inline model

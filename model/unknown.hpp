@@ -1,5 +1,5 @@
 #pragma once
-// What regblame does not know, and why. It never stands in for a value.
+// What regblame does not know, and why.
 
 #include <string>
 

@@ -41,7 +41,7 @@ class Scratch {
   explicit Scratch(const fs::path& project_root);
 
   const fs::path& project_root() const { return project_root_; }
-  /// Stands for the project's root.
+  /// The project's root in the checkout.
   const fs::path& root() const { return root_; }
   /// Holds the checkout, and all that file() names.
   const fs::path& directory() const { return directory_.path(); }

@@ -80,7 +80,7 @@ void BuildIndex::borrow(const MeasurementList& measurements) {
       kept_.push_back(m);
       continue;
     }
-    // It stands for the output that has its flags here.
+    // It is used for the output that has its flags here.
     auto renamed = std::make_shared<Measurement>(*m);
     renamed->output = alike->second->output;
     kept_.push_back(std::move(renamed));

@@ -1,4 +1,4 @@
-// Of the measurements whose inputs a tree holds, those that stand for it.
+// Of the measurements whose inputs a tree holds, those that are valid for it.
 
 #include <algorithm>
 

@@ -35,7 +35,7 @@ struct HunkResult {
   /// If undetermined, or if `hunks` make only a part of the rise: the changes that its cause is among.
   std::vector<Hunk> suspects{};
   std::vector<Hunk> cleared{};   ///< if undetermined: it rises without these all the same
-  bool is_from_reduced = false;  ///< the compiles were of the unit cut down to the kernel
+  bool is_from_reduced = false;  ///< the compiles were of the reduced source
 };
 
 }  // namespace regblame::analysis

@@ -1,5 +1,5 @@
 #pragma once
-// What a name stands for at a place in a unit, where the source fixes that.
+// What a name means at a place in a unit, where the source fixes that.
 
 #include "analysis/launch/body.hpp"
 

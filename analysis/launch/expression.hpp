@@ -22,7 +22,7 @@ struct Extent {
 struct Names {
   /// "N", or "Config::N".
   std::function<std::optional<Extent>(const std::string& name)> value;
-  /// What a typedef stands for, as its words with blanks between them. The name itself if it is none.
+  /// What a typedef means, as its words with blanks between them. The name itself if it is none.
   std::function<std::string(const std::string& name)> type = [](const std::string& name) { return name; };
 };
 

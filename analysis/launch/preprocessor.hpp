@@ -17,7 +17,7 @@ struct UnitSources {
   bool is_whole = true;  ///< false if a header that it read is not among the files, the system's aside
 };
 
-/// Stands for a macro whose value is not certain. No expression with it has a value.
+/// Takes the place of a macro whose value is not certain. No expression with it has a value.
 inline constexpr const char* uncertain_token = "@";
 
 struct Expanded {

@@ -13,7 +13,7 @@ bool is_same_compile(const Measurement& one, const Measurement& other) {
          outcome_of_build_config(one) == outcome_of_build_config(other);
 }
 
-/// Launches are the same on every architecture, so one stands for all.
+/// Launches are the same on every architecture, so one is used for all.
 Kernels of_one_architecture(Kernels kernels) {
   const std::string arch = kernels.empty() ? "" : kernels.front().arch;
   std::erase_if(kernels, [&](const Kernel& kernel) { return kernel.arch != arch; });

@@ -34,7 +34,7 @@ class Pattern {
   std::string signature_;
 };
 
-/// Whether a name is what `shortened` was made from. There "..." stands for anything.
+/// Whether a name is what `shortened` was made from. There "..." matches anything.
 bool fits_shortened(std::string_view shortened, std::string_view name);
 
 /// For budgets: the glob must cover a whole name, with or without namespaces and template arguments.

@@ -1,6 +1,6 @@
 #pragma once
-// Cuts a unit's files down to what some kernels can reach, by name. Every line keeps its number. It parses nothing, so
-// a cut counts only once a compile of it has given the kernels' known metrics.
+// Reduces a unit's files to what some kernels can reach, by name. Every line keeps its number. It parses nothing, so
+// a reduced source counts only once a compile of it has given the kernels' known metrics.
 
 #include <map>
 

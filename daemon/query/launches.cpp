@@ -57,7 +57,7 @@ void Launches::add_to(analysis::Comparison& comparison, const analysis::Range& r
   }
 }
 
-/// Each commit costs a listing of its tree. Past the first few, today's launches stand for those of the time.
+/// Each commit costs a listing of its tree. Past the first few, today's launches are used for those of the time.
 void Launches::add_to(analysis::Blame& blame, const std::string& tip) {
   constexpr std::size_t most_commits = 24;
   std::set<std::string> listed;

@@ -8,7 +8,7 @@
 namespace regblame::analysis {
 namespace {
 
-/// The tokens that are left of a source that is cut down to k.
+/// The tokens that are left of a source that is reduced to k.
 std::string left_of(const std::string& source) {
   std::vector<SourceTexts> versions{{{"f", source}}};
   reduce_sources(versions, {"k"});
