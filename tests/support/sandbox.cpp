@@ -18,6 +18,14 @@ std::int64_t number_before(const std::string& line, const std::string& words, st
   return std::regex_search(line, found, std::regex("(\\d+) " + words)) ? std::stoll(found[1]) : otherwise;
 }
 
+/// nvcc's host compiler. A compile parses <cmath> three times, and C++17's special functions take a third of its time.
+/// No test uses them, so their include guard is set.
+void write_quick_gcc(const fs::path& directory) {
+  const std::string gcc = shell_word(system::find_program("gcc").value().native());
+  system::write_file(directory / "gcc", "#!/bin/sh\nexec " + gcc + " -D_GLIBCXX_BITS_SPECFUN_H \"$@\"\n");
+  fs::permissions(directory / "gcc", fs::perms::owner_all | fs::perms::others_read | fs::perms::others_exec);
+}
+
 }  // namespace
 
 Usage usage_in_report(const std::string& report) {
@@ -75,8 +83,10 @@ Sandbox::Sandbox() {
   fs::create_directories(project_);
   fs::create_directories(scratch_.path() / "home");
   fs::create_directories(scratch_.path() / "tmp");
-  environment_ = {{"PATH", REGBLAME_BIN_DIR ":" + fs::path(REGBLAME_NVCC).parent_path().string() + ":" +
-                               system::variable("PATH") + ":" REGBLAME_SOURCE_DIR "/.tools/utilities/bin"},
+  write_quick_gcc(scratch_.path() / "quick");
+  environment_ = {{"PATH", REGBLAME_BIN_DIR ":" + (scratch_.path() / "quick:").string() +
+                               fs::path(REGBLAME_NVCC).parent_path().string() + ":" + system::variable("PATH") +
+                               ":" REGBLAME_SOURCE_DIR "/.tools/utilities/bin"},
                   {"HOME", scratch_.path() / "home"},
                   {"TMPDIR", scratch_.path() / "tmp"},
                   {"XDG_RUNTIME_DIR", runtime_.path()},

@@ -70,7 +70,7 @@ TEST_F(Launcher, FlagsFromOptionsFilesAndTheEnvironmentCount) {
   write("inner.rsp", "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90\n");
   environment_["NVCC_PREPEND_FLAGS"] = "-DBASE=20";
   environment_["NVCC_APPEND_FLAGS"] = "-DMORE=10";
-  const std::string first = commit("first");
+  commit("first");
   ok("regblame-launch nvcc --options-file outer.rsp -c a.cu");
   EXPECT_EQ(usage_in(ask("show")["kernels"]), bare("-optf outer.rsp a.cu -Dsm_"));
 
@@ -120,7 +120,9 @@ TEST_F(Launcher, CtrlCLeavesNoCompilerRunning) {
   write("slow.cu", "#include <cub/block/block_reduce.cuh>\n" + kernel("k", 8));
   const auto interrupted = [&](const std::string& compiler, const std::string& send) {
     return ok("set -m; " + compiler +
-              " -arch=sm_80 -c slow.cu & job=$!\nuntil pgrep -g $job -x cicc >/dev/null; do sleep 0.01; done\n" + send +
+              " -arch=sm_80 -cubin slow.cu -o slow.o & job=$!\nuntil pgrep -g $job -x cicc >/dev/null; do sleep 0.01; "
+              "done\n" +
+              send +
               "\nwait $job; echo $?; pgrep -g $job -x nvcc\n"
               "for _ in {1..600}; do pgrep -g $job -r R,S,D >/dev/null || exit 0; sleep 0.1; done; exit 1");
   };

@@ -87,11 +87,11 @@ class Hip : public Sandbox {
 };
 
 TEST_F(Hip, EveryMetricIsTheCompilersAndTheObjectIsTheSame) {
-  write_three(whole_header);
-  for (const std::string& lean :
-       {hipcc, new_clang + "--offload-arch=gfx942 ", new_clang + "--offload-arch=gfx1100 --offload-compress ",
-        std::string("hipcc --offload-arch=gfx90a:xnack- ")}) {
-    const std::string compiler = with_device_headers(lean);
+  for (const std::string& compiler :
+       {with_device_headers(hipcc), with_device_headers(new_clang) + "--offload-arch=gfx942 ",
+        new_clang + "--offload-arch=gfx1100 --offload-compress ",
+        "hipcc --offload-arch=gfx90a:xnack- " + no_device_headers}) {
+    write_three(contains(compiler, no_device_headers) ? hip_header : whole_header);
     EXPECT_EQ(
         ok(compiler + "-c a.hip && mv a.o bare.o && regblame-launch " + compiler + "-c a.hip 2>&1 && cmp a.o bare.o"),
         "");

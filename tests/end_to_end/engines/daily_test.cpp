@@ -10,6 +10,7 @@ using testing::ContainsRegex;
 class Daily : public Sandbox {};
 
 TEST_F(Daily, ACompileNotesTheKernelsThatItChangedAtTheirDefinitions) {
+  simulate_nvcc();
   const auto notes_with = [&](int values, const std::string& variables) {
     write("k.cuh", "\n\n" + kernel("k", values));
     return sh(variables + " regblame-launch nvcc -arch=sm_80 -c a.cu").err;
@@ -37,6 +38,7 @@ TEST_F(Daily, OnlyAFewNotesArePrinted) {
 }
 
 TEST_F(Daily, AnErrorNamesTheDefinitionByAPathThatIsGoodWhereItIsRead) {
+  simulate_nvcc();
   write("inc/k.cuh", "\n\n" + kernel("k", 60));
   write("a.cu", "#include \"inc/k.cuh\"\n");
   write("regblame.toml", "[[budget]]\nregisters = 16\n");
@@ -103,6 +105,7 @@ TEST_F(Daily, AFloodOfDiagnosticsIsNotKept) {
 }
 
 TEST_F(Daily, ShowSortsCutsAndFilters) {
+  simulate_nvcc();
   write("src/a.cu", kernel("light", 8) + kernel("heavy", 100) + spilling_kernel("spills", 64));
   write("lib/b.cu", kernel("middle", 40));
   commit("start");
@@ -144,6 +147,7 @@ TEST_F(Daily, AScopedCheckPassesOnAPartialBuildAndSaysWhatItCovered) {
 }
 
 TEST_F(Daily, WhatWasAskedAboutIsNeverCutNorIsRedirectedOutput) {
+  simulate_nvcc();
   const std::string name = "k" + std::string(200, 'x') + "_end";
   write("a.cu", kernel(name, "SIZE"));
   commit("start");

@@ -70,7 +70,9 @@ done
 
   /// An image of NVIDIA's, with no regblame on PATH.
   std::string cuda_image() {
-    return image_without("git | cmake | ninja") + ":" + fs::path(REGBLAME_NVCC).parent_path().string();
+    const fs::path nvcc(trim(ok("command -v nvcc")));
+    return (scratch_.path() / "quick:").string() + image_without("git | cmake | ninja") + ":" +
+           nvcc.parent_path().string();
   }
 
   /// regblame's repository, as far as a job needs it once the programs are cached.
@@ -128,9 +130,18 @@ PATH=$(cat "$GITHUB_PATH"):$PATH
     ok("chmod +x ../remote/hooks/pre-receive");
   }
 
-  void write_cmake_project(const std::string& source = "a.cu") {
+  void write_cmake_project() {
+    write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\nadd_library(a OBJECT a.cu)\n");
+    write(".gitignore", "build\n");
+  }
+
+  /// For the stand-in, which CMake would not take for a CUDA compiler.
+  void write_custom_project(const std::string& source = "a.cu") {
     write("CMakeLists.txt",
-          "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\nadd_library(a OBJECT " + source + ")\n");
+          "cmake_minimum_required(VERSION 3.25)\nproject(p NONE)\nset(source ${CMAKE_SOURCE_DIR}/" + source + R"()
+add_custom_command(OUTPUT a.o COMMAND nvcc -arch=sm_80 -c ${source} -o a.o DEPENDS ${source} VERBATIM)
+add_custom_target(a ALL DEPENDS a.o)
+)");
     write(".gitignore", "build\n");
   }
 
@@ -361,7 +372,11 @@ TEST_F(ActionInstall, TheKeyCoversTheSourcesAndTheHeaderThatIsUsed) {
 
 class GitLabExample : public CiJob {
  protected:
-  GitLabExample() : image_(cuda_image()) { publish_regblame(); }
+  GitLabExample() {
+    simulate_nvcc();
+    image_ = cuda_image();
+    publish_regblame();
+  }
 
   /// With the programs in its cache. The runner makes the checkout with a git of its own.
   system::Outcome job(const std::string& ref, const std::string& variables) {
@@ -379,7 +394,7 @@ mkdir -p "$cached" && ln -s "$PROGRAMS" "$cached/bin"
 };
 
 TEST_F(GitLabExample, AMergedResultIsNotChargedWithWhatTheTargetBranchDid) {
-  write_cmake_project();
+  write_custom_project();
   write("a.cu", kernel("k", 10));
   const std::string root = commit("start");
   ok("git checkout -qb harmless && echo '// a remark' >> a.cu && git commit -qam remark && git checkout -q main");
@@ -393,7 +408,7 @@ TEST_F(GitLabExample, AMergedResultIsNotChargedWithWhatTheTargetBranchDid) {
 }
 
 TEST_F(GitLabExample, ABumpOfASubmoduleThatCostsOccupancyFails) {
-  write_cmake_project("library/a.cu");
+  write_custom_project("library/a.cu");
   add_submodule(".", "library", kernel("k", 10));
   push_main("start");
   const std::string base = head();
@@ -406,7 +421,7 @@ TEST_F(GitLabExample, ABumpOfASubmoduleThatCostsOccupancyFails) {
 }
 
 TEST_F(GitLabExample, TheDefaultBranchIsSharedAndARefusedPushChangesNoVerdict) {
-  write_cmake_project();
+  write_custom_project();
   write("regblame.toml", "[[budget]]\nspill_bytes = 0\n");
   write("a.cu", kernel("k", 10));
   push_main("start");
@@ -426,7 +441,8 @@ TEST_F(GitLabExample, TheDefaultBranchIsSharedAndARefusedPushChangesNoVerdict) {
 class BackfillExample : public CiJob {
  protected:
   BackfillExample() {
-    write_cmake_project();
+    simulate_nvcc();
+    write_custom_project();
     write("a.cu", kernel("k", 10));
     commit("start");
     write("a.cu", kernel("k", 50));

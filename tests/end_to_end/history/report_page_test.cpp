@@ -18,7 +18,6 @@ class Report : public Sandbox {
 };
 
 TEST_F(Report, ATeamFindsWhatBlameSaysByClicksAndKeys) {
-  simulate_nvcc();
   const auto set = [&](int merged, int gapped, const std::string& body = "") {
     write("a.cu",
           replace_all(kernel("merged", merged), "float v[n];", "float v[n];" + body) + kernel("gapped", gapped));
