@@ -12,4 +12,4 @@ struct Commit {
   std::string subject{};
 };
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -32,7 +32,8 @@ std::optional<Digest> digest_from_hex(std::string_view text) {
 TextList::TextList(Strings items) {
   static const auto none = std::make_shared<const Strings>();
   static const Digest digest_of_none = digest_of("");
-  items_ = items.empty() ? none : std::make_shared<const Strings>(std::move(items));
+  items_ = none;
+  if (!items.empty()) items_ = std::make_shared<const Strings>(std::move(items));
   digest_ = items_->empty() ? digest_of_none : digest_of(packed());
 }
 
@@ -50,4 +51,4 @@ std::string TextList::packed() const {
   return bytes;
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

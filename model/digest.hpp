@@ -51,4 +51,4 @@ class TextList {
   Digest digest_;
 };
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -79,4 +79,4 @@ std::string portable_path(const std::string& path) {
   return "<outside>/" + join(parts, "/");
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

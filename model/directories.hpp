@@ -26,4 +26,4 @@ std::string portable_path(const std::string& path);
 /// Replaces a directory at the start of any path in `text`.
 std::string replace_directory(std::string_view text, std::string_view directory, std::string_view replacement);
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -48,4 +48,4 @@ struct Rise {
   std::int64_t after = 0;
 };
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -63,4 +63,4 @@ std::vector<std::string_view> effective_lines(std::string_view script) {
   return lines;
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

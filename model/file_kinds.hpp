@@ -28,4 +28,4 @@ inline bool is_missing_submodule(std::string_view path) {
 /// The lines of a script or build file that are neither blank nor a comment, trimmed.
 std::vector<std::string_view> effective_lines(std::string_view script);
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -83,4 +83,4 @@ std::string_view name_of(Basis basis) {
   return names[static_cast<std::size_t>(basis)];
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -106,4 +106,4 @@ Strings key_of(const Kernel& kernel);
 std::string_view name_of(Stage stage);
 std::string_view name_of(Basis basis);
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -201,4 +201,4 @@ Strings split_list(std::string_view list) {
   return items;
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -32,4 +32,4 @@ Strings split_list(std::string_view list);
 /// With each function that is a template argument given by its name alone, as it is written in source.
 std::string plain_name(std::string_view readable);
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -17,4 +17,4 @@ struct Manifest {
   std::vector<Unknown> unmeasured{};
 };
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -115,4 +115,4 @@ Strings generated_differences(const Measurement& one, const Measurement& other) 
   return paths;
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -151,4 +151,4 @@ struct BuildEntry {
 
 inline constexpr const char* imported_checkout = "elsewhere";
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -132,4 +132,4 @@ Metric parse_metric(std::string_view name) {
   throw std::runtime_error(fmt::format("unknown metric '{}'; use {} or {}", name, join(titles, ", "), last));
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

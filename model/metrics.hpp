@@ -69,4 +69,4 @@ bool is_of_version_1(Metric id);
 /// Also takes the short forms, such as "spills". Throws on anything else.
 Metric parse_metric(std::string_view name);
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

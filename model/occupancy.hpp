@@ -24,4 +24,4 @@ struct OccupancyThreshold {
   std::int64_t resident = 0;
 };
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -31,4 +31,4 @@ struct ShownReports {
   bool of_link = false;
 };
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -31,4 +31,4 @@ std::set<Node> reachable(std::set<Node> start, NextOf next_of) {
   return start;
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -84,4 +84,4 @@ inline bool may_be_compiled_or_included(std::string_view path) {
   return code_suffix_of(path).kind != CodeKind::none;
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -7,4 +7,4 @@ bool arch_matches(const std::string& glob, const std::string& arch) {
   return glob_matches(glob, arch) || (features != std::string::npos && glob_matches(glob, arch.substr(0, features)));
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

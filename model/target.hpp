@@ -121,4 +121,4 @@ class Target {
 /// A glob that names no features, as "gfx90a" does, also matches "gfx90a:xnack-".
 bool arch_matches(const std::string& glob, const std::string& arch);
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -205,4 +205,4 @@ bool source_matches(const std::string& glob, const std::string& path) {
   return glob.empty() || path_matches(glob, path) || path_matches(glob + (glob.ends_with('/') ? "*" : "/*"), path);
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

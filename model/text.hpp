@@ -72,4 +72,4 @@ std::string count_of(std::size_t count, std::string_view noun);
 /// For --source, where a directory means all below it, and an empty glob everything.
 bool source_matches(const std::string& glob, const std::string& path);
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -71,4 +71,4 @@ std::vector<Token> tokens_of(std::string_view source) {
   return tokens;
 }
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

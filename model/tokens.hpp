@@ -20,4 +20,4 @@ bool is_name(std::string_view token);
 /// The tokens of the preprocessor line that starts `tokens`.
 std::span<const Token> directive(std::span<const Token> tokens);
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

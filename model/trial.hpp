@@ -27,4 +27,4 @@ struct Trial {
   std::vector<Kernels> linked{};  ///< those of each compile of its recipe, if they were asked for
 };
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -30,4 +30,4 @@ struct Unknown {
   bool has_unsure_metrics() const { return kind == UnknownKind::assumed_flags || kind == UnknownKind::other_checkout; }
 };
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

@@ -24,4 +24,4 @@ struct Vocabulary {
   std::map<Metric, Term> terms{};   ///< where they differ from the table's
 };
 
-}  // namespace regblame::inline model
+}  // namespace regblame::model

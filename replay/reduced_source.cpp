@@ -14,8 +14,9 @@ ReductionInput with_recorded_inputs(Evaluator& evaluator, const Version& version
   return reduction_input(evaluator, version, {inputs.begin(), inputs.end()}, kernels);
 }
 
-const std::string& text_in(const Version& reduced, const std::string& path, const std::string& whole) {
-  return reduced.overlay.contains(path) ? reduced.overlay.at(path).value() : whole;
+std::string_view text_in(const Version& reduced, const std::string& path, std::string_view whole) {
+  if (reduced.overlay.contains(path)) return reduced.overlay.at(path).value();
+  return whole;
 }
 
 }  // namespace
