@@ -161,7 +161,6 @@ TEST_F(Refactor, WhatItProvedIsShownFromThenOnAndTravels) {
 }
 
 TEST_F(Refactor, ItsCommitTakesThePlaceOfARangeAndLinesOfUncommittedWorkStayHere) {
-  simulate_nvcc();
   build(kernel("k", 10), "start");
   write("a.cu", hold + kernel("k", 40));
   const std::string guilty = commit("grow");
@@ -253,7 +252,6 @@ TEST_F(Refactor, AProofIsNotShownUnderOtherFlags) {
 }
 
 TEST_F(Refactor, InAHeaderThatMovedTheChangedLineIsNamed) {
-  simulate_nvcc();
   write("a.cuh", kernel("blur", 10));
   build("#include \"a.cuh\"\n", "start");
   ok("mkdir new && git mv a.cuh new/b.cuh");
@@ -281,7 +279,6 @@ TEST_F(Refactor, ANewKernelIsTracedToItsCommitAndExplained) {
 }
 
 TEST_F(Refactor, SoIsOneThatCameWithANewFile) {
-  simulate_nvcc();
   build(kernel("old", 10), "start");
   write("b.cu", hold + kernel("fresh", 20));
   const std::string added = commit("add a file");
