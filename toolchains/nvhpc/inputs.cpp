@@ -44,9 +44,9 @@ Strings defines_behind(const std::string& copy, const std::string& tree) {
   return split_words(replace_all(between(variables, "\n  DEFINES = ", "\n").value_or(""), "$$", "$"));
 }
 
-class KernelTracker {
+class InputFinder {
  public:
-  KernelTracker(const CompileCommand& command, const std::string& source, const Search& search)
+  InputFinder(const CompileCommand& command, const std::string& source, const Search& search)
       : command_(command),
         search_(search),
         include_directories_(command.include_directories),
@@ -233,7 +233,7 @@ SourceReferences references_in(std::string_view source) {
 }
 
 SourceInputs follow_references(const CompileCommand& command, const std::string& source, const Search& search) {
-  return KernelTracker(command, source, search).take();
+  return InputFinder(command, source, search).take();
 }
 
 std::optional<std::string> without_date(std::string_view module_file) {
