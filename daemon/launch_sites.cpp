@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t largest_source = 8 << 20;
 constexpr std::size_t most_bytes_kept = 24 << 20;
 constexpr std::size_t most_units_kept = 4096;
-/// A unit with more is one of a large library's, whose headers are the system's for all that they say of its launches.
+/// A unit with more uses a large library, whose headers are not read.
 constexpr std::size_t most_outside_headers = 64;
 
 bool is_on_disk(const std::string& entry, Workspace& workspace) {
@@ -22,6 +22,7 @@ void add_generated(analysis::UnitSources& unit, const Measurement& m, Workspace&
   const auto lies_outside = [](const std::string& entry) { return is_outside(generated_path(entry)); };
   const bool skips_outside =
       static_cast<std::size_t>(std::ranges::count_if(entries, lies_outside)) > most_outside_headers;
+  unit.is_whole = !skips_outside;
   for (const std::string& entry : entries) {
     if (skips_outside && lies_outside(entry)) continue;
     const std::string path(generated_path(entry));

@@ -46,24 +46,30 @@ bool is_name(std::string_view token) {
 
 std::span<const Token> directive(std::span<const Token> tokens) {
   std::size_t end = 1;
-  while (end < tokens.size() && (tokens[end].line == tokens[end - 1].line || tokens[end - 1].text == "\\")) ++end;
+  while (end < tokens.size() && !tokens[end].starts_line) ++end;
   return tokens.first(end);
 }
 
 std::vector<Token> tokens_of(std::string_view source) {
   std::vector<Token> tokens;
   std::size_t line = 1;
+  bool starts_line = true;
   for (std::size_t at = source.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < source.size();) {
     const char c = source[at];
     if (c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == '\f') {
-      line += c == '\n' ? 1 : 0;
+      if (c == '\n') {
+        const bool is_continued = !tokens.empty() && tokens.back().text == "\\" && tokens.back().line == line;
+        starts_line = starts_line || !is_continued;
+        ++line;
+      }
       ++at;
       continue;
     }
     std::size_t end = end_of_comment(source, at);
     if (end == at) {
       end = end_of_token(source, at);
-      tokens.push_back({source.substr(at, end - at), line});
+      tokens.push_back({.text = source.substr(at, end - at), .line = line, .starts_line = starts_line});
+      starts_line = false;
     }
     line += static_cast<std::size_t>(std::ranges::count(source.substr(at, end - at), '\n'));
     at = end;

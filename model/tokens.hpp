@@ -8,8 +8,9 @@
 namespace regblame::inline model {
 
 struct Token {
-  std::string_view text;  ///< a word, a literal, or one other character
-  std::size_t line = 0;   ///< from 1
+  std::string_view text;     ///< a word, a literal, or one other character
+  std::size_t line = 0;      ///< from 1
+  bool starts_line = false;  ///< as the preprocessor counts lines: a backslash or a comment joins two
 };
 
 /// Without comments. The tokens point into `source`.

@@ -16,14 +16,25 @@ bool is_among_words(const std::string& token, std::string_view words) {
   return !token.empty() && contains(words, " " + token + " ");
 }
 
-Body::Body(Expanded expanded) : expanded_(std::move(expanded)) {
-  const Strings& tokens = expanded_.tokens;
-  std::vector<std::size_t> open{tokens.size()};
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (is_among_words(tokens[at], " ) } ] ") && open.size() > 1) open.pop_back();
-    around_.push_back(open.back());
-    if (is_among_words(tokens[at], " ( { [ ")) open.push_back(at);
-    if (is_name(tokens[at])) mentions_.emplace(tokens[at], at);
+Body::Body(Expanded expanded) : expanded_(std::move(expanded)), partners_(code().size(), code().size()) {
+  struct Level {
+    std::size_t opening = 0;
+    std::size_t statement = 0;
+  };
+  std::vector<Level> open{{.opening = code().size(), .statement = 0}};
+  for (std::size_t at = 0; at < code().size(); ++at) {
+    if (is_among_words(token(at), " ) } ] ") && open.size() > 1) {
+      partners_[at] = open.back().opening;
+      partners_[open.back().opening] = at;
+      open.pop_back();
+    }
+    around_.push_back(open.back().opening);
+    statements_.push_back(open.back().statement);
+    const bool ends_label =
+        token(at) == ":" && token(at + 1) != ":" && is_among_words(token(at - 1), " public private protected default ");
+    if (token(at) == ";" || ends_label || (token(at) == "}" && token(at + 1) != ",")) open.back().statement = at + 1;
+    if (is_among_words(token(at), " ( { [ ")) open.push_back({.opening = at, .statement = at + 1});
+    if (is_name(token(at))) mentions_[token(at)].push_back(at);
   }
 }
 
@@ -32,23 +43,42 @@ const std::string& Body::token(std::size_t at) const {
   return at < code().size() ? code()[at] : nothing;
 }
 
-std::size_t Body::start_of_statement(std::size_t at) const {
-  std::size_t start = at;
-  for (; start > 0 && start - 1 != around_[at]; --start) {
-    if (around_[start - 1] != around_[at]) continue;
-    const std::string& before = token(start - 1);
-    const bool is_label =
-        before == ":" && token(start) != ":" && is_among_words(token(start - 2), " public private protected default ");
-    if (before == ";" || is_label || (before == "}" && token(start) != ",")) break;
-  }
-  return start;
+bool Body::is_compiled_with(TokenRange range, std::size_t place) const {
+  const std::vector<std::size_t>& branches = expanded_.branches;
+  const std::size_t own = branches[range.begin];
+  const bool is_in_one_branch = std::ranges::all_of(std::span(branches).subspan(range.begin, range.end - range.begin),
+                                                    [&](std::size_t branch) { return branch == own; });
+  return is_in_one_branch &&
+         (own == 0 || own == branches.front() || (place < branches.size() && own == branches[place]));
 }
 
-std::size_t Body::opening_closed_at(std::size_t closing) const {
-  std::size_t opening = closing;
-  while (opening > 0 && around_[--opening] != around_[closing]) {
-  }
-  return opening;
+std::span<const std::size_t> Body::mentions(const std::string& name, TokenRange range) const {
+  const auto found = mentions_.find(name);
+  if (found == mentions_.end() || range.end < range.begin) return {};
+  return {std::ranges::lower_bound(found->second, range.begin), std::ranges::lower_bound(found->second, range.end)};
+}
+
+std::size_t Body::brace_around(std::size_t at) const {
+  std::size_t brace = around_[at];
+  while (brace < code().size() && token(brace) != "{") brace = around_[brace];
+  return brace;
+}
+
+/// Whether a name that follows no plain type may be declared there all the same.
+bool Body::looks_like_declarator(std::size_t at) const {
+  const std::string& before = token(at - 1);
+  const std::size_t start = start_of_statement(at);
+  const auto follows_in_statement = [&](const char* word) { return std::ranges::count(code({start, at}), word) > 0; };
+  if (before == "&") return may_end_a_type(token(at - 2)) || is_among_words(token(at - 2), " & > ) ");
+  if (before == ">") return token(at - 2) != "-" && follows_in_statement("<");
+  if (before == ")")
+    return is_among_words(token(partners_[at - 1] - 1), " decltype typeof __typeof__ alignas __attribute__ ");
+  if (before == ":") return token(start) == "using" && token(start + 2) != "=";
+  if (before != "," || token(around_[at]) == "[") return before == "]" || before == "}" || before == uncertain_token;
+  // A later one of several.
+  if (token(at + 1) == "=") return true;
+  return token(around_[at]) == "{" && token(closing(around_[at]) - 1) != token(at) && may_end_a_type(token(start)) &&
+         token(start + 1) != "," && !follows_in_statement("<");
 }
 
 bool Body::is_template_parameter(std::size_t at) const {
@@ -62,17 +92,15 @@ bool Body::is_template_parameter(std::size_t at) const {
 
 std::optional<Body::Variable> Body::declared_at(std::size_t at) const {
   const std::size_t opening = around_[at];
-  std::size_t brace = opening;
-  while (brace < code().size() && token(brace) != "{") brace = around_[brace];
-  Variable variable{.at = at, .scope = {0, code().size()}};
-  if (brace < code().size()) variable.scope = {brace, closing_of(code(), brace)};
-
+  const std::size_t brace = brace_around(at);
+  Variable variable{.at = at, .scope = {0, code().size()}, .is_template_parameter = is_template_parameter(at)};
+  if (brace < code().size()) variable.scope = {brace, closing(brace)};
   const std::string& before = token(at - 1);
   const std::string& after = token(at + 1);
   const bool is_bound =
       token(opening) == "[" && is_among_words(token(opening - 1), " auto & ") && is_among_words(after, " , ] ");
   const bool is_captured = token(opening) == "[" && after == "=" && token(at + 2) != "=";
-  if (is_bound || is_captured || is_template_parameter(at)) return variable;
+  if (is_bound || is_captured || variable.is_template_parameter) return variable;
   if (!is_among_words(after, " = ; , ) ( { [ : } ") || (after == "=" && token(at + 2) == "=") ||
       (after == ":" && token(at + 2) == ":"))
     return std::nullopt;
@@ -82,20 +110,11 @@ std::optional<Body::Variable> Body::declared_at(std::size_t at) const {
   const Code lead = code({head, brace < code().size() ? brace : 0});
   const auto leads_with = [&](const char* word) { return std::ranges::count(lead, word) > 0; };
   const bool is_enumerator = opening == brace && leads_with("enum") && (before == "{" || before == ",");
-  const bool is_reference =
-      before == "&" && (is_among_words(token(at - 2), " auto const dim3 & ") || is_integer_type(token(at - 2)));
-  const bool follows_another = before == "," && opening == brace && may_end_a_type(token(start)) &&
-                               is_name(token(start + 1).empty() ? ";" : token(start + 1));
-  const bool follows_template = before == ">" && token(at - 2) != "-" && is_among_words(after, " = { ");
-  const bool follows_decltype =
-      before == ")" && is_among_words(token(opening_closed_at(at - 1) - 1), " decltype typeof __typeof__ alignas ");
-  if (follows_decltype) return variable;
-  if (!may_end_a_type(before) && !is_reference && !follows_another && !follows_template && !is_enumerator)
-    return std::nullopt;
-  if (opening != brace || is_reference || follows_template) return variable;
+  if (!may_end_a_type(before) && !is_enumerator && !looks_like_declarator(at)) return std::nullopt;
+  if (opening != brace || (!may_end_a_type(before) && before != "," && !is_enumerator)) return variable;
 
   if (is_enumerator) {
-    variable.scope = around_[brace] < code().size() ? TokenRange{around_[brace], closing_of(code(), around_[brace])}
+    variable.scope = around_[brace] < code().size() ? TokenRange{around_[brace], closing(around_[brace])}
                                                     : TokenRange{0, code().size()};
     variable.type = {"int"};
     variable.is_constant = true;
@@ -123,15 +142,19 @@ std::optional<Body::Variable> Body::declared_at(std::size_t at) const {
 }
 
 std::vector<Body::Variable> Body::variables(const std::string& name, std::size_t place) const {
-  std::vector<Variable> found;
-  for (auto [mention, end] = mentions_.equal_range(name); mention != end; ++mention) {
-    const std::optional<Variable> variable = declared_at(mention->second);
-    if (!variable || place < variable->scope.begin || place > variable->scope.end) continue;
-    if (variable->at >= place && !variable->is_member) continue;
-    if (!found.empty() && variable->scope.begin < found.front().scope.begin) continue;
-    if (!found.empty() && variable->scope.begin > found.front().scope.begin) found.clear();
-    found.push_back(*variable);
+  const auto [declared, is_new] = variables_.try_emplace(name);
+  for (const std::size_t at : is_new ? mentions(name, {0, code().size()}) : std::span<const std::size_t>()) {
+    if (const std::optional<Variable> variable = declared_at(at))
+      declared->second.emplace(variable->scope.begin, *variable);
   }
+  std::vector<Variable> found;
+  std::size_t brace = place;
+  do {
+    if (brace < code().size()) brace = token(brace) == "}" && brace == place ? partners_[brace] : brace_around(brace);
+    for (auto [entry, end] = declared->second.equal_range(brace < code().size() ? brace : 0); entry != end; ++entry) {
+      if (entry->second.at < place || entry->second.is_member) found.push_back(entry->second);
+    }
+  } while (found.empty() && brace < code().size());
   return found;
 }
 

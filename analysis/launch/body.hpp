@@ -18,6 +18,7 @@ class Body {
     TokenRange initial{};  ///< with its brackets, but no "="
     bool is_constant = false;
     bool is_member = false;
+    bool is_template_parameter = false;
   };
 
   explicit Body(Expanded expanded);
@@ -30,18 +31,32 @@ class Body {
   /// Where the bracket around a token was opened; past the end for none.
   std::size_t opening_around(std::size_t at) const { return around_[at]; }
 
+  /// Where that bracket is closed; past the end if it is not.
+  std::size_t closing(std::size_t opening) const {
+    return opening < code().size() ? partners_[opening] : code().size();
+  }
+  std::size_t start_of_statement(std::size_t at) const { return statements_[at]; }
+  /// Whether all of these tokens are compiled wherever the one at `place` is.
+  bool is_compiled_with(TokenRange range, std::size_t place) const;
+
+  /// The places of a name, in order.
+  std::span<const std::size_t> mentions(const std::string& name, TokenRange range) const;
   /// Those of the innermost scope that has the name at that place; several where #if branches differ.
   std::vector<Variable> variables(const std::string& name, std::size_t place) const;
 
  private:
   std::optional<Variable> declared_at(std::size_t at) const;
-  std::size_t start_of_statement(std::size_t at) const;
-  std::size_t opening_closed_at(std::size_t closing) const;
+  std::size_t brace_around(std::size_t at) const;
+  bool looks_like_declarator(std::size_t at) const;
   bool is_template_parameter(std::size_t at) const;
 
   Expanded expanded_;
   std::vector<std::size_t> around_;
-  std::multimap<std::string, std::size_t> mentions_;
+  std::vector<std::size_t> partners_;  ///< of each bracket, the other one
+  std::vector<std::size_t> statements_;
+  std::map<std::string, std::vector<std::size_t>> mentions_;
+  /// By name, and then by the start of their scope. Filled for the names that are asked about.
+  mutable std::map<std::string, std::multimap<std::size_t, Variable>> variables_;
 };
 
 }  // namespace regblame::analysis

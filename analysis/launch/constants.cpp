@@ -1,39 +1,45 @@
 #include "analysis/launch/constants.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 namespace regblame::analysis {
 namespace {
 
-/// Whether what follows a variable at `at` gives it another value.
-bool is_assigned_at(const Body& body, std::size_t at) {
-  if (body.token(at) == ".") at += 2;
-  while (body.token(at) == ")") ++at;
+/// Whether what comes at `at` gives the variable before it another value.
+bool is_assignment(const Body& body, std::size_t at) {
   const std::string two = body.token(at) + body.token(at + 1);
   const std::string three = two + body.token(at + 2);
   return (body.token(at) == "=" && two != "==") || is_among_words(two, " ++ -- += -= *= /= %= &= |= ^= ") ||
          three == "<<=" || three == ">>=";
 }
 
-/// Whether a mention may give out a reference in another way than as a function's argument: in the braces of an
-/// aggregate, or as the result of "?:" or ",".
-bool may_be_aliased_at(const Body& body, std::size_t at) {
-  const std::size_t opening = body.opening_around(at);
-  const std::string& before = body.token(at - 1);
-  if (body.token(opening) == "{" && is_among_words(before, " { , ") && is_among_words(body.token(at + 1), " , } ")) {
-    const Code inside = body.code({opening, std::min(closing_of(body.code(), opening), body.code().size())});
-    if (std::ranges::count(inside, ";") > 0) return false;  // a block of statements
-    const auto is_plain = [&](std::size_t back) {
-      return body.token(opening - back) == "dim3" || is_integer_type(body.token(opening - back));
-    };
-    return !is_plain(1) && !is_plain(2) && !(body.token(opening - 1) == "=" && is_plain(3));
-  }
-  if (!is_among_words(before, " ? : , ") || !is_among_words(body.token(at + 1), " : ) ; ")) return false;
-  if (body.token(opening) == "(" && is_assigned_at(body, closing_of(body.code(), opening) + 1)) return true;
-  for (std::size_t back = at; before != "," && back > 0 && !is_among_words(body.token(back), " ; { } "); --back) {
-    if (body.token(back) == "=" && body.token(back - 2) == "&") return true;
+/// Directly between the "<<<" and the ">>>" of a launch.
+bool is_in_launch_configuration(const Body& body, std::size_t at) {
+  for (std::size_t back = at; back > body.start_of_statement(at); --back) {
+    if (body.opening_around(back - 1) != body.opening_around(at)) continue;
+    const std::string three = body.token(back - 3) + body.token(back - 2) + body.token(back - 1);
+    if (three == "<<<" || three == ">>>") return three == "<<<";
   }
   return false;
+}
+
+bool is_plain_type(const std::string& word) {
+  return is_integer_type(word) || is_among_words(word, " dim3 float double bool ");
+}
+
+/// Whether the parameter of that number is a number, a dim3 or a template's type, with no "&".
+bool takes_a_copy(const Body& function, const std::string& name, std::size_t number) {
+  const std::span<const std::size_t> places = function.mentions(name, {0, function.code().size()});
+  if (places.empty() || function.token(places.front() + 1) != "(") return false;
+  const std::size_t opening = places.front() + 1;
+  const std::vector<Code> parameters = items_of(function.code({opening + 1, function.closing(opening)}));
+  if (number >= parameters.size() || std::ranges::count(parameters[number], "&") > 0) return false;
+  return std::ranges::any_of(parameters[number], [&](const std::string& word) {
+    const std::vector<Body::Variable> declared = function.variables(word, opening);
+    return (is_plain_type(word) && std::ranges::count(parameters[number], "<") == 0) ||
+           (!declared.empty() && declared.front().is_template_parameter);
+  });
 }
 
 /// Whether a class's head names a base.
@@ -68,48 +74,74 @@ std::vector<const Body*> Constants::definitions_of(const std::string& name) {
   return found;
 }
 
-/// Whether the call whose parenthesis that is may take an argument by reference.
-bool Constants::may_write_through(const Body& body, std::size_t opening) {
+/// Whether the call or the braces around the argument at `at` surely take only its value.
+bool Constants::is_passed_by_value(const Body& body, std::size_t at) {
+  const std::size_t opening = body.opening_around(at);
   const std::string& callee = body.token(opening - 1);
+  const std::string& before = body.token(opening - 2);
+  if (body.token(opening) == "[") return true;
+  if (is_plain_type(callee) || is_plain_type(before) || (callee == "=" && is_plain_type(body.token(opening - 3))))
+    return callee != ">" || body.token(opening - 4) == "static_cast";
   if (body.token(opening) != "(" || callee.empty()) return false;
-  if (callee == ">") return body.token(opening - 2) != ">" && !is_integer_type(body.token(opening - 2));
-  if (!is_name(callee) || is_integer_type(callee) || body.token(opening - 2) == "dim3") return false;
-  if (is_among_words(callee,
-                     " dim3 min max printf fprintf assert if while switch return sizeof float double ceil ceilf "))
-    return false;
-  if (callee.starts_with("cuda") || callee.starts_with("hip")) return false;  // these are C
+  if (callee == ">") return before == ">" && is_in_launch_configuration(body, opening - 3);  // a kernel's argument
+  if (!is_name(callee) || before == "." || before == ">" || !body.variables(callee, at).empty()) return false;
+
   const std::vector<const Body*> known = definitions_of(callee);
-  return known.empty() || body.token(opening - 2) == "." || std::ranges::any_of(known, [](const Body* function) {
-           const auto end = std::ranges::find(function->code(), "{");
-           return is_class(*function) || std::find(function->code().begin(), end, "&") != end;
-         });
+  if (known.empty()) {
+    const bool is_of_the_runtime = (callee.starts_with("cuda") && callee.size() > 4 && std::isupper(callee[4]) != 0) ||
+                                   (callee.starts_with("hip") && callee.size() > 3 && std::isupper(callee[3]) != 0);
+    return is_of_the_runtime ||
+           is_among_words(callee, " min max printf fprintf assert if while switch sizeof ceil ceilf ");
+  }
+  const std::size_t number = items_of(body.code({opening + 1, at + 1})).size() - 1;
+  return std::ranges::all_of(known, [&](const Body* function) { return takes_a_copy(*function, callee, number); });
+}
+
+/// Whether the variable at `at` is only read there. A use that is none of these may change it.
+bool Constants::is_only_read(const Body& body, std::size_t at) {
+  std::size_t next = body.token(at + 1) == "." ? at + 3 : at + 1;
+  const auto is_call = [&](std::size_t opening) {
+    const std::string& callee = body.token(opening - 1);
+    return callee.empty() || is_name(callee) || is_among_words(callee, " > ] @ ") ||
+           (callee == ")" && !is_plain_type(body.token(opening - 2)));
+  };
+  for (; body.token(at - 1) == "(" && body.token(next) == ")" && !is_call(at - 1); --at) ++next;
+  const std::string& before = body.token(at - 1);
+  const std::string& after = body.token(next);
+  const std::string two_before = body.token(at - 2) + before;
+  if (is_assignment(body, next) || is_among_words(two_before, " ++ -- >> ") || (before == "&" && two_before != "&&"))
+    return false;
+
+  constexpr std::string_view operators = " + - * / % < > ! | ^ ";
+  if (is_among_words(before, operators) || is_among_words(after, operators) || is_among_words(after, " = ? & ") ||
+      is_among_words(two_before, " && == != <= >= += -= *= /= %= ") ||
+      (before == ")" && is_plain_type(body.token(at - 2))))
+    return true;
+  if (before == "=") {
+    const std::string& type = body.token(at - 3);
+    return is_plain_type(type) || is_among_words(type, " auto . ; { } ");
+  }
+  if (is_in_launch_configuration(body, at)) return true;
+  return is_among_words(before, " ( { [ , ") && is_among_words(after, " ) } ] , ") && is_passed_by_value(body, at);
 }
 
 bool Constants::may_be_written(const Body& body, const Body::Variable& variable) {
-  for (std::size_t at = variable.at + 1; at < variable.scope.end; ++at) {
-    if (body.token(at) != body.token(variable.at) || body.token(at - 1) == ".") continue;
-    const std::string& before = body.token(at - 1);
-    const std::string two_before = body.token(at - 2) + before;
-    const std::string& after = body.token(body.token(at + 1) == "." ? at + 3 : at + 1);
-    const bool follows_operand =
-        body.token(at - 2) == "&" || (is_word_character(body.token(at - 2)[0]) && body.token(at - 2) != "return");
-    if (is_assigned_at(body, at + 1) || is_among_words(two_before, " ++ -- >> ") || (before == "&" && !follows_operand))
-      return true;
-    const bool is_referred_to =
-        is_among_words(before, " = { ( ") && body.token(at - 3) == "&" && is_name(body.token(at - 2));
-    const bool is_argument = is_among_words(before, " ( , ? : ") && is_among_words(after, " ) , : ");
-    if (is_referred_to || may_be_aliased_at(body, at) ||
-        (is_argument && may_write_through(body, body.opening_around(at))))
-      return true;
+  const auto [known, is_new] = may_be_written_.try_emplace({&body, variable.at});
+  if (is_new) {
+    known->second =
+        std::ranges::any_of(body.mentions(body.token(variable.at), {variable.at + 1, variable.scope.end}),
+                            [&](std::size_t at) { return body.token(at - 1) != "." && !is_only_read(body, at); });
   }
-  return false;
+  return known->second;
 }
 
-Constants::Value Constants::value_of(const Body& body, const std::vector<Body::Variable>& variables,
+Constants::Value Constants::value_of(const Body& body, const std::vector<Body::Variable>& variables, std::size_t place,
                                      const Bound& bound) {
   Value agreed;
   for (const Body::Variable& variable : variables) {
     if (variable.type.empty() || variable.initial.begin >= variable.initial.end) return std::nullopt;
+    if (!body.is_compiled_with({body.start_of_statement(variable.at), variable.initial.end}, place))
+      return std::nullopt;
     if (!variable.is_constant && may_be_written(body, variable)) return std::nullopt;
     const std::string type =
         variable.type.size() == 1 ? type_at(body, variable.at, variable.type.front()) : join(variable.type, " ");
@@ -129,7 +161,7 @@ Constants::Value Constants::value_of(const Body& body, const std::vector<Body::V
 }
 
 Constants::Value Constants::member(const Body& type, const std::string& name) {
-  return is_class(type) ? value_of(type, type.variables(name, type.code().size() - 1), {}) : std::nullopt;
+  return is_class(type) ? value_of(type, type.variables(name, type.code().size() - 1), 0, {}) : std::nullopt;
 }
 
 /// Namespaces are not told apart, so all of that name must agree.
@@ -138,7 +170,7 @@ Constants::Value Constants::global(const std::string& name) {
   for (const Body* body : definitions_of(name)) {
     const std::vector<Body::Variable> variables = body->variables(name, body->code().size());
     if (!std::ranges::all_of(variables, &Body::Variable::is_constant)) return std::nullopt;
-    const Value value = value_of(*body, variables, {});
+    const Value value = value_of(*body, variables, 0, {});
     if (!value || (agreed && agreed != value)) return std::nullopt;
     agreed = value;
   }
@@ -157,8 +189,8 @@ Constants::Value Constants::value_at(const Body& body, std::size_t place, const 
     return is_own ? global(parts.back()) : std::nullopt;
   }
   const std::vector<Body::Variable> variables = body.variables(name, place);
-  if (bound.contains(name) && variables.size() == 1 && variables.front().scope.begin == 0) return bound.at(name);
-  if (!variables.empty()) return value_of(body, variables, bound);
+  if (bound.contains(name) && variables.size() == 1 && variables.front().is_template_parameter) return bound.at(name);
+  if (!variables.empty()) return value_of(body, variables, place, bound);
 
   // A base may have a member of that name. A method that is defined outside its class sees the members first.
   if (has_base(body)) return std::nullopt;

@@ -75,6 +75,12 @@ Strings Preprocessor::Expander::expand(Code code) {
     }
     if (macro->is_ambiguous) {
       if (macro->parameters && contains(join(macro->body, ""), "<<<")) is_whole_ = false;
+      // A kernel or a variable that it names is then used in a way that is not understood.
+      open_.push_back(name);
+      for (std::string& token : expand(macro->body)) {
+        if (is_name(token)) text.insert(text.end(), {uncertain_token, std::move(token)});
+      }
+      open_.pop_back();
       text.emplace_back(uncertain_token);
       continue;
     }

@@ -80,6 +80,14 @@ int precedence_of(const std::string& sign) {
   return table.contains(sign) ? table.at(sign) : 0;
 }
 
+/// And not a shift, or the "<" of "a < b ? a : b, c > d".
+bool opens_template_arguments(Code code, std::size_t at) {
+  if (code[at] != "<" || at == 0 || !is_name(code[at - 1])) return false;
+  const std::size_t close = closing_of(code, at);
+  return close < code.size() && code[at + 1] != "<" && code[at + 1] != "=" &&
+         std::ranges::count(code.subspan(at, close - at), "?") == 0;
+}
+
 class Evaluator {
  public:
   Evaluator(Code code, const Names& names, int depth) : code_(code), names_(names), depth_(depth) {}
@@ -264,8 +272,7 @@ std::vector<Code> items_of(Code code) {
   std::size_t start = 0;
   for (std::size_t at = 0; at < code.size(); ++at) {
     const std::string& token = code[at];
-    const bool may_be_template = token == "<" && at > 0 && is_name(code[at - 1]) && closing_of(code, at) < code.size();
-    if (token == "(" || token == "{" || token == "[" || may_be_template) at = closing_of(code, at);
+    if (token == "(" || token == "{" || token == "[" || opens_template_arguments(code, at)) at = closing_of(code, at);
     if (token != ",") continue;
     items.push_back(code.subspan(start, at - start));
     start = at + 1;

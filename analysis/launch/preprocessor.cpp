@@ -1,6 +1,7 @@
 #include "analysis/launch/preprocessor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/launch/expander.hpp"
 
@@ -15,21 +16,33 @@ Strings words_in_line(std::span<const Token> line) {
   return words;
 }
 
-/// The compiler, or a header that is not read here, may define it.
-bool may_come_from_outside(std::string_view name) {
-  constexpr std::string_view leads[] = {"_",    "CUDA", "CUB", "CUDNN", "CCCL",     "THRUST", "NV",
-                                        "NCCL", "HIP",  "INT", "UINT",  "SIZE_MAX", "linux",  "unix"};
-  return std::ranges::any_of(leads, [&](std::string_view lead) { return name.starts_with(lead); });
+/// One of the language's, the system's or the toolkit's, which keep to names of their own.
+bool is_standard_header(const std::string& name) {
+  constexpr std::string_view leads[] = {"cu", "hip/", "nv", "nccl", "thrust/", "sys/", "std", "cooperative_groups"};
+  constexpr std::string_view others =
+      " assert.h ctype.h dirent.h errno.h fcntl.h float.h inttypes.h limits.h math.h mma.h omp.h string.h time.h "
+      "unistd.h ";
+  return !contains(name, ".") || contains(others, " " + name + " ") ||
+         std::ranges::any_of(leads, [&](std::string_view lead) { return name.starts_with(lead); });
+}
+
+/// The tokens of the "#define X" that directly follows that directive, if that is "#ifndef X".
+std::span<const Token> default_after(const SourceFile& file, std::size_t number) {
+  const std::vector<TokenRange>& all = file.directives();
+  if (number + 1 >= all.size()) return {};
+  const auto line_at = [&](std::size_t at) {
+    return std::span(file.tokens()).subspan(all[at].begin, all[at].end - all[at].begin);
+  };
+  const std::span<const Token> test = line_at(number);
+  const std::span<const Token> next = line_at(number + 1);
+  const bool is_default = test.size() == 3 && next.size() >= 3 && test[1].text == "ifndef" &&
+                          next[1].text == "define" && next[2].text == test[2].text;
+  return is_default ? next : std::span<const Token>();
 }
 
 bool is_guard(const SourceFile& file, std::size_t number) {
-  const std::vector<TokenRange>& all = file.directives();
-  if (number + 1 >= all.size() || all[number].begin != 0 || all[number].end != 3 ||
-      all.back().end != file.tokens().size())
-    return false;
-  const std::vector<Token>& tokens = file.tokens();
-  const TokenRange next = all[number + 1];
-  return tokens[1].text == "ifndef" && next.end - next.begin == 3 && tokens[next.begin + 2].text == tokens[2].text;
+  return default_after(file, number).size() == 3 && file.directives()[number].begin == 0 &&
+         file.directives().back().end == file.tokens().size();
 }
 
 bool is_read_once(const SourceFile& file) {
@@ -66,6 +79,7 @@ void Preprocessor::read_all(const Strings& first) {
   macros_.clear();
   regions_.clear();
   repeated_.clear();
+  has_unread_library_ = false;
   for (const std::string& flag : unit_.flags) take_flag(flag);
   for (const std::string& path : first) read(path, Truth::perhaps, 0);
   read(unit_.source, Truth::yes, 0);
@@ -82,7 +96,7 @@ void Preprocessor::take_flag(const std::string& flag) {
       text = "#define " + (equals == std::string::npos ? text + " 1" : text.replace(equals, 1, " "));
       const std::vector<Token> line = tokens_of(text);
       if (line.size() < 3) continue;
-      define(line, is_plain ? Truth::yes : Truth::perhaps);
+      define(line, is_plain ? Truth::yes : Truth::perhaps, false);
     }
   }
 }
@@ -99,14 +113,17 @@ void Preprocessor::set(const std::string& name, Macro macro, Truth state) {
     if (!agrees) macro.body.insert(macro.body.end(), former.body.begin(), former.body.end());
     macro.is_defined = std::max(Truth::perhaps, std::min(former.is_defined, macro.is_defined));
   } else if (state == Truth::perhaps && macro.is_defined == Truth::yes) {
-    // Where it is used, it is defined. But a default may have lost to a value that was not seen here.
+    // Where it is used, it is defined, unless a constant of that name takes its place.
     macro.is_defined = Truth::perhaps;
-    macro.is_ambiguous = !unit_.is_whole || (may_come_from_outside(name) && !macro.parameters);
+    macro.is_ambiguous = macro.is_ambiguous || std::ranges::any_of(unit_.files, [&](const auto& file) {
+                           return file.second->by_name().contains(name);
+                         });
   }
   history.push_back(std::move(macro));
 }
 
-void Preprocessor::define(std::span<const Token> line, Truth state) {
+/// `may_have_lost`: it is a default, and a value that was not seen here may have come first.
+void Preprocessor::define(std::span<const Token> line, Truth state, bool may_have_lost) {
   // HIP's headers make macros of the words that are looked for.
   if (line[2].text == "__global__" || line[2].text == "__shared__" || line[2].text == "hipLaunchKernelGGL") return;
   Macro macro{.is_defined = Truth::yes, .body = words_in_line(line.subspan(3))};
@@ -118,6 +135,7 @@ void Preprocessor::define(std::span<const Token> line, Truth state) {
       parameters.emplace_back("__VA_ARGS__");
     macro.body.erase(macro.body.begin(), close == macro.body.end() ? close : close + 1);
   }
+  macro.is_ambiguous = may_have_lost && !macro.parameters;
   set(std::string(line[2].text), std::move(macro), state);
 }
 
@@ -126,7 +144,18 @@ Preprocessor::Truth Preprocessor::is_defined(const std::string& name) const {
   if (name == "__cplusplus") return Truth::yes;
   if (name == "__CUDA_ARCH__" || name == "__HIP_DEVICE_COMPILE__" || name == "_WIN32" || name == "_MSC_VER")
     return Truth::no;
-  return !unit_.is_whole || may_come_from_outside(name) ? Truth::perhaps : Truth::no;
+  return Truth::perhaps;  // the compiler may define it, or a header that is not read here
+}
+
+/// Whether the directive is the "#ifndef X" before a "#define X", and nothing else can have defined X.
+bool Preprocessor::takes_default(const SourceFile& file, std::size_t directive) const {
+  const std::span<const Token> line = default_after(file, directive);
+  if (line.empty() || macro_at(std::string(line[2].text), moment_) != nullptr) return false;
+  constexpr std::string_view reserved[] = {"_", "CU", "CCCL", "THRUST", "NV", "NCCL", "HIP", "INT", "UINT", "SIZE_MAX"};
+  const bool is_reserved =
+      std::ranges::any_of(reserved, [&](std::string_view lead) { return line[2].text.starts_with(lead); });
+  const bool has_value = line.size() > 3;
+  return !has_value || (unit_.is_whole && !has_unread_library_ && !is_reserved);
 }
 
 Preprocessor::Truth Preprocessor::condition(std::span<const Token> line) const {
@@ -167,6 +196,7 @@ void Preprocessor::include(const std::string& from, std::span<const Token> line,
   for (auto [entry, end] = paths_by_name_.equal_range(file_name(name)); entry != end; ++entry) {
     if (("/" + *entry->second).ends_with(ending)) found.push_back(*entry->second);
   }
+  if (found.empty() && !is_standard_header(name)) has_unread_library_ = true;
   for (const std::string& path : found) read(path, found.size() > 1 ? Truth::perhaps : state, depth + 1);
 }
 
@@ -179,12 +209,14 @@ void Preprocessor::read(const std::string& path, Truth state, int depth) {
     if (!is_read_once(file)) repeated_.insert(&file);
     return;
   }
-  std::vector<Region>& regions = regions_[&file] = {{.first_token = 0, .state = state, .moment = moment_}};
+  std::vector<Region>& regions = regions_[&file] = {{.first_token = 0, .state = state, .moment = moment_, .branch = 1}};
   struct Condition {
     Truth outer = Truth::no;
     Truth was_taken = Truth::no;
+    std::size_t branch = 0;
   };
   std::vector<Condition> open;
+  bool is_doubtful_default = false;
   for (std::size_t number = 0; number < file.directives().size(); ++number) {
     const auto [begin, end] = file.directives()[number];
     const std::span<const Token> line = std::span(file.tokens()).subspan(begin, end - begin);
@@ -195,20 +227,24 @@ void Preprocessor::read(const std::string& path, Truth state, int depth) {
       open.pop_back();
     } else if ((kind.starts_with("if") || kind.starts_with("el")) && !open.empty()) {
       Condition& current = open.back();
-      const bool is_decided = kind == "else" || current.outer == Truth::no || is_guard(file, number);
+      const bool is_decided =
+          kind == "else" || current.outer == Truth::no || is_guard(file, number) || takes_default(file, number);
       const Truth holds = is_decided ? Truth::yes : condition(line);
       const Truth is_free = current.was_taken == Truth::no ? Truth::yes : Truth::perhaps;
       state = current.was_taken == Truth::yes ? Truth::no : std::min({current.outer, holds, is_free});
       current.was_taken = std::max(current.was_taken, holds);
+      current.branch = end;
+      is_doubtful_default = holds == Truth::perhaps && !default_after(file, number).empty();
     } else if (state != Truth::no && line.size() > 2) {
-      if (kind == "define") define(line, state);
+      if (kind == "define") define(line, state, std::exchange(is_doubtful_default, false));
       if (kind == "undef") set(std::string(line[2].text), {}, state);
       if (kind == "pragma" && line[2].text == "pop_macro" && line.size() > 4) {
         set(replace_all(line[4].text, "\"", ""), {.is_defined = Truth::perhaps, .is_ambiguous = true}, Truth::yes);
       }
       if (kind == "include") include(path, line, state, depth);
     }
-    regions.push_back({.first_token = end, .state = state, .moment = moment_});
+    regions.push_back(
+        {.first_token = end, .state = state, .moment = moment_, .branch = open.empty() ? 1 : open.back().branch});
   }
 }
 
@@ -237,7 +273,7 @@ Expanded Preprocessor::expand(const SourceFile& file, TokenRange range) const {
       Expander expander(*this, region.moment);
       std::ranges::move(expander.expand(words_in_line(std::span(file.tokens()).subspan(at, end - at))),
                         std::back_inserter(expanded.tokens));
-      expanded.is_certain = expanded.is_certain && region.state == Truth::yes;
+      expanded.branches.resize(expanded.tokens.size(), region.state == Truth::yes ? 0 : region.branch);
       expanded.is_whole = expanded.is_whole && expander.is_whole();
     }
     at = is_last ? range.end : (next++)->end;

@@ -22,7 +22,8 @@ inline constexpr const char* uncertain_token = "@";
 
 struct Expanded {
   Strings tokens;
-  bool is_certain = true;  ///< all of it is surely compiled
+  /// For each token: 0 if it is surely compiled, and else a number for the branch of the #if that it is in.
+  std::vector<std::size_t> branches;
   bool is_whole = true;  ///< false if its macros grew past the limit, or one of them is uncertain and may hold a launch
 };
 
@@ -54,6 +55,7 @@ class Preprocessor {
     std::size_t first_token = 0;
     Truth state = Truth::no;
     std::size_t moment = 0;
+    std::size_t branch = 0;
   };
 
   class Expander;
@@ -62,9 +64,10 @@ class Preprocessor {
   void take_flag(const std::string& flag);
   void read(const std::string& path, Truth state, int depth);
   void include(const std::string& from, std::span<const Token> line, Truth state, int depth);
-  void define(std::span<const Token> line, Truth state);
+  void define(std::span<const Token> line, Truth state, bool may_have_lost);
   void set(const std::string& name, Macro macro, Truth state);
   Truth is_defined(const std::string& name) const;
+  bool takes_default(const SourceFile& file, std::size_t directive) const;
   Truth condition(std::span<const Token> line) const;
   const Macro* macro_at(const std::string& name, std::size_t moment) const;
   const Region& region_at(const SourceFile& file, std::size_t token) const;
@@ -75,6 +78,7 @@ class Preprocessor {
   std::map<const SourceFile*, std::vector<Region>> regions_;
   std::set<const SourceFile*> repeated_;
   std::size_t moment_ = 0;
+  bool has_unread_library_ = false;
 };
 
 }  // namespace regblame::analysis

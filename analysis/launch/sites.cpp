@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/launch/constants.hpp"
+#include "analysis/launch/reach.hpp"
 #include "analysis/names/name.hpp"
 #include "analysis/occupancy.hpp"
 
@@ -16,6 +17,7 @@ struct Site {
   std::vector<Code> template_arguments;
   Code block;
   std::optional<Code> shared;
+  Reach reach = Reach::possible;
 };
 
 struct Place {
@@ -62,28 +64,33 @@ bool is_declaration(const Body& body, std::size_t at) {
   return false;
 }
 
-void take_mention(Family& family, const Body& body, std::size_t at) {
+void take_mention(Family& family, const Body& body, std::size_t at, Reach reach) {
   const Code code = body.code();
   const std::string& before = body.token(at - 1);
   if (before == "." || (before == ">" && body.token(at - 2) == "-") || is_declaration(body, at)) return;
-  Site site{.body = &body, .place = at, .template_arguments = {}, .block = {}, .shared = std::nullopt};
+  Site site{.body = &body, .place = at, .template_arguments = {}, .block = {}, .shared = std::nullopt, .reach = reach};
   std::size_t next = at + 1;
   if (body.token(next) == "<" && !has_run(body, next, "<") && closing_of(code, next) < code.size()) {
     const std::size_t close = closing_of(code, next);
     site.template_arguments = items_of(body.code({next + 1, close}));
     next = close + 1;
   }
+  if (body.token(next) == "(") return;  // a host function of that name: a kernel cannot be called so
   std::vector<Code> configuration;
   if (has_run(body, next, "<")) {
     std::size_t end = next + 3;
-    while (end < code.size() && !(has_run(body, end, ">") && body.token(end + 3) == "(")) ++end;
-    if (end < code.size()) configuration = items_of(body.code({next + 3, end}));
+    while (end < code.size() && code[end] != ";" && !(has_run(body, end, ">") && body.token(end + 3) == "(")) ++end;
+    if (has_run(body, end, ">")) configuration = items_of(body.code({next + 3, end}));
   } else if (const std::size_t call = body.opening_around(at);
              before == "(" && body.token(call - 1) == "hipLaunchKernelGGL") {
-    configuration = items_of(body.code({std::min(next + 1, closing_of(code, call)), closing_of(code, call)}));
-    configuration.resize(4);
+    configuration = items_of(body.code({std::min(next + 1, body.closing(call)), body.closing(call)}));
+    configuration.resize(std::min<std::size_t>(configuration.size(), 4));
   }
-  if (configuration.size() < 2 || configuration.size() > 4) {
+  const bool is_understood =
+      configuration.size() >= 2 && configuration.size() <= 4 && reach != Reach::fixed &&
+      body.is_compiled_with(
+          {at, static_cast<std::size_t>(configuration.back().data() - code.data()) + configuration.back().size()}, at);
+  if (!is_understood) {
     family.has_other_uses = family.has_other_uses || !only_asks_about(body, at);
     return;
   }
@@ -109,25 +116,36 @@ MetricValue number_in_name(const std::string& argument) {
   return to_integer(std::string_view(argument).substr(argument.rfind(')') + 1));
 }
 
+/// The template arguments of a site, each as a demangler writes it; empty for one that is not known.
+Strings known_arguments(const Site& site, Constants& constants) {
+  const Names names = constants.names_at(*site.body, site.place, {});
+  Strings known;
+  for (const Code written : site.template_arguments) {
+    const std::string spelt = join({written.begin(), written.end()}, " ");
+    const MetricValue value = evaluate_number(written, names);
+    known.push_back(value ? std::to_string(*value) : built_in_type(written.size() == 1 ? names.type(spelt) : spelt));
+  }
+  return known;
+}
+
+std::string plain_argument(const std::string& argument) {
+  const MetricValue number = number_in_name(argument);
+  return number ? std::to_string(*number) : argument;
+}
+
 /// Nothing if the site launches another instance.
-std::optional<Reading> read_site(const Site& site, const KernelName& instance, Constants& constants) {
-  if (site.template_arguments.size() > instance.arguments.size()) return std::nullopt;
+std::optional<Reading> read_site(const Site& site, const Strings& known, const KernelName& instance,
+                                 Constants& constants) {
+  if (known.size() > instance.arguments.size()) return std::nullopt;
   Reading reading;
   std::map<std::string, Extent> bound;
-  const Names unbound = constants.names_at(*site.body, site.place, {});
-  for (std::size_t at = 0; at < site.template_arguments.size(); ++at) {
-    const Code written = site.template_arguments[at];
+  for (std::size_t at = 0; at < known.size(); ++at) {
+    const bool is_true = instance.arguments[at] == "true" && to_integer(known[at]) > 1;
+    if (!known[at].empty() && known[at] != plain_argument(instance.arguments[at]) && !is_true) return std::nullopt;
     const MetricValue own = number_in_name(instance.arguments[at]);
-    const MetricValue value = own ? evaluate_number(written, unbound) : std::nullopt;
-    const std::string spelt = join({written.begin(), written.end()}, " ");
-    const std::string type = own ? "" : built_in_type(written.size() == 1 ? unbound.type(spelt) : spelt);
-    const bool is_bool = instance.arguments[at] == "true" && value > 1;
-    if ((value && value != own && !is_bool) || (!type.empty() && type != instance.arguments[at])) return std::nullopt;
-    if (value || !type.empty()) continue;
-
-    if (own && written.size() == 1 && !bound.emplace(spelt, Extent{.sizes = {*own, 1, 1}}).second &&
-        bound.at(spelt).sizes[0] != *own)
-      return std::nullopt;
+    if (!own || !known[at].empty() || site.template_arguments[at].size() != 1) continue;
+    const auto entry = bound.emplace(site.template_arguments[at].front(), Extent{.sizes = {*own, 1, 1}}).first;
+    if (entry->second.sizes[0] != *own) return std::nullopt;
   }
   const Names names = constants.names_at(*site.body, site.place, bound);
   const std::optional<Extent> block = evaluate(site.block, names);
@@ -150,23 +168,51 @@ std::vector<LaunchShape> shapes_of(const std::set<LaunchShape>& sure, const std:
   return shapes;
 }
 
+/// Finds the instances that a site may launch, without a look at all the others.
+class InstanceIndex {
+ public:
+  explicit InstanceIndex(const Family& family) {
+    for (const auto& [symbol, name] : family.instances) {
+      all_.push_back(symbol);
+      for (std::size_t at = 0; at < name.arguments.size(); ++at)
+        by_argument_[{at, plain_argument(name.arguments[at])}].push_back(symbol);
+    }
+  }
+
+  const Strings& candidates(const Strings& known_arguments) const {
+    const Strings* fewest = &all_;
+    for (std::size_t at = 0; at < known_arguments.size(); ++at) {
+      const auto found = by_argument_.find({at, known_arguments[at]});
+      if (found != by_argument_.end() && found->second.size() < fewest->size()) fewest = &found->second;
+    }
+    return *fewest;
+  }
+
+ private:
+  Strings all_;
+  std::map<std::pair<std::size_t, std::string>, Strings> by_argument_;
+};
+
 void add_shapes(const Family& family, Constants& constants, std::map<std::string, InSource>& found) {
-  constexpr std::size_t most_readings = 1'000'000;
-  if (family.has_other_uses || family.sites.size() * family.instances.size() > most_readings) return;
+  constexpr std::size_t most_readings = 200'000;
+  if (family.has_other_uses) return;
+  const InstanceIndex index(family);
+  std::size_t reading_count = 0;
   std::map<std::string, std::set<LaunchShape>> sure;
   std::map<std::string, std::set<LaunchShape>> possible;
   std::set<std::string> unknown;
   for (const Site& site : family.sites) {
     std::map<std::string, Reading> readings;
     std::set<std::string> signatures;
-    for (const auto& [symbol, name] : family.instances) {
-      const std::optional<Reading> reading = read_site(site, name, constants);
+    const Strings known = known_arguments(site, constants);
+    for (const std::string& symbol : index.candidates(known)) {
+      if (++reading_count > most_readings) return;
+      const KernelName& name = family.instances.at(symbol);
+      const std::optional<Reading> reading = read_site(site, known, name, constants);
       if (!reading) continue;
       readings[symbol] = *reading;
       signatures.insert(name.signature);
     }
-    const bool is_compiled =
-        site.body->expanded().is_certain && std::ranges::count(site.body->code().first(site.place), "template") == 0;
     for (const auto& [symbol, reading] : readings) {
       // Of several overloads, it may never launch this one. An instance of a template is there because it is used.
       const bool is_an_overload = signatures.size() > 1 && family.instances.at(symbol).arguments.empty();
@@ -175,7 +221,7 @@ void add_shapes(const Family& family, Constants& constants, std::map<std::string
         continue;
       }
       possible[symbol].insert(*reading.shape);
-      if (is_compiled && signatures.size() == 1) sure[symbol].insert(*reading.shape);
+      if (site.reach == Reach::possible && signatures.size() == 1) sure[symbol].insert(*reading.shape);
     }
   }
   for (const auto& [symbol, shapes] : possible) {
@@ -209,13 +255,14 @@ const Place& likeliest_of(const std::vector<Place>& definitions, const KernelNam
 }
 
 void take_body(std::map<std::string, Family>& families, const Body& body, const Outlined& definition,
-               const Place& place) {
+               const Place& place, Constants& constants) {
+  const std::vector<Reach> reach = reach_in(body, constants);
   for (std::size_t at = 0; at < body.code().size(); ++at) {
     const auto family = families.find(body.token(at));
     if (family == families.end()) continue;
     if (is_declaration(body, at) && (family->first == definition.name || body.opening_around(at) == body.code().size()))
       take_definition(family->second, body, at, place);
-    take_mention(family->second, body, at);
+    take_mention(family->second, body, at, reach[at]);
   }
 }
 
@@ -244,7 +291,8 @@ std::map<std::string, InSource> read_sources(const UnitSources& unit, const Kern
       const auto own_name = std::ranges::find(tokens, definition.name, &Token::text);
       take_body(
           families, body, definition,
-          {.file = path, .line = static_cast<std::int64_t>((own_name != tokens.end() ? own_name : mention)->line)});
+          {.file = path, .line = static_cast<std::int64_t>((own_name != tokens.end() ? own_name : mention)->line)},
+          constants);
       const bool launches = std::search_n(body.code().begin(), body.code().end(), 3, "<") != body.code().end();
       is_whole = is_whole && body.expanded().is_whole && !(launches && preprocessor.repeated().contains(file.get()));
     }
