@@ -14,7 +14,7 @@ class Service {
   protocol::Reply answer(const protocol::Request& request);
 
  private:
-  std::string answer_query(const protocol::Query& query);
+  protocol::Answer answer_query(const protocol::Query& query);
 
   Recorder recorder_;
   // Queries share nothing with compiles, so that no compile waits for one.

@@ -110,6 +110,18 @@ Kernels CompileStore::last_kernels(const Measurement& unit) {
   return kernels;
 }
 
+Kernels CompileStore::kernels(const Measurement& stored) {
+  Kernels found;
+  try_with_store([&](storage::Store& store) { found = store.kernels(stored.kernel_set); });
+  return found;
+}
+
+std::optional<Measurement> CompileStore::measurement(const Digest& identity) {
+  std::optional<Measurement> found;
+  try_with_store([&](storage::Store& store) { found = store.measurement(identity); });
+  return found;
+}
+
 std::shared_ptr<const std::vector<analysis::Run>> CompileStore::runs() {
   std::shared_ptr<const std::vector<analysis::Run>> found = std::make_shared<const std::vector<analysis::Run>>();
   try_with_store([&](storage::Store& store) {

@@ -49,6 +49,8 @@ class CompileStore {
 
   /// As Store::last_kernels(); none if the database cannot be read.
   Kernels last_kernels(const Measurement& unit);
+  std::optional<Measurement> measurement(const Digest& identity);
+  Kernels kernels(const Measurement& stored);
   /// None if the database cannot be read.
   std::shared_ptr<const std::vector<analysis::Run>> runs();
   /// Failure is silent.
@@ -100,6 +102,8 @@ class QueryStore {
   /// Where the database cannot be written, they last as long as this object.
   void add_build_entries(const std::vector<BuildEntry>& build_entries);
 
+  /// Those that contents() has left out.
+  std::size_t damaged_rows() { return contents_ ? reader().damaged_rows() : 0; }
   std::size_t spooled() const { return spool_.files().size(); }
 
  private:

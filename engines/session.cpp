@@ -8,6 +8,7 @@
 #include "analysis/names/name.hpp"
 #include "engines/builds/build_trees.hpp"
 #include "model/target.hpp"
+#include "output/format/terminal.hpp"
 #include "output/text/wording.hpp"
 #include "system/checkout.hpp"
 #include "targets/registry.hpp"
@@ -70,7 +71,14 @@ void Session::refresh_build_tree() {
 
 std::string Session::send(const protocol::Question& question) {
   const protocol::Query query{.question = protocol::encode(question), .environment = system::current_environment()};
-  return std::get<protocol::Answer>(client_.ask(query)).body;
+  protocol::Answer answer = std::get<protocol::Answer>(client_.ask(query));
+  if (answer.damaged_rows > 0 && !std::exchange(has_told_of_damage_, true)) {
+    output::note(
+        fmt::format("left out {} of the database, with the result of a bisect, a run or a clean build; 'regblame gc' "
+                    "removes such rows",
+                    count_of(answer.damaged_rows, "damaged row")));
+  }
+  return std::move(answer.body);
 }
 
 const analysis::Budget& Session::budget() {

@@ -79,6 +79,7 @@ class Session {
 
   SessionOptions options_;
   bool is_refreshed_ = false;
+  bool has_told_of_damage_ = false;
   protocol::Project project_;
   system::Git git_;
   protocol::Client client_;

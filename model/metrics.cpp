@@ -82,6 +82,10 @@ std::vector<MetricSpec>& metric_table() {
       {.name = "wavefront_size", .identifies = true, .is_of_every_target = false},
       // 1 where it may call functions whose spills the compiler does not give.
       {.name = "may_call", .is_in_json = false, .is_of_every_target = false},
+      // 1 where a block gets one compute unit, on a GPU that can give it a pair.
+      {.name = "cu_mode", .is_in_json = false, .is_of_every_target = false},
+      // The waves per SIMD that a log states.
+      {.name = "stated_waves", .is_of_every_target = false},
   };
   return table;
 }

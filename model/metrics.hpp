@@ -32,6 +32,8 @@ inline constexpr Metric vgpr_spills{15};
 inline constexpr Metric sgpr_spills{16};
 inline constexpr Metric wavefront_size{17};
 inline constexpr Metric may_call{18};
+inline constexpr Metric cu_mode{19};
+inline constexpr Metric stated_waves{20};
 }  // namespace metric
 
 struct MetricSpec {

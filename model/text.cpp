@@ -124,6 +124,28 @@ std::string nearest(std::string_view word, const Strings& choices) {
   return best;
 }
 
+namespace {
+
+/// The code point of a mark that reorders the text around it, if `text` starts with one; else 0.
+unsigned direction_control_at(std::string_view text) {
+  if (text.starts_with("\xD8\x9C")) return 0x61C;
+  if (text.size() < 3 || !(text.starts_with("\xE2\x80") || text.starts_with("\xE2\x81"))) return 0;
+  const unsigned point =
+      0x2000U | (static_cast<unsigned char>(text[1]) & 0x3FU) << 6U | (static_cast<unsigned char>(text[2]) & 0x3FU);
+  const bool is_control = point == 0x200E || point == 0x200F || (point >= 0x202A && point <= 0x202E) ||
+                          (point >= 0x2066 && point <= 0x2069);
+  return is_control ? point : 0;
+}
+
+/// A CI service obeys a line of its log that starts with "::", or that holds "##[" or "##vso[".
+bool starts_workflow_command(std::string_view text, std::size_t at) {
+  const std::string_view rest = text.substr(at);
+  return rest.starts_with("##[") || rest.starts_with("##vso[") ||
+         (rest.starts_with("::") && text.find_first_not_of(' ') == at);
+}
+
+}  // namespace
+
 std::string printable(std::string_view text) {
   std::string shown;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -132,7 +154,10 @@ std::string printable(std::string_view text) {
     if (byte == 0xC2 && next >= 0x80 && next < 0xA0) {  // the second set of controls, in UTF-8
       shown += fmt::format("\\x{:02x}", next);
       ++at;
-    } else if (byte < 0x20 || byte == 0x7F) {
+    } else if (const unsigned control = direction_control_at(text.substr(at)); control != 0) {
+      shown += fmt::format("\\u{:04x}", control);
+      at += control < 0x800 ? 1U : 2U;
+    } else if (byte < 0x20 || byte == 0x7F || starts_workflow_command(text, at)) {
       shown += fmt::format("\\x{:02x}", byte);
     } else {
       shown += text[at];

@@ -17,7 +17,7 @@ REGBLAME_FIELDS(protocol, Plan, watch, arguments, job, warning, report_words);
 REGBLAME_FIELDS(protocol, Sift, job, lines);
 REGBLAME_FIELDS(protocol, Sifted, shown, report);
 REGBLAME_FIELDS(protocol, Verdict, out, err, fail, remove);
-REGBLAME_FIELDS(protocol, Answer, body);
+REGBLAME_FIELDS(protocol, Answer, body, damaged_rows);
 REGBLAME_FIELDS(protocol, Running, pid);
 REGBLAME_NO_FIELDS(protocol, Working);
 REGBLAME_FIELDS(protocol, Refusal, message);

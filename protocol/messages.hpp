@@ -90,6 +90,7 @@ struct Sifted {
 
 struct Answer {
   std::string body;
+  std::size_t damaged_rows = 0;  ///< of the database, which were left out
 };
 
 struct Running {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/suffixes.hpp"
 #include "replay/tools.hpp"
 #include "toolchains/stopped.hpp"
 
@@ -22,6 +23,13 @@ std::string option_name(const std::string& flag) {
 std::string complaint_of(const system::Outcome& outcome, const toolchains::Toolchain& toolchain) {
   const std::string text = toolchain.without_report(outcome.err + outcome.out, {});
   return trim(text).empty() ? "the compiler exited with status " + std::to_string(outcome.status) : text;
+}
+
+/// As "a.cu:3:" and "a.cu(3)" do.
+bool names_a_source_line(const std::string& errors) {
+  return std::ranges::any_of(code_suffixes, [&](const CodeSuffix& row) {
+    return contains(errors, std::string(row.suffix) + ":") || contains(errors, std::string(row.suffix) + "(");
+  });
 }
 
 }  // namespace
@@ -130,10 +138,11 @@ system::Outcome Compiler::run(const Invocation& invocation, const Strings& argum
   }
   for (const std::string& entry : invocation.environment) {
     const std::string name = entry.substr(0, entry.find('='));
-    Strings directories = split(entry.substr(name.size() + 1), ":");
-    if (name == "CPATH" || name.ends_with("INCLUDE_PATH"))
-      std::ranges::transform(directories, directories.begin(), [&](const std::string& path) { return moved(path); });
-    environment[name] = join(directories, ":");
+    const std::string value = entry.substr(name.size() + 1);
+    const bool holds_directories = name == "CPATH" || name.ends_with("INCLUDE_PATH") || name == "SPACK_INCLUDE_DIRS";
+    Strings directories = split(value, ":");
+    std::ranges::transform(directories, directories.begin(), [&](const std::string& path) { return moved(path); });
+    environment[name] = holds_directories ? join(directories, ":") : value;
   }
   environment["REGBLAME_DISABLE"] = "1";
   // nvcc leaves a file behind when it keeps its intermediate ones. A cache's server must not inherit this directory.
@@ -230,6 +239,8 @@ std::optional<toolchains::SourceInputs> Compiler::read_inputs(const Invocation& 
     }
     return std::nullopt;
   };
+  for (const std::string& entry : unit_.measurement.generated.items())
+    search.likely_sources.push_back(scratch_.root() / generated_path(entry));
   for (const std::string& path : unit_.measurement.inputs.items())
     search.likely_sources.push_back(scratch_.root() / path);
   const toolchains::Toolchain& family = toolchains::toolchain_named(invocation.toolchain);
@@ -255,6 +266,15 @@ std::optional<system::Outcome> Compiler::build_prerequisites(const Invocation& i
   return std::nullopt;
 }
 
+/// One that is not as in the working tree, from which the generated files were made. Empty if there is none.
+std::string Compiler::input_of_another_version() const {
+  for (const std::string& path : unit_.measurement.inputs.items()) {
+    if (system::read_regular_file(scratch_.root() / path) != system::read_regular_file(scratch_.project_root() / path))
+      return path;
+  }
+  return {};
+}
+
 Compiler::Part Compiler::compile_part(std::size_t number, const Variation& variation, toolchains::Step step) {
   const Invocation& invocation = unit_.recipe.compiles.at(number);
   const toolchains::Toolchain& family = toolchains::toolchain_named(invocation.toolchain);
@@ -268,23 +288,35 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   if (family.can_list_inputs(command)) step.depfile = scratch_.file("headers.d");
   fs::remove(scratch_.file("headers.d"));
 
+  const bool is_generated = inputs && !inputs->generated_copy.empty();
+  if (const std::string other = is_generated ? input_of_another_version() : ""; !other.empty()) {
+    return {.trial = {.errors = "error: " + other +
+                                " differs, and only the build can make the compiler's source from a template; "
+                                "'regblame backfill --command BUILD' measures other commits"},
+            .report = {}};
+  }
   const Strings prerequisites = inputs ? inputs->prerequisites : Strings{};
   const std::optional<system::Outcome> failure = build_prerequisites(invocation, prerequisites, variation);
   const system::Outcome outcome = failure ? *failure : run_step(invocation, step, inputs.has_value());
   Part part{.trial = {}, .report = outcome.err + outcome.out};
   if (outcome.status != 0) {
     part.trial.errors = replace_all(complaint_of(outcome, family), scratch_.root().string() + "/", "");
+    if (!names_a_source_line(part.trial.errors))
+      part.trial.errors +=
+          "\nIf a wrapper lacks a variable, run regblame in the build's environment, as 'spack build-env' gives it. "
+          "Secrets are not recorded.";
     return part;
   }
   Strings files;
   if (inputs) {
     files = inputs->files;
+    if (is_generated) toolchains::append(files, unit_.measurement.inputs.items());
   } else if (!step.depfile.empty()) {
     files = toolchains::parse_depfile(system::read_file_if_present(step.depfile).value_or(""));
     for (std::string& file : files) file = fs::path(directory_for(invocation)) / file;
   } else {
     const toolchains::Step listing{.goal = toolchains::Goal::header_list, .flags = step.flags, .sources = step.sources};
-    files = toolchains::parse_depfile(run_step(invocation, listing, false).out);
+    files = toolchains::parse_header_list(run_step(invocation, listing, false).out, step.sources.front());
   }
   if (files.empty()) files = unit_.measurement.inputs.items();
   add_inputs(part.trial, files);

@@ -62,6 +62,7 @@ class Compiler {
   std::optional<toolchains::SourceInputs> read_inputs(const Invocation& invocation, const toolchains::Step& step) const;
   std::optional<system::Outcome> build_prerequisites(const Invocation& invocation, const Strings& sources,
                                                      const Variation& variation);
+  std::string input_of_another_version() const;
   Part compile_part(std::size_t number, const Variation& variation, toolchains::Step step);
   Trial compile_and_link(const Variation& variation);
   static Kernels kernels_in(const fs::path& object, Kernels linked);

@@ -116,7 +116,7 @@ analysis::PathsByName paths_below(const fs::path& top) {
 }
 
 std::vector<analysis::LineChange> line_changes(const std::string& before, const std::string& after) {
-  const system::TemporaryDirectory directory = system::scratch_directory();
+  const system::ScratchDirectory directory;
   system::write_file(directory.path() / "before", before);
   system::write_file(directory.path() / "after", after);
   const system::Outcome diff =
@@ -128,9 +128,7 @@ std::vector<analysis::LineChange> line_changes(const std::string& before, const 
 }
 
 Scratch::Scratch(const fs::path& project_root)
-    : project_root_(project_root),
-      checkout_(system::checkout_around(project_root)),
-      directory_(system::scratch_directory()) {
+    : project_root_(project_root), checkout_(system::checkout_around(project_root)) {
   root_ = system::real_path(file("tree") / (checkout_ ? project_root.lexically_relative(checkout_->root) : "."));
   fs::create_directories(root_);
 }

@@ -9,6 +9,7 @@
 #include "analysis/source/shadowing.hpp"
 #include "system/checkout.hpp"
 #include "system/git.hpp"
+#include "system/interrupt.hpp"
 
 namespace regblame::replay {
 
@@ -70,7 +71,7 @@ class Scratch {
 
   fs::path project_root_;
   std::optional<system::Checkout> checkout_;
-  system::TemporaryDirectory directory_;
+  system::ScratchDirectory directory_;
   fs::path root_;
   std::string commit_;
   std::set<std::string> inputs_;

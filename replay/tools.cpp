@@ -31,7 +31,7 @@ ToolRunner tool_runner(const fs::path& compiler) {
   return [compiler](const std::string& name, Strings arguments, std::string_view input) -> std::optional<ToolOutput> {
     const std::optional<fs::path> tool = find_tool(name, compiler);
     if (!tool) return std::nullopt;
-    const system::TemporaryDirectory directory = system::scratch_directory();
+    const system::ScratchDirectory directory;
     system::write_file(directory.path() / "binary", input);
     arguments.insert(arguments.begin(), *tool);
     arguments.push_back(directory.path() / "binary");

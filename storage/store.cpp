@@ -76,8 +76,10 @@ std::int64_t Store::intern(const TextList& list) {
 
 std::int64_t Store::intern(const Recipe& recipe) {
   const std::string body = protocol::encode(recipe);
-  if (const auto id = first_integer(connection_->query("SELECT id FROM recipes WHERE digest = ?", digest_of(body))))
+  if (const auto id = first_integer(connection_->query("SELECT id FROM recipes WHERE digest = ?", digest_of(body)))) {
+    connection_->execute("UPDATE recipes SET body = ?1 WHERE id = ?2 AND body <> ?1", Bytes{body}, *id);
     return *id;
+  }
   return connection_->execute("INSERT INTO recipes (digest, body) VALUES (?, ?)", digest_of(body), Bytes{body});
 }
 
@@ -155,6 +157,7 @@ std::size_t Store::annotate(const Strings& annotations) {
   auto transaction = connection_->write();
   std::size_t added = 0;
   for (const std::string& line : annotations) {
+    connection_->execute("DELETE FROM annotations WHERE digest = ? AND line <> ?", digest_of(line), line);
     connection_->execute("INSERT OR IGNORE INTO annotations VALUES (NULL, ?, ?)", digest_of(line), line);
     added += static_cast<std::size_t>(connection_->database().getChanges());
   }
@@ -164,12 +167,25 @@ std::size_t Store::annotate(const Strings& annotations) {
 
 Strings Store::annotations_after(std::int64_t& last) {
   Strings lines;
-  for (Rows rows = connection_->query("SELECT id, line FROM annotations WHERE id > ? ORDER BY id", last);
+  for (Rows rows = connection_->query("SELECT id, digest, line FROM annotations WHERE id > ? ORDER BY id", last);
        rows.next();) {
     last = rows.integer();
-    lines.push_back(rows.text());
+    const Digest digest = rows.digest();
+    std::string line = rows.text();
+    if (digest_of(line) == digest) {
+      lines.push_back(std::move(line));
+    } else {
+      damaged_annotations_.insert(last);
+    }
   }
   return lines;
+}
+
+void Store::remove_damaged_rows() {
+  auto transaction = connection_->write();
+  for (const std::int64_t id : damaged_annotations_) connection_->execute("DELETE FROM annotations WHERE id = ?", id);
+  transaction.commit();
+  damaged_annotations_.clear();
 }
 
 const TextList& Store::list(std::int64_t id) {
@@ -285,9 +301,21 @@ Kernels Store::last_kernels(const Measurement& unit) {
   return set ? kernels(*set) : Kernels{};
 }
 
+std::optional<Measurement> Store::measurement(const Digest& identity) {
+  Rows rows = connection_->query("SELECT * FROM measurements WHERE identity = ?", identity);
+  if (!rows.next()) return std::nullopt;
+  rows.integer();
+  return measurement_in(rows);
+}
+
 std::optional<Recipe> Store::recipe(std::int64_t id) {
   Rows rows = connection_->query("SELECT body FROM recipes WHERE id = ?", id);
-  return rows.next() ? std::optional(protocol::decode<Recipe>(rows.text())) : std::nullopt;
+  if (!rows.next()) return std::nullopt;
+  try {
+    return protocol::decode<Recipe>(rows.text());
+  } catch (const std::exception&) {
+    return std::nullopt;  // the next compile with that command writes it anew
+  }
 }
 
 std::set<std::string> Store::sources_with(const std::function<bool(const std::string&)>& wanted) {

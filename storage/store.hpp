@@ -64,14 +64,19 @@ class Store {
 
   /// Returns how many were not there before.
   std::size_t annotate(const Strings& annotations);
-  /// Moves `last` on.
+  /// Moves `last` on. One that does not have its digest is damaged, and left out.
   Strings annotations_after(std::int64_t& last);
+  /// How many of those this Store has met.
+  std::size_t damaged_rows() const { return damaged_annotations_.size(); }
+  void remove_damaged_rows();
   /// Moves `position` on.
   News news(Position& position);
 
   Kernels kernels(std::int64_t kernel_set);
   /// Of the latest compile of that source into that output, in its checkout and build, and at its stage.
   Kernels last_kernels(const Measurement& unit);
+  std::optional<Measurement> measurement(const Digest& identity);
+  /// Nothing for one that is damaged.
   std::optional<Recipe> recipe(std::int64_t id);
 
   /// The sources that ever held a kernel with a symbol that `wanted` takes.
@@ -97,6 +102,7 @@ class Store {
   Measurement measurement_in(Rows& rows);
 
   std::unique_ptr<Connection> connection_;
+  std::set<std::int64_t> damaged_annotations_;
   const std::string insert_kernel_;
   const std::string select_kernels_;
   // Ids are never used twice, so what was read once stays true.

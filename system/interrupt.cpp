@@ -4,9 +4,13 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <mutex>
 #include <thread>
 
 // The signals are blocked, not handled. A handler runs whenever its thread is next scheduled, and by then another
@@ -19,6 +23,17 @@ constexpr std::array interrupts{SIGINT, SIGTERM, SIGHUP};
 
 std::atomic<bool> deferring = false;
 std::atomic<int> received_signal = 0;
+
+constexpr const char* scratch_prefix = "regblame-scratch-";
+
+/// Nothing for a link, another user's directory, or one that is locked.
+Descriptor lock_own_directory(const fs::path& path) {
+  Descriptor directory(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status {};
+  const bool is_own = directory && ::fstat(directory.get(), &status) == 0 && status.st_uid == ::geteuid();
+  if (!is_own || ::flock(directory.get(), LOCK_EX | LOCK_NB) != 0) return {};
+  return directory;
+}
 
 int pending_interrupt() {
   sigset_t pending;
@@ -65,9 +80,29 @@ void throw_if_interrupted() {
   if (pending != 0) throw Interrupted{pending};
 }
 
-TemporaryDirectory scratch_directory() {
+void remove_abandoned_scratch() {
+  std::error_code ignored;
+  for (const fs::path& path : fs::directory_iterator(fs::temp_directory_path(), ignored)) {
+    if (!path.filename().native().starts_with(scratch_prefix)) continue;
+    if (const Descriptor lock = lock_own_directory(path)) fs::remove_all(path, ignored);
+  }
+}
+
+ScratchDirectory::ScratchDirectory() {
   defer_interrupts();
-  return TemporaryDirectory();
+  static std::once_flag has_tidied;
+  std::call_once(has_tidied, remove_abandoned_scratch);
+  // It gets its name only once it is locked, or another process would take it for abandoned.
+  const TemporaryDirectory made("regblame-");
+  lock_ = lock_own_directory(made.path());
+  const std::string suffix = made.path().filename().native().substr(std::string_view("regblame-").size());
+  path_ = made.path().parent_path() / ((lock_ ? scratch_prefix : "regblame-unlocked-") + suffix);
+  fs::rename(made.path(), path_);
+}
+
+ScratchDirectory::~ScratchDirectory() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
 }
 
 }  // namespace regblame::system

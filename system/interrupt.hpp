@@ -17,7 +17,21 @@ void defer_interrupts();
 /// Sees a signal on any thread from the moment it is sent, so before the end of a child that was sent it too.
 void throw_if_interrupted();
 
-/// A temporary directory that an interrupt does not leave behind.
-TemporaryDirectory scratch_directory();
+/// A temporary directory that an interrupt does not leave behind. That of a process that was killed is removed by
+/// the next one that makes any.
+class ScratchDirectory {
+ public:
+  ScratchDirectory();
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+  ~ScratchDirectory();
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+  Descriptor lock_;  ///< on the directory, for as long as its process lives
+};
+
+void remove_abandoned_scratch();
 
 }  // namespace regblame::system

@@ -1,6 +1,7 @@
 #include "toolchains/command.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace regblame::toolchains {
 
@@ -73,6 +74,21 @@ Strings parse_depfile(std::string_view text) {
     }
   }
   end_word();
+  return files;
+}
+
+Strings parse_header_list(std::string_view printed, std::string_view source) {
+  const auto is_source = [&](const std::string& file) { return file_name(file) == file_name(source); };
+  const auto is_option = [](const std::string& file) { return file.starts_with('-') || file.starts_with("\"-"); };
+  Strings files;
+  std::string rule;
+  for (const std::string_view line : lines_of(printed)) {
+    rule += line;
+    if (trim(line).ends_with('\\')) continue;
+    const Strings own = parse_depfile(std::exchange(rule, ""));
+    const bool is_a_rule = !own.empty() && (is_source(own.front()) || own.front().starts_with('/'));
+    if (is_a_rule && std::ranges::any_of(own, is_source) && std::ranges::none_of(own, is_option)) append(files, own);
+  }
   return files;
 }
 

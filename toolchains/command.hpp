@@ -42,6 +42,7 @@ struct CompileCommand {
   bool reports_in_order = false;  ///< the reports of several sources come one after another
   bool runs_program = false;
   ShownReports shown;
+  std::string budget_note;  ///< for a user who has a budget
 };
 
 /// What a command line needs from the world around it.
@@ -71,6 +72,9 @@ std::string usual_depfile(const CompileCommand& command);
 
 /// The files that a depfile, or the output of -M, lists.
 Strings parse_depfile(std::string_view text);
+/// The same for standard output, where a compiler or its wrapper may print other lines too. Only rules for `source`
+/// count.
+Strings parse_header_list(std::string_view printed, std::string_view source);
 
 inline void append(Strings& words, const Strings& more) {
   words.insert(words.end(), more.begin(), more.end());

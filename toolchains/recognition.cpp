@@ -28,12 +28,14 @@ Strings without_dispatcher(Strings words) {
   return words;
 }
 
-bool is_given_device_code(const Strings& arguments) {
+bool is_given_device_code(const Strings& arguments, const CommandContext& context) {
   if (std::ranges::none_of(arguments,
                            [](const std::string& word) { return word == "-c" || word == "-dc" || word == "-o"; }))
     return false;
+  CommandContext without_files = plain_context();
+  without_files.variable = context.variable;
   return std::ranges::any_of(all_toolchains(), [&](const Toolchain* toolchain) {
-    const CompileCommand command = toolchain->parse(arguments, plain_context());
+    const CompileCommand command = toolchain->parse(arguments, without_files);
     return command.product != Product::nothing &&
            (!command.sources.empty() || (command.relocatable && !command.objects.empty()));
   });
@@ -68,7 +70,7 @@ const Toolchain* toolchain_behind(const std::string& program, const Machine& mac
 std::optional<Recognised> recognise(const Strings& given, const CommandContext& context, const Machine& machine) {
   const Strings words = without_dispatcher(given);
   const Strings arguments(words.begin() + 1, words.end());
-  if (!may_be_compiler(words.front()) && !is_given_device_code(arguments)) return std::nullopt;
+  if (!may_be_compiler(words.front()) && !is_given_device_code(arguments, context)) return std::nullopt;
   const std::optional<std::string> program = machine.find_program(words.front());
   if (!program) return std::nullopt;
   Recognised found{

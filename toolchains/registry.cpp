@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "toolchains/clang/toolchain.hpp"
+#include "toolchains/directives/toolchain.hpp"
 #include "toolchains/hip/toolchain.hpp"
 #include "toolchains/nvcc/toolchain.hpp"
 #include "toolchains/nvhpc/toolchain.hpp"
@@ -14,10 +15,7 @@ namespace regblame::toolchains {
 std::span<const Toolchain* const> all_toolchains() {
   // Version 1 of a recipe has a row's number for its name, so new rows go at the end.
   static const Toolchain* const registry[] = {
-      &nvcc::toolchain(),
-      &nvhpc::toolchain(),
-      &clang::toolchain(),
-      &hip::toolchain(),
+      &nvcc::toolchain(), &nvhpc::toolchain(), &clang::toolchain(), &hip::toolchain(), &directives::toolchain(),
   };
   return registry;
 }

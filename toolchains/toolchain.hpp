@@ -78,6 +78,7 @@ struct SourceInputs {
   Strings flags{};                   ///< that went into that copy
   Strings prerequisites{};           ///< sources to compile first, in this order
   Strings flags_of_prerequisites{};  ///< that this compile does not have
+  std::string generated_copy{};      ///< what the compiler was given, where `source` is a template for another tool
   bool is_prerequisite = false;      ///< other sources may need this one compiled first
 };
 

@@ -10,6 +10,10 @@ void Tally::add(const KernelRecord& record) {
   constexpr std::size_t most_exact_shapes = 256;
   constexpr int kib = 1024;
   if (record.kind != concurrent_kernel_kind || record.name == nullptr) return;
+  if (record.start == 0 || record.end <= record.start) {
+    add_problem("a launch had not ended when the program did, and is left out");
+    return;
+  }
   auto kernel = kernels_.find(std::string_view(record.name));
   if (kernel == kernels_.end()) kernel = kernels_.try_emplace(record.name).first;
   Shape shape{record.device, record.registers, record.static_shared_bytes,
@@ -17,8 +21,7 @@ void Tally::add(const KernelRecord& record) {
   if (kernel->second.size() >= most_exact_shapes && !kernel->second.contains(shape))
     std::get<4>(shape) = (record.dynamic_shared_bytes + kib - 1) / kib * kib;
   Sums& sums = kernel->second[shape];
-  // One that had not ended when the program did has no time.
-  const std::uint64_t nanoseconds = record.start > 0 && record.end > record.start ? record.end - record.start : 0;
+  const std::uint64_t nanoseconds = record.end - record.start;
   ++sums.count;
   sums.nanoseconds += nanoseconds;
   sums.squares += static_cast<long double>(nanoseconds) * static_cast<long double>(nanoseconds);

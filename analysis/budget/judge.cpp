@@ -121,6 +121,11 @@ std::vector<BlockSize> block_sizes_for(const Kernel& kernel, const Config& confi
   return block_sizes_of(kernel, given, ruled);
 }
 
+std::vector<BlockSize> judged_block_sizes(Kernel kernel, const Config& config, const StatedLaunch& given) {
+  if (!kernel.in_run.is_of_this_compile) kernel.in_run = {};
+  return block_sizes_for(kernel, config, given);
+}
+
 Severity severity_against_base(const Kernel& kernel, const Config& config) {
   std::set<const Rule*> matching;  // ordered by address, which is the order of the file
   demands_on(kernel, config, &matching);
@@ -176,7 +181,7 @@ Judgement judge(const Kernels& kernels, const Budget& budget, const StatedLaunch
 
     for (const auto& [limit, demand] : demands) {
       if (demand.severity.level == Level::off) continue;
-      const auto sizes = [&] { return block_sizes_for(kernel, budget.config, given); };
+      const auto sizes = [&] { return judged_block_sizes(kernel, budget.config, given); };
       const auto value_at = [&, &own = limit](const BlockSize& size) { return measure(kernel, own, size); };
       const BlockSize least = limit.is_floor() ? std::ranges::min(sizes(), {}, value_at) : BlockSize{};
       const auto value = value_at(least);

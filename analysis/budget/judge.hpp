@@ -61,6 +61,8 @@ Judgement judge(Kernels& kernels, const Budget& budget, const StatedLaunch& give
 
 /// As block_sizes_of(), with what the rules say.
 std::vector<BlockSize> block_sizes_for(const Kernel& kernel, const Config& config, const StatedLaunch& given);
+/// Those that a verdict may rest on. A run of another version of the kernel is not among them.
+std::vector<BlockSize> judged_block_sizes(Kernel kernel, const Config& config, const StatedLaunch& given);
 
 /// What regblame.toml says of a violation.
 struct Severity {

@@ -44,8 +44,8 @@ class LossFinder {
  public:
   /// `before` is null for a new kernel.
   LossFinder(const Kernel* before, const Kernel& after, const Config& config, const StatedLaunch& given)
-      : before_(before), after_(after), policy_(config.base), sizes_(block_sizes_for(after, config, given)) {
-    if (before != nullptr) base_sizes_ = block_sizes_for(*before, config, given);
+      : before_(before), after_(after), policy_(config.base), sizes_(judged_block_sizes(after, config, given)) {
+    if (before != nullptr) base_sizes_ = judged_block_sizes(*before, config, given);
     std::erase_if(base_sizes_, [](const BlockSize& size) { return size.origin == BlockOrigin::assumed; });
   }
 

@@ -7,16 +7,15 @@
 namespace regblame::analysis {
 namespace {
 
+/// A run of another version yields to what the source says now.
 std::vector<BlockSize> observed_sizes(const Kernel& kernel) {
-  const std::vector<LaunchShape>& sites = kernel.in_source.sites;
   std::vector<BlockSize> sizes;
-  for (const Launch& launch : kernel.in_run.launches) {
-    // The source may have chosen another size since.
-    const bool is_outdated = !kernel.in_run.is_of_this_compile && !sites.empty() &&
-                             std::ranges::count(sites, launch.threads, &LaunchShape::threads) == 0;
-    if (!is_outdated) sizes.push_back({launch.threads, BlockOrigin::run, launch.dynamic_shared_bytes});
+  if (kernel.in_run.is_of_this_compile || kernel.in_source.sites.empty()) {
+    for (const Launch& launch : kernel.in_run.launches)
+      sizes.push_back({launch.threads, BlockOrigin::run, launch.dynamic_shared_bytes});
   }
-  for (const LaunchShape& site : sizes.empty() ? sites : std::vector<LaunchShape>{})
+  if (!sizes.empty()) return sizes;
+  for (const LaunchShape& site : kernel.in_source.sites)
     sizes.push_back({site.threads, BlockOrigin::launch_site, site.dynamic_shared_bytes});
   return sizes;
 }

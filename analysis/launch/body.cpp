@@ -17,11 +17,11 @@ bool is_among_words(const std::string& token, std::string_view words) {
 }
 
 Body::Body(Expanded expanded) : expanded_(std::move(expanded)), partners_(code().size(), code().size()) {
-  struct Level {
+  struct Bracket {
     std::size_t opening = 0;
     std::size_t statement = 0;
   };
-  std::vector<Level> open{{.opening = code().size(), .statement = 0}};
+  std::vector<Bracket> open{{.opening = code().size(), .statement = 0}};
   for (std::size_t at = 0; at < code().size(); ++at) {
     if (is_among_words(token(at), " ) } ] ") && open.size() > 1) {
       partners_[at] = open.back().opening;

@@ -105,7 +105,12 @@ bool Constants::is_only_read(const Body& body, std::size_t at) {
     return callee.empty() || is_name(callee) || is_among_words(callee, " > ] @ ") ||
            (callee == ")" && !is_plain_type(body.token(opening - 2)));
   };
-  for (; body.token(at - 1) == "(" && body.token(next) == ")" && !is_call(at - 1); --at) ++next;
+  // "(t)" and "(c ? t : u)" are the variable itself, for all that is done to them.
+  while (body.token(body.opening_around(at)) == "(" && !is_call(body.opening_around(at)) &&
+         is_among_words(body.token(at - 1), " ( ? : ") && is_among_words(body.token(next), " ) : ")) {
+    at = body.opening_around(at);
+    next = body.closing(at) + 1;
+  }
   const std::string& before = body.token(at - 1);
   const std::string& after = body.token(next);
   const std::string two_before = body.token(at - 2) + before;
@@ -117,6 +122,11 @@ bool Constants::is_only_read(const Body& body, std::size_t at) {
       is_among_words(two_before, " && == != <= >= += -= *= /= %= ") ||
       (before == ")" && is_plain_type(body.token(at - 2))))
     return true;
+  if (is_among_words(before, " ? : ") && is_among_words(after, " : ; ") && body.token(body.opening_around(at)) == "{") {
+    const std::size_t start = body.start_of_statement(at);
+    const std::size_t type = body.token(start) == "const" ? start + 1 : start;
+    if (is_plain_type(body.token(type)) && body.token(type + 2) == "=") return true;
+  }
   if (before == "=") {
     const std::string& type = body.token(at - 3);
     return is_plain_type(type) || is_among_words(type, " auto . ; { } ");

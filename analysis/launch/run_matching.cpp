@@ -59,13 +59,16 @@ void RunMatcher::add_sightings(Sightings& sightings, const Run& run, const Measu
     if (tied != nullptr && tied->source == unit.source && (former == nullptr || tied->output == unit.output))
       former = tied;
   }
-  const bool is_of_this_compile =
-      former != nullptr && is_same_compile(*former, unit) && std::ranges::count(run.made_with, former->identity) > 0;
-  std::set<std::string> done;
-  for (const Kernel& kernel : kernels) {
-    if (!done.insert(kernel.symbol).second) continue;
+  if (former == nullptr && !run.tied_to.empty()) return;  // its kernels were those of other files
+  const bool is_same = former != nullptr && is_same_compile(*former, unit);
+  const bool is_of_this_compile = is_same && std::ranges::count(run.made_with, former->identity) > 0;
+  std::map<std::string, std::vector<const Kernel*>> by_symbol;
+  for (const Kernel& kernel : kernels) by_symbol[kernel.symbol].push_back(&kernel);
+  for (const auto& [symbol, on_each_architecture] : by_symbol) {
+    const Kernel* const for_gpu = kernel_for_gpu(on_each_architecture, run.arch);
+    const Kernel& kernel = for_gpu != nullptr ? *for_gpu : *on_each_architecture.front();
     std::string signature = signature_of(kernel.symbol);
-    if (former != nullptr && former->identity != unit.identity) {
+    if (former != nullptr && !is_same) {
       const std::map<std::string, std::string>& older = forebears(*former, unit, kernels);
       // A lambda's number may have gone to another.
       if (!older.contains(signature) && contains(signature, "{lambda")) continue;
@@ -74,7 +77,8 @@ void RunMatcher::add_sightings(Sightings& sightings, const Run& run, const Measu
     const auto [first, end] = launched->second.equal_range(signature);
     const bool has_namesakes = first != end && std::next(first) != end;
     for (auto entry = first; entry != end; ++entry) {
-      if (has_namesakes && entry->second->symbol != kernel.symbol && !could_have_run(kernel, *entry->second)) continue;
+      const bool may_be_another = is_of_this_compile || (has_namesakes && entry->second->symbol != kernel.symbol);
+      if (may_be_another && !could_have_run(kernel, *entry->second)) continue;
       sightings[kernel.symbol].push_back({&run, entry->second, former, is_of_this_compile});
     }
   }
@@ -109,15 +113,29 @@ void tie(Run& run, const Kernels& kernels, const std::function<const Measurement
     std::string signature = parse_name(kernel.symbol).signature;
     if (launched.contains(signature)) held[{kernel.measurement, std::move(signature)}].push_back(&kernel);
   }
-  std::map<Digest, bool> is_made_with;
+  // By signature, the units whose kernel of that name can be the one that ran.
+  std::map<std::string, std::set<Digest>> fitting;
+  std::map<std::string, std::set<std::string>> fitting_sources;
   for (const auto& [key, on_each_architecture] : held) {
     const Kernel* const own = kernel_for_gpu(on_each_architecture, run.arch);
     const auto [first, end] = launched.equal_range(key.second);
-    const bool agrees = own != nullptr &&
-                        std::any_of(first, end, [&](const auto& entry) { return could_have_run(*own, *entry.second); });
-    const Measurement* const m = measurement_of(key.first);
-    bool& is_sure = is_made_with.try_emplace(key.first, m != nullptr && m->time <= run.time).first->second;
-    is_sure = is_sure && agrees;
+    if (own == nullptr ||
+        std::none_of(first, end, [&](const auto& entry) { return could_have_run(*own, *entry.second); }))
+      continue;
+    fitting[key.second].insert(key.first);
+    fitting_sources[key.second].insert(own->source);
+  }
+  std::map<Digest, bool> is_made_with;
+  for (const auto& [key, on_each_architecture] : held) {
+    const auto& [identity, signature] = key;
+    const bool fits = fitting[signature].contains(identity);
+    if (!fits && !fitting[signature].empty()) continue;  // another file's kernel of that name ran
+    // An instance of a template is the same kernel in every unit.
+    const bool is_ambiguous =
+        fitting_sources[signature].size() > 1 && parse_name(on_each_architecture.front()->symbol).arguments.empty();
+    const Measurement* const m = measurement_of(identity);
+    bool& is_sure = is_made_with.try_emplace(identity, m != nullptr && m->time <= run.time).first->second;
+    is_sure = is_sure && fits && !is_ambiguous;
   }
   for (const auto& [identity, is_sure] : is_made_with) {
     run.tied_to.push_back(identity);

@@ -3,10 +3,12 @@
 #include "cli/commands/commands.hpp"
 #include "output/format/json.hpp"
 #include "output/format/terminal.hpp"
+#include "system/interrupt.hpp"
 
 namespace regblame::cli {
 
 Exit run_gc(Session& session, const GcOptions& options) {
+  if (!options.dry_run) system::remove_abandoned_scratch();
   constexpr std::int64_t day = 86'400'000'000'000;
   const std::size_t dropped =
       session.ask(protocol::CollectGarbage{.scope = session.whole_scope(),

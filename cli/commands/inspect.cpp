@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/launch/triton.hpp"
 #include "analysis/names/name.hpp"
 #include "cli/commands/commands.hpp"
 #include "output/commands/inspection.hpp"
@@ -60,6 +61,45 @@ Inspection inspect_file(std::string_view bytes, const std::string& name) {
   return all;
 }
 
+/// With the launch that a JSON file of the same name gives, as in Triton's cache.
+Inspection inspect_path(const fs::path& path) {
+  Inspection found = inspect_file(system::read_file(path, largest_input), path);
+  const auto metadata = system::read_regular_file(fs::path(path).replace_extension(".json"));
+  if (const auto launch = metadata ? analysis::launch_in_metadata(*metadata) : std::nullopt) {
+    for (Kernel& kernel : found.kernels) kernel.in_source.sites = {*launch};
+  }
+  return found;
+}
+
+Inspection inspect_directory(const fs::path& directory) {
+  std::set<fs::path> binaries;
+  for (const fs::path& path :
+       fs::recursive_directory_iterator(directory, fs::directory_options::skip_permission_denied)) {
+    if (targets::is_lone_device_code(path.native())) binaries.insert(path);
+  }
+  Inspection all;
+  std::string complaint = directory.string() + " holds no kernel's binary, as a cache of Triton's would";
+  Strings complaints;
+  for (const fs::path& path : binaries) {
+    try {
+      for (Kernel& kernel : inspect_path(path).kernels) {
+        kernel.source = path.lexically_relative(directory);
+        all.kernels.push_back(std::move(kernel));
+      }
+    } catch (const std::runtime_error& error) {
+      complaint = complaints.emplace_back(error.what());
+    }
+  }
+  if (all.kernels.empty()) throw std::runtime_error(complaint);
+  for (const std::string& text : complaints) note(text);
+  return all;
+}
+
+Inspection inspect_named(const std::string& file, const std::string& name) {
+  if (file == "-") return inspect_file(system::read_all(STDIN_FILENO, name, largest_input), name);
+  return fs::is_directory(file) ? inspect_directory(file) : inspect_path(file);
+}
+
 void record(Session& session, const InspectOptions& options, Kernels kernels) {
   if (const std::size_t nameless = std::erase_if(kernels, [](const Kernel& kernel) { return kernel.symbol.empty(); }))
     note(fmt::format("{} with no name cannot be recorded", count_of(nameless, "result")));
@@ -82,20 +122,19 @@ void record(Session& session, const InspectOptions& options, Kernels kernels) {
 
 Exit run_inspect(Session& session, const InspectOptions& options) {
   if (options.record.empty() && !options.source.empty()) throw std::runtime_error("--source goes with --record");
-  const bool piped = options.file == "-";
-  const std::string name = piped ? "the input" : options.file;
-  const std::string bytes =
-      piped ? system::read_all(STDIN_FILENO, name, largest_input) : system::read_file(name, largest_input);
+  const std::string name = options.file == "-" ? "the input" : options.file;
   Inspection found;
   try {
-    found = inspect_file(bytes, name);
+    found = inspect_named(options.file, name);
   } catch (const std::runtime_error& error) {
     if (options.format == Format::json)
       print_json({{"kernels", Json::array()}, {"unmeasured", Json::array({json_of_unmeasured({"", error.what()})})}});
     throw;
   }
 
-  for (Kernel& kernel : found.kernels) kernel.source = options.source;
+  for (Kernel& kernel : found.kernels) {
+    if (!options.record.empty()) kernel.source = options.source;
+  }
   if (!options.record.empty()) record(session, options, found.kernels);
   const bool names_no_arch = std::ranges::count(found.kernels, "", &Kernel::arch) > 0;
   if (names_no_arch && !session.options().arch.empty())

@@ -7,9 +7,9 @@ std::string own_depfile(const Job& job) {
   return job.request->scratch + "/headers.d";
 }
 
-Strings absolute_files(std::string_view depfile, const std::string& directory) {
+Strings absolute_files(Strings files, const std::string& directory) {
   const std::string prefix = directory + "/";
-  Strings files = toolchains::parse_depfile(depfile);
+
   for (std::string& file : files) {
     if (!file.starts_with('/')) file.insert(0, prefix);
   }
@@ -21,7 +21,8 @@ Strings from_depfile(const Job& job) {
   const toolchains::CompileCommand& command = job.command;
   if (!job.toolchain().can_list_inputs(command) || command.depfile_is_partial) return {};
   const std::string path = command.depfile.empty() ? own_depfile(job) : command.depfile;
-  return absolute_files(system::read_regular_file(path).value_or(""), job.request->directory);
+  return absolute_files(toolchains::parse_depfile(system::read_regular_file(path).value_or("")),
+                        job.request->directory);
 }
 
 }  // namespace
@@ -63,7 +64,7 @@ std::vector<Dependencies> dependencies_of(const Job& job, const toolchains::Sear
     if (is_ptx_file(found.source)) {
       found.files = {found.source};
     } else if (listed != nullptr && listed->status == 0) {
-      found.files = absolute_files(listed->out, job.request->directory);
+      found.files = absolute_files(toolchains::parse_header_list(listed->out, source), job.request->directory);
     }
   }
   return all;

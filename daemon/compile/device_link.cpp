@@ -171,7 +171,9 @@ Shares share_out(const Job& job, const Report& report, const Kernels& from_link,
   Shares shares{.of_parts = std::vector<Kernels>(linked.parts.size()), .of_no_part = {}};
   for (Kernel kernel : from_link) {
     if (!report.linked.empty()) {
-      const std::string arch = kernel.arch.empty() ? usual_arch : kernel.arch;
+      std::string arch = kernel.arch.empty() ? usual_arch : kernel.arch;
+      // A link may call sm_100 what was compiled as sm_100f, for its whole family.
+      if (!compiled.contains({kernel.symbol, arch}) && compiled.contains({kernel.symbol, arch + "f"})) arch += "f";
       const auto compile = compiled.find({kernel.symbol, arch});
       kernel = job.toolchain().target().linked_kernel(kernel, compile == compiled.end() ? nullptr : compile->second,
                                                       arch, functions);

@@ -80,8 +80,7 @@ void take_compiler(Job& job, const toolchains::Recognised& recognised, const too
     job.skip_reason = "the compiler takes no flag for a resource report";
 }
 
-/// A compiler that is a script, as conda's is, may need any variable that it names. Those of the session, and what
-/// looks like a secret, are not kept.
+/// A compiler that is a script, as conda's is, may need any variable that it names.
 std::set<std::string> variables_of_script(const std::string& compiler) {
   constexpr std::int64_t largest_script = 64 << 10;
   if (system::stamp_of(compiler.c_str()).value_or(system::FileStamp{}).size > largest_script) return {};
@@ -92,10 +91,27 @@ std::set<std::string> variables_of_script(const std::string& compiler) {
     for (at = start; is_word_character(text[at]);) ++at;
     names.insert(text.substr(start, at - start));
   }
-  const Strings unwanted{"PWD", "TMP", "REGBLAME", "TOKEN", "SECRET", "PASSWORD", "KEY", "CREDENTIAL"};
+  return names;
+}
+
+/// Those that wrappers around the compiler, or around its host compiler, may need. Those of the session, and what looks
+/// like a secret, are not kept.
+std::set<std::string> variables_of_wrappers(const Job& job) {
+  std::set<std::string> names = variables_of_script(job.compiler);
+  for (const std::string& flag : job.command.flags) {
+    if (flag.starts_with("-ccbin=/")) names.merge(variables_of_script(flag.substr(flag.find('/'))));
+  }
+  // These wrappers put their variables' names together as they run.
+  for (const auto& [name, value] : job.request->environment) {
+    if (name.starts_with("SPACK_") || name.starts_with("NIX_") || name.starts_with("CRAY")) names.insert(name);
+  }
+  const Strings unwanted{"PWD", "TMP",        "REGBLAME", "TOKEN",  "SECRET", "PASS",
+                         "KEY", "CREDENTIAL", "AUTH",     "COOKIE", "PRIVATE"};
   std::erase_if(names, [&](const std::string& name) {
-    const auto has = [&](const std::string& word) { return contains(name, word); };
-    return name.size() < 2 || name == "HOME" || std::ranges::any_of(unwanted, has);
+    const auto has = [&](const std::string& word) { return contains(lowercase(name), lowercase(word)); };
+    const bool holds_an_address =
+        contains(system::variable(job.request->environment, name), "://");  // perhaps with a password
+    return name.size() < 2 || name == "HOME" || holds_an_address || std::ranges::any_of(unwanted, has);
   });
   return names;
 }
@@ -209,14 +225,15 @@ Invocation invocation_of(const Job& job, const std::string& source) {
                         .flags = job.command.flags,
                         .environment = {}};
   invocation.cache = cache_in_front(*job.request);
-  std::set<std::string> names = variables_of_script(job.compiler);
+  std::set<std::string> names = variables_of_wrappers(job);
   Strings in_order = toolchains::shaping_variables();
   for (const std::string& name : in_order) names.erase(name);
   for (const std::string& name : job.toolchain().traits().flag_variables) names.erase(name);
   in_order.insert(in_order.end(), names.begin(), names.end());
   for (const std::string& name : in_order) {
     const std::string value = system::variable(job.request->environment, name);
-    if (!value.empty()) invocation.environment.push_back(std::string(name).append("=").append(value));
+    const bool is_set = names.contains(name) ? job.request->environment.contains(name) : !value.empty();
+    if (is_set) invocation.environment.push_back(std::string(name).append("=").append(value));
   }
   return invocation;
 }

@@ -115,7 +115,8 @@ LinkPart measure(const Job& job, Measurement m, const Report& report, const Depe
   // Architectures come in no fixed order, and kernels in none that means anything.
   std::ranges::stable_sort(part.record.kernels, {}, &Kernel::arch);
   m.source = workspace.name_of(dependencies.source, job.directories);
-  Invocation invocation = invocation_of(job, dependencies.source);
+  Invocation invocation =
+      invocation_of(job, dependencies.generated_copy.empty() ? dependencies.source : dependencies.generated_copy);
   toolchains::append(invocation.flags, dependencies.flags);
   if (!dependencies.flags.empty() || !dependencies.flags_of_prerequisites.empty())
     m.flags = TextList(portable_flags(toolchains::flags_of_unit(job.command, dependencies), job.directories));

@@ -112,7 +112,14 @@ void Recorder::add_launches(std::span<Kernel> kernels, const Measurement& m, Wor
                                             .is_on_disk = true},
                                            workspace);
   const std::shared_ptr<const std::vector<analysis::Run>> runs = compile_store_.runs();
-  analysis::RunMatcher matcher(*runs, {.measurement = [](const Digest&) { return nullptr; }, .kernels = {}}, {});
+  std::map<Digest, std::optional<Measurement>> tied;
+  const auto measurement = [&](const Digest& identity) -> const Measurement* {
+    const auto [entry, is_new] = tied.try_emplace(identity);
+    if (is_new) entry->second = compile_store_.measurement(identity);
+    return entry->second ? &*entry->second : nullptr;
+  };
+  const auto kernels_of = [this](const Measurement& former) { return compile_store_.kernels(former); };
+  analysis::RunMatcher matcher(*runs, {.measurement = measurement, .kernels = kernels_of}, {});
   const std::map<std::string, InRun> in_runs = matcher.launches_in(m, all);
   for (Kernel& kernel : kernels) {
     if (findings->contains(kernel.symbol)) kernel.in_source = findings->at(kernel.symbol);
@@ -186,6 +193,9 @@ protocol::Reply Recorder::end(const protocol::EndCompile& request) {
     for (const SkippedSource& skipped : measured->skipped) {
       if (!skipped.has_metrics) verdict.err += unmeasured_warning(job, {skipped.source}, skipped.reason, *workspace);
     }
+    if (!job.command.budget_note.empty())
+      verdict.err += said_under_budget(job, {measured->records.at(0).measurement.source},
+                                       "note: " + job.command.budget_note, *workspace);
     if (wants_notes(job, *workspace))
       verdict.err += notes_on_changes(job, changes_in(measured->final_records(), *workspace), *workspace);
     if (const std::string trouble = store(*measured); !trouble.empty()) verdict.err += warning_line(trouble);

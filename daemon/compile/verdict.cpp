@@ -23,8 +23,7 @@ bool was_written(const PlannedOutput& output, const Job& job) {
 
 }  // namespace
 
-std::string unmeasured_warning(const Job& job, const Strings& sources, const std::string& reason,
-                               Workspace& workspace) {
+std::string said_under_budget(const Job& job, const Strings& sources, const std::string& text, Workspace& workspace) {
   analysis::Config config;
   try {
     config = config_for(job, *workspace.budget());
@@ -35,7 +34,12 @@ std::string unmeasured_warning(const Job& job, const Strings& sources, const std
   const bool are_all_off = !sources.empty() && std::ranges::all_of(sources, is_off);
   if (config.rules.empty() || config.level == analysis::Level::off || are_all_off) return {};
   const std::string where = sources.empty() ? "regblame" : sources.front();
-  return printable(where + ": warning: not measured, so not held to the budget: " + reason) + "\n";
+  return printable(where + ": " + text) + "\n";
+}
+
+std::string unmeasured_warning(const Job& job, const Strings& sources, const std::string& reason,
+                               Workspace& workspace) {
+  return said_under_budget(job, sources, "warning: not measured, so not held to the budget: " + reason, workspace);
 }
 
 void add_judgement(protocol::Verdict& verdict, const Job& job, Kernels& kernels,

@@ -20,4 +20,7 @@ bool wants_notes(const Job& job, Workspace& workspace);
 std::vector<analysis::Change> changes_between(const Kernels& before, const Kernels& after);
 std::string notes_on_changes(const Job& job, const std::vector<analysis::Change>& changes, Workspace& workspace);
 
+/// A diagnostic with that text, or nothing where those sources have no budget.
+std::string said_under_budget(const Job& job, const Strings& sources, const std::string& text, Workspace& workspace);
+
 }  // namespace regblame::daemon

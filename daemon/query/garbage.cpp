@@ -145,6 +145,8 @@ std::size_t answer(History& history, const protocol::CollectGarbage& question) {
   });
   if (!question.dry_run && !dropped.empty())
     history.query_store().write([&](storage::Store& store) { store.remove(dropped); });
+  if (!question.dry_run && history.query_store().damaged_rows() > 0)
+    history.query_store().write([](storage::Store& store) { store.remove_damaged_rows(); });
   return dropped.size();
 }
 

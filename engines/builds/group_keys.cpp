@@ -173,7 +173,7 @@ std::optional<GroupKeys::Inputs> GroupKeys::ask_for_inputs(const TreeCommand& co
     const toolchains::Step step{
         .goal = toolchains::Goal::header_list, .flags = command.parsed.flags, .sources = {source}};
     const system::Outcome listed = tree_.ask_compiler(command, command.toolchain->arguments_for(step));
-    Strings files = toolchains::parse_depfile(listed.out);
+    Strings files = toolchains::parse_header_list(listed.out, source);
     if (listed.status != 0 || files.empty()) return std::nullopt;
     for (std::string& path : files) path = (command.edge.directory / path).string();
     inputs.push_back({.source = source, .files = std::move(files)});

@@ -50,7 +50,7 @@ class Scanner {
   fs::path moved(const fs::path& output) const { return outputs_.path() / output.relative_path(); }
 
   system::Environment environment_;
-  system::TemporaryDirectory outputs_ = system::scratch_directory();
+  system::ScratchDirectory outputs_;
   LinkInputs link_inputs_;
 };
 

@@ -169,7 +169,7 @@ class SampleProject {
   const toolchains::Toolchain& toolchain_;
   std::string compiler_;
   toolchains::Sample sample_;
-  system::TemporaryDirectory directory_ = system::scratch_directory();
+  system::ScratchDirectory directory_;
   fs::path root_;
   Session session_;
   system::Environment environment_ = own_environment();

@@ -46,9 +46,11 @@ class DoubtFinder {
     for (const analysis::Change& change : comparison.changes) {
       if (change.status != analysis::ChangeStatus::changed || !got_worse(change)) continue;
       const Kernel& kernel = change.latest();
-      if (analysis::is_turned_off(kernel.source, config_)) continue;
+      if (analysis::severity_against_base(kernel, config_).level == analysis::Level::off) continue;
       if (!analysis::threads_per_sm(kernel.arch))
-        doubt(fmt::format("{} grew, and occupancy on '{}' is unknown", brief_name(kernel), kernel.arch));
+        doubt(fmt::format(
+            "{} grew, and occupancy on '{}' is unknown; a rule with that arch and level = \"off\" leaves it out",
+            brief_name(kernel), kernel.arch));
     }
   }
 

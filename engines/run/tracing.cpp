@@ -27,6 +27,16 @@ Strings directories_with_cupti() {
   return directories;
 }
 
+/// The first word that names a program, past those that only start another. The words after it are its own.
+std::string program_in(const Strings& command) {
+  const Strings starters{"mpirun", "mpiexec", "srun",    "jsrun", "aprun",   "flux",
+                         "env",    "time",    "timeout", "nice",  "numactl", "taskset"};
+  for (const std::string& word : command) {
+    if (std::ranges::count(starters, file_name(word)) == 0 && system::find_program(word)) return word;
+  }
+  return {};
+}
+
 /// The driver loads one such library, and these tools refuse to run beside another. Empty if there is none.
 std::string sign_of_another_profiler(const Strings& command) {
   for (const auto& [name, value] : system::current_environment()) {
@@ -35,9 +45,8 @@ std::string sign_of_another_profiler(const Strings& command) {
     if (is_a_tools && !value.empty()) return name + " is set";
   }
   const Strings tools{"ncu", "nsys", "nvprof", "compute-sanitizer"};
-  const auto tool =
-      std::ranges::find_first_of(command, tools, {}, [](const std::string& word) { return file_name(word); });
-  return tool != command.end() ? "the command has " + *tool : "";
+  const std::string program = program_in(command);
+  return std::ranges::count(tools, file_name(program)) > 0 ? "the command runs " + program : "";
 }
 
 constexpr const char* nothing_came =

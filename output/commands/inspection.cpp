@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "output/text/consequence.hpp"
 #include "output/text/kernel_tables.hpp"
 #include "output/text/reading.hpp"
 #include "output/text/records.hpp"
@@ -63,8 +64,20 @@ void print_as_table(const Inspection& found, const InspectionView& view) {
     return {words.empty() ? "(no more)" : join(words, " ")};
   };
   const auto titles = [](const Kernel&) { return std::vector<Column>{{"command", Content::answer}}; };
-  print_kernels(found.kernels, view.format, view.is_grouped && found.contexts.empty(),
-                has_several ? MoreColumns{titles, cells} : MoreColumns{});
+  MoreColumns more = has_several ? MoreColumns{titles, cells} : MoreColumns{};
+  const auto tells_of_occupancy = [](const Kernel& kernel) {
+    return !kernel.in_source.sites.empty() || kernel[metric::stated_waves];
+  };
+  if (!has_several && view.format != Format::csv && std::ranges::any_of(found.kernels, tells_of_occupancy)) {
+    more = {[](const Kernel&) {
+              return std::vector<Column>{{"occupancy", Content::prose}};
+            },
+            [&](const Kernel& kernel) {
+              const auto sizes = analysis::block_sizes_of(kernel, view.launch, {});
+              return std::vector<Cell>{consequence(nullptr, kernel, analysis::worst_of(sizes, kernel, nullptr))};
+            }};
+  }
+  print_kernels(found.kernels, view.format, view.is_grouped && found.contexts.empty(), more);
   if (found.kernels.empty()) print_remark("no kernels", view.format);
 }
 

@@ -98,6 +98,8 @@ bool has_unknown_shared(const Kernel& kernel, const BlockSize& block) {
 
 std::string consequence(const Kernel* before, const Kernel& after, const BlockSize& size) {
   const auto now = occupancy_of(after, size);
+  if (const MetricValue stated = after[metric::stated_waves]; stated && !now)
+    return count_of(static_cast<std::size_t>(*stated), "wave") + " per SIMD, as the compiler states";
   if (!now)
     return fmt::format("occupancy on {} is unknown",
                        after.arch.empty() ? "an unnamed architecture" : printable(after.arch));
@@ -105,6 +107,7 @@ std::string consequence(const Kernel* before, const Kernel& after, const BlockSi
   Strings remarks;
   if (size.origin != BlockOrigin::given)
     remarks.push_back(fmt::format("block size from {}", origin_in_words(size.origin)));
+  if (size.origin == BlockOrigin::run && !after.in_run.is_of_this_compile) remarks.back() += " of another version";
   if (has_unknown_shared(after, size)) remarks.emplace_back("dynamic shared memory unknown");
   return at_its_size(before, after, size, *now) + (remarks.empty() ? "" : " (" + join(remarks, "; ") + ")");
 }

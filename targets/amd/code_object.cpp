@@ -6,6 +6,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "targets/amd/metadata.hpp"
 #include "targets/elf.hpp"
 
 namespace regblame::targets::amd {
@@ -54,42 +55,6 @@ class DepthGuard : public nlohmann::detail::json_sax_acceptor<json> {
   int depth_ = 0;
 };
 
-MetricValue value_in(const json& entry, const char* key) {
-  constexpr std::uint64_t largest = std::uint64_t{1} << 40;
-  const auto found = entry.find(key);
-  if (found == entry.end() || !found->is_number_unsigned() || found->get<std::uint64_t>() > largest)
-    return std::nullopt;
-  return found->get<std::int64_t>();
-}
-
-Kernel kernel_of_entry(const json& entry, const std::string& arch) {
-  Kernel kernel;
-  kernel.symbol = entry.at(".name").get<std::string>();
-  kernel.arch = arch;
-  kernel[metric::registers] = value_in(entry, ".vgpr_count");
-  kernel[metric::agprs] = value_in(entry, ".agpr_count");
-  kernel[metric::sgprs] = value_in(entry, ".sgpr_count");
-  kernel[metric::vgpr_spills] = value_in(entry, ".vgpr_spill_count");
-  kernel[metric::sgpr_spills] = value_in(entry, ".sgpr_spill_count");
-  kernel[metric::stack_bytes] = value_in(entry, ".private_segment_fixed_size");
-  kernel[metric::shared_bytes] = value_in(entry, ".group_segment_fixed_size");
-  kernel[metric::wavefront_size] = value_in(entry, ".wavefront_size");
-  // Only these have AGPRs, and a compiler before LLVM 15 does not count them.
-  const bool has_agprs = arch.starts_with("gfx908") || arch.starts_with("gfx90a") || arch.starts_with("gfx94") ||
-                         arch.starts_with("gfx95");
-  if (!has_agprs && !kernel[metric::agprs]) kernel[metric::agprs] = 0;
-  // With no __launch_bounds__ it is the largest block of all.
-  if (const MetricValue threads = value_in(entry, ".max_flat_workgroup_size"); threads < largest_block)
-    kernel[metric::launch_bound] = threads;
-  if (entry.value(".uses_dynamic_stack", false)) kernel.notes.emplace_back(dynamic_stack_note);
-  return kernel;
-}
-
-/// "gfx90a:xnack-" from "amdgcn-amd-amdhsa--gfx90a:xnack-".
-std::string arch_in(std::string_view target_id) {
-  return std::string(target_id.substr(std::min(target_id.find("gfx"), target_id.size())));
-}
-
 void add_metadata(Kernels& kernels, std::string_view packed, std::string_view entry_name) {
   try {
     DepthGuard guard;
@@ -135,11 +100,28 @@ bool add_code_object(Kernels& kernels, std::string_view file, std::string_view e
   return has_metadata;
 }
 
+std::runtime_error no_metadata(std::string_view entry_name) {
+  return std::runtime_error("its code for " + std::string(entry_name) +
+                            " has no metadata; name a real architecture, such as gfx90a");
+}
+
+/// OpenMP and OpenACC compilers each have a section of their own for their code objects.
+void add_embedded(Kernels& kernels, std::string_view section) {
+  for (std::size_t at = 0; (at = section.find(elf_magic, at)) != std::string_view::npos; ++at) {
+    const std::string_view file = section.substr(at);
+    if (file.size() < sizeof(Elf64_Ehdr) || Cursor(file.substr(offsetof(Elf64_Ehdr, e_machine))).number(2) != EM_AMDGPU)
+      continue;
+    add_code_object(kernels, file, "");
+  }
+}
+
 /// Returns the bundle's size.
 std::size_t add_bundle(Kernels& kernels, std::string_view bytes) {
   Cursor header(bytes);
   header.take(bundle_magic.size());
   std::size_t end = 0;
+  bool has_machine_code = false;
+  std::string_view without_metadata;
   for (std::uint64_t count = header.number(8); count > 0; --count) {
     const std::uint64_t offset = header.number(8);
     const std::uint64_t size = header.number(8);
@@ -148,11 +130,17 @@ std::size_t add_bundle(Kernels& kernels, std::string_view bytes) {
     Cursor body(bytes);
     body.take(offset);
     if (offset < end) throw std::runtime_error("its device code is cut short or damaged");
-    if (!add_code_object(kernels, body.take(size), name))
-      throw std::runtime_error("its code for " + std::string(name) +
-                               " has no metadata; name a real architecture, such as gfx90a");
+    const std::string_view code = body.take(size);
+    if (contains(name, "spirv")) {
+      without_metadata = name;  // it is compiled when the program starts
+    } else if (add_code_object(kernels, code, name)) {
+      has_machine_code = true;
+    } else {
+      throw no_metadata(name);
+    }
     end = offset + size;
   }
+  if (!has_machine_code && !without_metadata.empty()) throw no_metadata(without_metadata);
   return std::max(end, bytes.size() - header.rest().size());
 }
 
@@ -206,6 +194,10 @@ std::optional<Kernels> kernels_in_binary(std::string_view bytes) {
     if (sections.empty()) throw std::runtime_error("it is cut short or damaged");
     add_bundles(kernels, sections[".hip_fatbin"]);
     if (contains(sections[".note"], "AMDGPU")) add_code_object(kernels, object, "");
+    for (const auto& [name, section] : sections) {
+      if (name != ".hip_fatbin" && name != ".text" && name != ".bss" && !name.starts_with(".debug"))
+        add_embedded(kernels, section);
+    }
   }
   return kernels;
 }

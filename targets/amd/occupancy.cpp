@@ -5,32 +5,78 @@
 namespace regblame::targets::amd {
 namespace {
 
-constexpr std::int64_t simds = 4;
 constexpr std::int64_t kibibyte = 1024;
 
+/// How many SGPRs a wave may have before fewer waves fit.
+enum class SgprFile { of_gfx6, of_gfx8, unlimited };
+
 struct Processor {
-  std::string_view name;
-  std::int64_t wave;  ///< the usual size, for which the next two hold
-  std::int64_t vgpr_file;
-  std::int64_t vgpr_step;
-  std::int64_t most_waves;
-  std::int64_t lds_pool_kib;
-  std::int64_t lds_per_block_kib = 64;
+  std::string_view names;  ///< each between blanks
+  std::int64_t wave = 64;  ///< the usual size, for which the next two hold
+  std::int64_t vgpr_file = 256;
+  std::int64_t vgpr_step = 4;
+  std::int64_t most_waves = 10;
+  std::int64_t lds_kib = 64;      ///< of a compute unit, and the most for a block
   std::int64_t most_vgprs = 256;  ///< with the AGPRs, where they share the file
+  SgprFile sgprs = SgprFile::of_gfx8;
+  bool pairs_compute_units = false;  ///< of two SIMDs each, unless a kernel is built for CU mode
 };
 
-// From IsaInfo in LLVM's AMDGPUBaseInfo.cpp.
+constexpr Processor cdna(std::string_view names, std::int64_t lds_kib) {
+  return {.names = names, .vgpr_file = 512, .vgpr_step = 8, .most_waves = 8, .lds_kib = lds_kib, .most_vgprs = 512};
+}
+
+constexpr Processor rdna(std::string_view names, std::int64_t vgpr_file, std::int64_t vgpr_step,
+                         std::int64_t most_waves) {
+  return {.names = names,
+          .wave = 32,
+          .vgpr_file = vgpr_file,
+          .vgpr_step = vgpr_step,
+          .most_waves = most_waves,
+          .sgprs = SgprFile::unlimited,
+          .pairs_compute_units = true};
+}
+
+// All that clang 22 knows. A test holds each to what that compiler states.
 constexpr Processor processors[] = {
-    {"gfx906", 64, 256, 4, 10, 64},           {"gfx908", 64, 256, 4, 10, 64},
-    {"gfx90a", 64, 512, 8, 8, 64, 64, 512},   {"gfx942", 64, 512, 8, 8, 64, 64, 512},
-    {"gfx950", 64, 512, 8, 8, 160, 160, 512}, {"gfx1030", 32, 1024, 16, 16, 128},
-    {"gfx1100", 32, 1536, 24, 16, 128},       {"gfx1102", 32, 1024, 16, 16, 128},
-    {"gfx1201", 32, 1536, 24, 16, 128},
+    {.names = " gfx600 gfx601 gfx602 ", .lds_kib = 32, .sgprs = SgprFile::of_gfx6},
+    {.names = " gfx700 gfx701 gfx702 gfx703 gfx704 gfx705 ", .sgprs = SgprFile::of_gfx6},
+    {.names = " gfx801 gfx802 gfx803 gfx805 gfx810 gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90c gfx9-generic "},
+    cdna(" gfx90a gfx940 gfx941 gfx942 gfx9-4-generic ", 64),
+    cdna(" gfx950 ", 160),
+    rdna(" gfx1010 gfx1011 gfx1012 gfx1013 gfx10-1-generic ", 1024, 8, 20),
+    rdna(" gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx10-3-generic ", 1024, 16, 16),
+    rdna(" gfx1102 gfx1103 gfx1150 gfx1152 gfx1153 gfx11-generic ", 1024, 16, 16),
+    rdna(" gfx1100 gfx1101 gfx1151 gfx1200 gfx1201 gfx12-generic ", 1536, 24, 16),
+    {.names = " gfx1250 gfx1251 ",
+     .wave = 32,
+     .vgpr_file = 1024,
+     .vgpr_step = 16,
+     .most_waves = 16,
+     .lds_kib = 320,
+     .most_vgprs = 1024,
+     .sgprs = SgprFile::unlimited},
 };
 
 const Processor* find_processor(std::string_view arch) {
-  const auto* const found = std::ranges::find(processors, arch.substr(0, arch.find(':')), &Processor::name);
+  const std::string name = " " + std::string(arch.substr(0, arch.find(':'))) + " ";
+  const auto* const found =
+      std::ranges::find_if(processors, [&](const Processor& row) { return contains(row.names, name); });
   return found != std::end(processors) ? found : nullptr;
+}
+
+/// What the waves of a block share: a compute unit, or a pair of them.
+struct Pool {
+  std::int64_t simds = 4;
+  std::int64_t lds_bytes = 0;
+  std::int64_t barriers = 16;
+};
+
+Pool pool_of(const Processor& processor, const Kernel& kernel) {
+  const std::int64_t lds_bytes = processor.lds_kib * kibibyte;
+  if (!processor.pairs_compute_units) return {.lds_bytes = lds_bytes};
+  if (kernel[metric::cu_mode] == 1) return {.simds = 2, .lds_bytes = lds_bytes};
+  return {.lds_bytes = 2 * lds_bytes, .barriers = 32};
 }
 
 std::int64_t divided_up(std::int64_t value, std::int64_t by) {
@@ -47,9 +93,10 @@ std::int64_t waves_by_vgprs(const Processor& processor, const Kernel& kernel, st
   return processor.vgpr_file / (divided_up(taken, processor.vgpr_step) * processor.vgpr_step);
 }
 
-/// From gfx10 on, every wave has all its SGPRs.
 std::int64_t waves_by_sgprs(const Processor& processor, std::int64_t sgprs) {
-  if (!processor.name.starts_with("gfx9") || sgprs <= 80) return processor.most_waves;
+  if (processor.sgprs == SgprFile::unlimited) return processor.most_waves;
+  if (processor.sgprs == SgprFile::of_gfx6) return std::max<std::int64_t>(16 - divided_up(sgprs, 8), 5);
+  if (sgprs <= 80) return 10;
   if (sgprs <= 88) return 9;
   return sgprs <= 100 ? 8 : 7;
 }
@@ -67,15 +114,19 @@ Occupancy occupancy_at(const Processor& processor, const Kernel& kernel, std::in
     occupancy.resident = waves;
     occupancy.limiter = limiter;
   };
-  if (lds > 0) {
-    occupancy.blocks = lds > processor.lds_per_block_kib * kibibyte ? 0 : processor.lds_pool_kib * kibibyte / lds;
-    limit_to(divided_up(occupancy.blocks * waves_per_block, simds), "shared_memory");
-  }
+  // Only whole blocks are resident, and each of several waves takes a barrier.
+  const Pool pool = pool_of(processor, kernel);
+  std::int64_t blocks = processor.most_waves * pool.simds / waves_per_block;
+  limit_to(divided_up(blocks * waves_per_block, pool.simds), "warps");
+  if (waves_per_block > 1) blocks = std::min(blocks, pool.barriers);
+  limit_to(divided_up(blocks * waves_per_block, pool.simds), "blocks");
+  if (lds > 0) blocks = lds > processor.lds_kib * kibibyte ? 0 : std::min(blocks, pool.lds_bytes / lds);
+  limit_to(divided_up(blocks * waves_per_block, pool.simds), "shared_memory");
   limit_to(waves_by_sgprs(processor, kernel[metric::sgprs].value_or(0)), "sgprs");
   limit_to(waves_by_vgprs(processor, kernel, vgprs), "registers");
-  if (occupancy.limiter != "shared_memory") occupancy.blocks = occupancy.resident * simds / waves_per_block;
+  occupancy.blocks = std::min(blocks, occupancy.resident * pool.simds / waves_per_block);
   occupancy.max_threads_per_block =
-      std::min(occupancy.max_threads_per_block, waves_by_vgprs(processor, kernel, vgprs) * simds * wave);
+      std::min(occupancy.max_threads_per_block, waves_by_vgprs(processor, kernel, vgprs) * pool.simds * wave);
   occupancy.warps_per_sm = occupancy.resident;
   occupancy.share = static_cast<double>(occupancy.resident) / static_cast<double>(processor.most_waves);
   occupancy.launches = occupancy.resident > 0 && threads <= occupancy.max_threads_per_block;
@@ -103,7 +154,7 @@ std::vector<OccupancyThreshold> calculate_wave_thresholds(const Kernel& kernel, 
 std::optional<std::int64_t> resident_lanes(std::string_view arch) {
   const Processor* const processor = find_processor(arch);
   if (processor == nullptr) return std::nullopt;
-  return processor->most_waves * simds * processor->wave;
+  return processor->most_waves * Pool().simds * processor->wave;
 }
 
 MetricValue most_vgprs(std::string_view arch) {
@@ -112,9 +163,7 @@ MetricValue most_vgprs(std::string_view arch) {
 }
 
 std::string processors_in_table() {
-  Strings names;
-  for (const Processor& processor : processors) names.emplace_back(processor.name);
-  return join(names, ", ");
+  return "gfx600 to gfx1251";
 }
 
 }  // namespace regblame::targets::amd

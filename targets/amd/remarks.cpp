@@ -17,6 +17,7 @@ constexpr Label labels[] = {
     {" AGPRs: ", metric::agprs},
     {" ScratchSize [bytes/lane]: ", metric::stack_bytes},
     {" ScratchSize [bytes/thread]: ", metric::stack_bytes},
+    {" Occupancy [waves/SIMD]: ", metric::stated_waves},
     {" SGPRs Spill: ", metric::sgpr_spills},
     {" VGPRs Spill: ", metric::vgpr_spills},
     {" LDS Size [bytes/block]: ", metric::shared_bytes},

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "targets/amd/assembly.hpp"
 #include "targets/amd/code_object.hpp"
 #include "targets/amd/occupancy.hpp"
 #include "targets/amd/remarks.hpp"
@@ -41,22 +42,24 @@ Strings amd_metrics_in_words(const Kernel& kernel) {
 class Amd : public Target {
  public:
   bool owns(const Kernel& kernel) const override {
-    return kernel.arch.starts_with("gfx") || kernel[metric::sgprs] || kernel[metric::vgpr_spills];
+    return kernel.arch.starts_with("gfx") || kernel[metric::sgprs] || kernel[metric::vgpr_spills] ||
+           kernel[metric::stated_waves] || kernel[metric::agprs];
   }
 
   const Vocabulary& vocabulary() const override {
-    static const Vocabulary words{.resident = "wave",
-                                  .holder = "SIMD",
-                                  .warp = "wave",
-                                  .block_holder = "CU",
-                                  .shared_memory = "LDS",
-                                  .registers_heading = "VGPRs",
-                                  .spills = metric::spilled_registers,
-                                  .own_metrics = {metric::spilled_registers, metric::sgprs, metric::agprs,
-                                                  metric::vgpr_spills, metric::sgpr_spills, metric::wavefront_size},
-                                  .terms = {{metric::registers, {"VGPRs", "VGPRs"}},
-                                            {metric::stack_bytes, {"scratch", "bytes of scratch"}},
-                                            {metric::shared_bytes, {"LDS", "bytes of LDS"}}}};
+    static const Vocabulary words{
+        .resident = "wave",
+        .holder = "SIMD",
+        .warp = "wave",
+        .block_holder = "CU",
+        .shared_memory = "LDS",
+        .registers_heading = "VGPRs",
+        .spills = metric::spilled_registers,
+        .own_metrics = {metric::spilled_registers, metric::sgprs, metric::agprs, metric::vgpr_spills,
+                        metric::sgpr_spills, metric::wavefront_size, metric::stated_waves},
+        .terms = {{metric::registers, {"VGPRs", "VGPRs"}},
+                  {metric::stack_bytes, {"scratch", "bytes of scratch"}},
+                  {metric::shared_bytes, {"LDS", "bytes of LDS"}}}};
     return words;
   }
 
@@ -109,7 +112,9 @@ class Amd : public Target {
       if (!contains(bytes, "amdgcn") && !contains(bytes, "CCOB")) return {};
       throw std::runtime_error(name + ": " + error.what());
     }
-    if (!kernels) return parse_remarks(bytes);
+    if (!kernels)
+      return contains(bytes, "NumVgprs: ") || contains(bytes, "amdhsa.kernels:") ? parse_assembly(bytes)
+                                                                                 : parse_remarks(bytes);
     if (kernels->empty() && holds_bitcode(bytes))
       throw std::runtime_error(name + " holds bitcode, as -fgpu-rdc makes it; inspect what it is linked into");
     return {.kernels = std::move(*kernels)};

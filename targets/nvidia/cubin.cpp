@@ -57,6 +57,17 @@ void count_spills(Kernel& kernel, const std::set<std::uint32_t>& marks, std::str
   constexpr unsigned store_local = 0x387;
   constexpr unsigned load_local = 0x983;
   constexpr std::int64_t widths[] = {1, 1, 2, 2, 4, 8, 16, 16};
+  // The size of the list of marks has 16 bits. Where it wraps, the last 8,192 are lost, or a multiple of that.
+  constexpr std::size_t marks_in_a_wrap = 8192;
+  constexpr std::size_t instruction_bytes = 16;
+  std::size_t unmarked = 0;
+  for (std::size_t offset = marks.empty() ? 0 : *marks.rbegin() + instruction_bytes; offset < code.size();
+       offset += instruction_bytes) {
+    const unsigned opcode = number_at<std::uint16_t>(code, offset) & 0xFFFU;
+    if (opcode == store_local || opcode == load_local) ++unmarked;
+  }
+  if (unmarked >= marks_in_a_wrap) return;
+
   std::int64_t stores = 0;
   std::int64_t loads = 0;
   for (const std::size_t offset : marks) {

@@ -424,7 +424,7 @@ Kernels final_kernels(const Report& report) {
     for (auto [at, end] = indexes.equal_range(link.symbol); at != end; ++at) {
       const Kernel& compiled = report.compiled[at->second];
       const bool is_below = compiled.in_source.line > link.in_source.line;
-      if (is_below || !(link.arch.empty() || link.arch == compiled.arch)) continue;
+      if (is_below || !(link.arch.empty() || link.arch == compiled.arch || link.arch + "f" == compiled.arch)) continue;
       std::size_t& latest = by_arch[compiled.arch];
       latest = std::max(latest, at->second);
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/suffixes.hpp"
+
 namespace regblame::targets::nvidia {
 namespace {
 
@@ -29,6 +31,20 @@ std::optional<LoopSymbol> parse_target_region(std::string_view symbol) {
   }
   if (!line) return std::nullopt;
   return LoopSymbol{.function = std::string(symbol), .kind = kind, .line = *line};
+}
+
+/// Some versions of nvc put the source's path in front, after its length: "_8layers_c_pool" is "pool" in layers.c.
+std::string_view without_path(std::string_view function) {
+  if (!function.starts_with('_')) return function;
+  // The path may start with a digit itself.
+  for (std::size_t digits = 1; digits <= 4 && digits + 1 < function.size() && is_digit(function[digits]); ++digits) {
+    const std::size_t end = 1 + digits + static_cast<std::size_t>(to_integer(function.substr(1, digits)).value_or(0));
+    if (end + 1 >= function.size() || function[end] != '_') continue;
+    const std::string_view path = function.substr(0, end);
+    if (!code_suffix_of("a." + std::string(path.substr(path.rfind('_') + 1))).suffix.empty())
+      return function.substr(end + 1);
+  }
+  return function;
 }
 
 }  // namespace
@@ -67,6 +83,7 @@ std::optional<LoopSymbol> parse_loop(std::string_view symbol) {
     line = take_number(symbol, "_");
   }
   if (!line) return std::nullopt;
+  symbol = without_path(symbol);
   while (symbol.size() > 1 && symbol.ends_with('_') && !symbol.starts_with("_Z")) symbol.remove_suffix(1);
   return LoopSymbol{.function = std::string(symbol), .kind = kind, .line = *line};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/suffixes.hpp"
 #include "toolchains/clang/toolchain.hpp"
 #include "toolchains/hip/toolchain.hpp"
 
@@ -15,6 +16,9 @@ class HipParser {
   CompileCommand parse(Strings arguments) {
     is_hipcc_ = std::erase(arguments, hipcc_mark) > 0;
     if (is_hipcc_) add_variables(arguments);
+    for (std::string& word : arguments) {
+      if (word.starts_with("-Xopenmp-target=amdgcn")) word = "-Xopenmp-target";
+    }
     const OptionReader reader{
         .table = clang::clang_options(),
         .take_special = [this](const OptionRow& option, const std::string& value) { take_special(option.name, value); },
@@ -50,6 +54,8 @@ class HipParser {
       language_ = value;
     } else if (name.ends_with("-arch=") || name == "--amdgpu-target=") {
       take_architectures(value);
+    } else if (name == "-Xopenmp-target" && value.starts_with("-march=")) {
+      take_architectures(value.substr(value.find('=') + 1));
     } else if (name.ends_with("-device-only")) {
       is_device_only_ = true;
     } else if (name == "--config") {
@@ -72,13 +78,42 @@ class HipParser {
       command_.sources.push_back(path);
     } else {
       ++command_.host_sources;
+      if (is_host_source(path)) host_sources_.push_back(path);
     }
   }
 
   /// Takes a flag out, and says whether it was there.
   bool take_flag(const char* flag) { return std::erase(command_.flags, flag) > 0; }
 
+  bool offloads_openmp() const {
+    const auto has = [this](std::string_view lead) {
+      return std::ranges::any_of(command_.flags, [&](const std::string& flag) {
+        return flag == lead || flag.starts_with(std::string(lead) + "=");
+      });
+    };
+    const bool is_hip = is_hipcc_ || !command_.sources.empty() || has("--hip-link");
+    return !is_hip && has("-fopenmp") && !has("-fno-openmp") &&
+           (!command_.architectures.empty() || has(openmp_target_flag));
+  }
+
+  /// Its objects hold bitcode, and its code is made at the link.
+  void finish_openmp() {
+    take_flag(openmp_target_flag);
+    take_flag("--offload-link");
+    command_.flags.emplace_back(openmp_target_flag);
+    command_.sources = host_sources_;
+    command_.host_sources = 0;
+    command_.relocatable = true;
+    command_.link_time_optimised = true;
+    if (is_device_only_ || (command_.sources.empty() && command_.product != Product::program))
+      command_.product = Product::nothing;
+    if (command_.product == Product::object)
+      command_.budget_note =
+          "its GPU code is made at the link, and is held to the budget there if regblame-launch is in front of that";
+  }
+
   void finish() {
+    if (offloads_openmp()) return finish_openmp();
     if (is_hipcc_ && command_.architectures.empty()) take_architectures(context_.variable("HCC_AMDGPU_TARGET"));
     const bool links_hip = take_flag("--hip-link") || is_hipcc_ || !command_.sources.empty();
     is_device_only_ = take_flag("--genco") || is_device_only_;
@@ -96,6 +131,7 @@ class HipParser {
 
   const CommandContext& context_;
   CompileCommand command_;
+  Strings host_sources_;
   std::string language_;
   bool is_hipcc_ = false;
   bool is_device_only_ = false;

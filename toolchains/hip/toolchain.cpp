@@ -50,8 +50,11 @@ class Hip : public Toolchain {
   std::optional<std::string> version_in(std::string_view output) const override {
     const auto clang = between(output, "clang version ", "\n");
     if (!clang) return std::nullopt;
-    const std::string compiler = (contains(output, "AMD clang version") ? "amdclang " : "clang ") +
-                                 std::string(clang->substr(0, clang->find(' ')));
+    std::string compiler = (contains(output, "AMD clang version") ? "amdclang " : "clang ") +
+                           std::string(clang->substr(0, clang->find(' ')));
+    // Several releases of ROCm have one version of clang.
+    if (const std::size_t release = clang->find(" roc-"); release != std::string_view::npos)
+      compiler += " " + split(clang->substr(release), " )").front();
     const auto hip = between(output, "HIP version: ", "\n");
     return hip ? "hipcc " + std::string(hip->substr(0, hip->find('-'))) + ", " + compiler : compiler;
   }
@@ -92,8 +95,13 @@ class Hip : public Toolchain {
   Strings arguments_for(const Step& step) const override {
     Strings words = words_of_flags(step.flags, clang::clang_options());
     words.emplace_back("-Qunused-arguments");
+    const bool is_openmp = std::ranges::count(step.flags, openmp_target_flag) > 0;
     switch (step.goal) {
       case Goal::header_list:
+        if (is_openmp) {
+          append(words, {"--offload-device-only", "-M"});
+          break;
+        }
         // With -M, hipcc lists what the host reads, and a newer clang lists nothing for a device.
         append(words, {"-E", "--cuda-device-only", "--no-gpu-bundle-output"});
         for (const char* word : {"-Eonly", "-sys-header-deps", "-MT", "unit", "-dependency-file", "-"})
@@ -106,12 +114,12 @@ class Hip : public Toolchain {
         append(words, {"-c", "-fPIC"});  // for the link below; device code is so anyway
         break;
       case Goal::device_link:
-        append(words, {"--hip-link", "-shared", "-fPIC"});
+        append(words, {is_openmp ? "--offload-link" : "--hip-link", "-shared", "-fPIC"});
         break;
     }
     if (!step.output.empty()) append(words, {"-o", step.output});
     append(words, step.objects);
-    if (!step.sources.empty()) append(words, {"-x", "hip"});
+    if (!step.sources.empty() && !is_openmp) append(words, {"-x", "hip"});
     append(words, step.sources);
     return words;
   }

@@ -7,6 +7,9 @@ namespace regblame::toolchains::hip {
 
 const Toolchain& toolchain();
 
+/// Among the flags of every command that offloads OpenMP, however that was spelt.
+inline constexpr const char* openmp_target_flag = "-fopenmp-targets=amdgcn-amd-amdhsa";
+
 /// The product is `nothing` unless the command makes, or links, code for such a GPU.
 CompileCommand parse_hip(const Strings& arguments, const CommandContext& context);
 

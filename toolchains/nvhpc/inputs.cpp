@@ -44,6 +44,17 @@ Strings defines_behind(const std::string& copy, const std::string& tree) {
   return split_words(replace_all(between(variables, "\n  DEFINES = ", "\n").value_or(""), "$$", "$"));
 }
 
+/// Whether it takes a tool such as fypp or m4 to make Fortran of it. The compiler's own preprocessor cannot.
+bool is_template(const std::string& file) {
+  const std::string text = system::read_regular_file(file).value_or("");
+  const auto has_directive = [](std::string_view line) {
+    const std::string_view start = trim(line).substr(0, 2);
+    return start == "#:" || start == "$:" || start == "@:" || start == "#!" || contains(line, "}$");
+  };
+  const CodeSuffix suffix = code_suffix_of(file);
+  return suffix.suffix.empty() || std::ranges::any_of(lines_of(text), has_directive);
+}
+
 class InputFinder {
  public:
   InputFinder(const CompileCommand& command, const std::string& source, const Search& search)
@@ -51,7 +62,11 @@ class InputFinder {
         search_(search),
         include_directories_(command.include_directories),
         found_{.source = user_file_behind(source)} {
-    if (found_.source != source) add_preprocessing(source);
+    if (found_.source != source && is_template(found_.source)) {
+      found_.generated_copy = source;
+    } else if (found_.source != source) {
+      add_preprocessing(source);
+    }
     found_.is_prerequisite = !references_of(source).defined.empty();
     visit(source);
     for (const std::string& flag : command.flags) {
@@ -119,7 +134,7 @@ class InputFinder {
   /// Nothing if two files define it, and the unit is not known to have read either.
   std::optional<std::string> source_in_tree(const std::string& module) {
     for (const std::string& file : search_.likely_sources) {
-      if (code_suffix_of(file).is_fortran && defines(file, module)) return file;
+      if (code_suffix_of(file).is_fortran && defines(file, module) && !is_template(file)) return file;
     }
     Strings candidates;
     std::error_code unreadable;
@@ -173,12 +188,16 @@ class InputFinder {
     if (!is_first_visit(file)) return;
     const std::string own = user_file_behind(file);
     const bool is_copy = own != file;
-    if (!is_copy || is_first_visit(own)) found_.files.push_back(own);
+    const bool is_generated = is_copy && is_template(own);
+    if (is_generated) found_.files.push_back(file);
+    // In a scratch checkout the markers of a generated file still lead to the user's.
+    const bool follows_markers = !is_generated || search_.has_build_products;
+    if (!is_copy || (follows_markers && is_first_visit(own))) found_.files.push_back(own);
     const SourceReferences& references = references_of(file);
     // What a line marker names is in the copy already, as far as the preprocessor kept it.
     for (const std::string& name : references.marked) {
       const auto marked = find(name, own);
-      if (marked && is_first_visit(*marked)) found_.files.push_back(*marked);
+      if (marked && follows_markers && is_first_visit(*marked)) found_.files.push_back(*marked);
     }
     for (const std::string& name : references.included) {
       if (const auto included = find(name, own)) {

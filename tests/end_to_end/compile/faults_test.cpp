@@ -233,5 +233,43 @@ TEST_F(Faults, GcDropsOnlyWhatNoRefOrRecentWorkCanReach) {
   EXPECT_EQ(ask("gc --keep-days 0")["dropped"], 0);
 }
 
+class Mishaps : public Sandbox {
+ protected:
+  Mishaps() {
+    use_stand_in();
+    environment_["REGBLAME_NO_DAEMON"] = "1";
+    for (const char* registers : {"20", "30", "40"}) {
+      write("a.cu", std::string("k ") + registers + "\n");
+      commit(registers);
+    }
+    compile("-c a.cu");
+  }
+};
+
+TEST_F(Mishaps, ADamagedRowIsLeftOutAndToldOfUntilItIsRemoved) {
+  ok("regblame bisect k && LC_ALL=C sed -i 's/\"signatures\"/\"signaturez\"/' .git/regblame/history.db");
+  const system::Outcome shown = sh("regblame show");
+  EXPECT_EQ(shown.status, 0);
+  EXPECT_THAT(shown.err, HasSubstr("1 damaged row"));
+  ok("regblame gc");
+  EXPECT_EQ(sh("regblame show").err, "");
+}
+
+TEST_F(Mishaps, AFullDiskIsNotRememberedAgainstACommit) {
+  EXPECT_NE(sh("STAND_IN_DURING='echo a.ii: No space left on device >&2; exit 1' regblame backfill HEAD").status, 0);
+  ok("regblame backfill HEAD");
+  EXPECT_EQ(registers("k", "HEAD~"), 30);
+}
+
+TEST_F(Mishaps, TheScratchCheckoutOfAKilledSearchGoesWithTheNext) {
+  const std::string scratch = "ls -d $TMPDIR/regblame-scratch-*";
+  ok("STAND_IN_DURING=\"touch $HOME/began; sleep 1\" regblame bisect k & until [ -e $HOME/began ]; do sleep 0.02; "
+     "done; "
+     "regblame gc; " +
+     scratch + " && kill -KILL $!; wait; " + scratch);
+  ok("regblame bisect k");
+  EXPECT_NE(sh(scratch).status, 0);
+}
+
 }  // namespace
 }  // namespace regblame::test

@@ -74,5 +74,47 @@ TEST_F(Binaries, AFamilyArchitectureAndALongOptionAreReplayedAsTheyWere) {
   EXPECT_EQ(finding["after"]["registers"], registers("k"));
 }
 
+TEST_F(Binaries, AFamilyArchitectureKeepsItsSpillsThroughALink) {
+  write("a.cu", kernel("k", 100));
+  commit("start");
+  for (const std::string other : {"", " -gencode arch=compute_80,code=sm_80"}) {
+    const std::string flags = "-gencode arch=compute_100f,code=sm_100 -maxrregcount=32" + other;
+    const Usage expected = usage_in_report(ok("regblame-launch nvcc " + flags + " -Xptxas=-v -dc a.cu -o a.o 2>&1"));
+    ok("regblame-launch nvcc " + flags + " -dlink a.o -o l.o");
+    const json linked = ask("show --arch sm_100f")["kernels"].at(0);
+    EXPECT_EQ(linked["stage"], "final");
+    EXPECT_EQ(linked["spill_store_bytes"], expected.at("sm_100f " + linked["symbol"].get<std::string>())[2]);
+  }
+}
+
+TEST_F(Binaries, SpillsWhoseMarksHaveWrappedAreUnknown) {
+  std::string ptx =
+      ".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry big(.param .u64 p) {\n.reg .b64 a; .reg .b32 "
+      "v<200>; ld.param.u64 a, [p];\n";
+  for (int at = 0; at < 200; ++at) ptx += "ld.volatile.global.b32 v" + std::to_string(at) + ", [a];\n";
+  for (int at = 0; at < 48 * 200; ++at) ptx += "st.volatile.global.b32 [a], v" + std::to_string(at % 200) + ";\n";
+  write("a.ptx", ptx + "ret; }\n");
+  const Usage expected =
+      usage_in_report(ok("nvcc -arch=sm_80 -maxrregcount=24 -Xptxas=-v,-O1 -cubin a.ptx -o a.cubin 2>&1"));
+  ASSERT_GT(expected.begin()->second[3], 4 * 8192);
+  const json found = ask("inspect a.cubin")["kernels"].at(0);
+  EXPECT_EQ(found["stack_bytes"], expected.begin()->second[1]);
+  EXPECT_EQ(found["spill_load_bytes"], nullptr);
+}
+
+TEST_F(Binaries, ACacheOfTritonsGivesEachKernelItsBlockAndSharedMemory) {
+  write("a.cu", "extern \"C\" " + kernel("matmul", 40));
+  write("cache/AB12/matmul.json",
+        R"({"name": "matmul", "shared": 49152, "num_warps": 4, "target": {"warp_size": 32}})");
+  write("cache/AB12/__grp__matmul.json", "{}");
+  const std::int64_t expected = bare_registers("-cubin a.cu");
+  ok("nvcc -arch=sm_80 -cubin a.cu -o cache/AB12/matmul.cubin");
+  const json found = ask("inspect cache")["kernels"].at(0);
+  EXPECT_EQ(found["registers"], expected);
+  EXPECT_EQ(found["threads"], 128);
+  EXPECT_THAT(ok("regblame inspect cache/AB12/matmul.cubin"), testing::ContainsRegex("at 128 threads.* 3 blocks"));
+  EXPECT_THAT(sh("mkdir empty && regblame inspect empty").err, HasSubstr("holds no kernel's binary"));
+}
+
 }  // namespace
 }  // namespace regblame::test

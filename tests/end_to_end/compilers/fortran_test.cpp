@@ -212,5 +212,23 @@ TEST_F(Fortran, HostBuildsAndGfortranBehindAWrapperAreLeftUntouched) {
   EXPECT_EQ(ask("show")["kernels"].at(0)["toolchain"], "nvfortran 0.0-0");
 }
 
+TEST_F(Fortran, ASourceFromATemplateIsCompiledAsGeneratedAndNeverAcquitsTheTemplate) {
+  write(".gitignore", "build\n");
+  const auto build = [&](int values) {
+    write("flux.fpp",
+          "#:set N = " + std::to_string(values) + "\nsubroutine flux\n!$acc parallel loop ! holds ${N}$\nend\n");
+    write("build/flux.f90",
+          "# 2 \"" + (project_ / "flux.fpp").string() + "\"\nsubroutine flux\n" + loop(values) + "end\n");
+    commit("holds " + std::to_string(values));
+    ok("cd build && regblame-launch nvfortran -acc -gpu=nordc -c flux.f90 -o flux.o");
+  };
+  build(20);
+  build(60);
+  EXPECT_EQ(ask("show")["kernels"].at(0)["source"], "flux.fpp");
+  EXPECT_EQ(ask("explain flux")["reports"].at(0)["kernel"]["registers"], registers("flux"));
+  EXPECT_THAT(sh("regblame bisect flux 2>&1").out,
+              testing::AllOf(HasSubstr("holds 60"), HasSubstr("backfill --command")));
+}
+
 }  // namespace
 }  // namespace regblame::test

@@ -2,7 +2,10 @@
 
 #include <regex>
 
+#include "targets/amd/code_object.hpp"
+#include "targets/amd/occupancy.hpp"
 #include "tests/support/sandbox.hpp"
+#include "toolchains/registry.hpp"
 
 namespace regblame::test {
 namespace {
@@ -113,7 +116,7 @@ TEST_F(Hip, WavesPerSimdAreTheCompilersAtEveryCountOfRegisters) {
   write("a.hip", source);
   write("regblame.toml", "[[budget]]\nmin_waves_per_simd = 99\nthreads = 64\nlevel = 'warn'\n");
   Strings commands{hipcc, new_clang + "-mwavefrontsize64 --offload-arch=gfx1100 "};
-  for (const char* arch : {"906", "908", "90a", "942", "950", "1030", "1100", "1102", "1201"})
+  for (const char* arch : {"908", "942", "1030", "1201"})
     commands.push_back(new_clang + "--offload-arch=gfx" + arch + " ");
   for (const std::string& command : commands) {
     const std::string compile = command + "--cuda-device-only -c a.hip";
@@ -127,16 +130,15 @@ TEST_F(Hip, WavesPerSimdAreTheCompilersAtEveryCountOfRegisters) {
   }
 }
 
-TEST_F(Hip, LdsLimitsWavesAndAnotherArchitectureIsUnknown) {
+TEST_F(Hip, LdsLimitsWaves) {
   write_three();
-  ok("regblame-launch " + hipcc + "--offload-arch=gfx900 -c a.hip");
+  ok("regblame-launch " + hipcc + "-c a.hip");
   const json occupancy = ask("explain tile --arch gfx90a")["reports"].at(0)["occupancy"];
   EXPECT_EQ(occupancy["waves_per_simd"],
             remarks(new_clang + "--offload-arch=gfx90a -c a.hip")["_Z4tilePf"]["Occupancy"]);
   EXPECT_EQ(occupancy["limiter"], "shared_memory");
   EXPECT_THAT(ok("regblame explain tile --arch gfx90a"),
               testing::AllOf(HasSubstr("4 waves per SIMD"), HasSubstr("cannot be shown yet")));
-  EXPECT_THAT(ok("regblame explain tile --arch gfx900"), HasSubstr("occupancy on gfx900 is unknown"));
 }
 
 TEST_F(Hip, AHeaderThatOnlyOneDeviceReadsIsBackfilledBlamedAndBisected) {
@@ -316,6 +318,140 @@ TEST_F(Hip, OneSourceForBothVendorsHasTwoTablesAndTravels) {
 TEST_F(Hip, DoctorFindsThatEveryAssumptionHolds) {
   environment_["HIPCC_LINK_FLAGS_APPEND"] = "-B/usr/lib/llvm-15/bin";
   EXPECT_EQ(ask("doctor --compiler hipcc")["assumptions"].size(), 9);
+}
+
+TEST_F(Hip, EveryProcessorHasTheCompilersWavesAtAnyBlockSizeLdsAndMode) {
+  std::string source;
+  std::map<std::string, std::int64_t> threads_of;
+  const auto add = [&](int threads, int lds, const std::string& registers) {
+    const std::string name = "k" + std::to_string(threads_of.size());
+    threads_of[name] = threads;
+    source += "extern \"C\" __attribute__((global, amdgpu_flat_work_group_size(" + std::to_string(threads) + ", " +
+              std::to_string(threads) + "))) void " + name + "() {\n";
+    // HIP has no LDS on gfx6.
+    if (lds > 0)
+      source +=
+          "#ifndef __GFX6__\n__attribute__((shared)) volatile char s[" + std::to_string(lds) + "]; s[0] = 1;\n#endif\n";
+    source += "asm volatile(\"\" ::: \"" + registers + "\"); }\n";
+  };
+  for (const int threads : {32, 64, 96, 128, 192, 320, 640, 1024}) {
+    for (const int lds : {0, 6000, 21700, 40000}) add(threads, lds, "v0");
+  }
+  for (const char* registers : {"v24", "v48", "v64", "v96", "v128", "v249", "s50", "s60", "s75", "s85"})
+    add(128, 0, registers);
+  write("a.hip", source);
+
+  const Strings processors = split(
+      ok("clang-22 --target=amdgcn-amd-amdhsa -nogpulib --print-supported-cpus 2>&1 | grep -o 'gfx[0-9a-z-]*'"), "\n");
+  ASSERT_GT(processors.size(), 50);
+  for (const std::string& processor : processors) {
+    Strings modes{""};
+    if (processor == "gfx1010" || processor == "gfx1030" || processor == "gfx1201")
+      modes = {"", "-mcumode", "-mwavefrontsize64", "-mcumode -mwavefrontsize64"};
+    for (const std::string& mode : modes) {
+      Remarks expected =
+          remarks("clang++-22 -O1 -nogpulib -nogpuinc --cuda-device-only --no-gpu-bundle-output -c a.hip " + mode +
+                  " --offload-arch=" + processor);
+      const Kernels kernels = targets::amd::kernels_in_binary(ok("cat \"$TMPDIR/bare\"")).value();
+      ASSERT_EQ(kernels.size(), threads_of.size()) << processor;
+      for (const Kernel& kernel : kernels) {
+        EXPECT_EQ(targets::amd::calculate_waves(kernel, threads_of[kernel.symbol]).value().resident,
+                  expected[kernel.symbol]["Occupancy"])
+            << processor << " " << mode << " " << kernel.symbol;
+      }
+    }
+  }
+}
+
+TEST_F(Hip, AnUnknownArchitectureCanBeSwitchedOffAndHidesNoLossOfAnother) {
+  // The objects of a processor from the future.
+  write("../bin/amdclang++",
+        "#!/bin/bash\nclang++-22 \"$@\" || exit\n"
+        "while (($#)); do [[ $1 == -o ]] && LC_ALL=C sed -i s/gfx1100/gfx1999/g \"$2\"; shift; done; true\n");
+  const std::string build =
+      "chmod +x ../bin/amdclang++; regblame-launch ../bin/amdclang++ -O2 -nogpulib -nogpuinc --cuda-device-only "
+      "--offload-arch=gfx1100,gfx942 -c a.hip -o a.o";
+  const auto commit_with = [&](const std::string& registers) {
+    write("a.hip", "#define __global__ __attribute__((global))\n" + holding("k", registers));
+    commit(registers);
+    ok(build);
+  };
+  commit_with("v30");
+  commit_with("v31");
+  EXPECT_THAT(ask("check --base HEAD~", 2)["doubts"].dump(), HasSubstr("occupancy on 'gfx1999' is unknown"));
+  write("regblame.toml", "[[budget]]\narch = 'gfx1999'\nlevel = 'off'\n");
+  ask("check --base HEAD~");
+  ok("rm regblame.toml");
+  commit_with("v200");
+  EXPECT_THAT(each(ask("check --base HEAD~", 1)["violations"], "kernel/arch"), ElementsAre("gfx942"));
+}
+
+TEST_F(Hip, SpirvBesideARealArchitectureAndAVerboseCompilerHideNothing) {
+  write("a.hip", hip_header + holding("k", "v30"));
+  commit("start");
+  ok("regblame-launch " + new_clang + "--offload-arch=gfx942 --offload-arch=amdgcnspirv -use-spirv-backend -c a.hip");
+  EXPECT_EQ(registers("k"), 31);
+  write("a.hip", hip_header + holding("k", "v40"));
+  ok("HIPCC_VERBOSE=7 regblame-launch " + hipcc + "-c a.hip");
+  EXPECT_EQ(registers("k"), 41);
+}
+
+TEST_F(Hip, ReleasesOfRocmAreDifferentToolchains) {
+  const toolchains::Toolchain& hip = toolchains::toolchain_named("hip");
+  EXPECT_EQ(hip.version_in("AMD clang version 20.0.0git (https://example.invalid/llvm roc-7.1.0 25400 01ab)\n"),
+            "amdclang 20.0.0git roc-7.1.0");
+  EXPECT_EQ(hip.version_in("Debian clang version 22.1.8 (1~deb12u1)\n"), "clang 22.1.8");
+}
+
+TEST_F(Hip, OpenmpOffloadIsMeasuredAtItsLinkAndBisected) {
+  const std::string clang = "clang++-22 -O2 -fopenmp -fopenmp-extensions -nogpulib -fPIC --offload-arch=gfx90a ";
+  const auto build = [&](const std::string& registers) {
+    write("a.cpp",
+          "void relax() {\n#pragma omp target teams ompx_bare num_teams(1) thread_limit(64)\n{\n#ifdef __AMDGCN__\nasm "
+          "volatile(\"\" ::: \"" +
+              registers + "\");\n#endif\n}\n}\n");
+    commit(registers);
+    return ok("regblame-launch " + clang + "-c a.cpp 2>&1 && regblame-launch " + clang + "-shared a.o -o a.so 2>&1");
+  };
+  EXPECT_EQ(build("v30"), "");
+  EXPECT_EQ(build("v90"), "");
+  EXPECT_EQ(registers("relax"), 91);
+  EXPECT_THAT(ask("bisect relax")["findings"].at(0)["hunks"].at(0)["patch"], HasSubstr("v90"));
+  write("regblame.toml", "[[budget]]\nregisters = 64\n");
+  EXPECT_THAT(ok("regblame-launch " + clang + "-c a.cpp 2>&1"), HasSubstr("note: its GPU code is made at the link"));
+  EXPECT_THAT(sh("regblame-launch " + clang + "-shared a.o -o a.so").err,
+              HasSubstr("error: relax, target region at line 2 uses 91"));
+}
+
+TEST_F(Hip, AFortranObjectIsMeasuredIfItHoldsACodeObjectAndElseWarnedOf) {
+  write("a.hip", hip_header + holding("relax", "v70"));
+  ok(new_clang + "--offload-arch=gfx90a --cuda-device-only --no-gpu-bundle-output -c a.hip -o ../code");
+  write("../bin/ftn",
+        "#!/bin/bash\n[[ $1 != --version ]] || exec echo 'Cray Fortran : Version 19.0.0'\n"
+        "gcc -x c -c /dev/null -o a.o && { [[ -z $WITH_CODE ]] || objcopy --add-section .device=../code a.o; }\n");
+  write("a.f90", "subroutine relax\nend\n");
+  write("regblame.toml", "[[budget]]\nregisters = 64\n");
+  const std::string compile =
+      "chmod +x ../bin/ftn; CRAY_ACCEL_TARGET=amd_gfx90a regblame-launch ../bin/ftn -h acc -c a.f90 -o a.o";
+  EXPECT_THAT(sh(compile).err, HasSubstr("a.f90: warning: not measured"));
+  ask("check", 2);
+  EXPECT_THAT(sh("export WITH_CODE=1; " + compile).err, HasSubstr("error: relax uses 71"));
+  EXPECT_EQ(sh("regblame-launch ../bin/ftn -O2 -c a.f90 -o a.o").err, "");
+}
+
+TEST_F(Hip, InspectReadsAssemblyItsCommentsAndTheWavesThatALogStates) {
+  write("a.hip", hip_header + holding("k", "v70") + spilling_kernel("wide", 200));
+  const std::string compile = new_clang + "-D'__launch_bounds__(a, b)=' --offload-arch=gfx90a --cuda-device-only ";
+  ok(compile + "-S a.hip -o a.s && " + compile + "-c a.hip -o a.o -Rpass-analysis=kernel-resource-usage 2>remarks");
+  ok("grep -E '^; (Num|Total|Scratch|Occ)' a.s | sed 's/$/\\r/' >paste");
+  const json kernels = ask("inspect a.o")["kernels"];
+  EXPECT_GT(kernels.at(1)["vgpr_spills"], 0);
+  EXPECT_EQ(ask("inspect a.s")["kernels"], kernels);
+  const json pasted = ask("inspect paste")["kernels"];
+  for (const char* metric : {"registers", "sgprs", "stack_bytes"})
+    EXPECT_EQ(each(pasted, metric), each(kernels, metric));
+  EXPECT_EQ(pasted.at(0)["stated_waves"], 7);
+  EXPECT_THAT(ok("regblame inspect remarks"), HasSubstr("7 waves per SIMD"));
 }
 
 }  // namespace

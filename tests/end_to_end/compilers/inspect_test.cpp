@@ -62,5 +62,24 @@ TEST_F(Inspect, ARecordedLogHoldsForItsCommitAlone) {
   EXPECT_THAT(ask("bisect blur")["findings"].at(0)["notes"].at(0), HasSubstr("recorded on this machine"));
 }
 
+TEST_F(Inspect, NsightComputesReportGivesRegistersAndTheBlock) {
+  const std::string launch =
+      "  void relax<4>(const float *, int) (2048, 1, 1)x(32, 32, 1), Context 1, Stream 7, Device 0, CC 8.6\r\n"
+      "    Block Size                                                 1,024\r\n"
+      "    Registers Per Thread             register/thread              62\r\n"
+      "    Dynamic Shared Memory Per Block       byte/block               0\r\n"
+      "    Static Shared Memory Per Block       Kbyte/block            4.10\r\n";
+  write("report.txt", launch + launch +
+                          "  fill(float *), 2022-Jan-05 10:00:00, Context 1, Stream 7\n"
+                          "    launch__registers_per_thread   register/thread   16\n"
+                          "    launch__shared_mem_per_block_static   byte/block   512\n");
+  const json kernels = ask("inspect report.txt")["kernels"];
+  EXPECT_THAT(each(kernels, "name"), ElementsAre("relax<4>", "fill"));
+  EXPECT_THAT(each(kernels, "registers"), ElementsAre(62, 16));
+  EXPECT_THAT(each(kernels, "threads"), ElementsAre(1024, nullptr));
+  EXPECT_THAT(each(kernels, "shared_bytes"), ElementsAre(nullptr, 512));
+  EXPECT_EQ(kernels.at(0)["arch"], "sm_86");
+}
+
 }  // namespace
 }  // namespace regblame::test

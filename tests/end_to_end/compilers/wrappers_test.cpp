@@ -110,5 +110,19 @@ TEST_F(Wrappers, DoctorTriesNvccAndAWrapperAndRefusesAHostCompiler) {
   EXPECT_THAT(sh("regblame doctor --compiler g++").err, HasSubstr("not a compiler that regblame knows"));
 }
 
+TEST_F(Wrappers, AHostCompilersVariablesAreReplayedButForSecrets) {
+  write(
+      "../spack/g++",
+      "#!/bin/sh\n[ -z \"$NEEDS_TOKEN\" ] || [ -n \"$SPACK_TOKEN\" ] || { echo 'a variable is missing' >&2; exit 1; }\n"
+      "eval \"compiler=\\$SPACK_$(echo CXX)\"\nexec \"${compiler:?}\" \"$@\"\n");
+  write("a.cu", kernel("step", 20));
+  commit("start");
+  ok("chmod +x ../spack/g++; SPACK_CXX=$(which g++) SPACK_TOKEN=hush1 SPACK_MIRROR=https://a:hush2@example.invalid "
+     "regblame-launch nvcc -ccbin=\"$(realpath ../spack/g++)\" -arch=sm_80 -c a.cu");
+  ok("regblame explain step");
+  EXPECT_EQ(sh("grep -r hush .git/regblame").status, 1);
+  EXPECT_THAT(sh("NEEDS_TOKEN=1 regblame try step --with=-O1 2>&1").out, HasSubstr("the build's environment"));
+}
+
 }  // namespace
 }  // namespace regblame::test

@@ -154,5 +154,60 @@ TEST_F(Runs, OurKernelRecordIsTheStartOfCuptis) {
   ok("nvcc -I\"$SOURCES\" -std=c++17 -c layout.cpp");
 }
 
+/// With a stand-in compiler, and a trace that says how `k` ran.
+class RunsOfOtherCode : public Sandbox {
+ protected:
+  RunsOfOtherCode() {
+    use_stand_in("spilling");
+    ok("mv ../stand-in/spilling ../stand-in/nvcc");
+    write("regblame.toml", "[[budget]]\nmin_blocks_per_sm = 1\n");
+  }
+
+  system::Outcome build(const std::string& file, int registers, const std::string& launch) {
+    write(file, "/*\nkernel _Z1kPf " + std::to_string(registers) +
+                    "\n*/\n__global__ void k(float*) {}\nvoid go(int n) { " + launch + " }\n");
+    return sh("regblame-launch nvcc -arch=sm_80 -c " + file);
+  }
+
+  void run(int registers, int threads, int shared = 0) {
+    write("../trace", "gpu 0 80 GPU\nkernel 0 " + std::to_string(registers) + " 0 " + std::to_string(threads) + " " +
+                          std::to_string(shared) + " 9 900 1 _Z1kPf\n");
+    ok("regblame run -- sh -c 'cp ../trace $REGBLAME_TRACE_FOLDER/1.trace' nsys");
+  }
+};
+
+TEST_F(RunsOfOtherCode, OneOfAnExperimentFailsNoBuild) {
+  build("a.cu", 64, "k<<<1, n>>>(0);");
+  run(64, 1024);
+  EXPECT_EQ(ask("show")["kernels"].at(0)["threads"], 1024);
+  EXPECT_EQ(build("a.cu", 72, "k<<<1, n>>>(0);").status, 0);
+  ask("check");
+}
+
+TEST_F(RunsOfOtherCode, AnOldOneYieldsToTheSitesAndTheirSharedMemory) {
+  build("a.cu", 64, "k<<<1, 128, n>>>(0);");
+  run(64, 128, 160'000);
+  write("regblame.toml", "[[budget]]\nmin_blocks_per_sm = 2\n");
+  ask("check", 1);
+  EXPECT_EQ(build("a.cu", 64, "k<<<1, 128>>>(0);").status, 0);
+  EXPECT_THAT(build("a.cu", 72, "k<<<1, 128>>>(0); k<<<1, 1024>>>(0);").err, HasSubstr("1024 threads"));
+}
+
+TEST_F(RunsOfOtherCode, AKernelOfTheSameNameInAnotherFileKeepsItsOwnSize) {
+  build("a.cu", 32, "k<<<1, n>>>(0);");
+  build("b.cu", 128, "k<<<1, n>>>(0);");
+  run(32, 1024);
+  EXPECT_EQ(ask("show --source a.cu")["kernels"].at(0)["threads"], 1024);
+  EXPECT_EQ(ask("show --source b.cu")["kernels"].at(0)["threads"], nullptr);
+  ask("check");
+}
+
+TEST_F(Runs, AProfilerIsKnownBehindALauncher) {
+  write("../bin/nsys", "#!/bin/sh\n");
+  EXPECT_THAT(sh("chmod +x ../bin/nsys; regblame run -- env A=1 ../bin/nsys profile true").err,
+              HasSubstr("another profiler"));
+  EXPECT_THAT(sh("regblame run -- true ../bin/nsys").err, Not(HasSubstr("another profiler")));
+}
+
 }  // namespace
 }  // namespace regblame::test

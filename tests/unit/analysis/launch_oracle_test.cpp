@@ -14,6 +14,7 @@ constexpr const char* prelude = R"(
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <cstdint>
 #include <functional>
 #include <tuple>
 typedef double real;
