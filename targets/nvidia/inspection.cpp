@@ -8,7 +8,8 @@
 #include "targets/nvidia/cubin.hpp"
 #include "targets/nvidia/cuobjdump.hpp"
 #include "targets/nvidia/fatbin.hpp"
-#include "targets/nvidia/paste.hpp"
+#include "targets/nvidia/pastes/paste.hpp"
+#include "targets/nvidia/pastes/profile.hpp"
 #include "targets/nvidia/ptxas.hpp"
 
 namespace regblame::targets::nvidia {
@@ -73,6 +74,7 @@ Inspection from_archive(std::string_view bytes, const std::string& name, const T
 
 Inspection from_log(std::string_view text, const std::string& name) {
   Inspection found = read_paste(text);
+  std::ranges::move(parse_profile(text), std::back_inserter(found.kernels));
   if (!found.kernels.empty()) return found;
   if (contains(text.substr(0, 400), std::string_view("\0", 1)))
     throw std::runtime_error(name + " holds null bytes, as UTF-16 does; save it as UTF-8");

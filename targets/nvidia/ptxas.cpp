@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "targets/nvidia/paste_repair.hpp"
+#include "targets/nvidia/pastes/paste_repair.hpp"
 #include "targets/nvidia/report_line.hpp"
 
 namespace regblame::targets::nvidia {

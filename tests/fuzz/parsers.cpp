@@ -23,7 +23,7 @@
 #include "targets/nvidia/analysis.hpp"
 #include "targets/nvidia/cubin.hpp"
 #include "targets/nvidia/cuobjdump.hpp"
-#include "targets/nvidia/paste.hpp"
+#include "targets/nvidia/pastes/paste.hpp"
 #include "targets/nvidia/ptxas.hpp"
 #include "targets/nvidia/report_line.hpp"
 #include "toolchains/nvhpc/inputs.hpp"

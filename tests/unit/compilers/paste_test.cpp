@@ -1,4 +1,4 @@
-#include "targets/nvidia/paste.hpp"
+#include "targets/nvidia/pastes/paste.hpp"
 
 #include <gmock/gmock.h>
 

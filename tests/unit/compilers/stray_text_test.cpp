@@ -6,7 +6,7 @@
 #include "analysis/names/name.hpp"
 #include "model/text.hpp"
 #include "targets/amd/assembly.hpp"
-#include "targets/nvidia/profile.hpp"
+#include "targets/nvidia/pastes/profile.hpp"
 #include "tests/support/random.hpp"
 #include "toolchains/command.hpp"
 #include "trace/tally.cpp"  // NOLINT(bugprone-suspicious-include): its library exports nothing

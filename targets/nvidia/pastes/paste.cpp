@@ -1,11 +1,11 @@
-#include "targets/nvidia/paste.hpp"
+#include "targets/nvidia/pastes/paste.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "targets/nvidia/cuobjdump.hpp"
-#include "targets/nvidia/paste_repair.hpp"
+#include "targets/nvidia/pastes/paste_repair.hpp"
 #include "targets/nvidia/ptxas.hpp"
 #include "targets/nvidia/report_line.hpp"
 #include "targets/nvidia/warnings.hpp"

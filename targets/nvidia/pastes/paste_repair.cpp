@@ -1,4 +1,4 @@
-#include "targets/nvidia/paste_repair.hpp"
+#include "targets/nvidia/pastes/paste_repair.hpp"
 
 #include <algorithm>
 #include <set>
