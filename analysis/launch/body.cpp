@@ -69,6 +69,7 @@ bool Body::looks_like_declarator(std::size_t at) const {
   const std::string& before = token(at - 1);
   const std::size_t start = start_of_statement(at);
   const auto follows_in_statement = [&](const char* word) { return std::ranges::count(code({start, at}), word) > 0; };
+  if (before == "&" && token(at - 2) == ",") return is_among_words(token(at + 1), " = ( { ");
   if (before == "&") return may_end_a_type(token(at - 2)) || is_among_words(token(at - 2), " & > ) ");
   if (before == ">") return token(at - 2) != "-" && follows_in_statement("<");
   if (before == ")")

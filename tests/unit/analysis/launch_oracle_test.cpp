@@ -69,7 +69,7 @@ std::string random_body(test::Random& random) {
                                          "auto&& r = t; --r;",
                                          "int* p = &t; *p = 136;",
                                          "{ int t = 3; }",
-                                         "n = t * 2;",
+                                         "int u = t * 2;",
                                          "std::swap(t, n);",
                                          "(n, t) = 144;",
                                          "\n#ifdef M_PI\nt = 152;\n#endif\n"});
