@@ -54,7 +54,7 @@ Parameter metric_parameter(std::string& field) {
   return {.name = "--metric",
           .field = &field,
           .value_name = "M",
-          .help = "registers (the default), spills, stack, shared, sgprs or agprs"};
+          .help = "Only this one: registers, spills, stack, shared, sgprs or agprs"};
 }
 
 Parameter jobs_parameter(std::int64_t& field) {

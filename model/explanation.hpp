@@ -33,6 +33,7 @@ struct Analysis {
   std::vector<LineCount> pressure;  ///< largest first, as are the spills
   std::vector<LineCount> spills;
   std::map<LocalUse, std::set<SourceLine>> other_local_uses;
+  std::set<SourceLine> run_time_indexes;  ///< of the lines that use an array, those whose address is not fixed
   Strings notes;
 };
 

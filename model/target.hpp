@@ -5,6 +5,7 @@
 #include <span>
 
 #include "model/explanation.hpp"
+#include "model/kernel_code.hpp"
 #include "model/occupancy.hpp"
 #include "model/report.hpp"
 #include "model/vocabulary.hpp"
@@ -55,6 +56,7 @@ struct NamedFile {
   std::string name;
   std::optional<std::string> text;  ///< nothing for the toolkit's and the system's
 };
+using UserFile = std::function<std::optional<std::string>(const std::string& path)>;
 using FileNamer = std::function<NamedFile(const std::string& path)>;
 
 class Target {
@@ -115,6 +117,9 @@ class Target {
   /// For kernels of one architecture, in a binary that has line information.
   virtual std::vector<Explanation> explain(const Kernels& kernels, std::string_view binary, const ToolRunner& run,
                                            const FileNamer& name_file) const = 0;
+  /// Each kernel of a compiler's assembly. `user_file` gives the name for a path, or nothing if it is not the user's.
+  virtual std::vector<KernelCode> read_assembly(std::string_view text, const UserFile& user_file) const = 0;
+
   virtual std::vector<Tool> tools() const = 0;
 };
 

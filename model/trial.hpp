@@ -1,6 +1,7 @@
 #pragma once
 // What a recompile starts from, and what it gives.
 
+#include "model/kernel_code.hpp"
 #include "model/measurement.hpp"
 
 namespace regblame::inline model {
@@ -20,11 +21,11 @@ struct Trial {
   Strings files{};  ///< from the root where they lie there
   std::vector<Digest> contents{};
   Kernels kernels{};
-  std::string errors{};           ///< not empty if it did not compile
-  Strings header_names{};         ///< the file names that it asked for
-  Digest namesakes{};             ///< of the paths that had those names
-  Strings lines{};                ///< of a reduced source: "PATH:LINE" of each that ends up in its code
-  std::vector<Kernels> linked{};  ///< those of each compile of its recipe, if they were asked for
+  std::string errors{};            ///< not empty if it did not compile
+  Strings header_names{};          ///< the file names that it asked for
+  Digest namesakes{};              ///< of the paths that had those names
+  std::vector<KernelCode> code{};  ///< where assembly was asked for, and for a reduced source whose compiler keeps it
+  std::vector<Kernels> linked{};   ///< those of each compile of its recipe, if they were asked for
 };
 
 }  // namespace regblame::model

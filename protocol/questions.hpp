@@ -98,6 +98,7 @@ struct FindBlame {
   Scope scope;
   analysis::Range range{};
   Metric metric = metric::registers;
+  bool with_other_metrics = false;  ///< fills in Blame::other_findings
 };
 
 /// The units that this user built on this machine, each as it was built for the commit if it was, else as it was last.
@@ -106,6 +107,7 @@ struct Replayable {
   using Reply = std::vector<ReplayableUnit>;
   Scope scope;
   std::string commit{};
+  std::optional<Digest> measurement{};  ///< only as it was built for this one
 };
 
 struct FindGaps {

@@ -275,13 +275,20 @@ std::string Compiler::input_of_another_version() const {
   return {};
 }
 
+std::vector<KernelCode> Compiler::code_in(const std::string& assembly) const {
+  const std::string root = scratch_.root();
+  return toolchain().target().read_assembly(assembly, [&](const std::string& spelt) {
+    return path_within(system::real_path(fs::path(directory_for(own())) / spelt).native(), root);
+  });
+}
+
 Compiler::Part Compiler::compile_part(std::size_t number, const Variation& variation, toolchains::Step step) {
   const Invocation& invocation = unit_.recipe.compiles.at(number);
   const toolchains::Toolchain& family = toolchains::toolchain_named(invocation.toolchain);
   step.flags = flags_for(invocation.flags, variation);
   step.sources = {number == 0 ? source_ : moved(invocation.source)};
-  step.with_report = true;
-  step.with_lines = version_.is_reduced;
+  step.with_report = !variation.as_assembly;
+  step.with_lines = version_.is_reduced && !variation.as_assembly;
   if (version_.is_reduced) step.flags.emplace_back("-w");  // a reduced source leaves things unused
   const toolchains::CompileCommand command = meaning_of(family, step.flags, step.sources.front());
   const std::optional<toolchains::SourceInputs> inputs = read_inputs(invocation, step);
@@ -321,10 +328,9 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   if (files.empty()) files = unit_.measurement.inputs.items();
   add_inputs(part.trial, files);
 
-  for (const std::string& line : version_.is_reduced ? family.lines_in_code(scratch_.file("work")) : Strings{}) {
-    if (const auto inside = path_within(fs::path(line).lexically_normal().native(), scratch_.root().native()))
-      part.trial.lines.push_back(*inside);
-  }
+  if (step.goal == toolchains::Goal::assembly)
+    part.trial.code = code_in(system::read_regular_file(step.output).value_or(""));
+  if (step.with_lines) part.trial.code = code_in(family.kept_assembly(scratch_.file("work")));
   return part;
 }
 
@@ -394,6 +400,8 @@ Trial Compiler::compile(const Variation& variation) {
 
 Trial Compiler::compile_shown(const Variation& variation) {
   fs::remove(product());
+  if (variation.as_assembly)
+    return compile_part(0, variation, {.goal = toolchains::Goal::assembly, .output = product()}).trial;
   Trial trial;
   if (unit_.recipe.link_flags) {
     trial = compile_and_link(variation);
@@ -417,7 +425,7 @@ Trial Compiler::compile_shown(const Variation& variation) {
 }
 
 Digest Compiler::key(const Variation& variation) const {
-  Strings words{"version 3",  // of what a trial holds
+  Strings words{"version 4",  // of what a trial holds
 
                 unit_.measurement.toolchain,
                 variation.arch,
@@ -426,6 +434,7 @@ Digest Compiler::key(const Variation& variation) const {
                 unit_.recipe.link_flags ? "link " + join(*unit_.recipe.link_flags, "\n") : ""};
   if (version_.is_reduced) words.emplace_back("reduced");
   if (variation.with_linked_units) words.emplace_back("linked units");
+  if (variation.as_assembly) words.emplace_back("assembly");
   for (const Invocation& invocation : unit_.recipe.compiles) {
     const system::FileStamp stamp = system::stamp_of(invocation.compiler.c_str()).value_or(system::FileStamp{});
     words.insert(words.end(), {invocation.compiler, std::to_string(stamp.changed_at), invocation.source,

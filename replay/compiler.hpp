@@ -13,6 +13,7 @@ struct Variation {
   Strings flags{};                   ///< each takes the place of a recorded one of the same name
   bool uses_compiler_cache = false;  ///< that of the recorded command, if it is still there
   bool with_linked_units = false;    ///< fills in Trial::linked
+  bool as_assembly = false;          ///< fills in Trial::code, and gives no kernels
 };
 
 /// Whether a compiler's output says that a file is not there.
@@ -63,6 +64,7 @@ class Compiler {
   std::optional<system::Outcome> build_prerequisites(const Invocation& invocation, const Strings& sources,
                                                      const Variation& variation);
   std::string input_of_another_version() const;
+  std::vector<KernelCode> code_in(const std::string& assembly) const;
   Part compile_part(std::size_t number, const Variation& variation, toolchains::Step step);
   Trial compile_and_link(const Variation& variation);
   static Kernels kernels_in(const fs::path& object, Kernels linked);

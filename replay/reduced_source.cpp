@@ -39,11 +39,12 @@ ReductionInput reduction_input(Evaluator& evaluator, const Version& version, con
   return input;
 }
 
-std::vector<Version> reduce_together(const ReplayableUnit& unit, const std::vector<ReductionInput>& inputs) {
+std::vector<Version> reduce_together(const std::vector<ReductionInput>& inputs) {
   std::vector<analysis::SourceTexts> texts;
   Strings words;
+  bool has_overloads = false;
   for (const ReductionInput& input : inputs) {
-    texts.push_back(input.texts);
+    has_overloads = analysis::drop_other_overloads(texts.emplace_back(input.texts), input.kernels) || has_overloads;
     for (const Kernel& kernel : input.kernels) toolchains::append(words, analysis::words_in_name(kernel.symbol));
   }
   analysis::reduce_sources(texts, words);
@@ -51,7 +52,7 @@ std::vector<Version> reduce_together(const ReplayableUnit& unit, const std::vect
   for (const ReductionInput& input : inputs) {
     analysis::SourceTexts& own = texts[versions.size()];
     own[input.source] +=
-        "\n\n// The end of the reduced source.\n" + analysis::line_that_keeps(input.kernels, unit.kernels);
+        "\n\n// The end of the reduced source.\n" + analysis::line_that_keeps(input.kernels, has_overloads);
     Version& reduced = versions.emplace_back(input.version);
     reduced.is_reduced = true;
     for (auto& [path, text] : own) {
@@ -77,7 +78,7 @@ Version reduced_if_faithful(Evaluator& evaluator, const Version& version, const 
   if (count < kernels_worth_reducing * kernels.size() || !std::ranges::all_of(kernels, qualifies)) return version;
 
   const ReductionInput input = with_recorded_inputs(evaluator, version, kernels);
-  const Version reduced = reduce_together(evaluator.unit(), {input}).front();
+  const Version reduced = reduce_together({input}).front();
   // A function that is not inlined is compiled to suit all its callers.
   for (const auto& [path, text] : input.texts) {
     if (contains(text_in(reduced, path, text), "noinline")) return version;
@@ -90,7 +91,7 @@ Version reduced_if_faithful(Evaluator& evaluator, const Version& version, const 
 
 std::optional<Digest> digest_of_code(Evaluator& evaluator, const Version& version, const Kernels& kernels) {
   const ReductionInput input = with_recorded_inputs(evaluator, version, kernels);
-  const Version reduced = reduce_together(evaluator.unit(), {input}).front();
+  const Version reduced = reduce_together({input}).front();
   std::set<std::string> names;
   for (const Kernel& kernel : kernels) names.insert(analysis::parse_name(kernel.symbol).leaf);
   std::set<std::string> undefined = names;

@@ -23,7 +23,7 @@ bool can_reduce(const Evaluator& evaluator, const Kernel& kernel);
 ReductionInput reduction_input(Evaluator& evaluator, const Version& version, const std::set<std::string>& files,
                                Kernels kernels);
 /// What one of them needs stays in all.
-std::vector<Version> reduce_together(const ReplayableUnit& unit, const std::vector<ReductionInput>& inputs);
+std::vector<Version> reduce_together(const std::vector<ReductionInput>& inputs);
 /// Whether a patch touches the line that a reduced source has, to keep its kernels.
 bool changes_what_is_kept(const std::string& patch);
 

@@ -17,6 +17,7 @@ struct Traits {
   std::string cmake_variable{};         ///< from which CMake takes this compiler
   bool reports_without_kernels = true;  ///< if so, a compile that prints no report was not measured
   bool has_metrics_in_output = false;   ///< they are read from what it writes, and it takes no report flags
+  bool writes_assembly = false;
 };
 
 struct Call {
@@ -44,6 +45,7 @@ enum class Goal {
   object,
   device_code,  ///< as cheaply as the metrics can be had; a toolchain may make an object all the same
   header_list,  ///< on standard output
+  assembly,     ///< with line information, for Target::read_assembly(); only where the traits have it
   device_link,
 };
 
@@ -59,7 +61,7 @@ struct Step {
   std::string usual_directory{};  ///< in which the user's command ran, if this runs in another
   bool with_report = false;
   bool is_for_one_architecture = false;
-  bool with_lines = false;  ///< leave in `work_directory` what lines_in_code() reads
+  bool with_lines = false;  ///< leave in `work_directory` what kept_assembly() reads
 };
 
 /// Where a compile's files are looked for.
@@ -164,8 +166,8 @@ class Toolchain {
   virtual Strings for_architecture(const Strings& flags, const std::string& arch) const = 0;
   /// Whether a flag adds to an earlier one of its name, and does not take its place.
   virtual bool adds_up(std::string_view /*flag*/) const { return false; }
-  /// "PATH:LINE" of each line that ends up in the code of such a step. Empty if the compiler does not tell.
-  virtual Strings lines_in_code(const fs::path& /*work_directory*/) const { return {}; }
+  /// What such a step left. Empty if the compiler cannot keep it without making other code.
+  virtual std::string kept_assembly(const fs::path& /*work_directory*/) const { return {}; }
   /// It must change no metric.
   virtual std::string line_info_flag() const = 0;
   /// The ways to cap a kernel's registers, the usual one first, and last the one that assembly() uses. There may be

@@ -25,7 +25,11 @@ std::int64_t count_in(const json& value) {
 
 json json_of(const std::vector<Hunk>& hunks) {
   json list = json::array();
-  for (const Hunk& hunk : hunks) list.push_back(json::array({escaped(hunk.file), hunk.line, escaped(hunk.patch)}));
+  for (const Hunk& hunk : hunks) {
+    json& row = list.emplace_back(json::array({escaped(hunk.file), hunk.line, escaped(hunk.patch)}));
+    if (hunk.places > 1 || !hunk.key_lines.empty())
+      row.insert(row.end(), {json(hunk.key_lines), json(escaped(hunk.repeated_edit)), json(hunk.places)});
+  }
   return list;
 }
 
@@ -35,8 +39,30 @@ std::vector<Hunk> hunks_in(const json& list) {
     hunks.push_back({.file = unescaped(row.at(0)),
                      .line = static_cast<std::size_t>(count_in(row.at(1))),
                      .patch = unescaped(row.at(2))});
+    if (row.size() == 3) continue;
+    for (const json& offset : list_in(row.at(3)))
+      hunks.back().key_lines.push_back(static_cast<std::size_t>(count_in(offset)));
+    hunks.back().repeated_edit = unescaped(row.at(4));
+    hunks.back().places = static_cast<std::size_t>(count_in(row.at(5)));
   }
   return hunks;
+}
+
+json json_of(const Why& why) {
+  json reasons = json::array();
+  for (const Reason& reason : why.reasons)
+    reasons.push_back(json::array({escaped(reason.kind), reason.before, reason.after, escaped(reason.text)}));
+  return {{"reasons", reasons}, {"otherwise", escaped(why.otherwise)}};
+}
+
+Why why_in(const json& value) {
+  Why why{.otherwise = unescaped(value.at("otherwise"))};
+  for (const json& row : list_in(value.at("reasons")))
+    why.reasons.push_back({.kind = unescaped(row.at(0)),
+                           .before = count_in(row.at(1)),
+                           .after = count_in(row.at(2)),
+                           .text = unescaped(row.at(3))});
+  return why;
 }
 
 HunkResult lines_in(const json& line) {
@@ -44,7 +70,8 @@ HunkResult lines_in(const json& line) {
   require(verdict != std::end(verdict_names), "a verdict is unknown");
   return {.verdict = static_cast<HunkVerdict>(verdict - std::begin(verdict_names)),
           .hunks = hunks_in(line.at("hunks")),
-          .needed = hunks_in(line.at("needed"))};
+          .needed = hunks_in(line.at("needed")),
+          .why = line.contains("why") ? why_in(line["why"]) : Why{}};
 }
 
 Upstream upstream_in(const json& value) {
@@ -187,6 +214,7 @@ std::string annotation_of(const Proven& proven) {
             {"verdict", name_of(proven.lines.verdict)},
             {"hunks", json_of(proven.lines.hunks)},
             {"needed", json_of(proven.lines.needed)}};
+  if (proven.lines.why.is_known()) line["why"] = json_of(proven.lines.why);
   if (!proven.upstream) return line.dump();
   json& upstream = line["upstream"];
   upstream = {{"path", escaped(proven.upstream->path)}, {"from", proven.upstream->from}, {"to", proven.upstream->to}};

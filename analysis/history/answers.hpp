@@ -144,7 +144,9 @@ struct Blame {
   Kernels steady;  ///< those that match, and never rose
   std::vector<Unknown> unmeasured;
   std::vector<NewKernel> added{};
-  std::size_t undecided = 0;  ///< kernels that did not rise so far, but are not measured now
+  std::size_t undecided = 0;              ///< kernels that did not rise so far, but are not measured now
+  std::vector<Finding> other_findings{};  ///< the latest increases of spills and of the stack
+  bool has_history = false;               ///< more than one version was measured
 };
 
 struct LogPoint {

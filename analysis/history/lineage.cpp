@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/vocabulary.hpp"
+#include "model/suffixes.hpp"
 
 namespace regblame::analysis {
 namespace {
@@ -128,7 +129,28 @@ bool Lineage::is_undecided(const Node& first) {
 
 const Point* Lineage::last_without(const Node& first) const {
   const std::vector<Point>& points = timeline_->points(first.track);
-  return first.point + 1 < points.size() ? &points[first.point + 1] : nullptr;
+  if (first.point + 1 >= points.size()) return nullptr;
+  const Point& without = points[first.point + 1];
+  if (without.measurement != nullptr || without.newest == 0) return &without;
+  // Where its file came, it may have come with it out of a source that went and was never measured.
+  const auto is_measured_there = [&](const std::string& path) {
+    for (std::size_t track = 0; track < timeline_->tracks().size(); ++track) {
+      if (timeline_->tracks()[track].source != path) continue;
+      const auto is_older = [&](const Point& point) {
+        return point.measurement != nullptr && point.oldest >= without.newest;
+      };
+      if (std::ranges::any_of(timeline_->points(track), is_older)) return true;
+    }
+    return false;
+  };
+  const std::string_view suffix = extension(timeline_->tracks()[first.track].source);
+  const std::shared_ptr<const PathChanges>& changes = timeline_->revisions()[without.newest - 1].changes;
+  const bool may_have_moved = changes && std::ranges::any_of(*changes, [&](const PathChange& change) {
+                                return change.after.empty() &&
+                                       (extension(change.path) == suffix || is_gpu_source(change.path)) &&
+                                       !is_measured_there(change.path);
+                              });
+  return may_have_moved ? nullptr : &without;
 }
 
 Series Lineage::series_from(Node node, std::set<Node>& visited, const std::function<bool(const Kernel&)>& wanted,

@@ -1,6 +1,8 @@
 #pragma once
 // What bisect proved, as it is remembered and shared.
 
+#include <functional>
+
 #include "analysis/hunks/lines.hpp"
 #include "model/commit.hpp"
 #include "model/digest.hpp"
@@ -41,9 +43,14 @@ Digest flags_and_toolchain_of(const Measurement& measurement);
 /// Every metric at both ends, as one key.
 std::string metrics_of_change(const Kernel& before, const Kernel& after);
 
+/// Whether each of its hunks is still in the files that `read` gives.
+bool lines_hold(const Proven& proven, const std::function<std::optional<std::string>(const std::string& path)>& read);
+/// That, for a commit or with none the working tree.
+using HoldsAt = std::function<bool(const Proven&, const std::string& commit)>;
+
 /// Adds those of `all` that are about this change of this kernel. One that shows the very same change names the commit,
 /// of which only the id is filled in. With no `metric`, that takes every metric to agree.
 void add_proven(Attribution& attribution, const Kernel& before, const Kernel& after, std::optional<Metric> metric,
-                const std::vector<Proven>& all);
+                const std::vector<Proven>& all, const HoldsAt& holds);
 
 }  // namespace regblame::analysis

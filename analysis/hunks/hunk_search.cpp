@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include <utility>
+#include "analysis/hunks/cause.hpp"
 #include "analysis/hunks/proof.hpp"
 #include "analysis/hunks/ranking.hpp"
 #include "analysis/hunks/tried_subsets.hpp"
@@ -27,12 +28,15 @@ class HunkSearch {
         needs_(patch),
         ranking_(patch, needs_, nearness_of(patch, question.kernel_words, question.lines)),
         tried_(patch, needs_, question, oracle),
+        question_(question),
         before_(question.before),
         after_(question.after) {}
 
   HunkResult run() {
     const ProvedEdits proved = prove();
-    return result_of(patch_, tried_, proved, ranking_.units_of(proved.fewest, false).size() <= 1);
+    HunkResult result = result_of(patch_, tried_, proved, ranking_.units_of(proved.fewest, false).size() <= 1);
+    for (Hunk& hunk : result.hunks) hunk.key_lines = key_lines_of(hunk, question_.gains);
+    return result;
   }
 
  private:
@@ -164,7 +168,8 @@ class HunkSearch {
     for (Selection rest = all;;) {
       const Selection suspects = ranking_.suspects_in(rest);
       const Selection needed = needs_.without(rest, suspects);
-      raising.cause = united(raising.cause, ranking_.weightiest_of(suspects, seen_));
+      raising.cause =
+          whole_cause(patch_, question_, united(raising.cause, ranking_.weightiest_of(suspects, seen_)), raising.all);
       if (std::ranges::all_of(needed, [&](std::size_t edit) { return only_adds_parameters(patch_.edits()[edit]); }))
         return raising;
       // The revert is compiled anyway, and may clear them too.
@@ -203,6 +208,7 @@ class HunkSearch {
   Needs needs_;
   Ranking ranking_;
   TriedSubsets tried_;
+  const HunkQuestion& question_;
   std::int64_t before_;
   std::int64_t after_;
   std::size_t stop_at_ = no_limit;

@@ -3,6 +3,7 @@
 
 #include "analysis/hunks/lines.hpp"
 #include "analysis/hunks/needs.hpp"
+#include "model/explanation.hpp"
 
 namespace regblame::analysis {
 
@@ -21,8 +22,10 @@ struct HunkOracle {
 struct HunkQuestion {
   Strings kernel_words;  ///< the names in the kernel's own
   KernelLines lines{};
-  std::int64_t before = 0;  ///< the metric with no edit
-  std::int64_t after = 0;   ///< and with all
+  std::int64_t before = 0;                     ///< the metric with no edit
+  std::int64_t after = 0;                      ///< and with all
+  std::map<SourceLine, std::int64_t> gains{};  ///< the instructions that each line of the newer version has gained
+  bool keeps_its_name = true;                  ///< if not, host code may have chosen another instance
 };
 
 HunkResult find_hunks(const Patch& patch, const HunkQuestion& question, const HunkOracle& oracle);

@@ -2,6 +2,7 @@
 // The lines that bisect found behind an increase, and the compiles that prove it.
 
 #include "analysis/hunks/patch.hpp"
+#include "analysis/why/reason.hpp"
 #include "model/metrics.hpp"
 
 namespace regblame::analysis {
@@ -36,6 +37,7 @@ struct HunkResult {
   std::vector<Hunk> suspects{};
   std::vector<Hunk> cleared{};   ///< if undetermined: it rises without these all the same
   bool is_from_reduced = false;  ///< the compiles were of the reduced source
+  Why why{};
 };
 
 }  // namespace regblame::analysis

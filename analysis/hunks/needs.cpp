@@ -64,6 +64,14 @@ Needs::Needs(const Patch& patch) : needs_(patch.edits().size()), needed_by_(patc
   add_balances(patch);
   add_names(patch);
   add_moves(patch);
+  // One edit that was made all over is tried as one.
+  std::map<std::string, std::size_t> first_places;
+  for (std::size_t number = 0; number < patch.edits().size(); ++number) {
+    if (patch.edits()[number].repeated_edit.empty()) continue;
+    const std::size_t first = first_places.try_emplace(patch.edits()[number].repeated_edit, number).first->second;
+    add(number, first);
+    add(first, number);
+  }
 }
 
 void Needs::add(std::size_t edit, std::size_t needed) {

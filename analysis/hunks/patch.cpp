@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 
+#include "analysis/hunks/repeated_edits.hpp"
 #include "model/sets.hpp"
 
 namespace regblame::analysis {
@@ -32,6 +33,11 @@ struct Text {
     while (body < line && std::ranges::count(tokens[body], "{") == 0) ++body;
     return {(after - 1)->name, body == line};
   }
+  bool is_host_code(std::size_t line) const {
+    const auto after = std::ranges::upper_bound(definitions, line + 1, {}, &Definition::first_line);
+    return after != definitions.begin() && (after - 1)->last_line > line && is_launching_function(*(after - 1));
+  }
+
   std::vector<std::string_view> lines;
   std::vector<Strings> tokens;
   std::vector<Definition> definitions;
@@ -291,6 +297,8 @@ Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
                   .in_signature = scope.second};
         edit.opened_comments = comments_opened_in(after.lines, part.new_start, part.new_count) -
                                comments_opened_in(before.lines, part.old_start, part.old_count);
+        edit.is_in_host_code =
+            part.new_count > 0 ? after.is_host_code(part.new_start) : before.is_host_code(part.old_start);
         edit.is_cosmetic = edit.removed == edit.added && edit.opened_comments == 0;
         edits_.push_back(std::move(edit));
       }
@@ -298,6 +306,7 @@ Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
     old_definitions_.insert(old_definitions_.end(), before.definitions.begin(), before.definitions.end());
     new_definitions_.insert(new_definitions_.end(), after.definitions.begin(), after.definitions.end());
   }
+  mark_repeated_edits(edits_);
 }
 
 Selection Patch::everything() const {
@@ -341,7 +350,8 @@ std::vector<Hunk> Patch::hunks(const Selection& selection,
       return edits_[earlier].hunk == edit.hunk &&
              std::ranges::all_of(std::span(edits_).subspan(earlier + 1, number - earlier - 1), &Edit::is_cosmetic);
     };
-    if (last && is_next_to(*last) && joins(*last, number)) {
+    if (last && is_next_to(*last) && edit.repeated_edit.empty() && edits_[*last].repeated_edit.empty() &&
+        joins(*last, number)) {
       LineChange& lines = joined.back().lines;
       lines.old_count = edit.lines.old_start + edit.lines.old_count - lines.old_start;
       lines.new_count = edit.lines.new_start + edit.lines.new_count - lines.new_start;
@@ -359,7 +369,15 @@ std::vector<Hunk> Patch::hunks(const Selection& selection,
     std::string patch;
     append_lines(patch, lines_of(file.before), edit.lines.old_start, edit.lines.old_count, "-");
     append_lines(patch, after, edit.lines.new_start, edit.lines.new_count, "+");
-    shown.push_back({file.path, edit.lines.new_start + 1, patch.ends_with('\n') ? patch : patch + "\n"});
+    if (!patch.ends_with('\n')) patch += '\n';
+    const auto first = std::ranges::find(shown, edit.repeated_edit, &Hunk::repeated_edit);
+    if (edit.repeated_edit.empty() || first == shown.end()) {
+      shown.push_back(
+          {.file = file.path, .line = edit.lines.new_start + 1, .patch = patch, .repeated_edit = edit.repeated_edit});
+    } else {
+      first->patch += patch;
+      ++first->places;
+    }
   }
   return shown;
 }

@@ -42,6 +42,8 @@ struct Edit {
   bool in_signature = false;
   bool is_cosmetic = false;  ///< it changes only comments or layout, and can be left out
   std::ptrdiff_t opened_comments = 0;
+  bool is_in_host_code = false;  ///< in a function that launches kernels, and holds no device code
+  std::string repeated_edit{};   ///< as in a Hunk
 };
 
 /// The numbers of some edits.
@@ -55,6 +57,9 @@ struct Hunk {
   std::string file;
   std::size_t line = 0;  ///< in the newer version, from 1
   std::string patch;
+  std::vector<std::size_t> key_lines{};  ///< of a long one: which added lines, from 0, bring the most instructions
+  std::string repeated_edit{};           ///< "float -> double", where `patch` is that one edit in many places
+  std::size_t places = 1;
 
   bool operator==(const Hunk&) const = default;
 };
@@ -72,7 +77,7 @@ class Patch {
   /// Each file's text with just these edits applied.
   std::map<std::string, std::string> apply(const Selection& selection) const;
 
-  /// Neighbouring edits become one hunk where `joins` says so.
+  /// Neighbouring edits become one hunk where `joins` says so. So do all places of a repeated edit.
   std::vector<Hunk> hunks(const Selection& selection, const std::function<bool(std::size_t, std::size_t)>& joins) const;
 
   /// Of every file, before and after.

@@ -26,6 +26,16 @@ std::size_t add_parts(HunkResult& result, const Patch& patch, const TriedSubsets
   return raising;
 }
 
+void put_in_source_order(HunkResult& result) {
+  const std::vector<Hunk> found = result.hunks;
+  std::ranges::stable_sort(result.hunks, {}, [](const Hunk& hunk) { return std::tie(hunk.file, hunk.line); });
+  for (Proof& proof : result.proofs) {
+    for (std::size_t& place : proof.hunks)
+      place = static_cast<std::size_t>(std::ranges::find(result.hunks, found[place]) - result.hunks.begin());
+    std::ranges::sort(proof.hunks);
+  }
+}
+
 HunkResult undetermined(const Patch& patch, const TriedSubsets& tried, const Selection& fewest, bool is_one_unit) {
   HunkResult result{.suspects = hunks_of(patch, tried, fewest),
                     .cleared = hunks_of(patch, tried, less(patch.code(), fewest))};
@@ -73,6 +83,7 @@ HunkResult result_of(const Patch& patch, const TriedSubsets& tried, const Proved
   } else {
     result.verdict = is_joint ? HunkVerdict::joint : HunkVerdict::single;
   }
+  put_in_source_order(result);
   return result;
 }
 

@@ -17,8 +17,13 @@ std::vector<Selection> Ranking::units_of(const Selection& selection, bool by_lin
   std::vector<Selection> units;
   Selection dropped;
   const Edit* last = nullptr;
+  std::map<std::string, Selection> repeated;
   for (const std::size_t number : selection) {
     const Edit& edit = patch_.edits()[number];
+    if (!edit.repeated_edit.empty()) {
+      repeated[edit.repeated_edit].insert(number);
+      continue;
+    }
     if (drops_a_declaration(edit)) {
       dropped.insert(number);
       continue;
@@ -29,6 +34,7 @@ std::vector<Selection> Ranking::units_of(const Selection& selection, bool by_lin
     units.back().insert(number);
     last = &edit;
   }
+  for (const auto& [substitution, places] : repeated) units.insert(units.begin(), places);
   std::ranges::stable_sort(units, {}, [&](const Selection& unit) { return nearness(unit); });
   for (const std::size_t number : dropped) units.push_back({number});
   return units;

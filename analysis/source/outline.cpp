@@ -129,6 +129,16 @@ std::vector<Definition> outline(std::string_view source) {
   return Outliner(source).run();
 }
 
+bool is_launching_function(const Definition& definition) {
+  const Strings& tokens = definition.tokens;
+  const auto has = [&](const char* word) { return std::ranges::count(tokens, word) > 0; };
+  const bool launches = !std::ranges::search_n(tokens, 3, "<").empty() || has("hipLaunchKernelGGL");
+  const bool has_lambda = !std::ranges::search(tokens, Strings{"=", "]"}).empty() ||
+                          !std::ranges::search(tokens, Strings{"[", "]", "("}).empty();
+  return launches && !definition.is_macro() && !has("__global__") && !has("__device__") && !has_lambda &&
+         !has("struct") && !has("class");
+}
+
 std::set<std::string> names_reached(std::set<std::string> names, const NameUses& uses) {
   return reachable(std::move(names), [&](const std::string& name) {
     Strings used;
@@ -150,7 +160,8 @@ std::set<std::string> declared_in(const Strings& tokens) {
     const bool typed = (is_word_character(tokens[type][0]) && tokens[type] != "return" && tokens[type] != "else" &&
                         (!pointer || starts_statement)) ||
                        (tokens[type] == ">" && contains("=;[", tokens[at + 1]));
-    if (typed && is_word_character(tokens[at][0]) && !is_digit(tokens[at][0]) && contains("=;[,){(", tokens[at + 1]))
+    if (typed && is_word_character(tokens[at][0]) && !is_digit(tokens[at][0]) && contains("=;[,){(", tokens[at + 1]) &&
+        !tokens[at].ends_with("__"))
       names.insert(tokens[at]);
   }
   return names;

@@ -28,6 +28,9 @@ struct Definition {
 /// In order of their lines.
 std::vector<Definition> outline(std::string_view source);
 
+/// It launches a kernel, and holds no device code of its own.
+bool is_launching_function(const Definition& definition);
+
 /// For each definition, by its name, the tokens that may name others.
 using NameUses = std::multimap<std::string_view, std::span<const std::string>>;
 

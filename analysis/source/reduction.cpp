@@ -86,7 +86,7 @@ Fate fate_of_function(TokenSpan lead, const Item& item, const Macros& macros) {
     return word == "__device__" || word == "__global__" || word == "constexpr" || word == "consteval" ||
            word == "auto" || macros.contains(word) || looks_like_a_macro(word);
   };
-  if (std::ranges::any_of(lead, may_mean_device)) return Fate::if_named;
+  if (std::ranges::any_of(lead, may_mean_device) && !is_launching_function(definition)) return Fate::if_named;
   const bool is_member = lead.size() > 1 && (lead.back() == ":" || lead.back() == "~");
   if (!is_member) return definition.body < definition.end ? Fate::declared : Fate::if_named;
   // A constructor's list of members may hold braces of its own, and then the outline has it in parts.
@@ -105,12 +105,19 @@ Fate fate_of(const Item& item, const Macros& macros) {
   const TokenSpan words = without_template_header(all);
   const auto name = std::ranges::find(words, definition.name);
   if (name == words.end() || name == words.begin() || name + 1 == words.end()) return Fate::stays;
-  const TokenSpan lead(words.begin(), name);
+  TokenSpan lead(words.begin(), name);
+  // A class is no macro, whatever it is called.
+  Strings without_class(lead.begin(), lead.end());
+  for (std::size_t at = 0; at + 2 < without_class.size(); ++at) {
+    if (without_class[at + 1] == ":" && without_class[at + 2] == ":" && !macros.contains(without_class[at]))
+      without_class[at] = "scope";
+  }
+  lead = without_class;
   const auto is_unknown_macro = [&](const std::string& word) {
     return (looks_like_a_macro(word) || macros.contains(word)) && !is_qualifier(word, macros);
   };
   if (definition.name == "operator" || !is_name(all[0]) || has(lead, "typedef") || has(lead, "enum") ||
-      has(lead, "namespace") || is_unknown_macro(all[0]) || std::ranges::any_of(lead, is_unknown_macro))
+      has(lead, "namespace") || std::ranges::any_of(lead, is_unknown_macro))
     return Fate::stays;
 
   const std::string& next = *(name + 1);
@@ -155,6 +162,20 @@ void blank(std::string& text, std::size_t begin, std::size_t end) {
   }
 }
 
+/// Nothing with a pack, which can have any number.
+std::optional<std::size_t> parameter_count(const Definition& function) {
+  const auto name = std::ranges::find(function.tokens, function.name);
+  std::string list;
+  int depth = 0;
+  for (auto token = std::find(name, function.tokens.end(), "("); token != function.tokens.end(); ++token) {
+    depth += (*token == "(" ? 1 : 0) - (*token == ")" ? 1 : 0);
+    if (depth == 0) break;
+    list += *token;
+  }
+  if (list.empty() || contains(list, "...") || contains(list, "#") || list == "(void") return std::nullopt;
+  return split_list(list.substr(1)).size();
+}
+
 /// From `words`, and from all that stays anyway.
 std::set<std::string> names_needed(const std::vector<Item>& items, const Strings& words) {
   std::set<std::string> start(words.begin(), words.end());
@@ -182,16 +203,41 @@ bool can_be_named(const std::string& symbol) {
   return parse_name(symbol).positions.empty();
 }
 
-std::string line_that_keeps(const Kernels& kernels, const Kernels& unit) {
-  std::map<std::string, std::set<std::string>> overloads;
-  for (const Kernel& kernel : unit) {
+bool drop_other_overloads(SourceTexts& texts, const Kernels& kernels) {
+  std::map<std::string, std::set<std::size_t>> wanted;
+  for (const Kernel& kernel : kernels) {
     const KernelName name = parse_name(kernel.symbol);
-    overloads[name.readable].insert(name.parameters);
+    if (name.parameters.size() >= 2)
+      wanted[name.leaf].insert(split_list(name.parameters.substr(1, name.parameters.size() - 2)).size());
   }
+  std::map<std::string, std::vector<Item>> overloads;
+  for (auto& [path, text] : texts) {
+    for (Definition& definition : outline(text)) {
+      if (wanted.contains(definition.name) && has(definition.tokens, "__global__") && definition.body < definition.end)
+        overloads[definition.name].push_back({.definition = definition, .text = &text});
+    }
+  }
+  bool some_remain = false;
+  for (const auto& [leaf, items] : overloads) {
+    const auto may_be_wanted = [&, &counts = wanted[leaf]](const Item& item) {
+      const std::optional<std::size_t> count = parameter_count(item.definition);
+      return !count || counts.contains(*count);
+    };
+    const auto kept = std::ranges::count_if(items, may_be_wanted);
+    some_remain = some_remain || (items.size() > 1 && kept != 1);
+    for (const Item& item : items) {
+      if (kept > 0 && !may_be_wanted(item)) blank(*item.text, item.definition.begin, item.definition.end);
+    }
+  }
+  for (auto& [path, text] : texts) std::erase(text, '\0');
+  return some_remain;
+}
+
+std::string line_that_keeps(const Kernels& kernels, bool has_overloads) {
   Strings addresses;
   for (const Kernel& kernel : kernels) {
     const KernelName name = parse_name(kernel.symbol);
-    const std::string cast = overloads[name.readable].size() > 1 ? "(void (*)" + name.parameters + ")" : "";
+    const std::string cast = has_overloads ? "(void (*)" + name.parameters + ")" : "";
     addresses.push_back("(void*)" + cast + "&" + plain_name(name.readable));
   }
   return "void* regblame_kept[] = {" + join(addresses, ", ") + "};\n";

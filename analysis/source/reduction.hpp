@@ -17,9 +17,12 @@ Strings words_in_name(const std::string& symbol);
 /// A lambda or a loop has no name by which its kernel could be asked for.
 bool can_be_named(const std::string& symbol);
 
-/// A line that has these kernels compiled, whoever launches them. `unit` are all its kernels, among which they may be
-/// overloaded.
-std::string line_that_keeps(const Kernels& kernels, const Kernels& unit);
+/// Blanks the kernels of the same names that take another number of parameters. Returns whether some name is still
+/// that of several.
+bool drop_other_overloads(SourceTexts& texts, const Kernels& kernels);
+
+/// A line that has these kernels compiled, whoever launches them.
+std::string line_that_keeps(const Kernels& kernels, bool has_overloads);
 
 /// Blanks host code, explicit instantiations, and whatever `words` do not lead to. What one version needs stays in all,
 /// so that their lines can be mixed.

@@ -16,18 +16,33 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
   session.git().commit("HEAD");
   session.budget();
   const Range range = session.range(options.range);
-  const Metric metric = parse_metric(options.metric);
-  analysis::Blame blame =
-      session.ask(protocol::FindBlame{.scope = session.scope(options.pattern), .range = range, .metric = metric});
+  Metric metric = parse_metric(options.metric.empty() ? "registers" : options.metric);
+  const auto blame_for = [&](Metric asked, bool with_other_metrics) {
+    return session.ask(protocol::FindBlame{.scope = session.scope(options.pattern),
+                                           .range = range,
+                                           .metric = asked,
+                                           .with_other_metrics = with_other_metrics});
+  };
+  analysis::Blame blame = blame_for(metric, options.metric.empty());
   Session::require_history(blame.build);
   const std::string build = blame.build;
-
-  const SearchRequest request{.pattern = options.pattern,
-                              .range = range,
-                              .metric = metric,
-                              .most_compiles = static_cast<std::size_t>(options.max_compiles)};
-  const SearchResult outcome = search_for(session, request, std::move(blame));
-
+  // Where registers did not rise, it follows what did.
+  if (blame.findings.empty() && !blame.other_findings.empty()) {
+    sort_worst_first(blame.other_findings, session.block_sizes());
+    metric = blame.other_findings.front().metric;
+    blame = blame_for(metric, false);
+  }
+  const auto most_compiles = static_cast<std::size_t>(options.max_compiles);
+  const Kernels steady = blame.steady;
+  SearchResult outcome = search_for(session, {options.pattern, range, metric, most_compiles}, std::move(blame));
+  for (const Metric other : {metric::spill_bytes, metric::stack_bytes}) {
+    const bool has_any =
+        std::ranges::any_of(steady, [&](const Kernel& kernel) { return analysis::value_for(kernel, other) > 0; });
+    if (!options.metric.empty() || !outcome.results.empty() || !outcome.added.empty() || !has_any) continue;
+    const std::size_t spent = outcome.compiles;
+    outcome = search_for(session, {options.pattern, range, other, most_compiles - spent}, blame_for(other, false));
+    outcome.compiles += spent;
+  }
   const auto block_of = [&](const analysis::Bisection& result) {
     return session.block_size(result.finding.after, &result.finding.before);
   };

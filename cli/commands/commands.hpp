@@ -27,7 +27,7 @@ Exit run_backfill(Session& session, const BackfillOptions& options);
 struct BisectOptions : Options {
   std::string pattern;
   std::string range;
-  std::string metric = "registers";
+  std::string metric;
   std::int64_t max_compiles = 40;
 };
 Exit run_bisect(Session& session, const BisectOptions& options);
@@ -35,7 +35,7 @@ Exit run_bisect(Session& session, const BisectOptions& options);
 struct BlameOptions : Options {
   std::string pattern;
   std::string range;
-  std::string metric = "registers";
+  std::string metric;
 };
 Exit run_blame(Session& session, const BlameOptions& options);
 

@@ -12,6 +12,7 @@
 #include "output/text/reading.hpp"
 #include "output/text/records.hpp"
 #include "output/text/wording.hpp"
+#include "replay/kernel_code.hpp"
 #include "replay/reduced_source.hpp"
 
 namespace regblame::cli {
@@ -48,6 +49,18 @@ std::vector<KernelAccount> recompiled(Session& session, const ExplainOptions& op
   for (const analysis::KernelPair& pair : analysis::pair_kernels(older, newer, {session.budget().config.pairs})) {
     accounts[pair.after].before = older[pair.before];
     accounts[pair.after].rises = rises_between(earlier[pair.before], accounts[pair.after].now);
+    const Kernel& now = newer[pair.after];
+    const auto grew = [&](Metric metric) {
+      return analysis::value_for(now, metric) > analysis::value_for(older[pair.before], metric);
+    };
+    if (std::ranges::none_of(main_metrics(), grew)) continue;
+    auto before = replay::code_of(evaluator, {base}, variation, older[pair.before]);
+    auto after = replay::code_of(evaluator, version, variation, now);
+    const bool may_be_noise = !grew(metric::spill_bytes) && !grew(metric::stack_bytes) &&
+                              replay::may_be_noise(older[pair.before], now, metric::registers);
+    if (before && after)
+      accounts[pair.after].why =
+          analysis::why_of({.before = std::move(*before), .after = std::move(*after)}, may_be_noise);
   }
   for (KernelAccount& account : accounts) {
     if (!account.before)

@@ -6,6 +6,7 @@
 
 #include "analysis/history/attempts.hpp"
 #include "analysis/names/name.hpp"
+#include "analysis/occupancy.hpp"
 #include "daemon/query/generated_inputs.hpp"
 #include "daemon/query/launches.hpp"
 #include "daemon/query/merges.hpp"
@@ -67,25 +68,74 @@ void add_unrisen(analysis::Blame& blame, Lineage& lineage, const Lineage::Node& 
   }
 }
 
+/// Whether the lines that bisect found are as it found them, in a commit or with none in the working tree.
+bool lines_hold_at(History& history, const analysis::Proven& proven, const std::string& commit) {
+  return analysis::lines_hold(proven, [&](const std::string& path) -> std::optional<std::string> {
+    if (commit.empty()) return system::read_regular_file(history.workspace().root() / path);
+    const auto file = history.files(commit).find(path);
+    return file == history.files(commit).end() ? std::nullopt : history.workspace().git().blob(path, file->second);
+  });
+}
+
+/// An increase that only bisect measured, and whose lines are gone. What keeps the kernel up came later.
+bool was_undone_since(History& history, const analysis::Finding& finding, const std::string& tip) {
+  const Measurement* const after = history.query_store().measurement(finding.after.measurement);
+  if (after == nullptr || after->origin != Origin::replayed || !finding.attribution.commit ||
+      finding.after.measurement == finding.current.measurement)
+    return false;
+  return std::ranges::any_of(history.contents().annotations.proven, [&](const analysis::Proven& proven) {
+    return proven.commit == finding.attribution.commit->id && proven.source == finding.after.source &&
+           proven.change_key == Digest{} && !proven.upstream && !proven.lines.hunks.empty() &&
+           !lines_hold_at(history, proven, tip);
+  });
+}
+
+analysis::Attribution attribution_until_now(Lineage& lineage, const Lineage::Node& node,
+                                            const analysis::Finding& finding) {
+  for (const analysis::Point& point : lineage.timeline().points(node.track)) {
+    if (point.measurement != nullptr && point.measurement->identity == finding.before.measurement)
+      return lineage.timeline().attribute(point, lineage.point(node), finding.after.arch);
+  }
+  return finding.attribution;
+}
+
 void add_findings(analysis::Blame& blame, History& history, const protocol::FindBlame& question) {
   const analysis::Timeline timeline = history.timeline(question.range.to, question.range.from);
   const SymbolTest wanted = symbol_test(question.scope.pattern);
   MergedSides merged_sides(history, question.scope.arch);
   const std::size_t first_added = blame.added.size();
+  const Measurement* first = nullptr;
   for (const std::size_t track : tracks_with(history, timeline, question.scope, wanted)) {
     if (timeline.points(track).empty()) continue;
     Lineage lineage = history.lineage(timeline, question.scope.arch);  // one at a time keeps memory small
     const bool is_measured_now =
         std::ranges::count(blame.unmeasured, timeline.tracks()[track].source, &Unknown::source) == 0;
+    for (const analysis::Point& point : timeline.points(track)) {
+      if (point.measurement == nullptr) continue;
+      if (first == nullptr) first = point.measurement;
+      const bool is_a_later_version = point.measurement != timeline.points(track).front().measurement;
+      blame.has_history = blame.has_history || is_a_later_version || point.measurement->head != first->head;
+    }
+    const auto latest_increase = [&](const Lineage::Node& node, Metric metric) {
+      std::optional<analysis::Finding> finding = lineage.latest_increase(node, metric);
+      if (!finding) return finding;
+      merged_sides.narrow(*finding, timeline);
+      merged_sides.add_brought_in(finding->attribution, timeline);
+      if (was_undone_since(history, *finding, question.range.to))
+        finding->attribution = attribution_until_now(lineage, node, *finding);
+      return finding;
+    };
     const Kernels& kernels = lineage.kernels(track, 0);
     for (std::size_t at = 0; at < kernels.size(); ++at) {
       if (!wanted(kernels[at].symbol)) continue;
-      if (auto finding = lineage.latest_increase({track, 0, at}, question.metric)) {
-        merged_sides.narrow(*finding, timeline);
-        merged_sides.add_brought_in(finding->attribution, timeline);
+      if (auto finding = latest_increase({track, 0, at}, question.metric)) {
         blame.findings.push_back(std::move(*finding));
       } else {
         add_unrisen(blame, lineage, {track, 0, at}, is_measured_now, !question.scope.pattern.empty());
+      }
+      for (const Metric other : {metric::spill_bytes, metric::stack_bytes}) {
+        if (!question.with_other_metrics || analysis::value_for(kernels[at], other).value_or(0) <= 0) continue;
+        if (auto finding = latest_increase({track, 0, at}, other)) blame.other_findings.push_back(std::move(*finding));
       }
     }
   }
@@ -138,7 +188,8 @@ void keep_named(analysis::Blame& blame, const analysis::Pattern& pattern) {
       std::ranges::all_of(blame.added, is_other_kernel, &analysis::NewKernel::kernel) &&
       std::ranges::all_of(blame.steady, is_other_kernel))
     return;
-  std::erase_if(blame.findings, [&](const analysis::Finding& finding) { return is_other_kernel(finding.current); });
+  for (auto* findings : {&blame.findings, &blame.other_findings})
+    std::erase_if(*findings, [&](const analysis::Finding& finding) { return is_other_kernel(finding.current); });
   std::erase_if(blame.added, [&](const analysis::NewKernel& added) { return is_other_kernel(added.kernel); });
   std::erase_if(blame.steady, is_other_kernel);
 }
@@ -223,13 +274,14 @@ analysis::KernelLog answer(History& history, const protocol::Log& question) {
     return series.latest.symbol;
   });
   const std::vector<analysis::Proven> proven = proven_here(history);
+  const auto holds = std::bind_front(lines_hold_at, std::ref(history));
   std::vector<Commit*> commits;
   Launches launches(history);
   for (analysis::Series& series : found.series) {
     if (question.with_launches) launches.add_to(series.latest, question.range.to);
     for (std::size_t at = 1; at < series.points.size(); ++at) {
       analysis::LogPoint& point = series.points[at];
-      analysis::add_proven(point.attribution, series.points[at - 1].kernel, point.kernel, std::nullopt, proven);
+      analysis::add_proven(point.attribution, series.points[at - 1].kernel, point.kernel, std::nullopt, proven, holds);
       if (point.attribution.commit) point.commit = *point.attribution.commit;
     }
     if (series.added_by) collect_commits(*series.added_by, commits);
@@ -250,10 +302,13 @@ analysis::Blame answer(History& history, const protocol::FindBlame& question) {
   for (History& part : history.by_architecture(question.scope.arch)) add_findings(found, part, question);
   if (!question.scope.pattern.empty()) keep_named(found, analysis::Pattern(question.scope.pattern));
   const std::vector<analysis::Proven> proven = proven_here(history);
+  const auto holds = std::bind_front(lines_hold_at, std::ref(history));
   std::vector<Commit*> commits;
-  for (analysis::Finding& finding : found.findings) {
-    analysis::add_proven(finding.attribution, finding.before, finding.after, finding.metric, proven);
-    collect_commits(finding.attribution, commits);
+  for (auto* findings : {&found.findings, &found.other_findings}) {
+    for (analysis::Finding& finding : *findings) {
+      analysis::add_proven(finding.attribution, finding.before, finding.after, finding.metric, proven, holds);
+      collect_commits(finding.attribution, commits);
+    }
   }
   Launches(history).add_to(found, question.range.to);
   for (analysis::NewKernel& added : found.added) collect_commits(added.added_by, commits);

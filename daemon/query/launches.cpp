@@ -61,7 +61,9 @@ void Launches::add_to(analysis::Comparison& comparison, const analysis::Range& r
 void Launches::add_to(analysis::Blame& blame, const std::string& tip) {
   constexpr std::size_t most_commits = 24;
   std::set<std::string> listed;
-  for (analysis::Finding& finding : blame.findings) {
+  std::vector<std::reference_wrapper<analysis::Finding>> findings(blame.findings.begin(), blame.findings.end());
+  findings.insert(findings.end(), blame.other_findings.begin(), blame.other_findings.end());
+  for (analysis::Finding& finding : findings) {
     add_to(finding.current, tip);
     const std::string& bad = finding.attribution.bad;
     if (listed.size() < most_commits) listed.insert(bad);

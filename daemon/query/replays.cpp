@@ -69,7 +69,7 @@ std::vector<ReplayableUnit> answer(History& whole, const protocol::Replayable& q
     std::set<std::string> variants;
     for (const Measurement* m : choices) {
       const std::string variant = source.siblings.empty() ? "" : m->output;
-      if (variants.contains(variant)) continue;
+      if (variants.contains(variant) || (question.measurement && m->identity != *question.measurement)) continue;
       if (auto recipe = own_recipe(history, *m)) {
         variants.insert(variant);
         units.push_back({.measurement = *m,

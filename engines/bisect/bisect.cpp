@@ -6,6 +6,7 @@
 #include "analysis/vocabulary.hpp"
 #include "engines/bisect/dependencies.hpp"
 #include "engines/bisect/line_search.hpp"
+#include "replay/kernel_code.hpp"
 
 namespace regblame::engines {
 namespace {
@@ -45,6 +46,14 @@ const replay::Version& Bisector::version_of(const std::string& commit) {
   return versions_.try_emplace(commit, replay::Version{commit}).first->second;
 }
 
+Strings Bisector::commits() const {
+  Strings compiled;
+  for (const auto& [commit, version] : versions_) {
+    if (!commit.empty() && unit_.evaluator.knows(version, tracker_.variation())) compiled.push_back(commit);
+  }
+  return compiled;
+}
+
 replay::Evaluation Bisector::evaluate(const std::string& commit) {
   return tracker_.evaluate(version_of(commit), label_of(commit));
 }
@@ -59,22 +68,6 @@ CommitOracle Bisector::oracle(const Reduction& reduction) {
                        const std::string& commit) { return value_in(reduction, version_of(commit), label_of(commit)); },
           .reads = [this](const std::string& path) { return tracker_.files().contains(path); },
           .head = version_of("").commit};
-}
-
-/// People look at the main line, so a hunk from a merged side gets the number that its line has in the merge.
-void Bisector::renumber(Bisection& result, const std::string& bad, const std::string& merge) {
-  const auto text_at = [&](const std::string& commit, const std::string& path) {
-    return unit_.evaluator.read(version_of(commit), {path}).texts[path].value_or("");
-  };
-  std::map<std::string, std::vector<analysis::LineChange>> changes;
-  analysis::HunkResult& lines = result.lines;
-  for (auto* hunks : {&lines.hunks, &lines.needed, &lines.suspects, &lines.cleared}) {
-    for (analysis::Hunk& hunk : *hunks) {
-      if (!changes.contains(hunk.file))
-        changes[hunk.file] = replay::line_changes(text_at(bad, hunk.file), text_at(merge, hunk.file));
-      hunk.line = analysis::place_after(hunk.line, changes[hunk.file]);
-    }
-  }
 }
 
 /// Halves the dependency's own commits, with the project as it is in `outer`. Nothing if its pins make no such change.
@@ -111,10 +104,27 @@ bool Bisector::is_confirmed(const Reduction& reduction, const Ends& ends) {
          agrees(ends.bad, ends.after, reduction.recorded->after);
 }
 
-void Bisector::add_lines(const Reduction& reduction, Bisection& result, const Ends& ends) {
+/// People look at the main line, so a line from a merged side gets the number that it has in the `merge`.
+void Bisector::add_lines(const Reduction& reduction, Bisection& result, const Ends& ends, const std::string& merge) {
   FoundLines found = find_lines(unit_, reduction, ends);
-  result.lines = std::move(found.lines);
+  analysis::HunkResult& lines = result.lines = std::move(found.lines);
   result.finding.attribution.cause.files = std::move(found.files);
+
+  const auto shown_as = [&](const SourceLine& line) -> SourceLine {
+    if (merge.empty()) return line;
+    const auto text_in = [&](const replay::Version& version) {
+      return unit_.evaluator.read(version, {line.file}).texts[line.file].value_or("");
+    };
+    const auto changes = replay::line_changes(text_in(ends.bad), text_in(version_of(merge)));
+    return {line.file, static_cast<std::int64_t>(analysis::place_after(static_cast<std::size_t>(line.line), changes))};
+  };
+  for (auto* hunks : {&lines.hunks, &lines.needed, &lines.suspects, &lines.cleared}) {
+    for (analysis::Hunk& hunk : *hunks)
+      hunk.line = static_cast<std::size_t>(shown_as({hunk.file, static_cast<std::int64_t>(hunk.line)}).line);
+  }
+  if (!found.code) return;
+  found.code->shown_as = shown_as;
+  lines.why = analysis::why_of(*found.code, replay::may_be_noise(ends.before, ends.after, unit_.metric));
 }
 
 std::optional<Bisection> Bisector::conclude(const Reduction& reduction, const Culprit& culprit, const Kernel& current) {
@@ -148,8 +158,7 @@ std::optional<Bisection> Bisector::conclude(const Reduction& reduction, const Cu
   } catch (const replay::OutOfCompiles&) {
     return result;
   }
-  add_lines(reduction, result, ends);
-  if (!culprit.merged_in.empty()) renumber(result, culprit.bad, culprit.merged_in);
+  add_lines(reduction, result, ends, culprit.merged_in);
   return result;
 }
 

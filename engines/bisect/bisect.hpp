@@ -28,6 +28,9 @@ class Bisector {
   /// A commit, or with none the working tree.
   replay::Evaluation evaluate(const std::string& commit);
 
+  /// The commits that were compiled.
+  Strings commits() const;
+
   /// For an increase that history knows of. `companions` are the others of the same change.
   BisectOutcome from_finding(const analysis::Finding& finding, std::vector<ChangedKernel> companions);
   /// `kernel` as it is at `bad`. With no `good`, looks back for one.
@@ -50,8 +53,7 @@ class Bisector {
   std::optional<Ends> ends_upstream(const Reduction& reduction, analysis::Upstream& upstream,
                                     const replay::Version& outer, std::int64_t target);
   bool is_confirmed(const Reduction& reduction, const Ends& ends);
-  void add_lines(const Reduction& reduction, Bisection& result, const Ends& ends);
-  void renumber(Bisection& result, const std::string& bad, const std::string& merge);
+  void add_lines(const Reduction& reduction, Bisection& result, const Ends& ends, const std::string& merge = {});
 
   SearchedUnit unit_;
   KernelTracker& tracker_;

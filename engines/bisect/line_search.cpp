@@ -7,6 +7,7 @@
 #include "analysis/hunks/hunk_search.hpp"
 #include "analysis/vocabulary.hpp"
 #include "model/sets.hpp"
+#include "replay/kernel_code.hpp"
 
 namespace regblame::engines {
 namespace {
@@ -53,8 +54,23 @@ analysis::Patch patch_between(replay::Evaluator& evaluator, const Ends& ends, st
   return analysis::Patch(std::move(diffs));
 }
 
-/// Compiles both ends, unless that was done.
-analysis::HunkResult search(const SearchedUnit& unit, const Ends& ends) {
+std::set<std::string> lines_in(const analysis::CodeVersion& version) {
+  std::set<std::string> lines;
+  for (const CodePart& part : version.code.parts) {
+    for (const SourceLine& line : part.lines) lines.insert(fmt::format("{}:{}", line.file, line.line));
+  }
+  return lines;
+}
+
+std::optional<analysis::CodeChange> code_between(const SearchedUnit& unit, const Ends& ends) {
+  auto before = replay::code_of(unit.evaluator, ends.good, unit.tracker.variation(), ends.before);
+  auto after = before ? replay::code_of(unit.evaluator, ends.bad, unit.tracker.variation(), ends.after) : std::nullopt;
+  if (!after) return std::nullopt;
+  return analysis::CodeChange{.before = std::move(*before), .after = std::move(*after)};
+}
+
+/// Compiles both ends, unless that was done. `code` is filled in if it is not yet.
+analysis::HunkResult search(const SearchedUnit& unit, const Ends& ends, std::optional<analysis::CodeChange>& code) {
   replay::Evaluator& evaluator = unit.evaluator;
   const Metric metric = unit.metric;
   const auto both = evaluator.evaluate_all({ends.good, ends.bad}, unit.tracker.variation(), "both ends");
@@ -78,11 +94,20 @@ analysis::HunkResult search(const SearchedUnit& unit, const Ends& ends) {
     }
     return found;
   };
-  analysis::HunkQuestion question{
-      .kernel_words = analysis::words_in_name(ends.after.symbol),
-      .lines = {{older.lines.begin(), older.lines.end()}, {newer.lines.begin(), newer.lines.end()}},
-      .before = analysis::value_for(ends.before, metric).value_or(0),
-      .after = analysis::value_for(ends.after, metric).value_or(0)};
+  analysis::HunkQuestion question{.kernel_words = analysis::words_in_name(ends.after.symbol),
+
+                                  .before = analysis::value_for(ends.before, metric).value_or(0),
+                                  .after = analysis::value_for(ends.after, metric).value_or(0)};
+  question.keeps_its_name =
+      analysis::parse_name(ends.before.symbol).readable == analysis::parse_name(ends.after.symbol).readable;
+  // The assembly sharpens a search, and must not take the last compiles from it.
+  constexpr std::size_t compiles_to_spare = 6;
+  if (!code && (ends.good.is_reduced || evaluator.compiles_left() >= compiles_to_spare))
+    code = code_between(unit, ends);
+  if (code) {
+    question.lines = {lines_in(code->before), lines_in(code->after)};
+    question.gains = analysis::gains_by_line(*code);
+  }
   toolchains::append(question.kernel_words, analysis::words_in_name(ends.before.symbol));
   return analysis::find_hunks(patch, question, {outcomes, [&] { return evaluator.compiles_left(); }});
 }
@@ -107,10 +132,11 @@ std::vector<analysis::Hunk> all_but(const analysis::Patch& patch, const std::vec
 
 /// Nothing where the cause is in host code, which has the kernel compiled with other template arguments.
 std::optional<analysis::HunkResult> search_reduced(const SearchedUnit& unit, const Reduction& reduction,
-                                                   const Ends& ends, const analysis::Patch& whole) {
+                                                   const Ends& ends, const analysis::Patch& whole,
+                                                   std::optional<analysis::CodeChange>& code) {
   const std::optional<Ends> reduced = reduced_ends(unit, reduction, ends);
   if (!reduced) return std::nullopt;
-  analysis::HunkResult lines = search(unit, *reduced);
+  analysis::HunkResult lines = search(unit, *reduced, code);
   if (std::ranges::any_of(lines.hunks, is_of_the_reduction) || std::ranges::any_of(lines.suspects, is_of_the_reduction))
     return std::nullopt;
   lines.is_from_reduced = true;
@@ -133,8 +159,10 @@ FoundLines find_lines(const SearchedUnit& unit, const Reduction& reduction, cons
   const bool is_plain = whole.edits().size() < 2 && unit.evaluator.knows(ends.good, variation) &&
                         unit.evaluator.knows(ends.bad, variation);
   try {
-    std::optional<analysis::HunkResult> lines = is_plain ? std::nullopt : search_reduced(unit, reduction, ends, whole);
-    found.lines = lines ? std::move(*lines) : search(unit, ends);
+    std::optional<analysis::HunkResult> lines =
+        is_plain ? std::nullopt : search_reduced(unit, reduction, ends, whole, found.code);
+    found.lines = lines ? std::move(*lines) : search(unit, ends, found.code);
+    if (!found.code) found.code = code_between(unit, ends);
   } catch (const replay::OutOfCompiles&) {
     found.lines = {.suspects = all_but(whole, {})};
   }

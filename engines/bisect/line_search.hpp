@@ -2,6 +2,7 @@
 // From two versions of a unit to the lines between them that raise a kernel's metric.
 
 #include "analysis/hunks/lines.hpp"
+#include "analysis/why/why.hpp"
 #include "engines/bisect/reduction.hpp"
 
 namespace regblame::engines {
@@ -9,6 +10,7 @@ namespace regblame::engines {
 struct FoundLines {
   analysis::HunkResult lines;
   Strings files;  ///< of the unit, that differ
+  std::optional<analysis::CodeChange> code{};
 };
 
 /// It searches the reduced source where that gives the same metrics, and else the whole unit.

@@ -50,7 +50,7 @@ std::optional<Ends> reduced_ends(const SearchedUnit& unit, const Reduction& redu
     return std::nullopt;
   std::vector<replay::ReductionInput> inputs = inputs_of(unit, reduction, ends);
   std::ranges::copy(reduction.recorded_inputs, std::back_inserter(inputs));
-  std::vector<replay::Version> reduced = replay::reduce_together(unit.evaluator.unit(), inputs);
+  std::vector<replay::Version> reduced = replay::reduce_together(inputs);
   reduced.resize(2);
   const auto compiled =
       unit.evaluator.evaluate_all(reduced, unit.tracker.variation(), "the unit, cut down to the kernel");
@@ -75,7 +75,7 @@ std::optional<Kernel> kernel_in(const SearchedUnit& unit, const Reduction& reduc
         replay::reduction_input(unit.evaluator, version, unit.tracker.files(), inputs.back().kernels);
     if (own.texts == inputs.front().texts) own.kernels = inputs.front().kernels;
     inputs.push_back(std::move(own));
-    const replay::Version reduced = replay::reduce_together(unit.evaluator.unit(), inputs).back();
+    const replay::Version reduced = replay::reduce_together(inputs).back();
     if (auto kernel = find_in_reduced(unit.tracker.evaluate(reduced, what).kernels, *reduction.recorded)) return kernel;
   }
   return unit.tracker.find(unit.tracker.evaluate(version, what).kernels);

@@ -8,9 +8,12 @@
 #include "analysis/names/name.hpp"
 #include "analysis/vocabulary.hpp"
 #include "engines/bisect/bisect.hpp"
+#include "engines/bisect/keeping.hpp"
 #include "output/format/progress.hpp"
 #include "output/text/findings.hpp"
 #include "output/text/kernel_tables.hpp"
+#include "replay/kernel_code.hpp"
+#include "toolchains/recognition.hpp"
 
 namespace regblame::engines {
 
@@ -59,7 +62,7 @@ class Search {
     const bool has_no_source = known.cause.kind && known.cause.files.empty();
     Bisection fallback{
         .finding = finding, .lines = {}, .remarks = {"no source line changed, so there is none to name"}};
-    if (has_no_source && known.cause.generated.items().empty()) return fallback;
+    if (has_no_source && known.cause.generated.items().empty()) return with_own_commands(std::move(fallback));
     Tools* const tools = tools_for(finding.after, known.bad, finding.before.source);
     if (tools == nullptr && !has_no_source)
       fallback.remarks = {
@@ -91,7 +94,7 @@ class Search {
     }
     fallback.remarks = {
         "with the same flags and toolchain at both ends the figure does not rise, so the source is not the cause"};
-    return without_source(std::move(fallback));
+    return with_own_commands(without_source(std::move(fallback)));
   }
 
   /// Where history has more than one candidate for the commit that added a kernel, and compiles can tell.
@@ -160,7 +163,9 @@ class Search {
       if (results.size() == most_kernels) break;
       BisectOutcome outcome = tools.bisector.from_kernel(kernel, good, range.to);
       if (!outcome.problem.empty()) return outcome.problem;
-      if (outcome.found) results.push_back(finished(std::move(*outcome.found), kernel, tools.evaluator.unit()));
+      if (!outcome.found) continue;
+      results.push_back(finished(std::move(*outcome.found), kernel, tools.evaluator.unit()));
+      record_commits(session_, tools.evaluator, kernel.arch, tools.bisector.commits(), results.back());
     }
     return {};
   }
@@ -193,25 +198,38 @@ class Search {
     analysis::copy_launches({asked}, {&after, 1});
     const bool is_undetermined = result.lines.verdict == analysis::HunkVerdict::undetermined;
     if (is_undetermined && pool_.compiles_left() == 0) result.remarks.emplace_back(replay::OutOfCompiles().what());
-    const analysis::Finding& finding = result.finding;
-    const analysis::Attribution& attribution = finding.attribution;
-    if (is_undetermined && !attribution.commit) return result;
-    annotations_.push_back(
-        analysis::annotation_of({.change_key = attribution.change_key,
-                                 .flags_and_toolchain = analysis::flags_and_toolchain_of(unit.measurement),
-                                 .commit = attribution.commit.value_or(Commit{}).id,
-                                 .merged_in = attribution.commit ? attribution.merged_in.value_or(Commit{}).id : "",
-                                 .source = asked.source,
-                                 .arch = asked.arch,
-                                 .signatures = {analysis::parse_name(finding.after.symbol).signature,
-                                                analysis::parse_name(asked.symbol).signature},
-                                 .metric = std::string(name_of(analysis::metric_for(finding.after, metric_))),
-                                 .before = analysis::value_for(finding.before, metric_).value_or(0),
-                                 .after = analysis::value_for(finding.after, metric_).value_or(0),
-                                 .all_metrics = analysis::metrics_of_change(finding.before, finding.after),
-                                 .lines = is_undetermined ? analysis::HunkResult{} : result.lines,
-                                 .upstream = result.upstream}));
+    if (std::optional<std::string> annotation = annotation_for(result, asked, unit))
+      annotations_.push_back(std::move(*annotation));
     return result;
+  }
+
+  /// The unit as it was compiled for that kernel, if that compiler is still what it was.
+  std::optional<ReplayableUnit> unit_as_built(const Kernel& kernel, const std::string& commit) {
+    const auto units = session_.ask(protocol::Replayable{session_.scope(kernel.symbol), commit, kernel.measurement});
+    if (units.empty()) return std::nullopt;
+    const Invocation& compile = units.front().recipe.compiles.at(0);
+    const std::string version = toolchains::version_of(toolchains::toolchain_named(compile.toolchain), compile.compiler,
+                                                       toolchains::local_machine(compile.directory));
+    return version == units.front().measurement.toolchain ? std::optional(units.front()) : std::nullopt;
+  }
+
+  /// For an increase by a flag or a toolchain: each side is compiled with its own command.
+  Bisection with_own_commands(Bisection result) {
+    const analysis::Finding& finding = result.finding;
+    const analysis::Attribution& known = finding.attribution;
+    const auto older = unit_as_built(finding.before, known.good);
+    const auto newer = unit_as_built(finding.after, known.bad);
+    if (!older || !newer || !known.cause.generated.items().empty()) return result;
+    const auto code_in = [&](const ReplayableUnit& unit, const std::string& commit, const Kernel& kernel) {
+      replay::Evaluator evaluator(pool_, unit);
+      return replay::code_of(evaluator, commit.empty() ? working_ : replay::Version{commit}, {.arch = kernel.arch},
+                             kernel);
+    };
+    auto before = code_in(*older, known.good, finding.before);
+    auto after = before ? code_in(*newer, known.bad, finding.after) : std::nullopt;
+    if (!after) return result;
+    result.lines.why = analysis::why_of({.before = std::move(*before), .after = std::move(*after)}, false);
+    return finished(result, finding.after, *newer);
   }
 
   /// The compiles have cleared the source changes, and with them the commits that made only those.

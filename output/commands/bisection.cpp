@@ -11,6 +11,7 @@ namespace regblame::output {
 namespace {
 
 std::string subject_of(const analysis::Proof& proof, const analysis::HunkResult& lines) {
+  if (lines.hunks.size() == 1 && lines.hunks[0].places > 1) return "this edit";
   if (lines.hunks.size() == 1) return lines_of(lines.hunks[0].patch).size() <= 2 ? "this line" : "this hunk";
   if (proof.hunks.size() == lines.hunks.size()) return lines.hunks.size() == 2 ? "both hunks" : "these hunks";
   Strings numbers;
@@ -70,6 +71,8 @@ Json json_of_bisection(const analysis::Bisection& result, const analysis::BlockS
             {"needed", json_of_hunks(result.lines.needed)},
             {"suspects", json_of_hunks(result.lines.suspects)},
             {"cleared", json_of_hunks(result.lines.cleared)},
+            {"why", json_of_why(result.lines.why)},
+            {"why_otherwise", Json::known(result.lines.why.otherwise)},
             {"cut", result.lines.is_from_reduced},
             {"upstream", json_of_upstream(result.upstream)},
             {"proofs", Json::list(result.lines.proofs,

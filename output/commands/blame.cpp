@@ -17,17 +17,23 @@ namespace {
 
 void print_proven(const analysis::Proven& proven, Format format) {
   if (proven.upstream) print_remark("  " + sentence_on(*proven.upstream), format, Tone::caution);
-  if (proven.lines.hunks.empty()) return;
+  if (proven.lines.hunks.empty()) return print_why(proven.lines.why, format);
   const std::string commit = proven.commit.empty() ? "" : " in " + short_id(proven.commit);
   print_remark(fmt::format("  bisect found, for {} -> {}{}:", proven.before, proven.after, commit), format);
   print_hunks(proven.lines, format);
 }
 
+Kernel heaviest_of(Kernels kernels) {
+  sort_worst_first(kernels);
+  return kernels.at(0);
+}
+
 /// Instances of a template that rose at the same change share one entry, and each keeps a line of its own.
 void print_findings(const analysis::Blame& blame, Format format, const BlockSizes& block_size, bool folds) {
   const auto step_of = [](const analysis::Finding& finding) {
-    return analysis::parse_name(finding.current.symbol).base + finding.after.arch + finding.after.source +
-           join(attribution_lines(finding.attribution), "") + analysis::lambda_in(name_of(finding.current)) +
+    return analysis::parse_name(finding.current.symbol).base + std::string(name_of(finding.metric)) +
+           finding.after.arch + finding.after.source + join(attribution_lines(finding.attribution), "") +
+           analysis::lambda_in(name_of(finding.current)) +
            (finding.attribution.proven.empty() ? "" : sentence_on(finding.attribution.proven.front()));
   };
   std::map<std::string, std::vector<const analysis::Finding*>> steps;
@@ -66,7 +72,9 @@ void print_findings(const analysis::Blame& blame, Format format, const BlockSize
   for (const analysis::NewKernel& added : std::span(blame.added).first(std::min(blame.added.size(), most_new)))
     print_new_kernel(added, names.of(added.kernel), format);
   for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
-  std::string summary = fmt::format("build '{}': {} rose", blame.build, count_of(blame.findings.size(), "kernel"));
+  std::set<Strings> risen;
+  for (const analysis::Finding& finding : blame.findings) risen.insert(key_of(finding.current));
+  std::string summary = fmt::format("build '{}': {} rose", blame.build, count_of(risen.size(), "kernel"));
   if (!blame.steady.empty() || blame.undecided + blame.added.size() == 0)
     summary += fmt::format(", {} never did in what is measured", blame.steady.size());
   if (!blame.added.empty()) summary += fmt::format("; {} new", blame.added.size());
@@ -80,21 +88,58 @@ void print_findings(const analysis::Blame& blame, Format format, const BlockSize
     summary += fmt::format("\nfind the lines: regblame bisect {}{}", shell_word(names.of(worst.current)),
                            worst.metric == metric::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
   }
+  if (blame.findings.empty() && !blame.steady.empty())
+    summary += "\nto search the commits that were not measured: regblame bisect " +
+               shell_word(names.of(heaviest_of(blame.steady)));
   for (const std::string& line : split(summary, "\n")) print_remark(line, format, Tone::faint);
+}
+
+/// The increases of spills and stack go among those of registers, but for any that another's line tells of.
+analysis::Blame with_other_findings(analysis::Blame blame, const BlockSizes& block_size) {
+  const auto change_of = [](const analysis::Finding& finding) {
+    return std::pair(key_of(finding.current), finding.after.measurement);
+  };
+  std::set<std::pair<Strings, Digest>> told;
+  for (const analysis::Finding& finding : blame.findings) told.insert(change_of(finding));
+  std::set<Strings> risen;
+  std::ranges::stable_partition(blame.other_findings,
+                                [](const analysis::Finding& finding) { return finding.metric != metric::stack_bytes; });
+  for (const analysis::Finding& finding : blame.other_findings) {
+    risen.insert(key_of(finding.current));
+    if (told.insert(change_of(finding)).second) blame.findings.push_back(finding);
+  }
+  std::erase_if(blame.steady, [&](const Kernel& kernel) { return risen.contains(key_of(kernel)); });
+  sort_worst_first(blame.findings, block_size);
+  return blame;
+}
+
+void print_no_history(const analysis::Blame& blame, Format format) {
+  Kernels kernels = blame.steady;
+  for (const analysis::NewKernel& added : blame.added) kernels.push_back(added.kernel);
+  BriefNames names;
+  for (const Kernel& kernel : kernels) names.add(kernel);
+  print_remark(fmt::format("No history yet: one version of {} is measured, in build '{}'.",
+                           count_of(kernels.size(), "kernel"), blame.build),
+               format);
+  print_remark("To search a kernel's commits: regblame bisect " + shell_word(names.of(heaviest_of(kernels))), format);
 }
 
 }  // namespace
 
 void print_blame(const analysis::Blame& blame, Format format, const BlockSizes& block_size, bool folds) {
   if (format == Format::json) {
-    print_json({{"build", blame.build},
-                {"findings", long_list()},
-                {"new", Json::list(blame.added, json_of_new_kernel)},
-                {"unmeasured", Json::list(blame.unmeasured, json_of_unmeasured)}},
-               blame.findings.size(), [&](std::size_t at) {
-                 return json_of_finding(blame.findings[at],
-                                        block_size(blame.findings[at].after, &blame.findings[at].before));
-               });
+    print_json(
+        {{"build", blame.build},
+         {"findings", long_list()},
+         {"other_findings", Json::list(blame.other_findings,
+                                       [&](const analysis::Finding& finding) {
+                                         return json_of_finding(finding, block_size(finding.after, &finding.before));
+                                       })},
+         {"new", Json::list(blame.added, json_of_new_kernel)},
+         {"unmeasured", Json::list(blame.unmeasured, json_of_unmeasured)}},
+        blame.findings.size(), [&](std::size_t at) {
+          return json_of_finding(blame.findings[at], block_size(blame.findings[at].after, &blame.findings[at].before));
+        });
     return;
   }
   if (format == Format::csv) {
@@ -103,8 +148,12 @@ void print_blame(const analysis::Blame& blame, Format format, const BlockSizes& 
     fmt::print("{}", titles);
     for (const analysis::Finding& finding : blame.findings)
       fmt::print("{}", as_csv(csv_of_findings({finding})).substr(titles.size()));
-  } else {
+  } else if (folds && !blame.has_history && blame.steady.size() + blame.added.size() > 0) {
+    print_no_history(blame, format);
+  } else if (blame.other_findings.empty()) {
     print_findings(blame, format, block_size, folds);
+  } else {
+    print_findings(with_other_findings(blame, block_size), format, block_size, folds);
   }
   print_unmeasured(blame.unmeasured, " now", format);
 }

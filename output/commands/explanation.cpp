@@ -6,6 +6,7 @@
 
 #include "analysis/names/name.hpp"
 #include "output/text/diagnostics.hpp"
+#include "output/text/hunks.hpp"
 #include "output/text/reading.hpp"
 #include "output/text/records.hpp"
 #include "output/text/wording.hpp"
@@ -65,6 +66,13 @@ void print_spills(const Explanation& entry) {
     say(fmt::format("and {} more lines; --json has them all", spills.size() - most_lines), Tone::faint);
 }
 
+std::vector<SourceLine> causes_first(const std::set<SourceLine>& locations, const Analysis& analysis) {
+  std::vector<SourceLine> ordered(locations.begin(), locations.end());
+  std::ranges::stable_partition(ordered,
+                                [&](const SourceLine& line) { return analysis.run_time_indexes.contains(line); });
+  return ordered;
+}
+
 Json json_of_location(const SourceLine& location) {
   return Json::object({{"file", location.file}, {"line", location.line}});
 }
@@ -86,8 +94,11 @@ Strings notes_on(const Explanation& entry, const analysis::BlockSize& block) {
   Strings notes = read_out(entry.kernel, block);
   for (const auto& [use, locations] : entry.analysis.other_local_uses) {
     Strings named;
-    for (const SourceLine& location : locations) {
-      if (named.size() <= most_lines) named.push_back(named.size() < most_lines ? location_text(location) : "...");
+    for (const SourceLine& location : causes_first(locations, entry.analysis)) {
+      const bool is_cause = use == LocalUse::array && entry.analysis.run_time_indexes.contains(location);
+      if (named.size() <= most_lines)
+        named.push_back(named.size() < most_lines ? location_text(location) + (is_cause ? " (indexes it)" : "")
+                                                  : "...");
     }
     notes.push_back(fmt::format("Local memory for {}: {}.", uses[static_cast<std::size_t>(use)], join(named, ", ")));
   }
@@ -105,6 +116,7 @@ void print_account(const KernelAccount& account, const std::string& base) {
   say(fmt::format("Since {}: registers {}{}", base, change_cell(&*account.before, &kernel, metric::registers).text,
                   account.rises.empty() ? "; no line holds more" : ""),
       Tone::strong);
+  print_why(account.why, Format::text);
   Table table{{{"live", Content::number}, {"line"}, {"", Content::prose}}};
   for (const Rise& rise : std::span(account.rises).first(std::min(account.rises.size(), most_lines))) {
     table.rows.push_back(
@@ -119,7 +131,8 @@ Json json_of_account(const KernelAccount& account, const analysis::BlockSize& bl
   const Analysis& analysis = account.now.analysis;
   Json uses = Json::array();
   for (const auto& [use, locations] : analysis.other_local_uses) {
-    for (const SourceLine& location : locations) uses.push(json_of_location(location).add({{"use", name_of(use)}}));
+    for (const SourceLine& location : causes_first(locations, analysis))
+      uses.push(json_of_location(location).add({{"use", name_of(use)}}));
   }
   return Json::object(
       {{"kernel", json_of_kernel(account.now.kernel, block)},
@@ -137,6 +150,8 @@ Json json_of_account(const KernelAccount& account, const analysis::BlockSize& bl
                    [](const Rise& rise) {
                      return json_of_location(rise.location).add({{"before", rise.before}, {"after", rise.after}});
                    })},
+       {"why", json_of_why(account.why)},
+       {"why_otherwise", Json::known(account.why.otherwise)},
        {"notes", Json::list(account.notes)}});
 }
 

@@ -2,6 +2,7 @@
 // What explain says of one kernel.
 
 #include "analysis/occupancy.hpp"
+#include "analysis/why/reason.hpp"
 #include "model/explanation.hpp"
 #include "output/format/json.hpp"
 
@@ -12,6 +13,7 @@ struct KernelAccount {
   Strings notes{};
   std::optional<Kernel> before{};
   std::vector<Rise> rises{};
+  analysis::Why why{};
 };
 
 Strings notes_on(const Explanation& entry, const analysis::BlockSize& block);

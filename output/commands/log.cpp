@@ -40,7 +40,10 @@ std::string qualification(const analysis::LogPoint& point, const Kernel* before)
   }
   if (attribution.cause.kind && attribution.cause.kind != analysis::CauseKind::source)
     parts.push_back(join(cause_lines(attribution.cause), "; "));
-  for (const analysis::Proven& proven : attribution.proven) parts.push_back(places_of(proven.lines.hunks));
+  for (const analysis::Proven& proven : attribution.proven) {
+    parts.push_back(places_of(proven.lines.hunks));
+    if (!proven.lines.why.reasons.empty()) parts.push_back(proven.lines.why.reasons.front().text);
+  }
   std::erase(parts, "");
   return parts.empty() ? "" : "[" + join(parts, "; ") + "] ";
 }

@@ -115,9 +115,12 @@ function addProofs(parent, proofs) {
   for (const proof of proofs) {
     if (proof.text) add(parent, "p", {}, proof.text);
     for (const hunk of proof.hunks) {
-      addPlace(add(parent, "p", {}, "bisect found "), proof.commit, hunk.file, hunk.line);
+      const heading = add(parent, "p", {}, "bisect found ");
+      addPlace(heading, proof.commit, hunk.file, hunk.line);
+      if (hunk.places > 1) heading.append(`, and the same edit in ${hunk.places - 1} other places`);
       const patch = add(parent, "pre");
       for (const line of hunk.patch.trimEnd().split("\n")) add(patch, "span", { class: line.startsWith("+") ? "added" : "faint" }, `${line}\n`);
     }
+    for (const sentence of proof.why) add(parent, "p", {}, sentence);
   }
 }

@@ -5,7 +5,7 @@
 /**
  * @typedef {"registers" | "spills" | "stack" | "shared"} Metric
  * @typedef {{uncertain: string, candidates: string[], merged_in: string}} Origin
- * @typedef {{text: string, commit: string, hunks: {file: string, line: number, patch: string}[]}} Proof
+ * @typedef {{text: string, commit: string, why: string[], hunks: {file: string, line: number, patch: string, places: number}[]}} Proof
  * @typedef {{commit: string, origin?: Origin, why?: string[], consequence?: string, harm?: number, proofs?: Proof[]}
  *           & Record<Metric, number | null>} Point  The first of a kernel has an origin only if it was seen to arrive.
  * @typedef {{key: string, name: string, short: string, symbol: string, forms: string[], parameters: string, arch: string,

@@ -23,7 +23,10 @@ std::string key_of(const Kernel& kernel, Metric metric) {
 
 Json json_of_proof(const analysis::Proven& proven, const analysis::LogPoint& point) {
   const auto json_of = [](const analysis::Hunk& hunk) {
-    return Json::object({{"file", hunk.file}, {"line", hunk.line}, {"patch", hunk.patch}});
+    return Json::object({{"file", hunk.file},
+                         {"line", hunk.line},
+                         {"patch", join(lines_to_show(hunk), "\n")},
+                         {"places", hunk.places}});
   };
   // For a commit that was merged, the lines are numbered as in the merge. Those of a dependency are not on this forge.
   const std::string commit = proven.merged_in.empty() ? proven.commit : proven.merged_in;
@@ -32,8 +35,10 @@ Json json_of_proof(const analysis::Proven& proven, const analysis::LogPoint& poi
     text = fmt::format("Of this, {} {} -> {} came in {}.", replace_all(proven.metric, "_", " "), proven.before,
                        proven.after, short_id(proven.commit));
   }
-  return Json::object(
-      {{"text", text}, {"commit", proven.upstream ? "" : commit}, {"hunks", Json::list(proven.lines.hunks, json_of)}});
+  return Json::object({{"text", text},
+                       {"commit", proven.upstream ? "" : commit},
+                       {"hunks", Json::list(proven.lines.hunks, json_of)},
+                       {"why", Json::list(sentences_on(proven.lines.why))}});
 }
 
 /// What `blame` would say of the change.

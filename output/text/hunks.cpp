@@ -40,16 +40,17 @@ std::string marks_for(const std::string& line, const std::string& other) {
 
 void print_hunk(const analysis::Hunk& hunk, const std::string& number, Format format) {
   constexpr std::size_t most = 30;
-  print_remark(fmt::format("  {}{}:{}", number, hunk.file, hunk.line), format, Tone::strong);
+  const std::string others =
+      hunk.places > 1 ? fmt::format(" and {}: {}", count_of(hunk.places - 1, "other place"), hunk.repeated_edit) : "";
+  print_remark(fmt::format("  {}{}:{}{}", number, hunk.file, hunk.line, others), format, Tone::strong);
   Strings lines;
-  for (const std::string_view line : lines_of(hunk.patch))
-    lines.push_back(printable(replace_all(line.substr(0, line.find_last_not_of("\r\n") + 1), "\t", "    ")));
+  for (const std::string& line : lines_to_show(hunk)) lines.push_back(printable(replace_all(line, "\t", "    ")));
   const auto removed = static_cast<std::size_t>(
       std::ranges::count_if(lines, [](const std::string& line) { return line.starts_with('-'); }));
   const std::string indent = format == Format::markdown ? "    " : "  ";
   for (std::size_t at = 0; at < std::min(lines.size(), most); ++at) {
-    say(indent + lines[at], at < removed ? Tone::worse : Tone::better);
-    if (2 * removed != lines.size() || lines[at].empty()) continue;
+    say(indent + lines[at], lines[at].starts_with('-') ? Tone::worse : Tone::better);
+    if (2 * removed != lines.size() || !hunk.key_lines.empty() || lines[at].empty()) continue;
     // The old line is marked only where the new one just lacks something.
     const std::string& other = lines[(at + removed) % lines.size()];
     if (other.empty() || (at < removed && !marks_for(other, lines[at]).empty())) continue;
@@ -61,13 +62,58 @@ void print_hunk(const analysis::Hunk& hunk, const std::string& number, Format fo
 
 }  // namespace
 
+Strings lines_to_show(const analysis::Hunk& hunk) {
+  constexpr std::size_t most_removed = 3;
+  Strings shown;
+  std::size_t added = 0;
+  std::size_t removed = 0;
+  for (const std::string_view line : lines_of(hunk.patch)) {
+    const bool is_added = line.starts_with('+');
+    if (hunk.places > 1 && !is_added && added > 0) break;  // the second place
+    const bool counts = is_added ? added == 0 || std::ranges::count(hunk.key_lines, added) > 0 : removed < most_removed;
+    added += is_added ? 1 : 0;
+    removed += is_added ? 0 : 1;
+    const std::string gap = is_added ? "+ ..." : "- ...";
+    if (counts || hunk.key_lines.empty()) {
+      shown.emplace_back(line.substr(0, line.find_last_not_of("\r\n") + 1));
+    } else if (shown.back() != gap) {
+      shown.push_back(gap);
+    }
+  }
+  return shown;
+}
+
+Strings sentences_on(const analysis::Why& why) {
+  Strings sentences;
+  for (const analysis::Reason& reason : why.reasons) {
+    // More loads and stores are what unrolling is.
+    const bool is_said = why.reasons.front().kind == "unrolling" && (reason.kind == "loads" || reason.kind == "stores");
+    if (!is_said && sentences.size() < 2) sentences.push_back("why: " + reason.text);
+  }
+  if (!why.otherwise.empty()) sentences.push_back("why: " + why.otherwise);
+  return sentences;
+}
+
+void print_why(const analysis::Why& why, Format format) {
+  for (const std::string& sentence : sentences_on(why)) print_remark("  " + sentence, format);
+}
+
+Json json_of_why(const analysis::Why& why) {
+  return Json::list(why.reasons, [](const analysis::Reason& reason) {
+    return Json::object(
+        {{"kind", reason.kind}, {"before", reason.before}, {"after", reason.after}, {"text", reason.text}});
+  });
+}
+
 void print_hunks(const analysis::HunkResult& lines, Format format) {
   for (std::size_t at = 0; at < lines.hunks.size(); ++at)
     print_hunk(lines.hunks[at], lines.hunks.size() > 1 ? fmt::format("{}. ", at + 1) : "", format);
-  if (lines.needed.empty()) return;
-  print_remark(
-      fmt::format("  needs {} to compile: {}", count_of(lines.needed.size(), "other change"), places_of(lines.needed)),
-      format, Tone::faint);
+  if (!lines.needed.empty()) {
+    print_remark(fmt::format("  needs {} to compile: {}", count_of(lines.needed.size(), "other change"),
+                             places_of(lines.needed)),
+                 format, Tone::faint);
+  }
+  print_why(lines.why, format);
 }
 
 std::string places_of(const std::vector<analysis::Hunk>& hunks) {
@@ -95,7 +141,11 @@ std::string sentence_on(const analysis::Proven& proven) {
 
 Json json_of_hunks(const std::vector<analysis::Hunk>& hunks) {
   return Json::list(hunks, [](const analysis::Hunk& hunk) {
-    return Json::object({{"file", hunk.file}, {"line", hunk.line}, {"patch", hunk.patch}});
+    return Json::object({{"file", hunk.file},
+                         {"line", hunk.line},
+                         {"patch", hunk.patch},
+                         {"places", hunk.places},
+                         {"repeated_edit", Json::known(hunk.repeated_edit)}});
   });
 }
 
@@ -118,6 +168,8 @@ Json json_of_proven(const analysis::Proven& proven) {
                        {"verdict", name_of(proven.lines.verdict)},
                        {"hunks", json_of_hunks(proven.lines.hunks)},
                        {"needed", json_of_hunks(proven.lines.needed)},
+                       {"why", json_of_why(proven.lines.why)},
+                       {"why_otherwise", Json::known(proven.lines.why.otherwise)},
                        {"upstream", json_of_upstream(proven.upstream)}});
 }
 

@@ -19,6 +19,14 @@ std::string sentence_on(const analysis::Upstream& upstream);
 /// "bisect found a.cu:12"; empty if it found only the commit.
 std::string sentence_on(const analysis::Proven& proven);
 
+/// At most two reasons, or what the counts say where there is none.
+Strings sentences_on(const analysis::Why& why);
+void print_why(const analysis::Why& why, Format format);
+Json json_of_why(const analysis::Why& why);
+
+/// Its lines, each after its "+" or "-". Of a long one only those that count, with "..." for the others.
+Strings lines_to_show(const analysis::Hunk& hunk);
+
 Json json_of_hunks(const std::vector<analysis::Hunk>& hunks);
 Json json_of_upstream(const std::optional<analysis::Upstream>& upstream);
 Json json_of_proven(const analysis::Proven& proven);

@@ -143,7 +143,15 @@ void print_consequences(const std::vector<Change>& changes, Format format, const
 }  // namespace
 
 bool got_worse(const Change& change) {
-  return std::ranges::any_of(main_metrics(), [&](Metric metric) { return growth(change, metric) > 0; });
+  const auto is_worse = [&](Metric metric) {
+    if (growth(change, metric) <= 0) return false;
+    if (metric != metric::shared_bytes || growth(change, metric::spill_bytes) >= 0) return true;
+    // Spills have moved to shared memory, which is worse only if it costs occupancy.
+    return std::ranges::any_of(analysis::block_sizes_of(*change.after, {}, {}), [&](const analysis::BlockSize& size) {
+      return analysis::harm_of(*change.before, *change.after, size) != analysis::Harm::none;
+    });
+  };
+  return std::ranges::any_of(main_metrics(), is_worse);
 }
 
 void sort_worst_first(Kernels& kernels) {

@@ -4,6 +4,7 @@
 
 #include "targets/amd/assembly.hpp"
 #include "targets/amd/code_object.hpp"
+#include "targets/amd/instructions.hpp"
 #include "targets/amd/occupancy.hpp"
 #include "targets/amd/remarks.hpp"
 
@@ -130,6 +131,10 @@ class Amd : public Target {
           "lines behind a rise."};
     }
     return found;
+  }
+
+  std::vector<KernelCode> read_assembly(std::string_view text, const UserFile& user_file) const override {
+    return read_instructions(text, user_file);
   }
 
   std::vector<Tool> tools() const override { return {}; }

@@ -109,7 +109,10 @@ Analysis analyse(const Kernel& kernel, const std::vector<Instruction>& code, con
     if (here.count > pressure[here.location].count) pressure[here.location] = here;
     if (!touches_local(instruction)) continue;
     if (reported <= 0 || !(marked.empty() ? has_fixed_address(instruction) : marked.contains(instruction.offset))) {
-      if (!here.location.file.empty()) analysis.other_local_uses[analyser.use_of(instruction)].insert(here.location);
+      if (here.location.file.empty()) continue;
+      const LocalUse use = analyser.use_of(instruction);
+      analysis.other_local_uses[use].insert(here.location);
+      if (use == LocalUse::array && !has_fixed_address(instruction)) analysis.run_time_indexes.insert(here.location);
       continue;
     }
     here.count = 0;

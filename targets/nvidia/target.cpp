@@ -4,6 +4,7 @@
 #include "targets/nvidia/cubin.hpp"
 #include "targets/nvidia/inspection.hpp"
 #include "targets/nvidia/occupancy.hpp"
+#include "targets/nvidia/ptx.hpp"
 #include "targets/nvidia/ptxas.hpp"
 #include "targets/nvidia/reading.hpp"
 #include "targets/nvidia/report_line.hpp"
@@ -108,6 +109,10 @@ class Nvidia : public Target {
   std::vector<Explanation> explain(const Kernels& kernels, std::string_view binary, const ToolRunner& run,
                                    const FileNamer& name_file) const override {
     return explain_code(kernels, binary, run, name_file);
+  }
+
+  std::vector<KernelCode> read_assembly(std::string_view text, const UserFile& user_file) const override {
+    return read_ptx(text, user_file);
   }
 
   std::vector<Tool> tools() const override {

@@ -27,7 +27,11 @@ bool is_side_effect(std::string_view line, const CompileCommand& command) {
 
 class Clang : public Toolchain {
  public:
-  Clang() : Toolchain({.name = "clang", .target = &targets::nvidia::target(), .usual_programs = {"clang++"}}) {}
+  Clang()
+      : Toolchain({.name = "clang",
+                   .target = &targets::nvidia::target(),
+                   .usual_programs = {"clang++"},
+                   .writes_assembly = true}) {}
 
   /// With a version after it, as Debian has them, or a triple in front, as conda does.
   bool owns(std::string_view name) const override {
@@ -77,6 +81,8 @@ class Clang : public Toolchain {
     append(words, {"-Qunused-arguments", "-Wno-unknown-cuda-version"});
     if (step.goal == Goal::header_list) {
       append(words, {"--offload-device-only", "-M"});  // -MD may leave out what only device code includes
+    } else if (step.goal == Goal::assembly) {
+      append(words, {"--offload-device-only", "-S", line_info_flag()});
     } else if (step.goal == Goal::device_link) {
       append(words, {"--offload-link", "-r", "-nostdlib"});  // which needs none of the host's libraries
     } else {

@@ -42,7 +42,8 @@ class Hip : public Toolchain {
                    .usual_programs = {"hipcc", "amdclang++"},
                    .variables = {"HIP_PATH", "ROCM_PATH", "HIP_CLANG_PATH", "DEVICE_LIB_PATH", "HIP_DEVICE_LIB_PATH"},
                    .flag_variables = {"HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND", "HCC_AMDGPU_TARGET"},
-                   .has_metrics_in_output = true}) {}
+                   .has_metrics_in_output = true,
+                   .writes_assembly = true}) {}
 
   /// Not hipcc, which may have nvcc behind it.
   bool owns(std::string_view name) const override { return name == "amdclang++" || name == "amdclang"; }
@@ -109,6 +110,9 @@ class Hip : public Toolchain {
         break;
       case Goal::device_code:
         append(words, {"-c", "--cuda-device-only"});
+        break;
+      case Goal::assembly:
+        append(words, {"-S", "--cuda-device-only", "-gline-tables-only"});
         break;
       case Goal::object:
         append(words, {"-c", "-fPIC"});  // for the link below; device code is so anyway

@@ -1,4 +1,4 @@
-// What is done with a unit's PTX: register caps are tried on it, and its source lines are read.
+// Register caps are tried on a unit's PTX.
 
 #include <stdexcept>
 
@@ -28,24 +28,6 @@ Strings ptxas_command(const Workbench& bench) {
 }
 
 }  // namespace
-
-Strings lines_in_ptx(const fs::path& directory) {
-  std::set<std::string> found;
-  for (const system::DirectoryEntry& entry : system::entries_of(directory)) {
-    if (!entry.name.ends_with(".ptx")) continue;
-    const std::string text = system::read_file(directory / entry.name);
-    std::map<std::string, std::string> files;
-    std::set<std::pair<std::string, std::string>> places;
-    for (const std::string_view line : lines_of(text)) {
-      if (!trim(line).starts_with('.')) continue;
-      const Strings words = split(line, " \t\r\n,");
-      if (words.size() > 2 && words[0] == ".loc") places.emplace(words[1], words[2]);
-      if (words.size() > 2 && words[0] == ".file") files[words[1]] = between(line, "\"", "\"").value_or("");
-    }
-    for (const auto& [file, line] : places) found.insert(files[file] + ":" + line);
-  }
-  return {found.begin(), found.end()};
-}
 
 Assembly ptx_assembly(const Workbench& bench) {
   const fs::path ptx = bench.directory / "kept.ptx";

@@ -50,6 +50,8 @@ Strings goal_options(const Step& step) {
       return {step.is_for_one_architecture ? "-cubin" : "-fatbin"};  // either skips the host compiler
     case Goal::header_list:
       return {"-M"};
+    case Goal::assembly:
+      return {"-ptx", "-lineinfo"};
     case Goal::device_link:
       break;
   }
@@ -64,7 +66,8 @@ class Nvcc : public Toolchain {
                    .usual_programs = {"nvcc"},
                    .variables = {"NVCC_CCBIN", "NVCC_WRAPPER_DEFAULT_COMPILER", "HIP_PLATFORM", "CUDA_ROOT"},
                    .flag_variables = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"},
-                   .cmake_variable = "CUDACXX"}) {}
+                   .cmake_variable = "CUDACXX",
+                   .writes_assembly = true}) {}
 
   bool owns(std::string_view name) const override {
     return name == "nvcc" || name.starts_with("nvcc-") || name.starts_with("nvcc.");
@@ -128,7 +131,12 @@ class Nvcc : public Toolchain {
     return narrowed;
   }
 
-  Strings lines_in_code(const fs::path& work_directory) const override { return lines_in_ptx(work_directory); }
+  std::string kept_assembly(const fs::path& work_directory) const override {
+    for (const system::DirectoryEntry& entry : system::entries_of(work_directory)) {
+      if (entry.name.ends_with(".ptx")) return system::read_file(work_directory / entry.name);
+    }
+    return {};
+  }
 
   std::string line_info_flag() const override { return "-lineinfo"; }
 

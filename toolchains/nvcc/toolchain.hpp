@@ -16,7 +16,4 @@ Unwrapped unwrap_script(const Call& call, const Machine& machine);
 /// Makes the PTX once, and learns from --dryrun how nvcc would run ptxas on it.
 Assembly ptx_assembly(const Workbench& bench);
 
-/// From the .loc directives of the PTX files in a directory.
-Strings lines_in_ptx(const fs::path& directory);
-
 }  // namespace regblame::toolchains::nvcc

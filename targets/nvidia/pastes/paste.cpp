@@ -6,9 +6,9 @@
 
 #include "targets/nvidia/cuobjdump.hpp"
 #include "targets/nvidia/pastes/paste_repair.hpp"
+#include "targets/nvidia/pastes/warnings.hpp"
 #include "targets/nvidia/ptxas.hpp"
 #include "targets/nvidia/report_line.hpp"
-#include "targets/nvidia/warnings.hpp"
 
 namespace regblame::targets::nvidia {
 namespace {

@@ -1,4 +1,4 @@
-#include "targets/nvidia/warnings.hpp"
+#include "targets/nvidia/pastes/warnings.hpp"
 
 #include <fmt/format.h>
 
