@@ -7,16 +7,22 @@
 namespace regblame::analysis {
 namespace {
 
-/// A run of another version yields to what the source says now.
+/// Every launch site counts. A run adds what they leave open, unless it is of another version or has none of their
+/// sizes.
 std::vector<BlockSize> observed_sizes(const Kernel& kernel) {
+  const std::vector<LaunchShape>& sites = kernel.in_source.sites;
+  const std::vector<Launch>& launches = kernel.in_run.launches;
+  const auto has_run = [&](const LaunchShape& site) {
+    return std::ranges::count(launches, site.threads, &Launch::threads) > 0;
+  };
+  const bool run_counts = sites.empty() || (kernel.in_run.is_of_this_compile && std::ranges::any_of(sites, has_run));
   std::vector<BlockSize> sizes;
-  if (kernel.in_run.is_of_this_compile || kernel.in_source.sites.empty()) {
-    for (const Launch& launch : kernel.in_run.launches)
-      sizes.push_back({launch.threads, BlockOrigin::run, launch.dynamic_shared_bytes});
+  for (const Launch& launch : run_counts ? launches : std::vector<Launch>{})
+    sizes.push_back({launch.threads, BlockOrigin::run, launch.dynamic_shared_bytes});
+  for (const LaunchShape& site : sites) {
+    if (!run_counts || !has_run(site) || site.dynamic_shared_bytes)
+      sizes.push_back({site.threads, BlockOrigin::launch_site, site.dynamic_shared_bytes});
   }
-  if (!sizes.empty()) return sizes;
-  for (const LaunchShape& site : kernel.in_source.sites)
-    sizes.push_back({site.threads, BlockOrigin::launch_site, site.dynamic_shared_bytes});
   return sizes;
 }
 

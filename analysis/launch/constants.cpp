@@ -129,7 +129,8 @@ bool Constants::is_only_read(const Body& body, std::size_t at) {
   }
   if (before == "=") {
     const std::string& type = body.token(at - 3);
-    return is_plain_type(type) || is_among_words(type, " auto . ; { } ");
+    const bool is_designator = type == "." && is_among_words(body.token(at - 4), " { , ");
+    return is_plain_type(type) || (is_among_words(type, " auto . ; { } ") && !is_designator);
   }
   if (is_in_launch_configuration(body, at)) return true;
   return is_among_words(before, " ( { [ , ") && is_among_words(after, " ) } ] , ") && is_passed_by_value(body, at);
@@ -217,6 +218,7 @@ Constants::Value Constants::value_at(const Body& body, std::size_t place, const 
 std::string Constants::type_at(const Body& body, std::size_t place, const std::string& name) {
   if (is_integer_type(name) || name == "dim3" || name == "auto") return name;
   if (!body.variables(name, place).empty()) return uncertain_token;
+  if ((name == "min" || name == "max") && !definitions_of(name).empty()) return uncertain_token;
   std::set<std::string> meanings;
   for (const Body* definition : definitions_of(name)) {
     const Code code = definition->code();

@@ -205,7 +205,7 @@ class Evaluator {
     if (name == "sizeof") return number(size_of(type_in(arguments)));
     if (is_integer_type(names_.type(name))) return number(as_number(inner(arguments)));
     const std::vector<Code> items = items_of(arguments);
-    if ((name != "min" && name != "max") || items.size() != 2) return std::nullopt;
+    if ((name != "min" && name != "max") || items.size() != 2 || names_.type(name) != name) return std::nullopt;
     const MetricValue one = as_number(inner(items[0]));
     const MetricValue other = as_number(inner(items[1]));
     if (!one || !other) return std::nullopt;

@@ -37,7 +37,8 @@ std::vector<std::size_t> statement_ends(const Body& body) {
 /// Whether the tokens name a parameter of the function, or a variable that is made from one.
 bool names_a_parameter(const Body& body, TokenRange range, int depth) {
   constexpr int deepest = 3;
-  for (std::size_t at = range.begin; at < range.end && depth < deepest; ++at) {
+  constexpr std::size_t most_tokens = 32;
+  for (std::size_t at = range.begin; at < std::min(range.end, range.begin + most_tokens) && depth < deepest; ++at) {
     if (is_among_words(body.token(at), " sizeof decltype ")) return false;
     for (const Body::Variable& variable : body.variables(body.token(at), at)) {
       const bool is_parameter = variable.scope.begin == 0 && body.token(body.opening_around(variable.at)) == "(";
@@ -55,6 +56,7 @@ std::vector<Reach> reach_in(const Body& body, Constants& constants) {
   std::vector<Reach> reach(size, Reach::possible);
   std::size_t doubtful_until = 0;
   std::size_t fixed_until = 0;
+  TokenRange after_return;
   for (std::size_t at = 0; at < size; ++at) {
     if (body.token(at) == "template" || body.token(at) == "goto") doubtful_until = size;
     if (body.token(at) == "?") doubtful_until = std::max(doubtful_until, ends[at]);
@@ -68,7 +70,11 @@ std::vector<Reach> reach_in(const Body& body, Constants& constants) {
       }
     }
     if (at < doubtful_until || body.expanded().branches[at] != 0) reach[at] = Reach::doubtful;
-    if (at < fixed_until) reach[at] = Reach::fixed;
+    const bool is_skipped = at >= after_return.begin && at < after_return.end;
+    if (!is_skipped && body.token(at) == "return" && is_among_words(body.token(at - 1), " ; { } "))
+      after_return = {ends[at], body.closing(body.opening_around(at))};
+    if (is_among_words(body.token(at), " case default ")) after_return = {};
+    if (at < fixed_until || is_skipped) reach[at] = Reach::fixed;
   }
   return reach;
 }

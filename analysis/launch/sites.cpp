@@ -32,6 +32,7 @@ struct Family {
   std::map<std::string, KernelName> instances;  ///< by symbol
   std::vector<Site> sites;
   std::vector<Place> definitions;
+  std::set<Strings> declared_forms;  ///< of the parameters, in each declaration
   bool has_other_uses = false;
   bool has_dynamic_shared = false;
 };
@@ -195,7 +196,10 @@ class InstanceIndex {
 
 void add_shapes(const Family& family, Constants& constants, std::map<std::string, InSource>& found) {
   constexpr std::size_t most_readings = 200'000;
-  if (family.has_other_uses) return;
+  // An overload that is only declared here may be the one that a site launches.
+  const bool has_foreign_overload =
+      family.declared_forms.size() > family.definitions.size() && !family.definitions.empty();
+  if (family.has_other_uses || has_foreign_overload) return;
   const InstanceIndex index(family);
   std::size_t reading_count = 0;
   std::map<std::string, std::set<LaunchShape>> sure;
@@ -232,7 +236,13 @@ void add_shapes(const Family& family, Constants& constants, std::map<std::string
 void take_definition(Family& family, const Body& body, std::size_t at, Place place) {
   const Code code = body.code();
   const auto open = static_cast<std::size_t>(std::ranges::find(code.subspan(at), "(") - code.begin());
-  if (open == code.size() || closing_of(code, open) == code.size() || code.back() != "}") return;
+  if (open == code.size() || closing_of(code, open) == code.size()) return;
+  Strings form;
+  std::ranges::copy_if(
+      body.code({open, closing_of(code, open)}), std::back_inserter(form),
+      [](const std::string& token) { return is_among_words(token, " , * int long short char float double "); });
+  family.declared_forms.insert(std::move(form));
+  if (code.back() != "}") return;
   place.parameters = items_of(body.code({open + 1, closing_of(code, open)})).size();
   for (const std::string& token : body.code({open + 1, closing_of(code, open)})) place.parameter_words.insert(token);
   family.definitions.push_back(std::move(place));
@@ -256,12 +266,13 @@ const Place& likeliest_of(const std::vector<Place>& definitions, const KernelNam
 
 void take_body(std::map<std::string, Family>& families, const Body& body, const Outlined& definition,
                const Place& place, Constants& constants) {
-  const std::vector<Reach> reach = reach_in(body, constants);
+  std::vector<Reach> reach;
   for (std::size_t at = 0; at < body.code().size(); ++at) {
     const auto family = families.find(body.token(at));
     if (family == families.end()) continue;
     if (is_declaration(body, at) && (family->first == definition.name || body.opening_around(at) == body.code().size()))
       take_definition(family->second, body, at, place);
+    if (reach.empty()) reach = reach_in(body, constants);
     take_mention(family->second, body, at, reach[at]);
   }
 }

@@ -74,7 +74,9 @@ void print_as_table(const Inspection& found, const InspectionView& view) {
             },
             [&](const Kernel& kernel) {
               const auto sizes = analysis::block_sizes_of(kernel, view.launch, {});
-              return std::vector<Cell>{consequence(nullptr, kernel, analysis::worst_of(sizes, kernel, nullptr))};
+              analysis::BlockSize size = analysis::worst_of(sizes, kernel, nullptr);
+              if (size.origin == analysis::BlockOrigin::launch_site) size.origin = analysis::BlockOrigin::given;
+              return std::vector<Cell>{consequence(nullptr, kernel, size)};
             }};
   }
   print_kernels(found.kernels, view.format, view.is_grouped && found.contexts.empty(), more);

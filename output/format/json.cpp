@@ -54,7 +54,8 @@ Json Json::merge(Json object) && {
 }
 
 std::string Json::dump(int indent) const {
-  return value_->dump(indent, ' ', true, Value::error_handler_t::replace);
+  // A CI service obeys "##[" anywhere in its log.
+  return replace_all(value_->dump(indent, ' ', true, Value::error_handler_t::replace), "##", "#\\u0023");
 }
 
 void print_json_object(Json object) {

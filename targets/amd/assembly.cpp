@@ -99,7 +99,12 @@ Inspection parse_assembly(std::string_view text) {
   }
   Inspection found = from_comments(lines, arch);
   // Only the metadata has the spills and the launch bounds.
-  if (Kernels whole = from_metadata(indented, arch); !whole.empty()) found.kernels = std::move(whole);
+  Kernels whole = from_metadata(indented, arch);
+  std::erase_if(whole, [](const Kernel& kernel) { return !kernel[metric::wavefront_size]; });  // its last key
+  std::set<std::string> listed;
+  for (const Kernel& kernel : whole) listed.insert(kernel.symbol);
+  std::erase_if(found.kernels, [&](const Kernel& kernel) { return listed.contains(kernel.symbol); });
+  found.kernels.insert(found.kernels.begin(), whole.begin(), whole.end());
   return found;
 }
 

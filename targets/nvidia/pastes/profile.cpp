@@ -57,6 +57,17 @@ MetricValue exact_number(const std::string& rest) {
   return is_scaled && number != 0 ? std::nullopt : number;
 }
 
+/// From the last blank outside all brackets, which follows a log's prefix or "void".
+std::string without_prefix(std::string_view signature) {
+  int depth = 0;
+  for (std::size_t at = signature.size(); at-- > 0;) {
+    if (signature[at] == ')' || signature[at] == '>') ++depth;
+    if (signature[at] == '(' || signature[at] == '<') --depth;
+    if (signature[at] == ' ' && depth == 0) return std::string(signature.substr(at + 1));
+  }
+  return std::string(signature);
+}
+
 /// "NAME(PARAMETERS) (2048, 1, 1)x(256, 1, 1), Context 1, Stream 7, Device 0, CC 8.0". Older ones have a date for the
 /// sizes.
 std::optional<Profiled> from_heading(const std::string& line) {
@@ -65,7 +76,8 @@ std::optional<Profiled> from_heading(const std::string& line) {
   const std::size_t sizes = line.rfind(")x(", context);
   const std::size_t end = sizes != std::string::npos ? line.rfind('(', sizes) : line.rfind(", ", context - 1);
   Profiled profiled;
-  profiled.name = trim(std::string_view(line).substr(0, end));
+  if (sizes != std::string::npos || contains(line, ", Context "))
+    profiled.name = without_prefix(trim(std::string_view(line).substr(0, end)));
   const std::string closed = line + ",";
   if (const auto capability = between(closed, ", CC ", ","))
     profiled.arch = "sm_" + replace_all(trim(*capability), ".", "");
@@ -90,10 +102,14 @@ Kernel kernel_of(const Profiled& profiled) {
 Kernels parse_profile(std::string_view text) {
   if (!contains(text, "Registers Per Thread") && !contains(text, "launch__registers_per_thread")) return {};
   std::vector<Profiled> all;
+  bool is_mixed = false;
   while (!text.empty()) {
     const std::string line = plain_line(take_log_line(text));
     if (std::optional<Profiled> started = from_heading(line)) {
       all.push_back(std::move(*started));
+      // Two headings with no rows between them are of ranks that write at once, and then no row is surely whose.
+      if (all.size() > 1 && all[all.size() - 2].seen.empty() && all[all.size() - 2].name != all.back().name)
+        is_mixed = true;
       continue;
     }
     for (const Row& row : rows) {
@@ -104,6 +120,10 @@ Kernels parse_profile(std::string_view text) {
       all.back().*row.value = exact_number(*rest);
     }
   }
+
+  if (is_mixed)
+    throw std::runtime_error(
+        "the reports of several processes are mixed in it; give each its own file, with ncu --log-file");
 
   Kernels kernels;
   std::map<std::string, std::size_t> numbers;

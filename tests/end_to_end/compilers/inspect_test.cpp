@@ -79,6 +79,9 @@ TEST_F(Inspect, NsightComputesReportGivesRegistersAndTheBlock) {
   EXPECT_THAT(each(kernels, "threads"), ElementsAre(1024, nullptr));
   EXPECT_THAT(each(kernels, "shared_bytes"), ElementsAre(nullptr, 512));
   EXPECT_EQ(kernels.at(0)["arch"], "sm_86");
+  EXPECT_THAT(each(ask("inspect <(sed 's/^/12:00 0: /' report.txt)")["kernels"], "name"),
+              ElementsAre("relax<4>", "fill"));
+  EXPECT_THAT(sh("(grep fill report.txt; cat report.txt) | regblame inspect -").err, HasSubstr("are mixed"));
 }
 
 }  // namespace

@@ -193,6 +193,15 @@ TEST_F(RunsOfOtherCode, AnOldOneYieldsToTheSitesAndTheirSharedMemory) {
   EXPECT_THAT(build("a.cu", 72, "k<<<1, 128>>>(0); k<<<1, 1024>>>(0);").err, HasSubstr("1024 threads"));
 }
 
+TEST_F(RunsOfOtherCode, OneOfAnotherBinaryNeitherHidesASiteNorOverrulesIt) {
+  build("a.cu", 72, "if (n) k<<<1, 128>>>(0); else k<<<1, 1024>>>(0);");
+  run(72, 128);
+  ask("check", 1);
+  build("a.cu", 72, "k<<<1, 64>>>(0);");
+  run(72, 1024);
+  ask("check");
+}
+
 TEST_F(RunsOfOtherCode, AKernelOfTheSameNameInAnotherFileKeepsItsOwnSize) {
   build("a.cu", 32, "k<<<1, n>>>(0);");
   build("b.cu", 128, "k<<<1, n>>>(0);");
