@@ -1,7 +1,7 @@
 #include "replay/kernel_code.hpp"
 
 #include "analysis/kernels.hpp"
-#include "analysis/occupancy.hpp"
+#include "analysis/vocabulary.hpp"
 
 namespace regblame::replay {
 

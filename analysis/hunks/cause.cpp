@@ -7,6 +7,13 @@
 namespace regblame::analysis {
 namespace {
 
+bool only_declares(const Edit& edit) {
+  const std::set<std::string> declared = declared_in(edit.added);
+  const auto has = [&](const char* word) { return std::ranges::count(edit.added, word) > 0; };
+  return !declared.empty() && !edit.in_signature && !has("=") && !has("(") && !has("__shared__") &&
+         !std::ranges::includes(declared_in(edit.removed), declared);
+}
+
 std::int64_t gain_of(const Patch& patch, const Edit& edit, const std::map<SourceLine, std::int64_t>& gains) {
   std::int64_t sum = 0;
   for (std::size_t line = edit.lines.new_start + 1; line <= edit.lines.new_start + edit.lines.new_count; ++line) {
@@ -29,6 +36,11 @@ Selection whole_cause(const Patch& patch, const HunkQuestion& question, Selectio
     if (gain >= fewest_instructions && 5 * gain >= all_gains) cause.insert(number);
   }
 
+  // Beside the lines that have the new instructions, a new variable or member is only there to be used.
+  const auto has_gain = [&](std::size_t number) { return gain_of(patch, edits[number], question.gains) > 0; };
+  if (std::ranges::any_of(cause, has_gain))
+    std::erase_if(cause, [&](std::size_t number) { return only_declares(edits[number]) && !has_gain(number); });
+
   const auto is_host = [&](std::size_t number) { return question.keeps_its_name && edits[number].is_in_host_code; };
   if (std::ranges::all_of(cause, is_host) && !std::ranges::all_of(all, is_host)) cause = all;
   if (!std::ranges::all_of(cause, is_host)) std::erase_if(cause, is_host);
@@ -38,7 +50,9 @@ Selection whole_cause(const Patch& patch, const HunkQuestion& question, Selectio
       const bool is_the_same_edit =
           !edits[own].repeated_edit.empty() && edits[own].repeated_edit == edits[number].repeated_edit;
       const bool is_beside = edits[own].hunk == edits[number].hunk && (own + 1 == number || number + 1 == own);
-      const bool made_way = is_beside && edits[own].added.empty() != edits[number].added.empty();
+      const bool is_at_its_place =
+          edits[own].file == edits[number].file && edits[own].lines.new_start == edits[number].lines.new_start;
+      const bool made_way = is_at_its_place || (is_beside && edits[own].added.empty() != edits[number].added.empty());
       if ((is_the_same_edit || made_way) && !is_host(number)) cause.insert(number);
     }
   }
@@ -62,6 +76,7 @@ std::vector<std::size_t> key_lines_of(const Hunk& hunk, const std::map<SourceLin
   for (const auto& [gain, offset] : by_gain) {
     if (key_lines.size() < most_key_lines) key_lines.push_back(offset);
   }
+  if (key_lines.empty()) key_lines = {0, 1, 2};
   std::ranges::sort(key_lines);
   return key_lines;
 }

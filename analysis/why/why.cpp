@@ -47,13 +47,13 @@ struct OperationRow {
 };
 
 constexpr OperationRow operation_rows[] = {
-    {Operation::printf, "printf", "printf", "calls of it", 1, 0, weight_of_printf},
-    {Operation::fp64, "fp64", "double precision", "fp64 instructions", 3, 0.25, 2},
-    {Operation::division, "division", "more division", "divisions", 1, 0.25, 12},
-    {Operation::call, "call", "calls that are not inlined", "calls", 1, 0.25, 10},
-    {Operation::load, "loads", "more loads", "loads", 3, 0.25, 2},
-    {Operation::store, "stores", "more stores", "stores", 3, 0.25, 1},
-    {Operation::int64, "int64", "64-bit integers", "instructions on them", 4, 0.35, 0.5},
+    {Operation::printf, "printf", "printf", " calls of it", 1, 0, weight_of_printf},
+    {Operation::fp64, "fp64", "double precision", " fp64 instructions", 3, 0.25, 2},
+    {Operation::division, "division", "more divisions", "", 1, 0.25, 12},
+    {Operation::call, "call", "calls that are not inlined", "", 1, 0.25, 10},
+    {Operation::load, "loads", "more loads", "", 3, 0.25, 2},
+    {Operation::store, "stores", "more stores", "", 3, 0.25, 1},
+    {Operation::int64, "int64", "64-bit integers", " instructions on them", 4, 0.35, 0.5},
 };
 
 std::string bounds_in_words(const KernelCode& code) {
@@ -161,6 +161,7 @@ class CodeComparer {
     const std::int64_t growth = total(change_.after, instructions_in) - total(change_.before, instructions_in);
     if (!best || growth <= 0 || 8 * best_gain < growth) return;
 
+    bool stands_out = false;
     Reason reason{.kind = "unrolling", .text = ""};
     for (const auto& [count, unit] : {std::pair<Count, const char*>(count_of_operation(Operation::load), "loads"),
                                       {count_of_operation(Operation::store), "stores"},
@@ -170,10 +171,11 @@ class CodeComparer {
       reason.text = fmt::format(
           "the loop at {} is {}unrolled {} times{} ({} -> {} {})", place(best->header), best_before > 0 ? "now " : "",
           best->copies, best_before > 1 ? fmt::format(", not {}", best_before) : "", reason.before, reason.after, unit);
-      if (4 * reason.after >= 5 * reason.before && reason.after > reason.before) break;
+      stands_out = 4 * reason.after >= 5 * reason.before && reason.after > reason.before;
+      if (stands_out) break;
     }
     // It explains the other counts where it makes most of the growth.
-    found.push_back({reason, 2 * best_gain >= growth ? 1e9 : static_cast<double>(best_gain)});
+    found.push_back({reason, stands_out && 2 * best_gain >= growth ? 1e9 : 1});
   }
 
   void add_operations(std::vector<Weighed>& found) const {
@@ -190,7 +192,7 @@ class CodeComparer {
         growth -= 2 * std::max<std::int64_t>(growth_of(Operation::load) + growth_of(Operation::store), 0);
       if (growth < row.least_growth || static_cast<double>(growth) < row.least_share * static_cast<double>(before))
         continue;
-      const std::string text = fmt::format("{} ({} -> {} {}){}", row.lead, before, after, row.unit, origin_of(count));
+      const std::string text = fmt::format("{} ({} -> {}{}){}", row.lead, before, after, row.unit, origin_of(count));
       found.push_back({{row.kind, before, after, text}, row.weight * static_cast<double>(growth)});
     }
   }

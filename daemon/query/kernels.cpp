@@ -6,7 +6,7 @@
 
 #include "analysis/history/attempts.hpp"
 #include "analysis/names/name.hpp"
-#include "analysis/occupancy.hpp"
+#include "analysis/vocabulary.hpp"
 #include "daemon/query/generated_inputs.hpp"
 #include "daemon/query/launches.hpp"
 #include "daemon/query/merges.hpp"

@@ -2,7 +2,6 @@
 
 #include "analysis/exchange/annotations.hpp"
 #include "analysis/names/name.hpp"
-#include "analysis/occupancy.hpp"
 #include "output/format/terminal.hpp"
 #include "replay/record.hpp"
 

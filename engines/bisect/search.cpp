@@ -79,7 +79,12 @@ class Search {
     if (!known.cause.generated.items().empty())
       outcome = answer_to([&] { return BisectOutcome{.found = tools->bisector.through_fetched(finding, companions)}; });
     if (!outcome.found && outcome.problem.empty()) {
-      if (has_no_source) return fallback;
+      if (has_no_source) {
+        fallback.remarks = {
+            "only generated files differ, and only the build can make those; 'regblame backfill --command BUILD' finds "
+            "the commit"};
+        return fallback;
+      }
       outcome = answer_to([&] { return tools->bisector.from_finding(finding, companions); });
     }
 
