@@ -55,7 +55,7 @@ std::string launch_in_base(const BlockSize& block) {
   return text;
 }
 
-std::string next_threshold_for(const Violation& violation) {
+std::string next_step_for(const Violation& violation) {
   const std::string name = shell_word(short_name(violation.kernel));
   if (violation.is_new && violation.limit == limits::stack_bytes)
     return "see what uses its stack: regblame explain " + name;
@@ -89,7 +89,7 @@ std::string lines_for(const Violation& violation, const Whereabouts& reader) {
     lines.insert(lines.end(), kernel.notes.begin(), kernel.notes.end());  // they name the callees
   }
   if (violation.leniency != Leniency::none) lines.push_back("only a warning, since " + reason_for_leniency(violation));
-  lines.push_back(next_threshold_for(violation));
+  lines.push_back(next_step_for(violation));
   for (std::string& line : lines) line = printable(line);
   return join(lines, "\n  ") + "\n";
 }
