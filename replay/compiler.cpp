@@ -308,10 +308,7 @@ Compiler::Part Compiler::compile_part(std::size_t number, const Variation& varia
   Part part{.trial = {}, .report = outcome.err + outcome.out};
   if (outcome.status != 0) {
     part.trial.errors = replace_all(complaint_of(outcome, family), scratch_.root().string() + "/", "");
-    if (!names_a_source_line(part.trial.errors))
-      part.trial.errors +=
-          "\nIf a wrapper lacks a variable, run regblame in the build's environment, as 'spack build-env' gives it. "
-          "Secrets are not recorded.";
+    if (!names_a_source_line(part.trial.errors)) part.trial.errors += std::string("\n") + advice_on_variables;
     return part;
   }
   Strings files;

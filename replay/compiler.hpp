@@ -16,6 +16,10 @@ struct Variation {
   bool as_assembly = false;          ///< fills in Trial::code, and gives no kernels
 };
 
+/// Follows the errors of a compile that names no line.
+inline constexpr const char* advice_on_variables =
+    "If a wrapper lacks a variable, run regblame in the build's environment, as 'spack build-env' gives it.";
+
 /// Whether a compiler's output says that a file is not there.
 bool misses_a_file(const std::string& errors);
 

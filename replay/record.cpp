@@ -5,7 +5,8 @@
 namespace regblame::replay {
 
 std::string first_error(std::string_view output) {
-  const Strings lines = split(output, "\r\n");
+  Strings lines = split(output, "\r\n");
+  std::erase(lines, advice_on_variables);
   const auto error =
       std::ranges::find_if(lines, [](const std::string& line) { return contains(lowercase(line), "error"); });
   return lines.empty() ? "it gave no message" : plain_line(error != lines.end() ? *error : lines.back()).substr(0, 300);

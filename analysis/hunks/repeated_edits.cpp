@@ -27,7 +27,8 @@ void mark_repeated_edits(std::vector<Edit>& edits) {
         substitutions.insert(edit.removed[at] + " -> " + edit.added[at]);
     }
     if (substitutions.empty()) of_suffixes.push_back(&edit);
-    if (substitutions.size() == 1) by_substitution[*substitutions.begin()].push_back(&edit);
+    if (substitutions.size() == 1 && is_name(*substitutions.begin()))
+      by_substitution[*substitutions.begin()].push_back(&edit);
   }
   // Literals and functions follow a change of type, or are such an edit by themselves.
   const char* const precision = by_substitution.contains("double -> float") ? "double -> float" : "float -> double";

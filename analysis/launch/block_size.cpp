@@ -1,26 +1,34 @@
 #include "analysis/launch/block_size.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "analysis/vocabulary.hpp"
 
 namespace regblame::analysis {
 namespace {
 
-/// Every launch site counts. A run adds what they leave open, unless it is of another version or has none of their
-/// sizes.
+/// Every launch site counts, and a run adds what they leave open. Its other sizes are of launches in other units, if it
+/// is of this compile and has a size of theirs too.
 std::vector<BlockSize> observed_sizes(const Kernel& kernel) {
   const std::vector<LaunchShape>& sites = kernel.in_source.sites;
   const std::vector<Launch>& launches = kernel.in_run.launches;
-  const auto has_run = [&](const LaunchShape& site) {
-    return std::ranges::count(launches, site.threads, &Launch::threads) > 0;
+  const auto is_from = [](const Launch& launch, const LaunchShape& site) {
+    return launch.threads == site.threads &&
+           site.dynamic_shared_bytes.value_or(launch.dynamic_shared_bytes) == launch.dynamic_shared_bytes;
   };
-  const bool run_counts = sites.empty() || (kernel.in_run.is_of_this_compile && std::ranges::any_of(sites, has_run));
+  const auto has_a_site = [&](const Launch& launch) {
+    return std::ranges::any_of(sites, std::bind_front(is_from, launch));
+  };
+  const bool all_count =
+      sites.empty() || (kernel.in_run.is_of_this_compile && std::ranges::any_of(launches, has_a_site));
   std::vector<BlockSize> sizes;
-  for (const Launch& launch : run_counts ? launches : std::vector<Launch>{})
-    sizes.push_back({launch.threads, BlockOrigin::run, launch.dynamic_shared_bytes});
+  for (const Launch& launch : launches) {
+    if (all_count || has_a_site(launch))
+      sizes.push_back({launch.threads, BlockOrigin::run, launch.dynamic_shared_bytes});
+  }
   for (const LaunchShape& site : sites) {
-    if (!run_counts || !has_run(site) || site.dynamic_shared_bytes)
+    if (std::ranges::none_of(launches, [&](const Launch& launch) { return is_from(launch, site); }))
       sizes.push_back({site.threads, BlockOrigin::launch_site, site.dynamic_shared_bytes});
   }
   return sizes;

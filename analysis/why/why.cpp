@@ -145,7 +145,7 @@ class CodeComparer {
     for (const LoopInCode& loop : loops_in_code(change_.after)) {
       std::set<SourceLine> lines;
       for (const CodePart* part : loop.parts) {
-        if (!part->repeats.empty()) lines.insert(part->lines.front());
+        lines.insert(part->lines.front());
       }
       std::int64_t gain = 0;
       std::int64_t before = 0;

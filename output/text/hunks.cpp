@@ -141,11 +141,9 @@ std::string sentence_on(const analysis::Proven& proven) {
 
 Json json_of_hunks(const std::vector<analysis::Hunk>& hunks) {
   return Json::list(hunks, [](const analysis::Hunk& hunk) {
-    return Json::object({{"file", hunk.file},
-                         {"line", hunk.line},
-                         {"patch", hunk.patch},
-                         {"places", hunk.places},
-                         {"repeated_edit", Json::known(hunk.repeated_edit)}});
+    Json object = Json::object({{"file", hunk.file}, {"line", hunk.line}, {"patch", hunk.patch}});
+    if (hunk.places > 1) object.add({{"places", hunk.places}, {"repeated_edit", hunk.repeated_edit}});
+    return object;
   });
 }
 

@@ -121,7 +121,7 @@ TEST_F(Wrappers, AHostCompilersVariablesAreReplayedButForSecrets) {
      "regblame-launch nvcc -ccbin=\"$(realpath ../spack/g++)\" -arch=sm_80 -c a.cu");
   ok("regblame explain step");
   EXPECT_EQ(sh("grep -r hush .git/regblame").status, 1);
-  EXPECT_THAT(sh("NEEDS_TOKEN=1 regblame try step --with=-O1 2>&1").out, HasSubstr("the build's environment"));
+  EXPECT_THAT(sh("NEEDS_TOKEN=1 regblame explain step 2>&1").out, HasSubstr("the build's environment"));
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ TEST_F(Why, AnUnrolledLoopIsKeptSharedAndCostsNoCompileAgain) {
   EXPECT_THAT(finding["hunks"].at(0)["patch"], testing::StartsWith("-"));
   EXPECT_EQ(ask("bisect k")["compiles"], 0);
 
-  ok("regblame export -o ../all.jsonl && git clone -q . ../clone && regblame -C ../clone import ../all.jsonl");
+  ok("regblame export >../all.jsonl && git clone -q . ../clone && regblame -C ../clone import ../all.jsonl");
   EXPECT_EQ(ask("-C ../clone blame")["findings"].at(0)["proven"].at(0)["why"], finding["why"]);
   for (const char* command : {"blame", "log k", "report -o /dev/stdout"})
     EXPECT_THAT(ok(std::string("regblame ") + command), HasSubstr("is now unrolled")) << command;
@@ -140,7 +140,8 @@ TEST_F(Why, OnAmdItComesFromTheAssembly) {
 
 TEST_F(Why, ExplainNamesTheLineThatIndexesAnArrayFirst) {
   build(
-      with_body("float v[40];\nfor (int i = 0; i < 40; ++i) v[i] = q[i];\nv[n] += 1;\nfor (int i = 0; i < 40; ++i) "
+      with_body("float v[40];\nfor (int i = 0; i < 40; ++i) v[i] = q[i];\nfor (int t = 0; t < n; ++t) v[int(p[t])] += "
+                "1;\nfor (int i = 0; i < 40; ++i) "
                 "p[i] = v[i];"));
   EXPECT_EQ(ask("explain k")["reports"].at(0)["local_uses"].at(0)["line"], 6);
 }

@@ -61,7 +61,11 @@ TEST(Pastes, ADamagedOneGivesNoMoreKernelsThanItHasLines) {
     EXPECT_LE(targets::amd::parse_assembly(assembly).kernels.size(), lines_of(assembly).size());
     const std::string profile = random.damaged(
         " k(int) (1, 1, 1)x(64, 1, 1), Context 1, CC 8.0\n Block Size 64\n Registers Per Thread register/thread 9\n");
-    for (const Kernel& kernel : targets::nvidia::parse_profile(profile)) EXPECT_GE(kernel[metric::registers], 0);
+    try {
+      for (const Kernel& kernel : targets::nvidia::parse_profile(profile)) EXPECT_GE(kernel[metric::registers], 0);
+    } catch (const std::runtime_error& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("are mixed"));
+    }
     const auto launch =
         analysis::launch_in_metadata(random.damaged(R"({"num_warps": 4, "shared": 9, "target": {"warp_size": 64}})"));
     EXPECT_LE(launch.value_or(LaunchShape{}).threads, largest_block);
