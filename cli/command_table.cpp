@@ -200,6 +200,27 @@ std::vector<CommandSpec> command_table() {
                         {"--with", &own.with, "FLAGS", "Compile with these flags too"}},
                        {"explain advect", "explain advect --with -G --threads 1024"}};
   });
+  add(run_tune, [&](TuneOptions& own) {
+    return CommandSpec{
+        "tune",
+        "Find the edit that gives a kernel its registers back, and time it on a GPU",
+        {"json"},
+        {pattern_parameter(own.pattern, false),
+         {"--patch", &own.patch, "FILE", "Write the edits as 'git apply' takes them"},
+         {"--command", &own.build_command, "BUILD", "Build a copy with this, and time the PROGRAM in it"},
+         {"--max-compiles", &own.max_compiles, "N", "Without --command: give up after so many; 20 by default"},
+         source_parameter(own),
+         jobs_parameter(own.jobs),
+         threads_parameter(own.threads),
+         shared_parameter(own.dynamic_shared),
+         {.name = "PROGRAM",
+          .field = &own.program,
+          .value_name = "",
+          .help = "After --, the program and its arguments",
+          .follows_dashes = true}},
+        {"tune advect --patch cure.diff",
+         "tune --command 'cmake -B build && cmake --build build' -- build/solver --steps 10"}};
+  });
   add(run_try, [&](TryOptions& own) {
     return CommandSpec{
         "try",

@@ -15,6 +15,7 @@ struct Parameter {
   bool required = false;
   std::int64_t least = 1;
   std::int64_t most = 1'000'000;
+  bool follows_dashes = false;  ///< it is all that follows "--", also where an optional argument was left out
 };
 
 struct CommandSpec {

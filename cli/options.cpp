@@ -31,6 +31,19 @@ void add_parameter(CLI::App& app, const Parameter& parameter) {
   option->type_name(parameter.value_name)->required(parameter.required);
 }
 
+Strings without_program(const Strings& arguments, const std::vector<CommandSpec>& commands) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  for (const CommandSpec& command : commands) {
+    const auto program = std::ranges::find_if(command.parameters, &Parameter::follows_dashes);
+    if (dashes == arguments.end() || program == command.parameters.end() ||
+        std::find(arguments.begin(), dashes, command.name) == dashes)
+      continue;
+    std::get<Strings*>(program->field)->assign(dashes + 1, arguments.end());
+    return {arguments.begin(), dashes};
+  }
+  return arguments;
+}
+
 struct FormatChoice {
   std::string name = "text";
   bool json = false;
@@ -89,7 +102,8 @@ std::optional<ParsedCommand> parse_arguments(const Strings& arguments, Exit& sta
       "Exit status: 0 fine, 1 a budget is broken or something got worse, 2 wrong use, bad input or cannot tell.");
 
   try {
-    app.parse(Strings(arguments.rbegin(), arguments.rend()));
+    const Strings own = without_program(arguments, commands);
+    app.parse(Strings(own.rbegin(), own.rend()));
   } catch (const CLI::Success& asked) {
     app.exit(asked);
     status = fine;

@@ -22,7 +22,10 @@ const char* const how_to_begin =
     "or measure a build tree that you have: regblame scan BUILD_DIR";
 
 Session::Session(SessionOptions options, protocol::Project project)
-    : options_(std::move(options)), project_(std::move(project)), git_(project_.root), client_(project_.database) {
+    : options_(std::move(options)),
+      project_(std::move(project)),
+      git_(project_.root),
+      client_(project_.database, !project_.is_temporary) {
   if (options_.source.starts_with('/'))
     options_.source = system::path_within(system::real_path(options_.source).native(), project_.root.native())
                           .value_or(options_.source);

@@ -35,6 +35,18 @@ std::optional<Subject> subject_of(Session& session, const std::string& text) {
                  replay::working_version(session.project().root, session.head(), unit->measurement.inputs.items())};
 }
 
+Subject subject_for(Session& session, const Kernel& kernel) {
+  protocol::Scope scope = session.scope(kernel.symbol);
+  scope.arch.clear();
+  for (const ReplayableUnit& unit : session.ask(protocol::Replayable{scope})) {
+    if (unit.measurement.source == kernel.source && unit.variant == kernel.variant)
+      return {unit,
+              {kernel},
+              replay::working_version(session.project().root, session.head(), unit.measurement.inputs.items())};
+  }
+  session.fail_unreplayable(brief_name(kernel));
+}
+
 replay::Variation variation_of(const std::string& typed, const ReplayableUnit& unit, const std::string& arch) {
   const toolchains::Toolchain& toolchain = toolchains::toolchain_named(unit.recipe.compiles.at(0).toolchain);
   toolchains::CommandContext context = toolchains::plain_context();

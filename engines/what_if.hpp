@@ -16,6 +16,9 @@ struct Subject {
 /// The unit with the worst kernel that matches, in the working tree. Nothing if none was built on this machine.
 std::optional<Subject> subject_of(Session& session, const std::string& pattern);
 
+/// That of one recorded kernel. Throws if it was not built on this machine.
+Subject subject_for(Session& session, const Kernel& kernel);
+
 /// `arch` is used unless the flags name one.
 replay::Variation variation_of(const std::string& typed, const ReplayableUnit& unit, const std::string& arch);
 

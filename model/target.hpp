@@ -83,6 +83,9 @@ class Target {
   virtual std::vector<OccupancyThreshold> occupancy_thresholds(const Kernel& kernel, std::int64_t threads) const = 0;
   virtual std::optional<std::int64_t> threads_per_sm(std::string_view arch) const = 0;
 
+  /// What holds a kernel of any block size to so many registers, with which so many blocks or waves are resident.
+  virtual std::string cap_annotation(std::int64_t registers, std::int64_t resident) const = 0;
+
   /// Without a prefix that changes with the checkout.
   virtual std::string_view plain_symbol(std::string_view symbol) const = 0;
   /// A namespace that changes with the checkout, the toolkit or the list of architectures.

@@ -71,8 +71,8 @@ Endpoint endpoint_of(const fs::path& database) {
           .spool = stem_for("0.1.0") + ".spool"};
 }
 
-Client::Client(fs::path database)
-    : database_(std::move(database)), shared_(!system::is_on(system::variable("REGBLAME_NO_DAEMON"))) {}
+Client::Client(fs::path database, bool may_share)
+    : database_(std::move(database)), shared_(may_share && !system::is_on(system::variable("REGBLAME_NO_DAEMON"))) {}
 
 Client::~Client() {
   end_private();

@@ -18,7 +18,7 @@ Endpoint endpoint_of(const fs::path& database);
 
 class Client {
  public:
-  explicit Client(fs::path database);
+  explicit Client(fs::path database, bool may_share = true);
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client();

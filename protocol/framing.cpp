@@ -4,7 +4,7 @@
 
 namespace regblame::protocol {
 
-REGBLAME_FIELDS(system, Outcome, status, signal, out, err);
+REGBLAME_FIELDS(system, Outcome, status, signal, out, err, timed_out);
 REGBLAME_FIELDS(protocol, Probe, arguments, outcome);
 REGBLAME_FIELDS(protocol, Compile, root, directory, arguments, environment, scratch, is_run_by_cache);
 REGBLAME_FIELDS(protocol, BeginCompile, compile, probes);

@@ -11,6 +11,7 @@ namespace regblame::protocol {
 struct Project {
   fs::path root;
   fs::path database;
+  bool is_temporary = false;  ///< no shared daemon is started for it
 
   /// Where recompiles are remembered. It can be deleted.
   fs::path trial_cache() const { return database.string() + ".trials"; }

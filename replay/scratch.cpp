@@ -115,16 +115,35 @@ analysis::PathsByName paths_below(const fs::path& top) {
   return paths;
 }
 
-std::vector<analysis::LineChange> line_changes(const std::string& before, const std::string& after) {
+static std::string git_diff(const std::string& before, const std::string& after, const Strings& options) {
   const system::ScratchDirectory directory;
   system::write_file(directory.path() / "before", before);
   system::write_file(directory.path() / "after", after);
-  const system::Outcome diff =
-      system::Git(directory.path())
-          .attempt({"diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--unified=0",
-                    "--inter-hunk-context=0", "--ignore-all-space", "--diff-algorithm=histogram", "before", "after"});
+  Strings arguments{"diff",
+                    "--no-index",
+                    "--no-color",
+                    "--no-ext-diff",
+                    "--no-textconv",
+                    "--text",
+                    "--inter-hunk-context=0",
+                    "--diff-algorithm=histogram"};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  arguments.insert(arguments.end(), {"before", "after"});
+  const system::Outcome diff = system::Git(directory.path()).attempt(arguments);
   if (diff.status > 1) throw std::runtime_error("git diff failed: " + diff.err);
-  return analysis::parse_diff(diff.out);
+  return diff.out;
+}
+
+std::vector<analysis::LineChange> line_changes(const std::string& before, const std::string& after) {
+  return analysis::parse_diff(git_diff(before, after, {"--unified=0", "--ignore-all-space"}));
+}
+
+std::string unified_diff(const std::string& path, const std::string& before, const std::string& after) {
+  const std::string diff = git_diff(before, after, {"--unified=3"});
+  const std::size_t first_hunk = diff.find("\n@@ ");
+  if (first_hunk == std::string::npos) return {};
+  const std::string name = contains(path, " ") ? path + "\t" : path;
+  return "--- a/" + name + "\n+++ b/" + name + diff.substr(first_hunk);
 }
 
 Scratch::Scratch(const fs::path& project_root)

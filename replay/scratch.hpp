@@ -37,6 +37,9 @@ analysis::PathsByName paths_below(const fs::path& top);
 /// By git's diff, with no context, and blind to spaces.
 std::vector<analysis::LineChange> line_changes(const std::string& before, const std::string& after);
 
+/// As "git apply" takes it. Empty if the texts are the same.
+std::string unified_diff(const std::string& path, const std::string& before, const std::string& after);
+
 class Scratch {
  public:
   explicit Scratch(const fs::path& project_root);

@@ -73,6 +73,10 @@ void defer_interrupts() {
   std::thread(watch, std::move(signals)).detach();
 }
 
+bool is_interrupted() {
+  return deferring && (pending_interrupt() != 0 || received_signal != 0);
+}
+
 void throw_if_interrupted() {
   if (!deferring) return;
   const int pending = pending_interrupt();  // before the mark is read: a signal moves from here to there

@@ -16,6 +16,7 @@ void defer_interrupts();
 
 /// Sees a signal on any thread from the moment it is sent, so before the end of a child that was sent it too.
 void throw_if_interrupted();
+bool is_interrupted();
 
 /// A temporary directory that an interrupt does not leave behind. That of a process that was killed is removed by
 /// the next one that makes any.

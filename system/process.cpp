@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstring>
+#include <thread>
 
 #include "system/interrupt.hpp"
 
@@ -47,6 +49,17 @@ struct Spawn {
     return errno == 0 ? child : -1;
   }
 };
+
+/// Then kills what is left of its process group, which no Ctrl-C reaches by itself. The child is not reaped.
+bool ends_in_time(pid_t child, double seconds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  siginfo_t ended{};
+  while (::waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0 &&
+         std::chrono::steady_clock::now() < deadline && !is_interrupted())
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  ::kill(-child, SIGKILL);
+  return ended.si_pid != 0;
+}
 
 }  // namespace
 
@@ -93,7 +106,7 @@ Outcome run(const Command& command) {
   write_all(in.get(), command.input);
   ::lseek(in.get(), 0, SEEK_SET);
 
-  Spawn spawn(0);
+  Spawn spawn(command.most_seconds > 0 ? POSIX_SPAWN_SETPGROUP : 0);
   ::posix_spawn_file_actions_adddup2(&spawn.actions, in.get(), STDIN_FILENO);
   ::posix_spawn_file_actions_adddup2(&spawn.actions, out.get(), STDOUT_FILENO);
   ::posix_spawn_file_actions_adddup2(&spawn.actions, err.get(), STDERR_FILENO);
@@ -102,13 +115,14 @@ Outcome run(const Command& command) {
       spawn.start(command.arguments, command.environment ? *command.environment : current_environment());
   if (child < 0) return {127, 0, "", "cannot run " + command.arguments[0] + ": " + std::strerror(errno) + "\n"};
 
+  const bool timed_out = command.most_seconds > 0 && !ends_in_time(child, command.most_seconds);
   int status = 0;
   while (::waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw_errno("cannot wait for " + command.arguments[0]);
   }
   throw_if_interrupted();
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, contents_of(out), contents_of(err)};
+  return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal, contents_of(out), contents_of(err), timed_out};
 }
 
 int start_detached(const std::vector<std::string>& arguments, int input) {

@@ -26,6 +26,7 @@ struct Command {
   fs::path directory{};                      ///< empty: this process's
   std::optional<Environment> environment{};  ///< none: this process's
   std::string input{};
+  double most_seconds = 0;  ///< if not 0, it is killed after that, with all that it started
 };
 
 struct Outcome {
@@ -33,6 +34,7 @@ struct Outcome {
   int signal = 0;
   std::string out;
   std::string err;
+  bool timed_out = false;
 };
 
 /// Safe to call from several threads. After a deferred interrupt it throws Interrupted, and gives no outcome.

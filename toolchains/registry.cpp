@@ -36,6 +36,11 @@ const Toolchain* owner_of(std::string_view program) {
   return nullptr;
 }
 
+const Toolchain& toolchain_with_version(std::string_view version) {
+  const Toolchain* const owner = owner_of(version.substr(0, version.find(' ')));
+  return owner != nullptr ? *owner : *all_toolchains().front();
+}
+
 const Strings& shaping_variables() {
   static const Strings all = [] {
     // Those of C compilers, of conda, and of the wrappers of MPI and Cray.

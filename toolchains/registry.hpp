@@ -16,6 +16,9 @@ const Toolchain* owner_of(std::string_view program);
 /// The only variables that are stored with a compile. The rest may hold secrets.
 const Strings& shaping_variables();
 
+/// That of a recorded version, such as "nvcc 13.0.88". The first, if the version names none.
+const Toolchain& toolchain_with_version(std::string_view version);
+
 /// A file's text, less what differs each time that a compiler writes it.
 std::string lasting_content(std::string_view path, std::string text);
 

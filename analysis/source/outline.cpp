@@ -167,36 +167,6 @@ std::set<std::string> declared_in(const Strings& tokens) {
   return names;
 }
 
-std::string with_launch_bounds(std::string_view source, std::string_view kernel, std::string_view bounds) {
-  const std::vector<Token> tokens = tokens_of(source);
-  const auto index = [&](std::size_t at) { return static_cast<std::size_t>(tokens[at].text.data() - source.data()); };
-  std::string edited;
-  std::size_t copied = 0;
-  std::optional<std::pair<std::size_t, std::size_t>> old_bounds;
-  bool global = false;
-  for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
-    const std::string_view text = tokens[at].text;
-    if (text == "__launch_bounds__") {
-      const std::size_t start = index(at);
-      for (int depth = 0; at + 1 < tokens.size() && (depth > 0 || index(at) == start);) {
-        ++at;
-        depth += (tokens[at].text == "(" ? 1 : 0) - (tokens[at].text == ")" ? 1 : 0);
-      }
-      old_bounds = {start, index(at) + 1};
-    } else if (global && text == kernel && tokens[at + 1].text == "(") {
-      const auto [start, end] = old_bounds.value_or(std::pair(index(at), index(at)));
-      edited.append(source.substr(copied, start - copied)).append(bounds).append(" ");
-      copied = end;
-    }
-    global = global || text == "__global__";
-    if (text == ";" || text == "{" || text == "}" || text == kernel) {
-      global = false;
-      old_bounds.reset();
-    }
-  }
-  return edited.append(source.substr(copied));
-}
-
 double likeness(const Definition& one, const Definition& other) {
   const auto triples = [](const Definition& definition) {
     std::multiset<std::string> found;

@@ -40,9 +40,6 @@ std::set<std::string> names_reached(std::set<std::string> names, const NameUses&
 /// The names that follow a type, and that a value, a size or the end of the statement follows.
 std::set<std::string> declared_in(const Strings& tokens);
 
-/// The source with `bounds` before the name in each declaration of that kernel, in the place of any that it has.
-std::string with_launch_bounds(std::string_view source, std::string_view kernel, std::string_view bounds);
-
 /// From 0 to 1: how much of two definitions is the same, their own names aside.
 double likeness(const Definition& one, const Definition& other);
 

@@ -62,7 +62,9 @@ std::vector<LoopInCode> loops_in_code(const CodeVersion& version) {
   for (const CodePart& part : version.code.parts) {
     const std::vector<LoopInCode*> around = loops_around(part.lines);
     for (LoopInCode* loop : around) loop->instructions += part.instructions;
-    if (!around.empty()) around.front()->parts.push_back(&part);
+    if (around.empty()) continue;
+    around.front()->parts.push_back(&part);
+    around.front()->own_instructions += part.instructions;
   }
   std::map<const LoopInCode*, std::set<std::size_t>> own_loops;
   for (std::size_t at = 0; at < version.code.loops.size(); ++at) {

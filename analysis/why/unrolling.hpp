@@ -16,9 +16,10 @@ struct CodeVersion {
 struct LoopInCode {
   SourceLine header;
   std::size_t last_line = 0;
-  std::int64_t copies = 1;               ///< more only where the code shows that it was unrolled
-  std::int64_t instructions = 0;         ///< with those of the loops inside it
-  std::vector<const CodePart*> parts{};  ///< its own
+  std::int64_t copies = 1;        ///< more only where the code shows that it was unrolled
+  std::int64_t instructions = 0;  ///< with those of the loops inside it
+  std::int64_t own_instructions = 0;
+  std::vector<const CodePart*> parts{};  ///< its own; they point into the version
 };
 
 /// The loops of the source that have code in the kernel.

@@ -187,6 +187,16 @@ struct ShowOptions : Options {
 };
 Exit run_show(Session& session, const ShowOptions& options);
 
+struct TuneOptions : Options {
+  std::string pattern;
+  std::string patch;
+  std::string build_command;
+  Strings program;
+  std::int64_t max_compiles = 20;
+  std::int64_t jobs = 0;
+};
+Exit run_tune(Session& session, const TuneOptions& options);
+
 struct TryOptions : Options {
   std::string pattern;
   Strings with;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/tune/aim.hpp"
 #include "analysis/vocabulary.hpp"
 #include "cli/commands/commands.hpp"
 #include "engines/what_if.hpp"
@@ -102,6 +103,9 @@ Exit run_explain(Session& session, const ExplainOptions& options) {
     if (at > 0) say("");
     print_account(accounts[at], options.base);
   }
+  const Kernel& worst = accounts.front().now.kernel;
+  if (analysis::aim_for(worst, session.block_size(worst)) != analysis::Aim::nothing)
+    say("find a cure: regblame tune " + shell_word(brief_name(worst)), Tone::faint);
   if (accounts.size() > most_accounts)
     note(fmt::format("{} more kernels match; narrow the pattern", accounts.size() - most_accounts));
   return fine;

@@ -42,11 +42,10 @@ void report(Session& session, const RunOptions& options, const analysis::Trace& 
 }  // namespace
 
 Exit run_program(Session& session, const RunOptions& options) {
-  const fs::path library = (system::own_executable().parent_path() / REGBLAME_TRACE_LIBRARY).lexically_normal();
   // The other nodes of a job can more likely write beside the output than to this one's temporary directory.
   const fs::path parent =
       options.output.empty() ? fs::temp_directory_path() : fs::absolute(options.output).parent_path();
-  const TracedRun traced = run_traced(options.command, library, parent);
+  const TracedRun traced = run_traced(options.command, parent);
   ::dup2(STDERR_FILENO, STDOUT_FILENO);  // standard output is the program's
   report(session, options, traced.trace);
   std::fflush(stdout);

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "engines/tune/search.hpp"
 #include "engines/tune/sweep.hpp"
 #include "engines/what_if.hpp"
+#include "output/commands/tuning.hpp"
 #include "output/format/progress.hpp"
 #include "output/text/diagnostics.hpp"
 #include "output/text/records.hpp"
@@ -23,7 +25,7 @@ struct Variant {
 
 struct Tried {
   std::vector<Variant> variants;
-  std::optional<Advice> advice;
+  std::optional<analysis::Candidate> advice;
   Strings notes;
 };
 
@@ -43,6 +45,11 @@ void try_flags(const TryOptions& options, const Subject& subject, const std::fun
     std::erase_if(kernels, [&](const Kernel& kernel) { return !pattern.matches(kernel.symbol); });
     pattern.keep_named(kernels, &Kernel::symbol);
     analysis::copy_launches(subject.kernels, kernels);
+    if (evaluator.meaning(variation.flags).relocatable && !subject.unit.recipe.link_flags) {
+      for (Kernel& kernel : kernels) kernel.stage = Stage::before_link;
+      tried.notes.push_back(
+          fmt::format("with {} the counts are from before the device link, which may raise them", flags));
+    }
     const bool bounded =
         std::ranges::any_of(kernels, [](const Kernel& kernel) { return kernel[metric::launch_bound].has_value(); });
     if (const auto remark = bounded ? evaluator.toolchain().remark_on_bounds(flags) : std::nullopt)
@@ -57,28 +64,17 @@ void try_flags(const TryOptions& options, const Subject& subject, const std::fun
 void try_caps(Session& session, const Subject& subject, const replay::Version& reduced, replay::Evaluator& evaluator,
               Tried& tried) {
   const Kernel& kernel = subject.kernels[0];
-  const analysis::BlockSize block = session.block_size(kernel);
-  const Sweep sweep = engines::sweep(evaluator, subject.version, reduced, kernel, block);
-  for (const TriedCap& tried_cap : sweep.caps) {
-    Kernel capped = tried_cap.kernel;
-    capped[metric::launch_bound] = kernel[metric::launch_bound];
-    tried.variants.push_back({.flags = tried_cap.flag, .kernels = {capped}, .error = ""});
-  }
-  tried.advice = sweep.advice;
+  for (const TriedCap& cap : sweep(evaluator, reduced, kernel, session.block_size(kernel)))
+    tried.variants.push_back({.flags = cap.flag, .kernels = {cap.kernel}, .error = ""});
   if (subject.kernels.size() > 1)
     tried.notes.push_back(fmt::format("swept the worst of {} kernels that match", subject.kernels.size()));
-  if (!sweep.advice) return tried.notes.push_back(sweep.remark);
-  const Kernel& best = sweep.advice->kernel;
-  tried.notes.push_back(fmt::format("best without spills: {}, compiled to confirm: {} registers, {}",
-                                    sweep.advice->text, value_or_mark(best[metric::registers]),
-                                    consequence(&kernel, best, block)));
-  if (sweep.advice->text.starts_with('-')) {
-    tried.notes.push_back(fmt::format("that flag caps every kernel of {}{}", kernel.source,
-                                      block.origin == analysis::BlockOrigin::assumed
-                                          ? "; give --threads to get __launch_bounds__ for this one"
-                                          : ""));
-  }
-  tried.notes.emplace_back("fewer registers are not always faster: time it");
+}
+
+void add_advice(const analysis::Tuning& tuning, Tried& tried) {
+  if (tuning.is_confirmed) tried.advice = tuning.candidates.front();
+  std::ranges::copy(conclusion_of(tuning), std::back_inserter(tried.notes));
+  if (tuning.is_confirmed)
+    tried.notes.push_back("For the edit as a patch: regblame tune " + shell_word(brief_name(tuning.kernel)));
 }
 
 Table table_of(Session& session, const std::vector<Variant>& variants, Format format) {
@@ -111,7 +107,9 @@ Table table_of(Session& session, const std::vector<Variant>& variants, Format fo
 
 Exit run_try(Session& session, const TryOptions& options) {
   if (!options.compiler.empty()) return run_try_compiler(session, options);
-  if (options.pattern.empty()) throw std::runtime_error("PATTERN is required; see 'regblame try --help'");
+  if (options.pattern.empty() && session.options().source.empty())
+    throw std::runtime_error("give a PATTERN or --source; see 'regblame try --help'");
+  session.require_source();
   if (options.with.empty() && !options.sweep)
     throw std::runtime_error("give --with FLAGS, --sweep or --compiler PATH; see 'regblame try --help'");
   const auto subject = subject_of(session, options.pattern);
@@ -126,7 +124,11 @@ Exit run_try(Session& session, const TryOptions& options) {
                : known_reduced.emplace(replay::reduced_if_faithful(evaluator, subject->version, subject->kernels));
   };
   try_flags(options, *subject, reduced, evaluator, tried);
-  if (options.sweep) try_caps(session, *subject, reduced(), evaluator, tried);
+  if (options.sweep) {
+    try_caps(session, *subject, reduced(), evaluator, tried);
+    add_advice(tune(session, pool, *subject, subject->kernels[0], {.jobs = static_cast<std::size_t>(options.jobs)}),
+               tried);
+  }
   const auto stale = session.ask(protocol::Show{session.scope()}).unmeasured;
   if (std::ranges::count(stale, subject->unit.measurement.source, &Unknown::source) > 0)
     tried.notes.emplace_back("the files have changed since the recorded figures were made");
@@ -150,9 +152,9 @@ Exit run_try(Session& session, const TryOptions& options) {
                                                                {"kernels", Json::list(variant.kernels, json_of)},
                                                                {"error", Json::known(variant.error)}});
                                         })},
-                {"advice", tried.advice
-                               ? Json::object({{"text", tried.advice->text}, {"kernel", json_of(tried.advice->kernel)}})
-                               : Json()},
+                {"advice", tried.advice ? Json::object({{"text", analysis::text_of(tried.advice->cure)},
+                                                        {"kernel", json_of(tried.advice->kernel.value())}})
+                                        : Json()},
                 {"notes", Json::list(tried.notes)}});
   } else {
     std::vector<Variant> shown = tried.variants;

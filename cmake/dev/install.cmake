@@ -7,7 +7,7 @@ file(RELATIVE_PATH module_to_programs "${CMAKE_INSTALL_PREFIX}/${module_director
 file(RELATIVE_PATH programs_to_module "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_PREFIX}/${module_directory}")
 target_compile_definitions(regblame_cli PRIVATE REGBLAME_MODULE_DIRECTORY="${programs_to_module}")
 file(RELATIVE_PATH programs_to_trace "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_PREFIX}/lib/regblame")
-target_compile_definitions(regblame_cli PRIVATE REGBLAME_TRACE_LIBRARY="${programs_to_trace}/libregblame-trace.so")
+target_compile_definitions(regblame_engines PRIVATE REGBLAME_TRACE_LIBRARY="${programs_to_trace}/libregblame-trace.so")
 add_dependencies(regblame regblame_trace)
 
 file(CONFIGURE OUTPUT "${module_directory}/regblameLocation.cmake" @ONLY CONTENT [[

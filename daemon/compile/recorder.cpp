@@ -33,11 +33,25 @@ Record record_of_report(const Job& job, const Report& report, Workspace& workspa
 
 }  // namespace
 
+/// In its scratch build, tune gives single sources a flag: lines of "SOURCE\tFLAG".
+static std::string flag_of_tune(const Job& job) {
+  for (const std::string& line : split(system::variable(job.request->environment, "REGBLAME_SCRATCH_FLAGS"), "\n")) {
+    const Strings parts = split(line, "\t");
+    if (parts.size() == 2 && std::ranges::count(job.command.sources, parts[0]) > 0) return parts[1];
+  }
+  return {};
+}
+
 protocol::Reply Recorder::begin(const protocol::BeginCompile& request) {
   Probes probes(request.probes);
   const std::optional<Job> job = job_reader_.understand(request.compile, probes);
   if (!probes.wanted().empty()) return protocol::ProbesWanted{probes.wanted()};
-  return job ? plan(*job) : protocol::Plan{};
+  if (!job) return protocol::Plan{};
+  const std::string flag = flag_of_tune(*job);
+  if (flag.empty() || std::ranges::search(request.compile.arguments, split_words(flag))) return plan(*job);
+  protocol::BeginCompile with_flag = request;
+  toolchains::append(with_flag.compile.arguments, split_words(flag));
+  return begin(with_flag);
 }
 
 /// Leaves a compile's sources as units with no metrics. With `is_unfinished` that is said of no version of them.

@@ -35,6 +35,9 @@ class ScratchBuild {
   /// Asks about this checkout, and about every architecture.
   protocol::Scope scope() const { return {.root = root(), .build = build_}; }
 
+  /// For the commands that follow.
+  void set(const std::string& variable, const std::string& value) { plain_[variable] = linked_[variable] = value; }
+
   /// With sh, at the root. Throws BuildFailure unless it ends well.
   system::Outcome run(const std::string& command, Links links) const;
 

@@ -61,7 +61,26 @@ constexpr const char* nothing_came =
 
 }  // namespace
 
-TracedRun run_traced(const Strings& command, const fs::path& library, const fs::path& parent) {
+fs::path trace_library() {
+  return (system::own_executable().parent_path() / REGBLAME_TRACE_LIBRARY).lexically_normal();
+}
+
+system::Environment tracing_variables(const fs::path& directory) {
+  return {{injection_variable, trace_library()},
+          {"REGBLAME_TRACE_FOLDER", directory},
+          {"REGBLAME_CUPTI_FOLDERS", join(directories_with_cupti(), ":")}};
+}
+
+analysis::Trace trace_in(const fs::path& directory, std::int64_t began) {
+  Strings files;
+  for (const system::DirectoryEntry& entry : system::entries_of(directory)) {
+    if (entry.name.ends_with(".trace")) files.push_back(system::read_regular_file(directory / entry.name).value_or(""));
+  }
+  return analysis::read_traces(files, began);
+}
+
+TracedRun run_traced(const Strings& command, const fs::path& parent) {
+  const fs::path library = trace_library();
   if (const std::string sign = sign_of_another_profiler(command); !sign.empty())
     run_untraced(command, "another profiler is attached (" + sign + "); run without it");
   if (!system::is_present(library)) run_untraced(command, library.string() + " is missing; install regblame again");
@@ -73,17 +92,9 @@ TracedRun run_traced(const Strings& command, const fs::path& library, const fs::
   }
 
   const std::int64_t began = system::now();
-  const system::Outcome outcome =
-      system::run_attached(command, {{injection_variable, library},
-                                     {"REGBLAME_TRACE_FOLDER", directory->path()},
-                                     {"REGBLAME_CUPTI_FOLDERS", join(directories_with_cupti(), ":")}});
-  Strings files;
-  for (const system::DirectoryEntry& entry : system::entries_of(directory->path())) {
-    if (entry.name.ends_with(".trace"))
-      files.push_back(system::read_regular_file(directory->path() / entry.name).value_or(""));
-  }
-  analysis::Trace trace = analysis::read_traces(files, began);
-  if (files.empty()) trace.problems.emplace_back(nothing_came);
+  const system::Outcome outcome = system::run_attached(command, tracing_variables(directory->path()));
+  analysis::Trace trace = trace_in(directory->path(), began);
+  if (trace.processes == 0) trace.problems.emplace_back(nothing_came);
   if (trace.runs.empty() && trace.problems.empty())
     trace.problems.emplace_back("the program launched no kernel, or ended before one was flushed");
   return {outcome, std::move(trace)};

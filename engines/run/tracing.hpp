@@ -12,9 +12,16 @@ struct TracedRun {
   analysis::Trace trace;
 };
 
+/// The library's own file, beside this program.
+fs::path trace_library();
+/// With these, each process of a program leaves a file in `directory`.
+system::Environment tracing_variables(const fs::path& directory);
+/// What is in that directory.
+analysis::Trace trace_in(const fs::path& directory, std::int64_t began);
+
 /// The program runs whatever goes wrong with the tracing; that is then among the trace's problems. Where
 /// tracing cannot even begin, this says why and becomes the program. Its processes leave
 /// their files in a directory under `parent`.
-TracedRun run_traced(const Strings& command, const fs::path& library, const fs::path& parent);
+TracedRun run_traced(const Strings& command, const fs::path& parent);
 
 }  // namespace regblame::engines

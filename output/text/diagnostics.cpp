@@ -90,6 +90,8 @@ std::string lines_for(const Violation& violation, const Whereabouts& reader) {
   }
   if (violation.leniency != Leniency::none) lines.push_back("only a warning, since " + reason_for_leniency(violation));
   lines.push_back(next_step_for(violation));
+  if (violation.limit != limits::shared_bytes)
+    lines.push_back("find a cure: regblame tune " + shell_word(short_name(kernel)));
   for (std::string& line : lines) line = printable(line);
   return join(lines, "\n  ") + "\n";
 }

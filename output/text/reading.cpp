@@ -7,6 +7,7 @@
 #include "model/target.hpp"
 #include "output/text/diagnostics.hpp"
 #include "targets/registry.hpp"
+#include "analysis/tune/aim.hpp"
 
 namespace regblame::output {
 
@@ -34,10 +35,10 @@ void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers,
     lines.push_back(fmt::format("It cannot launch with {} threads: its __launch_bounds__ allow {}.", block.threads,
                                 *kernel[metric::launch_bound]));
   } else if (!thresholds.empty() && occupancy->limiter == "registers") {
-    lines.push_back(
-        fmt::format("It cannot launch with {0} threads (\"too many resources requested\"). A cap of {1} registers "
-                    "would let it: __launch_bounds__({0}) or -maxrregcount={1}.",
-                    block.threads, thresholds[0].registers));
+    lines.push_back(fmt::format(
+        "It cannot launch with {0} threads (\"too many resources requested\"). A cap of {1} registers "
+        "would let it: {2}.",
+        block.threads, thresholds[0].registers, ways_to_cap(kernel, block.threads, thresholds[0].registers)));
   }
 }
 

@@ -137,6 +137,10 @@ class Amd : public Target {
     return read_instructions(text, user_file);
   }
 
+  std::string cap_annotation(std::int64_t, std::int64_t resident) const override {
+    return fmt::format("__attribute__((amdgpu_waves_per_eu({})))", resident);
+  }
+
   std::vector<Tool> tools() const override { return {}; }
 };
 

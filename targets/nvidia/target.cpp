@@ -115,6 +115,10 @@ class Nvidia : public Target {
     return read_ptx(text, user_file);
   }
 
+  std::string cap_annotation(std::int64_t registers, std::int64_t) const override {
+    return "__maxnreg__(" + std::to_string(registers) + ")";
+  }
+
   std::vector<Tool> tools() const override {
     return {{.name = "nvdisasm",
              .without_it = "'explain' names no source lines",

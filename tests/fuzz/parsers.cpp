@@ -14,6 +14,7 @@
 #include "analysis/occupancy.hpp"
 #include "analysis/source/outline.hpp"
 #include "analysis/source/reduction.hpp"
+#include "analysis/tune/cure.hpp"
 #include "protocol/codec.hpp"
 #include "protocol/framing.hpp"
 #include "protocol/questions.hpp"
@@ -80,7 +81,11 @@ void fuzz_source(std::string_view input) {
   find_hunks(patch, {.kernel_words = {"k"}, .before = 0, .after = 1}, {outcomes, [&] { return left; }});
   std::vector<SourceTexts> versions{{{"f", before}}, {{"f", after}}};
   reduce_sources(versions, {"k"});
-  with_launch_bounds(input, "k", "b");
+  Kernel kernel;
+  kernel.symbol = "k";
+  const SourceTexts texts{{"a", std::string(input)}};
+  if (const auto edits = edits_for({.annotation = "b", .unrolls = {{.loop = {"a", 2}}}}, kernel, texts))
+    with_edits(texts, *edits);
   nvhpc::references_in(input);
   nvhpc::without_date(input);
   parse_diff(input);

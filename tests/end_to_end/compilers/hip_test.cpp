@@ -167,7 +167,7 @@ TEST_F(Hip, SpillsAreFoundByThatNameAndFailABudgetInBytes) {
   EXPECT_THAT(each(ask("check --base HEAD~", 1)["violations"], "metric"), Contains("spilled_registers"));
   EXPECT_THAT(each(ask("try k --with --gpu-max-threads-per-block=256")["variants"].at(0)["kernels"], "vgpr_spills"),
               ElementsAre(0));
-  EXPECT_THAT(sh("regblame try k --sweep").err, HasSubstr("no flag that caps registers"));
+  EXPECT_THAT(ask("try k --sweep")["variants"], IsEmpty());
 
   write("regblame.toml", "[[budget]]\nspill_bytes = 64\n");
   EXPECT_THAT(ask("check", 2)["doubts"].at(0), HasSubstr("add 'spilled_registers'"));
