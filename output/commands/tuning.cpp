@@ -11,6 +11,8 @@
 namespace regblame::output {
 namespace {
 
+constexpr const char* no_change = "within the spread";
+
 std::string percent(const Kernel& kernel, const analysis::BlockSize& block) {
   if (!analysis::threads_per_sm(kernel.arch)) return "?";
   const double share = analysis::occupancy_share(kernel, block);
@@ -26,7 +28,7 @@ std::string verdict_on(const analysis::Times& before, const analysis::Times& aft
   if (analysis::is_gain(before, after)) return fmt::format("{:.1f}% less", 100 * analysis::saving(before, after));
   // NOLINTNEXTLINE(readability-suspicious-call-argument): the other way round, it is a loss
   if (analysis::is_gain(after, before)) return fmt::format("{:.1f}% more", -100 * analysis::saving(before, after));
-  return "within the spread";
+  return no_change;
 }
 
 Json json_of_times(const analysis::Times& before, const analysis::Times& after) {
@@ -112,11 +114,16 @@ void print_timing(const analysis::Timing& timing) {
                {""},
                {"edit", Content::answer}}};
   for (const analysis::TimedKernel& timed : timing.kernels) {
+    const bool has_changed = has_gain && verdict_on(timed.before, timed.after) != no_change;
+    if (has_gain && !has_changed) continue;
     table.rows.push_back({name_of(timed.kernel), duration(timed.before), has_gain ? duration(timed.after) : "",
                           has_gain ? verdict_on(timed.before, timed.after) : "",
                           timed.cure ? text_of(*timed.cure) : ""});
   }
   print_table(table, Format::text);
+  if (table.rows.size() < timing.kernels.size())
+    say(fmt::format("{} {}.", count_of(timing.kernels.size() - table.rows.size(), "other kernel"), no_change),
+        Tone::faint);
   for (const auto& [source, flag] : timing.flags)
     say(fmt::format("Compile {} with {}; a patch cannot do that for you.", source, flag));
   for (const std::string& dropped : timing.dropped) say("Dropped " + dropped, Tone::caution);

@@ -141,8 +141,7 @@ TEST_F(Why, OnAmdItComesFromTheAssembly) {
 TEST_F(Why, ExplainNamesTheLineThatIndexesAnArrayFirst) {
   build(
       with_body("float v[40];\nfor (int i = 0; i < 40; ++i) v[i] = q[i];\nfor (int t = 0; t < n; ++t) v[int(p[t])] += "
-                "1;\nfor (int i = 0; i < 40; ++i) "
-                "p[i] = v[i];"));
+                "1;\nfor (int i = 0; i < 40; ++i) p[i] = v[i];"));
   EXPECT_EQ(ask("explain k")["reports"].at(0)["local_uses"].at(0)["line"], 6);
 }
 
