@@ -33,9 +33,10 @@ struct Text {
     while (body < line && std::ranges::count(tokens[body], "{") == 0) ++body;
     return {(after - 1)->name, body == line};
   }
-  bool is_host_code(std::size_t line) const {
+  /// Null if the line, from 0, is in none.
+  const Definition* definition_at(std::size_t line) const {
     const auto after = std::ranges::upper_bound(definitions, line + 1, {}, &Definition::first_line);
-    return after != definitions.begin() && (after - 1)->last_line > line && is_launching_function(*(after - 1));
+    return after != definitions.begin() && (after - 1)->last_line > line ? &*(after - 1) : nullptr;
   }
 
   std::vector<std::string_view> lines;
@@ -297,8 +298,12 @@ Patch::Patch(std::vector<FileDiff> files) : files_(std::move(files)) {
                   .in_signature = scope.second};
         edit.opened_comments = comments_opened_in(after.lines, part.new_start, part.new_count) -
                                comments_opened_in(before.lines, part.old_start, part.old_count);
-        edit.is_in_host_code =
-            part.new_count > 0 ? after.is_host_code(part.new_start) : before.is_host_code(part.old_start);
+        if (const Definition* const around =
+                part.new_count > 0 ? after.definition_at(part.new_start) : before.definition_at(part.old_start)) {
+          edit.is_in_host_code = is_launching_function(*around);
+          edit.is_in_device_code =
+              std::ranges::count(around->tokens, "__device__") + std::ranges::count(around->tokens, "__global__") > 0;
+        }
         edit.is_cosmetic = edit.removed == edit.added && edit.opened_comments == 0;
         edits_.push_back(std::move(edit));
       }
@@ -360,6 +365,14 @@ std::vector<Hunk> Patch::hunks(const Selection& selection,
     }
     last = number;
   }
+  // A repeated edit is shown by its places in device code, if it has any.
+  std::set<std::string> in_device_code;
+  for (const Edit& edit : joined) {
+    if (edit.is_in_device_code && !edit.repeated_edit.empty()) in_device_code.insert(edit.repeated_edit);
+  }
+  std::erase_if(
+      joined, [&](const Edit& edit) { return !edit.is_in_device_code && in_device_code.contains(edit.repeated_edit); });
+
   std::vector<Hunk> shown;
   for (Edit& edit : joined) {
     const FileDiff& file = files_[edit.file];

@@ -43,7 +43,8 @@ struct Edit {
   bool is_cosmetic = false;  ///< it changes only comments or layout, and can be left out
   std::ptrdiff_t opened_comments = 0;
   bool is_in_host_code = false;  ///< in a function that launches kernels, and holds no device code
-  std::string repeated_edit{};   ///< as in a Hunk
+  bool is_in_device_code = false;
+  std::string repeated_edit{};  ///< as in a Hunk
 };
 
 /// The numbers of some edits.

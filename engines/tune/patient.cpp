@@ -2,6 +2,7 @@
 
 #include "analysis/budget/judge.hpp"
 #include "analysis/names/name.hpp"
+#include "analysis/source/outline.hpp"
 #include "model/suffixes.hpp"
 #include "replay/kernel_code.hpp"
 
@@ -12,13 +13,15 @@ namespace {
 bool is_launched_elsewhere(Session& session, const Kernels& sharing, const analysis::SourceTexts& texts) {
   if (!session.has_git()) return true;
   const std::string leaf = analysis::parse_name(sharing.front().symbol).leaf;
-  Kernel namesake;
-  namesake.symbol = sharing.front().symbol;
+
   const std::string files = session.git().attempt({"grep", "-l", "-z", "-w", "-F", "--untracked", "-e", leaf}).out;
   return std::ranges::any_of(split(files, std::string_view("\0", 1)), [&](const std::string& file) {
     if (!is_code(file) || texts.contains(file) || std::ranges::count(sharing, file, &Kernel::source) > 0) return false;
     const std::string text = system::read_regular_file(session.project().root / file).value_or("");
-    const bool has_its_own = analysis::head_of(namesake, {{file, text}}).has_value();
+    const bool has_its_own = std::ranges::any_of(analysis::outline(text), [&](const analysis::Definition& definition) {
+      return definition.name == leaf && definition.body < definition.end &&
+             std::ranges::count(definition.tokens, "__global__") > 0;
+    });
     return !has_its_own && (contains(text, "<<<") || contains(text, "Launch"));
   });
 }

@@ -161,7 +161,9 @@ class TimedSearch {
     for (const auto& [group, cure] : choice) {
       const Times before = times_of(baseline_, hot_.groups[group].kernels);
       const Times after = times_of(samples, hot_.groups[group].kernels);
-      if (!analysis::is_gain(before, after) || analysis::saving(before, after) <= best_saving_[group]) continue;
+      // Two runs only choose; the final ones decide.
+      constexpr double least_promise = 0.015;
+      if (analysis::saving(before, after) <= std::max(best_saving_[group], least_promise)) continue;
       best_[group] = cure;
       best_saving_[group] = analysis::saving(before, after);
     }

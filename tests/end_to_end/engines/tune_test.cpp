@@ -77,10 +77,20 @@ TEST_F(Tune, ABoundThatMakesItSpillIsLoosened) {
 }
 
 TEST_F(Tune, ALambdaGetsAFlagOnlyIfNoNeighbourSuffers) {
-  const std::string lambda = "template <class F> __global__ void each(F f) { f(); }\n" +
-                             replace_all(tally, "__global__", "__device__") +
-                             "void go(Shells q, double* p) { each<<<1, 1024>>>([=] __device__ { tally(q, p, p + 9, "
-                             "q.stride[2], q.edge[0]); }); }\n";
+  const std::string lambda = R"(template <class F> __global__ void each(F f) { f(); }
+__device__ inline float at(const float* field, int size, int row, int column) {
+  row += row < 0 ? size : -(row >= size) * size;
+  column += column < 0 ? size : -(column >= size) * size;
+  return field[long(row) * size + column];
+}
+#define AT(k) (at(from, size, row + k, column) + at(from, size, row, column + k)) * (5 - k)
+void go(float* to, const float* from, int size) {
+  each<<<1, 1024>>>([=] __device__ {
+    const int row = blockIdx.y, column = blockIdx.x * blockDim.x + threadIdx.x;
+    to[long(row) * size + column] = AT(-3) + AT(-2) + AT(-1) + AT(0) + AT(1) + AT(2) + AT(3);
+  });
+}
+)";
   write("a.cu", lambda);
   commit("start");
   compile("--extended-lambda -c a.cu");
@@ -142,8 +152,9 @@ class TimedTune : public Sandbox {
               "10 $b 0 _Z1bPf; } >$REGBLAME_TRACE_FOLDER/1.trace\n");
     ok("chmod +x program");
     commit("start");
-    return ask(
-        "tune --patch ../cure.diff --command 'nvcc -arch=sm_80 -c a.cu && cp a.cu built' -- ./program")["timing"];
+    const std::string command = "'nvcc -arch=sm_80 -c a.cu && cp a.cu built'";
+    return json::parse(
+        ok("regblame tune --json --patch ../cure.diff --command " + command + " -- ./program"))["timing"];
   }
 };
 

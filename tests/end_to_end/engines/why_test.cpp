@@ -61,7 +61,7 @@ TEST_F(Why, AnUnrolledLoopIsKeptSharedAndCostsNoCompileAgain) {
   EXPECT_THAT(finding["hunks"].at(0)["patch"], testing::StartsWith("-"));
   EXPECT_EQ(ask("bisect k")["compiles"], 0);
 
-  ok("regblame export >../all.jsonl && git clone -q . ../clone && regblame -C ../clone import ../all.jsonl");
+  ok("regblame export ../all.jsonl && git clone -q . ../clone && regblame -C ../clone import ../all.jsonl");
   EXPECT_EQ(ask("-C ../clone blame")["findings"].at(0)["proven"].at(0)["why"], finding["why"]);
   for (const char* command : {"blame", "log k", "report -o /dev/stdout"})
     EXPECT_THAT(ok(std::string("regblame ") + command), HasSubstr("is now unrolled")) << command;
