@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/vocabulary.hpp"
 #include "analysis/names/name.hpp"
+#include "analysis/vocabulary.hpp"
 #include "model/suffixes.hpp"
 #include "toolchains/registry.hpp"
 

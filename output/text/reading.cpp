@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <algorithm>
 
+#include "analysis/tune/aim.hpp"
 #include "analysis/vocabulary.hpp"
 #include "model/target.hpp"
 #include "output/text/diagnostics.hpp"
 #include "targets/registry.hpp"
-#include "analysis/tune/aim.hpp"
 
 namespace regblame::output {
 
