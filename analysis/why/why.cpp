@@ -96,6 +96,7 @@ class CodeComparer {
       const std::multiset<std::string> own(tokens.begin(), tokens.end());
       const auto likeness = [&](const Strings& other) { return similarity(own, {other.begin(), other.end()}); };
       const auto likest = std::ranges::max_element(vanished, {}, likeness);
+      edited_.insert(line);
       if (likeness(*likest) >= 0.6) tokens = vanished.extract(likest).value();
     }
   }
@@ -125,8 +126,15 @@ class CodeComparer {
     if (bounds_in_words(after) == "none")
       text = fmt::format("its launch bounds are gone (they were {})", bounds_in_words(before));
     if (bounds_in_words(before) == "none") text = fmt::format("it has launch bounds now ({})", bounds_in_words(after));
-    found.push_back(
-        {{"launch_bounds", before.most_threads.value_or(0), after.most_threads.value_or(0), text}, weight_of_bounds});
+    // Up to this size, a block leaves each thread all the registers that it can have.
+    static constexpr std::int64_t roomy_block = 256;
+    const auto is_roomy = [](const KernelCode& code) {
+      return code.most_threads && code.most_threads <= roomy_block && code.least_blocks.value_or(1) == 1 &&
+             !code.most_registers;
+    };
+    const bool limits_nothing = is_roomy(before) && is_roomy(after) && before.least_blocks == after.least_blocks;
+    found.push_back({{"launch_bounds", before.most_threads.value_or(0), after.most_threads.value_or(0), text},
+                     limits_nothing ? 0 : weight_of_bounds});
   }
 
   void add_unrolling(std::vector<Weighed>& found) const {
@@ -153,7 +161,11 @@ class CodeComparer {
         gain += gained.contains(line) ? gained.at(line) : 0;
         before = std::max(before, copies_before[newer_.at(line)]);
       }
-      if (loop.copies <= std::max<std::int64_t>(before, 1) || gain <= best_gain) continue;
+      // In a loop that was unrolled already, a statement that does more looks like more copies of it.
+      const bool is_doubtful = before > 1 && std::ranges::any_of(lines, [&](const SourceLine& line) {
+                                 return line != loop.header && edited_.contains(line);
+                               });
+      if (is_doubtful || loop.copies <= std::max<std::int64_t>(before, 1) || gain <= best_gain) continue;
       best = loop;
       best_gain = gain;
       best_before = before;
@@ -235,6 +247,7 @@ class CodeComparer {
   const CodeChange& change_;
   std::map<SourceLine, Strings> older_;
   std::map<SourceLine, Strings> newer_;  ///< an edited line has the tokens that it had
+  std::set<SourceLine> edited_;
 };
 
 }  // namespace

@@ -67,6 +67,16 @@ TEST_F(Why, AnUnrolledLoopIsKeptSharedAndCostsNoCompileAgain) {
     EXPECT_THAT(ok(std::string("regblame ") + command), HasSubstr("is now unrolled")) << command;
 }
 
+TEST_F(Why, ALongerLoopBodyIsNotMoreUnrollingAndARoomyBoundIsNotPutFirst) {
+  const std::string loop = "float s = 0;\n#pragma unroll\nfor (int i = 0; i < 4; ++i)\ns += q[i * n]@;\np[0] = s;";
+  build(with_body(replace_all(loop, "@", ""), "__launch_bounds__(64) "));
+  write("a.cu",
+        with_body(replace_all(loop, "@", " * q[i * n + 1] * q[i * n + 2] * q[i * n + 7]"), "__launch_bounds__(128) "));
+  const std::vector<json> kinds = each(ask("explain k --diff HEAD")["reports"].at(0)["why"], "kind");
+  EXPECT_THAT(kinds, Not(Contains("unrolling")));
+  EXPECT_EQ(kinds.at(0), "loads");
+}
+
 TEST_F(Why, LostLaunchBoundsAreShownAsDeletedAndNewSpillsAreFollowedUnasked) {
   build(kernel("k", 80));
   build(kernel("k", 80, "__launch_bounds__(1024)"), "Bound it");
