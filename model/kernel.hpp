@@ -29,6 +29,7 @@ struct InSource {
   std::int64_t line = 0;
   std::vector<LaunchShape> sites;  ///< empty unless every launch was worked out
   bool has_dynamic_shared = false;
+  std::int64_t largest_block_seen = 0;  ///< at those launches that were worked out, even if others were not
 
   bool operator==(const InSource&) const = default;
 };

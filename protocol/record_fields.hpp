@@ -39,7 +39,7 @@ struct Fields<Kernel> {
 
 REGBLAME_FIELDS(model, Digest, high, low);
 REGBLAME_FIELDS(model, LaunchShape, threads, dynamic_shared_bytes);
-REGBLAME_FIELDS(model, InSource, file, line, sites, has_dynamic_shared);
+REGBLAME_FIELDS(model, InSource, file, line, sites, has_dynamic_shared, largest_block_seen);
 REGBLAME_FIELDS(model, Launch, threads, dynamic_shared_bytes, count, nanoseconds, deviation);
 REGBLAME_FIELDS(model, InRun, launches, gpu, all_nanoseconds, is_of_this_compile);
 REGBLAME_FIELDS(model, Directories, root, build_tree, toolkit);

@@ -194,12 +194,11 @@ class InstanceIndex {
   std::map<std::pair<std::size_t, std::string>, Strings> by_argument_;
 };
 
-void add_shapes(const Family& family, Constants& constants, std::map<std::string, InSource>& found) {
+void add_shapes(const Family& family, bool is_whole, Constants& constants, std::map<std::string, InSource>& found) {
   constexpr std::size_t most_readings = 200'000;
   // An overload that is only declared here may be the one that a site launches.
   const bool has_foreign_overload =
       family.declared_forms.size() > family.definitions.size() && !family.definitions.empty();
-  if (family.has_other_uses || has_foreign_overload) return;
   const InstanceIndex index(family);
   std::size_t reading_count = 0;
   std::map<std::string, std::set<LaunchShape>> sure;
@@ -218,6 +217,8 @@ void add_shapes(const Family& family, Constants& constants, std::map<std::string
       signatures.insert(name.signature);
     }
     for (const auto& [symbol, reading] : readings) {
+      std::int64_t& largest = found[symbol].largest_block_seen;
+      largest = std::max(largest, reading.shape.value_or(LaunchShape{}).threads);
       // Of several overloads, it may never launch this one. An instance of a template is there because it is used.
       const bool is_an_overload = signatures.size() > 1 && family.instances.at(symbol).arguments.empty();
       if (!reading.shape || is_an_overload) {
@@ -228,6 +229,7 @@ void add_shapes(const Family& family, Constants& constants, std::map<std::string
       if (site.reach == Reach::possible && signatures.size() == 1) sure[symbol].insert(*reading.shape);
     }
   }
+  if (!is_whole || family.has_other_uses || has_foreign_overload) return;
   for (const auto& [symbol, shapes] : possible) {
     if (!unknown.contains(symbol)) found[symbol].sites = shapes_of(sure[symbol], shapes);
   }
@@ -311,7 +313,7 @@ std::map<std::string, InSource> read_sources(const UnitSources& unit, const Kern
 
   std::map<std::string, InSource> found;
   for (const auto& [leaf, family] : families) {
-    if (is_whole) add_shapes(family, constants, found);
+    add_shapes(family, is_whole, constants, found);
     for (const auto& [symbol, name] : family.instances) {
       if (family.definitions.empty()) continue;
       const Place& place = likeliest_of(family.definitions, name);

@@ -15,6 +15,7 @@ struct Patient {
   std::optional<KernelHead> head{};
   /// The largest block of any kernel that shares its definition. Nothing unless all of those are known.
   MetricValue largest_block{};
+  std::string why_no_bound{};  ///< if there is no such size, though the kernel could be annotated
   std::vector<LoopInCode> loops{};
   std::function<std::string(std::int64_t cap)> flag_for{};  ///< empty where the compiler has no such flag
 };

@@ -9,21 +9,45 @@
 namespace regblame::engines {
 namespace {
 
-/// Launches in other units are not read. So any other source that names the kernel may have one.
-bool is_launched_elsewhere(Session& session, const Kernels& sharing, const analysis::SourceTexts& texts) {
-  if (!session.has_git()) return true;
-  const std::string leaf = analysis::parse_name(sharing.front().symbol).leaf;
+/// The code files, tracked or not, that git grep finds with these arguments.
+Strings code_files_with(Session& session, const Strings& patterns) {
+  Strings arguments{"grep", "-l", "-z", "-w", "-F", "--untracked"};
+  arguments.insert(arguments.end(), patterns.begin(), patterns.end());
+  Strings files = system::split_output(session.git().attempt(arguments).out, '\0');
+  std::erase_if(files, std::not_fn(may_be_compiled_or_included));
+  return files;
+}
 
-  const std::string files = session.git().attempt({"grep", "-l", "-z", "-w", "-F", "--untracked", "-e", leaf}).out;
-  return std::ranges::any_of(split(files, std::string_view("\0", 1)), [&](const std::string& file) {
-    if (!is_code(file) || texts.contains(file) || std::ranges::count(sharing, file, &Kernel::source) > 0) return false;
-    const std::string text = system::read_regular_file(session.project().root / file).value_or("");
-    const bool has_its_own = std::ranges::any_of(analysis::outline(text), [&](const analysis::Definition& definition) {
-      return definition.name == leaf && definition.body < definition.end &&
-             std::ranges::count(definition.tokens, "__global__") > 0;
-    });
-    return !has_its_own && (contains(text, "<<<") || contains(text, "Launch"));
+bool may_launch(const std::string& text, const std::string& leaf) {
+  const bool has_a_namesake = std::ranges::any_of(analysis::outline(text), [&](const analysis::Definition& definition) {
+    return definition.name == leaf && definition.body < definition.end &&
+           std::ranges::count(definition.tokens, "__global__") > 0;
   });
+  return !has_a_namesake && (contains(text, "<<<") || contains(text, "Launch"));
+}
+
+/// A source that can reach the kernel, and whose launches of it were not read. `sharing` have one definition.
+std::optional<std::string> unread_launcher(Session& session, const Kernels& sharing, const Kernels& all) {
+  if (!session.has_git()) return "another file";
+  const Kernel& kernel = sharing.front();
+  const std::string leaf = analysis::parse_name(kernel.symbol).leaf;
+  const bool is_in_a_header = kernel.in_source.file != kernel.source;
+  Strings reaching{kernel.in_source.file};
+  for (const std::string& file : code_files_with(session, {"-e", leaf})) {
+    if (may_launch(system::read_regular_file(session.project().root / file).value_or(""), leaf))
+      reaching.push_back(file);
+  }
+  for (std::size_t at = 0; at < reaching.size(); ++at) {
+    const std::string file = reaching[at];
+    // A unit that launched a kernel of a header would have an instance of it.
+    const bool was_read = std::ranges::count(is_in_a_header ? all : sharing, file, &Kernel::source) > 0;
+    if (is_source(file) && !was_read && file != kernel.in_source.file) return file;
+    for (const std::string& includer :
+         code_files_with(session, {"-e", "include", "--and", "-e", fs::path(file).filename().string()})) {
+      if (std::ranges::count(reaching, includer) == 0) reaching.push_back(includer);
+    }
+  }
+  return std::nullopt;
 }
 
 MetricValue largest_block_of(Session& session, const Kernels& kernels) {
@@ -35,7 +59,7 @@ MetricValue largest_block_of(Session& session, const Kernels& kernels) {
       largest = std::max(largest, size.threads);
     }
     // A size that was stated does not make those in use go away.
-    for (const LaunchShape& site : kernel.in_source.sites) largest = std::max(largest, site.threads);
+    largest = std::max(largest, kernel.in_source.largest_block_seen);
     for (const Launch& launch : kernel.in_run.launches) largest = std::max(largest, launch.threads);
   }
   return largest;
@@ -75,8 +99,14 @@ analysis::Patient patient_of(Session& session, const replay::Evaluator& evaluato
                        [&](const Kernel& other) { return share_a_definition(kernel, other); });
   const bool is_stated =
       patient.block.origin == analysis::BlockOrigin::given || patient.block.origin == analysis::BlockOrigin::budget;
-  if (is_stated || patient.head->is_static || !is_launched_elsewhere(session, sharing, texts))
+  const bool is_private = patient.head->is_static && kernel.in_source.file == kernel.source;
+  const auto launcher = is_stated || is_private ? std::nullopt : unread_launcher(session, sharing, all);
+  if (launcher) {
+    patient.why_no_bound = *launcher + " may launch it too";
+  } else {
     patient.largest_block = largest_block_of(session, sharing);
+    if (!patient.largest_block) patient.why_no_bound = "not every block size is known";
+  }
   return patient;
 }
 

@@ -39,6 +39,9 @@ class CureSearch {
 
     texts_ = texts_of(evaluator_, subject_.version);
     patient_ = patient_of(session_, evaluator_, texts_, kernel, all);
+    if (!patient_.why_no_bound.empty() && patient_.head->threads.empty())
+      result_.notes.push_back(
+          fmt::format("No launch bound was tried: {}. Give the largest block with --threads.", patient_.why_no_bound));
     if (unit_now_.size() >= replay::kernels_worth_reducing) spend();
     version_ = replay::reduced_if_faithful(evaluator_, subject_.version, {kernel});
     searched_texts_ = texts_of(evaluator_, version_);
@@ -79,11 +82,7 @@ class CureSearch {
     if (kernel.stage == Stage::before_link)
       result_.notes.emplace_back("These counts are from before the device link, which may raise them.");
     if (!analysis::threads_per_sm(kernel.arch)) result_.notes.push_back("Occupancy on " + kernel.arch + " is unknown.");
-    if (block.origin == analysis::BlockOrigin::assumed) {
-      if (result_.aim != Aim::nothing)
-        result_.notes.emplace_back("Its block size is unknown, so no launch bound was tried; give it with --threads.");
-      return;
-    }
+    if (block.origin == analysis::BlockOrigin::assumed) return;
     constexpr std::int64_t smallest_usual = 128;
     for (analysis::BlockSize smaller = block; (smaller.threads /= 2) >= smallest_usual;) {
       const double share = analysis::occupancy_share(kernel, smaller);
@@ -294,7 +293,7 @@ analysis::Tuning tune(Session& session, replay::CompilePool& pool, const Subject
   return CureSearch(session, pool, subject, limits).run(kernel);
 }
 
-Kernels kernels_to_tune(Session& session, Kernels kernels, std::size_t most) {
+Kernels kernels_to_tune(Session& session, const Kernels& kernels, std::size_t most) {
   std::multimap<double, const Kernel*, std::greater<>> by_worth;
   for (const Kernel& kernel : kernels)
     by_worth.emplace(analysis::worth_of_tuning(kernel, session.block_size(kernel)), &kernel);

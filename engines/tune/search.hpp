@@ -17,6 +17,6 @@ analysis::Tuning tune(Session& session, replay::CompilePool& pool, const Subject
                       const TuneLimits& limits);
 
 /// Those that have most to gain, one for each definition. With nothing to gain anywhere, the worst one.
-Kernels kernels_to_tune(Session& session, Kernels kernels, std::size_t most);
+Kernels kernels_to_tune(Session& session, const Kernels& kernels, std::size_t most);
 
 }  // namespace regblame::engines

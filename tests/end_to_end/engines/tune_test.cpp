@@ -65,6 +65,22 @@ TEST_F(Tune, WithNoBlockSizeOrWithALaunchInAnotherUnitNoBoundIsWritten) {
   EXPECT_THAT(applied("tally")["text"], testing::StartsWith("__maxnreg__("));
 }
 
+TEST_F(Tune, NoBoundIsBelowALaunchThatCanBeReadOrLeftOpenByAnotherIncluder) {
+  build(std::string(tally) +
+        "void go(Shells q, int n) { tally<<<1, 1024>>>(q, 0, 0, 1, 1); tally<<<1, n>>>(q, 0, 0, 1, 1); }\n");
+  EXPECT_THAT(ok("regblame tune --threads 128 --max-compiles 3"),
+              testing::AllOf(HasSubstr("bounds__(1024"), Not(HasSubstr("bounds__(128"))));
+
+  write("k.cuh",
+        replace_all(tally, "__global__", "static __global__") + "#define LAUNCH(n) tally<<<1, n>>>(q, 0, 0, 1, 1)\n");
+  write("b.cu", "#include \"k.cuh\"\nvoid big(Shells q) { LAUNCH(1024); }\n");
+  build("#include \"k.cuh\"\nvoid go(Shells q) { LAUNCH(256); }\n");
+  EXPECT_THAT(ok("regblame tune --max-compiles 3"),
+              testing::AllOf(HasSubstr("No launch bound was tried: b.cu may"), Not(HasSubstr("bounds__("))));
+  compile("-c b.cu");
+  EXPECT_THAT(ok("regblame tune --max-compiles 3"), HasSubstr("bounds__(1024"));
+}
+
 TEST_F(Tune, AnInnerLoopIsUnrolledLessAlsoInAFileWithCrlf) {
   build(replace_all(fold, "\n", "\r\n"));
   EXPECT_THAT(applied("fold")["text"], testing::ContainsRegex("^#pragma unroll [124] at a.cu:4$"));
