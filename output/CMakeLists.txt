@@ -2,7 +2,7 @@ regblame_add_library(regblame_analysis regblame_system nlohmann_json::nlohmann_j
 
 # The report's page, style and script, as constants of the program.
 set(constants "#pragma once\n#include <string_view>\n")
-foreach(name IN ITEMS page.html style.css model.js elements.js chart.js detail.js lists.js main.js)
+foreach(name IN ITEMS page.html style.css model.js address.js elements.js chart.js detail.js cards.js table.js main.js)
   file(READ page/${name} text)
   string(MAKE_C_IDENTIFIER report_${name} identifier)
   string(APPEND constants "inline constexpr std::string_view ${identifier} = R\"embedded(${text})embedded\";\n")

@@ -34,7 +34,7 @@ REGBLAME_FIELDS(analysis, Finding, metric, before, after, current, match, attrib
 REGBLAME_FIELDS(analysis, NewKernel, kernel, since, added_by);
 REGBLAME_FIELDS(analysis, Blame, build, findings, steady, unmeasured, added, undecided, other_findings, has_history);
 REGBLAME_FIELDS(analysis, LogPoint, commit, kernel, match, attribution);
-REGBLAME_FIELDS(analysis, Series, latest, removed, points, added_by);
+REGBLAME_FIELDS(analysis, Series, latest, removed, points, added_by, former);
 REGBLAME_FIELDS(analysis, KernelLog, build, series, boundary);
 REGBLAME_FIELDS(model, ReplayableUnit, measurement, variant, recipe, kernels, input_compiles);
 REGBLAME_FIELDS(analysis, Gap, commit, source, variant, milliseconds, is_repeat);

@@ -161,6 +161,7 @@ struct Series {
   bool removed = false;
   std::vector<LogPoint> points;           ///< oldest first
   std::optional<Attribution> added_by{};  ///< if an earlier measured revision did not have it
+  Kernels former{};                       ///< as it was under each other name, parameter list or source
 };
 
 struct KernelLog {

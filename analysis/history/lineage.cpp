@@ -173,6 +173,7 @@ Series Lineage::series_from(Node node, std::set<Node>& visited, const std::funct
       if (point(node).is_remeasured) entry.attribution = without_suspects(entry.attribution);
       if (entry.attribution.commit) entry.commit = *entry.attribution.commit;
     }
+    if (key_of(kernel(link->node)) != key_of(kernel(node))) found.former.push_back(kernel(link->node));
     node = link->node;
   }
   if (const Point* const without = last_without(node); without != nullptr && !is_undecided(node))

@@ -27,15 +27,18 @@ Exit run_report(Session& session, const ReportOptions& options) {
   const auto is_missing = [](const Unknown& unit) { return unit.kind != UnknownKind::not_needed; };
   std::set<std::string> files;
   for (system::TreeEntry& entry : session.git().entries(range.to)) files.insert(std::move(entry.path));
-  const PageContext context{.project = session.project().root.filename().string(),
-                            .tip = range.to,
-                            .config = session.budget().config,
-                            .block_size = session.block_sizes(),
-                            .from = range.from,
-                            .unmeasured = static_cast<std::size_t>(std::ranges::count_if(unmeasured, is_missing)),
-                            .remote = std::string(trim(session.git().attempt({"remote", "get-url", "origin"}).out)),
-                            .prefix = session.git().line({"rev-parse", "--show-prefix"}),
-                            .files = std::move(files)};
+  const PageContext context{
+      .project = session.project().root.filename().string(),
+      .tip = range.to,
+      .config = session.budget().config,
+      .block_size = session.block_sizes(),
+      .from = range.from,
+      .unmeasured = static_cast<std::size_t>(std::ranges::count_if(unmeasured, is_missing)),
+      .remote = std::string(trim(session.git().attempt({"remote", "get-url", "origin"}).out)),
+      .prefix = session.git().line({"rev-parse", "--show-prefix"}),
+      .files = std::move(files),
+      .ancestry = system::split_output(session.git().output({"rev-list", "--topo-order", range.to}), '\n'),
+      .has_uncommitted_work = range.to == session.head() && !session.git().is_clean()};
   system::replace_file(options.output, history_page(log, context));
   note(fmt::format("{} written: {}, build '{}'", options.output, count_of(log.series.size(), "kernel"), log.build));
   return fine;

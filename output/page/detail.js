@@ -27,7 +27,8 @@ function drawChosenEntry(entry) {
   const point = pointOf(entry);
   addOrigin(card, point);
   addMetrics(add(card, "p"), entry);
-  for (const line of [point.consequence ?? "", ...(point.why ?? [])].filter(Boolean)) add(card, "p", {}, line);
+  const lines = [standingOf(entry), point.consequence || point.effect, ...(point.why ?? [])];
+  for (const line of lines.filter(Boolean)) add(card, "p", {}, line);
   addProofs(card, point.proofs ?? []);
 }
 

@@ -1,29 +1,10 @@
 // @ts-check
-// The address, and the pieces that every view is made of. Users' text reaches the document through textContent alone.
-
-/** @typedef {{view: string, filter: string, kernel: string, commit: string, nth: string}} Address */
+// The pieces that every view is made of. Users' text reaches the document through textContent alone.
 
 const firstEntryWords = data.from ? "First measured in this range" : "First measured here";
 
-/** @returns {Address} */
-function currentAddress() {
-  const values = new URLSearchParams(location.hash.slice(1));
-  const value = (/** @type {string} */ name) => values.get(name) ?? "";
-  return { view: value("view"), filter: value("filter"), kernel: value("kernel"), commit: value("commit"), nth: value("nth") };
-}
-
-/** @param {Partial<Address>} changes */
-function addressWith(changes) {
-  return `#${new URLSearchParams(Object.entries({ ...currentAddress(), ...changes }).filter(([, value]) => value))}`;
-}
-
-/** One commit can have several entries of a kernel, as when it was built with other flags.
- * @param {Entry} entry */
-function addressOf({ kernel, at }) {
-  const { commit } = kernel.points[at];
-  const nth = kernel.points.slice(0, at).filter((point) => point.commit === commit).length;
-  return addressWith({ kernel: kernel.key, commit: commit.slice(0, 12), nth: nth > 0 ? String(nth) : "" });
-}
+/** @param {number} count @param {string} noun */
+const countOf = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -45,7 +26,7 @@ function toneOf(difference) {
 /** `data-focus` lets the keyboard's place outlive a redraw.
  * @param {Element} parent @param {Entry} entry @param {string} list @param {boolean} isChosen @param {string} text */
 function addEntryLink(parent, entry, list, isChosen, text) {
-  const attributes = { href: addressOf(entry), "data-focus": `${list} ${entry.kernel.key} ${entry.at}`, "data-step": "" };
+  const attributes = { href: addressOf(entry), "data-focus": `${list} ${keyOf(entry)} ${entry.at}`, "data-step": "" };
   return add(parent, "a", isChosen ? { ...attributes, "aria-current": "true" } : attributes, text);
 }
 
@@ -65,12 +46,20 @@ function addPlace(parent, commit, file, line) {
   return add(parent, "a", { class: "place", href, rel: "noreferrer" }, text);
 }
 
+/** From the oldest commit that is listed for a range, to its end.
+ * @param {Point} point */
+function datesOf(point) {
+  const dates = [point.commit, ...point.origin?.candidates ?? []].map((id) => commitOf(id).date).filter(Boolean).sort();
+  return [...new Set([dates[0], dates[dates.length - 1]])].join(" to ");
+}
+
 /** Who made an entry. Where that is not certain, no commit stands out.
  * @param {Element} parent @param {Point} point */
 function addOrigin(parent, point) {
   const { origin } = point;
   if (origin?.uncertain) {
     add(parent, "p", { class: "subject" }, origin.uncertain);
+    add(parent, "p", { class: "faint dates" }, datesOf(point));
     for (const candidate of origin.candidates.map(commitOf)) {
       const line = add(parent, "p", { class: "faint" });
       addCommitId(line, candidate.commit);
@@ -90,7 +79,7 @@ function addOrigin(parent, point) {
 
 /** @param {Element} parent @param {Entry} entry */
 function addMetrics(parent, entry) {
-  const line = add(parent, "span", { class: "figures" });
+  const line = add(parent, "span", { class: "metrics" });
   if (isArrival(entry)) add(line, "span", {}, "new");
   for (const [metric, , title] of entry.kernel.metrics) {
     const difference = growth(entry, metric);
@@ -110,12 +99,20 @@ function sinceThen(entry) {
   return moved.length === 0 ? "" : `now ${moved.map(([metric, , title]) => `${title} ${latest(kernel)[metric] ?? "?"}`).join(", ")}`;
 }
 
+/** Whether `blame` names this entry, and for which metric.
+ * @param {Entry} entry */
+function standingOf(entry) {
+  if (entry.at === 0 || !isRise(entry) || entry.kernel.removed) return "";
+  const titles = latestRiseIn(entry);
+  return titles.length > 0 ? `its latest rise in ${titles.join(" and ")}` : "an earlier rise";
+}
+
 /** @param {Element} parent @param {Proof[]} proofs */
 function addProofs(parent, proofs) {
   for (const proof of proofs) {
-    if (proof.text) add(parent, "p", {}, proof.text);
+    for (const line of [proof.text, proof.heading].filter(Boolean)) add(parent, "p", {}, line);
     for (const hunk of proof.hunks) {
-      const heading = add(parent, "p", {}, "bisect found ");
+      const heading = add(parent, "p");
       addPlace(heading, proof.commit, hunk.file, hunk.line);
       if (hunk.places > 1) heading.append(`, and the same edit in ${hunk.places - 1} other places`);
       const patch = add(parent, "pre");
@@ -123,4 +120,38 @@ function addProofs(parent, proofs) {
     }
     for (const sentence of proof.why) add(parent, "p", {}, sentence);
   }
+}
+
+/** How much of the lists is shown. A link to what lies beyond shows more. */
+const shown = { pages: 1, /** @type {Set<Point>} */ unfolded: new Set() };
+
+/** @param {Element} parent @param {string} focus @param {string} text @param {() => void} action */
+function addButton(parent, focus, text, action) {
+  const button = add(parent, "button", { type: "button", "data-focus": focus }, text);
+  button.addEventListener("click", () => {
+    action();
+    draw();
+  });
+  return button;
+}
+
+/** A new order starts at the top, with its first item chosen.
+ * @param {Element} parent @param {string} title @param {Partial<Address>} sort */
+function addSortButton(parent, title, sort) {
+  return addButton(parent, `sort ${title}`, title, () => {
+    shown.pages = 1;
+    history.pushState(null, "", addressWith({ ...sort, kernel: "", commit: "", nth: "" }));
+  });
+}
+
+/** @param {Element} parent @param {number} left */
+function addMore(parent, left) {
+  if (left > 0) addButton(add(parent, "p", { class: "more" }), "more", `Show more (${left} left)`, () => ++shown.pages);
+}
+
+/** The first pages of a list, as many as reach the chosen item.
+ * @template Item @param {Item[]} items @param {number} perPage @param {(item: Item) => boolean} isChosen */
+function pagesOf(items, perPage, isChosen) {
+  shown.pages = Math.max(shown.pages, Math.ceil((items.findIndex(isChosen) + 1) / perPage));
+  return items.slice(0, shown.pages * perPage);
 }

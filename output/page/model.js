@@ -5,21 +5,21 @@
 /**
  * @typedef {"registers" | "spills" | "stack" | "shared"} Metric
  * @typedef {{uncertain: string, candidates: string[], merged_in: string}} Origin
- * @typedef {{text: string, commit: string, why: string[], hunks: {file: string, line: number, patch: string, places: number}[]}} Proof
- * @typedef {{commit: string, origin?: Origin, why?: string[], consequence?: string, harm?: number, proofs?: Proof[]}
- *           & Record<Metric, number | null>} Point  The first of a kernel has an origin only if it was seen to arrive.
- * @typedef {{key: string, name: string, short: string, symbol: string, forms: string[], parameters: string, arch: string,
+ * @typedef {{heading: string, text: string, commit: string, why: string[], hunks: {file: string, line: number, patch: string, places: number}[]}} Proof
+ * @typedef {{commit: string, key: string, origin?: Origin, why?: string[], consequence?: string, effect?: string, harm?: number,
+ *            proofs?: Proof[]} & Record<Metric, number | null>} Point  The first of a kernel has an origin only if it was seen to arrive.
+ * @typedef {{keys: string[], name: string, short: string, symbol: string, forms: string[], parameters: string, arch: string,
  *            source: string, variant: string, file: string, line: number, holds_source: boolean, holds_file: boolean,
  *            removed: boolean, budget: number | null, threads: number | null,
  *            occupancy: number | null, time: number | null, launch: string, limits: [number, string][],
  *            metrics: [Metric, string, string][], points: Point[]}} Kernel  A metric is its key, unit and title.
  * @typedef {{commit: string, author: string, date: string, subject: string}} Commit
  * @typedef {{kernel: Kernel, at: number}} Entry
- * @typedef {{point: Point, entries: Entry[]}} Change  The entries of one commit, or of one range.
+ * @typedef {{point: Point, entries: Entry[]}} Change  The entries of one commit, or of one range, worst first.
  */
 
-/** @type {{project: string, build: string, tip: string, from: string, unmeasured: number, commits: Commit[],
- *          forge: {commit: string, file: string, line: string, prefix: string}, kernels: Kernel[]}} */
+/** @type {{project: string, build: string, tip: string, from: string, unmeasured: number, uncommitted: boolean,
+ *          commits: Commit[], forge: {commit: string, file: string, line: string, prefix: string}, kernels: Kernel[]}} */
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const commits = new Map(data.commits.map((commit) => [commit.commit, commit]));
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
@@ -32,6 +32,12 @@ const shortId = (id) => id.slice(0, 7);
 
 /** @param {Kernel} kernel */
 const latest = (kernel) => kernel.points[kernel.points.length - 1];
+
+/** @param {Kernel} kernel @returns {Entry[]} */
+const entriesOf = (kernel) => kernel.points.map((_, at) => ({ kernel, at }));
+
+/** @param {Kernel} kernel @returns {Entry} */
+const lastOf = (kernel) => ({ kernel, at: kernel.points.length - 1 });
 
 /** @param {Entry} entry */
 const pointOf = ({ kernel, at }) => kernel.points[at];
@@ -74,10 +80,12 @@ function lastEntry(kernel, metric, test) {
   return at;
 }
 
-/** Those that `blame` names: for each metric of a kernel that is still there, its latest rise, or else its arrival. */
-const latestRises = new Set(data.kernels.filter((kernel) => !kernel.removed).flatMap((kernel) =>
-  kernel.metrics.map(([metric]) => lastEntry(kernel, metric, (difference) => difference > 0))
-    .map((at) => kernel.points[at])));
+/** The titles of the metrics in which this is the kernel's latest rise, and so the one that `blame` names.
+ * @param {Entry} entry */
+function latestRiseIn({ kernel, at }) {
+  const isLatest = (/** @type {Metric} */ metric) => at > 0 && lastEntry(kernel, metric, (difference) => difference > 0) === at;
+  return kernel.removed ? [] : kernel.metrics.filter(([metric]) => isLatest(metric)).map(([, , title]) => title);
+}
 
 /** @param {Entry} one @param {Entry} other */
 function worseFirst(one, other) {
@@ -87,8 +95,7 @@ function worseFirst(one, other) {
     growth(other, "registers") - growth(one, "registers") || naturally(one.kernel.short, other.kernel.short);
 }
 
-/** Worst first, as are the entries of each.
- * @param {Entry[]} entries */
+/** @param {Entry[]} entries */
 function byChange(entries) {
   /** @type {Map<string, Change>} */
   const changes = new Map();
@@ -164,7 +171,7 @@ function filtered(filter) {
   for (const kernel of like.isWhole ? like.kernels : data.kernels) {
     const own = `${kernel.name} ${kernel.source} ${kernel.file} ${kernel.arch}`.toLowerCase();
     const rest = byPattern.has(kernel) ? [] : words.filter((word) => !own.includes(word));
-    const entries = kernel.points.map((_, at) => ({ kernel, at })).filter((entry) => {
+    const entries = entriesOf(kernel).filter((entry) => {
       if (!pointOf(entry).origin) return false;
       if (rest.length === 0) return true;
       const { ids, text } = commitWords(pointOf(entry));

@@ -21,6 +21,28 @@ std::string key_of(const Kernel& kernel, Metric metric) {
   return metric == analysis::vocabulary_of(kernel).spills ? "spills" : spec_of(metric).title;
 }
 
+/// What a link names a kernel by. Links that were shared must keep their meaning, so this cannot change.
+std::string link_key(const Kernel& kernel, const std::string& first_commit_if_removed = "") {
+  const Strings identity{analysis::parse_name(kernel.symbol).signature, kernel.arch, kernel.source, kernel.variant,
+                         first_commit_if_removed};
+  return to_hex(TextList(identity).digest()).substr(0, 12);
+}
+
+/// Every key by which a page may ever have named it.
+Strings link_keys(const analysis::Series& series) {
+  Strings keys{link_key(series.latest)};
+  for (const Kernel& kernel : series.former) keys.push_back(link_key(kernel));
+  if (series.removed) keys.push_back(link_key(series.latest, series.points.front().commit.id));
+  return keys;
+}
+
+std::string heading_of(const analysis::Proven& proven) {
+  constexpr const char* verdicts[] = {"one cause", "a joint cause: these changes do it only together",
+                                      "separate causes: each adds to it", "no single cause"};
+  return fmt::format("For {} {} -> {}, bisect found {}", replace_all(proven.metric, "_", " "), proven.before,
+                     proven.after, verdicts[static_cast<std::size_t>(proven.lines.verdict)]);
+}
+
 Json json_of_proof(const analysis::Proven& proven, const analysis::LogPoint& point) {
   const auto json_of = [](const analysis::Hunk& hunk) {
     return Json::object({{"file", hunk.file},
@@ -35,7 +57,9 @@ Json json_of_proof(const analysis::Proven& proven, const analysis::LogPoint& poi
     text = fmt::format("Of this, {} {} -> {} came in {}.", replace_all(proven.metric, "_", " "), proven.before,
                        proven.after, short_id(proven.commit));
   }
-  return Json::object({{"text", text},
+  const bool has_result = !proven.lines.hunks.empty() || !sentences_on(proven.lines.why).empty();
+  return Json::object({{"heading", has_result ? heading_of(proven) : ""},
+                       {"text", text},
                        {"commit", proven.upstream ? "" : commit},
                        {"hunks", Json::list(proven.lines.hunks, json_of)},
                        {"why", Json::list(sentences_on(proven.lines.why))}});
@@ -54,7 +78,7 @@ Json json_of_origin(const analysis::Attribution& attribution) {
 }
 
 Json json_of_step(const analysis::LogPoint& point, const Kernel* before, const analysis::BlockSize& block) {
-  Json step = Json::object({{"commit", point.commit.id}});
+  Json step = Json::object({{"commit", point.commit.id}, {"key", link_key(point.kernel)}});
   for (const Metric metric : analysis::metrics_of(point.kernel))
     step.add({{key_of(point.kernel, metric), value_of(point.kernel, metric)}});
   if (before == nullptr) return step;
@@ -65,6 +89,7 @@ Json json_of_step(const analysis::LogPoint& point, const Kernel* before, const a
       {{"origin", json_of_origin(point.attribution)},
        {"why", Json::list(why)},
        {"consequence", changes_occupancy(*before, point.kernel, block) ? consequence(before, point.kernel, block) : ""},
+       {"effect", occupancy_change(*before, point.kernel, block)},
        {"harm", static_cast<int>(analysis::harm_of(*before, point.kernel, block))},
        {"proofs", Json::list(point.attribution.proven,
                              [&](const analysis::Proven& proven) { return json_of_proof(proven, point); })}});
@@ -109,10 +134,8 @@ Json json_of_series(const PageContext& context, const analysis::Series& series, 
   const auto json_of_metric = [&](Metric metric) {
     return Json::array({key_of(kernel, metric), analysis::unit_of(kernel, metric), analysis::title_of(kernel, metric)});
   };
-  const Strings identity{name.signature, kernel.arch, kernel.source, kernel.variant,
-                         series.removed ? series.points.front().commit.id : ""};
   return Json::object(
-      {{"key", to_hex(TextList(identity).digest()).substr(0, 12)},
+      {{"keys", Json::list(link_keys(series))},
        {"name", name.readable},
        {"short", names.of(kernel)},
        {"symbol", kernel.symbol},
@@ -137,7 +160,7 @@ Json json_of_series(const PageContext& context, const analysis::Series& series, 
        {"points", points}});
 }
 
-Json json_of_commits(const analysis::KernelLog& log) {
+Json json_of_commits(const analysis::KernelLog& log, const Strings& ancestry) {
   std::map<std::string, const Commit*> commits;
   const auto add_those_of = [&](const analysis::Attribution& attribution) {
     if (attribution.commit) commits.emplace(attribution.commit->id, &*attribution.commit);
@@ -150,7 +173,12 @@ Json json_of_commits(const analysis::KernelLog& log) {
       add_those_of(point.attribution);
     }
   }
-  return Json::list(commits, [](const auto& entry) { return json_of_commit(*entry.second); });
+  Json newest_first = Json::array();
+  for (const std::string& id : ancestry) {
+    if (const auto commit = commits.extract(id)) newest_first.push(json_of_commit(*commit.mapped()));
+  }
+  for (const auto& [id, commit] : commits) newest_first.push(json_of_commit(*commit));
+  return newest_first;
 }
 
 }  // namespace
@@ -167,16 +195,17 @@ std::string history_page(const analysis::KernelLog& log, const PageContext& cont
            {"tip", context.tip},
            {"from", context.from},
            {"unmeasured", context.unmeasured},
+           {"uncommitted", context.has_uncommitted_work},
            {"forge",
             Json::object(
                 {{"commit", forge.commit}, {"file", forge.file}, {"line", forge.line}, {"prefix", context.prefix}})},
-           {"commits", json_of_commits(log)},
+           {"commits", json_of_commits(log, context.ancestry)},
            {"kernels", Json::list(log.series, json_of)}})
           .dump(-1);
 
   std::string script;
-  for (const std::string_view part :
-       {report_model_js, report_elements_js, report_chart_js, report_detail_js, report_lists_js, report_main_js})
+  for (const std::string_view part : {report_model_js, report_address_js, report_elements_js, report_chart_js,
+                                      report_detail_js, report_cards_js, report_table_js, report_main_js})
     script += part;
   // The data goes in last, and with no "<", so that nothing in it can end its element or be taken for a placeholder.
   const std::string page =

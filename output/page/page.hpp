@@ -18,6 +18,8 @@ struct PageContext {
   std::string remote{};           ///< its URL
   std::string prefix{};           ///< of the project in its repository
   std::set<std::string> files{};  ///< that the tip itself holds, and so the forge
+  Strings ancestry{};             ///< the tip and its ancestors, newest first
+  bool has_uncommitted_work = false;
 };
 
 std::string history_page(const analysis::KernelLog& log, const PageContext& context);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/tune/aim.hpp"
 #include "output/text/wording.hpp"
 
 namespace regblame::output {
@@ -13,6 +14,15 @@ std::string change_text(MetricValue before, std::int64_t after) {
   return before && before != after ? fmt::format("{} -> {}", *before, after) : std::to_string(after);
 }
 
+std::string shared_memory_limit(const Kernel* before, const Kernel& after, const BlockSize& size) {
+  const Vocabulary& words = vocabulary_of(after);
+  const MetricValue blocks = blocks_by_shared_memory(after, size);
+  if (!blocks) return words.shared_memory + " no longer limits it";
+  const MetricValue former = before != nullptr ? blocks_by_shared_memory(*before, size) : std::nullopt;
+  return fmt::format("{} {}allows {} blocks per {}", words.shared_memory, before != nullptr && !former ? "now " : "",
+                     change_text(former, *blocks), words.block_holder);
+}
+
 std::string at_any_size(const Kernel* before, const Kernel& after, const BlockSize& size, const Occupancy& now) {
   const std::int64_t warps = warps_by_registers(after).value_or(0);
   const MetricValue former = before != nullptr ? warps_by_registers(*before) : std::nullopt;
@@ -21,11 +31,7 @@ std::string at_any_size(const Kernel* before, const Kernel& after, const BlockSi
   if (const auto threshold = next_warp_threshold(after))
     text += fmt::format("; {}{} at {} {}", former == threshold->warps ? "back to " : "", threshold->warps,
                         threshold->registers, unit_of(after, metric::registers));
-  if (const MetricValue blocks = blocks_by_shared_memory(after, size)) {
-    const MetricValue former_blocks = before != nullptr ? blocks_by_shared_memory(*before, size) : std::nullopt;
-    text += fmt::format("; {} allows {} blocks per {}", words.shared_memory, change_text(former_blocks, *blocks),
-                        words.block_holder);
-  }
+  if (blocks_by_shared_memory(after, size)) text += "; " + shared_memory_limit(before, after, size);
   if (now.max_threads_per_block < largest_block) text += fmt::format("; largest block {}", now.max_threads_per_block);
   return text;
 }
@@ -77,6 +83,24 @@ bool changes_occupancy(const Kernel& before, const Kernel& after, const BlockSiz
   if (size.origin != BlockOrigin::assumed) return then->resident != now->resident || !now->launches || !then->launches;
   return warps_by_registers(before) != warps_by_registers(after) ||
          blocks_by_shared_memory(before, size) != blocks_by_shared_memory(after, size);
+}
+
+std::string occupancy_change(const Kernel& before, const Kernel& after, const BlockSize& size) {
+  if (!occupancy_of(before, size) || !occupancy_of(after, size)) return "occupancy unknown";
+  if (!changes_occupancy(before, after, size)) return "same occupancy";
+  const auto percent = [&](const Kernel& kernel) {
+    return fmt::format("{:.0f}%", 100 * occupancy_share(kernel, size));
+  };
+  if (size.origin != BlockOrigin::assumed) {
+    if (occupancy_share(after, size) == 0) return fmt::format("cannot launch with {} threads", size.threads);
+    return fmt::format("occupancy {} -> {} at {} threads", percent(before), percent(after), size.threads);
+  }
+  Strings parts;
+  if (warps_by_registers(before) != warps_by_registers(after))
+    parts.push_back(fmt::format("occupancy at most {} -> {}", percent(before), percent(after)));
+  if (blocks_by_shared_memory(before, size) != blocks_by_shared_memory(after, size))
+    parts.push_back(shared_memory_limit(&before, after, size));
+  return join(parts, "; ");
 }
 
 std::string limiter_in_words(const Kernel& kernel, const Occupancy& occupancy) {

@@ -10,6 +10,9 @@ namespace regblame::output {
 /// known "registers allow 64 -> 48 warps per SM; back to 64 at 32 registers".
 std::string consequence(const Kernel* before, const Kernel& after, const analysis::BlockSize& size);
 
+/// "occupancy 100% -> 75%", or "same occupancy".
+std::string occupancy_change(const Kernel& before, const Kernel& after, const analysis::BlockSize& size);
+
 /// Also where that is not known. If it does not, consequence() has nothing to say of a change.
 bool changes_occupancy(const Kernel& before, const Kernel& after, const analysis::BlockSize& size);
 

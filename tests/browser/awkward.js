@@ -6,8 +6,8 @@ const { withPage } = require("./browser.js");
 const focused = (page) => page.value("document.activeElement.dataset.focus?.split(' ')[0]");
 
 withPage(process.argv[2], async (page) => {
-  assert.deepEqual(await page.texts(".change .kernel"), ["fresh", "twice", "proved", "other", "undone"]);
-  const [fresh, merge, , undone] = await page.texts(".change");
+  assert.deepEqual(await page.texts(".change .kernel"), ["fresh", "proved", "other", "twice", "undone"]);
+  const [fresh, , merge, undone] = await page.texts(".change");
   assert.match(fresh, /^Add one that spills.*new.*spills/);
   assert.match(merge, new RegExp(`^merge ${process.argv[3].slice(0, 7)} .* with 2 commits.*Second, by Sider.*First, by Sider`));
   assert.doesNotMatch(merge, /Merger/);

@@ -5,7 +5,7 @@ const fs = require("fs");
 const os = require("os");
 const path = require("path");
 
-const keyCodes = { Tab: 9, Enter: 13, ArrowUp: 38, ArrowDown: 40, "/": 191 };
+const keyCodes = { Tab: 9, Enter: 13, Escape: 27, ArrowUp: 38, ArrowDown: 40, "/": 191 };
 
 class Browser {
   constructor() {
@@ -44,6 +44,17 @@ class Browser {
     await this.send("Runtime.enable");
     await this.resize(1024, 768);
     await this.load("Page.navigate", { url: `file://${path.resolve(file)}` });
+  }
+
+    /** As from a link in a mail: a fresh load of that file with that address. */
+  async visit(file, hash) {
+    await this.load("Page.navigate", { url: "about:blank" });
+    await this.load("Page.navigate", { url: `file://${path.resolve(file)}${hash}` });
+  }
+
+  /** Whether the element is in the window, and no other covers its top. */
+  isInSight(element) {
+    return this.value(`((element, box) => element.contains(document.elementFromPoint(box.x + 2, box.y + 2)))(${element}, ${element}.getBoundingClientRect())`);
   }
 
   async load(method, params) {

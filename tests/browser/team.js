@@ -10,6 +10,7 @@ const hasFocus = (page) => page.value("document.activeElement !== document.body"
 withPage(process.argv[2], async (page) => {
   // It opens on what blame says, in blame's order, and then on a rise in shared memory that cost nothing.
   assert.match(await page.text("#summary"), /^3 kernels at .*not measured for 1 unit/);
+  assert.doesNotMatch(await page.text("#summary"), /uncommitted/);
   assert.deepEqual(await page.texts(".change .kernel"), [...findings.map((finding) => finding.after.name), "merged"]);
   const cards = await page.texts(".change");
   findings.forEach((finding, at) => assert.ok(cards[at].includes(`${finding.before.registers} \u2192 ${finding.after.registers}`), cards[at]));
@@ -17,7 +18,7 @@ withPage(process.argv[2], async (page) => {
   const merged = findingOf("merged");
   await page.filter(merged.commit.slice(0, 8));
   assert.deepEqual(await page.texts(".change .subject"), [merged.subject]);
-  assert.match(await page.text("#step"), new RegExp(`by ${merged.author}, .*merged in ${merged.merged_in.slice(0, 7)}.*bisect found a.cu:`));
+  assert.match(await page.text("#step"), new RegExp(`by ${merged.author}, .*merged in ${merged.merged_in.slice(0, 7)}.*For registers ${merged.before.registers} -> ${merged.after.registers}, bisect found one cause.*a.cu:.*why: `, "s"));
   const links = await page.value("[...document.querySelectorAll('#step a')].map((link) => link.href)");
   assert.equal(links[0], `https://github.com/team/flow/commit/${merged.commit}`);
   assert.match(links[2], new RegExp(`/blob/${merged.merged_in}/a.cu#L${merged.proven[0].hunks[0].line}$`));
@@ -26,6 +27,7 @@ withPage(process.argv[2], async (page) => {
   assert.equal(findingOf("gapped").commit, null);
   assert.match(await page.text(".change .subject"), new RegExp(`^one of ${findingOf("gapped").candidates.length} commits in `));
   assert.equal(await page.text("#name"), "gapped");
+  assert.match(await page.text(".change .dates"), /^\d{4}-\d\d-\d\d/);
 
   // A later change of shared memory does not hide the rise.
   await page.filter("*ged");

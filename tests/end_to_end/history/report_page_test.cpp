@@ -87,6 +87,50 @@ TEST_F(Report, NoMergerIsBlamedAndWhatStillHurtsComesFirst) {
   EXPECT_THAT(sh("regblame report -o ../page.html --arch sm_75").err, HasSubstr("it is built for sm_80"));
 }
 
+TEST_F(Report, AmongTwoThousandKernelsTheWorstCommitComesFirstAndLinksAndKeysReachEveryKernel) {
+  use_stand_in();
+  ok(R"(seq -f 'k%g 26' 1850 >a.cu && seq -f 'k%g 32' 1851 2000 >b.cu
+    record() { git add -A; git commit -qm "$1"; regblame-launch nvcc -c "$2"; }
+    record start a.cu && regblame-launch nvcc -c b.cu
+    sed -i '1,420s/ 26/ 40/' a.cu && record Widen a.cu
+    sed -i '1001,1500s/ 26/ 27/' a.cu && record Nudge a.cu
+    for n in $(seq 150); do sed -i "${n}s/ 32/ 128/" b.cu; record "small $n" b.cu; done
+    echo 'k0 8' >>b.cu)");
+  browse("scale.js", "");
+}
+
+TEST_F(Report, LinksOutliveNewParametersAndTellNamesakesApart) {
+  use_stand_in();
+  const std::string twins = "_Z4twinv 12\n_Z4twinv 14\n";
+  for (const char* kernels : {"_Z4blurPf 32\n_Z4gonePf 20\n", "_Z4blurPfi 32\n_Z4gonePf 20\n", "_Z4blurPfl 40\n"}) {
+    write("a.cu", kernels + twins);
+    commit("change");
+    compile("-c a.cu");
+    ok("test -e ../older.html || regblame report -o ../older.html");
+  }
+  browse("links.js", "../older.html");
+}
+
+TEST_F(Report, EachRiseNamesItsMetricAndWhatItCost) {
+  const auto set = [&](const std::string& source, const std::string& subject) {
+    write("a.cu", source);
+    commit(subject);
+    compile("-c a.cu");
+  };
+  const auto tiled = [](const std::string& size) {
+    return "__global__ void tiled(float* p) { volatile __shared__ float s[" + size + "]; s[1] = *p; }\n";
+  };
+  const auto paired = [](const std::string& on) {
+    return "#define ONE " + on + "\n" + kernel("apart", 8) + "#define TWO " + on + "\n" +
+           kernel("paired", "(ONE && TWO ? 60 : 8)");
+  };
+  set(kernel("capped", 8) + tiled("16") + paired("0"), "start");
+  set(kernel("capped", 100, "__launch_bounds__(1024)") + tiled("16") + paired("0"), "Spill");
+  set(kernel("capped", 100, "__launch_bounds__(768)") + tiled("12000") + paired("1"), "Loosen");
+  ok("regblame bisect paired");
+  browse("metrics.js", "");
+}
+
 TEST_F(Report, FiveThousandKernelsAndManyStepsCanBeSortedFilteredAndClicked) {
   use_stand_in();
   write("regblame.toml", "[[budget]]\nregisters = 48\nlevel = 'warn'\n");
