@@ -1,4 +1,4 @@
-// explain and try, on examples/questions: one test for each question of docs/questions.md.
+// explain and try, on examples/questions: one test for each question of docs/tuning.md.
 
 #include "tests/support/sandbox.hpp"
 
@@ -22,10 +22,10 @@ class Questions : public Sandbox {
 
 TEST_F(Questions, WhatDoTheMetricsMean) {
   REGBLAME_NEEDS(!lacks_disassembler(), "cuobjdump");
-  build_example("figures.cu");
+  build_example("usage.cu");
   EXPECT_THAT(ok("regblame explain smooth"),
               testing::AllOf(HasSubstr("limits nothing"), HasSubstr("(SHARED): 1032 bytes"), Not(HasSubstr("STACK"))));
-  EXPECT_THAT(ok("nvcc -arch=sm_80 -dc figures.cu && cuobjdump -res-usage figures.o | regblame inspect - --explain"),
+  EXPECT_THAT(ok("nvcc -arch=sm_80 -dc usage.cu && cuobjdump -res-usage usage.o | regblame inspect - --explain"),
               testing::AllOf(HasSubstr("CONSTANT[0]"), HasSubstr("often shows REG:0")));
 }
 

@@ -1,4 +1,4 @@
-// What do the figures mean? One kernel with shared memory and a function that is not inlined.
+// What do the numbers mean? One kernel with shared memory and a function that is not inlined.
 
 __device__ __noinline__ float weight(float x) {
   return 1 / (1 + x * x);
