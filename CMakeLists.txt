@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(regblame VERSION 0.2.0 DESCRIPTION "git blame for GPU registers" LANGUAGES CXX)
+project(regblame VERSION 0.3.0 DESCRIPTION "git blame for GPU registers" LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -20,7 +20,7 @@ struct Parameter {
 
 struct CommandSpec {
   std::string name;
-  std::string summary;  ///< empty for one that only CMake calls
+  std::string summary;  ///< empty for one that only CMake or a shell's completion calls
 
   Strings formats;  ///< besides text
   std::vector<Parameter> parameters;

@@ -26,13 +26,6 @@ bool is_compiler(const std::string& word) {
   return looks_like_one || toolchains::is_launcher(word) || toolchains::may_be_compiler(word);
 }
 
-void print_error(std::string_view lead, std::string_view message) {
-  Strings lines = split(message, "\n");
-  std::ranges::transform(lines, lines.begin(), printable);
-  std::fflush(stdout);
-  system::write_all(2, std::string(lead) + join(lines, "\n") + "\n");
-}
-
 }  // namespace
 
 int main(int count, char** words) try {
@@ -56,9 +49,9 @@ int main(int count, char** words) try {
 } catch (const system::Interrupted& interrupt) {
   system::die_of(interrupt.signal);
 } catch (const analysis::FileError& error) {
-  print_error("", output::diagnostic_for(error));
+  output::complain(output::diagnostic_for(error));
   return cli::cannot_tell;
 } catch (const std::exception& error) {
-  print_error("regblame: error: ", error.what());
+  output::complain(std::string("regblame: error: ") + error.what());
   return cli::cannot_tell;
 }

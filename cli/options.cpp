@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "cli/command_table.hpp"
+#include "cli/help.hpp"
 #include "system/process.hpp"
 
 namespace regblame::cli {
@@ -49,11 +50,10 @@ struct FormatChoice {
   bool json = false;
 };
 
-void add_common(CLI::App& app, CommonOptions& options, FormatChoice& format, const Strings& formats) {
+void add_common(CLI::App& app, CommonOptions& options, FormatChoice& format) {
   for (const Parameter& parameter : common_parameters(options)) add_parameter(app, parameter);
-  app.add_option("--format", format.name, "text" + std::string(formats.empty() ? "" : ", ") + join(formats, ", "))
-      ->type_name("FORMAT");
-  app.add_flag("--json", format.json, "Short for --format json")->group(formats.empty() ? "" : "Options");
+  app.add_option("--format", format.name);
+  app.add_flag("--json", format.json);
 }
 
 Format chosen_format(const FormatChoice& choice, const CommandSpec& command) {
@@ -85,25 +85,24 @@ std::optional<ParsedCommand> parse_arguments(const Strings& arguments, Exit& sta
       },
       "Print the file to give to -DCMAKE_PROJECT_INCLUDE");
   app.require_subcommand(0, 1);
-  add_common(app, options, format, {"json", "csv", "markdown"});
+  add_common(app, options, format);
   Strings names;
   for (const CommandSpec& command : commands) {
-    CLI::App& sub =
-        *app.add_subcommand(command.name, command.summary)->group(command.summary.empty() ? "" : "Commands");
+    CLI::App& sub = *app.add_subcommand(command.name, command.summary);
     for (const Parameter& parameter : command.parameters) add_parameter(sub, parameter);
-    add_common(sub, options, format, command.formats);
-    sub.footer("Example:\n  regblame " + join(command.examples, "\n  regblame "));
+    add_common(sub, options, format);
     if (!command.summary.empty()) names.push_back(command.name);
   }
-  app.footer(
-      "Example:\n"
-      "  cmake -B build -DCMAKE_CUDA_COMPILER_LAUNCHER=regblame-launch && cmake --build build\n"
-      "  regblame blame\n\n"
-      "Exit status: 0 fine, 1 a budget is broken or something got worse, 2 wrong use, bad input or cannot tell.");
 
   try {
     const Strings own = without_program(arguments, commands);
     app.parse(Strings(own.rbegin(), own.rend()));
+  } catch (const CLI::CallForHelp&) {
+    const auto asked =
+        std::ranges::find_if(commands, [&](const CommandSpec& one) { return app.got_subcommand(one.name); });
+    fmt::print("{}", asked == commands.end() ? overview_of(commands) : help_on(*asked));
+    status = fine;
+    return std::nullopt;
   } catch (const CLI::Success& asked) {
     app.exit(asked);
     status = fine;
@@ -127,7 +126,7 @@ std::optional<ParsedCommand> parse_arguments(const Strings& arguments, Exit& sta
       session_options.launch.dynamic_shared_bytes = command.options->dynamic_shared;
     return ParsedCommand{.directory = options.directory, .session_options = session_options, .run = command.run};
   }
-  fmt::print(stderr, "{}", app.help());
+  fmt::print(stderr, "{}", overview_of(commands));
   status = cannot_tell;
   return std::nullopt;
 }

@@ -72,7 +72,7 @@ std::string CompileStore::record(const std::vector<Record>& records) {
       resting_until_ = system::now() + rest_after_failure;
       const auto is_record = [](const fs::path& file) { return file.extension() == ".record"; };
       if (std::ranges::none_of(spool_.files(), is_record))
-        warning = fmt::format("cannot write {}: {}; figures are spooled, and will be taken in later",
+        warning = fmt::format("cannot write {}: {}; measurements are spooled, and will be taken in later",
                               database_.string(), error.what());
     }
   }

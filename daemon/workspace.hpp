@@ -9,7 +9,7 @@
 
 namespace regblame::daemon {
 
-/// What a compile read, sorted as docs/history.md says.
+/// What a compile read, sorted as docs/internals.md says.
 struct Inputs {
   Strings committable;          ///< sorted
   std::vector<Digest> digests;  ///< of each of those, with its blob id

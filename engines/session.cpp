@@ -112,7 +112,7 @@ void Session::require_history(const std::string& build) {
 void Session::fail_unreplayable(const std::string& pattern) {
   if (ask(protocol::Show{scope(pattern)}).kernels.empty()) fail_unmatched(pattern);
   throw std::runtime_error(fmt::format(
-      "no command for '{}' was recorded on this machine, and no other is ever run; build it here once", pattern));
+      "no command for '{}' was recorded on this machine, so it cannot be recompiled; build it here once", pattern));
 }
 
 void Session::require_source(const std::string& commit) {

@@ -34,6 +34,14 @@ struct Diff {
   bool to_previous = false;  ///< in the place of the range: each unit's last compile here against the one before
 };
 
+/// Every compile since `head` was checked out, against `base`.
+struct DiffAttempts {
+  using Reply = analysis::Attempts;
+  Scope scope;
+  std::string base;
+  std::string head;
+};
+
 /// The files that differ between two trees.
 struct ListChanges {
   using Reply = std::vector<analysis::ChangedFile>;
@@ -198,7 +206,7 @@ struct CollectGarbage {
 using Question =
     std::variant<Show, Diff, ListChanges, FindRecordedSides, ListCompiles, FindCompiles, FindCleanBuilds, AddLaunches,
                  CompareManifests, Log, FindBlame, Replayable, FindGaps, GetOverview, AddReplay, AddLog, NoteObjects,
-                 NoteCleanBuild, Identities, MakeExport, TakeImport, Annotate, CollectGarbage, ReadAhead>;
+                 NoteCleanBuild, Identities, MakeExport, TakeImport, Annotate, CollectGarbage, ReadAhead, DiffAttempts>;
 
 template <class Kind, class... Kinds>
 inline constexpr bool is_among = (std::is_same_v<Kind, Kinds> || ...);

@@ -141,7 +141,7 @@ bool is_locked(const fs::path& path) {
 
 TemporaryDirectory::TemporaryDirectory(const std::string& prefix, const fs::path& parent) {
   std::string name = (parent / (prefix + "XXXXXX")).string();
-  if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot make the folder " + name);
+  if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot make the directory " + name);
   path_ = real_path(name);
 }
 

@@ -37,9 +37,9 @@ fs::path private_runtime_directory() {
   fs::path directory = base + "/regblame-" + std::to_string(::geteuid());
   ::mkdir(directory.c_str(), 0700);
   struct stat status {};
-  if (::lstat(directory.c_str(), &status) != 0) throw_errno("cannot make the folder " + directory.string());
+  if (::lstat(directory.c_str(), &status) != 0) throw_errno("cannot make the directory " + directory.string());
   if (!S_ISDIR(status.st_mode) || status.st_uid != ::geteuid() || (status.st_mode & 077) != 0) {
-    throw std::runtime_error(directory.string() + " is not a folder private to this user");
+    throw std::runtime_error(directory.string() + " is not a directory private to this user");
   }
   return directory;
 }

@@ -44,7 +44,7 @@ Kernel kernel_in(const json& row, const MetricOrder& order) {
   for (const std::optional<Metric>& id : order) {
     const json& value = row[index++];
     if (value.is_null()) continue;
-    if (!id) throw std::runtime_error("it has a figure of a newer regblame; upgrade to read it");
+    if (!id) throw std::runtime_error("it has a metric of a newer regblame; upgrade to read it");
     kernel[*id] = integer_in(value, std::int64_t{1} << 44);
   }
   return kernel;

@@ -1,5 +1,5 @@
 #pragma once
-// The format of exports and of pushed history; docs/sharing.md describes it. It holds no command, no variable and no
+// The format of exports and of pushed history; docs/internals.md describes it. It holds no command, no variable and no
 // absolute path, so there is nothing in it that could be run.
 
 #include <set>

@@ -55,7 +55,7 @@ Digest digest_in(const json& value) {
 
 std::int64_t integer_in(const json& value, std::int64_t largest) {
   require(value.is_number_integer() && value <= largest && value >= -largest,
-          "a figure is not a whole number of a sane size");
+          "a metric is not a whole number of a sane size");
   return value.get<std::int64_t>();
 }
 

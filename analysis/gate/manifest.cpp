@@ -95,7 +95,8 @@ Manifest manifest_of(std::vector<Record> records) {
     }
   }
   for (const std::string& source : ptx_sources)
-    manifest.unmeasured.push_back({source, "it is compiled to PTX, which has no figures", UnknownKind::not_needed});
+    manifest.unmeasured.push_back(
+        {source, "it is compiled to PTX, which has no register counts", UnknownKind::not_needed});
   return manifest;
 }
 

@@ -93,6 +93,18 @@ struct Comparison {
   Cause usual_cause{};       ///< of one revision in two builds: what differs in the most units
 };
 
+/// One compile of a unit since the last commit, against a commit.
+struct Attempt {
+  std::string source;
+  std::int64_t time = 0;  ///< nanoseconds since 1970
+  Comparison comparison;
+};
+
+struct Attempts {
+  std::string build;
+  std::vector<Attempt> attempts;  ///< oldest first
+};
+
 /// Who made one change of a kernel's history.
 struct Attribution {
   Cause cause;

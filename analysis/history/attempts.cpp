@@ -11,6 +11,48 @@ UnitState unit_of_attempt(const UnitState& unit, const Measurement* attempt) {
 
 }  // namespace
 
+std::vector<Attempt> attempts_against(const BuildIndex& index, const TreeView& base, const std::string& head,
+                                      const ComparisonContext& context) {
+  std::multimap<std::string, const UnitState*> units;
+  for (const UnitState& unit : base.units) units.emplace(unit.source, &unit);
+  std::vector<Attempt> attempts;
+  for (const SourceIndex& source : index.sources()) {
+    const bool is_linked = std::ranges::count(source.own, Stage::final, &Measurement::stage) > 0;
+    for (const Measurement* m : source.own) {
+      if (m->head != head || !m->problem.empty() || m->origin == Origin::replayed ||
+          (is_linked && m->stage != Stage::final))
+        continue;
+      TreeView before;
+      for (auto [at, end] = units.equal_range(source.path); at != end; ++at) {
+        if (at->second->variant.empty() || at->second->variant == m->output) before.units.push_back(*at->second);
+      }
+      const UnitState unit =
+          before.units.empty()
+              ? UnitState{.source = source.path, .variant = "", .evidence = Evidence::measured, .candidates = {}}
+              : before.units.front();
+      // The base is the last compile of its files before this commit, or else the first since. Later ones are attempts.
+      Measurements earlier = unit.candidates;
+      std::erase_if(earlier, [&](const Measurement* other) { return other->stage != m->stage; });
+      if (!earlier.empty()) {
+        const Measurement* const first = std::ranges::min(earlier, {}, [&](const Measurement* one) {
+          return std::pair(one->head == head, one->head == head ? one->time : -one->time);
+        });
+        if (first == m) continue;
+        before.units = {unit_of_attempt(unit, first)};
+      }
+      TreeView after;
+      after.units = {unit_of_attempt(unit, m)};
+      ComparisonContext own = context;
+      own.are_chosen = true;
+      own.changed = {source.path};
+      attempts.push_back({.source = source.path, .time = m->time, .comparison = compare(before, after, own)});
+      for (Change& change : attempts.back().comparison.changes) change.cause.files.clear();
+    }
+  }
+  std::ranges::sort(attempts, {}, &Attempt::time);
+  return attempts;
+}
+
 Comparison compare_attempts(const BuildIndex& index, const TreeView& working_tree, ComparisonContext context) {
   std::map<std::string, const SourceIndex*> sources;
   for (const SourceIndex& source : index.sources()) sources[source.path] = &source;

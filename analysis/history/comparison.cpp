@@ -45,15 +45,15 @@ Unknown entry_for(const UnitState& unit, const std::string& reason, UnknownKind 
 
 std::optional<Unknown> doubt_about(const UnitState& unit, const Measurement& chosen) {
   if (unit.not_this_build)
-    return entry_for(unit, "these figures are another checkout's, whose flags or toolchain are not this build's",
+    return entry_for(unit, "it was compiled only in another checkout, with other flags or another toolchain",
                      UnknownKind::other_checkout);
   if (unit.evidence == Evidence::assumed)
     return entry_for(
-        unit, "its figures are assumed, since it was compiled under other build files, scripts or generated files",
+        unit,
+        "its flags are only assumed: the build configuration or a generated file has changed since it was compiled",
         UnknownKind::assumed_flags);
   if (chosen.origin == Origin::replayed && !(chosen.build_config && unit.build_config_confirmed))
-    return entry_for(unit, "it was replayed with the flags of other build files or scripts",
-                     UnknownKind::assumed_flags);
+    return entry_for(unit, "it was replayed with the flags of another build configuration", UnknownKind::assumed_flags);
   return std::nullopt;
 }
 

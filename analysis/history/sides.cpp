@@ -92,7 +92,7 @@ Comparison compare_sides(Snapshot before, Snapshot after, const PairingHints& hi
                              *older.begin());
   }
   if (!by_architecture && &targets::target_of(before.kernels.front()) != &targets::target_of(after.kernels.front())) {
-    throw std::runtime_error("the figures of " + *older.begin() + " and " + *newer.begin() +
+    throw std::runtime_error("the measurement of " + *older.begin() + " and " + *newer.begin() +
                              " do not compare; 'regblame show' has both");
   }
   keep_comparable(before, after, by_architecture);

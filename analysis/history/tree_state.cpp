@@ -268,7 +268,7 @@ std::vector<UnitState> TreeState::units_of(std::size_t number) const {
   if (is_ptx_target(source)) {
     return {{.source = source.path,
              .variant = "",
-             .reason = "it is compiled to PTX, which has no figures",
+             .reason = "it is compiled to PTX, which has no register counts",
              .kind = UnknownKind::not_needed}};
   }
   std::erase_if(matches, made_ptx);

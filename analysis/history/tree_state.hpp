@@ -1,5 +1,5 @@
 #pragma once
-// Which measurements belong to one tree. The rules are set out in docs/history.md.
+// Which measurements belong to one tree. The rules are set out in docs/internals.md.
 
 #include "analysis/history/answers.hpp"
 #include "analysis/history/build_index.hpp"

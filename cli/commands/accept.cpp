@@ -143,7 +143,7 @@ Exit write_lock(Session& session, const AcceptOptions& options, const analysis::
     say(fmt::format(
         "{} {}: {} may stay {}, but not grow", analysis::lock_name, changed ? "written" : "unchanged",
         count_of(allowances.size(), "kernel"),
-        std::ranges::any_of(allowances, &analysis::Allowance::against_base) ? "at these figures" : "over budget"));
+        std::ranges::any_of(allowances, &analysis::Allowance::against_base) ? "as they are now" : "over budget"));
   }
   print_unmeasured(snapshot.unmeasured, ", so left as it was", Format::text);
   return fine;

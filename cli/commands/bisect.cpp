@@ -91,12 +91,12 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
                              headline_of(outcome.left_out[0], names.of(outcome.left_out[0].current))),
                  options.format);
   }
+  print_remark(fmt::format("{} (build '{}')", count_of(outcome.compiles, "compile"), build), options.format,
+               Tone::faint);
   if (!outcome.results.empty() &&
       outcome.results.front().lines.why.otherwise.find("nothing to fix") == std::string::npos)
     print_remark("find a cure: regblame tune " + shell_word(names.of(outcome.results.front().finding.current)),
                  options.format, Tone::faint);
-  print_remark(fmt::format("{}, build '{}'", count_of(outcome.compiles, "compile"), build), options.format,
-               Tone::faint);
   return fine;
 }
 

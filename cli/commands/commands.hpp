@@ -74,6 +74,7 @@ struct DiffOptions : Options {
   std::string kernel;
   bool all = false;
   bool previous = false;
+  bool trials = false;
   bool exit_code = false;
 };
 Exit run_diff(Session& session, const DiffOptions& options);
@@ -137,6 +138,7 @@ struct ManualOptions : Options {
   std::string directory;
 };
 Exit run_manual(Session& session, const ManualOptions& options);
+Exit run_kernel_names(Session& session, const Options& options);
 
 struct OccupancyOptions : Options {
   std::int64_t registers = 0;

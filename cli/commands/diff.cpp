@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "engines/builds/build_trees.hpp"
+#include "output/commands/attempts.hpp"
 #include "output/commands/comparison.hpp"
 #include "output/text/kernel_tables.hpp"
 #include "output/text/records.hpp"
@@ -19,9 +20,26 @@ Range revisions_to_compare(const Session& session, const DiffOptions& options) {
   return {options.from.empty() ? head.value_or("") : session.commit(options.from), session.commit(options.to)};
 }
 
+Exit diff_trials(Session& session, const DiffOptions& options) {
+  if (options.previous || options.exit_code || !options.to.empty() || contains(options.from, ".."))
+    throw std::runtime_error("--trials takes at most one commit, and neither --previous nor --exit-code");
+  const std::string base = session.commit(options.from.empty() ? "HEAD" : options.from);
+  session.budget();
+  session.require_source();
+  const analysis::Attempts found =
+      session.ask(protocol::DiffAttempts{.scope = session.scope(options.kernel), .base = base, .head = session.head()});
+  Session::require_history(found.build);
+  if (found.attempts.empty() && !options.kernel.empty() &&
+      session.ask(protocol::Show{session.scope(options.kernel)}).kernels.empty())
+    session.fail_unmatched(options.kernel);
+  print_attempts(found, base, options.format, session.block_sizes(), options.all);
+  return fine;
+}
+
 }  // namespace
 
 Exit run_diff(Session& session, const DiffOptions& options) {
+  if (options.trials) return diff_trials(session, options);
   if (options.previous && !options.from.empty())
     throw std::runtime_error("--previous compares two compiles, so it takes no commit");
   const Range range = options.previous ? Range{} : revisions_to_compare(session, options);

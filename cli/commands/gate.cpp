@@ -71,7 +71,7 @@ analysis::Snapshot snapshot_after(Session& session, analysis::ObjectList list) {
 
 Exit run_gate(Session& session, const GateOptions& options) {
   if (system::is_on(system::variable("REGBLAME_DISABLE"))) return fine;
-  const auto warn = [](const std::string& text) { fmt::print(stderr, "regblame: warning: {}\n", printable(text)); };
+  const auto warn = [](const std::string& text) { complain("regblame: warning: " + text); };
   analysis::Snapshot snapshot;
   try {
     analysis::ObjectList list = read_object_list(system::read_file(options.objects));
@@ -104,7 +104,7 @@ Exit run_gate(Session& session, const GateOptions& options) {
     mark_new_since_head(session, snapshot.build, judgement.violations);
     fmt::print(stderr, "{}", diagnostics_for(judgement.violations, session.whereabouts()));
     if (!judgement.fails()) return fine;
-    fmt::print(stderr, "regblame: note: if this is deliberate, run 'regblame accept' and commit regblame.lock\n");
+    note("if this is deliberate, run 'regblame accept' and commit regblame.lock");
     return broken;
   } catch (const analysis::FileError& error) {
     if (level != analysis::Level::warn) throw;

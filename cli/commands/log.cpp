@@ -11,8 +11,7 @@ namespace regblame::cli {
 Exit run_log(Session& session, const LogOptions& options) {
   Range range = session.range(options.range);
   if (range.to.empty()) range.to = session.git().find_commit("HEAD").value_or("");
-  if (range.to.empty())
-    throw std::runtime_error("there is no commit yet; 'regblame show' has the working tree's figures");
+  if (range.to.empty()) throw std::runtime_error("there is no commit yet; 'regblame show' shows the working tree");
   session.budget();
   auto log = session.ask(protocol::Log{session.scope(options.pattern), range});
   if (log.series.empty()) {

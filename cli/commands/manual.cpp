@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/names/name.hpp"
 #include "cli/command_table.hpp"
 #include "cli/commands/commands.hpp"
 
@@ -51,28 +52,70 @@ std::string options_of(const CommandSpec& command) {
   return command.formats.empty() ? words : words + " --json";
 }
 
-std::string completion(const std::vector<CommandSpec>& commands, bool zsh) {
-  Strings names;
+/// For each command: its options, and whether its first argument is a kernel.
+std::string cases_for(const std::vector<CommandSpec>& commands) {
   std::string cases;
   for (const CommandSpec& command : commands) {
-    names.push_back(command.name);
-    cases += fmt::format("    {}) choices='{}' ;;\n", command.name, options_of(command));
+    const bool takes_kernel = std::ranges::count(command.parameters, "PATTERN", &Parameter::name) > 0;
+    cases += fmt::format("    {}) choices='{}' takes_kernel={} ;;\n", command.name, options_of(command),
+                         takes_kernel ? "yes" : "");
   }
-  if (zsh) {
-    return fmt::format(
-        "#compdef regblame\nlocal choices\ncase $words[2] in\n{}esac\nif (( CURRENT == 2 )); then\n  compadd -- {}\n"
-        "elif [[ $PREFIX == -* ]]; then\n  compadd -- ${{=choices}}\nelse\n  _files\nfi\n",
-        cases, join(names, " "));
-  }
-  return fmt::format(
-      "_regblame() {{\n  local choices= word=${{COMP_WORDS[COMP_CWORD]}}\n  case ${{COMP_WORDS[1]}} in\n{}  esac\n  [[ "
-      "$word == -* ]] || choices=\n"
-      "  ((COMP_CWORD > 1)) || choices='{}'\n  COMPREPLY=($(compgen -W \"$choices\" -- \"$word\"))\n}}\ncomplete -o "
-      "default -F _regblame regblame\n",
-      cases, join(names, " "));
+  return cases;
+}
+
+constexpr const char* bash_completion = R"script(_regblame() {
+  local choices= takes_kernel= word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
+  case ${COMP_WORDS[1]} in
+@CASES@  esac
+  if ((COMP_CWORD == 1)); then
+    choices='@COMMANDS@'
+  elif [[ $word == -* ]]; then
+    :
+  elif [[ $previous == --kernel || ($takes_kernel && $COMP_CWORD == 2) ]]; then
+    choices=$(regblame kernel-names 2>/dev/null)
+  else
+    choices=
+  fi
+  COMPREPLY=($(compgen -W "$choices" -- "$word"))
+}
+complete -o default -F _regblame regblame
+)script";
+
+constexpr const char* zsh_completion = R"script(#compdef regblame
+local choices takes_kernel
+case $words[2] in
+@CASES@esac
+if (( CURRENT == 2 )); then
+  compadd -- @COMMANDS@
+elif [[ $PREFIX == -* ]]; then
+  compadd -- ${=choices}
+elif [[ $words[CURRENT-1] == --kernel || (-n $takes_kernel && $CURRENT == 3) ]]; then
+  compadd -- $(regblame kernel-names 2>/dev/null)
+else
+  _files
+fi
+)script";
+
+std::string completion(const char* script, const std::vector<CommandSpec>& commands) {
+  Strings names;
+  for (const CommandSpec& command : commands) names.push_back(command.name);
+  return replace_all(replace_all(script, "@CASES@", cases_for(commands)), "@COMMANDS@", join(names, " "));
 }
 
 }  // namespace
+
+Exit run_kernel_names(Session& session, const Options&) {
+  // It must be quick, and a shell expands what it is given: so no build tool is asked, and only plain words are
+  // printed.
+  session.skip_refresh();
+  std::set<std::string> names;
+  for (const Kernel& kernel : session.ask(protocol::Show{session.scope()}).kernels)
+    names.insert(analysis::parse_name(kernel.symbol).leaf);
+  for (const std::string& name : names) {
+    if (std::ranges::all_of(name, [](char c) { return c != '$' && is_word_character(c); })) fmt::print("{}\n", name);
+  }
+  return fine;
+}
 
 Exit run_manual(Session&, const ManualOptions& options) {
   std::vector<CommandSpec> commands = command_table();
@@ -81,8 +124,8 @@ Exit run_manual(Session&, const ManualOptions& options) {
   system::write_file(directory / "regblame.1", manual_page(commands));
   for (const char* name : {"regblame-launch.1", "regblamed.1"})
     system::write_file(directory / name, ".so man1/regblame.1\n");
-  system::write_file(directory / "regblame", completion(commands, false));
-  system::write_file(directory / "_regblame", completion(commands, true));
+  system::write_file(directory / "regblame", completion(bash_completion, commands));
+  system::write_file(directory / "_regblame", completion(zsh_completion, commands));
   return fine;
 }
 

@@ -17,11 +17,11 @@ void keep(Session& session, const RunOptions& options, const analysis::Trace& tr
   for (const analysis::Run& run : trace.runs) annotations.push_back(analysis::annotation_of(run));
   if (!options.output.empty()) {
     system::replace_file(options.output, analysis::ExportWriter(annotations).finish());
-    note(fmt::format("{} written; take it in with 'regblame import'", options.output));
+    note(fmt::format("{} written; load it with 'regblame import'", options.output));
   } else if (system::is_present(session.project().database)) {
     session.ask(protocol::Annotate{session.scope(), annotations});
   } else {
-    note("this run is not kept: no build was recorded in this folder's project. Run it there, or give -o FILE");
+    note("this run is not kept: no build was recorded in this directory's project. Run it there, or give -o FILE");
   }
 }
 

@@ -81,12 +81,9 @@ Table table_of(Session& session, const std::vector<Variant>& variants, Format fo
   const Kernel& first = variants.at(0).kernels.at(0);
   Table table{{{"kernel", Content::name}, {"flags", Content::answer}, {"arch"}}};
   add_metric_columns(table.columns, first);
-  table.columns.insert(table.columns.end(),
-                       {{"threads", Content::number},
-                        {occupancy_title(first, format != Format::csv &&
-                                                    session.block_size(first).origin == analysis::BlockOrigin::assumed),
-                         Content::number},
-                        {"occupancy", Content::number}});
+  table.columns.insert(
+      table.columns.end(),
+      {{"threads", Content::number}, {occupancy_title(first), Content::number}, {"occupancy", Content::number}});
   std::map<std::string, std::vector<std::vector<Cell>>> by_kernel;
   for (const Variant& variant : variants) {
     for (const Kernel& kernel : variant.kernels) {
@@ -131,7 +128,7 @@ Exit run_try(Session& session, const TryOptions& options) {
   }
   const auto stale = session.ask(protocol::Show{session.scope()}).unmeasured;
   if (std::ranges::count(stale, subject->unit.measurement.source, &Unknown::source) > 0)
-    tried.notes.emplace_back("the files have changed since the recorded figures were made");
+    tried.notes.emplace_back("the files have changed since the recorded compile");
   const analysis::BlockSize usual = session.block_size(subject->kernels.front());
   if (has_unknown_shared(subject->kernels.front(), usual))
     tried.notes.emplace_back(

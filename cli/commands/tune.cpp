@@ -77,7 +77,7 @@ Exit run_tune(Session& session, const TuneOptions& options) {
     return fine;
   }
 
-  const auto announce = [](const std::string& step) { fmt::print(stderr, "regblame: {}\n", step); };
+  const auto announce = [](const std::string& step) { complain("regblame: " + step); };
   announce("building a copy of the working tree");
   TestBench bench(session, options.build_command, options.program);
   const ProgramRun first = bench.run_program();

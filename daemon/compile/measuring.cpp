@@ -67,7 +67,7 @@ std::string why_no_metrics(const Job& job, const Report& report) {
   if (report.mixed) return "the compiler's report was mixed up with another's";
   if (!report.modules.empty() || !report.compiled.empty() || !job.toolchain().traits().reports_without_kernels)
     return {};
-  if (command.output_suffix == ".ptx") return "it is compiled to PTX, which has no figures";
+  if (command.output_suffix == ".ptx") return "it is compiled to PTX, which has no register counts";
   if (command.link_time_optimised) return "its code is made at the device link, which was not seen";
   if (command.makes_only_ptx) return "no machine code was made, only PTX; name a real architecture, such as sm_80";
   return "the compiler's report did not arrive; a script in between may be sending its output elsewhere";

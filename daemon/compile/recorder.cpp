@@ -7,6 +7,8 @@
 #include "daemon/compile/dependencies.hpp"
 #include "daemon/compile/prerequisites.hpp"
 #include "daemon/compile/verdict.hpp"
+#include "output/format/terminal.hpp"
+#include "output/format/wrapping.hpp"
 #include "protocol/codec.hpp"
 #include "system/checkout.hpp"
 #include "toolchains/recognition.hpp"
@@ -16,8 +18,9 @@ namespace regblame::daemon {
 
 namespace {
 
-std::string warning_line(const std::string& text) {
-  return "regblame: warning: " + printable(text) + "\n";
+std::string warning_line(const Job& job, const std::string& text) {
+  return output::fitted_lines({"regblame: warning: " + text},
+                              output::width_from(system::variable(job.request->environment, "COLUMNS")));
 }
 
 /// With no more than a verdict needs.
@@ -100,9 +103,9 @@ std::string Recorder::notice_of_lost_caching(const Job& job) const {
   } catch (const std::runtime_error&) {
     return {};
   }
-  return "regblame: warning: a cache runs regblame-launch, and so caches no GPU compile. Put the launcher first, as in "
-         "'regblame-launch ccache nvcc'; with CMake, configure with -DCMAKE_PROJECT_INCLUDE=\"$(regblame "
-         "--cmake-include)\"\n";
+  return "regblame: warning: the cache runs regblame-launch, so it caches no GPU compile\n"
+         "  put the launcher first: regblame-launch ccache nvcc\n"
+         "  with CMake, configure with -DCMAKE_PROJECT_INCLUDE=\"$(regblame --cmake-include)\"\n";
 }
 
 protocol::Plan Recorder::plan(const Job& job) {
@@ -177,7 +180,7 @@ void Recorder::judge(protocol::Verdict& verdict, const Job& job, std::span<const
         rest = rest.subspan(record.kernels.size());
       }
     } catch (const std::exception& error) {
-      verdict.err += warning_line(std::string("the launches of this compile are not known: ") + error.what());
+      verdict.err += warning_line(job, std::string("the launches of this compile are not known: ") + error.what());
     }
   };
   add_judgement(verdict, job, kernels, add, workspace);
@@ -212,9 +215,9 @@ protocol::Reply Recorder::end(const protocol::EndCompile& request) {
                                        "note: " + job.command.budget_note, *workspace);
     if (wants_notes(job, *workspace))
       verdict.err += notes_on_changes(job, changes_in(measured->final_records(), *workspace), *workspace);
-    if (const std::string trouble = store(*measured); !trouble.empty()) verdict.err += warning_line(trouble);
+    if (const std::string trouble = store(*measured); !trouble.empty()) verdict.err += warning_line(job, trouble);
   } catch (const std::exception& error) {
-    verdict.err += warning_line(std::string("this compile is not recorded: ") + error.what());
+    verdict.err += warning_line(job, std::string("this compile is not recorded: ") + error.what());
   }
 
   // The budget holds even if nothing could be recorded.

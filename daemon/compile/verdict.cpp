@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "analysis/identity/pairing.hpp"
+#include "output/format/wrapping.hpp"
 #include "output/text/diagnostics.hpp"
 
 namespace regblame::daemon {
@@ -11,6 +12,12 @@ analysis::Config config_for(const Job& job, const analysis::Budget& files) {
   const system::Environment& environment = job.request->environment;
   return analysis::with_variables(files.config, system::variable(environment, "REGBLAME_MAX_REGISTERS"),
                                   system::variable(environment, "REGBLAME_BUDGET"));
+}
+
+output::Whereabouts reader_of(const Job& job) {
+  return {.root = job.directories.root,
+          .directory = job.request->directory,
+          .width = output::width_from(system::variable(job.request->environment, "COLUMNS"))};
 }
 
 /// A file that was there before, and is as it was, is not this compile's. One that is a moment old may be either.
@@ -34,7 +41,7 @@ std::string said_under_budget(const Job& job, const Strings& sources, const std:
   const bool are_all_off = !sources.empty() && std::ranges::all_of(sources, is_off);
   if (config.rules.empty() || config.level == analysis::Level::off || are_all_off) return {};
   const std::string where = sources.empty() ? "regblame" : sources.front();
-  return printable(where + ": " + text) + "\n";
+  return output::fitted_lines({where + ": " + text}, reader_of(job).width);
 }
 
 std::string unmeasured_warning(const Job& job, const Strings& sources, const std::string& reason,
@@ -53,11 +60,13 @@ void add_judgement(protocol::Verdict& verdict, const Job& job, Kernels& kernels,
     const auto files = workspace.budget();
     const analysis::Budget budget{config_for(job, *files), files->allowances, files->read_source};
     const analysis::Judgement judgement = analysis::judge(kernels, budget, {}, add_launches);
-    verdict.err += output::diagnostics_for(judgement.violations, {job.directories.root, job.request->directory});
+    verdict.err += output::diagnostics_for(judgement.violations, reader_of(job));
     verdict.fail = judgement.fails();
   } catch (const analysis::FileError& error) {
     verdict.fail = overriding != analysis::Level::warn;
-    verdict.err += output::diagnostic_for(error, verdict.fail ? analysis::Level::error : analysis::Level::warn) + "\n";
+    verdict.err += output::fitted_lines(
+        {output::diagnostic_for(error, verdict.fail ? analysis::Level::error : analysis::Level::warn)},
+        reader_of(job).width);
   }
   if (!verdict.fail) return;
   for (const PlannedOutput& output : job.outputs) {
@@ -102,7 +111,7 @@ std::string notes_on_changes(const Job& job, const std::vector<analysis::Change>
   const auto block_size = [&](const Kernel& kernel, const Kernel* before) {
     return analysis::worst_of(analysis::block_sizes_for(kernel, config, {}), kernel, before);
   };
-  return output::notes_for(changes, {job.directories.root, job.request->directory}, block_size);
+  return output::notes_for(changes, reader_of(job), block_size);
 }
 
 }  // namespace regblame::daemon

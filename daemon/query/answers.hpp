@@ -8,6 +8,7 @@ namespace regblame::daemon {
 
 analysis::Snapshot answer(History& history, const protocol::Show& question);
 analysis::Comparison answer(History& history, const protocol::Diff& question);
+analysis::Attempts answer(History& history, const protocol::DiffAttempts& question);
 analysis::KernelLog answer(History& history, const protocol::Log& question);
 analysis::Blame answer(History& history, const protocol::FindBlame& question);
 std::vector<analysis::ChangedFile> answer(History& history, const protocol::ListChanges& question);

@@ -267,6 +267,28 @@ analysis::Comparison answer(History& whole, const protocol::Diff& question) {
   return comparison;
 }
 
+analysis::Attempts answer(History& whole, const protocol::DiffAttempts& question) {
+  History history = whole.for_architectures(question.scope.arch);
+  const analysis::ComparisonContext context{.load = history.loader(question.scope.arch),
+                                            .hints = history.hints(question.base, "")};
+  std::vector<analysis::Attempt> attempts =
+      analysis::attempts_against(history.index(), history.view(question.base), question.head, context);
+  Launches launches(history);
+  for (analysis::Attempt& attempt : attempts) {
+    keep_asked_changes(attempt.comparison, question.scope, true);
+    // The sources of an attempt are gone, so the base's launches are used for it.
+    for (analysis::Change& change : attempt.comparison.changes) {
+      if (!change.before || !change.after) continue;
+      launches.add_to(*change.before, question.base);
+      change.after->in_source = change.before->in_source;
+    }
+  }
+  std::erase_if(attempts, [](const analysis::Attempt& attempt) {
+    return attempt.comparison.changes.empty() && attempt.comparison.unmeasured_before.empty();
+  });
+  return {.build = history.index().build(), .attempts = std::move(attempts)};
+}
+
 analysis::KernelLog answer(History& history, const protocol::Log& question) {
   analysis::KernelLog found{history.index().build(), {}, ""};
   for (History& part : history.by_architecture(question.scope.arch)) add_series(found, part, question);

@@ -17,7 +17,7 @@ using analysis::UnitState;
 constexpr const char* same_commands =
     "only code and documents differ, so the base is taken to be compiled with the same commands";
 constexpr const char* builds_as_recorded =
-    "what was compiled here under each side's build files is what a clean build of that side gives";
+    "what was compiled here under each side's build configuration is what a clean build of that side gives";
 
 bool is_regblames_own(const analysis::ChangedFile& file) {
   return file.path == analysis::config_name || file.path == analysis::lock_name;
@@ -121,7 +121,7 @@ class RecordedSidesFinder {
 
   std::string doubt_about_head(const UnitState& unit, const Measurement& m, GeneratedInputs& generated) {
     if (only_code_differs_ ? !has_own_toolchain(m, head_) : !is_of_own_build_files(m, unit, head_))
-      return "it was not compiled since a build file or script changed";
+      return "it was not compiled since the build configuration changed";
     if (generator_may_differ_ && !generated.are_of_this_tree(m))
       return "it reads generated files, and nothing shows that they were made from this version of the code";
     const analysis::ChangedFile* const file = file_that_may_matter(m);
@@ -219,7 +219,7 @@ class RecordedSidesFinder {
         return unit.source == path || std::ranges::any_of(unit.candidates, had_source);
       };
       if (std::ranges::none_of(base_.units, settles_it))
-        sides_.base.unmeasured.push_back({source, "it was never built under the base's own files"});
+        sides_.base.unmeasured.push_back({source, "it was never built with the base's build configuration"});
     }
   }
 
@@ -261,7 +261,7 @@ class RecordedSidesFinder {
     Measurements matches = base_tree_.matches_of(index.sources()[index.paths().at(unit.source).source.value()]);
     if (const Strings flags = flags_that_changed(matches, head); !flags.empty()) {
       return leave_unmeasured(unit, "it was built with other flags (" + join(flags, " ") +
-                                        "), by a local setting or because the build reads a file that changed");
+                                        "), by a local flag or because the build reads a file that changed");
     }
     const auto is_made_at_base = [&](const Measurement* m) { return m != &head && m->head == question_.range.from; };
     const bool needs_own_compile = file_that_may_matter(head) != nullptr;
@@ -301,7 +301,7 @@ class RecordedSidesFinder {
       if (needs_own_compile && (m == head || !base_.distance(m->head))) return true;
       return !is_of_own_build_files(*m, unit, base_) || !has_bases_generated_files(*m, head, generated);
     });
-    if (own.empty()) return leave_unmeasured(unit, "it was never built under the base's own files");
+    if (own.empty()) return leave_unmeasured(unit, "it was never built with the base's build configuration");
     keep_if_any(own, [&](const Measurement* m) { return m->build_config == base_.build_config; });
     keep_if_any(own, [&](const Measurement* m) { return generated.are_of_this_tree(*m); });
     if (head != nullptr) {

@@ -52,8 +52,7 @@ std::optional<Ends> reduced_ends(const SearchedUnit& unit, const Reduction& redu
   std::ranges::copy(reduction.recorded_inputs, std::back_inserter(inputs));
   std::vector<replay::Version> reduced = replay::reduce_together(inputs);
   reduced.resize(2);
-  const auto compiled =
-      unit.evaluator.evaluate_all(reduced, unit.tracker.variation(), "the unit, cut down to the kernel");
+  const auto compiled = unit.evaluator.evaluate_all(reduced, unit.tracker.variation(), "the reduced source");
   if (!replay::has_metrics_of(compiled[0].kernels, ends.before) ||
       !replay::has_metrics_of(compiled[1].kernels, ends.after))
     return std::nullopt;

@@ -97,8 +97,7 @@ class Search {
       fallback.remarks = split(outcome.problem, "\n");
       return fallback;
     }
-    fallback.remarks = {
-        "with the same flags and toolchain at both ends the figure does not rise, so the source is not the cause"};
+    fallback.remarks = {"with the same flags and toolchain at both ends nothing rises, so the source is not the cause"};
     return with_own_commands(without_source(std::move(fallback)));
   }
 

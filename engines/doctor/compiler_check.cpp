@@ -117,7 +117,7 @@ class SampleProject {
     if (outcome.status != 0) return output_of(outcome);
     const std::vector<ReplayableUnit> found = units();
     if (found.empty() || !found.front().recipe.link_flags)
-      return "the link printed no figures that regblame could read";
+      return "the link printed no resource usage that regblame could read";
     return replays();
   }
 
@@ -186,13 +186,13 @@ struct Experiment {
 
 constexpr Experiment experiments[] = {
     {"compiles", "it compiles a small GPU program", &SampleProject::compiles_bare, true},
-    {"reports", "it gives each kernel's figures when it is asked to", &SampleProject::reports, true},
+    {"reports", "it gives each kernel's resource usage when it is asked to", &SampleProject::reports, true},
     {"invisible", "its output and exit status are the same through the launcher", &SampleProject::is_invisible},
-    {"recorded", "the recorded figures are those that it gives", &SampleProject::records},
+    {"recorded", "what is recorded is what it gives", &SampleProject::records},
     {"names", "its kernels' symbols are of a known form", &SampleProject::names},
     {"inputs", "a header or module that a source uses is known as its input", &SampleProject::follows_inputs},
-    {"replay", "a recompile in a scratch checkout gives the same figures", &SampleProject::replays},
-    {"link", "its device link gives the final figures, and can be run again", &SampleProject::links},
+    {"replay", "a recompile in a scratch checkout gives the same resource usage", &SampleProject::replays},
+    {"link", "its device link gives the final counts, and can be run again", &SampleProject::links},
     {"budget", "a compile over the budget fails, and leaves no object", &SampleProject::holds_budget},
 };
 

@@ -39,7 +39,7 @@ void examine_tools(Examination& exam) {
   if (std::ranges::none_of(compilers, [](const std::string& name) { return system::find_program(name).has_value(); })) {
     exam.found.push_back({.code = "missing_tool",
                           .text = "none of " + join(compilers, ", ") + " is on PATH",
-                          .remedy = "add your compiler's folder to PATH, unless the build names it by its path",
+                          .remedy = "add your compiler's directory to PATH, unless the build names it by its path",
                           .serious = false});
   }
   for (const Target* target : targets::all_targets()) {
@@ -128,9 +128,9 @@ void examine_tree(Session& session, const fs::path& tree, const std::set<std::st
              : "put regblame-launch in front of the compiler, or run 'regblame scan " + shell_word(name) + "'"},
       {"cache_order", "have the cache in front of the launcher, which leaves them uncached or fails",
        fmt::format("put regblame-launch first, or {}", use_module)},
-      {"ptx_only", "make only PTX, for which there are no figures",
+      {"ptx_only", "make only PTX, which has no register counts",
        "name a real architecture: CMAKE_CUDA_ARCHITECTURES=80, not 80-virtual"},
-      {"device_link", "are device links that the launcher does not see, so figures stay 'before link'",
+      {"device_link", "are device links that the launcher does not see, so counts stay 'before link'",
        cmake ? use_module : "put regblame-launch in front of the link too"},
       {"already_built", "were run before the launcher was set, and make sees no reason to run them again",
        "cmake --build " + shell_word(name) + " --clean-first"},
@@ -146,7 +146,7 @@ void examine_tree(Session& session, const fs::path& tree, const std::set<std::st
 std::set<fs::path> trees_of(const Session& session, const std::string& named, const Strings& builds) {
   const fs::path& root = session.project().root;
   if (!named.empty()) {
-    if (!fs::is_directory(named)) throw std::runtime_error(named + " is not a folder");
+    if (!fs::is_directory(named)) throw std::runtime_error(named + " is not a directory");
     return {system::real_path(named)};
   }
   std::set<fs::path> directories{root, fs::current_path()};
@@ -198,8 +198,9 @@ void examine_history(Session& session, const std::string& named_tree, Examinatio
                           "make it writable, free some space, or end the process that holds it"});
   for (const std::string& script : overview.untracked_scripts) {
     exam.found.push_back(
-        {"untracked", script + " is part of the build but not of any commit, so no commit owns what is built with it",
-         "add it to git, or to .gitignore if it holds local settings", false});
+        {"untracked",
+         script + " is part of the build but not of any commit, so what is built with it is credited to no commit",
+         "add it to git, or to .gitignore if it holds local flags", false});
   }
   for (const analysis::SkipCount& skip : overview.skips) {
     const auto is_off = [&](const std::string& source) { return analysis::is_turned_off(source, exam.config); };
@@ -220,14 +221,14 @@ Examination examine(Session& session, const std::string& tree) {
   try {
     exam.config = session.budget().config;
   } catch (const analysis::FileError& error) {
-    exam.found.push_back({"budget_file", diagnostic_for(error), "mend it; until then every compile fails"});
+    exam.found.push_back({"budget_file", diagnostic_for(error), "fix it; until then every compile fails"});
   }
   try {
     examine_history(session, tree, exam);
   } catch (const std::runtime_error& error) {
     exam.found.push_back(
         {"failure", error.what(),
-         "run 'regblame daemon stop', see that the database and its folder can be read and written, and try again"});
+         "run 'regblame daemon stop', see that the database and its directory can be read and written, and try again"});
   }
   std::ranges::stable_partition(exam.found, &Diagnosis::serious);
   return exam;

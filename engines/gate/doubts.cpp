@@ -131,7 +131,7 @@ class DoubtFinder {
     for (const Kernel& kernel : snapshot.kernels) {
       if (kernel.stage != Stage::before_link || !scope_.covers(kernel.source)) continue;
       if (unlinked.insert(kernel.source).second) {
-        doubt(fmt::format("cannot vouch for {}: its device link was not seen, and only that gives the final figures",
+        doubt(fmt::format("cannot judge {}: its device link was not seen, and only that gives the final counts",
                           kernel.source));
       }
     }
@@ -151,12 +151,14 @@ class DoubtFinder {
     const std::string start = join(words, " ");
     const fs::path& root = session_.project().root;
     if (system::is_present(root / "CMakeLists.txt")) {
-      result_.remedy = fmt::format("to settle it, with your own CMake options: {} --configure 'cmake -B build'", start);
+      result_.remedy =
+          fmt::format("to get a verdict, add your CMake options to this: {} --configure 'cmake -B build'", start);
     } else if (system::is_present(root / "meson.build")) {
       result_.remedy = fmt::format(
-          "to settle it, with your own Meson options: {} --configure 'meson setup --buildtype=release build'", start);
+          "to get a verdict, add your Meson options to this: {} --configure 'meson setup --buildtype=release build'",
+          start);
     } else {
-      result_.remedy = fmt::format("to settle it, with your build command for BUILD: {} --command BUILD", start);
+      result_.remedy = fmt::format("to get a verdict, put your build command for BUILD: {} --command BUILD", start);
     }
   }
 

@@ -77,9 +77,9 @@ Sides sides_on_record(Session& session, const SidesRequest& request) {
   std::erase_if(recorded.to_compile,
                 [&](const ReplayableUnit& unit) { return !request.covers(unit.measurement.source); });
   if (recorded.lends_commands && request.is_strict) {
-    sides.add_unknown(
-        UnknownKind::side_failed,
-        "the base was not built under its own files, and 'strict' does not let it borrow the head's commands");
+    sides.add_unknown(UnknownKind::side_failed,
+                      "the base was not built with its own build configuration, and 'strict' does not let it borrow "
+                      "the head's commands");
     return sides;
   }
   if (!recorded.to_compile.empty()) {

@@ -87,10 +87,9 @@ class CureSearch {
     for (analysis::BlockSize smaller = block; (smaller.threads /= 2) >= smallest_usual;) {
       const double share = analysis::occupancy_share(kernel, smaller);
       if (share <= analysis::occupancy_share(kernel, block)) continue;
-      result_.notes.push_back(
-          fmt::format("Blocks of {} threads would give {:.0f}% occupancy as it is. That changes its launches, so it is "
-                      "left to you.",
-                      smaller.threads, 100 * share));
+      result_.notes.push_back(fmt::format(
+          "Blocks of {} threads would give {:.0f}% occupancy with no edit to the kernel. That was not tried.",
+          smaller.threads, 100 * share));
       break;
     }
   }

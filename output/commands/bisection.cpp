@@ -25,16 +25,16 @@ std::string proof_in_words(const analysis::Proof& proof, const analysis::Bisecti
   const std::string& unit = analysis::unit_of(finding.after, finding.metric);
   const MetricValue before = value_of(finding.before, finding.metric);
   if (!proof.reverted) {
-    return fmt::format("With {}{}{}, the parent {} {} {}.", subject.starts_with("hunk") ? "just " : "", subject,
-                       proof.more_hunks > 0 ? " and what is needed" : " applied",
+    return fmt::format("With only {}{}, the kernel {} {} {}.", subject,
+                       proof.more_hunks > 0 ? " and what is needed to compile" : "",
                        proof.value == before ? "stays at" : "goes to", value_or_mark(proof.value), unit);
   }
   const std::string without =
       fmt::format("Without {}{}", subject, proof.more_hunks > 0 ? " and what depends on that" : "");
   if (!proof.value) return fmt::format("The rest of the commit does not compile without {}.", subject);
   if (proof.value > before)
-    return fmt::format("{}, the child still has {}: other changes raise it too.", without, *proof.value);
-  return fmt::format("{}, the child is {} {}.", without, proof.value == before ? "back at" : "down to", *proof.value);
+    return fmt::format("{}, the kernel still has {}: other changes raise it too.", without, *proof.value);
+  return fmt::format("{}, the kernel is {} {}.", without, proof.value == before ? "back at" : "down to", *proof.value);
 }
 
 void print_verdict(const analysis::Bisection& result, Format format) {
@@ -53,13 +53,10 @@ void print_verdict(const analysis::Bisection& result, Format format) {
   const std::string verdict =
       fmt::format("{}: {}", verdicts[static_cast<std::size_t>(lines.verdict)], join(sentences, " "));
   if (format == Format::text) {
-    say_wrapped(verdict);
+    say_indented(verdict);
   } else {
     print_remark(verdict, format);
   }
-  if (lines.is_from_reduced)
-    print_remark("  compiled with the unit cut down to this kernel, which gives the same figures at both ends", format,
-                 Tone::faint);
 }
 
 }  // namespace

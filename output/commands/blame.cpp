@@ -19,7 +19,7 @@ void print_proven(const analysis::Proven& proven, Format format) {
   if (proven.upstream) print_remark("  " + sentence_on(*proven.upstream), format, Tone::caution);
   if (proven.lines.hunks.empty()) return print_why(proven.lines.why, format);
   const std::string commit = proven.commit.empty() ? "" : " in " + short_id(proven.commit);
-  print_remark(fmt::format("  bisect found, for {} -> {}{}:", proven.before, proven.after, commit), format);
+  print_remark(fmt::format("  bisect found the cause of {} -> {}{}:", proven.before, proven.after, commit), format);
   print_hunks(proven.lines, format);
 }
 
@@ -74,11 +74,12 @@ void print_findings(const analysis::Blame& blame, Format format, const BlockSize
   for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
   std::set<Strings> risen;
   for (const analysis::Finding& finding : blame.findings) risen.insert(key_of(finding.current));
-  std::string summary = fmt::format("build '{}': {} rose", blame.build, count_of(risen.size(), "kernel"));
-  if (!blame.steady.empty() || blame.undecided + blame.added.size() == 0)
-    summary += fmt::format(", {} never did in what is measured", blame.steady.size());
+  std::string summary =
+      risen.empty() ? "No increase in the measured commits" : count_of(risen.size(), "kernel") + " rose";
+  if (!risen.empty() && !blame.steady.empty()) summary += fmt::format(", and {} did not", blame.steady.size());
   if (!blame.added.empty()) summary += fmt::format("; {} new", blame.added.size());
   if (blame.undecided > 0) summary += fmt::format("; cannot tell for {} more", blame.undecided);
+  summary += fmt::format(" (build '{}')", blame.build);
   const auto open = std::ranges::find_if(blame.findings, [](const analysis::Finding& finding) {
     const std::vector<analysis::Proven>& proven = finding.attribution.proven;
     return !finding.attribution.cause.files.empty() && (proven.empty() || proven.front().lines.hunks.empty());
@@ -89,8 +90,7 @@ void print_findings(const analysis::Blame& blame, Format format, const BlockSize
                            worst.metric == metric::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
   }
   if (blame.findings.empty() && !blame.steady.empty())
-    summary += "\nto search the commits that were not measured: regblame bisect " +
-               shell_word(names.of(heaviest_of(blame.steady)));
+    summary += "\nto search the rest:  regblame bisect " + shell_word(names.of(heaviest_of(blame.steady)));
   for (const std::string& line : split(summary, "\n")) print_remark(line, format, Tone::faint);
 }
 

@@ -26,7 +26,7 @@ void print_comparison(analysis::Comparison comparison, const ComparedSides& side
   if (format == Format::csv) {
     print_table(csv_of_changes(comparison.changes), format);
   } else if (!comparison.build.empty()) {
-    print_remark(sides.heading + ": " + totals_of(comparison), format, Tone::strong);
+    print_remark(sides.heading + ": " + totals_of(comparison, block_size), format, Tone::strong);
     if (sides.is_of_one_revision) print_common_causes(comparison.changes, comparison.usual_cause, format);
     print_changes(comparison.changes, format, block_size, sides.is_grouped);
   }

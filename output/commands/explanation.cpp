@@ -109,7 +109,7 @@ Strings notes_on(const Explanation& entry, const analysis::BlockSize& block) {
 void print_account(const KernelAccount& account, const std::string& base) {
   const Kernel& kernel = account.now.kernel;
   say(fmt::format("{}  {}  {}", brief_name(kernel), kernel.arch, kernel.source), Tone::strong);
-  for (const std::string& line : account.notes) say_wrapped(line);
+  for (const std::string& line : account.notes) say_indented(line);
   if (!account.now.analysis.pressure.empty()) print_peak(account.now);
   if (!account.now.analysis.spills.empty()) print_spills(account.now);
   if (!account.before) return;

@@ -70,7 +70,7 @@ void print_as_table(const Inspection& found, const InspectionView& view) {
   };
   if (!has_several && view.format != Format::csv && std::ranges::any_of(found.kernels, tells_of_occupancy)) {
     more = {[](const Kernel&) {
-              return std::vector<Column>{{"occupancy", Content::prose}};
+              return std::vector<Column>{{"occupancy", Content::answer}};
             },
             [&](const Kernel& kernel) {
               const auto sizes = analysis::block_sizes_of(kernel, view.launch, {});
@@ -83,13 +83,28 @@ void print_as_table(const Inspection& found, const InspectionView& view) {
   if (found.kernels.empty()) print_remark("no kernels", view.format);
 }
 
+/// A line's first sentence is about its kernel. Those that follow teach, so each is given once.
+std::string without_old_lessons(const std::string& line, std::set<std::string>& given) {
+  const Strings sentences = split(replace_all(line, ". ", ".\n"), "\n");
+  std::string text = sentences.front();
+  for (const std::string& lesson : std::span(sentences).subspan(1)) {
+    if (given.insert(lesson).second) text += " " + lesson;
+  }
+  return text;
+}
+
 void print_explained(const Inspection& found, const InspectionView& view) {
+  std::set<std::string> given;
   std::string command;
   for (const Kernel& kernel : found.kernels) {
     const std::string own = context_of(kernel, found).command;
     if (std::exchange(command, own) != own) say("$ " + own, Tone::faint);
     say(brief_name(kernel) + (kernel.arch.empty() ? "" : "  " + kernel.arch), Tone::strong);
-    std::ranges::for_each(reading_of(kernel, found, view), say_wrapped);
+    for (const std::string& line : read_out(kernel, analysis::block_sizes_of(kernel, view.launch, {}).front()))
+      say_indented(without_old_lessons(line, given));
+    for (const std::string& remark : context_of(kernel, found).remarks) {
+      if (given.insert(remark).second) say_indented(remark);
+    }
   }
   if (found.device_functions > 0) say(about_device_functions(found.device_functions));
   for (const std::string& remark : found.remarks) say(remark);
@@ -123,8 +138,8 @@ void print_inspection(const Inspection& found, const InspectionView& view) {
   Strings numbers;
   for (const std::int64_t line : found.unused_lines) numbers.push_back(std::to_string(line));
   if (!numbers.empty())
-    print_remark(fmt::format("{} looked like figures, and could not be used: {}", count_of(numbers.size(), "line"),
-                             some_of(numbers, ", ", 10)),
+    print_remark(fmt::format("{} looked like resource usage, but could not be read: {}",
+                             count_of(numbers.size(), "line"), some_of(numbers, ", ", 10)),
                  view.format, Tone::caution);
 }
 

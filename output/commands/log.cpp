@@ -45,7 +45,7 @@ std::string qualification(const analysis::LogPoint& point, const Kernel* before)
     if (!proven.lines.why.reasons.empty()) parts.push_back(proven.lines.why.reasons.front().text);
   }
   std::erase(parts, "");
-  return parts.empty() ? "" : "[" + join(parts, "; ") + "] ";
+  return parts.empty() ? "" : " [" + join(parts, "; ") + "]";
 }
 
 void print_series(const analysis::Series& series, const std::string& name, std::size_t first, Format format) {
@@ -54,7 +54,7 @@ void print_series(const analysis::Series& series, const std::string& name, std::
                format, Tone::strong);
   Table table{{{"commit"}, {"date"}}};
   add_metric_columns(table.columns, series.latest);
-  table.columns.push_back({"subject", Content::prose});
+  table.columns.push_back({"subject", Content::answer});
   for (std::size_t at = series.points.size(); at-- > first;) {
     const analysis::LogPoint& point = series.points[at];
     const Kernel* before = at > 0 ? &series.points[at - 1].kernel : nullptr;
@@ -63,7 +63,7 @@ void print_series(const analysis::Series& series, const std::string& name, std::
     std::vector<Cell> row{{is_certain ? short_id(point.commit.id) : "?", Tone::caution}, point.commit.date};
     for (const Metric metric : analysis::metrics_of(series.latest))
       row.push_back(change_cell(before, &point.kernel, metric));
-    row.emplace_back(qualification(point, before) + (is_certain ? point.commit.subject : ""));
+    row.emplace_back(std::string(trim((is_certain ? point.commit.subject : "") + qualification(point, before))));
     table.rows.push_back(std::move(row));
   }
   if (table.rows.empty()) print_remark("no change in this range", format);

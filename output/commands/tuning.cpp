@@ -13,13 +13,6 @@ namespace {
 
 constexpr const char* no_change = "within the spread";
 
-std::string percent(const Kernel& kernel, const analysis::BlockSize& block) {
-  if (!analysis::threads_per_sm(kernel.arch)) return "?";
-  const double share = analysis::occupancy_share(kernel, block);
-  if (share == 0) return "cannot launch";
-  return fmt::format("{}{:.0f}%", block.origin == analysis::BlockOrigin::assumed ? "<= " : "", 100 * share);
-}
-
 std::string duration(const analysis::Times& times) {
   return duration_text(analysis::median_of(times));
 }
@@ -56,7 +49,8 @@ Strings conclusion_of(const analysis::Tuning& tuning) {
     lines.push_back(fmt::format("Best: {}{}. Registers {}, no spills, occupancy {} -> {}.", text_of(best.cure),
                                 best.cure.flag.empty() ? "" : " for all of " + kernel.source,
                                 change_cell(&tuning.kernel, &kernel, metric::registers).text,
-                                percent(tuning.kernel, tuning.block), percent(kernel, tuning.block)));
+                                occupancy_cell(nullptr, tuning.kernel, tuning.block).text,
+                                occupancy_cell(nullptr, kernel, tuning.block).text));
     Strings others;
     for (const auto& [before, after] : tuning.side_effects)
       others.push_back(fmt::format("{} on {} {}", brief_name(before), before.arch,
@@ -79,16 +73,18 @@ void print_tuning(const analysis::Tuning& tuning) {
                   is_known ? fmt::format(", {} threads", tuning.block.threads) : "",
                   aims[static_cast<std::size_t>(tuning.aim)]),
       Tone::strong);
+  const Strings conclusion = conclusion_of(tuning);
+  say(conclusion.front());
   const Metric spills = analysis::vocabulary_of(kernel).spills;
   Table table{{{"candidate", Content::answer},
                {analysis::title_of(kernel, metric::registers), Content::number},
                {analysis::title_of(kernel, spills), Content::number},
                {analysis::title_of(kernel, metric::stack_bytes), Content::number},
                {"occupancy", Content::number},
-               {"", Content::prose}}};
+               {"", Content::answer}}};
   const auto add_row = [&](const std::string& text, const Kernel& own, Cell remark) {
     table.rows.push_back({text, change_cell(nullptr, &own, metric::registers), change_cell(nullptr, &own, spills),
-                          change_cell(nullptr, &own, metric::stack_bytes), percent(own, tuning.block),
+                          change_cell(nullptr, &own, metric::stack_bytes), occupancy_cell(nullptr, own, tuning.block),
                           std::move(remark)});
   };
   add_row("as it is", kernel, "");
@@ -99,7 +95,7 @@ void print_tuning(const analysis::Tuning& tuning) {
             is_best ? Cell("best", Tone::better) : Cell(candidate.remark, Tone::caution));
   }
   print_table(table, Format::text);
-  for (const std::string& line : conclusion_of(tuning)) say(line);
+  for (const std::string& line : std::span(conclusion).subspan(1)) say(line);
 }
 
 void print_timing(const analysis::Timing& timing) {

@@ -103,14 +103,25 @@ std::string method_line(const CheckResult& result) {
   const std::string compiles = count_of(coverage.compiles, "compile");
   const std::size_t sides = result.base.empty() ? 1 : 2;
   if (coverage.method == Method::recorded)
-    return fmt::format("from the compiles recorded here, and {} of the base", compiles);
+    return fmt::format("measured from the compiles recorded here, and {} of the base", compiles);
   if (coverage.method == Method::built)
-    return fmt::format("from clean builds: {} made now ({}), {} on record", coverage.builds, compiles,
+    return fmt::format("measured from clean builds: {} made now ({}), {} on record", coverage.builds, compiles,
                        sides - std::min(sides, coverage.builds));
   std::string units = count_of(coverage.units, "GPU source");
   if (coverage.covered_units < coverage.units) units += fmt::format(", {} of them checked", coverage.covered_units);
   if (!result.base.empty()) units += fmt::format(", {} changed", coverage.changed_units);
-  return fmt::format("from the configured {}: {}; {}", sides == 1 ? "tree" : "trees", units, compiles);
+  return fmt::format("measured from the configured {}: {}; {}", sides == 1 ? "tree" : "trees", units, compiles);
+}
+
+/// In text, an error has told all about its kernel.
+std::vector<analysis::Change> changes_to_list(const CheckResult& result, Format format) {
+  std::set<Strings> told;
+  for (const Violation& violation : result.judgement.violations) {
+    if (violation.against_base && format == Format::text) told.insert(key_of(violation.kernel));
+  }
+  std::vector<analysis::Change> changes = result.comparison.value().changes;
+  std::erase_if(changes, [&](const analysis::Change& change) { return told.contains(key_of(change.latest())); });
+  return changes;
 }
 
 /// What to do next.
@@ -119,14 +130,8 @@ Strings advice_on(const CheckResult& result) {
   if (!result.remedy.empty()) lines.push_back(result.remedy);
   if (!result.judgement.fails()) return lines;
   std::string base = result.base.empty() ? "" : " --base " + shell_word(result.base_as_given);
-  if (!result.build_option.empty()) {
-    lines.push_back(fmt::format("if this is deliberate, accept it and commit regblame.lock: regblame accept{} {}", base,
-                                result.build_option));
-    return lines;
-  }
-  const char quote = contains(base, "'") ? '"' : '\'';
-  lines.push_back(
-      fmt::format("if this is deliberate, run {0}regblame accept{1}{0} and commit regblame.lock", quote, base));
+  if (!result.build_option.empty()) base += " " + result.build_option;
+  lines.push_back("if this is deliberate, accept it and commit regblame.lock: regblame accept" + base);
   return lines;
 }
 
@@ -158,9 +163,8 @@ Strings CheckResult::doubts() const {
   Strings sentences;
   for (const Unknown& unknown : unknowns) {
     if (unknown.lacks_metrics()) continue;
-    sentences.push_back(unknown.source.empty()
-                            ? unknown.reason
-                            : fmt::format("cannot vouch for {}: {}", unknown.source, unknown.reason));
+    sentences.push_back(unknown.source.empty() ? unknown.reason
+                                               : fmt::format("cannot judge {}: {}", unknown.source, unknown.reason));
   }
   return sentences;
 }
@@ -196,21 +200,22 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
     return;
   }
   if (format == Format::markdown) fmt::print("### {}\n\n", markdown_text(conclusion_of(result)));
+  constexpr Tone tones[] = {Tone::better, Tone::worse, Tone::caution};
+  if (format == Format::text) say(conclusion_of(result), tones[result.status()]);
   if (result.comparison && format != Format::csv) {
     const bool is_unchanged = result.coverage.method == Method::configured && result.coverage.changed_units == 0;
     print_remark(fmt::format("Against {}: {}", short_id(result.base),
-                             is_unchanged ? "no GPU compile differs" : totals_of(*result.comparison)),
+                             is_unchanged ? "no GPU compile differs" : totals_of(*result.comparison, block_size)),
                  format, Tone::strong);
   }
   if (format == Format::markdown) fmt::print("{}\n", as_markdown(table_of_violations(violations, format), 8'000));
   if (format == Format::csv) print_table(table_of_violations(violations, format), format);
-  if (result.comparison && format != Format::csv) print_changes(result.comparison->changes, format, block_size, true);
   if (format == Format::text) fmt::print("{}", diagnostics_for(violations, reader, violations.size()));
+  if (result.comparison && format != Format::csv)
+    print_changes(changes_to_list(result, format), format, block_size, true);
   for (const std::string& line : coverage_lines(result)) print_remark(line, format, Tone::faint);
   print_doubts(result, format);
   for (const std::string& line : advice_on(result)) print_remark(line, format);
-  constexpr Tone tones[] = {Tone::better, Tone::worse, Tone::caution};
-  if (format == Format::text) say(conclusion_of(result), tones[result.status()]);
 }
 
 }  // namespace regblame::output

@@ -1,5 +1,5 @@
 #pragma once
-// JSON values, with the library's header kept in one file. The shapes are part of the contract: see docs/json.md.
+// JSON values, with the library's header kept in one file. The shapes are part of the contract: see docs/reference.md.
 
 #include <functional>
 #include <memory>

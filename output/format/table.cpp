@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "analysis/names/name.hpp"
 #include "analysis/names/shortening.hpp"
+#include "output/format/wrapping.hpp"
 
 namespace regblame::output {
 namespace {
@@ -30,6 +30,12 @@ std::string fitted(const std::string& text, Content content, std::size_t width) 
   return cut + "...";
 }
 
+std::size_t total_width(const std::vector<std::size_t>& widths) {
+  std::size_t total = 0;
+  for (const std::size_t width : widths) total += width > 0 ? width + gutter : 0;
+  return total - std::min(total, gutter);
+}
+
 std::vector<std::size_t> column_widths(const Table& table, std::size_t available, bool may_cut_names) {
   std::vector<std::size_t> widths;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
@@ -38,23 +44,19 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t available
     widths.push_back(width == 0 ? 0
                                 : std::max(width, table.columns[column].title.size()));  // an empty column is left out
   }
-  // The terminal wraps what runs on, so names need not make room for all of it.
+  // It is wrapped, so names need not make room for all of it.
   constexpr std::size_t start_of_an_answer = 24;
   if (!widths.empty() && table.columns.back().content == Content::answer)
     widths.back() = std::min(widths.back(), start_of_an_answer);
-  const auto total = [&] {
-    return std::accumulate(widths.begin(), widths.end(), std::size_t{0},
-                           [](auto sum, auto width) { return sum + (width > 0 ? width + gutter : 0); });
-  };
   for (const auto& [content, least] : {std::pair<Content, std::size_t>{Content::name, 60},
                                        {Content::prose, 20},
                                        {Content::path, 24},
                                        {Content::name, 24}}) {
     if (content == Content::name && !may_cut_names) continue;
     for (std::size_t column = 0; column < widths.size(); ++column) {
-      if (table.columns[column].content != content || total() <= available + gutter || widths[column] <= least)
+      if (table.columns[column].content != content || total_width(widths) <= available || widths[column] <= least)
         continue;
-      widths[column] -= std::min(widths[column] - least, total() - available - gutter);
+      widths[column] -= std::min(widths[column] - least, total_width(widths) - available);
     }
   }
   return widths;
@@ -74,6 +76,33 @@ Table with_short_names(Table table, const std::vector<std::size_t>& widths) {
   return table;
 }
 
+std::string row_as_text(const std::vector<Cell>& row, const std::vector<Column>& columns,
+                        const std::vector<std::size_t>& widths, std::size_t available) {
+  std::string text;
+  std::size_t used = 0;
+  const auto put = [&](const std::string& cell, Tone tone, std::size_t place) {
+    if (cell.empty()) return;
+    if (used > 0 && (used >= place || place + width_of(cell) > available)) {
+      text += '\n';
+      used = 0;
+      place = std::min(place, available - std::min(available, width_of(cell)));
+    }
+    text.append(place - used, ' ').append(paint(cell, tone));
+    used = place + width_of(cell);
+  };
+  std::size_t start = 0;
+  for (std::size_t column = 0; column < widths.size(); ++column) {
+    if (widths[column] == 0) continue;
+    const Content content = columns[column].content;
+    const std::string cell = fitted(printable(row[column].text), content, widths[column]);
+    const std::size_t padding = content == Content::number ? widths[column] - width_of(cell) : 0;
+    const std::size_t room = std::max(available - std::min(available, start), widths[column]);
+    for (const std::string& line : wrapped(cell, room, 0)) put(line, row[column].tone, start + padding);
+    start += widths[column] + gutter;
+  }
+  return text + '\n';
+}
+
 std::string csv_field(const std::string& text, Content content) {
   std::string field = printable(text);
   // A spreadsheet would run it as a formula.
@@ -87,25 +116,12 @@ std::string csv_field(const std::string& text, Content content) {
 std::string as_text(const Table& whole, std::size_t width) {
   const Table table = with_short_names(whole, column_widths(whole, width, true));
   std::vector<std::size_t> widths = column_widths(table, width, false);
-  // One name of thousands of characters must not push every row that far.
-  constexpr std::size_t widest_padding = 160;
-  for (std::size_t column = 0; column < widths.size(); ++column) {
-    if (table.columns[column].content == Content::name) widths[column] = std::min(widths[column], widest_padding);
-  }
+  // Where names must stay too long, in order to differ, those get a line of their own.
+  const std::size_t excess = total_width(widths) - std::min(total_width(widths), width);
+  if (excess > 0 && table.columns.front().content != Content::number)
+    widths.front() -= std::min(excess, widths.front() - std::min(widths.front(), table.columns.front().title.size()));
   std::string text;
-  const auto add_row = [&](const std::vector<Cell>& row) {
-    std::size_t owed = 0;
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-      if (widths[column] == 0) continue;
-      const Content content = table.columns[column].content;
-      const std::string cell = fitted(printable(row[column].text), content, widths[column]);
-      const std::size_t padding = widths[column] - std::min(width_of(cell), widths[column]);
-      if (content == Content::number) owed += padding;
-      if (!cell.empty()) text.append(std::exchange(owed, 0), ' ').append(paint(cell, row[column].tone));
-      owed += gutter + (content == Content::number ? 0 : padding);
-    }
-    text += '\n';
-  };
+  const auto add_row = [&](const std::vector<Cell>& row) { text += row_as_text(row, table.columns, widths, width); };
   std::vector<Cell> titles;
   for (const Column& column : table.columns) titles.emplace_back(column.title, Tone::faint);
   if (!table.rows.empty()) add_row(titles);

@@ -12,7 +12,7 @@ enum class Content {
   name,    ///< a kernel's, shortened to fit
   prose,   ///< cut off to fit
   path,    ///< its start is cut off to fit
-  answer,  ///< what was asked about: never cut, and at the end of a row it runs on
+  answer,  ///< what was asked about: never cut, and at the end of a row it is wrapped
 };
 
 struct Column {

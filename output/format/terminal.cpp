@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <utility>
 
+#include "output/format/wrapping.hpp"
 #include "system/process.hpp"
 
 namespace regblame::output {
@@ -20,31 +20,34 @@ std::string paint(std::string_view text, Tone tone) {
 }
 
 void say(std::string_view text, Tone tone) {
-  fmt::print("{}\n", paint(text, tone));
+  for (const std::string& line : wrapped(printable(text), screen_width())) fmt::print("{}\n", paint(line, tone));
 }
 
-void say_wrapped(std::string_view text) {
-  const std::size_t width = std::min<std::size_t>(screen_width(), 110);
-  std::string line = " ";
-  for (const std::string& word : split(text, " ")) {
-    if (line.size() > 3 && width_of(line) + width_of(word) >= width) say(std::exchange(line, "   "));
-    line += " " + word;
-  }
-  say(line);
+void say_indented(std::string_view text) {
+  say("  " + std::string(text));
+}
+
+void complain(std::string_view text) {
+  std::fflush(stdout);
+  system::write_all(STDERR_FILENO, fitted_lines(split(text, "\n"), screen_width(STDERR_FILENO)));
 }
 
 void note(std::string_view text) {
-  std::fflush(stdout);
-  Strings lines = split(text, "\n");
-  std::ranges::transform(lines, lines.begin(), printable);
-  fmt::print(stderr, "regblame: note: {}\n", join(lines, "\n"));
+  complain("regblame: note: " + std::string(text));
 }
 
-std::size_t screen_width() {
-  if (const auto columns = to_integer(system::variable("COLUMNS")); columns && *columns > 0)
-    return static_cast<std::size_t>(*columns);
+std::size_t width_from(std::string_view columns) {
+  constexpr std::size_t width_of_a_log = 120;
+  const auto number = to_integer(columns);
+  return number > 0 ? static_cast<std::size_t>(*number) : width_of_a_log;
+}
+
+std::size_t screen_width(int descriptor) {
+  const std::string columns = system::variable("COLUMNS");
   winsize size{};
-  return ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : unlimited_width;
+  if (to_integer(columns) > 0 || ::ioctl(descriptor, TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+    return width_from(columns);
+  return size.ws_col;
 }
 
 std::size_t width_of(std::string_view text) {

@@ -23,17 +23,55 @@ std::string shared_memory_limit(const Kernel* before, const Kernel& after, const
                      change_text(former, *blocks), words.block_holder);
 }
 
+std::string percent(const Kernel& kernel, const BlockSize& size) {
+  return fmt::format("{:.0f}%", 100 * occupancy_share(kernel, size));
+}
+
+/// "100% -> 75%", or "75%" alone.
+std::string percent_change(const Kernel* before, const Kernel& after, const BlockSize& size) {
+  const bool differs =
+      before != nullptr && occupancy_of(*before, size) && percent(*before, size) != percent(after, size);
+  return (differs ? percent(*before, size) + " -> " : "") + percent(after, size);
+}
+
+/// "75% needs 40 registers or fewer"; empty where fewer would gain nothing.
+std::string next_gain(const Kernel& kernel, const BlockSize& size) {
+  const std::vector<std::int64_t> caps = caps_to_aim_at(kernel, size);
+  if (caps.empty()) return {};
+  Kernel capped = kernel;
+  capped[metric::registers] = caps.front();
+  std::string aim = percent(capped, size);
+  if (size.origin != BlockOrigin::assumed)
+    aim += " (" + resident_text(kernel, occupancy_of(capped, size).value().resident) + ")";
+  return fmt::format("{} needs {} {} or fewer", aim, caps.front(), unit_of(kernel, metric::registers));
+}
+
+/// Whether its vendor gives occupancy in warps, which need no block size, and not in blocks.
+bool counts_warps(const Kernel& kernel) {
+  return vocabulary_of(kernel).warp == vocabulary_of(kernel).resident;
+}
+
 std::string at_any_size(const Kernel* before, const Kernel& after, const BlockSize& size, const Occupancy& now) {
-  const std::int64_t warps = warps_by_registers(after).value_or(0);
-  const MetricValue former = before != nullptr ? warps_by_registers(*before) : std::nullopt;
-  const Vocabulary& words = vocabulary_of(after);
-  std::string text = fmt::format("registers allow {} {}s per {}", change_text(former, warps), words.warp, words.holder);
-  if (const auto threshold = next_warp_threshold(after))
-    text += fmt::format("; {}{} at {} {}", former == threshold->warps ? "back to " : "", threshold->warps,
-                        threshold->registers, unit_of(after, metric::registers));
-  if (blocks_by_shared_memory(after, size)) text += "; " + shared_memory_limit(before, after, size);
-  if (now.max_threads_per_block < largest_block) text += fmt::format("; largest block {}", now.max_threads_per_block);
-  return text;
+  Strings parts{"occupancy at most " + percent_change(before, after, size), next_gain(after, size)};
+  if (counts_warps(after)) {
+    const MetricValue former = before != nullptr ? warps_by_registers(*before) : std::nullopt;
+    parts.front() += " (" + resident_text(after, warps_by_registers(after).value_or(0), former) + ")";
+  }
+  if (blocks_by_shared_memory(after, size)) parts.push_back(shared_memory_limit(before, after, size));
+  if (now.max_threads_per_block < largest_block)
+    parts.push_back(fmt::format("largest block {}", now.max_threads_per_block));
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
+/// " (block size from a launch site)"
+std::string remarks_on(const Kernel& kernel, const BlockSize& size) {
+  Strings remarks;
+  if (size.origin != BlockOrigin::given)
+    remarks.push_back(fmt::format("block size from {}", origin_in_words(size.origin)));
+  if (size.origin == BlockOrigin::run && !kernel.in_run.is_of_this_compile) remarks.back() += " of another version";
+  if (has_unknown_shared(kernel, size)) remarks.emplace_back("dynamic shared memory unknown");
+  return remarks.empty() ? "" : " (" + join(remarks, "; ") + ")";
 }
 
 std::string at_its_size(const Kernel* before, const Kernel& after, const BlockSize& size, const Occupancy& now) {
@@ -88,16 +126,13 @@ bool changes_occupancy(const Kernel& before, const Kernel& after, const BlockSiz
 std::string occupancy_change(const Kernel& before, const Kernel& after, const BlockSize& size) {
   if (!occupancy_of(before, size) || !occupancy_of(after, size)) return "occupancy unknown";
   if (!changes_occupancy(before, after, size)) return "same occupancy";
-  const auto percent = [&](const Kernel& kernel) {
-    return fmt::format("{:.0f}%", 100 * occupancy_share(kernel, size));
-  };
   if (size.origin != BlockOrigin::assumed) {
     if (occupancy_share(after, size) == 0) return fmt::format("cannot launch with {} threads", size.threads);
-    return fmt::format("occupancy {} -> {} at {} threads", percent(before), percent(after), size.threads);
+    return fmt::format("occupancy {} at {} threads", percent_change(&before, after, size), size.threads);
   }
   Strings parts;
   if (warps_by_registers(before) != warps_by_registers(after))
-    parts.push_back(fmt::format("occupancy at most {} -> {}", percent(before), percent(after)));
+    parts.push_back("occupancy at most " + percent_change(&before, after, size));
   if (blocks_by_shared_memory(before, size) != blocks_by_shared_memory(after, size))
     parts.push_back(shared_memory_limit(&before, after, size));
   return join(parts, "; ");
@@ -123,35 +158,30 @@ bool has_unknown_shared(const Kernel& kernel, const BlockSize& block) {
 std::string consequence(const Kernel* before, const Kernel& after, const BlockSize& size) {
   const auto now = occupancy_of(after, size);
   if (const MetricValue stated = after[metric::stated_waves]; stated && !now)
-    return count_of(static_cast<std::size_t>(*stated), "wave") + " per SIMD, as the compiler states";
+    return count_of(static_cast<std::size_t>(*stated), "wave") + " per SIMD, as the compiler says";
   if (!now)
     return fmt::format("occupancy on {} is unknown",
                        after.arch.empty() ? "an unnamed architecture" : printable(after.arch));
   if (size.origin == BlockOrigin::assumed) return at_any_size(before, after, size, *now);
-  Strings remarks;
-  if (size.origin != BlockOrigin::given)
-    remarks.push_back(fmt::format("block size from {}", origin_in_words(size.origin)));
-  if (size.origin == BlockOrigin::run && !after.in_run.is_of_this_compile) remarks.back() += " of another version";
-  if (has_unknown_shared(after, size)) remarks.emplace_back("dynamic shared memory unknown");
-  return at_its_size(before, after, size, *now) + (remarks.empty() ? "" : " (" + join(remarks, "; ") + ")");
+  return at_its_size(before, after, size, *now) + remarks_on(after, size);
 }
 
-Cell blocks_cell(const Kernel* before, const Kernel& after, const BlockSize& block) {
-  const auto count_for = [&](const Kernel& kernel) -> MetricValue {
-    if (block.origin == BlockOrigin::assumed) return warps_by_registers(kernel);
-    const auto occupancy = occupancy_of(kernel, block);
-    if (!occupancy) return std::nullopt;
-    return occupancy->launches ? occupancy->resident : 0;
-  };
-  const MetricValue now = count_for(after);
-  const MetricValue then = before != nullptr ? count_for(*before) : now;
-  if (!now) return "?";
-  const Vocabulary& words = vocabulary_of(after);
-  const std::string text =
-      change_text(then, *now) +
-      (block.origin == BlockOrigin::assumed && words.warp != words.resident ? " " + words.warp + "s" : "");
-  if (!then || then == now) return text;
-  return {text, now < then ? Tone::worse : Tone::better};
+std::string way_back(const Kernel& before, const Kernel& after, const BlockSize& size) {
+  const std::optional<Occupancy> now = occupancy_of(after, size);
+  const bool is_by_registers = now && now->launches && before[metric::shared_bytes] == after[metric::shared_bytes] &&
+                               !next_gain(after, size).empty();
+  if (!is_by_registers) return consequence(&before, after, size);
+  if (size.origin == BlockOrigin::assumed) return next_gain(after, size);
+  return fmt::format("at {} threads, {}{}", size.threads, next_gain(after, size), remarks_on(after, size));
+}
+
+Cell occupancy_cell(const Kernel* before, const Kernel& after, const BlockSize& block) {
+  if (!occupancy_of(after, block)) return "?";
+  if (occupancy_share(after, block) == 0) return {"cannot launch", Tone::worse};
+  const bool is_a_ceiling = block.origin == BlockOrigin::assumed || has_unknown_shared(after, block);
+  const std::string text = (is_a_ceiling ? "<= " : "") + percent_change(before, after, block);
+  if (before == nullptr || !contains(text, "->")) return text;
+  return {text, occupancy_share(after, block) < occupancy_share(*before, block) ? Tone::worse : Tone::better};
 }
 
 void add_occupancy_cells(std::vector<Cell>& row, const Kernel& kernel, const BlockSize& block, Format format) {
@@ -159,21 +189,13 @@ void add_occupancy_cells(std::vector<Cell>& row, const Kernel& kernel, const Blo
   if (block.origin == BlockOrigin::assumed && format == Format::csv)
     return add_occupancy_cells(row, kernel, {.threads = block.threads}, format);
   const auto occupancy = occupancy_of(kernel, block);
-  row.emplace_back(block.origin == BlockOrigin::assumed ? "?" : std::to_string(block.threads));
-  row.push_back(blocks_cell(nullptr, kernel, block));
-  if (!occupancy) {
-    row.emplace_back("?");
-  } else if (block.origin == BlockOrigin::assumed) {
-    Kernel lightest = kernel;
-    lightest[metric::registers] = 1;
-    row.emplace_back(fmt::format("<= {:.0f}%", 100 * static_cast<double>(warps_by_registers(kernel).value_or(0)) /
-                                                   static_cast<double>(warps_by_registers(lightest).value_or(1))));
-  } else if (!occupancy->launches) {
-    row.emplace_back("cannot launch", Tone::worse);
-  } else {
-    row.emplace_back(fmt::format("{}{:.0f}%", has_unknown_shared(kernel, block) && format != Format::csv ? "<= " : "",
-                                 100 * occupancy->share));
-  }
+  const bool is_known = block.origin != BlockOrigin::assumed;
+  row.emplace_back(is_known ? std::to_string(block.threads) : "?");
+  MetricValue resident = counts_warps(kernel) ? warps_by_registers(kernel) : std::nullopt;
+  if (is_known && occupancy) resident = occupancy->launches ? occupancy->resident : 0;
+  row.emplace_back(value_or_mark(resident));
+  row.push_back(occupancy_cell(nullptr, kernel, block));
+  if (format == Format::csv) row.back().text = replace_all(row.back().text, "<= ", "");
 }
 
 std::string duration_text(double nanoseconds) {

@@ -7,7 +7,7 @@
 namespace regblame::output {
 
 /// "at 1024 threads: 2 -> 1 blocks per SM; back to 2 at 32 registers (block size from a launch site)", or with no size
-/// known "registers allow 64 -> 48 warps per SM; back to 64 at 32 registers".
+/// known "occupancy at most 100% -> 75%; 100% needs 32 registers or fewer".
 std::string consequence(const Kernel* before, const Kernel& after, const analysis::BlockSize& size);
 
 /// "occupancy 100% -> 75%", or "same occupancy".
@@ -22,8 +22,11 @@ std::string_view origin_in_words(analysis::BlockOrigin origin);
 
 bool has_unknown_shared(const Kernel& kernel, const analysis::BlockSize& block);
 
-/// "2 -> 1", or with no size known "64 -> 48 warps".
-Cell blocks_cell(const Kernel* before, const Kernel& after, const analysis::BlockSize& block);
+/// What is left to say once a loss of occupancy has been told: "100% needs 32 registers or fewer".
+std::string way_back(const Kernel& before, const Kernel& after, const analysis::BlockSize& size);
+
+/// "100% -> 75%", after "<=" where the launch is not fully known.
+Cell occupancy_cell(const Kernel* before, const Kernel& after, const analysis::BlockSize& block);
 
 /// Threads, blocks per SM, and occupancy.
 void add_occupancy_cells(std::vector<Cell>& row, const Kernel& kernel, const analysis::BlockSize& block, Format format);

@@ -7,6 +7,7 @@
 
 #include "analysis/names/name.hpp"
 #include "analysis/names/shortening.hpp"
+#include "output/format/wrapping.hpp"
 #include "output/text/wording.hpp"
 
 namespace regblame::output {
@@ -17,6 +18,10 @@ namespace {
 
 std::string short_name(const Kernel& kernel) {
   return shorten(parse_name(kernel.symbol).readable, 100);
+}
+
+std::size_t width_of_names(const Whereabouts& reader) {
+  return std::clamp<std::size_t>(reader.width / 2, 40, 100);
 }
 
 /// "72 registers", "16 bytes of stack".
@@ -31,7 +36,7 @@ std::string_view severity_of(Level level) {
 std::string reason_for_leniency(const Violation& violation) {
   switch (violation.leniency) {
     case Leniency::guessed_block_size:
-      return "its block size is not known, and others fare better; give it as 'threads' in regblame.toml";
+      return "the block size is unknown, and at some sizes there is no loss. Give it as 'threads' in regblame.toml";
     case Leniency::debug_build:
       return "this is a -G build";
     case Leniency::allowance_of_other_toolchain:
@@ -41,7 +46,7 @@ std::string reason_for_leniency(const Violation& violation) {
     case Leniency::unmeasured_origin:
       return "it may have come from a file that is not measured on both sides";
     case Leniency::unsure_metrics:
-      return "these figures cannot be vouched for";
+      return "this measurement may be out of date";
     case Leniency::none:
       break;
   }
@@ -55,8 +60,7 @@ std::string launch_in_base(const BlockSize& block) {
   return text;
 }
 
-std::string next_step_for(const Violation& violation) {
-  const std::string name = shell_word(short_name(violation.kernel));
+std::string next_step_for(const Violation& violation, const std::string& name) {
   if (violation.is_new && violation.limit == limits::stack_bytes)
     return "see what uses its stack: regblame explain " + name;
   if (violation.is_new || violation.base_block) return "see what holds its registers: regblame explain " + name;
@@ -72,10 +76,25 @@ std::string place_of(const Kernel& kernel, const Whereabouts& reader) {
   return (is_found ? "" : reader.root + "/") + place.file + (place.line > 0 ? ":" + std::to_string(place.line) : "");
 }
 
-std::string lines_for(const Violation& violation, const Whereabouts& reader) {
+/// "32 -> 44 registers, 0 -> 16 bytes of stack"
+std::string changed_metrics(const Kernel& before, const Kernel& after, std::optional<Metric> left_out = std::nullopt) {
+  Strings changes;
+  for (const Metric metric : metrics_of(after)) {
+    if (metric != left_out && value_of(before, metric) != value_of(after, metric))
+      changes.push_back(change_cell(&before, &after, metric).text + " " + unit_of(after, metric));
+  }
+  return join(changes, ", ");
+}
+
+Strings lines_for(const Violation& violation, const std::string& name, const Whereabouts& reader) {
   const Kernel& kernel = violation.kernel;
   Strings lines{
-      fmt::format("{}: {}: {}", place_of(kernel, reader), severity_of(violation.level), summary_of(violation))};
+      fmt::format("{}: {}: {}", place_of(kernel, reader), severity_of(violation.level), summary_of(violation, name))};
+  if (violation.before && violation.against_base) {
+    const bool is_told = !violation.limit.is_floor() && violation.limit != limits::threads;
+    lines.push_back(
+        changed_metrics(*violation.before, kernel, is_told ? std::optional(violation.limit.metric) : std::nullopt));
+  }
   const bool is_of_local_memory = violation.limit.is_on_spills() || violation.limit == limits::stack_bytes;
   if (!is_of_local_memory) {
     analysis::BlockSize block = violation.block;
@@ -83,24 +102,28 @@ std::string lines_for(const Violation& violation, const Whereabouts& reader) {
     const bool is_assumed = block.origin == BlockOrigin::assumed && violation.limit.is_floor();
     if (is_assumed) block.origin = BlockOrigin::given;
     const Kernel* const before = violation.before && !violation.base_block ? &*violation.before : nullptr;
-    lines.push_back((is_assumed ? "assuming the block size, " : "") + consequence(before, kernel, block));
+    const bool is_loss_told = before != nullptr && violation.against_base && violation.limit.is_floor();
+    lines.push_back((is_loss_told ? way_back(*before, kernel, block) : consequence(before, kernel, block)) +
+                    (is_assumed ? " (block size assumed)" : ""));
     if (violation.base_block) lines.push_back(launch_in_base(*violation.base_block));
   } else if (kernel[metric::callee_spill_bytes] > 0) {
     lines.insert(lines.end(), kernel.notes.begin(), kernel.notes.end());  // they name the callees
   }
-  if (violation.leniency != Leniency::none) lines.push_back("only a warning, since " + reason_for_leniency(violation));
-  lines.push_back(next_step_for(violation));
-  if (violation.limit != limits::shared_bytes)
-    lines.push_back("find a cure: regblame tune " + shell_word(short_name(kernel)));
-  for (std::string& line : lines) line = printable(line);
-  return join(lines, "\n  ") + "\n";
+  if (violation.leniency != Leniency::none) lines.push_back("not failed: " + reason_for_leniency(violation));
+  std::erase(lines, "");
+  for (std::size_t at = 1; at < lines.size(); ++at) lines[at].insert(0, "  ");
+  return lines;
 }
 
 }  // namespace
 
 std::string summary_of(const Violation& violation) {
+  return summary_of(violation, short_name(violation.kernel));
+}
+
+std::string summary_of(const Violation& violation, const std::string& kernel_name) {
   const Kernel& kernel = violation.kernel;
-  const std::string name = short_name(kernel) + (violation.is_new ? " is new, and" : "");
+  const std::string name = kernel_name + (violation.is_new ? " is new, and" : "");
   const std::string on = kernel.arch.empty() ? "" : " on " + kernel.arch;
   if (violation.is_new && violation.against_base && !violation.limit.is_floor())
     return fmt::format("{} uses {}{}", name, quantity(kernel, violation.limit.metric, std::llround(violation.value)),
@@ -127,8 +150,19 @@ std::string summary_of(const Violation& violation) {
 }
 
 std::string diagnostics_for(const std::vector<Violation>& violations, const Whereabouts& reader, std::size_t most) {
+  const auto shown = std::span(violations).first(std::min(violations.size(), most));
+  BriefNames names(width_of_names(reader));
+  for (const Violation& violation : shown) names.add(violation.kernel);
   std::string text;
-  for (std::size_t at = 0; at < std::min(violations.size(), most); ++at) text += lines_for(violations[at], reader);
+  for (const Violation& violation : shown) {
+    const std::string name = names.of(violation.kernel);
+    Strings lines = lines_for(violation, name, reader);
+    if (text.empty()) {
+      lines.push_back("  " + next_step_for(violation, shell_word(name)));
+      if (violation.limit != limits::shared_bytes) lines.push_back("  find a cure: regblame tune " + shell_word(name));
+    }
+    text += fitted_lines(lines, reader.width);
+  }
   if (violations.size() > most)
     text += fmt::format("regblame: note: and {} more; 'regblame check' lists them all\n", violations.size() - most);
   return text;
@@ -137,22 +171,17 @@ std::string diagnostics_for(const std::vector<Violation>& violations, const Wher
 std::string notes_for(std::vector<Change> changes, const Whereabouts& reader, const BlockSizes& block_size) {
   constexpr std::size_t most = 5;
   sort_worst_first(changes, block_size);
-  BriefNames names(100);
+  BriefNames names(width_of_names(reader));
   for (const Change& change : changes) names.add(change.latest());
   std::string text;
   for (const Change& change : std::span(changes).first(std::min(changes.size(), most))) {
     const Kernel& before = change.before.value();
     const Kernel& after = change.after.value();
-    Strings steps;
-    for (const Metric metric : metrics_of(after)) {
-      if (value_of(before, metric) != value_of(after, metric))
-        steps.push_back(change_cell(&before, &after, metric).text + " " + unit_of(after, metric));
-    }
-    std::string line =
-        fmt::format("{}: note: {} on {}: {}", place_of(after, reader), names.of(after), after.arch, join(steps, ", "));
+    Strings lines{fmt::format("{}: note: {} on {}: {}", place_of(after, reader), names.of(after), after.arch,
+                              changed_metrics(before, after))};
     const BlockSize block = block_size(after, &before);
-    if (changes_occupancy(before, after, block)) line += "; " + consequence(&before, after, block);
-    text += printable(line) + "\n";
+    if (changes_occupancy(before, after, block)) lines.push_back("  " + consequence(&before, after, block));
+    text += fitted_lines(lines, reader.width);
   }
   if (changes.size() > most)
     text += fmt::format("regblame: note: and {} more; 'regblame diff --previous' lists them\n", changes.size() - most);
@@ -174,7 +203,7 @@ std::string summary_of(const Undecided& undecided) {
                            : "it spills registers, whose bytes are not known",
                        name_of(vocabulary_of(undecided.kernel).spills), undecided.where);
   }
-  return fmt::format("{} on {}: its figure for '{}' is not known ({})", short_name(undecided.kernel),
+  return fmt::format("{} on {}: its value for '{}' is not known ({})", short_name(undecided.kernel),
                      undecided.kernel.arch, name_of(undecided.limit), undecided.where);
 }
 

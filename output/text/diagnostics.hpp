@@ -13,13 +13,15 @@ namespace regblame::output {
 struct Whereabouts {
   std::string root;
   std::string directory;
+  std::size_t width = screen_width();
 };
 
 /// "blur<5> uses 72 registers on sm_90; the budget is 64 (regblame.toml:7)"
 std::string summary_of(const analysis::Violation& violation);
+std::string summary_of(const analysis::Violation& violation, const std::string& kernel_name);
 
-/// As a compiler would say them, each with its consequence and what to do next; past `most`, only how many more.
-/// Safe for a terminal.
+/// As a compiler would say them, each with its consequence, and the first with what to do next; past `most`, only how
+/// many more. Safe for a terminal.
 std::string diagnostics_for(const std::vector<analysis::Violation>& violations, const Whereabouts& reader,
                             std::size_t most = 20);
 

@@ -49,8 +49,13 @@ void print_hunk(const analysis::Hunk& hunk, const std::string& number, Format fo
       std::ranges::count_if(lines, [](const std::string& line) { return line.starts_with('-'); }));
   const std::string indent = format == Format::markdown ? "    " : "  ";
   for (std::size_t at = 0; at < std::min(lines.size(), most); ++at) {
+    if (format == Format::markdown) {
+      fmt::print("{}{}\n", indent, lines[at]);
+      continue;
+    }
     say(indent + lines[at], lines[at].starts_with('-') ? Tone::worse : Tone::better);
     if (2 * removed != lines.size() || !hunk.key_lines.empty() || lines[at].empty()) continue;
+    if (width_of(indent + lines[at]) > screen_width()) continue;
     // The old line is marked only where the new one just lacks something.
     const std::string& other = lines[(at + removed) % lines.size()];
     if (other.empty() || (at < removed && !marks_for(other, lines[at]).empty())) continue;

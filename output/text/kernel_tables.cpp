@@ -34,7 +34,7 @@ std::int64_t growth(const Change& change, Metric metric) {
 }
 
 std::string_view direction_of(const Change& change) {
-  if (change.status == ChangeStatus::changed) return got_worse(change) ? "worse" : "better";
+  if (change.status == ChangeStatus::changed) return got_worse(change) ? "grew" : "shrank";
   if (change.status == ChangeStatus::added) return "new";
   return change.status == ChangeStatus::same ? "unchanged" : "removed";
 }
@@ -95,7 +95,7 @@ std::vector<Cell> row_of(const Change& change, BriefNames& names, const BlockSiz
                                               : kernel.arch};
   for (const Metric metric : analysis::metrics_of(kernel)) row.push_back(change_cell(before, after, metric));
 
-  row.push_back(blocks_cell(before, kernel, block_size_of(change, block_size)));
+  row.push_back(occupancy_cell(before, kernel, block_size_of(change, block_size)));
 
   Strings remarks = change.status == ChangeStatus::changed ? cause_lines(change.cause) : Strings{};
   if (before == nullptr) remarks.push_back("new: added to " + unit_text(kernel));
@@ -114,29 +114,23 @@ std::vector<Cell> row_of(const Change& change, BriefNames& names, const BlockSiz
 void print_consequences(const std::vector<Change>& changes, Format format, const BlockSizes& block_size) {
   constexpr std::size_t most = 8;
   std::size_t told = 0;
-  bool assumed = false;
+
   BriefNames names;
   for (const Change& change : changes) names.add(change.latest());
   Kernels shown;
   for (const Change& change : changes) {
     const analysis::BlockSize block = block_size_of(change, block_size);
-    const Vocabulary& words = analysis::vocabulary_of(change.latest());
-    assumed = assumed || (block.origin == analysis::BlockOrigin::assumed && words.warp != words.resident);
     shown.push_back(change.latest());
     if (!change.before || !change.after) continue;
     Strings parts;
     const bool grew = growth(change, metric::registers) > 0 || growth(change, metric::shared_bytes) > 0;
     if (grew && changes_occupancy(*change.before, *change.after, block))
-      parts.push_back(consequence(&*change.before, *change.after, block));
+      parts.push_back(way_back(*change.before, *change.after, block));
     if (change.status == ChangeStatus::changed) parts.push_back(timing_of(&*change.before, *change.after));
     std::erase(parts, "");
     if (parts.empty() || ++told > most) continue;
-    print_remark(fmt::format("{} on {}, {}", names.of(*change.after), change.after->arch, join(parts, "; ")), format);
+    print_remark(fmt::format("{} on {}: {}", names.of(*change.after), change.after->arch, join(parts, "; ")), format);
   }
-  if (assumed)
-    print_remark(
-        "warps: what registers allow at any block size, where neither a launch site nor 'regblame run' gives that",
-        format, Tone::faint);
   for (const std::string& line : caveat_legend(shown)) print_remark(line, format, Tone::faint);
 }
 
@@ -170,7 +164,8 @@ std::pair<analysis::Harm, double> weight_of(const Kernel& before, const Kernel& 
 }
 
 std::string harmless_line(const Strings& steps) {
-  return fmt::format("{} grew and lost nothing: {}", count_of(steps.size(), "more kernel"), some_of(steps, ", ", 3));
+  return fmt::format("{} grew at no cost in occupancy: {}", count_of(steps.size(), "more kernel"),
+                     some_of(steps, ", ", 3));
 }
 
 void sort_worst_first(std::vector<Change>& changes, const BlockSizes& block_size) {
@@ -263,15 +258,9 @@ void print_changes_of_a_vendor(const std::vector<Change>& all, Format format, co
       changes.push_back(change);
     }
   }
-  const auto has_no_size = [&](const Change& change) {
-    return block_size_of(change, block_size).origin == analysis::BlockOrigin::assumed;
-  };
   Table table{{{"kernel", Content::name}, {"arch"}}};
   add_metric_columns(table.columns, all.front().latest());
-  table.columns.insert(
-      table.columns.end(),
-      {{occupancy_title(all.front().latest(), std::ranges::all_of(changes, has_no_size)), Content::number},
-       {"why", Content::answer}});
+  table.columns.insert(table.columns.end(), {{"occupancy", Content::number}, {"cause", Content::answer}});
   const auto key = [](const Change& change) {
     // Instances that got worse go together only if they did so by the very same metrics.
     const bool shown_apart = got_worse(change) || (!change.before && amount(change.latest(), metric::spill_bytes) > 0);
@@ -325,11 +314,26 @@ void print_changes(const std::vector<Change>& changes, Format format, const Bloc
   }
 }
 
-std::string totals_of(const analysis::Comparison& comparison) {
+std::string totals_of(const analysis::Comparison& comparison, const BlockSizes& block_size) {
+  using analysis::Harm;
   std::map<std::string_view, std::size_t> counts{{"unchanged", comparison.compared - comparison.changes.size()}};
-  for (const Change& change : comparison.changes) ++counts[direction_of(change)];
+  std::map<Harm, std::size_t> harms;
+  for (const Change& change : comparison.changes) {
+    ++counts[direction_of(change)];
+    if (got_worse(change)) ++harms[weight_of(*change.before, *change.after, block_size).first];
+  }
+  Strings losses;
+  for (const auto& [harm, words] : {std::pair(Harm::cannot_launch, "cannot launch"),
+                                    {Harm::spills, "with more spills"},
+                                    {Harm::occupancy, "lost occupancy"},
+                                    {Harm::stack, "with more stack"}}) {
+    if (harms[harm] > 0) losses.push_back(fmt::format("{} {}", harms[harm], words));
+  }
   Strings parts;
-  for (const std::string_view direction : {"worse", "better", "new", "removed", "unchanged"}) {
+  if (counts["grew"] > 0)
+    parts.push_back(fmt::format("{} grew ({})", count_of(counts["grew"], "kernel"),
+                                losses.empty() ? "none lost occupancy" : join(losses, ", ")));
+  for (const std::string_view direction : {"shrank", "new", "removed", "unchanged"}) {
     if (counts[direction] > 0) parts.push_back(fmt::format("{} {}", counts[direction], direction));
   }
   return parts.empty() ? "no kernels to compare" : join(parts, ", ");

@@ -20,7 +20,7 @@ std::pair<analysis::Harm, double> weight_of(const Kernel& before, const Kernel& 
 /// With nothing worse to show, so many harmless changes are shown in full.
 inline constexpr std::size_t most_harmless_shown = 3;
 
-/// "2 more kernels grew and lost nothing: a 8 -> 12, b 20 -> 24"
+/// "2 more kernels grew at no cost in occupancy: a 8 -> 12, b 20 -> 24"
 std::string harmless_line(const Strings& steps);
 
 /// Each key is worked out once. Equals keep their order.
@@ -51,8 +51,8 @@ void print_kernels(const Kernels& kernels, Format format, bool grouped, const Mo
 void print_changes(const std::vector<analysis::Change>& changes, Format format, const BlockSizes& block_size,
                    bool grouped);
 
-/// "2 worse, 1 better, 3 added, 40 unchanged"
-std::string totals_of(const analysis::Comparison& comparison);
+/// "2 kernels grew (1 lost occupancy), 1 shrank, 3 new, 40 unchanged"
+std::string totals_of(const analysis::Comparison& comparison, const BlockSizes& block_size);
 
 bool got_worse(const analysis::Change& change);
 

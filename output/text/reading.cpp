@@ -55,7 +55,7 @@ Strings read_out(const Kernel& kernel, const BlockSize& block) {
   Strings lines;
   if (kernel[metric::registers]) add_registers(lines, kernel, *kernel[metric::registers], block);
   if (kernel.stage == Stage::before_link)
-    lines.emplace_back("These figures are from before the device link, which may raise registers and stack.");
+    lines.emplace_back("These counts are from before the device link, which may raise registers and stack.");
   std::ranges::move(targets::target_of(kernel).read_out(kernel), std::back_inserter(lines));
   if (const std::string timing = timing_of(nullptr, kernel); !timing.empty())
     lines.push_back("It took " + timing + ".");

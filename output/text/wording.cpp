@@ -24,7 +24,7 @@ std::string brief_name(const Kernel& kernel) {
   return BriefNames().of(kernel);
 }
 
-BriefNames::BriefNames() : width_(std::clamp<std::size_t>(screen_width(), 80, 160) - 48) {}
+BriefNames::BriefNames() : width_(std::clamp<std::size_t>(screen_width(), 80, 160) - 50) {}
 
 void BriefNames::add(const Kernel& kernel) {
   const KernelName name = analysis::parse_name(kernel.symbol);
@@ -84,9 +84,8 @@ void add_metric_columns(std::vector<Column>& columns, const Kernel& kernel) {
     columns.push_back({analysis::title_of(kernel, metric), Content::number});
 }
 
-std::string occupancy_title(const Kernel& kernel, bool counts_warps) {
+std::string occupancy_title(const Kernel& kernel) {
   const Vocabulary& words = analysis::vocabulary_of(kernel);
-  if (counts_warps && words.warp != words.resident) return "per " + words.holder;
   return words.resident + "s/" + words.holder;
 }
 
@@ -112,9 +111,9 @@ Strings caveat_legend(const Kernels& kernels) {
         "before link: relocatable code whose device link was not seen; registers and stack may be higher");
   }
   if (std::ranges::any_of(kernels, &Kernel::link_failed))
-    lines.emplace_back("link failed: these are the figures that the device link gave before it failed");
+    lines.emplace_back("link failed: these are the counts that the device link gave before it failed");
   if (std::ranges::count(kernels, Basis::assumed, &Kernel::basis) > 0) {
-    lines.emplace_back("assumed: the same files were compiled under other build files, scripts or generated files");
+    lines.emplace_back("assumed: compiled before the build configuration or a generated file changed");
   }
   if (std::ranges::count(kernels, Basis::replayed, &Kernel::basis) > 0) {
     lines.emplace_back("replayed: made by backfill with today's flags, which may not be those of that commit");
@@ -194,9 +193,9 @@ Strings attribution_lines(const analysis::Attribution& attribution) {
   const std::size_t count = attribution.candidates.items().size();
   Strings others;
   if (attribution.uncommitted) others.emplace_back("uncommitted work");
-  if (attribution.local_setting) others.emplace_back("a local setting");
+  if (attribution.local_setting) others.emplace_back("a local flag");
   if (count == 0 && attribution.local_setting)
-    return {attribution.uncommitted ? "uncommitted work, or a local setting" : "a local setting; no commit did this"};
+    return {attribution.uncommitted ? "uncommitted work, or a local flag" : "a local flag; no commit did this"};
   if (count == 0) return {attribution.uncommitted ? "not committed yet" : "no commit did this"};
   std::string heading = count == 1 ? "perhaps 1 commit" : "one of " + count_of(count, "commit");
   if (attribution.good == attribution.bad) {

@@ -48,8 +48,8 @@ Cell change_cell(const Kernel* before, const Kernel* after, Metric metric);
 
 /// The columns for change_cell(), in the order of metrics_of().
 void add_metric_columns(std::vector<Column>& columns, const Kernel& kernel);
-/// "blocks/SM", or "per SM" above cells that all say that they count warps.
-std::string occupancy_title(const Kernel& kernel, bool counts_warps = false);
+/// "blocks/SM"
+std::string occupancy_title(const Kernel& kernel);
 /// "4 blocks per SM", or with a change "8 -> 4 blocks per SM".
 std::string resident_text(const Kernel& kernel, std::int64_t count, MetricValue before = std::nullopt);
 

@@ -15,12 +15,12 @@ Strings amd_metrics_in_words(const Kernel& kernel) {
   Strings lines;
   if (kernel[metric::agprs] > 0) {
     lines.push_back(
-        fmt::format("AGPRs: {} for each thread, for matrix instructions or in the place of spills. From gfx90a on they "
+        fmt::format("AGPRs: {} for each thread. They are for matrix instructions, or take spills. From gfx90a on they "
                     "share the VGPRs' file, and an object's count of VGPRs includes them.",
                     kernel[metric::agprs].value_or(0)));
   }
   if (const MetricValue sgprs = kernel[metric::sgprs])
-    lines.push_back(fmt::format("SGPRs: {} for each wave, for values that all its lanes share.", *sgprs));
+    lines.push_back(fmt::format("SGPRs: {} for each wave. They hold values that all its lanes share.", *sgprs));
   if (value_of(kernel, metric::spilled_registers) > 0) {
     lines.push_back(
         fmt::format("Spills: {} VGPRs and {} SGPRs, not counting the functions that it calls. VGPRs go to scratch or "
@@ -29,11 +29,11 @@ Strings amd_metrics_in_words(const Kernel& kernel) {
   }
   if (kernel[metric::stack_bytes] > 0) {
     lines.push_back(fmt::format(
-        "Scratch: {} bytes of GPU memory for each lane, holding spills, arrays indexed at run time and call frames.",
+        "Scratch: {} bytes of GPU memory for each lane. It holds spills, arrays indexed at run time and call frames.",
         kernel[metric::stack_bytes].value_or(0)));
   }
   if (kernel[metric::shared_bytes] > 0)
-    lines.push_back(fmt::format("LDS: {} bytes for each block, not counting what the launch adds.",
+    lines.push_back(fmt::format("LDS: {} bytes for each block. A launch may add dynamic LDS.",
                                 kernel[metric::shared_bytes].value_or(0)));
   if (const MetricValue lanes = kernel[metric::wavefront_size])
     lines.push_back(fmt::format("A wave has {} lanes.", *lanes));

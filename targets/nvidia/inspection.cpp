@@ -80,13 +80,13 @@ Inspection from_log(std::string_view text, const std::string& name) {
     throw std::runtime_error(name + " holds null bytes, as UTF-16 does; save it as UTF-8");
   if (contains(text, " bytes gmem") || found.device_functions > 0) return found;
   if (!found.unused_lines.empty())
-    throw std::runtime_error(name + " holds no figures in a form that a compiler prints; line " +
+    throw std::runtime_error(name + " holds no resource usage in a form that a compiler prints; line " +
                              std::to_string(found.unused_lines.front()) + " only looks like some");
   if (contains(text, "ptxas fatal"))
-    throw std::runtime_error(name + " holds no figures; ptxas failed before it gave any");
+    throw std::runtime_error(name + " holds no resource usage; ptxas failed before it gave any");
   throw std::runtime_error(name +
-                           " holds no figures; nvcc prints them with -Xptxas=-v, nvfortran with -gpu=ptxinfo, and "
-                           "hipcc with -Rpass-analysis=kernel-resource-usage");
+                           " holds no resource usage; nvcc prints it with -Xptxas=-v, nvfortran with -gpu=ptxinfo, "
+                           "and hipcc with -Rpass-analysis=kernel-resource-usage");
 }
 
 /// Gives the user's files their names, and returns their texts.

@@ -19,20 +19,19 @@ void add_local_memory(Strings& lines, const Kernel& kernel) {
             : ""));
   }
   if (const std::int64_t stack = kernel[metric::stack_bytes].value_or(0); stack > 0) {
-    std::string_view holds = "any spills, arrays indexed at run time and call frames";
-    if (spills == 0)
-      holds = "no spills, so arrays indexed at run time, call frames or the slow path of a math function";
+    const char* const holds = spills == 0 ? ", and no spills. Without spills, a stack holds arrays indexed at run "
+                                            "time, call frames or the slow path of a math function"
+                                          : ". A stack holds spills, arrays indexed at run time and call frames";
     const auto resident = resident_threads(kernel.arch);
     lines.push_back(fmt::format(
-        "Stack (STACK): {} bytes of local memory for each thread, holding {}.{}", stack, holds,
+        "Stack (STACK): {} bytes of local memory for each thread{}.{}", stack, holds,
         resident ? fmt::format(" It reserves {} KiB of GPU memory per SM.", (stack * *resident + 1023) / 1024) : ""));
   }
   if (kernel[metric::local_bytes] > 0)
     lines.push_back(fmt::format("Local memory (LOCAL): {} bytes for each thread, outside the stack.",
                                 kernel[metric::local_bytes].value_or(0)));
   if (!spills && kernel[metric::stack_bytes] > 0)
-    lines.emplace_back(
-        "Whether it spills is not known from this: spills are part of STACK, and LOCAL stays 0 for them.");
+    lines.emplace_back("Spills: unknown. They are part of STACK, and LOCAL stays 0 for them.");
 }
 
 }  // namespace
@@ -41,12 +40,13 @@ Strings metrics_in_words(const Kernel& kernel) {
   Strings lines;
   add_local_memory(lines, kernel);
   if (kernel[metric::shared_bytes] > 0) {
-    lines.push_back(fmt::format("Shared memory (SHARED): {} bytes for each block, not counting what the launch adds.",
-                                kernel[metric::shared_bytes].value_or(0)));
+    lines.push_back(
+        fmt::format("Shared memory (SHARED): {} bytes for each block. A launch may add dynamic shared memory.",
+                    kernel[metric::shared_bytes].value_or(0)));
   }
   if (kernel[metric::constant_bytes] > 0) {
     lines.push_back(fmt::format(
-        "Constant memory (CONSTANT[0] and others): {} bytes, for its parameters and literals; it costs no occupancy.",
+        "Constant memory (CONSTANT[0] and others): {} bytes. It holds parameters and literals, and costs no occupancy.",
         kernel[metric::constant_bytes].value_or(0)));
   }
   return lines;

@@ -28,7 +28,7 @@ nlohmann::json ask(const World& world, const Strings& arguments) {
 }
 
 bool doubts_generated_source(const std::string& answer) {
-  return contains(answer, "cannot vouch for build/op.cu");
+  return contains(answer, "cannot judge build/op.cu");
 }
 
 std::string label_of(const std::string& commit) {

@@ -93,6 +93,7 @@ Sandbox::Sandbox() {
                   {"SOURCES", REGBLAME_SOURCE_DIR},
                   {"LANG", "C.UTF-8"},
                   {"TERM", "xterm"},
+                  {"COLUMNS", "100000"},  // so that a sentence can be looked for; the tests of width unset it
                   {"GIT_CONFIG_NOSYSTEM", "1"},
                   {"REGBLAME_IDLE_SECONDS", "60"}};
   // Nobody reads a daemon's standard error, and a client makes up for its death, so reports go to files.

@@ -88,7 +88,7 @@ class Hip : public Toolchain {
       report.compiled = std::move(*kernels);
       report.modules = {0};
     } catch (const std::runtime_error& error) {
-      report.problem = std::string("its figures cannot be read from the compiler's output: ") + error.what();
+      report.problem = std::string("its resource usage cannot be read from the compiler's output: ") + error.what();
     }
     return report;
   }

@@ -93,10 +93,10 @@ Strings remarks_on_report(const Kernel& kernel, const std::string& line) {
   }
   if (contains(line, "+")) {
     remarks.emplace_back(kernel.arch.empty()
-                             ? "Of a figure such as 200+192, the second part is the system's. Whether the first "
-                               "includes it is not established for a compiler this old, so the figure is left unknown."
-                             : "The two parts of a figure such as 16+16 are added up: the kernel's own, and that of "
-                               "its parameters and the system.");
+                             ? "Of a size such as 200+192, the second part is the system's. Whether the first includes "
+                               "it is not established for a compiler this old, so the size is left unknown."
+                             : "The two parts of a size such as 16+16 are added up: the kernel's own, and that of its "
+                               "parameters and the system.");
   }
   return remarks;
 }

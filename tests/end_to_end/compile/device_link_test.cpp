@@ -34,7 +34,7 @@ TEST_F(DeviceLink, AChangeToACalleeInAnotherFileIsBlamedAndBisected) {
   commit("start");
   compile("-rdc=true outer.cu inner.cu");
   EXPECT_EQ(ask("show")["kernels"].at(0)["stage"], "before_link");
-  EXPECT_THAT(ask("check", 2)["doubts"].at(0), HasSubstr("cannot vouch"));
+  EXPECT_THAT(ask("check", 2)["doubts"].at(0), HasSubstr("cannot judge"));
   link();
   EXPECT_EQ(ask("check")["passed"], true);
   write_callee(100);

@@ -132,7 +132,7 @@ TEST_F(Faults, AnotherUserCanNeitherReachTheSocketNorPlantOne) {
   ok("regblame daemon stop && rm -r $XDG_RUNTIME_DIR/* && " + as_other + "mkdir -m 700 $XDG_RUNTIME_DIR/regblame-0");
   EXPECT_THAT(build(), IsEmpty());
   EXPECT_EQ(ok("ls $XDG_RUNTIME_DIR/*"), "");
-  EXPECT_THAT(sh("regblame daemon start").err, HasSubstr("not a folder private to this user"));
+  EXPECT_THAT(sh("regblame daemon start").err, HasSubstr("not a directory private to this user"));
 }
 
 TEST_F(Faults, ALockedDatabaseGivesOneWarningAndTheSpoolIsTakenInLater) {

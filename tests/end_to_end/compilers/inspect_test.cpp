@@ -25,7 +25,7 @@ TEST_F(Inspect, EveryFixtureGivesTheValuesBesideIt) {
 TEST_F(Inspect, MixedJobsAndAFileWithNoMetricsAreSaidToBeThat) {
   EXPECT_THAT(sh("regblame inspect \"$SOURCES/tests/fixtures/reports/ptxas-make-j-interleaved.log\"").err,
               HasSubstr("parallel jobs are mixed"));
-  EXPECT_THAT(sh("echo hello | regblame inspect -").err, HasSubstr("holds no figures"));
+  EXPECT_THAT(sh("echo hello | regblame inspect -").err, HasSubstr("holds no resource usage"));
   EXPECT_THAT(sh("echo ptxas | iconv -t UTF-16 | regblame inspect -").err, HasSubstr("UTF-16"));
 }
 

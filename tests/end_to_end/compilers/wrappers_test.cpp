@@ -89,7 +89,7 @@ TEST_F(Wrappers, AFileThatIsOnlyNamedLikeOneIsNeverRun) {
 TEST_F(Wrappers, ACacheThatRunsTheLauncherIsMentionedOnce) {
   const std::string compile = "regblame-launch $(which nvcc) -arch=sm_80 -x cu -c a.cpp -o a.o 2>&1";
   EXPECT_EQ(ok("CCACHE_DISABLE=1 bash -c " + shell_word(compile + "; true")), "");
-  EXPECT_THAT(ok("ccache " + compile), HasSubstr("a cache runs regblame-launch"));
+  EXPECT_THAT(ok("ccache " + compile), HasSubstr("the cache runs regblame-launch"));
   EXPECT_EQ(ok("ccache " + compile), "");
 }
 

@@ -65,8 +65,8 @@ TEST_F(BlockSizes, WithNoneKnownItSaysWhatHoldsAtAnySizeAndFoldsWhatIsHarmless) 
   EXPECT_EQ(ask("show --kernel k")["kernels"].at(0)["threads"], nullptr);
   for (const char* command : {"blame", "diff HEAD~", "diff HEAD~ --format markdown"}) {
     EXPECT_THAT(ok(std::string("regblame ") + command),
-                testing::AllOf(testing::ContainsRegex("registers allow 64 -(>|&gt;) 48 warps per SM"),
-                               HasSubstr("1 more kernel grew and lost nothing: small"), Not(HasSubstr("256"))));
+                testing::AllOf(testing::ContainsRegex("100% -(>|&gt;) 75%"),
+                               HasSubstr("1 more kernel grew at no cost in occupancy: small"), Not(HasSubstr("256"))));
   }
 }
 

@@ -20,7 +20,7 @@ TEST_F(Daily, ACompileNotesTheKernelsThatItChangedAtTheirDefinitions) {
   const std::int64_t before = registers("k");
   const std::string noted = notes_with(60, "REGBLAME_NOTIFY=1");
   EXPECT_THAT(noted, testing::StartsWith("k.cuh:3: note: k on sm_80: " + std::to_string(before) + " -> " +
-                                         std::to_string(registers("k")) + " registers; registers allow"));
+                                         std::to_string(registers("k")) + " registers\n  occupancy at most"));
   EXPECT_THAT(noted, Not(HasSubstr("other")));
   EXPECT_EQ(notes_with(60, "REGBLAME_NOTIFY=1"), "");
   EXPECT_EQ(notes_with(20, ""), "");
@@ -33,7 +33,7 @@ TEST_F(Daily, OnlyAFewNotesArePrinted) {
   use_stand_in();
   ok("seq -f 'k%g 32' 40 >a.cu && regblame-launch nvcc -c a.cu && sed -i 's/ 32/ 64/' a.cu");
   const Strings lines = split(sh("REGBLAME_NOTIFY=1 regblame-launch nvcc -c a.cu").err, "\n");
-  EXPECT_EQ(lines.size(), 6);
+  EXPECT_THAT(lines, Contains(HasSubstr(": note: k")).Times(5));
   EXPECT_THAT(lines.back(), HasSubstr("and 35 more"));
 }
 
@@ -44,7 +44,7 @@ TEST_F(Daily, AnErrorNamesTheDefinitionByAPathThatIsGoodWhereItIsRead) {
   write("regblame.toml", "[[budget]]\nregisters = 16\n");
   EXPECT_THAT(sh("mkdir build && cd build && regblame-launch nvcc -arch=sm_80 -c ../a.cu").err,
               testing::StartsWith(system::real_path(project_ / "inc/k.cuh").string() + ":3: error: k uses"));
-  EXPECT_THAT(sh("regblame check").out, testing::StartsWith("inc/k.cuh:3: error: k uses"));
+  EXPECT_THAT(sh("regblame check").out, HasSubstr("\ninc/k.cuh:3: error: k uses"));
   const json run = json::parse(sh("regblame check --format sarif").out)["runs"][0];
   const json place = run["results"].at(0)["locations"].at(0)["physicalLocation"];
   EXPECT_EQ(place["artifactLocation"]["uri"], "inc/k.cuh");
@@ -137,7 +137,8 @@ TEST_F(Daily, AScopedCheckPassesOnAPartialBuildAndSaysWhatItCovered) {
   ok("regblame-launch nvcc -c one/a.cu -o one/a.cu.o");
   const system::Outcome whole = sh("regblame check");
   EXPECT_EQ(whole.status, 2);
-  EXPECT_THAT(whole.out, ContainsRegex("^not measured: [^\n]* and 17 more: [^\n]*--json lists them\n[^\n]*to settle"));
+  EXPECT_THAT(whole.out,
+              ContainsRegex("\nnot measured: [^\n]* and 17 more: [^\n]*--json lists them\n[^\n]*to get a verdict"));
   EXPECT_EQ(split(ok("regblame show --unmeasured"), "\n").size(), 21);
   EXPECT_THAT(ok("regblame check --source one"),
               testing::AllOf(HasSubstr("passed"), HasSubstr("only 1 unit like 'one'")));
@@ -178,7 +179,7 @@ TEST_F(Daily, ASeriesOfRealTrialsThatIsPastedReadsAsATable) {
   std::string rows = "each command has: nvcc -arch=sm_80 -Xptxas -v -c a.cu\n[^\n]*\n";
   for (const std::string size : {"60", "8", "30"})
     rows += "k +sm_80 +" + std::to_string(bare_registers("-DSIZE=" + size + " a.cu")) + " [0 ]+ -DSIZE=" + size + "\n";
-  EXPECT_THAT(ok("regblame inspect paste"), ContainsRegex(rows + "1 line looked like figures"));
+  EXPECT_THAT(ok("regblame inspect paste"), ContainsRegex(rows + "1 line looked like resource usage"));
 }
 
 }  // namespace

@@ -160,7 +160,7 @@ TEST_F(Why, SpillsThatMovedToSharedMemoryAreNotWorse) {
   build(source);
   write("a.cu", replace_all(source, "float v[", "asm volatile(\".pragma \\\"enable_smem_spilling\\\";\"); float v["));
   compile("-c a.cu");
-  EXPECT_THAT(ok("regblame diff"), HasSubstr("1 better"));
+  EXPECT_THAT(ok("regblame diff"), HasSubstr("1 shrank"));
 }
 
 /// The history is the subject here, so a stand-in compiles.

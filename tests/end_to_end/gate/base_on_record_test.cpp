@@ -64,7 +64,7 @@ TEST_F(BaseOnRecord, AChangeOfFlagsIsJudgedOnceBothSidesAreBuilt) {
   build();
   ok("sed -i 's/ -c / -DX=5 -c /' build.sh");
   commit("a flag");
-  EXPECT_THAT(why_it_cannot_tell(), HasSubstr("cannot vouch for a.cu"));
+  EXPECT_THAT(why_it_cannot_tell(), HasSubstr("cannot judge a.cu"));
   build();
   EXPECT_THAT(violations("", 1), ElementsAre("error spill_bytes"));
 }
@@ -145,7 +145,7 @@ TEST_F(BaseOnRecord, AGeneratedInputNeedsEachSideBuiltFromItsOwnCode) {
   build();
   EXPECT_THAT(why_it_cannot_tell(), HasSubstr("never built from the base's own files"));
   ok("git stash -q && sh build.sh && git stash pop -q");
-  EXPECT_THAT(why_it_cannot_tell(), HasSubstr("cannot vouch for a.cu"));
+  EXPECT_THAT(why_it_cannot_tell(), HasSubstr("cannot judge a.cu"));
   build();
   EXPECT_THAT(violations("", 1), ElementsAre("error spill_bytes"));
 }

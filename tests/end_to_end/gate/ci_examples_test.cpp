@@ -179,7 +179,7 @@ TEST_F(CiJob, GitHubsExampleWorksWithCachedProgramsAndFromAFork) {
   refuse_pushes();
   const system::Outcome checked = action("refs/pull/1/merge", on_pull_request_ + inputs, first_step);
   EXPECT_EQ(checked.status, 1) << checked.out << checked.err;
-  EXPECT_THAT(read("../runner/summary"), HasSubstr("1 worse"));
+  EXPECT_THAT(read("../runner/summary"), HasSubstr("1 kernel grew"));
   EXPECT_FALSE(exists("../refused"));
   EXPECT_FALSE(exists("../job/build")) << "nothing is built";
 }
@@ -200,7 +200,7 @@ TEST_F(CiJob, TheBuildInputBuildsInTheWorkspaceAndMainsBuildIsNotRepeated) {
 
   const system::Outcome checked = action("refs/pull/1/merge", on_pull_request_ + inputs);
   EXPECT_EQ(checked.status, 1) << checked.out << checked.err;
-  EXPECT_THAT(read("../runner/summary"), HasSubstr("1 worse"));
+  EXPECT_THAT(read("../runner/summary"), HasSubstr("1 kernel grew"));
   EXPECT_TRUE(exists("../job/build/CMakeFiles/a.dir/a.cu.o"));
   EXPECT_EQ(read("../builds"), "\n\n") << "each job builds once";
 }
@@ -256,7 +256,7 @@ TEST_F(ActionScript, AMergeQueuesCommitIsJudgedAgainstItsBase) {
   write("../event.json", json{{"merge_group", {{"base_sha", base}, {"head_commit", commit_message}}}}.dump(2));
   const system::Outcome outcome = action("queue", "GITHUB_EVENT_NAME=merge_group " + build_);
   EXPECT_EQ(outcome.status, 1) << outcome.out << outcome.err;
-  EXPECT_THAT(read("../runner/summary"), HasSubstr("1 worse"));
+  EXPECT_THAT(read("../runner/summary"), HasSubstr("1 kernel grew"));
   EXPECT_FALSE(has_shared_history());
 
   write("../event.json", "{}");
@@ -278,7 +278,7 @@ TEST_F(ActionScript, ABumpOfANestedSubmoduleGetsAVerdict) {
     const system::Outcome outcome =
         action("refs/pull/1/merge", on_pull_request_ + "BUILD='nvcc -c outer/inner/a.cu -o a.o'");
     EXPECT_EQ(outcome.status, status) << outcome.out << outcome.err;
-    EXPECT_THAT(read("../runner/summary"), HasSubstr("1 worse"));
+    EXPECT_THAT(read("../runner/summary"), HasSubstr("1 kernel grew"));
   }
 }
 
@@ -417,7 +417,7 @@ TEST_F(GitLabExample, ABumpOfASubmoduleThatCostsOccupancyFails) {
      "git push -q origin HEAD:refs/merge-requests/1/head");
   const system::Outcome outcome = job("refs/merge-requests/1/head", "CI_MERGE_REQUEST_DIFF_BASE_SHA=" + base);
   EXPECT_EQ(outcome.status, 1) << outcome.out << outcome.err;
-  EXPECT_THAT(read("../job/registers.md"), HasSubstr("1 worse"));
+  EXPECT_THAT(read("../job/registers.md"), HasSubstr("1 kernel grew"));
 }
 
 TEST_F(GitLabExample, TheDefaultBranchIsSharedAndARefusedPushChangesNoVerdict) {

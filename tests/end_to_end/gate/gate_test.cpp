@@ -78,7 +78,7 @@ TEST_F(Gate, APullRequestTableStaysUnderGitHubsLimit) {
   }
   const system::Outcome outcome = sh("regblame check --base HEAD~ --format markdown");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("5000 worse"), HasSubstr("more not shown"),
+  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("5000 kernels grew"), HasSubstr("more not shown"),
                                           testing::SizeIs(testing::Lt(65536))));
 }
 

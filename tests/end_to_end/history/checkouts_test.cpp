@@ -93,7 +93,7 @@ TEST_F(Checkouts, LogPutsAStepOnTheCommitThatBlameNamesOrOnNone) {
   ok(cubin("-arch=sm_80 -DSIZE=40"));
   EXPECT_EQ(ask("blame")["findings"].at(0)["local_setting"], true);
   EXPECT_THAT(ok("regblame log k"),
-              testing::AllOf(HasSubstr("a local setting"), Not(HasSubstr("\n" + innocent.substr(0, 7)))));
+              testing::AllOf(HasSubstr("a local flag"), Not(HasSubstr("\n" + innocent.substr(0, 7)))));
 }
 
 TEST_F(Checkouts, BisectKeepsToTheHeadThatItBeganOn) {

@@ -56,9 +56,9 @@ TEST_F(Following, TheOneInstanceThatRoseIsNotHiddenAmongSixteenThatFell) {
   write("a.cu", "template <int N>\n" + kernel("tile", "N == 7 ? 60 : 4 + N") + instances);
   compile("a.cu");
   const Strings lines = split(ok("regblame diff"), "\n");
-  EXPECT_THAT(lines.at(0), HasSubstr("1 worse, 16 better"));
+  EXPECT_THAT(lines.at(0), HasSubstr("1 kernel grew (1 lost occupancy), 16 shrank"));
   EXPECT_THAT(lines.at(2), testing::StartsWith("tile<7>"));
-  EXPECT_THAT(lines.at(4), HasSubstr("15 more instances, better"));
+  EXPECT_THAT(lines.at(4), HasSubstr("15 more instances, shrank"));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// History is keyed by content. One test for each rule of docs/history.md.
+// History is keyed by content. One test for each rule of docs/internals.md.
 
 #include "tests/support/sandbox.hpp"
 
