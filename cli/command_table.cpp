@@ -30,7 +30,7 @@ Parameter exit_code_parameter(bool& field) {
   return {.name = "--exit-code",
           .field = &field,
           .value_name = "",
-          .help = "Exit 1 if anything got worse, and else 2 if anything is not measured"};
+          .help = "Exit 1 if anything got worse; otherwise 2 if anything is not measured"};
 }
 
 Parameter threads_parameter(std::int64_t& field) {
@@ -126,19 +126,20 @@ std::vector<CommandSpec> command_table() {
                        {"log advect", "log 'gemm<half*' v2.0..HEAD"}};
   });
   add(run_diff, [&](DiffOptions& own) {
-    return CommandSpec{"diff",
-                       "Show what your edit or a commit changed",
-                       tables,
-                       {{"A", &own.from, "", "A commit (HEAD by default), A..B, or A...B to start at the merge base"},
-                        {"B", &own.to, "", "A commit; by default, the working tree"},
-                        kernel_parameter(own.kernel),
-                        threads_parameter(own.threads),
-                        source_parameter(own),
-                        {"--all", &own.all, "", "List unchanged kernels too, and every instance of a template"},
-                        {"--previous", &own.previous, "", "Each file's last compile against the one before it"},
-                        {"--trials", &own.trials, "", "Every compile since the last commit, each against HEAD or A"},
-                        exit_code_parameter(own.exit_code)},
-                       {"diff", "diff --trials", "diff main...HEAD --format markdown"}};
+    return CommandSpec{
+        "diff",
+        "Show what your edit or a commit changed",
+        tables,
+        {{"A", &own.from, "", "A commit (HEAD by default), A..B, or A...B to start at the merge base"},
+         {"B", &own.to, "", "A commit; by default, the working tree"},
+         kernel_parameter(own.kernel),
+         threads_parameter(own.threads),
+         source_parameter(own),
+         {"--all", &own.all, "", "List unchanged kernels too, and every instance of a template"},
+         {"--previous", &own.previous, "", "Each file's last compile against the one before it"},
+         {"--trials", &own.trials, "", "Each different compile since the last commit, against HEAD or A"},
+         exit_code_parameter(own.exit_code)},
+        {"diff", "diff --trials", "diff main...HEAD --format markdown"}};
   });
   add(run_compare, [&](CompareOptions& own) {
     return CommandSpec{"compare",
@@ -399,7 +400,7 @@ std::vector<Parameter> common_parameters(CommonOptions& options) {
   return {
       {"-C", &options.directory, "DIR", "Run as if started in DIR"},
       {"--build", &options.build, "NAME", "Which build to look at; by default, the latest"},
-      {"--arch", &options.arch, "ARCH", "Only this architecture, such as sm_90 or 'sm_8*'"},
+      {"--arch", &options.arch, "ARCH", "The architecture, such as sm_90; 'sm_8*' selects several"},
   };
 }
 

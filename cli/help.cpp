@@ -92,7 +92,8 @@ std::string help_on(const CommandSpec& command) {
   }
   constexpr std::size_t widest_option = 20;
   std::string text = fitted_lines({command.summary, "", usage, "", "Example:"}, screen_width());
-  for (const std::string& example : command.examples) text += "  regblame " + example + "\n";
+  for (const std::string& example : command.examples)
+    text += join(wrapped_command("  regblame " + example, screen_width()), "\n") + "\n";
   if (!arguments.empty()) text += "\nArguments:\n" + listed(arguments, widest_option);
   return text + "\nOptions:\n" + listed(options, widest_option);
 }

@@ -133,7 +133,8 @@ std::string Session::why_unmatched(const std::string& pattern, const std::string
   everything.source.clear();
   const auto snapshot = ask(protocol::Show{everything, commit});
   require_history(snapshot.build);
-  std::string message = fmt::format("no kernel in build '{}' matches '{}'", snapshot.build, pattern);
+  std::string message =
+      fmt::format("no kernel in build '{}' matches '{}'", snapshot.build, pattern.empty() ? "*" : pattern);
   const analysis::Pattern wanted(pattern);
   Strings names;
   for (const Kernel& kernel : snapshot.kernels) {

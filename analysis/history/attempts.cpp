@@ -9,6 +9,31 @@ UnitState unit_of_attempt(const UnitState& unit, const Measurement* attempt) {
   return {.source = unit.source, .variant = unit.variant, .evidence = Evidence::measured, .candidates = {attempt}};
 }
 
+/// Those made in this checkout while `head` was checked out, newest first.
+Measurements compiles_at(const SourceIndex& source, const std::string& head) {
+  const bool is_linked = std::ranges::count(source.own, Stage::final, &Measurement::stage) > 0;
+  Measurements compiles = source.own;
+  std::erase_if(compiles, [&](const Measurement* m) {
+    return m->head != head || !m->problem.empty() || m->origin == Origin::replayed ||
+           (is_linked && m->stage != Stage::final);
+  });
+  return compiles;
+}
+
+/// The base's files may have been compiled under experimental flags too. This takes the flags that most of `compiles`
+/// have, and of equals the fewest. Null if there is no candidate.
+const Measurement* with_usual_flags(Measurements candidates, Stage stage, const Measurements& compiles) {
+  std::erase_if(candidates, [&](const Measurement* m) { return m->stage != stage; });
+  if (candidates.empty()) return nullptr;
+  return std::ranges::min(candidates, {}, [&](const Measurement* candidate) {
+    const auto has_its_flags = [&](const Measurement* m) {
+      return m != candidate && same_flags_and_toolchain(*m, *candidate);
+    };
+    return std::tuple(-std::ranges::count_if(compiles, has_its_flags), candidate->flags.items().size(),
+                      candidate->time);
+  });
+}
+
 }  // namespace
 
 std::vector<Attempt> attempts_against(const BuildIndex& index, const TreeView& base, const std::string& head,
@@ -17,29 +42,18 @@ std::vector<Attempt> attempts_against(const BuildIndex& index, const TreeView& b
   for (const UnitState& unit : base.units) units.emplace(unit.source, &unit);
   std::vector<Attempt> attempts;
   for (const SourceIndex& source : index.sources()) {
-    const bool is_linked = std::ranges::count(source.own, Stage::final, &Measurement::stage) > 0;
-    for (const Measurement* m : source.own) {
-      if (m->head != head || !m->problem.empty() || m->origin == Origin::replayed ||
-          (is_linked && m->stage != Stage::final))
-        continue;
+    const Measurements compiles = compiles_at(source, head);
+    for (const Measurement* m : compiles) {
+      UnitState unit{.source = source.path, .variant = "", .evidence = Evidence::measured, .candidates = {}};
       TreeView before;
       for (auto [at, end] = units.equal_range(source.path); at != end; ++at) {
-        if (at->second->variant.empty() || at->second->variant == m->output) before.units.push_back(*at->second);
+        if (!at->second->variant.empty() && at->second->variant != m->output) continue;
+        unit = *at->second;
+        before.units = {unit};
       }
-      const UnitState unit =
-          before.units.empty()
-              ? UnitState{.source = source.path, .variant = "", .evidence = Evidence::measured, .candidates = {}}
-              : before.units.front();
-      // The base is the last compile of its files before this commit, or else the first since. Later ones are attempts.
-      Measurements earlier = unit.candidates;
-      std::erase_if(earlier, [&](const Measurement* other) { return other->stage != m->stage; });
-      if (!earlier.empty()) {
-        const Measurement* const first = std::ranges::min(earlier, {}, [&](const Measurement* one) {
-          return std::pair(one->head == head, one->head == head ? one->time : -one->time);
-        });
-        if (first == m) continue;
-        before.units = {unit_of_attempt(unit, first)};
-      }
+      const Measurement* const usual = with_usual_flags(unit.candidates, m->stage, compiles);
+      if (m == usual && m == compiles.back()) continue;  // the build that the attempts began from
+      if (usual != nullptr) before.units = {unit_of_attempt(unit, usual)};
       TreeView after;
       after.units = {unit_of_attempt(unit, m)};
       ComparisonContext own = context;

@@ -93,7 +93,10 @@ Excerpt outline_of(const std::string& name, const std::string& lambda, std::size
   const std::size_t head = std::min(name.find('<'), name.size()) + 1;
   if (lambda.empty() || head + lambda.size() + 8 <= width) {
     excerpt.show(0, std::min(head, longest_head));
-    excerpt.show(name.size() - 1, name.size());
+    // The closing bracket, or else the last word.
+    constexpr std::size_t longest_word = 16;
+    const std::size_t word = name.size() - (name.rfind('_') + 1);
+    excerpt.show(name.size() - (name.ends_with('>') ? 1 : std::min(word, longest_word)), name.size());
   }
   const std::size_t found = lambda.empty() ? std::string::npos : name.find(lambda);
   if (found == std::string::npos) return excerpt;

@@ -139,6 +139,8 @@ Exit write_lock(Session& session, const AcceptOptions& options, const analysis::
   if (!before && !changed) {
     say(fmt::format("no kernel is over budget{}, so there is nothing to accept",
                     options.base.empty() ? "" : " or worse than in the base"));
+  } else if (allowances.empty()) {
+    say(fmt::format("no kernel is over budget, so {} is empty", analysis::lock_name));
   } else {
     say(fmt::format(
         "{} {}: {} may stay {}, but not grow", analysis::lock_name, changed ? "written" : "unchanged",

@@ -26,8 +26,11 @@ Exit run_bisect(Session& session, const BisectOptions& options) {
   analysis::Blame blame = blame_for(metric, options.metric.empty());
   Session::require_history(blame.build);
   const std::string build = blame.build;
-  // Where registers did not rise, it follows what did.
-  if (blame.findings.empty() && !blame.other_findings.empty()) {
+  // Where registers did not rise, or fell again, it follows what did rise.
+  const bool is_past =
+      std::ranges::all_of(blame.findings, is_undone) && !std::ranges::all_of(blame.other_findings, is_undone);
+  if (is_past || (blame.findings.empty() && !blame.other_findings.empty())) {
+    if (is_past) std::erase_if(blame.other_findings, is_undone);
     sort_worst_first(blame.other_findings, session.block_sizes());
     metric = blame.other_findings.front().metric;
     blame = blame_for(metric, false);

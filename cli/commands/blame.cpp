@@ -11,7 +11,11 @@
 #include "output/text/wording.hpp"
 
 namespace regblame::cli {
-Exit run_blame(Session& session, const BlameOptions& options) {
+Exit run_blame(Session& session, const BlameOptions& given) {
+  BlameOptions options = given;
+  // A shortened name has three dots, and no name has two.
+  if (options.range.empty() && contains(options.pattern, "..") && !contains(options.pattern, "..."))
+    std::swap(options.pattern, options.range);
   session.git();
   session.budget();
   session.require_source();
@@ -23,7 +27,7 @@ Exit run_blame(Session& session, const BlameOptions& options) {
   Session::require_history(blame.build);
   const bool matches_none =
       blame.findings.empty() && blame.steady.empty() && blame.added.empty() && blame.undecided == 0;
-  if (matches_none && !options.pattern.empty()) session.fail_unmatched(options.pattern);
+  if (matches_none && !(options.pattern + session.options().arch).empty()) session.fail_unmatched(options.pattern);
   sort_worst_first(blame.findings, session.block_sizes());
   sort_worst_first(blame.other_findings, session.block_sizes());
   print_blame(blame, options.format, session.block_sizes(), options.pattern.empty());

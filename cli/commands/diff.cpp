@@ -31,7 +31,7 @@ Exit diff_trials(Session& session, const DiffOptions& options) {
   Session::require_history(found.build);
   if (found.attempts.empty() && !options.kernel.empty() &&
       session.ask(protocol::Show{session.scope(options.kernel)}).kernels.empty())
-    session.fail_unmatched(options.kernel);
+    note(session.why_unmatched(options.kernel));
   print_attempts(found, base, options.format, session.block_sizes(), options.all);
   return fine;
 }

@@ -71,6 +71,12 @@ constexpr const char* bash_completion = R"script(_regblame() {
     choices='@COMMANDS@'
   elif [[ $word == -* ]]; then
     :
+  elif [[ $previous == --format ]]; then
+    choices='text json csv markdown sarif'
+  elif [[ $previous == --metric || $previous == --sort ]]; then
+    choices='registers spills stack shared'
+  elif [[ $previous == daemon ]]; then
+    choices='start stop status'
   elif [[ $previous == --kernel || ($takes_kernel && $COMP_CWORD == 2) ]]; then
     choices=$(regblame kernel-names 2>/dev/null)
   else
@@ -89,6 +95,12 @@ if (( CURRENT == 2 )); then
   compadd -- @COMMANDS@
 elif [[ $PREFIX == -* ]]; then
   compadd -- ${=choices}
+elif [[ $words[CURRENT-1] == --format ]]; then
+  compadd text json csv markdown sarif
+elif [[ $words[CURRENT-1] == (--metric|--sort) ]]; then
+  compadd registers spills stack shared
+elif [[ $words[CURRENT-1] == daemon ]]; then
+  compadd start stop status
 elif [[ $words[CURRENT-1] == --kernel || (-n $takes_kernel && $CURRENT == 3) ]]; then
   compadd -- $(regblame kernel-names 2>/dev/null)
 else

@@ -75,7 +75,7 @@ Exit run_show(Session& session, const ShowOptions& options) {
   auto snapshot = session.ask(
       protocol::Show{session.scope(options.kernel), commit, options.format == Format::json || is_by_launches});
   if (snapshot.build.empty()) note(how_to_begin);
-  if (!snapshot.build.empty() && snapshot.kernels.empty() && !options.kernel.empty())
+  if (!snapshot.build.empty() && snapshot.kernels.empty() && !(options.kernel + session.options().arch).empty())
     note(session.why_unmatched(options.kernel, commit));
   sort_worst_first(snapshot.kernels);
   if (!order.empty()) sort_by(order, snapshot.kernels, session);

@@ -25,7 +25,7 @@ void finish(const TuneOptions& options, const std::string& patch, Json::Members 
   if (patch.empty()) return;
   say("");
   print_patch(patch);
-  say(options.patch.empty() ? "To keep it: add --patch FILE, and run git apply FILE"
+  say(options.patch.empty() ? "To make the edit, run again with --patch FILE, and then 'git apply FILE'."
                             : "To make the edit: git apply " + shell_word(options.patch),
       Tone::faint);
 }

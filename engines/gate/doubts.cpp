@@ -151,14 +151,16 @@ class DoubtFinder {
     const std::string start = join(words, " ");
     const fs::path& root = session_.project().root;
     if (system::is_present(root / "CMakeLists.txt")) {
-      result_.remedy =
-          fmt::format("to get a verdict, add your CMake options to this: {} --configure 'cmake -B build'", start);
+      result_.remedy = fmt::format(
+          "to get a verdict, build again, or run this with your CMake options: {} --configure 'cmake -B build'", start);
     } else if (system::is_present(root / "meson.build")) {
       result_.remedy = fmt::format(
-          "to get a verdict, add your Meson options to this: {} --configure 'meson setup --buildtype=release build'",
+          "to get a verdict, build again, or run this with your Meson options: {} --configure 'meson setup "
+          "--buildtype=release build'",
           start);
     } else {
-      result_.remedy = fmt::format("to get a verdict, put your build command for BUILD: {} --command BUILD", start);
+      result_.remedy =
+          fmt::format("to get a verdict, build again, or run this with your build command: {} --command BUILD", start);
     }
   }
 

@@ -89,12 +89,16 @@ void print_attempts(const analysis::Attempts& found, const std::string& base, Fo
       by_kernel[key_of(kernel)].push_back({.number = number, .time = attempt.time, .change = &change});
     }
   }
+  bool has_rows = false;
   for (const auto& [key, trials] : by_kernel) {
     const auto differs = [](const TrialOfKernel& trial) {
       return trial.change->status != analysis::ChangeStatus::same;
     };
-    if (with_unchanged || std::ranges::any_of(trials, differs)) print_trials(trials, names, format, block_size);
+    if (!with_unchanged && std::ranges::none_of(trials, differs)) continue;
+    print_trials(trials, names, format, block_size);
+    has_rows = true;
   }
+  if (!has_rows && !by_kernel.empty()) print_remark("None of them changed a kernel.", format);
   for (const auto& [source, unit] : unmeasured) print_unmeasured({unit}, " in " + short_id(base), format);
 }
 

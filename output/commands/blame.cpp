@@ -90,7 +90,8 @@ void print_findings(const analysis::Blame& blame, Format format, const BlockSize
                            worst.metric == metric::registers ? "" : fmt::format(" --metric {}", name_of(worst.metric)));
   }
   if (blame.findings.empty() && !blame.steady.empty())
-    summary += "\nto search the rest:  regblame bisect " + shell_word(names.of(heaviest_of(blame.steady)));
+    summary += "\nto search the commits that were not measured:   regblame bisect " +
+               shell_word(names.of(heaviest_of(blame.steady)));
   for (const std::string& line : split(summary, "\n")) print_remark(line, format, Tone::faint);
 }
 

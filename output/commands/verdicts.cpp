@@ -102,15 +102,23 @@ std::string method_line(const CheckResult& result) {
   const Coverage& coverage = result.coverage;
   const std::string compiles = count_of(coverage.compiles, "compile");
   const std::size_t sides = result.base.empty() ? 1 : 2;
+  if (coverage.method == Method::recorded && coverage.compiles == 0) return "both sides were already measured";
   if (coverage.method == Method::recorded)
     return fmt::format("measured from the compiles recorded here, and {} of the base", compiles);
   if (coverage.method == Method::built)
-    return fmt::format("measured from clean builds: {} made now ({}), {} on record", coverage.builds, compiles,
+    return fmt::format("measured from clean builds: {} made now ({}), {} reused", coverage.builds, compiles,
                        sides - std::min(sides, coverage.builds));
   std::string units = count_of(coverage.units, "GPU source");
   if (coverage.covered_units < coverage.units) units += fmt::format(", {} of them checked", coverage.covered_units);
   if (!result.base.empty()) units += fmt::format(", {} changed", coverage.changed_units);
   return fmt::format("measured from the configured {}: {}; {}", sides == 1 ? "tree" : "trees", units, compiles);
+}
+
+bool has_tolerated_loss(const CheckResult& result, const BlockSizes& block_size) {
+  if (!result.comparison || !result.judgement.violations.empty() || result.is_turned_off) return false;
+  return std::ranges::any_of(result.comparison->changes, [&](const analysis::Change& change) {
+    return got_worse(change) && weight_of(*change.before, *change.after, block_size).first != analysis::Harm::none;
+  });
 }
 
 /// In text, an error has told all about its kernel.
@@ -208,6 +216,8 @@ void print_check(const CheckResult& result, Format format, const BlockSizes& blo
                              is_unchanged ? "no GPU compile differs" : totals_of(*result.comparison, block_size)),
                  format, Tone::strong);
   }
+  if (result.status() == fine && has_tolerated_loss(result, block_size))
+    print_remark("Not failed: that is within what regblame.toml and regblame.lock allow.", format);
   if (format == Format::markdown) fmt::print("{}\n", as_markdown(table_of_violations(violations, format), 8'000));
   if (format == Format::csv) print_table(table_of_violations(violations, format), format);
   if (format == Format::text) fmt::print("{}", diagnostics_for(violations, reader, violations.size()));

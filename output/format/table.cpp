@@ -49,7 +49,7 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t available
   if (!widths.empty() && table.columns.back().content == Content::answer)
     widths.back() = std::min(widths.back(), start_of_an_answer);
   for (const auto& [content, least] : {std::pair<Content, std::size_t>{Content::name, 60},
-                                       {Content::prose, 20},
+                                       {Content::prose, 32},
                                        {Content::path, 24},
                                        {Content::name, 24}}) {
     if (content == Content::name && !may_cut_names) continue;
@@ -118,7 +118,8 @@ std::string as_text(const Table& whole, std::size_t width) {
   std::vector<std::size_t> widths = column_widths(table, width, false);
   // Where names must stay too long, in order to differ, those get a line of their own.
   const std::size_t excess = total_width(widths) - std::min(total_width(widths), width);
-  if (excess > 0 && table.columns.front().content != Content::number)
+  if (excess > 0 &&
+      (table.columns.front().content == Content::name || table.columns.front().content == Content::answer))
     widths.front() -= std::min(excess, widths.front() - std::min(widths.front(), table.columns.front().title.size()));
   std::string text;
   const auto add_row = [&](const std::vector<Cell>& row) { text += row_as_text(row, table.columns, widths, width); };

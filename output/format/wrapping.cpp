@@ -55,9 +55,13 @@ Strings wrapped(std::string_view line, std::size_t width, std::size_t hanging_in
   const std::size_t colon = line.find(": regblame ");
   if (colon == std::string_view::npos) return broken_up(line, indent, width, false);
   Strings lines = broken_up(line.substr(0, colon + 1), indent, width, false);
-  const Strings command = broken_up(indent + std::string(line.substr(colon + 2)), indent + "  ", width, true);
+  const Strings command = wrapped_command(indent + std::string(line.substr(colon + 2)), width);
   lines.insert(lines.end(), command.begin(), command.end());
   return lines;
+}
+
+Strings wrapped_command(std::string_view command, std::size_t width) {
+  return broken_up(command, std::string(command.find_first_not_of(' ') + 2, ' '), width, true);
 }
 
 std::string fitted_lines(const Strings& lines, std::size_t width) {

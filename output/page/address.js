@@ -56,7 +56,7 @@ function linkedEntry(address) {
   for (const test of tests) {
     if (kernels.some(test)) kernels = kernels.filter(test);
   }
-  if (kernels.length === 0) return { notice: "The kernel of this link is not in this page. Search for its name." };
+  if (kernels.length === 0) return { notice: "The kernel of this link is not in this page. The page may be for another range, build or set of kernels." };
   if (kernels.length > 1) return { notice: `This link fits ${kernels.length} kernels named ${kernels[0].short}. Choose one from the list.` };
   const entry = entriesAtCommit(kernels[0])[Number(address.nth)];
   if (entry) return { entry, notice: "" };

@@ -56,7 +56,8 @@ function summaryOf(change) {
   const arrivals = change.entries.filter((entry) => isArrival(entry) && !isRise(entry)).length;
   /** @type {[number, string][]} */
   const parts = harms.map(({ words }, harm) => [words ? standing.filter((entry) => pointOf(entry).harm === harm).length : 0, words]);
-  parts.reverse().push([rises.length - standing.length, "undone since"]);
+  const removed = rises.filter((entry) => entry.kernel.removed).length;
+  parts.reverse().push([rises.length - standing.length - removed, "undone since"], [removed, "removed since"]);
   const details = parts.filter(([count]) => count > 0).map(([count, words]) => `${count} ${words}`).join(", ");
   const improved = change.entries.length - rises.length - arrivals;
   return [

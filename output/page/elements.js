@@ -104,7 +104,7 @@ function sinceThen(entry) {
 function standingOf(entry) {
   if (entry.at === 0 || !isRise(entry) || entry.kernel.removed) return "";
   const titles = latestRiseIn(entry);
-  return titles.length > 0 ? `its latest rise in ${titles.join(" and ")}` : "an earlier rise";
+  return titles.length > 0 ? `its latest rise in ${titles.join(", ")}` : "an earlier rise";
 }
 
 /** @param {Element} parent @param {Proof[]} proofs */

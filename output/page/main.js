@@ -14,7 +14,7 @@ function drawHeader() {
   const removed = data.kernels.filter((kernel) => kernel.removed).length;
   summary.append(`${countOf(data.kernels.length - removed, "kernel")} at `);
   addCommitId(summary, data.tip);
-  if (removed > 0) summary.append(` and ${removed} removed before`);
+  if (removed > 0) summary.append(`, and ${removed} removed earlier`);
   summary.append(`, build '${data.build}'${data.from ? `; only the commits after ${shortId(data.from)}` : ""}`);
   if (data.unmeasured > 0) {
     add(summary, "strong", { class: "worse" }, ` That commit is not measured for ${countOf(data.unmeasured, "unit")}, so older results are shown for those.`);
@@ -31,7 +31,7 @@ function chosenEntry(address, kernels, listed) {
     return { entry: linked.entry, notice: `The filter hides ${linked.entry.kernel.short} from the list.` };
   }
   if (address.commit) {
-    const entry = listed.find((one) => pointOf(one).commit.startsWith(address.commit));
+    const entry = listed.find((one) => [pointOf(one).commit, ...commitWords(pointOf(one)).ids].some((id) => id.startsWith(address.commit)));
     return { entry, notice: entry ? "" : `No change at ${shortId(address.commit)} is listed here.` };
   }
   // A search opens on the rise in registers that `blame` names, though an older commit may have done more harm.
@@ -145,7 +145,7 @@ byId("back").addEventListener("click", returnToList);
 
 addEventListener("keydown", (event) => {
   const focused = /** @type {HTMLElement} */ (event.target);
-  const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const move = { ArrowDown: 1, ArrowUp: -1, Enter: focused === filterBox ? 1 : 0 }[event.key];
   if (event.key === "/" && focused !== filterBox) {
     event.preventDefault();
     filterBox.focus();

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analysis/names/name.hpp"
+#include "analysis/tune/aim.hpp"
 #include "output/page/forge.hpp"
 #include "output/text/diagnostics.hpp"
 #include "output/text/hunks.hpp"
@@ -127,9 +128,9 @@ Json json_of_series(const PageContext& context, const analysis::Series& series, 
   const auto json_of_limit = [&](const OccupancyThreshold& step) {
     Kernel capped = kernel;
     capped[metric::registers] = step.registers;
-    const std::int64_t count = is_size_known ? step.resident : analysis::warps_by_registers(capped).value_or(0);
-    return Json::array(
-        {step.registers, count_of(static_cast<std::size_t>(count), is_size_known ? words.resident : words.warp)});
+    const std::string label = is_size_known ? count_of(static_cast<std::size_t>(step.resident), words.resident)
+                                            : fmt::format("{:.0f}%", 100 * analysis::occupancy_share(capped, block));
+    return Json::array({step.registers, label});
   };
   const auto json_of_metric = [&](Metric metric) {
     return Json::array({key_of(kernel, metric), analysis::unit_of(kernel, metric), analysis::title_of(kernel, metric)});

@@ -129,6 +129,7 @@ std::string summary_of(const Violation& violation, const std::string& kernel_nam
     return fmt::format("{} uses {}{}", name, quantity(kernel, violation.limit.metric, std::llround(violation.value)),
                        on);
   std::string_view bound_is = violation.over_allowance ? "its allowance is" : "the budget is";
+  if (!violation.over_allowance && violation.limit.is_floor()) bound_is = "the budget needs at least";
   if (violation.against_base) bound_is = "the base had";
   const std::string where = violation.where.empty() ? "" : " (" + violation.where + ")";
   switch (violation.limit.kind) {

@@ -7,10 +7,16 @@
 
 namespace regblame::output {
 
+bool is_undone(const analysis::Finding& finding) {
+  const MetricValue now = value_of(finding.current, finding.metric);
+  return now && now <= value_of(finding.before, finding.metric);
+}
+
 void sort_worst_first(std::vector<analysis::Finding>& findings, const BlockSizes& block_size) {
   sort_by_key_descending(findings, [&](const analysis::Finding& finding) {
     const std::int64_t after = value_of(finding.after, finding.metric).value_or(0);
-    return std::tuple(weight_of(finding.before, finding.after, block_size),
+    const auto weight = weight_of(finding.before, finding.after, block_size);
+    return std::tuple(weight.first != analysis::Harm::none, !is_undone(finding), weight,
                       after - value_of(finding.before, finding.metric).value_or(0), after);
   });
 }

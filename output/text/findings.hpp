@@ -5,6 +5,9 @@
 
 namespace regblame::output {
 
+/// Whether the metric is back at or below what it was.
+bool is_undone(const analysis::Finding& finding);
+
 void sort_worst_first(std::vector<analysis::Finding>& findings, const BlockSizes& block_size);
 
 /// The headline, the consequence, and who did it.

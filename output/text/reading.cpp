@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include <cctype>
 
 #include "analysis/tune/aim.hpp"
 #include "analysis/vocabulary.hpp"
@@ -21,9 +22,11 @@ void add_registers(Strings& lines, const Kernel& kernel, std::int64_t registers,
                                                              : next_threshold(kernel, block).has_value();
   const bool free = occupancy && occupancy->launches && !has_step;
   const MetricValue most = targets::target_of(kernel).most_registers(kernel.arch);
-  lines.push_back(fmt::format("{}: {} for each thread{}{}; {}.", vocabulary_of(kernel).registers_heading, registers,
-                              most ? fmt::format(", of at most {}", *most) : "", free ? ", which limits nothing" : "",
-                              consequence(nullptr, kernel, block)));
+  lines.push_back(fmt::format("{}: {} for each thread{}{}.", vocabulary_of(kernel).registers_heading, registers,
+                              most ? fmt::format(", of at most {}", *most) : "", free ? ", which limits nothing" : ""));
+  std::string effect = consequence(nullptr, kernel, block) + ".";
+  effect.front() = static_cast<char>(std::toupper(effect.front()));
+  lines.push_back(std::move(effect));
   if (registers == most && spills_of(kernel) > 0)
     lines.push_back(fmt::format("That is all that a thread can have on {}, which is why it spills.", kernel.arch));
   if (!occupancy || (occupancy->launches && block.origin != BlockOrigin::given && block.origin != BlockOrigin::budget))

@@ -24,7 +24,7 @@ std::string brief_name(const Kernel& kernel) {
   return BriefNames().of(kernel);
 }
 
-BriefNames::BriefNames() : width_(std::clamp<std::size_t>(screen_width(), 80, 160) - 50) {}
+BriefNames::BriefNames() : width_(std::clamp<std::size_t>(screen_width(), 106, 160) - 50) {}
 
 void BriefNames::add(const Kernel& kernel) {
   const KernelName name = analysis::parse_name(kernel.symbol);

@@ -81,7 +81,7 @@ Inspection from_log(std::string_view text, const std::string& name) {
   if (contains(text, " bytes gmem") || found.device_functions > 0) return found;
   if (!found.unused_lines.empty())
     throw std::runtime_error(name + " holds no resource usage in a form that a compiler prints; line " +
-                             std::to_string(found.unused_lines.front()) + " only looks like some");
+                             std::to_string(found.unused_lines.front()) + " is incomplete, so paste the whole of it");
   if (contains(text, "ptxas fatal"))
     throw std::runtime_error(name + " holds no resource usage; ptxas failed before it gave any");
   throw std::runtime_error(name +

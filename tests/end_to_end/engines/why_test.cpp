@@ -77,6 +77,14 @@ TEST_F(Why, ALongerLoopBodyIsNotMoreUnrollingAndARoomyBoundIsNotPutFirst) {
   EXPECT_EQ(kinds.at(0), "loads");
 }
 
+TEST_F(Why, NewSpillsAreFollowedAheadOfARiseInRegistersThatWasUndone) {
+  build(kernel("k", 22, "__launch_bounds__(1024, 2)"));
+  build(kernel("k", 100));
+  build(kernel("k", 22, "__launch_bounds__(1024, 2)"));
+  build(spilling_kernel("k", 60), "Spill");
+  EXPECT_EQ(bisected()["subject"], "Spill");
+}
+
 TEST_F(Why, LostLaunchBoundsAreShownAsDeletedAndNewSpillsAreFollowedUnasked) {
   build(kernel("k", 80));
   build(kernel("k", 80, "__launch_bounds__(1024)"), "Bound it");

@@ -141,6 +141,37 @@ TEST_F(Wording, DiffHoldsEveryTrialSinceTheLastCommitAgainstIt) {
   EXPECT_THAT(ok("regblame diff --trials"), HasSubstr("0 trials"));
 }
 
+TEST_F(Wording, AFlagExperimentIsATrialAndNeverTheBaseOfTheOthers) {
+  const auto build = [&](const std::string& values, const std::string& flags) {
+    write("a.cu", "#ifndef N\n#define N " + values + "\n#endif\n" + kernel("k", "N"));
+    compile(flags + " -c a.cu");
+    return bare_registers(flags + " a.cu");
+  };
+  const std::int64_t usual = build("8", "");
+  commit("start");
+  const std::vector<json> expected{build("30", ""), build("8", "-DN=60"), build("8", "")};
+  const json trials = ask("diff --trials")["trials"];
+  std::vector<json> values;
+  for (const json& trial : trials) {
+    EXPECT_EQ(trial["changes"].at(0)["before"]["registers"], usual);
+    values.push_back(trial["changes"].at(0)["after"]["registers"]);
+  }
+  EXPECT_EQ(values, expected);
+}
+
+TEST_F(Wording, WhatStillHurtsComesBeforeWhatWasUndoneAndAnUnknownArchitectureIsNoAllClear) {
+  for (const std::string& source : {kernel("k", 8) + kernel("live", 8), kernel("k", 100) + kernel("live", 40),
+                                    spilling_kernel("k", 8) + kernel("live", 40)}) {
+    write("a.cu", source);
+    commit("change");
+    compile("-c a.cu");
+  }
+  EXPECT_THAT(ok("regblame blame HEAD~2..HEAD"), testing::StartsWith("live "));
+  EXPECT_THAT(sh("regblame blame --arch sm_90").err, HasSubstr("it is built for sm_80"));
+
+  EXPECT_THAT(ok("COLUMNS=60 regblame log k"), HasSubstr(head().substr(0, 7)));
+}
+
 TEST_F(Wording, InspectGivesEachLessonOnce) {
   write("a.cu", spilling_kernel("one", 50) + spilling_kernel("two", 60));
   ok("nvcc -arch=sm_80 -Xptxas=-v -c a.cu 2>build.log && regblame inspect --explain build.log | tr -s ' \\n' ' ' "
