@@ -13,7 +13,7 @@ namespace {
 std::string subject_of(const analysis::Proof& proof, const analysis::HunkResult& lines) {
   if (lines.hunks.size() == 1 && lines.hunks[0].places > 1) return "this edit";
   if (lines.hunks.size() == 1) return lines_of(lines.hunks[0].patch).size() <= 2 ? "this line" : "this hunk";
-  if (proof.hunks.size() == lines.hunks.size()) return lines.hunks.size() == 2 ? "both hunks" : "these hunks";
+  if (proof.hunks.size() == lines.hunks.size()) return "these hunks";
   Strings numbers;
   for (const std::size_t hunk : proof.hunks) numbers.push_back(std::to_string(hunk + 1));
   return fmt::format("hunk{} {}", numbers.size() > 1 ? "s" : "", join(numbers, " and "));
