@@ -38,7 +38,7 @@ std::optional<std::string> unread_launcher(Session& session, const Kernels& shar
       reaching.push_back(file);
   }
   for (std::size_t at = 0; at < reaching.size(); ++at) {
-    const std::string file = reaching[at];
+    std::string file = reaching[at];
     // A unit that launched a kernel of a header would have an instance of it.
     const bool was_read = std::ranges::count(is_in_a_header ? all : sharing, file, &Kernel::source) > 0;
     if (is_source(file) && !was_read && file != kernel.in_source.file) return file;
