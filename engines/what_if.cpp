@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "output/text/kernel_tables.hpp"
+#include "output/text/wording.hpp"
 
 namespace regblame::engines {
 

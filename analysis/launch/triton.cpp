@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/occupancy.hpp"
+
 namespace regblame::analysis {
 
 std::optional<LaunchShape> launch_in_metadata(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/hunks/hunk_search.hpp"
+#include "analysis/names/name.hpp"
 #include "analysis/vocabulary.hpp"
 #include "model/sets.hpp"
 #include "replay/kernel_code.hpp"
