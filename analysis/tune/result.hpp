@@ -7,7 +7,7 @@
 
 namespace regblame::analysis {
 
-struct Candidate {
+struct CureCandidate {
   Cure cure;
   std::optional<Kernel> kernel{};  ///< nothing if it does not compile
   bool is_cure = false;
@@ -25,8 +25,8 @@ struct Tuning {
   Kernel kernel;
   BlockSize block;
   Aim aim = Aim::nothing;
-  std::vector<Candidate> candidates{};  ///< the best first
-  bool is_confirmed = false;            ///< the first is recommended
+  std::vector<CureCandidate> candidates{};  ///< the best first
+  bool is_confirmed = false;                ///< the first is recommended
   std::vector<SideEffect> side_effects{};
   std::vector<TextEdit> edits{};
   SourceTexts texts{};  ///< that those are for

@@ -25,7 +25,7 @@ struct Variant {
 
 struct Tried {
   std::vector<Variant> variants;
-  std::optional<analysis::Candidate> advice;
+  std::optional<analysis::CureCandidate> advice;
   Strings notes;
 };
 

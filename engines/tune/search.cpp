@@ -15,8 +15,8 @@ namespace regblame::engines {
 namespace {
 
 using analysis::Aim;
-using analysis::Candidate;
 using analysis::Cure;
+using analysis::CureCandidate;
 
 constexpr std::size_t most_confirmations = 2;
 
@@ -109,7 +109,7 @@ class CureSearch {
     std::vector<replay::Version> versions;
     const std::size_t first = result_.candidates.size();
     for (const std::optional<Cure>& cure : cures) {
-      if (!cure || std::ranges::count(result_.candidates, *cure, &Candidate::cure) > 0 ||
+      if (!cure || std::ranges::count(result_.candidates, *cure, &CureCandidate::cure) > 0 ||
           left_ <= most_confirmations - 1)
         continue;
       std::optional<replay::Version> version = with_cure(version_, searched_texts_, *cure);
@@ -119,14 +119,14 @@ class CureSearch {
       result_.candidates.push_back({.cure = *cure});
     }
     system::run_jobs(versions.size(), jobs_, [&](std::size_t number) {
-      Candidate& candidate = result_.candidates[first + number];
+      CureCandidate& candidate = result_.candidates[first + number];
       const replay::Variation variation{.arch = patient_.kernel.arch, .flags = flags_of(candidate.cure)};
       take(candidate, evaluator_.evaluate(versions[number], variation, analysis::text_of(candidate.cure)));
     });
-    return std::ranges::any_of(std::span(result_.candidates).subspan(first), &Candidate::is_cure);
+    return std::ranges::any_of(std::span(result_.candidates).subspan(first), &CureCandidate::is_cure);
   }
 
-  void take(Candidate& candidate, const replay::Evaluation& evaluation) const {
+  void take(CureCandidate& candidate, const replay::Evaluation& evaluation) const {
     analysis::KernelFinder finder(evaluation.kernels);
     const Kernel* found = finder.find(patient_.kernel);
     if (found == nullptr) found = finder.find_by_name(patient_.kernel);
@@ -160,7 +160,7 @@ class CureSearch {
 
     // Pairs, from the loops that helped most.
     const auto registers_with = [&](const Cure& cure) {
-      const auto tried = std::ranges::find(result_.candidates, cure, &Candidate::cure);
+      const auto tried = std::ranges::find(result_.candidates, cure, &CureCandidate::cure);
       if (tried == result_.candidates.end() || !tried->kernel) return std::numeric_limits<std::int64_t>::max();
       return tried->kernel->at(metric::registers).value_or(0) + analysis::spills_of(*tried->kernel).value_or(0) +
              tried->kernel->at(metric::stack_bytes).value_or(0);
@@ -177,7 +177,7 @@ class CureSearch {
 
   /// An older compiler lacks the annotation.
   std::optional<Cure> usable_cap(analysis::Caps caps) const {
-    const auto fails = [](const Candidate& candidate) { return !candidate.kernel && candidate.cure.annotation; };
+    const auto fails = [](const CureCandidate& candidate) { return !candidate.kernel && candidate.cure.annotation; };
     if (std::ranges::any_of(result_.candidates, fails)) caps.by_annotation.reset();
     return caps.plainest();
   }
@@ -196,7 +196,7 @@ class CureSearch {
   void roll_less() {
     rank();
     const auto best = std::ranges::find_if(
-        result_.candidates, [](const Candidate& one) { return one.is_cure && !one.cure.unrolls.empty(); });
+        result_.candidates, [](const CureCandidate& one) { return one.is_cure && !one.cure.unrolls.empty(); });
     std::vector<std::optional<Cure>> cures;
     for (const std::int64_t count : {2, 4})
       cures.emplace_back(Cure{.unrolls = {{.loop = best->cure.unrolls.front().loop, .count = count}}});
@@ -205,7 +205,7 @@ class CureSearch {
 
   /// Cures first. An annotation leaves the code as its author wrote it, and a flag reaches other kernels.
   void rank() {
-    std::ranges::stable_sort(result_.candidates, std::greater(), [&](const Candidate& candidate) {
+    std::ranges::stable_sort(result_.candidates, std::greater(), [&](const CureCandidate& candidate) {
       const Cure& cure = candidate.cure;
       const Kernel& kernel = candidate.kernel ? *candidate.kernel : patient_.kernel;
       const bool is_plainest = candidate.is_cure && cure.flag.empty() && cure.unrolls.empty();
@@ -251,7 +251,7 @@ class CureSearch {
   }
 
   /// Harm to any of them becomes the candidate's remark.
-  std::vector<analysis::SideEffect> side_effects_in(const Kernels& kernels, Candidate& candidate) {
+  std::vector<analysis::SideEffect> side_effects_in(const Kernels& kernels, CureCandidate& candidate) {
     std::vector<analysis::SideEffect> effects;
     analysis::KernelFinder finder(kernels);
     for (const Kernel& before : unit_now_) {

@@ -39,12 +39,12 @@ Strings conclusion_of(const analysis::Tuning& tuning) {
     lines.emplace_back("Nothing to gain: it does not spill, and registers do not limit its occupancy.");
   } else if (!tuning.is_confirmed) {
     lines.push_back(fmt::format("No cure among {}.", count_of(tuning.candidates.size(), "candidate")));
-    for (const analysis::Candidate& candidate : tuning.candidates) {
+    for (const analysis::CureCandidate& candidate : tuning.candidates) {
       if (candidate.is_cure && lines.size() < 3)
         lines.push_back(fmt::format("{} would be one, but {}.", text_of(candidate.cure), candidate.remark));
     }
   } else {
-    const analysis::Candidate& best = tuning.candidates.front();
+    const analysis::CureCandidate& best = tuning.candidates.front();
     const Kernel& kernel = best.kernel.value();
     lines.push_back(fmt::format("Best: {}{}. Registers {}, no spills, occupancy {} -> {}.", text_of(best.cure),
                                 best.cure.flag.empty() ? "" : " for all of " + kernel.source,
@@ -88,7 +88,7 @@ void print_tuning(const analysis::Tuning& tuning) {
                           std::move(remark)});
   };
   add_row("as it is", kernel, "");
-  for (const analysis::Candidate& candidate : tuning.candidates) {
+  for (const analysis::CureCandidate& candidate : tuning.candidates) {
     if (!candidate.kernel || table.rows.size() > most_rows) continue;
     const bool is_best = tuning.is_confirmed && table.rows.size() == 1;
     add_row(text_of(candidate.cure), *candidate.kernel,
@@ -141,7 +141,7 @@ Json json_of_tuning(const analysis::Tuning& tuning) {
   const auto json_of_own = [&](const Kernel& kernel) {
     return json_of_kernel(kernel, tuning.block).add({{"occupancy", json_of_occupancy(kernel, tuning.block)}});
   };
-  const auto json_of = [&](const analysis::Candidate& candidate) {
+  const auto json_of = [&](const analysis::CureCandidate& candidate) {
     return Json::object({{"text", text_of(candidate.cure)},
                          {"flag", Json::known(candidate.cure.flag)},
                          {"cures", candidate.is_cure},

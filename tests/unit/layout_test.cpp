@@ -118,6 +118,27 @@ TEST(Layout, OnlyToolchainsAndTargetsNameACompilerOrAVendor) {
   }
 }
 
+// The linker takes two such types for one, and says nothing.
+TEST(Layout, NoTwoHeadersDefineATypeOfOneNameInOneNamespace) {
+  const std::regex opening(R"(namespace ([\w: ]+) \{\s*)");
+  const std::regex definition(R"((?:struct|class|enum class) (\w+) (?:: [^{]*)?\{[^]*)");
+  std::map<std::string, fs::path> defined_in;
+  for (const auto& [directory, allowed] : layers) {
+    for (const fs::path& file : sources_in(directory)) {
+      if (file.extension() != ".hpp") continue;
+      std::string space;
+      for (const std::string& line : split(system::read_file(file), "\n")) {
+        std::smatch match;
+        if (std::regex_match(line, match, opening)) space = match[1];
+        if (!std::regex_match(line, match, definition)) continue;
+        const std::string name = space + "::" + match[1].str();
+        EXPECT_EQ(defined_in.emplace(name, file).first->second, file) << name;
+      }
+    }
+  }
+  EXPECT_TRUE(defined_in.contains("regblame::analysis::Candidate"));
+}
+
 TEST(Layout, TheCheckSeesAVendorsNameInCodeAndNotInProse) {
   EXPECT_EQ(
       vendor_names_in("if (name == \"nvcc\" || name == \"x\")\nparse_nvhpc(a);\n#include \"targets/nvidia/a.hpp\"\n")
